@@ -27,6 +27,7 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+# isort: split
 import corpus
 import provider
 import questions
