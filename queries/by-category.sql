@@ -1,0 +1,14 @@
+-- How does each tool score in each category?
+-- A cell with a gap anywhere has no mean in any category.
+SELECT
+    r.model,
+    r.metric,
+    r.category,
+    r.tool,
+    AVG(CASE WHEN c.complete THEN r.score END) AS mean,
+    COUNT(DISTINCT r.prompt_id) AS prompts,
+    SUM(CASE WHEN r.outcome IN ('error', 'crash', 'timeout') THEN 1 ELSE 0 END) AS failures
+FROM results r
+JOIN cells c ON r.tool = c.tool AND r.model = c.model
+GROUP BY r.model, r.metric, r.category, r.tool
+ORDER BY model, metric, category, mean DESC NULLS LAST, tool

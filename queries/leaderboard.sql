@@ -1,0 +1,14 @@
+-- How does each tool score with each model?
+-- AVG skips nulls, so a cell with a gap is given no mean.
+SELECT
+    r.model,
+    r.metric,
+    r.tool,
+    CASE WHEN COUNT(r.score) = COUNT(*) THEN AVG(r.score) END AS mean,
+    COUNT(*) AS planned,
+    SUM(CASE WHEN r.outcome IN ('error', 'crash') THEN 1 ELSE 0 END) AS errors,
+    SUM(CASE WHEN r.outcome = 'timeout' THEN 1 ELSE 0 END) AS timeouts,
+    SUM(CASE WHEN r.outcome IN ('ok', 'error', 'crash', 'timeout') THEN 0 ELSE 1 END) AS gaps
+FROM results r
+GROUP BY r.model, r.metric, r.tool
+ORDER BY model, metric, mean DESC NULLS LAST, tool

@@ -1,0 +1,90 @@
+//! Writes what counts as tables, for `query` and other engines.
+
+use rayon::prelude::*;
+
+use super::Counted;
+use crate::domain::{Better, Outcome, Value};
+use crate::error::Result;
+use crate::store::{Destination, Rows, Table, Tables, Writers};
+
+const GROUP_ROWS: usize = 1 << 15;
+
+pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables) -> Result<()> {
+    let Counted { grid, pairings, records, .. } = counted;
+    let (plan, runs, size) = (&grid.plan, &records.runs, grid.plan.runs_per_cell());
+    let (mut writers, encoders) =
+        Writers::create(destination, [Table::Results, Table::Pairs, Table::Cells, Table::Metrics, Table::Prompts])?;
+    let mut write = |table: Table, count: usize, fill: &(dyn Fn(usize, &mut Rows) + Sync)| -> Result<()> {
+        let starts: Vec<usize> = (0..count).step_by(GROUP_ROWS).collect();
+        for starts in starts.chunks(4 * rayon::current_num_threads()) {
+            let encode = |&start: &usize| {
+                let mut rows = Rows::new(table);
+                (start..count.min(start + GROUP_ROWS)).for_each(|index| fill(index, &mut rows));
+                encoders.encode(rows)
+            };
+            starts
+                .par_iter()
+                .map(encode)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .try_for_each(|group| writers.append(group?))?;
+        }
+        Ok(())
+    };
+    // A benchmark with no metric still has one row for each run.
+    let metrics = grid.metrics.len().max(1);
+    write(Table::Results, grid.cells.len() * metrics * size, &|index, rows| {
+        let (cell, metric, slot) = (&grid.cells[index / size / metrics], index / size % metrics, index % size);
+        let ((prompt, repeat), outcome, row) = (plan.run_at(slot), cell.outcomes[slot], cell.row(slot));
+        let metric = grid
+            .metrics
+            .get(metric)
+            .map(|scale| (scale.name.as_str(), cell.score(metric, slot).filter(|_| !outcome.is_gap())));
+        let when = |wanted: fn(Outcome) -> bool| row.filter(|_| wanted(outcome));
+        #[rustfmt::skip]
+        rows.push(&[
+            grid.tool(cell).into(), grid.model(cell).into(), Value::Text(&prompt.id), prompt.category.as_deref().into(),
+            i64::from(repeat).into(), outcome.as_str().into(), metric.map(|m| m.0).into(), metric.and_then(|m| m.1).into(),
+            when(Outcome::was_run).and_then(|row| runs.latency_ms.get(row)).into(),
+            when(Outcome::is_answer).and_then(|row| runs.exact_tokens(row)).into(),
+            row.map(|row| runs.keys.id(row)).into(),
+        ]);
+    })?;
+    let preferences = pairings.metrics.len();
+    write(Table::Pairs, pairings.sets.len() * preferences * size, &|index, rows| {
+        let (set, metric, slot) =
+            (&pairings.sets[index / size / preferences], index / size % preferences, index % size);
+        let (a, b, (prompt, repeat)) = (&grid.cells[set.a], &grid.cells[set.b], plan.run_at(slot));
+        #[rustfmt::skip]
+        rows.push(&[
+            grid.tool(a).into(), grid.tool(b).into(), grid.model(a).into(), Value::Text(&prompt.id),
+            prompt.category.as_deref().into(), i64::from(repeat).into(), Value::Text(&pairings.metrics[metric]),
+            set.outcomes[metric][slot].as_str().into(), set.forfeits[slot].into(),
+        ]);
+    })?;
+    write(Table::Cells, grid.cells.len(), &|index, rows| {
+        let cell = &grid.cells[index];
+        rows.push(&[
+            grid.tool(cell).into(),
+            grid.model(cell).into(),
+            (plan.baseline == Some(cell.tool)).into(),
+            cell.is_complete().into(),
+        ]);
+    })?;
+    write(Table::Metrics, grid.metrics.len(), &|index, rows| {
+        let metric = &grid.metrics[index];
+        let better = if metric.better == Better::Higher { "higher" } else { "lower" };
+        rows.push(&[
+            Value::Text(&metric.name),
+            (index == 0).into(),
+            metric.min.into(),
+            metric.max.into(),
+            better.into(),
+        ]);
+    })?;
+    write(Table::Prompts, plan.prompts.len(), &|index, rows| {
+        let prompt = &plan.prompts[index];
+        rows.push(&[Value::Text(&prompt.id), prompt.category.as_deref().into(), prompt.text.as_deref().into()]);
+    })?;
+    writers.finish(tables)
+}

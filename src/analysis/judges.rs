@@ -1,0 +1,266 @@
+//! How each judge behaves, and how far the judges agree. Like every figure, these stay within one model.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::pairs::Ballots;
+use super::scoring::{judge_of, judges};
+use super::{Counted, PairOutcome};
+use crate::domain::{Benchmark, Outcome};
+use crate::stats::{self, Level, TwoByTwo};
+use crate::text::loose;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct JudgeFigures {
+    pub judge: String,
+    pub model: String,
+    /// Whether its scores or verdicts are the ones that count.
+    pub counts: bool,
+    pub versions: Vec<String>,
+    pub position: Option<Position>,
+    pub length: Option<Length>,
+    /// Between an answer's length and its headline score, within each tool.
+    pub length_correlation: Option<Share<f64>>,
+    /// How often the overall score is the rounded mean of the others, where those differ.
+    pub overall_is_mean: Option<Share<u64>>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Share<T> {
+    pub value: T,
+    pub of: u64,
+}
+
+/// On the first preference, which is `overall` when there is one.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Position {
+    pub verdicts: u64,
+    pub chose_a: u64,
+    pub chose_b: u64,
+    /// That the order makes no difference to which tool wins, and the position that gains.
+    pub p: Option<f64>,
+    pub leans: Option<&'static str>,
+    pub both_orders: u64,
+    /// Of those, the pairs with the same result both times.
+    pub consistent: u64,
+    /// For each two tools: the one shown first more often.
+    pub shown_first: Vec<ShownFirst>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ShownFirst {
+    pub tool: String,
+    pub against: String,
+    pub times: u64,
+    pub of: u64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Length {
+    /// Pairs with a winner and answers of different lengths.
+    pub decided: u64,
+    pub longer_won: u64,
+    /// That being the longer one makes no difference to whether a tool wins. Null when one tool
+    /// is nearly always the longer, so that length and tool cannot be told apart.
+    pub p: Option<f64>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Agreement {
+    pub model: String,
+    pub metric: String,
+    /// "scores" or "verdicts".
+    pub of: &'static str,
+    pub judges: Vec<String>,
+    /// Runs or pairs that at least two judges rated.
+    pub units: usize,
+    pub level: Level,
+    /// Krippendorff's alpha.
+    pub alpha: Option<f64>,
+}
+
+pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
+    let Counted { records, grid, pairings, .. } = counted;
+    let (judgments, verdicts) = (&records.judgments, &records.verdicts);
+    let mut versions: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
+    for (keys, version) in [(&judgments.keys, &judgments.judge_version), (&verdicts.keys, &verdicts.judge_version)] {
+        for (row, model) in
+            (0..keys.len).filter(|&row| keys.is_valid(row)).filter_map(|row| Some((row, keys.model.get(row)?)))
+        {
+            versions.entry((model, judge_of(keys, row))).or_default().extend(version.get(row));
+        }
+    }
+    let mut all = Vec::new();
+    for (index, model) in grid.plan.models.iter().enumerate() {
+        for ((_, judge), versions) in versions.iter().filter(|((of, _), _)| *of == model.id) {
+            let scores = counted.scoring_judge() == Some(judge);
+            let ballots = pairings.ballots.get(*judge);
+            all.push(JudgeFigures {
+                judge: (*judge).to_owned(),
+                model: model.id.clone(),
+                counts: scores || pairings.judge.as_deref() == Some(judge),
+                versions: versions.iter().take(20).map(|&version| version.to_owned()).collect(),
+                position: ballots.and_then(|ballots| position(counted, ballots, index)),
+                length: ballots.and_then(|ballots| length(counted, ballots, index)),
+                length_correlation: scores.then(|| length_correlation(counted, index)).flatten(),
+                overall_is_mean: scores.then(|| overall_is_mean(benchmark, counted, index)).flatten(),
+            });
+        }
+    }
+    all
+}
+
+/// The index of each of a model's pair sets, with its votes on the first preference by slot.
+fn votes_under<'c>(
+    counted: &'c Counted,
+    ballots: &'c Ballots,
+    model: usize,
+) -> impl Iterator<Item = (usize, Vec<(usize, super::pairs::Votes)>)> + 'c {
+    let sets =
+        counted.pairings.sets.iter().enumerate().filter(move |(_, set)| counted.grid.cells[set.a].model == model);
+    sets.map(|(set, _)| (set, ballots.range((set, 0, 0)..(set, 1, 0)).map(|(key, votes)| (key.2, *votes)).collect()))
+}
+
+fn position(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Position> {
+    use PairOutcome::{Loss, Win};
+    let mut position = Position::default();
+    let (mut tables, mut always) = (Vec::<TwoByTwo>::new(), [0, 0]);
+    for (set, votes) in votes_under(counted, ballots, model) {
+        let (mut table, mut shown) = (TwoByTwo::default(), [0, 0]);
+        for (_, votes) in votes {
+            let orders = votes.outcomes().map(|vote| vote.filter(|outcome| !outcome.is_gap()));
+            for (order, outcome) in orders.iter().enumerate().filter_map(|(order, vote)| Some((order, (*vote)?))) {
+                shown[order] += 1;
+                table[order][0] += u64::from(outcome == Win);
+                table[order][1] += u64::from(outcome == Loss);
+            }
+            if let [Some(first), Some(second)] = orders {
+                position.both_orders += 1;
+                position.consistent += u64::from(first == second);
+                always[0] += usize::from((first, second) == (Win, Loss));
+                always[1] += usize::from((first, second) == (Loss, Win));
+            }
+        }
+        position.verdicts += shown[0] + shown[1];
+        position.chose_a += table[0][0] + table[1][1];
+        position.chose_b += table[0][1] + table[1][0];
+        tables.push(table);
+        let set = &counted.pairings.sets[set];
+        let [tool, against] = (if shown[0] >= shown[1] { [set.a, set.b] } else { [set.b, set.a] })
+            .map(|cell| counted.grid.tool(&counted.grid.cells[cell]).to_owned());
+        position.shown_first.push(ShownFirst { tool, against, times: shown[0].max(shown[1]), of: shown[0] + shown[1] });
+    }
+    // A better tool that is often shown first is no bias, so the test holds the tools fixed.
+    let test = match position.both_orders * 4 >= position.verdicts {
+        true => Some((stats::sign_test(always[0], always[1]).two_sided(), always[0] > always[1])),
+        false => stats::mantel_haenszel(&tables),
+    };
+    position.p = test.map(|(p, _)| p);
+    position.leans = test.filter(|(p, _)| *p < 1.0).map(|(_, first)| if first { "A" } else { "B" });
+    (position.verdicts > 0).then_some(position)
+}
+
+fn length(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Length> {
+    /// Each tool must be the longer one this often before length and tool can be told apart.
+    const EACH_WAY: u64 = 5;
+    let mut tables = Vec::<TwoByTwo>::new();
+    for (set, votes) in votes_under(counted, ballots, model) {
+        let set = &counted.pairings.sets[set];
+        let mut table = TwoByTwo::default();
+        for (slot, votes) in votes {
+            let [a, b] =
+                [set.a, set.b].map(|cell| counted.records.runs.output_bytes.int(counted.grid.cells[cell].row(slot)?));
+            if let (Some(a), Some(b), outcome @ (PairOutcome::Win | PairOutcome::Loss)) = (a, b, votes.combined()) {
+                table[usize::from(a < b)][usize::from(outcome == PairOutcome::Loss)] += u64::from(a != b);
+            }
+        }
+        tables.push(table);
+    }
+    let decided: u64 = tables.iter().flatten().flatten().sum();
+    let longer_won = tables.iter().map(|table| table[0][0] + table[1][1]).sum();
+    let separable =
+        tables.iter().map(|table| (table[0][0] + table[0][1]).min(table[1][0] + table[1][1])).sum::<u64>() >= EACH_WAY;
+    let p = stats::mantel_haenszel(&tables).map_or(1.0, |(p, helps)| if helps { p } else { 1.0 });
+    (decided > 0).then_some(Length { decided, longer_won, p: separable.then_some(p) })
+}
+
+fn length_correlation(counted: &Counted, model: usize) -> Option<Share<f64>> {
+    counted.grid.metrics.first()?;
+    let points = |cell: &super::CellRuns| {
+        let point = |(slot, row)| Some((counted.records.runs.output_bytes.get(row)?.ln_1p(), cell.score(0, slot)?));
+        cell.rows_where(|outcome| outcome == Outcome::Ok).filter_map(point).collect()
+    };
+    let groups: Vec<Vec<(f64, f64)>> =
+        counted.grid.cells.iter().filter(|cell| cell.model == model).map(points).collect();
+    Some(Share { value: stats::correlation_within(&groups)?, of: groups.iter().map(Vec::len).sum::<usize>() as u64 })
+}
+
+fn overall_is_mean(benchmark: &Benchmark, counted: &Counted, model: usize) -> Option<Share<u64>> {
+    let metrics = &counted.grid.metrics;
+    let is_overall = |name: &str| {
+        benchmark.judge.overall.as_ref().map_or(loose(name).contains("overall"), |named| loose(named) == loose(name))
+    };
+    let overall = metrics.iter().position(|metric| is_overall(&metric.name))?;
+    let mut judged: Vec<(f64, f64)> = Vec::new();
+    for cell in counted.grid.cells.iter().filter(|cell| cell.model == model) {
+        for (slot, _) in cell.rows_where(|outcome| outcome == Outcome::Ok) {
+            let others: Vec<f64> = (0..metrics.len())
+                .filter(|&metric| metric != overall)
+                .filter_map(|metric| cell.score(metric, slot))
+                .collect();
+            // Where the others are all alike, any sensible judge matches their mean.
+            if others.iter().any(|&score| score != others[0]) {
+                judged.extend(cell.score(overall, slot).zip(stats::mean(&others)));
+            }
+        }
+    }
+    let whole_steps =
+        metrics[overall].max - metrics[overall].min > 1.0 && judged.iter().all(|(given, _)| given.fract() == 0.0);
+    let rounding = if whole_steps { 0.5 } else { 0.051 };
+    let value = judged.iter().filter(|(given, mean)| (given - mean).abs() <= rounding).count() as u64;
+    (!judged.is_empty()).then_some(Share { value, of: judged.len() as u64 })
+}
+
+pub fn agreement(counted: &Counted) -> Vec<Agreement> {
+    let Counted { grid, pairings, panel, records, .. } = counted;
+    // By model and metric: what each judge gave to each run or pair.
+    let mut scores: BTreeMap<(usize, usize), Vec<Vec<f64>>> = BTreeMap::new();
+    for (&(cell, metric, _), given) in &panel.all {
+        scores
+            .entry((grid.cells[cell].model, metric))
+            .or_default()
+            .push(given.values().copied().filter(|score| !score.is_nan()).collect());
+    }
+    let mut by_pair: BTreeMap<(usize, usize, usize), Vec<f64>> = BTreeMap::new();
+    for (key, votes) in pairings.ballots.values().filter(|_| pairings.ballots.len() > 1).flatten() {
+        by_pair
+            .entry(*key)
+            .or_default()
+            .extend(Some(votes.combined()).filter(|outcome| !outcome.is_gap()).map(|outcome| f64::from(outcome as u8)));
+    }
+    let mut verdicts: BTreeMap<(usize, usize), Vec<Vec<f64>>> = BTreeMap::new();
+    for ((set, metric, _), given) in by_pair {
+        verdicts.entry((grid.cells[pairings.sets[set].a].model, metric)).or_default().push(given);
+    }
+    let one = |model: usize, metric: &str, of: &'static str, units: &[Vec<f64>]| {
+        let (keys, level) = if of == "scores" {
+            (&records.judgments.keys, Level::Interval)
+        } else {
+            (&records.verdicts.keys, Level::Nominal)
+        };
+        Agreement {
+            model: grid.plan.models[model].id.clone(),
+            metric: metric.to_owned(),
+            of,
+            judges: judges(keys).into_iter().map(String::from).collect(),
+            units: units.iter().filter(|unit| unit.len() > 1).count(),
+            level,
+            alpha: stats::krippendorff_alpha(units, level),
+        }
+    };
+    let scores = scores.iter().map(|(&(model, metric), units)| one(model, &grid.metrics[metric].name, "scores", units));
+    let verdicts =
+        verdicts.iter().map(|(&(model, metric), units)| one(model, &pairings.metrics[metric], "verdicts", units));
+    scores.chain(verdicts).filter(|agreement| agreement.units > 0).collect()
+}

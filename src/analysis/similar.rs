@@ -1,0 +1,57 @@
+//! Ids that differ only in letter case or spacing. They are never merged, but always reported.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::domain::Benchmark;
+use crate::finding::{Code, Collector, Notice, Severity};
+use crate::store::{Keys, Labels, Records};
+use crate::text::list;
+
+pub fn report(benchmark: &Benchmark, records: &Records, found: &mut Collector) {
+    let plan = &benchmark.plan;
+    let all = [&records.runs.keys, &records.judgments.keys, &records.verdicts.keys];
+    let column = |pick: fn(&Keys) -> &Labels| all.map(|keys| (keys, pick(keys)));
+    let prompts = || plan.prompts.iter().flatten();
+    let tools = [&column(|keys| &keys.tool)[..], &[(all[2], &records.verdicts.b)]].concat();
+    check("tool", plan.tools.iter().flatten().map(|tool| &*tool.id).collect(), &tools, found);
+    check("model", plan.models.iter().flatten().map(|model| &*model.id).collect(), &column(|keys| &keys.model), found);
+    check("prompt", prompts().map(|prompt| &*prompt.id).collect(), &column(|keys| &keys.prompt), found);
+    check(
+        "category",
+        prompts().filter_map(|prompt| prompt.category.as_deref()).collect(),
+        &[(all[0], &records.runs.category)],
+        found,
+    );
+    check("judge", BTreeSet::new(), &column(|keys| &keys.judge), found);
+    check("repeat", BTreeSet::new(), &column(|keys| &keys.repeat_label), found);
+}
+
+fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Labels)], found: &mut Collector) {
+    let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for id in planned.iter().copied().chain(columns.iter().flat_map(|(_, labels)| labels.names()).map(String::as_str)) {
+        let folded = id.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
+        spellings.entry(folded).or_default().insert(id);
+    }
+    // Finding a spelling's first record is a scan, so only the first few are located.
+    for (number, ids) in spellings.values().filter(|ids| ids.len() > 1).enumerate() {
+        let mut notice = Notice::new(Code::SimilarIds, format!("{what} ids differ only in case or spacing"))
+            .detail(list(ids.iter().map(|id| format!("\"{id}\"")), 5));
+        if ids.is_subset(&planned) {
+            notice = notice.severity(Severity::Warning);
+        }
+        let first_row = |id: &&str| {
+            columns
+                .iter()
+                .find_map(|(keys, labels)| Some((keys, (0..keys.len).find(|&row| labels.get(row) == Some(id))?)))
+        };
+        let latest = ids
+            .difference(&planned)
+            .filter(|_| number < 10)
+            .filter_map(first_row)
+            .max_by_key(|(keys, row)| keys.id(*row));
+        if let Some(place) = latest.map(|(keys, row)| keys.place(row)) {
+            notice = notice.at(place.path, place.line);
+        }
+        found.add(notice);
+    }
+}

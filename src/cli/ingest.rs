@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use super::{Console, Exit, for_each_benchmark};
+use crate::error::Result;
+use crate::pipeline::{self, Ingested};
+use crate::render::escape;
+use crate::text::count;
+
+/// Read results into Parquet tables, complete or not
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  bench-report ingest results.jsonl --out reports && bench-report query todo")]
+pub struct Args {
+    /// A config, a folder with one or with several below it, or results [default: the current folder]
+    path: Option<PathBuf>,
+    /// Write here instead of the config's `output`
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    for_each_benchmark(args.path.as_deref(), args.out.as_deref(), console, |config| {
+        let folder = console.claim(&config.output)?;
+        let Ingested { report, counts, .. } = pipeline::ingest(config, &folder.destination(), &console.progress())?;
+        folder.commit(&[], true)?;
+        let done = format!(
+            "Stored {} from {} in {}",
+            count(counts.records, "record"),
+            count(counts.files, "file"),
+            config.output.join("tables").display()
+        );
+        console.print(&format!("{}\n", escape::line(&done)))?;
+        console.findings(&report.findings);
+        Ok(Exit::Yes)
+    })
+}

@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use super::{Console, Exit};
+use crate::error::{Fatal, Result};
+use crate::pipeline;
+use crate::query::{self, SAVED};
+use crate::render::doc::{Block, Sheet, Text};
+use crate::render::{rows, terminal};
+use crate::store::Table;
+use crate::text::suggest;
+
+/// Run Polars SQL, or a saved query, over the tables of a build
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  bench-report query failures\n  \
+    bench-report query \"SELECT model, tool, AVG(score) FROM results GROUP BY model, tool\" --format csv")]
+pub struct Args {
+    /// SQL, a saved query's name, or a .sql file. With none, lists the saved queries and the tables
+    #[arg(value_name = "SQL|NAME")]
+    query: Option<String>,
+    /// The output folder of `build` or `ingest` [default: the config's `output`, or ./reports]
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Csv,
+    Json,
+    Markdown,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    let Some(given) = args.query.as_deref().map(str::trim) else {
+        console.print(&terminal::document(&catalogue(), console.out))?;
+        return Ok(Exit::Yes);
+    };
+    let saved = SAVED.iter().find(|saved| saved.name == given.replace('_', "-"));
+    let sql = match saved {
+        Some(saved) => saved.sql.to_owned(),
+        None if given.ends_with(".sql") => {
+            crate::format::read_text(given.as_ref()).map_err(|error| error.fatal(given, "Check the path."))?
+        }
+        None if given.contains(char::is_whitespace) => given.to_owned(),
+        None => {
+            return Err(Fatal::new(
+                format!("there is no saved query `{given}`"),
+                suggest(given, SAVED.iter().map(|saved| saved.name)),
+            ));
+        }
+    };
+    let (tables, benchmark) = pipeline::open_tables(&pipeline::built_folder(args.from.as_deref())?)?;
+    let answer = query::run(&sql, &tables)?;
+    let write = match args.format {
+        Format::Table => rows::table,
+        Format::Csv => rows::csv,
+        Format::Json => rows::json,
+        Format::Markdown => rows::markdown,
+    };
+    console.stream(|out| write(&answer.columns(), &mut answer.rows(), out))?;
+    if answer.pools_models {
+        console.warn("this query averages across models, which hides how each one did; add `model` to its GROUP BY");
+    }
+    // The saved ones mind the gaps themselves.
+    if answer.skips_gaps && saved.is_none() {
+        console
+            .warn("some cells are incomplete, and AVG and SUM skip their gaps; `bench-report query todo` lists them");
+    }
+    if benchmark.simulated {
+        console.note("These results are simulated.");
+    }
+    Ok(Exit::Yes)
+}
+
+fn catalogue() -> Vec<Block> {
+    let mut saved = Sheet::new(2, ["Name", "Question"]);
+    SAVED.iter().for_each(|query| saved.row([query.name, query.question()]));
+    let describe = |table: &Table| {
+        let columns: Vec<&str> = table.columns().iter().map(|(name, _)| *name).collect();
+        Text::from(format!("{} (a row is {}): {}", table.name(), table.about(), columns.join(", ")))
+    };
+    vec![
+        Block::Heading(2, "Saved queries".to_owned()),
+        Block::Table(saved),
+        Block::Heading(2, "Tables".to_owned()),
+        Block::List(Table::ALL.iter().map(describe).collect()),
+    ]
+}

@@ -1,0 +1,40 @@
+use std::path::{Path, PathBuf};
+
+use super::{Console, Exit};
+use crate::error::Result;
+use crate::gate::Report;
+use crate::pipeline;
+use crate::render::terminal;
+
+/// Write the summary, report and charts from stored tables alone
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  bench-report report reports")]
+pub struct Args {
+    /// The output folder of `build` or `ingest` [default: the config's `output`, or ./reports]
+    dir: Option<PathBuf>,
+    /// Exit 0 even when the data is not publishable or a claim fails
+    #[arg(long)]
+    draft: bool,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    let path = pipeline::built_folder(args.dir.as_deref())?;
+    // Claiming the folder clears what an interrupted build left, so it is looked at first.
+    pipeline::open_tables(&path)?;
+    let folder = console.claim(&path)?;
+    let (tables, benchmark) = pipeline::open_tables(&path)?;
+    tables.verify()?;
+    let report = pipeline::assess(benchmark, &tables)?;
+    folder.commit(&pipeline::outputs(&report, &tables)?, false)?;
+    show(&report, &path, console)?;
+    Ok(Exit::from_answer(args.draft || report.passes()))
+}
+
+pub fn show(report: &Report, folder: &Path, console: &Console) -> Result<()> {
+    console.print(&terminal::results(report, console.out))?;
+    console.findings(&report.findings);
+    let what = if report.publishable().is_some() { "the summary, report and charts" } else { "a draft report" };
+    console.eprint("\n");
+    console.note(&format!("Wrote {what} to {}", folder.display()));
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! Reads a config and checks all that can be checked without the records.
+
+use std::path::Path;
+
+use toml::Spanned;
+
+use super::explain::explain;
+use super::forms::{Form, text};
+use super::plan::{self, Origin};
+use super::{Config, Publish, Source, written};
+use crate::domain::{Benchmark, Claim, ClaimKind, Exclusion, Field, Methodology, Rule};
+use crate::error::{Fatal, Result};
+use crate::finding::{Code, Waiver};
+use crate::format::read_text;
+use crate::text::{line_at, list, paths, suggest};
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let content = read_text(path).map_err(|error| error.fatal(path.display(), "Name a TOML config file."))?;
+        let file: written::File = toml::from_str(&content).map_err(|error| {
+            explain(error.message()).at(path.display(), error.span().map(|span| line_at(&content, span.start)))
+        })?;
+        let dir = path.with_file_name("");
+        let origin = Origin::new(path);
+        let entries = Entries { path, content: &content };
+
+        let (plan, simulated) = plan::plan(file.plan, &origin)?;
+        let (metrics, instructions) = file.metrics.map(|form| plan::rubric(form, &origin)).transpose()?.unzip();
+        let mut judge = file.judge;
+        judge.instructions = judge.instructions.or(instructions.flatten());
+        let schemas: Vec<_> =
+            file.sources.iter().filter_map(|source| Some(dir.join(source.get_ref().schema.as_ref()?))).collect();
+        let sources = entries.each(file.sources, |source, line| Source::validate(source, &dir, line))?;
+        if sources.is_empty() {
+            return Err(origin.fault("sources", explain("missing field `sources`")));
+        }
+        let mut ids = Vec::new();
+        let claims = entries.each(file.claims, |written, line| claim(written, line, &mut ids))?;
+        let (methodology, methodology_file) = text(file.methodology).map(|given| methodology(given, &dir)).unzip();
+        let within = |files: Vec<_>| files.iter().map(|file| dir.join(file)).collect();
+        let benchmark = Benchmark {
+            name: text(file.name).unwrap_or_default(),
+            config: Some(paths::name_of(path)),
+            methodology,
+            simulated: file.simulated || simulated,
+            plan,
+            metrics,
+            token_label: file.tokens.map(|tokens| tokens.label.0),
+            confidence: file.statistics.confidence,
+            exclusions: entries.each(file.exclusions, |written, _| exclusion(written))?,
+            waivers: entries.each(file.waivers, |written, _| waiver(written))?,
+            rules: entries.each(file.rules, |written, _| rule(written))?,
+            judge,
+            claims,
+            publishes: !file.publish.files.is_empty(),
+            limitations: match file.limitations {
+                Some(Form::Text(one)) => vec![one],
+                Some(Form::List(several)) => several,
+                _ => Vec::new(),
+            },
+            report: file.report,
+            ..Benchmark::default()
+        };
+        Ok(Self {
+            file: Some(path.to_owned()),
+            output: dir.join(file.output.unwrap_or_else(|| "reports".into())),
+            output_overridden: false,
+            methodology: methodology_file.flatten(),
+            own_files: [origin.opened(), schemas].concat(),
+            benchmark,
+            sources,
+            publish: Publish { files: within(file.publish.files), guard: within(file.publish.guard), ..file.publish },
+            dir,
+        })
+    }
+}
+
+/// Validates the entries of an array of tables, locating a fault at the entry's line.
+struct Entries<'a> {
+    path: &'a Path,
+    content: &'a str,
+}
+
+impl Entries<'_> {
+    fn each<W, T>(&self, entries: Vec<Spanned<W>>, mut validate: impl FnMut(W, u64) -> Result<T>) -> Result<Vec<T>> {
+        let located = |entry: Spanned<W>| {
+            let line = line_at(self.content, entry.span().start);
+            validate(entry.into_inner(), line).map_err(|fault| fault.at(self.path.display(), Some(line)))
+        };
+        entries.into_iter().map(located).collect()
+    }
+}
+
+/// The link to a file is set once the output folder is known.
+fn methodology(given: String, dir: &Path) -> (Methodology, Option<std::path::PathBuf>) {
+    if given.starts_with("https://") || given.starts_with("http://") {
+        return (Methodology { label: given.clone(), link: given, is_url: true, exists: true, copy: None }, None);
+    }
+    let file = dir.join(&given);
+    let exists = file.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0);
+    (Methodology { label: paths::name_of(&file), exists, ..Methodology::default() }, Some(file))
+}
+
+fn exclusion(written: written::Exclusion) -> Result<Exclusion> {
+    let (tool, model, prompt) = (text(written.tool), text(written.model), text(written.prompt));
+    match (tool.is_some() || model.is_some(), prompt.is_some()) {
+        (false, false) => {
+            Err(Fatal::new("this exclusion names nothing", "Give a `tool`, a `model`, both, or a `prompt`."))
+        }
+        (true, true) => Err(Fatal::new(
+            "a prompt cannot be excluded for some cells only, since they would then answer different questions",
+            "Exclude the prompt for every cell, or exclude the cell.",
+        )),
+        _ => Ok(Exclusion { tool, model, prompt, reason: written.reason.0, from_source: false }),
+    }
+}
+
+fn waiver(written: written::Waiver) -> Result<Waiver> {
+    let name = &written.code;
+    let code = Code::parse(name).ok_or_else(|| {
+        Fatal::new(format!("`{name}` is not a finding code"), suggest(name, Code::ALL.iter().map(|code| code.as_str())))
+    })?;
+    if !code.can_be_waived() {
+        return Err(Fatal::new(format!("`{code}` cannot be waived"), format!("Remove the waiver. {}", code.remedy())));
+    }
+    Ok(Waiver {
+        code,
+        tool: text(written.tool),
+        model: text(written.model),
+        prompt: text(written.prompt),
+        repeat: written.repeat,
+        path: text(written.path),
+        reason: written.reason.0,
+    })
+}
+
+fn rule(rule: Rule) -> Result<Rule> {
+    let comparable =
+        Field::SETTINGS.into_iter().filter(|field| !matches!(field, Field::ToolVersion | Field::SnapshotVersion));
+    if let Some(field) = rule.same.iter().find(|field| !comparable.clone().any(|known| known == **field)) {
+        let remedy = format!("Choose from {}.", list(comparable.map(Field::name), 10));
+        return Err(Fatal::new(format!("`{}` is not a setting that tools can share", field.name()), remedy));
+    }
+    if let Some(field) = rule.require.iter().find(|field| !field.belongs_to(crate::domain::RecordKind::Run)) {
+        return Err(Fatal::new(format!("`{}` is not a field of a run", field.name()), "Remove it from `require`."));
+    }
+    if rule.window_minutes.is_some_and(|minutes| !(minutes > 0.0 && minutes.is_finite())) {
+        return Err(Fatal::new("`window_minutes` must be above 0", "Give the window in minutes."));
+    }
+    Ok(rule)
+}
+
+fn claim(claim: Claim, line: u64, ids: &mut Vec<String>) -> Result<Claim> {
+    let Claim { id, kind, .. } = &claim;
+    let refuse = |cause: &str, remedy: &str| Err(Fatal::new(format!("the claim `{id}` {cause}"), remedy));
+    if id.is_empty() || id.contains("--") || !id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        return refuse("has an id that a marker cannot hold", "Use letters, digits, `_`, `.` and single hyphens.");
+    }
+    if ids.contains(id) {
+        return refuse("is declared twice", "Give each claim its own id.");
+    }
+    ids.push(id.clone());
+    if claim.margin.is_some() != (*kind == ClaimKind::NotWorse) {
+        return refuse("has the wrong keys for its kind", "`not-worse` needs a `margin`, and no other kind takes one.");
+    }
+    if claim.value.is_some() != (*kind == ClaimKind::AtLeast) || (claim.value.is_some() && claim.against.is_some()) {
+        return refuse(
+            "has the wrong keys for its kind",
+            "`at-least` needs a `value` and no `against`; no other kind takes a `value`.",
+        );
+    }
+    if claim.margin.is_some_and(|margin| !(margin >= 0.0 && margin.is_finite()))
+        || claim.value.is_some_and(|v| !v.is_finite())
+    {
+        return refuse(
+            "has a `margin` or `value` that is not a usable number",
+            "Give a finite number; a margin cannot be negative.",
+        );
+    }
+    if claim.metric.is_some() && matches!(kind, ClaimKind::Faster | ClaimKind::FewerTokens) {
+        return refuse("is not about a score, so it takes no `metric`", "Remove `metric`.");
+    }
+    if claim.against.as_ref() == Some(&claim.tool) {
+        return refuse("sets a tool against itself", "Name another tool in `against`.");
+    }
+    if claim.models.as_ref().is_some_and(Vec::is_empty) {
+        return refuse("names no model", "List some in `models`, or leave the key out for all of them.");
+    }
+    Ok(Claim { line: Some(line), ..claim })
+}

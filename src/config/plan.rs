@@ -1,0 +1,244 @@
+//! The plan and the rubric, written in place or in files of their own.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+
+use super::explain::{explain, line_of};
+use super::forms::{Form, Never, text};
+use super::source::compile;
+use super::written::{self, Reshaped};
+use crate::domain::{DraftPlan, Metric, Model, Pairs, Prompt, Tool};
+use crate::error::{Fatal, Result};
+use crate::format::jq::Failure;
+use crate::format::{Json, read_document, read_text, scalar};
+use crate::limits;
+use crate::stats::Scale;
+use crate::text::{loose, suggest};
+
+/// The file that a value was written in.
+#[derive(Clone)]
+pub struct Origin(PathBuf, Rc<RefCell<Vec<PathBuf>>>);
+
+impl Origin {
+    pub fn new(config: &Path) -> Self {
+        Self(config.to_owned(), Rc::new(RefCell::new(vec![config.to_owned()])))
+    }
+
+    /// The config, and every file that was opened through it.
+    pub fn opened(&self) -> Vec<PathBuf> {
+        self.1.borrow().clone()
+    }
+
+    /// Locates a fault at the first mention of `word`.
+    pub fn fault(&self, word: &str, fault: Fatal) -> Fatal {
+        let line = read_text(&self.0).ok().and_then(|text| line_of(&text, word));
+        fault.at(self.0.display(), line)
+    }
+
+    fn refuse<T>(&self, word: &str, cause: impl Into<String>, remedy: impl Into<String>) -> Result<T> {
+        Err(self.fault(word, Fatal::new(cause, remedy)))
+    }
+
+    /// Reads a file that this one names.
+    fn open(&self, file: &Reshaped) -> Result<(Json<'static>, Origin)> {
+        let origin = Origin(self.0.with_file_name("").join(&file.path), self.1.clone());
+        self.1.borrow_mut().push(origin.0.clone());
+        let remedy = format!("Correct that file, or its path in {}.", self.0.display());
+        let document = read_document(&origin.0).map_err(|error| error.fatal(origin.0.display(), &remedy))?;
+        let Some(filter) = &file.jq else { return Ok((document, origin)) };
+        let mut results = Vec::new();
+        compile(filter)
+            .map_err(|fault| self.fault("jq", fault))?
+            .run(&document, false, (&file.path, 1), &mut |json| results.push(json.into_owned()))
+            .or_else(|(Failure::Raised(cause) | Failure::Limit(cause))| {
+                self.refuse("jq", cause, "Correct the filter.")
+            })?;
+        Ok((if results.len() == 1 { results.remove(0) } else { Json::List(results) }, origin))
+    }
+
+    fn typed<T: DeserializeOwned>(&self, json: &Json<'_>) -> Result<T> {
+        serde_json::from_value(json.to_value()).map_err(|error| {
+            let message = error.to_string();
+            self.fault(message.split('`').nth(1).unwrap_or("\0"), explain(&message))
+        })
+    }
+
+    fn unique<'a>(&self, key: &str, ids: impl Iterator<Item = &'a String>) -> Result<()> {
+        let mut seen = foldhash::HashSet::default();
+        for id in ids {
+            if !seen.insert(id) {
+                return self.refuse(id, format!("`{id}` is listed twice in `{key}`"), "List it once.");
+            }
+        }
+        match seen.is_empty() {
+            true => self.refuse(key, format!("`{key}` is empty"), "List at least one, or leave the key out."),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The plan, and whether its file says that it is simulated.
+pub fn plan(written: Option<Form<Never, written::Plan>>, origin: &Origin) -> Result<(DraftPlan, bool)> {
+    let mut here = match written {
+        None => written::Plan::default(),
+        Some(Form::Table(plan)) => plan,
+        Some(Form::Text(path)) => {
+            let mut plan = written::Plan::default();
+            plan.path = Some(path);
+            plan
+        }
+        Some(_) => return origin.refuse("plan", "`plan` must be a table or a file name", "Write `[plan]`."),
+    };
+    let file = here.path.take().map(|path| origin.open(&Reshaped { path, jq: here.jq.take() })).transpose()?;
+    let mut simulated = here.simulated;
+    let mut plan = draft(here, origin)?;
+    if let Some((json, origin)) = file {
+        let there: written::Plan = origin.typed(&json)?;
+        simulated |= there.simulated;
+        let there = draft(there, &origin)?;
+        if plan.pairs == Pairs::AsJudged {
+            plan.pairs = there.pairs.clone();
+        }
+        plan.baseline = plan.baseline.or_else(|| there.baseline.clone());
+        plan.fill_from(there);
+    }
+    Ok((plan, simulated))
+}
+
+fn draft(written: written::Plan, origin: &Origin) -> Result<DraftPlan> {
+    let tool = |form: Form<Never, written::Tool>| match form {
+        Form::Text(id) if !id.trim().is_empty() => Ok(Tool::new(&id)),
+        Form::Table(tool) => Ok(Tool { id: tool.id.0, name: text(tool.name), version: text(tool.version) }),
+        _ => origin.refuse("tools", "a tool needs an id", "Write `\"id\"` or `{ id = \"id\" }`."),
+    };
+    let model = |form: Form<Never, written::Model>| match form {
+        Form::Text(id) if !id.trim().is_empty() => Ok(Model::new(&id)),
+        Form::Table(written::Model { id, name, version, provider, ineligible }) => Ok(Model {
+            id: id.0,
+            name: text(name),
+            version: text(version),
+            provider: text(provider),
+            ineligible: text(ineligible),
+        }),
+        _ => origin.refuse("models", "a model needs an id", "Write `\"id\"` or `{ id = \"id\" }`."),
+    };
+    let plan = DraftPlan {
+        tools: written.tools.map(|tools| tools.into_iter().map(tool).collect()).transpose()?,
+        models: written.models.map(|models| models.into_iter().map(model).collect()).transpose()?,
+        prompts: written.prompts.map(|form| prompts(form, origin)).transpose()?,
+        repeats: written.repeats,
+        baseline: text(written.baseline),
+        timeout_ms: written.timeout_ms,
+        pairs: match written.pairwise {
+            None | Some(Form::Flag(false)) => Pairs::AsJudged,
+            Some(Form::Flag(true)) => Pairs::Compared,
+            Some(Form::List(pairs)) => Pairs::Listed(pairs.into_iter().map(|pair| pair.map(|id| id.0)).collect()),
+            Some(_) => {
+                return origin.refuse(
+                    "pairwise",
+                    "`pairwise` must be true or a list of pairs",
+                    "Write `pairwise = true`.",
+                );
+            }
+        },
+    };
+    if let Some(tools) = &plan.tools {
+        origin.unique("tools", tools.iter().map(|tool| &tool.id))?;
+        let ids = tools.iter().map(|tool| tool.id.as_str());
+        if let Some(baseline) = plan.baseline.as_deref().filter(|baseline| !ids.clone().any(|id| id == *baseline)) {
+            return origin.refuse(
+                "baseline",
+                format!("the baseline `{baseline}` is not among `tools`"),
+                suggest(baseline, ids),
+            );
+        }
+    }
+    if let Some(models) = &plan.models {
+        origin.unique("models", models.iter().map(|model| &model.id))?;
+    }
+    if plan.repeats == Some(0) {
+        return origin.refuse("repeats", "`repeats` is 0", "Use 1 or more.");
+    }
+    if plan.timeout_ms.is_some_and(|limit| !(limit > 0.0 && limit.is_finite())) {
+        return origin.refuse("timeout_ms", "`timeout_ms` must be above 0", "Give the limit in milliseconds.");
+    }
+    Ok(plan)
+}
+
+fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &Origin) -> Result<Vec<Prompt>> {
+    let (json, origin) = match form {
+        Form::List(items) => {
+            (Json::List(items.iter().map(|item| Json::from(item).into_owned()).collect()), origin.clone())
+        }
+        Form::Text(path) => origin.open(&Reshaped { path, jq: None })?,
+        Form::Table(file) => origin.open(&file)?,
+        Form::Flag(_) => return origin.refuse("prompts", "`prompts` must be a list or a file name", "List the ids."),
+    };
+    let listed = json.get("prompts").or(json.get("questions")).unwrap_or(&json);
+    let items = if let Json::List(items) = listed { &items[..] } else { std::slice::from_ref(listed) };
+    let mut prompts = Vec::new();
+    for (position, item) in items.iter().enumerate() {
+        let field =
+            |names: &[&str]| names.iter().find_map(|name| scalar::id(item.get_loosely(name)?)).map(String::from);
+        let Some(id) = scalar::id(item).map(String::from).or_else(|| field(&["id", "prompt_id", "question_id"])) else {
+            let remedy = "Give each an `id`, or reshape the file: `prompts = { path = \"...\", jq = \"...\" }`.";
+            return origin.refuse("prompts", format!("prompt {} has no id", position + 1), remedy);
+        };
+        let text = field(&["text", "prompt", "prompt_text", "question"]);
+        prompts.push(Prompt { id, text, category: field(&["category", "use_case"]) });
+    }
+    origin.unique("prompts", prompts.iter().map(|prompt| &prompt.id))?;
+    Ok(prompts)
+}
+
+/// The metrics, and the rubric's instructions to a judge.
+pub fn rubric(form: Form<Metric, Reshaped>, origin: &Origin) -> Result<(Vec<Metric>, Option<String>)> {
+    let from_file = |file: Reshaped| -> Result<(Vec<Metric>, Option<String>, Origin)> {
+        let (json, origin) = origin.open(&file)?;
+        let instructions = json.get("instructions").and_then(Json::as_str).map(String::from);
+        Ok((origin.typed(json.get("metrics").unwrap_or(&json))?, instructions, origin))
+    };
+    let (metrics, instructions, origin) = match form {
+        Form::List(metrics) => (metrics, None, origin.clone()),
+        Form::Text(path) => from_file(Reshaped { path, jq: None })?,
+        Form::Table(file) => from_file(file)?,
+        Form::Flag(_) => {
+            return origin.refuse("metrics", "`metrics` must be a list or a file name", "Write `[[metrics]]`.");
+        }
+    };
+    if metrics.len() > limits::METRICS {
+        return origin.refuse(
+            "metrics",
+            format!("more than the limit of {} metrics", limits::METRICS),
+            "Declare fewer.",
+        );
+    }
+    for (i, metric) in metrics.iter().enumerate() {
+        let Metric { name, min, max, .. } = metric;
+        let off_scale =
+            |values: &Vec<f64>| values.is_empty() || values.iter().any(|value| !(min..=max).contains(&value));
+        if name.trim().is_empty() || metrics[..i].iter().any(|other| loose(&other.name) == loose(name)) {
+            return origin.refuse(
+                name,
+                format!("the metric name `{name}` is blank or used twice"),
+                "Give each its own name.",
+            );
+        } else if Scale::new(*min, *max).is_none() {
+            return origin.refuse(
+                name,
+                format!("`{name}` runs from {min} to {max}"),
+                "Give a finite `min` below `max`.",
+            );
+        } else if metric.allowed.as_ref().is_some_and(off_scale) {
+            return origin.refuse(
+                name,
+                format!("`allowed` of `{name}` is empty or leaves its scale"),
+                "List values from `min` to `max`.",
+            );
+        }
+    }
+    Ok((metrics, instructions))
+}

@@ -1,0 +1,163 @@
+//! Where records come from, and how their fields become ours.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::written;
+use crate::domain::{Field, Retries};
+use crate::error::{Fatal, Result};
+use crate::format::Json;
+use crate::format::jq::Jq;
+use crate::format::scalar::Decimal;
+use crate::format::schema::Schema;
+use crate::text::suggest;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    #[default]
+    Auto,
+    Json,
+    Jsonl,
+    Csv,
+    DocsMcp,
+    Inspect,
+    Promptfoo,
+    LmEval,
+}
+
+/// What a docs-mcp competitor is, when its manifest does not say or says it wrongly.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Competitor {
+    pub tool: Option<String>,
+    pub model: Option<String>,
+}
+
+/// One of our fields, or one metric of `scores` or `preferences`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Target {
+    pub field: Field,
+    pub metric: Option<String>,
+}
+
+impl Target {
+    pub fn parse(name: &str) -> Result<Self> {
+        let (head, metric) =
+            name.split_once('.').map_or((name, None), |(head, metric)| (head, Some(metric.to_owned())));
+        match Field::named(head) {
+            Some(field) if metric.is_none() || matches!(field, Field::Scores | Field::Preferences) => {
+                Ok(Self { field, metric })
+            }
+            _ => Err(Fatal::new(
+                format!("`{name}` is not a record field"),
+                suggest(name, Field::ALL.iter().map(|field| field.name())),
+            )),
+        }
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.field.name())?;
+        self.metric.iter().try_for_each(|metric| write!(f, ".{metric}"))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Source {
+    /// A pattern, relative to the config.
+    pub path: String,
+    /// Its line in the config.
+    pub line: Option<u64>,
+    pub format: Format,
+    pub schema: Option<Arc<Schema>>,
+    pub jq: Option<Arc<Jq>>,
+    /// Ours, and their dotted path.
+    pub fields: Vec<(Target, String)>,
+    pub set: Vec<(Target, Json<'static>)>,
+    pub number_repeats: bool,
+    pub retries: Retries,
+    pub decimal: Option<Decimal>,
+    /// The key that `blind` wrote.
+    pub key: Option<PathBuf>,
+    pub model_matrix: Option<PathBuf>,
+    pub competitors: BTreeMap<String, Competitor>,
+    /// Which of a harness's tasks to read, when it holds several.
+    pub task: Option<String>,
+}
+
+impl Source {
+    pub(super) fn validate(written: written::Source, dir: &Path, line: u64) -> Result<Self> {
+        let schema = match written.schema {
+            Some(name) => Some(match Schema::built_in(&name) {
+                Some(schema) => schema,
+                None => Schema::load(&dir.join(name))?,
+            }),
+            None => None,
+        };
+        let path_of = |(target, value): (Target, toml::Value)| match value {
+            toml::Value::String(path) => Ok((target, path)),
+            _ => Err(Fatal::new(
+                format!("`fields.{target}` must be the name of one of your fields"),
+                "Put the name in quotes. Constants go in `set`.",
+            )),
+        };
+        Ok(Self {
+            path: written.path.0,
+            line: Some(line),
+            format: written.format,
+            schema: schema.map(Arc::new),
+            jq: written.jq.as_deref().map(compile).transpose()?.map(Arc::new),
+            fields: targets(written.fields)?.into_iter().map(path_of).collect::<Result<_>>()?,
+            set: targets(written.set)?.into_iter().map(|(target, value)| (target, constant(value))).collect(),
+            number_repeats: written.number_repeats,
+            retries: written.retries,
+            decimal: written.decimal,
+            key: written.key.map(|key| dir.join(key)),
+            model_matrix: written.model_matrix.map(|matrix| dir.join(matrix)),
+            competitors: written.competitors,
+            task: written.task,
+        })
+    }
+}
+
+pub(super) fn compile(filter: &str) -> Result<Jq> {
+    Jq::compile(filter).map_err(|cause| {
+        let remedy = "Correct the filter. It sees the record, `$path` and `$index`, and no file, clock or environment.";
+        Fatal::new(format!("the `jq` filter is not valid: {cause}"), remedy)
+    })
+}
+
+/// TOML reads `scores.build = ...` as a nested table.
+fn targets(table: toml::Table) -> Result<Vec<(Target, toml::Value)>> {
+    let mut flat = Vec::new();
+    for (name, value) in table {
+        match value {
+            toml::Value::Table(nested) => {
+                for (metric, value) in nested {
+                    flat.push((Target::parse(&format!("{name}.{metric}"))?, value));
+                }
+            }
+            value => flat.push((Target::parse(&name)?, value)),
+        }
+    }
+    Ok(flat)
+}
+
+fn constant(value: toml::Value) -> Json<'static> {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => Json::Int(number),
+        toml::Value::Float(number) => Json::Float(number),
+        toml::Value::Boolean(flag) => Json::Bool(flag),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => Json::List(items.into_iter().map(constant).collect()),
+        toml::Value::Table(table) => {
+            Json::Object(table.into_iter().map(|(key, value)| (key.into(), constant(value))).collect())
+        }
+    }
+}

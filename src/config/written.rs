@@ -1,0 +1,158 @@
+//! The config as it is written.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use super::forms::{Form, Id, Never};
+use super::{Competitor, Format, Publish};
+use crate::domain::{Claim, JudgeSettings, Metric, ReportSettings, Retries, Rule};
+use crate::format::scalar::Decimal;
+use crate::stats::Confidence;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub name: Option<Id>,
+    pub methodology: Option<Id>,
+    pub output: Option<PathBuf>,
+    #[serde(default)]
+    pub simulated: bool,
+    pub limitations: Option<Form<String, Never>>,
+    pub plan: Option<Form<Never, Plan>>,
+    pub metrics: Option<Form<Metric, Reshaped>>,
+    pub tokens: Option<Tokens>,
+    pub sources: Vec<Spanned<Source>>,
+    #[serde(default)]
+    pub exclusions: Vec<Spanned<Exclusion>>,
+    #[serde(default)]
+    pub waivers: Vec<Spanned<Waiver>>,
+    #[serde(default)]
+    pub rules: Vec<Spanned<Rule>>,
+    #[serde(default)]
+    pub judge: JudgeSettings,
+    #[serde(default)]
+    pub statistics: Statistics,
+    #[serde(default)]
+    pub report: ReportSettings,
+    #[serde(default)]
+    pub publish: Publish,
+    #[serde(default)]
+    pub claims: Vec<Spanned<Claim>>,
+}
+
+/// A file of someone else's design, and the filter that gives it our shape.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reshaped {
+    pub path: String,
+    pub jq: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plan {
+    pub path: Option<String>,
+    pub jq: Option<String>,
+    pub tools: Option<Vec<Form<Never, Tool>>>,
+    pub models: Option<Vec<Form<Never, Model>>>,
+    pub prompts: Option<Form<serde_json::Value, Reshaped>>,
+    pub repeats: Option<u32>,
+    pub baseline: Option<Id>,
+    pub timeout_ms: Option<f64>,
+    pub pairwise: Option<Form<[Id; 2], Never>>,
+    // A plan file may describe itself.
+    #[serde(rename = "$schema")]
+    _schema: IgnoredAny,
+    #[serde(rename = "id")]
+    _id: IgnoredAny,
+    #[serde(rename = "name")]
+    _name: IgnoredAny,
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    #[serde(rename = "description")]
+    _description: IgnoredAny,
+    pub simulated: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    pub id: Id,
+    pub name: Option<Id>,
+    pub version: Option<Id>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    pub id: Id,
+    pub name: Option<Id>,
+    pub version: Option<Id>,
+    pub provider: Option<Id>,
+    pub ineligible: Option<Id>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tokens {
+    pub label: Id,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Statistics {
+    pub confidence: Confidence,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    pub path: Id,
+    #[serde(default)]
+    pub format: Format,
+    pub schema: Option<String>,
+    pub jq: Option<String>,
+    #[serde(default)]
+    pub fields: toml::Table,
+    #[serde(default)]
+    pub set: toml::Table,
+    #[serde(default)]
+    pub number_repeats: bool,
+    #[serde(default)]
+    pub retries: Retries,
+    pub decimal: Option<Decimal>,
+    pub key: Option<String>,
+    pub model_matrix: Option<String>,
+    #[serde(default)]
+    pub competitors: BTreeMap<String, Competitor>,
+    pub task: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exclusion {
+    #[serde(alias = "lane")]
+    pub tool: Option<Id>,
+    pub model: Option<Id>,
+    #[serde(alias = "prompt_id")]
+    pub prompt: Option<Id>,
+    pub reason: Id,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Waiver {
+    pub code: String,
+    #[serde(alias = "lane")]
+    pub tool: Option<Id>,
+    pub model: Option<Id>,
+    #[serde(alias = "prompt_id")]
+    pub prompt: Option<Id>,
+    pub repeat: Option<u32>,
+    pub path: Option<Id>,
+    pub reason: Id,
+}

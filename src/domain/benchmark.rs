@@ -1,0 +1,112 @@
+//! Everything about a benchmark but its records. It is stored with the tables, so a later release
+//! must still read it: add fields with defaults, and rename none.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, DraftPlan, Exclusion, Metric, Rule};
+use crate::finding::Waiver;
+use crate::stats::Confidence;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Benchmark {
+    pub name: String,
+    /// The config's file name, if there is one.
+    pub config: Option<String>,
+    pub methodology: Option<Methodology>,
+    pub simulated: bool,
+    pub plan: DraftPlan,
+    /// `None` when they are to be taken from the records.
+    pub metrics: Option<Vec<Metric>>,
+    pub token_label: Option<String>,
+    pub confidence: Confidence,
+    pub exclusions: Vec<Exclusion>,
+    pub waivers: Vec<Waiver>,
+    pub rules: Vec<Rule>,
+    pub judge: JudgeSettings,
+    pub claims: Vec<Claim>,
+    /// Whether the config lists files to publish into.
+    pub publishes: bool,
+    /// The benchmark's own statement of what it does not establish.
+    pub limitations: Vec<String>,
+    pub report: ReportSettings,
+    /// Each source's setting, in order.
+    pub retries: Vec<Retries>,
+    /// What the harness says about the run: its commit, machine and dates.
+    pub environment: Vec<Fact>,
+    /// Pins, terms and conditions that must be disclosed with a tool's results.
+    pub tool_notes: Vec<ToolNote>,
+    /// Other things that a harness's reader must disclose.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Methodology {
+    /// The file's name, or the URL.
+    pub label: String,
+    /// A URL, or the way from the output folder.
+    pub link: String,
+    pub is_url: bool,
+    /// False for a file that is absent or empty. A URL cannot be checked.
+    pub exists: bool,
+    /// The text, when the output folder lies outside the project and needs its own copy.
+    pub copy: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Retries {
+    #[default]
+    Conflict,
+    ReplaceFailed,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JudgeSettings {
+    /// The judge that counts.
+    pub name: Option<String>,
+    /// The judge whose verdicts count, when it is another one.
+    pub verdicts_by: Option<String>,
+    /// The version that it is pinned to.
+    pub version: Option<String>,
+    /// The model behind the judge, when its name does not say.
+    pub model: Option<String>,
+    /// The metric that is the judge's own overall score.
+    pub overall: Option<String>,
+    /// What each verdict must state a preference on.
+    pub preferences: Option<Vec<String>>,
+    pub both_orders: bool,
+    /// Given to the judge with every packet.
+    pub instructions: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReportSettings {
+    /// Whether `report.html` holds prompts, answers and rationales.
+    pub answers: bool,
+    /// How much of them, in KiB.
+    pub answer_budget_kb: usize,
+    /// Whether charts are also written as PNG.
+    pub png: bool,
+}
+
+impl Default for ReportSettings {
+    fn default() -> Self {
+        Self { answers: true, answer_budget_kb: 4096, png: false }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    pub name: String,
+    pub value: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolNote {
+    pub tool: String,
+    pub note: String,
+}

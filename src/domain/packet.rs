@@ -1,0 +1,23 @@
+//! The key that ties blinded packets back to their runs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct PacketKey {
+    pub generator: String,
+    pub format_version: u32,
+    pub packets: BTreeMap<String, PacketTarget>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PacketTarget {
+    pub model: String,
+    pub prompt_id: String,
+    pub repeat: u32,
+    /// One tool for a run; for a pair, the tools shown as A and as B.
+    pub tools: Vec<String>,
+    /// A hash of each answer as it was shown.
+    pub answers: Vec<String>,
+}

@@ -1,0 +1,311 @@
+//! One record as read: a run, a judgment or a verdict.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::{Field, FieldSet, RecordKind};
+use crate::finding::Scope;
+use crate::text::loose;
+
+/// What a record says happened.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Ok,
+    Error,
+    Timeout,
+    Crash,
+    Unavailable,
+}
+
+impl Status {
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::word(text).or_else(|| Self::word(&loose(text)))
+    }
+
+    fn word(word: &str) -> Option<Self> {
+        Some(match word {
+            "ok" | "okay" | "success" | "successful" | "succeeded" | "complete" | "completed" | "done" | "finished"
+            | "answered" | "pass" | "passed" => Self::Ok,
+            "error" | "errored" | "err" | "fail" | "failed" | "failure" | "exception" | "toolfailure" | "toolerror"
+            | "apierror" | "ratelimited" => Self::Error,
+            "timeout" | "timedout" | "timelimit" | "deadlineexceeded" => Self::Timeout,
+            "crash" | "crashed" | "protocolcrash" | "mcpprotocolcrash" | "panic" | "killed" | "oom" => Self::Crash,
+            "unavailable" | "notavailable" | "skip" | "skipped" | "notrun" | "cancelled" | "canceled" => {
+                Self::Unavailable
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::Ok => Outcome::Ok,
+            Self::Error => Outcome::Error,
+            Self::Timeout => Outcome::Timeout,
+            Self::Crash => Outcome::Crash,
+            Self::Unavailable => Outcome::Unavailable,
+        }
+    }
+}
+
+/// What a planned run counts as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Ok,
+    Error,
+    Crash,
+    Timeout,
+    Unjudged,
+    Unavailable,
+    Missing,
+    Invalid,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 8] = [
+        Self::Ok,
+        Self::Error,
+        Self::Crash,
+        Self::Timeout,
+        Self::Unjudged,
+        Self::Unavailable,
+        Self::Missing,
+        Self::Invalid,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Error => "error",
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::Unjudged => "unjudged",
+            Self::Unavailable => "unavailable",
+            Self::Missing => "missing",
+            Self::Invalid => "invalid",
+        }
+    }
+
+    /// Counts as the scale's worst value.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Error | Self::Crash | Self::Timeout)
+    }
+
+    pub fn is_answer(self) -> bool {
+        matches!(self, Self::Ok | Self::Unjudged)
+    }
+
+    /// Answered or failed: the run took place and its record is sound.
+    pub fn was_run(self) -> bool {
+        self.is_answer() || self.is_failure()
+    }
+
+    /// Counts as nothing, and blocks.
+    pub fn is_gap(self) -> bool {
+        self != Self::Ok && !self.is_failure()
+    }
+}
+
+/// A judge's choice, by position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Preference {
+    A,
+    B,
+    Tie,
+    Indeterminate,
+}
+
+impl Preference {
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(match loose(text).as_str() {
+            "a" | "answera" | "responsea" | "outputa" => Self::A,
+            "b" | "answerb" | "responseb" | "outputb" => Self::B,
+            "tie" | "tied" | "draw" | "equal" => Self::Tie,
+            "indeterminate" | "undetermined" | "cannottell" | "unclear" => Self::Indeterminate,
+            _ => return None,
+        })
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::A => "A",
+            Self::B => "B",
+            Self::Tie => "tie",
+            Self::Indeterminate => "indeterminate",
+        }
+    }
+}
+
+/// One value of a record, or one cell of a table.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Value<'a> {
+    #[default]
+    Null,
+    Text(&'a str),
+    Int(i64),
+    Float(f64),
+    Flag(bool),
+    /// Microseconds since 1970, UTC.
+    Time(i64),
+}
+
+impl<'a> Value<'a> {
+    pub fn text(self) -> Option<&'a str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn int(self) -> Option<i64> {
+        if let Self::Int(number) | Self::Time(number) = self { Some(number) } else { None }
+    }
+
+    pub fn float(self) -> Option<f64> {
+        if let Self::Float(number) = self { Some(number) } else { None }
+    }
+
+    pub fn flag(self) -> Option<bool> {
+        if let Self::Flag(flag) = self { Some(flag) } else { None }
+    }
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<i64> for Value<'_> {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
+    }
+}
+
+impl From<f64> for Value<'_> {
+    fn from(number: f64) -> Self {
+        Self::Float(number)
+    }
+}
+
+impl From<bool> for Value<'_> {
+    fn from(flag: bool) -> Self {
+        Self::Flag(flag)
+    }
+}
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// What was given for one metric: a score, or a preference.
+#[derive(Debug, Clone)]
+pub struct Mark<T> {
+    pub metric: String,
+    /// `None` when the judge gave none, or none that can be read.
+    pub value: Option<T>,
+    pub rationale: Option<String>,
+}
+
+/// Something that an answer cites.
+#[derive(Debug, Clone, Default)]
+pub struct Evidence {
+    pub id: Option<String>,
+    pub url: Option<String>,
+    pub source_url: Option<String>,
+    pub title: Option<String>,
+    pub text: Option<String>,
+    pub snapshot_version: Option<String>,
+    pub retrieved_at: Option<i64>,
+    pub published_at: Option<i64>,
+    pub observed_at: Option<i64>,
+    pub snapshot_at: Option<i64>,
+    pub extra: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Call {
+    pub name: Option<String>,
+    pub endpoint: Option<String>,
+    pub arguments: Option<String>,
+    pub result: Option<String>,
+    pub is_error: Option<bool>,
+    pub extra: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Record<'a> {
+    pub kind: RecordKind,
+    /// False if anything in it is wrong. It is still stored, and its run counts as invalid.
+    pub valid: bool,
+    values: [Value<'a>; Field::COUNT],
+    /// Text that had to be built rather than borrowed.
+    built: Vec<(Field, String)>,
+    /// Fields with a value, and fields written as null.
+    pub given: FieldSet,
+    pub nulls: FieldSet,
+    /// Set instead of `repeat` when the source's repeats are labels.
+    pub repeat_label: Option<Cow<'a, str>>,
+    pub scores: Vec<Mark<f64>>,
+    pub preferences: Vec<Mark<Preference>>,
+    pub evidence: Vec<Evidence>,
+    pub calls: Vec<Call>,
+    /// A time was written without a zone.
+    pub zoneless: bool,
+    /// For a reply to a packet: the hashes of the answers that the judge was shown.
+    pub shown: &'a [String],
+    /// Fields that are not ours, as a JSON object.
+    pub extra: Option<String>,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(kind: RecordKind) -> Self {
+        Self {
+            kind,
+            valid: true,
+            values: [Value::Null; Field::COUNT],
+            built: Vec::new(),
+            given: FieldSet::default(),
+            nulls: FieldSet::default(),
+            repeat_label: None,
+            scores: Vec::new(),
+            preferences: Vec::new(),
+            evidence: Vec::new(),
+            calls: Vec::new(),
+            zoneless: false,
+            shown: &[],
+            extra: None,
+        }
+    }
+
+    pub fn set(&mut self, field: Field, value: impl Into<Value<'a>>) {
+        self.values[field as usize] = value.into();
+        self.given.insert(field);
+    }
+
+    pub fn set_text(&mut self, field: Field, text: Cow<'a, str>) {
+        match text {
+            Cow::Borrowed(text) => self.set(field, text),
+            Cow::Owned(text) => {
+                self.built.push((field, text));
+                self.set(field, Value::Null);
+            }
+        }
+    }
+
+    pub fn get(&self, field: Field) -> Value<'_> {
+        match self.values[field as usize] {
+            Value::Null if self.given.contains(field) => {
+                self.built.iter().rev().find(|(built, _)| *built == field).map(|(_, text)| text.as_str()).into()
+            }
+            value => value,
+        }
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        let tool = self.get(Field::Tool).text().or(self.get(Field::A).text());
+        let repeat = self.get(Field::Repeat).int().and_then(|repeat| u32::try_from(repeat).ok());
+        Scope::new(tool, self.get(Field::Model).text(), self.get(Field::PromptId).text(), repeat)
+    }
+}

@@ -1,0 +1,214 @@
+//! Turns any number of notices into a bounded list of findings.
+
+use std::collections::BTreeMap;
+
+use super::runs::{PlanSize, RunSet};
+use super::{Code, Finding, Notice, Place, Severity, Waiver, WaiverUse};
+use crate::text::{count, list};
+
+/// Located notices of one cause are findings of their own up to this many.
+const SEPARATE: usize = 10;
+/// Lines for one cause, when cells are affected in different ways.
+const LINES: usize = 24;
+const PLACES: usize = 20;
+/// Causes kept apart under one code.
+const CAUSES: usize = 100;
+
+pub struct Collector {
+    waivers: Vec<WaiverUse>,
+    groups: BTreeMap<(Severity, Code), Vec<Group>>,
+}
+
+struct Group {
+    cause: String,
+    remedy: String,
+    waiver: Option<usize>,
+    count: u64,
+    /// The first notices, for when there are few.
+    first: Vec<(String, Part)>,
+    /// By cell, in order of appearance.
+    cells: Vec<(String, Part)>,
+    index: foldhash::HashMap<String, usize>,
+}
+
+#[derive(Default)]
+struct Part {
+    count: u64,
+    runs: RunSet,
+    places: Vec<Place>,
+    detail: Option<String>,
+}
+
+impl Part {
+    fn add(&mut self, notice: &Notice<'_>) {
+        self.count += 1;
+        self.runs.add(&notice.scope);
+        if self.count == 1 {
+            self.detail.clone_from(&notice.detail);
+        }
+        if let Some(path) = notice.path.as_deref().filter(|_| self.places.len() < PLACES) {
+            self.places.push(Place { path: path.to_owned(), line: notice.line });
+        }
+    }
+}
+
+impl Collector {
+    pub fn new(waivers: &[Waiver]) -> Self {
+        let waivers = waivers.iter().map(|waiver| WaiverUse { waiver: waiver.clone(), count: 0 }).collect();
+        Self { waivers, groups: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, notice: Notice<'_>) {
+        let waiver = self.waivers.iter().position(|used| used.waiver.covers(&notice));
+        let mut severity = notice.severity;
+        if let Some(waiver) = waiver {
+            self.waivers[waiver].count += 1;
+            severity = Severity::Warning;
+        }
+        let groups = self.groups.entry((severity, notice.code)).or_default();
+        let find = |groups: &[Group], cause: &str| groups.iter().position(|g| g.waiver == waiver && g.cause == cause);
+        let (cause, remedy) = if groups.len() >= CAUSES && find(groups, &notice.cause).is_none() {
+            ("further findings of this kind", notice.code.remedy())
+        } else {
+            (&*notice.cause, &*notice.remedy)
+        };
+        let at = find(groups, cause).unwrap_or_else(|| {
+            groups.push(Group::new(cause, remedy, waiver));
+            groups.len() - 1
+        });
+        groups[at].add(&notice);
+    }
+
+    pub fn waivers(&self) -> &[WaiverUse] {
+        &self.waivers
+    }
+
+    /// Whether any error has a code that `counts`.
+    pub fn blocks(&self, counts: impl Fn(Code) -> bool) -> bool {
+        self.groups.keys().any(|&(severity, code)| severity == Severity::Error && counts(code))
+    }
+
+    /// Errors first, then in the order of the codes.
+    pub fn findings(&self, plan: PlanSize) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (&(severity, code), groups) in &self.groups {
+            for group in groups {
+                findings.extend(group.lines(code, plan).into_iter().map(|line| Finding {
+                    code,
+                    severity,
+                    message: line.message(&group.cause),
+                    remedy: group.remedy.clone(),
+                    path: line.places.first().map(|place| place.path.clone()),
+                    line: line.places.first().and_then(|place| place.line),
+                    count: line.count,
+                    places: if line.places.len() > 1 { line.places } else { Vec::new() },
+                    waived: group.waiver.map(|at| self.waivers[at].waiver.reason.clone()),
+                }));
+            }
+        }
+        findings
+    }
+}
+
+impl Group {
+    fn new(cause: &str, remedy: &str, waiver: Option<usize>) -> Self {
+        Self {
+            cause: cause.to_owned(),
+            remedy: remedy.to_owned(),
+            waiver,
+            count: 0,
+            first: Vec::new(),
+            cells: Vec::new(),
+            index: foldhash::HashMap::default(),
+        }
+    }
+
+    fn add(&mut self, notice: &Notice<'_>) {
+        let cell = match (&notice.scope.tool, &notice.scope.model) {
+            (Some(tool), Some(model)) => [tool, " with ", model].concat(),
+            (Some(one), None) | (None, Some(one)) => one.to_string(),
+            (None, None) => String::new(),
+        };
+        self.count += 1;
+        if self.first.len() < SEPARATE {
+            let mut part = Part::default();
+            part.add(notice);
+            self.first.push((cell.clone(), part));
+        }
+        let at = self.index.get(&cell).copied().unwrap_or_else(|| {
+            self.index.insert(cell.clone(), self.cells.len());
+            self.cells.push((cell, Part::default()));
+            self.cells.len() - 1
+        });
+        self.cells[at].1.add(notice);
+    }
+
+    fn lines(&self, code: Code, plan: PlanSize) -> Vec<Line> {
+        let planned = !matches!(code, Code::UnplannedRun | Code::UnplannedJudgment);
+        let line = |(cell, part): &(String, Part)| Line {
+            cells: if cell.is_empty() { Vec::new() } else { vec![cell.clone()] },
+            all_cells: false,
+            runs: part.runs.describe(plan, planned),
+            count: part.count,
+            places: part.places.clone(),
+            detail: part.detail.clone(),
+        };
+        let located = |(_, part): &(String, Part)| !part.places.is_empty() || part.detail.is_some();
+        if self.count <= SEPARATE as u64 && self.first.iter().all(located) {
+            return self.first.iter().map(line).collect();
+        }
+        let mut lines: Vec<Line> = Vec::new();
+        for next in self.cells.iter().map(line) {
+            let full = lines.len() == LINES;
+            match lines.iter().position(|line| line.runs == next.runs) {
+                Some(at) => lines[at].merge(next),
+                None if full => {
+                    "various runs".clone_into(&mut lines[LINES - 1].runs);
+                    lines[LINES - 1].merge(next);
+                }
+                None => lines.push(next),
+            }
+        }
+        for line in &mut lines {
+            line.all_cells = planned && !line.runs.is_empty() && line.cells.len() == plan.cells && plan.cells > 2;
+        }
+        lines
+    }
+}
+
+struct Line {
+    cells: Vec<String>,
+    all_cells: bool,
+    runs: String,
+    count: u64,
+    places: Vec<Place>,
+    detail: Option<String>,
+}
+
+impl Line {
+    fn merge(&mut self, other: Line) {
+        self.cells.extend(other.cells);
+        self.count += other.count;
+        let room = PLACES - self.places.len();
+        self.places.extend(other.places.into_iter().take(room));
+    }
+
+    fn message(&self, cause: &str) -> String {
+        let mut message = cause.to_owned();
+        if self.count > 1 && !self.runs.is_empty() {
+            message += &format!(" ({})", count(self.count, "run"));
+        } else if self.count > self.cells.len().max(1) as u64 {
+            message += &format!(" ({})", count(self.count, "time"));
+        }
+        let cells = if self.all_cells { format!("all {} cells", self.cells.len()) } else { list(&self.cells, 12) };
+        let parts: Vec<&str> = [&*cells, &*self.runs].into_iter().filter(|part| !part.is_empty()).collect();
+        if !parts.is_empty() {
+            message += &format!(": {}", parts.join(", "));
+        }
+        match &self.detail {
+            Some(detail) if self.count == 1 => format!("{message}; {detail}"),
+            Some(detail) => format!("{message}; for the first, {detail}"),
+            None => message,
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! What the gate noticed: a code, a severity, a place and a remedy.
+//!
+//! A [`Notice`] is one occurrence. A [`Collector`] applies waivers to each, and groups them into
+//! [`Finding`]s that a person can read.
+
+mod code;
+mod collector;
+mod runs;
+mod waiver;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+
+pub use code::{Code, Severity};
+pub use collector::Collector;
+pub use runs::PlanSize;
+pub use waiver::{Waiver, WaiverUse};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Place {
+    pub path: String,
+    pub line: Option<u64>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}", self.path),
+            None => f.write_str(&self.path),
+        }
+    }
+}
+
+/// The part of the plan that a notice is about, as far as it is known.
+#[derive(Debug, Clone, Default)]
+pub struct Scope<'a> {
+    pub tool: Option<Cow<'a, str>>,
+    pub model: Option<Cow<'a, str>>,
+    pub prompt: Option<Cow<'a, str>>,
+    pub repeat: Option<u32>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(tool: Option<&'a str>, model: Option<&'a str>, prompt: Option<&'a str>, repeat: Option<u32>) -> Self {
+        Self { tool: tool.map(Cow::from), model: model.map(Cow::from), prompt: prompt.map(Cow::from), repeat }
+    }
+
+    pub fn cell(tool: &'a str, model: &'a str) -> Self {
+        Self::new(Some(tool), Some(model), None, None)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Notice<'a> {
+    pub code: Code,
+    pub severity: Severity,
+    /// What is wrong, without the run's ids, so that like notices group.
+    pub cause: Cow<'a, str>,
+    pub remedy: Cow<'a, str>,
+    pub scope: Scope<'a>,
+    pub path: Option<Cow<'a, str>>,
+    pub line: Option<u64>,
+    /// What differs between like notices, such as the other record's place. Shown when few.
+    pub detail: Option<String>,
+}
+
+impl<'a> Notice<'a> {
+    pub fn new(code: Code, cause: impl Into<Cow<'a, str>>) -> Self {
+        Self {
+            code,
+            severity: code.severity(),
+            cause: cause.into(),
+            remedy: code.remedy().into(),
+            scope: Scope::default(),
+            path: None,
+            line: None,
+            detail: None,
+        }
+    }
+
+    pub fn remedy(mut self, remedy: impl Into<Cow<'a, str>>) -> Self {
+        self.remedy = remedy.into();
+        self
+    }
+
+    pub fn severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    pub fn about(mut self, scope: Scope<'a>) -> Self {
+        self.scope = scope;
+        self
+    }
+
+    pub fn at(mut self, path: impl Into<Cow<'a, str>>, line: Option<u64>) -> Self {
+        self.path = Some(path.into());
+        self.line = line;
+        self
+    }
+
+    pub fn detail(mut self, detail: String) -> Self {
+        self.detail = Some(detail);
+        self
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    pub remedy: String,
+    /// The first place.
+    pub path: Option<String>,
+    pub line: Option<u64>,
+    /// How many occurrences this finding stands for.
+    pub count: u64,
+    /// The first few places, when there are several.
+    pub places: Vec<Place>,
+    /// The waiver's reason. A waived finding is a warning.
+    pub waived: Option<String>,
+}
+
+impl Finding {
+    pub fn blocks(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn place(&self) -> Option<Place> {
+        self.path.clone().map(|path| Place { path, line: self.line })
+    }
+}

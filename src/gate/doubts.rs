@@ -1,0 +1,133 @@
+//! When a judge deserves doubt. `docs/judges.md` states each threshold.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Case;
+use crate::analysis::JudgeFigures;
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::stats::sign_test;
+use crate::text::{list, loose};
+
+/// Stricter than a claim's, since several checks run on every judge.
+const ALPHA: f64 = 0.01;
+/// Fewer verdicts or judgments than this show nothing.
+const ENOUGH: u64 = 10;
+
+pub fn check(case: &Case<'_>, found: &mut Collector) {
+    let chosen = case.figures.judges.iter().any(|judge| judge.counts);
+    let mut versions: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for figures in case.figures.judges.iter().filter(|judge| judge.counts || !chosen) {
+        let mut doubt = |code: Code, what: String| {
+            found.add(Notice::new(code, format!("the judge {} {what}", figures.judge)).about(Scope::new(
+                None,
+                Some(&figures.model),
+                None,
+                None,
+            )));
+        };
+        position(figures, &mut doubt);
+        length(figures, &mut doubt);
+        if let Some(share) =
+            figures.overall_is_mean.filter(|share| share.of >= 2 * ENOUGH && share.value * 100 >= share.of * 95)
+        {
+            doubt(
+                Code::DerivedOverall,
+                format!(
+                    "gave the mean of its other scores as the overall one in {} of {} judgments",
+                    share.value, share.of
+                ),
+            );
+        }
+        if is_under_test(case, figures) {
+            doubt(Code::SelfJudging, "is the model under test".to_owned());
+        }
+        versions.entry(&figures.judge).or_default().extend(figures.versions.iter().map(String::as_str));
+    }
+    let settings = &case.benchmark.judge;
+    for (judge, versions) in versions {
+        let pinned = settings.version.as_deref().filter(|_| settings.verdicts_by.as_deref() != Some(judge));
+        match pinned {
+            Some(pinned) if versions.iter().any(|version| *version != pinned) => {
+                let cause =
+                    format!("the judge {judge} is pinned to {pinned}, but its records give {}", list(&versions, 5));
+                found.add(
+                    Notice::new(Code::JudgeChanged, cause)
+                        .severity(Severity::Error)
+                        .remedy("Judge again with the pinned version."),
+                );
+            }
+            _ if versions.len() > 1 => found.add(Notice::new(
+                Code::JudgeChanged,
+                format!("the judge {judge} changed version midway ({})", list(&versions, 5)),
+            )),
+            _ => {}
+        }
+    }
+}
+
+fn position(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
+    let Some(position) = &figures.position else { return };
+    if let Some(side) = position.leans.filter(|_| position.p.is_some_and(|p| p < ALPHA)) {
+        doubt(
+            Code::PositionBias,
+            format!("favours position {side} (it chose A {} times and B {} times)", position.chose_a, position.chose_b),
+        );
+    }
+    if position.both_orders >= ENOUGH && position.consistent * 4 < position.both_orders * 3 {
+        let changed = position.both_orders - position.consistent;
+        doubt(
+            Code::OrderInconsistent,
+            format!("changed its verdict on {changed} of {} pairs when the order was swapped", position.both_orders),
+        );
+    }
+    for first in position.shown_first.iter().filter(|first| first.of >= ENOUGH && first.times * 100 >= first.of * 85) {
+        doubt(
+            Code::UnbalancedOrder,
+            format!("saw {} before {} in {} of {} verdicts", first.tool, first.against, first.times, first.of),
+        );
+    }
+}
+
+fn length(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
+    let by_verdicts = figures.length.as_ref().filter(|length| {
+        let lopsided =
+            sign_test(length.longer_won as usize, (length.decided - length.longer_won) as usize).above < ALPHA;
+        lopsided && length.longer_won * 3 >= length.decided * 2 && length.p.is_none_or(|p| p < ALPHA)
+    });
+    if let Some(length) = by_verdicts {
+        let caveat = if length.p.is_none() {
+            ", though one tool is nearly always the longer, so it may just be the better"
+        } else {
+            ""
+        };
+        doubt(
+            Code::LengthBias,
+            format!("preferred the longer answer in {} of {} decided pairs{caveat}", length.longer_won, length.decided),
+        );
+    } else if let Some(share) = figures.length_correlation.filter(|share| share.of >= 3 * ENOUGH && share.value >= 0.5)
+    {
+        doubt(
+            Code::LengthBias,
+            format!(
+                "gives longer answers higher scores (correlation {:.2} within tools, over {} answers)",
+                share.value, share.of
+            ),
+        );
+    }
+}
+
+fn is_under_test(case: &Case<'_>, judge: &JudgeFigures) -> bool {
+    // `vendor/model` and `model` are one model.
+    let plain = |name: &str| loose(name.rsplit('/').next().unwrap_or(name));
+    let is_model_name = |version: &&String| version.chars().filter(char::is_ascii_alphabetic).count() > 1;
+    let declared = case.benchmark.judge.model.iter().filter(|_| judge.counts);
+    let names: Vec<String> = [&judge.judge]
+        .into_iter()
+        .chain(declared)
+        .chain(judge.versions.iter().filter(is_model_name))
+        .map(|name| plain(name))
+        .collect();
+    let cells = case.figures.cells.iter().filter(|cell| cell.id.model == judge.model);
+    let versions = cells.filter_map(|cell| cell.settings.get("model_version")).flatten().filter(is_model_name);
+    [&judge.model].into_iter().chain(versions).any(|model| names.contains(&plain(model)))
+}

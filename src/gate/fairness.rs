@@ -1,0 +1,178 @@
+//! Runs that are averaged, or compared, were made under the same conditions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Case;
+use crate::analysis::{Cell, CellRuns};
+use crate::domain::{Field, Outcome, Rule};
+use crate::finding::{Code, Collector, Notice, Scope};
+use crate::text::{excerpt, list};
+
+pub fn check(case: &Case<'_>, found: &mut Collector) {
+    let declared = |field: Field| {
+        case.benchmark
+            .rules
+            .iter()
+            .any(|rule| rule.same.contains(&field) && rule.tool.is_none() && rule.category.is_none())
+    };
+    for (figures, cell) in case.figures.cells.iter().zip(&case.grid.cells) {
+        within_cell(case, cell, figures, &declared, found);
+    }
+    let indexed: Vec<(usize, &CellRuns)> = case.grid.cells.iter().enumerate().collect();
+    let single_tool = case.grid.plan.tools.len() == 1;
+    for cells in indexed.chunk_by(|a, b| single_tool || a.1.model == b.1.model) {
+        let scope = Scope::new(None, (!single_tool).then(|| case.grid.model(cells[0].1)), None, None);
+        // A tool's own version and snapshot are never compared with another tool's.
+        let own = |field: Field| {
+            if single_tool {
+                field == Field::ModelVersion
+            } else {
+                matches!(field, Field::ToolVersion | Field::SnapshotVersion)
+            }
+        };
+        for field in Field::SETTINGS.into_iter().chain([Field::Judge]).filter(|&field| !own(field)) {
+            let values = cells.iter().filter_map(|&(index, cell)| {
+                Some((name(case, cell), case.figures.cells[index].settings.get(field.name())?.join(" or ")))
+            });
+            match differences(field, values) {
+                Some(cause) if field == Field::Judge => found.add(mixed_judges(cause).about(scope.clone())),
+                Some(cause) if !declared(field) => {
+                    found.add(Notice::new(Code::SettingsDiffer, cause).about(scope.clone()))
+                }
+                _ => {}
+            }
+        }
+        for rule in &case.benchmark.rules {
+            rule.same
+                .iter()
+                .filter(|&&field| !own(field))
+                .for_each(|&field| same(case, rule, field, cells, &scope, found));
+            rule.window_minutes.iter().for_each(|&minutes| window(case, rule, minutes, cells, found));
+        }
+    }
+}
+
+/// What tells the compared cells apart.
+fn name<'c>(case: &'c Case<'_>, cell: &CellRuns) -> &'c str {
+    if case.grid.plan.tools.len() == 1 { case.grid.model(cell) } else { case.grid.tool(cell) }
+}
+
+fn mixed_judges(cause: String) -> Notice<'static> {
+    Notice::new(Code::MixedVersions, cause).remedy(
+        "Have one judge score every run, or give the scores as judgment records and name the judge that counts.",
+    )
+}
+
+fn within_cell(
+    case: &Case<'_>,
+    cell: &CellRuns,
+    figures: &Cell,
+    declared: &dyn Fn(Field) -> bool,
+    found: &mut Collector,
+) {
+    let (plan, runs) = (&case.grid.plan, &case.counted.records.runs);
+    for field in Field::SETTINGS.into_iter().chain([Field::Judge]) {
+        let Some(values) = figures.settings.get(field.name()) else { continue };
+        let (planned, is_version) = match field {
+            Field::ToolVersion => (plan.tools[cell.tool].version.as_ref(), true),
+            Field::ModelVersion => (plan.models[cell.model].version.as_ref(), true),
+            _ => (None, false),
+        };
+        let shown = list(values.iter().map(|value| excerpt(value, 80)), 4);
+        let cause = match planned {
+            _ if values.len() > 1 => format!("`{}` varies within the cell ({shown})", field.name()),
+            Some(planned) if *planned != values[0] => {
+                format!("`{}` is {shown}, but the plan says {planned}", field.name())
+            }
+            _ => continue,
+        };
+        let notice = match field {
+            Field::Judge => mixed_judges(cause),
+            _ if is_version => Notice::new(Code::MixedVersions, cause),
+            _ if declared(field) => continue,
+            _ => Notice::new(Code::SettingsDiffer, cause),
+        };
+        let mut recorded =
+            cell.rows_where(Outcome::was_run).filter_map(|(_, row)| Some((row, runs.setting(row, field)?)));
+        let first = recorded.next();
+        let odd = recorded.find(|(_, value)| Some(*value) != first.map(|(_, value)| value)).or(first);
+        let notice = odd.map_or(notice.clone(), |(row, _)| runs.keys.locate(notice, row, None));
+        found.add(notice.about(Scope::cell(&figures.id.tool, &figures.id.model)));
+    }
+}
+
+/// "`temperature` differs (0 for a and b; 1 for c)", if it does.
+fn differences<'v>(field: Field, values: impl Iterator<Item = (&'v str, String)>) -> Option<String> {
+    let mut holders: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    values.for_each(|(holder, value)| holders.entry(value).or_default().push(holder));
+    let shown = |value: &str| if value.is_empty() { "none".to_owned() } else { excerpt(value, 80) };
+    let parts: Vec<String> =
+        holders.iter().take(6).map(|(value, who)| format!("{} for {}", shown(value), list(who, 4))).collect();
+    (holders.len() > 1).then(|| format!("`{}` differs ({})", field.name(), parts.join("; ")))
+}
+
+/// The cells that a rule binds: all of them, or its tool and the baseline.
+fn bound<'c>(
+    case: &'c Case<'_>,
+    rule: &'c Rule,
+    cells: &'c [(usize, &'c CellRuns)],
+) -> impl Iterator<Item = (usize, &'c CellRuns)> + Clone {
+    let baseline = case.grid.plan.baseline;
+    let binds = move |cell: &CellRuns| {
+        rule.tool
+            .as_deref()
+            .is_none_or(|tool| tool == case.grid.tool(cell) || baseline.is_none_or(|index| index == cell.tool))
+    };
+    cells.iter().copied().filter(move |(_, cell)| binds(cell))
+}
+
+fn same(
+    case: &Case<'_>,
+    rule: &Rule,
+    field: Field,
+    cells: &[(usize, &CellRuns)],
+    scope: &Scope<'_>,
+    found: &mut Collector,
+) {
+    let runs = &case.counted.records.runs;
+    let mut values = BTreeSet::new();
+    for (_, cell) in bound(case, rule, cells) {
+        for (slot, row) in cell
+            .rows_where(Outcome::was_run)
+            .filter(|&(slot, _)| rule.covers_category(case.grid.plan.run_at(slot).0.category.as_deref()))
+        {
+            // A rule is not met by leaving the field out, though a failure may not have learnt it.
+            let value = runs.setting(row, field).or(cell.outcomes[slot].is_answer().then_some("not recorded"));
+            values.extend(value.map(|value| (name(case, cell), value)));
+        }
+    }
+    let unproven = !values.is_empty() && values.iter().all(|(_, value)| *value == "not recorded");
+    let cause = differences(field, values.into_iter().map(|(holder, value)| (holder, value.to_owned())));
+    if let Some(cause) =
+        cause.or_else(|| unproven.then(|| format!("`{}` must be the same, but no run records it", field.name())))
+    {
+        found.add(Notice::new(Code::UnfairComparison, cause).about(scope.clone()));
+    }
+}
+
+fn window(case: &Case<'_>, rule: &Rule, minutes: f64, cells: &[(usize, &CellRuns)], found: &mut Collector) {
+    let (plan, runs) = (&case.grid.plan, &case.counted.records.runs);
+    for slot in (0..plan.runs_per_cell()).filter(|&slot| rule.covers_category(plan.run_at(slot).0.category.as_deref()))
+    {
+        let made = bound(case, rule, cells).filter(|(_, cell)| cell.outcomes[slot].was_run());
+        let starts = made.filter_map(|(index, cell)| Some((runs.started_at.int(cell.row(slot)?)?, index)));
+        let Some(((first, early), (last, late))) = starts.clone().min().zip(starts.max()) else { continue };
+        let apart = (last - first) as f64 / 60e6;
+        if apart > minutes {
+            let cause = format!(
+                "it started more than {minutes} minutes after the same run of {}",
+                name(case, &case.grid.cells[early])
+            );
+            found.add(case.at_run(
+                Notice::new(Code::UnfairComparison, cause).detail(format!("{apart:.0} minutes after")),
+                late,
+                slot,
+            ));
+        }
+    }
+}

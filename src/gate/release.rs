@@ -1,0 +1,84 @@
+//! What a benchmark needs, beyond complete data, before it goes into a README or backs a claim.
+
+use super::Case;
+use crate::domain::Field;
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::text::{list, secret};
+
+/// These say nothing against the data, so without `[publish]` they leave the table standing.
+pub fn concerns(code: Code) -> bool {
+    matches!(code, Code::PlanInferred | Code::MissingMethodology | Code::MissingVersion)
+}
+
+pub fn check(case: &Case<'_>, found: &mut Collector) {
+    let (benchmark, plan) = (case.benchmark, &case.grid.plan);
+    let released = benchmark.publishes || !benchmark.claims.is_empty();
+    let severity = if released { Severity::Error } else { Severity::Warning };
+    if !plan.inferred.is_empty() {
+        let cause = format!(
+            "the plan's {} were inferred from the records, so one that is wholly absent cannot be noticed",
+            list(&plan.inferred, 4)
+        );
+        found.add(Notice::new(Code::PlanInferred, cause).severity(severity));
+    }
+    let lack = match &benchmark.methodology {
+        Some(named) => (!named.exists).then(|| format!("the methodology {} is absent or empty", named.label)),
+        None => released.then(|| "there is no methodology".to_owned()),
+    };
+    lack.into_iter()
+        .for_each(|cause| found.add(case.at_config(Notice::new(Code::MissingMethodology, cause).severity(severity))));
+    for (index, tool) in plan.tools.iter().enumerate().filter(|&(index, _)| released && plan.baseline != Some(index)) {
+        let mut cells = case.grid.cells.iter().zip(&case.figures.cells).filter(|(cell, _)| cell.tool == index);
+        if tool.version.is_none() && cells.any(|(_, figures)| figures.settings.get(Field::ToolVersion.name()).is_none())
+        {
+            found.add(case.at_config(Notice::new(Code::MissingVersion, "no version is given").about(Scope::new(
+                Some(&tool.id),
+                None,
+                None,
+                None,
+            ))));
+        }
+    }
+    for model in &plan.models {
+        if let Some(reason) = &model.ineligible {
+            let cause = format!("{} supports no claim: {}", model.id, reason.trim().trim_end_matches('.'));
+            found.add(Notice::new(Code::IneligibleModel, cause));
+        }
+    }
+    partial_figures(case, found);
+    // The config, the plan and the rubric are printed and stored too.
+    let settings = serde_json::to_string(benchmark).unwrap_or_default();
+    if let Some((kind, _)) = secret::find(&settings).find(|(kind, _)| *kind != secret::Kind::HomePath) {
+        found.add(
+            case.at_config(Notice::new(Code::Secret, format!("the config, plan or rubric holds {}", kind.describe()))),
+        );
+    }
+}
+
+fn partial_figures(case: &Case<'_>, found: &mut Collector) {
+    for cell in &case.figures.cells {
+        let only_approximate = cell.tokens.exact.is_none() && cell.tokens.approximate > 0 && cell.tally.runs.all_run();
+        let causes = [
+            (cell.latency_ms.all.is_some_and(|spread| spread.is_partial()), "some runs have no latency"),
+            (cell.tokens.exact.is_some_and(|spread| spread.is_partial()), "some answers have no exact token count"),
+            (only_approximate, "there is no token figure, since every count is approximate"),
+        ];
+        for (_, cause) in causes.into_iter().filter(|(applies, _)| *applies) {
+            found.add(Notice::new(Code::PartialFigure, cause).about(Scope::cell(&cell.id.tool, &cell.id.model)));
+        }
+    }
+}
+
+/// An exception that matches nothing is most likely a slip.
+pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
+    for (exclusion, _) in case.benchmark.exclusions.iter().zip(&case.counted.exclusion_used).filter(|(_, used)| !**used)
+    {
+        let cause = format!("the exclusion of {} matches nothing in the plan or the records", exclusion.subject());
+        found.add(case.at_config(Notice::new(Code::UnusedExclusion, cause)));
+    }
+    // Published files are searched later, and not by `report`.
+    let unused = found.waivers().iter().filter(|used| used.count == 0 && used.waiver.code != Code::UnbackedComparison);
+    let causes: Vec<String> =
+        unused.map(|used| format!("the waiver of {} matches no finding", used.waiver.describe())).collect();
+    causes.into_iter().for_each(|cause| found.add(case.at_config(Notice::new(Code::UnusedWaiver, cause))));
+}

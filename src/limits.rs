@@ -1,0 +1,29 @@
+//! Bounds far above real use, so that runaway input is refused quickly. `docs/limits.md` lists them.
+
+const MIB: usize = 1 << 20;
+
+/// One record, as text.
+pub const RECORD_BYTES: usize = 64 * MIB;
+/// A file that is parsed whole: a config, plan, schema, key or harness log.
+pub const DOCUMENT_BYTES: usize = 1024 * MIB;
+/// A compressed file may always expand to this size...
+pub const EXPANSION_FLOOR: u64 = 256 * MIB as u64;
+/// ...and past it, to this many times its own.
+pub const EXPANSION_RATIO: u64 = 200;
+/// Planned runs times metrics: the rows of the `results` table.
+pub const PLANNED_RESULTS: u64 = 50_000_000;
+pub const CELLS: usize = 100_000;
+pub const METRICS: usize = 100;
+/// Past this many, categories get no figures.
+pub const CATEGORIES: usize = 200;
+/// With no baseline, every pair is compared up to this many tools.
+pub const ALL_PAIRS: usize = 20;
+/// Records that a `jq` filter may emit for one record.
+pub const JQ_RECORDS: usize = 1_000_000;
+/// Text that a `jq` filter may emit for one record.
+pub const JQ_BYTES: usize = 256 * MIB;
+/// Evaluation steps for one record, plus `JQ_STEPS_PER_BYTE` for its size.
+pub const JQ_STEPS: u64 = 5_000_000;
+pub const JQ_STEPS_PER_BYTE: u64 = 20;
+/// Lines that cannot be records, in one file, before the rest of it is given up.
+pub const BAD_RECORDS: u64 = 100_000;

@@ -1,0 +1,104 @@
+//! Works out what a PATH on the command line means.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::TABLES;
+use crate::config::{Config, FILE_NAME, Format};
+use crate::error::{Fatal, IoContext, Result};
+use crate::source;
+use crate::store::Table;
+use crate::text::{list, natural_cmp, paths};
+
+/// The benchmarks at `path`. One bad config does not hide the others.
+pub fn configs(path: Option<&Path>, out: Option<&Path>) -> Result<Vec<Result<Config>>> {
+    let given = path.is_some();
+    let path = path.unwrap_or(Path::new("."));
+    let is_folder = path.metadata().doing("read", path)?.is_dir();
+    let redirect = |config: Config, out: Option<PathBuf>| match out {
+        Some(output) => {
+            Config { output_overridden: paths::resolve(&output) != paths::resolve(&config.output), output, ..config }
+        }
+        None => config,
+    };
+    let one = |config: Config| Ok(vec![Ok(redirect(config, out.map(Path::to_owned)))]);
+    let own = if given { path.join(FILE_NAME) } else { PathBuf::from(FILE_NAME) };
+    if is_folder && own.exists() {
+        return one(Config::load(&own)?);
+    }
+    if !is_folder && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return one(Config::load(path)?);
+    }
+    let harness = given.then(|| source::recognise(path)).flatten();
+    let below = if is_folder && harness.is_none() { configs_below(path) } else { Vec::new() };
+    if below.is_empty() && given {
+        return one(Config::for_results(path, harness.unwrap_or(Format::Auto)));
+    } else if below.is_empty() {
+        let remedy = "Name your results, as in `bench-report build results.jsonl`, or write a config with `bench-report init PATH`.";
+        return Err(Fatal::new(format!("there is no {FILE_NAME} here or up to two levels below"), remedy));
+    }
+    // Each is named after its folder, or after the whole way to it where that is not enough.
+    let within: Vec<&Path> = below.iter().filter_map(|file| file.parent()?.strip_prefix(path).ok()).collect();
+    let subfolder = |way: &Path| match within.iter().filter(|other| other.file_name() == way.file_name()).count() {
+        1 => paths::name_of(way),
+        _ => paths::slashed(way).replace('/', "-"),
+    };
+    let load = |(file, way): (&PathBuf, &&Path)| {
+        Ok(redirect(Config::load(file.strip_prefix(".").unwrap_or(file))?, out.map(|out| out.join(subfolder(way)))))
+    };
+    let all: Vec<Result<Config>> = below.iter().zip(&within).map(load).collect();
+    let outputs: Vec<PathBuf> = all.iter().flatten().map(|config| paths::resolve(&config.output)).collect();
+    if let Some((config, _)) =
+        all.iter().flatten().zip(0..).find(|(_, index)| outputs[..*index].contains(&outputs[*index]))
+    {
+        return Err(Fatal::new(
+            format!("two benchmarks would write to {}", config.output.display()),
+            "Give each its own `output`.",
+        ));
+    }
+    Ok(all)
+}
+
+fn configs_below(folder: &Path) -> Vec<PathBuf> {
+    // Only the project's own ignore files count, so that every clone finds the same.
+    let walk = ignore::WalkBuilder::new(folder)
+        .max_depth(Some(3))
+        .require_git(false)
+        .parents(false)
+        .git_global(false)
+        .git_exclude(false)
+        .filter_entry(|entry| entry.file_name() != "tests")
+        .build();
+    let mut found: Vec<PathBuf> =
+        walk.flatten().filter(|entry| entry.file_name() == FILE_NAME).map(ignore::DirEntry::into_path).collect();
+    found.sort_by(|a, b| natural_cmp(&a.to_string_lossy(), &b.to_string_lossy()));
+    found
+}
+
+/// The output folder that `path` means: itself, the one above its tables, or the one that its config names.
+pub fn built_folder(path: Option<&Path>) -> Result<PathBuf> {
+    let here = path.unwrap_or(Path::new("."));
+    let holds_tables = |folder: &Path| Table::ALL.iter().any(|table| folder.join(table.file_name()).is_file());
+    here.metadata().doing("read", here)?;
+    if holds_tables(&here.join(TABLES)) {
+        return Ok(here.to_owned());
+    } else if holds_tables(here) && paths::name_of(here) == TABLES {
+        return Ok(here.join(".."));
+    } else if here.is_file() {
+        return Ok(Config::load(here)?.output);
+    } else if here.join(FILE_NAME).is_file() {
+        return Ok(Config::load(&here.join(FILE_NAME))?.output);
+    } else if holds_tables(&here.join("reports").join(TABLES)) {
+        return Ok(here.join("reports"));
+    }
+    match &configs_below(here)[..] {
+        [] => Ok(path.map_or_else(|| "reports".into(), Path::to_owned)),
+        [only] => Ok(Config::load(only)?.output),
+        several => {
+            let folders = several
+                .iter()
+                .filter_map(|file| file.parent())
+                .map(|folder| folder.strip_prefix(".").unwrap_or(folder).display());
+            Err(Fatal::new("there are several benchmarks here", format!("Name one of {}.", list(folders, 10))))
+        }
+    }
+}

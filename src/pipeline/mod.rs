@@ -1,0 +1,26 @@
+//! The steps that commands are made of, from a path on the command line to files on disk.
+
+mod discover;
+mod folder;
+mod ingest;
+mod outputs;
+mod pool;
+
+pub use discover::{built_folder, configs};
+pub use folder::{OutputFolder, open_tables};
+pub use ingest::{Ingested, Progress, ingest};
+pub use outputs::{OutputFile, outputs};
+
+use crate::analysis::Counted;
+use crate::domain::Benchmark;
+use crate::error::Result;
+use crate::finding::Collector;
+use crate::gate::{self, Report};
+use crate::store::Tables;
+
+/// Works everything out from the tables alone.
+pub fn assess(benchmark: Benchmark, tables: &Tables) -> Result<Report> {
+    let mut found = Collector::new(&benchmark.waivers);
+    let counted = Counted::new(&benchmark, tables, &mut found)?;
+    gate::assess(benchmark, tables, counted, found)
+}

@@ -1,0 +1,40 @@
+//! The files that a report is made of.
+
+use crate::error::Result;
+use crate::gate::Report;
+use crate::render::{SIGNATURE, json, markdown, report, summary};
+use crate::store::Tables;
+use crate::text::secret;
+
+pub const METHODOLOGY: &str = "methodology.md";
+/// The files at the top of an output folder that a build may write.
+pub const TEXTS: [&str; 5] = ["summary.md", "summary.json", "report.md", "report.html", METHODOLOGY];
+
+pub struct OutputFile {
+    /// Relative to the output folder. Never made from a name in the records.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl OutputFile {
+    pub fn new(name: &str, content: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.to_owned(), bytes: content.into() }
+    }
+}
+
+/// Every name that any build may write, apart from the tables.
+pub fn possible_names() -> Vec<String> {
+    TEXTS.map(String::from).into()
+}
+
+pub fn outputs(report: &Report, _tables: &Tables) -> Result<Vec<OutputFile>> {
+    let mut files = vec![
+        OutputFile::new("summary.md", markdown::file(&summary::page(report))),
+        OutputFile::new("summary.json", json::summary(report)),
+        OutputFile::new("report.md", markdown::file(&report::page(report, Vec::new()))),
+    ];
+    if let Some(text) = report.benchmark.methodology.as_ref().and_then(|methodology| methodology.copy.as_ref()) {
+        files.push(OutputFile::new(METHODOLOGY, format!("<!-- {SIGNATURE}: a copy. -->\n\n{}", secret::mask(text))));
+    }
+    Ok(files)
+}

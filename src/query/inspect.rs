@@ -1,0 +1,206 @@
+//! Reads a query before it runs: which tables and columns it needs, and whether it pools models.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{
+    BinaryOperator, Expr, GroupByExpr, Query, Select, SelectItem, SetExpr, Statement, TableFactor, Visit, Visitor,
+    WindowType, visit_expressions,
+};
+use sqlparser::dialect::GenericDialect;
+use sqlparser::parser::Parser;
+use sqlparser::tokenizer::{Token, Tokenizer};
+
+use crate::error::{Fatal, Result};
+use crate::store::{Kind, Table};
+use crate::text::{excerpt, suggest};
+
+/// Functions that turn many rows into one figure. Counting rows is no figure.
+const AVERAGES: [&str; 13] = [
+    "avg",
+    "mean",
+    "median",
+    "sum",
+    "quantile_cont",
+    "quantile_disc",
+    "stddev",
+    "stddev_samp",
+    "stdev",
+    "stdev_samp",
+    "variance",
+    "var",
+    "var_samp",
+];
+
+#[derive(Default)]
+pub struct Needs {
+    pub tables: Vec<Table>,
+    pub averages: bool,
+    pub averages_across_models: bool,
+    words: BTreeSet<String>,
+    every_column: bool,
+    relations: Vec<String>,
+    named_queries: Vec<String>,
+    /// Whether some part of the query keeps to one model, which those that read it then do too.
+    narrowed: bool,
+}
+
+impl Needs {
+    pub fn columns(&self, table: Table) -> Vec<(&'static str, Kind)> {
+        let all = table.columns();
+        let named: Vec<_> =
+            all.iter().copied().filter(|(name, _)| self.every_column || self.words.contains(*name)).collect();
+        // `COUNT(*)` names none, but needs rows to count.
+        if named.is_empty() { all[..1].to_vec() } else { named }
+    }
+}
+
+pub fn inspect(sql: &str) -> Result<Needs> {
+    let invalid = |error: &dyn std::fmt::Display| {
+        Fatal::new(
+            format!("not valid SQL: {}", excerpt(&error.to_string(), 300)),
+            "`bench-report query` lists the saved queries and the tables.",
+        )
+    };
+    let statements = Parser::parse_sql(&GenericDialect, sql).map_err(|error| invalid(&error))?;
+    let [statement @ Statement::Query(_)] = &statements[..] else {
+        return Err(Fatal::new("a query must be one SELECT statement", "The tables can only be read."));
+    };
+    let mut needs = Needs::default();
+    for token in Tokenizer::new(&GenericDialect, sql).tokenize().map_err(|error| invalid(&error))? {
+        if let Token::Word(word) = token {
+            needs.words.insert(word.value.to_lowercase());
+        }
+    }
+    needs.every_column =
+        needs.words.iter().any(|word| word.starts_with('^') || ["columns", "natural", "table"].contains(&&**word));
+    needs.averages = AVERAGES.iter().any(|name| needs.words.contains(*name));
+    let _ = statement.visit(&mut needs);
+    let known = || Table::ALL.iter().map(|table| table.name());
+    if let Some(name) =
+        needs.relations.iter().find(|name| !needs.named_queries.contains(name) && !known().any(|known| known == *name))
+    {
+        return Err(Fatal::new(format!("there is no table `{}`", excerpt(name, 60)), suggest(name, known())));
+    }
+    needs.tables =
+        Table::ALL.iter().copied().filter(|table| needs.relations.iter().any(|name| name == table.name())).collect();
+    Ok(needs)
+}
+
+impl Visitor for Needs {
+    type Break = ();
+
+    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
+        if let TableFactor::Table { name, .. } = factor {
+            self.relations.push(name.to_string().trim_matches(['"', '`']).to_owned());
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// After its parts, so that `narrowed` is known.
+    fn post_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        self.named_queries
+            .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| cte.alias.name.value.clone()));
+        let mut bodies = vec![&*query.body];
+        while let Some(body) = bodies.pop() {
+            match body {
+                SetExpr::Select(select) => self.select(select),
+                SetExpr::SetOperation { left, right, .. } => bodies.extend([&**left, &**right]),
+                _ => {}
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Needs {
+    fn select(&mut self, select: &Select) {
+        let is_star = |item: &SelectItem| matches!(item, SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..));
+        self.every_column |= select.projection.is_empty() || select.projection.iter().any(is_star);
+        let pinned = select.selection.as_ref().is_some_and(pins_model);
+        let reads_a_table = select.from.iter().any(|from| matches!(&from.relation, TableFactor::Table { name, .. } if Table::ALL.iter().any(|table| name.to_string() == table.name())));
+        if pinned || (self.narrowed && !reads_a_table) {
+            self.narrowed = true;
+            return;
+        }
+        let shows_model = |item: &SelectItem| matches!(item, SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } if is_model(expr));
+        let stands_for_model = |key: &Expr| {
+            let key = key.to_string();
+            let names = |(item, position): (&SelectItem, usize)| {
+                key == position.to_string()
+                    || matches!(item, SelectItem::ExprWithAlias { alias, .. } if alias.value == key)
+            };
+            select.projection.iter().zip(1..).any(|(item, position)| shows_model(item) && names((item, position)))
+        };
+        let grouped = match &select.group_by {
+            GroupByExpr::All(_) => select.projection.iter().any(shows_model),
+            GroupByExpr::Expressions(keys, _) => keys.iter().any(|key| is_model(key) || stands_for_model(key)),
+        };
+        let mut look = |expr: &Expr| {
+            if let Expr::Function(function) = expr
+                && AVERAGES.contains(&&*function.name.to_string().to_lowercase())
+            {
+                self.averages_across_models |= match &function.over {
+                    Some(WindowType::WindowSpec(window)) => !window.partition_by.iter().any(is_model),
+                    _ => !grouped,
+                };
+            }
+            ControlFlow::<()>::Continue(())
+        };
+        let _ = visit_expressions(&select.projection, &mut look);
+        let _ = visit_expressions(&select.having, &mut look);
+    }
+}
+
+fn is_model(expr: &Expr) -> bool {
+    match expr {
+        Expr::Identifier(name) => name.value == "model",
+        Expr::CompoundIdentifier(parts) => parts.last().is_some_and(|name| name.value == "model"),
+        Expr::Nested(inner) => is_model(inner),
+        _ => false,
+    }
+}
+
+/// Whether a WHERE clause lets only one model through.
+fn pins_model(condition: &Expr) -> bool {
+    let is_value = |expr: &Expr| matches!(expr, Expr::Value(_));
+    match condition {
+        Expr::BinaryOp { left, op: BinaryOperator::And, right } => pins_model(left) || pins_model(right),
+        Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => {
+            (is_model(left) && is_value(right)) || (is_value(left) && is_model(right))
+        }
+        Expr::InList { expr, list, negated: false } => is_model(expr) && list.len() == 1,
+        Expr::Nested(inner) => pins_model(inner),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pooling_is_told_from_grouping() {
+        for (sql, pools) in [
+            ("SELECT tool, AVG(score) FROM results GROUP BY tool", true),
+            ("SELECT tool, AVG(score) FROM results WHERE model = 'x' OR model = 'y' GROUP BY tool", true),
+            ("SELECT AVG(m) FROM (SELECT model, AVG(score) AS m FROM results GROUP BY model) t", true),
+            ("SELECT AVG(score) OVER (PARTITION BY tool) FROM results -- model", true),
+            ("SELECT tool, model, AVG(score) FROM results GROUP BY 1, 2", false),
+            ("SELECT tool, r.model, AVG(score) FROM results r GROUP BY ALL", false),
+            ("SELECT tool, AVG(score) FROM results WHERE repeat = 1 AND model = 'x' GROUP BY tool", false),
+            ("WITH x AS (SELECT * FROM results WHERE model = 'x') SELECT AVG(score) FROM x", false),
+            ("SELECT outcome, COUNT(*) FROM results GROUP BY outcome", false),
+        ] {
+            assert_eq!(inspect(sql).unwrap().averages_across_models, pools, "{sql}");
+        }
+    }
+
+    #[test]
+    fn only_the_named_columns_are_loaded() {
+        let needs = inspect("SELECT COUNT(*), error FROM outputs GROUP BY error").unwrap();
+        assert_eq!(needs.tables, [Table::Outputs]);
+        assert_eq!(needs.columns(Table::Outputs), [("error", Kind::Text)]);
+        assert!(inspect("SELECT * FROM read_csv('x.csv')").is_err());
+    }
+}

@@ -1,0 +1,125 @@
+//! Users' text stays text. Every function here also masks secrets.
+
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::text::secret::mask;
+
+/// Characters that move the cursor, or reorder the text around them.
+fn is_hazard(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+/// One line, safe for a terminal and for XML. Line breaks become spaces, and other controls are spelt out.
+pub fn line(text: &str) -> Cow<'_, str> {
+    let text = mask(text);
+    if !text.contains(is_hazard) {
+        return text;
+    }
+    let mut out = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        match c {
+            '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => out.push(' '),
+            c if is_hazard(c) => out.extend(c.escape_unicode()),
+            c => out.push(c),
+        }
+    }
+    out.into()
+}
+
+/// For running text and table cells alike. `starts_block` says that nothing stands before it on its line.
+pub fn markdown(text: &str, starts_block: bool) -> String {
+    let chars: Vec<char> = line(if starts_block { text.trim_start() } else { text }).chars().collect();
+    let mut out = String::with_capacity(chars.len());
+    let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
+    for (at, &c) in chars.iter().enumerate() {
+        let word_at = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+        let is_entity = || chars[at + 1..].iter().find(|c| !c.is_ascii_alphanumeric() && **c != '#') == Some(&';');
+        match c {
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '&' if is_entity() => out += "&amp;",
+            '_' if word_at(at.checked_sub(1)) && word_at(Some(at + 1)) => out.push(c),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => out.extend(['\\', c]),
+            '-' | '+' | '=' if starts_block && at == 0 => out.extend(['\\', c]),
+            '.' | ')' if starts_block && at == digits && at > 0 && !word_at(Some(at + 1)) => out.extend(['\\', c]),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+/// A link's target. Whatever is not an http(s) URL is a path, and cannot name a scheme.
+pub fn url(target: &str) -> String {
+    const IN_URL: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'\'')
+        .add(b'(')
+        .add(b')')
+        .add(b'<')
+        .add(b'>')
+        .add(b'[')
+        .add(b']')
+        .add(b'\\')
+        .add(b'`')
+        .add(b'|');
+    const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    let is_url = target.starts_with("https://") || target.starts_with("http://");
+    let target = if is_url { mask(target) } else { target.trim_start_matches('/').into() };
+    utf8_percent_encode(&target, if is_url { IN_URL } else { IN_PATH }).to_string()
+}
+
+/// A CSV cell that no spreadsheet takes for a formula.
+pub fn spreadsheet(text: &str) -> Cow<'_, str> {
+    let text = mask(text);
+    let text: Cow<'_, str> = match text.contains(|c| is_hazard(c) && !matches!(c, '\n' | '\t')) {
+        true => text.lines().map(line).collect::<Vec<_>>().join("\n").into(),
+        false => text,
+    };
+    if text.starts_with('\t') || text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}").into()
+    } else {
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pulldown_cmark::{Event, Options, Parser};
+
+    use super::*;
+
+    #[test]
+    fn markdown_reads_back_as_the_same_text() {
+        for text in [
+            "a|b `c` <i>d</i> *e* _f_ g_h",
+            "[x](http://y) ![z] &amp; & \\",
+            "# one",
+            "- two",
+            "1. three",
+            "~~s~~ $x$",
+            "<!-- /bench-report:summary -->",
+        ] {
+            for page in [markdown(text, true), format!("| h |\n| - |\n| {} |", markdown(text, false))] {
+                let mut read = String::new();
+                for event in Parser::new_ext(&page, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
+                    if let Event::Text(part) = event {
+                        read += &part;
+                    }
+                }
+                assert_eq!(read.strip_prefix('h').unwrap_or(&read), text);
+            }
+        }
+    }
+
+    #[test]
+    fn controls_and_formulas_are_disarmed() {
+        assert_eq!(line("a\r\nb\u{1b}[2J"), "a b\\u{1b}[2J");
+        assert_eq!(spreadsheet("=1+1"), "'=1+1");
+        assert_eq!(url("javascript:alert(1)"), "javascript%3Aalert%281%29");
+        assert_eq!(url("../my notes.md"), "../my%20notes.md");
+    }
+}

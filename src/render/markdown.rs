@@ -1,0 +1,47 @@
+//! A document as GitHub-flavoured Markdown.
+
+use super::doc::{Align, Block, Sheet, Span, Text};
+use super::{SIGNATURE, escape};
+
+/// A whole file, signed as ours.
+pub fn file(blocks: &[Block]) -> String {
+    format!("<!-- {SIGNATURE}. Edits are lost on the next build. -->\n\n{}", fragment(blocks))
+}
+
+/// Ends with one line break.
+pub fn fragment(blocks: &[Block]) -> String {
+    let one = |block: &Block| match block {
+        Block::Heading(level, title) => {
+            format!("{} {}\n", "#".repeat(usize::from(*level)), escape::markdown(title, false))
+        }
+        Block::Paragraph(text) => format!("{}\n", inline(text, true)),
+        Block::Banner(text) => format!("> {}\n", inline(text, true)),
+        Block::List(items) => items.iter().map(|item| format!("- {}\n", inline(item, true))).collect(),
+        Block::Table(sheet) => table(sheet),
+        Block::Image { alt, path } => format!("![{}]({})\n", escape::markdown(alt, false), escape::url(path)),
+    };
+    blocks.iter().map(one).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn table(sheet: &Sheet) -> String {
+    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let mut out = row(sheet.columns.iter().map(|(header, _)| escape::markdown(header, false)).collect());
+    out += &row(sheet
+        .columns
+        .iter()
+        .map(|(_, align)| if *align == Align::Left { "---" } else { "---:" }.to_owned())
+        .collect());
+    out.extend(sheet.rows.iter().map(|cells| row(cells.iter().map(|cell| inline(cell, false)).collect())));
+    out.extend(sheet.notes.iter().map(|note| format!("\n{}\n", inline(note, true))));
+    out
+}
+
+fn inline(text: &Text, starts_block: bool) -> String {
+    let span = |(index, span): (usize, &Span)| match span {
+        Span::Code(text) if !text.contains(['`', '|', '<']) && !text.is_empty() => format!("`{}`", escape::line(text)),
+        Span::Plain(text) | Span::Code(text) => escape::markdown(text, starts_block && index == 0),
+        Span::Strong(text) => format!("**{}**", escape::markdown(text.trim(), false)),
+        Span::Link { text, target } => format!("[{}]({})", escape::markdown(text, false), escape::url(target)),
+    };
+    text.0.iter().enumerate().map(span).collect()
+}

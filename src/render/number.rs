@@ -1,0 +1,119 @@
+//! Numbers as people read them. Rounding never turns "nearly" into "all" or "none".
+
+use crate::domain::{Metric, Plan};
+use crate::stats::{Confidence, Estimate};
+use crate::text::grouped;
+
+/// Stands where there is nothing to show.
+pub const NONE: &str = "–";
+
+/// How the scores of one metric are written.
+#[derive(Debug, Clone, Copy)]
+pub struct Digits {
+    places: usize,
+    min: f64,
+    max: f64,
+}
+
+impl Digits {
+    /// About a hundredth of the scale, or a thousandth when there are enough runs to fill it.
+    pub fn new(metric: &Metric, plan: &Plan) -> Self {
+        let width = metric.max - metric.min;
+        let places = (2.0 - width.log10().floor()).clamp(0.0, 12.0) as usize;
+        Self { places: places + usize::from(plan.runs_per_cell() > 200), min: metric.min, max: metric.max }
+    }
+
+    pub fn score(self, value: f64) -> String {
+        fixed(value, self.places, &[self.min, self.max])
+    }
+
+    /// A standard deviation or the like, which is small beside the scale.
+    pub fn spread(self, value: f64) -> String {
+        fixed(value, self.places + 1, &[0.0])
+    }
+
+    pub fn difference(self, value: f64) -> String {
+        let text = fixed(value, self.places, &[0.0]);
+        if value > NOISE { format!("+{text}") } else { text }
+    }
+
+    /// "0.27 to 0.51".
+    pub fn range(self, low: f64, high: f64) -> String {
+        format!("{} to {}", fixed(low, self.places, &[]), fixed(high, self.places, &[]))
+    }
+
+    /// "−0.13 to +0.17".
+    pub fn difference_range(self, estimate: &Estimate) -> String {
+        format!("{} to {}", self.difference(estimate.low), self.difference(estimate.high))
+    }
+
+    /// "0.38 (0.27 to 0.51)".
+    pub fn estimate(self, estimate: &Estimate) -> String {
+        format!("{} ({})", self.score(estimate.mean), self.range(estimate.low, estimate.high))
+    }
+}
+
+/// What is left of zero after a long sum.
+const NOISE: f64 = 1e-12;
+
+/// Adds places until `value` no longer looks like a `landmark` that it is not.
+pub fn fixed(value: f64, places: usize, landmarks: &[f64]) -> String {
+    let misleads =
+        |text: &String| landmarks.iter().any(|mark| text.parse() == Ok(*mark) && (value - mark).abs() > NOISE);
+    let spelt = |places: usize| format!("{value:.places$}");
+    let text = (places..places + 8).map(spelt).find(|text| !misleads(text)).unwrap_or_else(|| spelt(places));
+    match text.strip_prefix('-') {
+        Some(digits) if text.parse() == Ok(0.0) => digits.to_owned(),
+        Some(digits) => format!("−{digits}"),
+        None => text,
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    let text = fixed(share * 100.0, 1, &[0.0, 100.0]);
+    format!("{}%", text.strip_suffix(".0").unwrap_or(&text))
+}
+
+/// "95%".
+pub fn level(confidence: Confidence) -> String {
+    format!("{}%", (confidence.level() * 1e8).round() / 1e6)
+}
+
+pub fn duration(ms: f64) -> String {
+    match ms {
+        ..9.95 => format!("{ms:.1} ms"),
+        ..999.5 => format!("{ms:.0} ms"),
+        ..9995.0 => format!("{:.2} s", ms / 1e3),
+        ..99_950.0 => format!("{:.1} s", ms / 1e3),
+        _ => format!("{:.0} s", ms / 1e3),
+    }
+}
+
+/// A count, in groups from five digits on.
+pub fn whole(value: f64) -> String {
+    let rounded = value.round_ties_even() as u64;
+    if rounded < 10_000 { rounded.to_string() } else { grouped(rounded) }
+}
+
+pub fn dollars(value: f64) -> String {
+    format!("${}", fixed(value, if value < 1.0 { 4 } else { 2 }, &[0.0]))
+}
+
+pub fn p_value(p: f64) -> String {
+    if p < 0.001 { "< 0.001".to_owned() } else { fixed(p, 3, &[0.05, 0.01]) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_does_not_reach_a_landmark() {
+        assert_eq!(percent(0.0001), "0.01%");
+        assert_eq!(percent(0.16), "16%");
+        assert_eq!(fixed(0.996, 2, &[0.0, 1.0]), "0.996");
+        assert_eq!(fixed(-1e-17, 2, &[0.0]), "0.00");
+        assert_eq!(fixed(-0.126, 2, &[0.0]), "−0.13");
+        assert_eq!(duration(21_265.1), "21.3 s");
+    }
+}

@@ -1,0 +1,102 @@
+//! `report.md`: the answer first, then every figure.
+
+use super::doc::{Block, Sheet, Text};
+use super::{sheets, summary};
+use crate::gate::Report;
+use crate::text::count;
+
+/// Rows of one table.
+const ROWS: usize = 400;
+
+/// `charts` are placed after the main table.
+pub fn page(report: &Report, charts: Vec<Block>) -> Vec<Block> {
+    let draft = if report.publishable().is_some() { "" } else { " (draft)" };
+    let mut blocks = vec![Block::Heading(1, format!("{}{draft}", report.benchmark.name))];
+    blocks.extend(summary::simulated(report));
+    blocks.extend(answer(report));
+    blocks.push(Block::Heading(2, "Results".to_owned()));
+    blocks.extend(summary::tables(report, None));
+    blocks.extend(charts);
+    blocks.extend(details(report));
+    blocks.extend(provenance(report));
+    blocks
+}
+
+/// Publishable or not, and why.
+pub fn answer(report: &Report) -> Vec<Block> {
+    let planned: u64 = report.figures.cells.iter().map(|cell| cell.tally.runs.planned()).sum();
+    let banner = match report.publishable() {
+        Some(_) => Text::strong("Publishable.")
+            .then(format!(" The plan has {}, and every one is accounted for.", count(planned, "run"))),
+        None => Text::strong("Draft: not publishable.").then(" Quote no figure from here until these are mended:"),
+    };
+    vec![Block::Banner(banner), summary::findings(report.findings.iter().filter(|finding| finding.blocks()))]
+}
+
+/// A section for each kind of figure that there is data for.
+pub fn details(report: &Report) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let mut section = |title: String, sheets: Vec<Option<Sheet>>| {
+        let tables: Vec<Block> = sheets
+            .into_iter()
+            .flatten()
+            .filter(|sheet| !sheet.rows.is_empty())
+            .map(|sheet| Block::Table(sheet.at_most(ROWS)))
+            .collect();
+        if !tables.is_empty() {
+            blocks.push(Block::Heading(2, title));
+            blocks.extend(tables);
+        }
+    };
+    section("Outcomes".to_owned(), vec![sheets::completeness(report)]);
+    for metric in &report.grid().metrics {
+        section(
+            format!("Scores: {}", metric.name),
+            vec![
+                sheets::scores(report, metric),
+                sheets::distribution(report, metric),
+                sheets::categories(report, metric),
+            ],
+        );
+    }
+    let comparisons = &report.figures.comparisons;
+    section(
+        "Paired differences".to_owned(),
+        vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| c.category.is_none())))],
+    );
+    if report.grid().categories.len() > 1 {
+        section(
+            "Paired differences by category".to_owned(),
+            vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| c.category.is_some())))],
+        );
+        section(
+            "Preferences by category".to_owned(),
+            vec![sheets::preferences(report, |pairwise| pairwise.category.is_some())],
+        );
+    }
+    section("Judges".to_owned(), vec![sheets::judges(report), sheets::agreement(report)]);
+    section("Latency".to_owned(), vec![sheets::latency(report)]);
+    section("Tokens and cost".to_owned(), vec![sheets::costs(report)]);
+    section("Evidence".to_owned(), vec![sheets::evidence(report)]);
+    blocks
+}
+
+/// The method, versions, hashes, limitations and warnings.
+pub fn provenance(report: &Report) -> Vec<Block> {
+    let mut items = summary::disclosures(report, summary::methodology_link(report));
+    for (name, hash) in
+        [("plan", &report.hashes.plan), ("prompts", &report.hashes.prompts), ("rubric", &report.hashes.rubric)]
+    {
+        items.push(Text::strong(format!("SHA-256 of the {name}:")).then(" ").then(Text::code(hash)));
+    }
+    let mut blocks = vec![Block::Heading(2, "Method and disclosures".to_owned()), Block::List(items)];
+    if !report.limitations.is_empty() {
+        blocks.push(Block::Heading(2, "Limitations".to_owned()));
+        blocks.push(Block::List(report.limitations.iter().map(|text| summary::with_code(text)).collect()));
+    }
+    if report.findings.iter().any(|finding| !finding.blocks()) {
+        blocks.push(Block::Heading(2, "Warnings".to_owned()));
+        blocks.push(summary::findings(report.findings.iter().filter(|finding| !finding.blocks())));
+    }
+    blocks
+}

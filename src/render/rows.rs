@@ -1,0 +1,82 @@
+//! The result of a query, in each of its formats.
+
+use std::io::{self, Write};
+
+use serde::Serializer;
+
+use super::doc::{Align, Block, Sheet};
+use super::{escape, markdown, terminal};
+use crate::format::Json;
+use crate::text::{count, excerpt, secret};
+
+/// A table for people stops here; CSV and JSON never do.
+const TABLE_ROWS: usize = 1000;
+const TABLE_CHARS: usize = 200;
+
+pub type Rows<'r> = &'r mut dyn ExactSizeIterator<Item = Vec<Json<'static>>>;
+
+pub fn table(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let total = rows.len();
+    let mut sheet = sheet(columns, &mut rows.take(TABLE_ROWS), TABLE_CHARS);
+    match total {
+        0 => sheet.note("No rows."),
+        1..=TABLE_ROWS => {}
+        _ => sheet.note(format!("The first {TABLE_ROWS} of {}; --format csv gives them all.", count(total, "row"))),
+    }
+    // Squeezing many columns into the width would leave none of them readable.
+    out.write_all(terminal::table(&sheet, (columns.len() <= 10).then_some(terminal::COLUMNS)).as_bytes())
+}
+
+pub fn markdown(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(markdown::fragment(&[Block::Table(sheet(columns, rows, usize::MAX))]).as_bytes())
+}
+
+fn sheet(columns: &[String], rows: &mut dyn Iterator<Item = Vec<Json<'static>>>, chars: usize) -> Sheet {
+    let mut sheet = Sheet::new(usize::MAX, columns);
+    for row in rows {
+        for (column, _) in sheet.columns.iter_mut().zip(&row).filter(|(_, value)| value.as_f64().is_some()) {
+            column.1 = Align::Right;
+        }
+        sheet.row(row.iter().map(|value| match value {
+            Json::Text(text) => excerpt(text, chars),
+            Json::Null => "null".to_owned(),
+            Json::Float(number) if number.abs() >= 1e-3 => ((number * 1e4).round() / 1e4).to_string(),
+            Json::Float(number) => number.to_string(),
+            other => other.to_text(),
+        }));
+    }
+    sheet
+}
+
+pub fn csv(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let kept = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    writer.write_record(columns.iter().map(|name| escape::spreadsheet(name).into_owned())).map_err(kept)?;
+    for row in rows {
+        let cells = row.iter().map(|value| match value {
+            Json::Text(text) => escape::spreadsheet(text).into_owned(),
+            Json::Null => String::new(),
+            Json::Float(number) => number.to_string(),
+            other => other.to_text(),
+        });
+        writer.write_record(cells).map_err(kept)?;
+    }
+    writer.flush()
+}
+
+/// An array with one object a line.
+pub fn json(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let mut separator = "\n";
+    out.write_all(b"[")?;
+    for row in rows {
+        let values = row.iter().map(|value| Some(value).filter(|value| value.as_f64().is_none_or(f64::is_finite)));
+        let mut line = Vec::new();
+        serde_json::Serializer::new(&mut line).collect_map(columns.iter().zip(values))?;
+        write!(out, "{separator}  {}", secret::mask(&String::from_utf8_lossy(&line)))?;
+        separator = ",\n";
+    }
+    out.write_all(b"\n]\n")
+}

@@ -1,0 +1,167 @@
+//! `summary.md`, and the same text for a README.
+
+use super::doc::{Block, Sheet, Text};
+use super::number;
+use super::sheets::{self, Width};
+use crate::domain::Outcome;
+use crate::finding::Finding;
+use crate::gate::{Publishable, Report};
+use crate::text::{count, list};
+
+/// Findings that a document lists; `summary.json` has the rest.
+const FINDINGS: usize = 60;
+
+/// The table when the data allows it, and otherwise the reasons and no figure.
+pub fn page(report: &Report) -> Vec<Block> {
+    let mut blocks = vec![Block::Heading(1, report.benchmark.name.clone())];
+    match report.publishable() {
+        Some(publishable) => blocks.extend(table(publishable, None, methodology_link(report))),
+        None => {
+            blocks.extend(simulated(report));
+            blocks.push(Block::Banner(
+                Text::strong("Not publishable.").then(" No figure is shown until these are mended:"),
+            ));
+            blocks.push(findings(report.findings.iter().filter(|finding| finding.blocks())));
+            blocks.push(Block::List(Vec::from_iter(methodology(report, methodology_link(report)))));
+        }
+    }
+    blocks
+}
+
+/// The way to the methodology from the output folder.
+pub fn methodology_link(report: &Report) -> Option<&str> {
+    report.benchmark.methodology.as_ref().map(|methodology| methodology.link.as_str())
+}
+
+/// What goes into a README: the whole benchmark or one category, with every disclosure.
+/// `link` leads from that file to the methodology.
+pub fn table(report: Publishable<'_>, category: Option<&str>, link: Option<&str>) -> Vec<Block> {
+    let mut blocks = Vec::from_iter(simulated(&report));
+    if let Some(name) = category {
+        blocks.push(Block::Paragraph(Text::from("For the category ").then(Text::strong(name)).then(" only:")));
+    }
+    blocks.extend(tables(&report, category));
+    blocks.push(Block::List(disclosures(&report, link)));
+    if !report.limitations.is_empty() {
+        blocks.push(Block::Paragraph(Text::strong("Limitations")));
+        blocks.push(Block::List(report.limitations.iter().map(|text| with_code(text)).collect()));
+    }
+    blocks
+}
+
+pub(super) fn tables(report: &Report, category: Option<&str>) -> Vec<Block> {
+    let sheets = [
+        Some(sheets::headline(report, category, Width::Full)),
+        sheets::headline_comparisons(report, category),
+        sheets::other_metrics(report, category),
+        sheets::preferences(report, |pairwise| pairwise.category.as_deref() == category),
+    ];
+    sheets.into_iter().flatten().flat_map(sheet_or_notes).collect()
+}
+
+/// A table with no rows is just its notes.
+pub(super) fn sheet_or_notes(sheet: Sheet) -> Vec<Block> {
+    if sheet.rows.is_empty() {
+        sheet.notes.into_iter().map(Block::Paragraph).collect()
+    } else {
+        vec![Block::Table(sheet)]
+    }
+}
+
+pub fn simulated(report: &Report) -> Option<Block> {
+    let banner = Text::strong("Simulated data.")
+        .then(" These results were generated, and say nothing about any real tool or model.");
+    report.benchmark.simulated.then_some(Block::Banner(banner))
+}
+
+fn labelled(topic: &str, text: impl Into<Text>) -> Text {
+    Text::strong(format!("{topic}:")).then(" ").then(text)
+}
+
+fn methodology(report: &Report, link: Option<&str>) -> Option<Text> {
+    let named = report.benchmark.methodology.as_ref()?;
+    Some(labelled(
+        "Methodology",
+        match link.filter(|_| named.exists) {
+            Some(link) => Text::link(&named.label, link),
+            None => format!("{}, which was not found.", named.label).into(),
+        },
+    ))
+}
+
+/// The methodology, the method, the plan and its hash, and all that the gate wants said.
+pub fn disclosures(report: &Report, link: Option<&str>) -> Vec<Text> {
+    let plan = report.plan();
+    let sizes = [
+        (plan.tools.len(), "tool"),
+        (plan.models.len(), "model"),
+        (plan.prompts.len(), "prompt"),
+        (plan.repeats as usize, "repeat"),
+    ];
+    let limit =
+        plan.timeout_ms.map(|ms| format!(", with a limit of {} a run", number::duration(ms))).unwrap_or_default();
+    let shape = format!("{}{limit}; hash ", list(sizes.map(|(size, noun)| count(size, noun)), 4));
+    let mut items = vec![
+        methodology(report, link).unwrap_or_else(|| labelled("Methodology", "none is given.")),
+        labelled("Method", method(report)),
+        labelled("Plan", Text::from(shape).then(Text::code(&report.hashes.plan[..16])).then(".")),
+    ];
+    items.extend(report.disclosures.iter().map(|disclosure| labelled(disclosure.topic, disclosure.text.as_str())));
+    items
+}
+
+fn method(report: &Report) -> String {
+    let (plan, cells) = (report.plan(), &report.figures.cells);
+    let level = number::level(report.benchmark.confidence);
+    let mut parts = Vec::new();
+    if let Some(metric) = report.grid().metrics.first() {
+        let scale = format!("{} runs from {} to {}", metric.name, metric.min, metric.max);
+        parts.push(format!(
+            "{scale}, and errors, crashes and timeouts count as {} among all planned runs.",
+            metric.worst()
+        ));
+    }
+    parts.push(match plan.repeats {
+        1 => format!("n counts prompts, and intervals are {level} bounded intervals over them."),
+        _ => format!("n is prompts × repeats; repeats are averaged first, and intervals are {level} bounded intervals over prompts."),
+    });
+    if !report.figures.comparisons.is_empty() || !report.figures.pairwise.is_empty() {
+        let alpha = (report.benchmark.confidence.alpha() * 1e10).round() / 1e10;
+        parts.push(format!(
+            "Differences are paired by prompt, and established only at a Holm-adjusted p below {alpha}."
+        ));
+    }
+    let failures = cells.iter().any(|cell| cell.tally.runs.those(Outcome::is_failure) > 0);
+    match (cells.iter().any(|cell| cell.latency_ms.all.is_some()), cells.iter().any(|cell| cell.tokens.exact.is_some()))
+    {
+        (true, true) if failures => parts.push("Latency includes failed runs; tokens do not.".to_owned()),
+        (true, false) if failures => parts.push("Latency includes failed runs.".to_owned()),
+        (false, true) if failures => parts.push("Tokens leave out failed runs.".to_owned()),
+        _ => {}
+    }
+    parts.join(" ")
+}
+
+pub fn findings<'f>(findings: impl Iterator<Item = &'f Finding>) -> Block {
+    let one = |finding: &Finding| {
+        let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
+        let after = finding.waived.as_ref().map_or(finding.remedy.clone(), |reason| format!("Waived: {reason}"));
+        Text::code(finding.code.as_str()).then(" ").then(with_code(&format!("{}{place}. {after}", finding.message)))
+    };
+    let mut findings = findings;
+    let mut items: Vec<Text> = findings.by_ref().take(FINDINGS).map(one).collect();
+    let rest = findings.count();
+    items.extend((rest > 0).then(|| format!("{} in summary.json.", count(rest, "more finding")).into()));
+    Block::List(items)
+}
+
+/// Our messages put names in backticks.
+pub fn with_code(message: &str) -> Text {
+    let message = crate::text::secret::mask(message);
+    if message.matches('`').count() % 2 == 1 {
+        return message.as_ref().into();
+    }
+    message.split('`').enumerate().fold(Text::default(), |text, (index, part)| {
+        text.then(if index % 2 == 1 { Text::code(part) } else { part.into() })
+    })
+}

@@ -1,0 +1,201 @@
+//! Results and findings for a terminal, within 100 columns.
+
+use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, presets};
+use unicode_width::UnicodeWidthStr;
+
+use super::doc::{Align, Block, Sheet, Span, Text};
+use super::sheets::{self, Width};
+use super::{escape, summary};
+use crate::finding::{Finding, Severity};
+use crate::gate::Report;
+use crate::text::{count, list_with_rest};
+
+pub const COLUMNS: usize = 100;
+/// Findings of one code that are printed; `summary.json` has the rest.
+const PER_CODE: usize = 25;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Style {
+    pub colour: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Tone {
+    Bold = 1,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+}
+
+impl Style {
+    /// `text` must already be escaped.
+    pub fn paint(self, tone: Tone, text: &str) -> String {
+        if self.colour { format!("\u{1b}[1;{}m{text}\u{1b}[0m", tone as u8) } else { text.to_owned() }
+    }
+}
+
+/// The answer, then a table for each model.
+pub fn results(report: &Report, style: Style) -> String {
+    let (tone, verdict) = match report.publishable() {
+        Some(_) => (Tone::Green, "publishable"),
+        None => (Tone::Red, "not publishable; the figures below are a draft"),
+    };
+    let simulated = if report.benchmark.simulated { " (simulated data)" } else { "" };
+    let mut out = style.paint(
+        tone,
+        wrap(&escape::line(&format!("{}{simulated}: {verdict}", report.benchmark.name)), "", "").trim_end(),
+    ) + "\n";
+    let mut main = sheets::headline(report, None, Width::Narrow);
+    let notes = std::mem::take(&mut main.notes);
+    let mut blocks = by_model(main);
+    blocks.extend(notes.into_iter().map(Block::Paragraph));
+    let others = [
+        sheets::headline_comparisons(report, None),
+        sheets::other_metrics(report, None),
+        sheets::preferences(report, |pairwise| pairwise.category.is_none()).map(narrow_preferences),
+    ];
+    for mut sheet in others.into_iter().flatten() {
+        if report.plan().models.len() == 1 {
+            sheet.remove_column(0);
+        }
+        blocks.extend(summary::sheet_or_notes(sheet));
+    }
+    let told = report
+        .disclosures
+        .iter()
+        .filter(|disclosure| matches!(disclosure.topic, "Excluded" | "Waived" | "Retries" | "Note"));
+    blocks.push(Block::List(
+        told.map(|disclosure| format!("{}: {}", disclosure.topic, disclosure.text).into()).collect(),
+    ));
+    out += "\n";
+    out + &document(&blocks, style)
+}
+
+/// Turns the first column into headings.
+fn by_model(sheet: Sheet) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for rows in sheet.rows.chunk_by(|a, b| a[0] == b[0]) {
+        let mut part = Sheet { columns: sheet.columns.clone(), rows: rows.to_vec(), notes: Vec::new() };
+        part.remove_column(0);
+        blocks.extend([Block::Heading(2, format!("Model: {}", plain(&rows[0][0]))), Block::Table(part)]);
+    }
+    blocks
+}
+
+/// Joins the four counts into one column.
+fn narrow_preferences(mut sheet: Sheet) -> Sheet {
+    let Some(first) = sheet.columns.iter().position(|(header, _)| header == "Wins") else { return sheet };
+    for row in &mut sheet.rows {
+        row[first] = row[first..first + 4].iter().map(plain).collect::<Vec<_>>().join("/").into();
+    }
+    sheet.columns[first].0 = "W/L/T/I".to_owned();
+    sheet.columns[first - 2].0 = "Win rate".to_owned();
+    (first + 1..sheet.columns.len()).rev().for_each(|index| sheet.remove_column(index));
+    sheet.notes = vec!["W/L/T/I are wins, losses, ties and indeterminates.".into()];
+    sheet
+}
+
+pub fn document(blocks: &[Block], style: Style) -> String {
+    let mut out = String::new();
+    let mut after_heading = true;
+    for block in blocks {
+        let text = match block {
+            Block::Heading(_, title) => style.paint(Tone::Bold, wrap(&escape::line(title), "", "").trim_end()) + "\n",
+            Block::Paragraph(text) | Block::Banner(text) => wrap(&plain(text), "", ""),
+            Block::List(items) => items.iter().map(|item| wrap(&plain(item), "", "  ")).collect(),
+            Block::Table(sheet) => table(sheet, Some(COLUMNS)),
+            Block::Image { .. } => String::new(),
+        };
+        if !text.is_empty() {
+            out += if after_heading { "" } else { "\n" };
+            out += &text;
+            after_heading = matches!(block, Block::Heading(..));
+        }
+    }
+    out
+}
+
+fn plain(text: &Text) -> String {
+    let spans =
+        text.0.iter().map(|(Span::Plain(text) | Span::Strong(text) | Span::Code(text) | Span::Link { text, .. })| {
+            escape::line(text)
+        });
+    spans.collect()
+}
+
+/// Wraps its cells to fit `width`, if one is given.
+pub fn table(sheet: &Sheet, width: Option<usize>) -> String {
+    let mut table = Table::new();
+    table
+        .load_style(presets::NOTHING)
+        .set_header(sheet.columns.iter().map(|(header, _)| Cell::new(escape::line(header))));
+    if let Some(width) = width {
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
+    }
+    table.add_rows(sheet.rows.iter().map(|row| row.iter().map(plain).collect::<Vec<_>>()));
+    for (index, (column, (_, align))) in table.column_iter_mut().zip(&sheet.columns).enumerate() {
+        column.set_padding((if index == 0 { 0 } else { 2 }, 0));
+        column.set_cell_alignment(if *align == Align::Left { CellAlignment::Left } else { CellAlignment::Right });
+    }
+    table.trim_fmt() + "\n" + &sheet.notes.iter().map(|note| wrap(&plain(note), "", "")).collect::<String>()
+}
+
+pub fn findings(findings: &[Finding], style: Style) -> String {
+    let mut out = String::new();
+    for alike in findings.chunk_by(|a, b| (a.code, a.severity) == (b.code, b.severity)) {
+        let shown = &alike[..alike.len().min(PER_CODE)];
+        for (index, finding) in shown.iter().enumerate() {
+            let tone = if finding.severity == Severity::Error { Tone::Red } else { Tone::Yellow };
+            let label = format!(
+                "{}[{}]",
+                if finding.waived.is_some() { "waived" } else { finding.severity.as_str() },
+                finding.code
+            );
+            out += &wrap(&escape::line(&finding.message), &format!("{label}: "), "    ").replacen(
+                &label,
+                &style.paint(tone, &label),
+                1,
+            );
+            if let Some(first) = finding.place() {
+                let places: Vec<String> = if finding.places.is_empty() {
+                    vec![first.to_string()]
+                } else {
+                    finding.places.iter().take(3).map(ToString::to_string).collect()
+                };
+                let rest = if finding.places.is_empty() { 0 } else { finding.count as usize - places.len() };
+                out += &wrap(&escape::line(&list_with_rest(&places, rest)), "  --> ", "      ");
+            }
+            // Findings that share a remedy state it once.
+            if shown
+                .get(index + 1)
+                .is_none_or(|next| (&next.remedy, &next.waived) != (&finding.remedy, &finding.waived))
+            {
+                out += &match &finding.waived {
+                    Some(reason) => wrap(&escape::line(reason), "  reason: ", "    "),
+                    None => wrap(&escape::line(&finding.remedy), "  help: ", "    "),
+                };
+            }
+        }
+        if alike.len() > PER_CODE {
+            out += &format!("  and {} of this kind, in summary.json\n", count(alike.len() - PER_CODE, "more finding"));
+        }
+    }
+    out
+}
+
+/// Breaks at spaces. A longer word, such as a path, stays whole so that it can be copied.
+pub fn wrap(text: &str, first: &str, later: &str) -> String {
+    let (mut out, mut used, mut fresh) = (first.to_owned(), first.width(), true);
+    for word in text.split(' ') {
+        if !fresh && used + 1 + word.width() > COLUMNS {
+            out.extend(["\n", later]);
+            used = later.width();
+        } else if !fresh {
+            out.push(' ');
+            used += 1;
+        }
+        out += word;
+        (used, fresh) = (used + word.width(), false);
+    }
+    out + "\n"
+}

@@ -1,0 +1,85 @@
+//! What other harnesses call our fields. Used for advice only: nothing is mapped unasked.
+
+use crate::domain::Field;
+use crate::format::Json;
+use crate::text::{excerpt, list, loose};
+
+/// Without case or punctuation, the likeliest first.
+pub fn synonyms(field: Field) -> &'static [&'static str] {
+    match field {
+        Field::Tool => &[
+            "arm",
+            "condition",
+            "competitor",
+            "competitorid",
+            "variant",
+            "system",
+            "agent",
+            "agentname",
+            "setup",
+            "method",
+            "format",
+            "server",
+        ],
+        Field::Model => &["modelname", "modelid", "llm", "engine"],
+        Field::PromptId => &[
+            "questionid",
+            "instanceid",
+            "taskid",
+            "sampleid",
+            "itemid",
+            "caseid",
+            "testid",
+            "queryid",
+            "qid",
+            "task",
+            "id",
+            "question",
+            "prompt",
+        ],
+        Field::Score => &[
+            "resolved",
+            "iscorrect",
+            "correct",
+            "success",
+            "passed",
+            "pass",
+            "correctness",
+            "accuracy",
+            "grade",
+            "reward",
+        ],
+        _ => &[],
+    }
+}
+
+/// The dotted paths of a record's plain values, to two levels.
+pub fn paths(raw: &Json<'_>) -> Vec<String> {
+    let nested = |(key, value): &(std::borrow::Cow<'_, str>, Json<'_>)| match value.entries() {
+        [] => vec![key.to_string()],
+        inner => inner.iter().map(|(name, _)| format!("{key}.{name}")).collect(),
+    };
+    raw.entries().iter().flat_map(nested).collect()
+}
+
+pub fn likely<'p>(field: Field, paths: &'p [String]) -> Option<&'p String> {
+    let last = |path: &str| loose(path.rsplit('.').next().unwrap_or(path));
+    synonyms(field).iter().find_map(|synonym| paths.iter().find(|path| last(path) == *synonym))
+}
+
+/// The fields that a record has, and the config line that would supply the `lacking` ones.
+pub fn advice(lacking: &[Field], raw: &Json<'_>) -> String {
+    let paths = paths(raw);
+    let seen =
+        format!("The fields seen are {}.", list(paths.iter().map(|path| format!("`{}`", excerpt(path, 50))), 30));
+    let wrapped =
+        raw.entries().iter().find(|(_, value)| value.items().first().is_some_and(|item| !item.entries().is_empty()));
+    if let Some((key, _)) = wrapped.filter(|_| lacking.len() > 1 && likely(Field::PromptId, &paths).is_none()) {
+        return format!("{seen} If the records are inside `{key}`, add to the source: jq = '.[\"{key}\"][]'");
+    }
+    let pairs: Vec<String> = lacking
+        .iter()
+        .map(|&field| format!("{} = \"{}\"", field.name(), likely(field, &paths).map_or("...", String::as_str)))
+        .collect();
+    format!("{seen} Add to the source: fields = {{ {} }} (or `set`, for a constant).", pairs.join(", "))
+}

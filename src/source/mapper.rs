@@ -1,0 +1,224 @@
+//! A source's steps, in order: `schema`, `jq`, `fields`, then path captures and `set`.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::record::{self, Context, Fault, Slots};
+use super::{Found, Location, Sink, screen};
+use crate::config::{Config, Source, Target};
+use crate::domain::{Field, PacketKey, Record};
+use crate::error::{Fatal, Result};
+use crate::finding::{Code, Notice, Scope};
+use crate::format::jq::Failure;
+use crate::format::scalar::{self, Decimal};
+use crate::format::{Json, ReadError, read_text};
+
+/// Where a raw record stands.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub path: &'a str,
+    pub line: u64,
+    /// Its place in its file, from 1.
+    pub index: u64,
+    pub captures: &'a [(Target, Json<'static>)],
+    pub decimal: Decimal,
+    /// Whether it is a CSV row, whose values are all text.
+    pub cells: bool,
+    /// False when the reader has already reported something wrong with it.
+    pub sound: bool,
+}
+
+impl<'a> Origin<'a> {
+    pub fn of(file: &'a Found) -> Self {
+        Self {
+            path: &file.shown,
+            line: 1,
+            index: 1,
+            captures: &file.captures,
+            decimal: Decimal::Point,
+            cells: false,
+            sound: true,
+        }
+    }
+}
+
+pub struct Mapper<'c> {
+    pub source: &'c Source,
+    config: &'c Config,
+    index: usize,
+    key: Option<PacketKey>,
+    /// For each of `fields`: whether any record had that path.
+    used: Vec<AtomicBool>,
+    saw_a_record: AtomicBool,
+    /// Why the `jq` filter was stopped.
+    runaway: OnceLock<String>,
+}
+
+impl<'c> Mapper<'c> {
+    pub fn new(config: &'c Config, index: usize) -> Result<Self> {
+        let source = &config.sources[index];
+        // Until `blind` has run there is no key, and no reply that needs one.
+        let key = source.key.as_ref().filter(|path| path.exists()).map(|path| {
+            let remedy = "Name the key that `bench-report blind` wrote.";
+            let text = read_text(path).map_err(|error| error.fatal(path.display(), remedy))?;
+            serde_json::from_str(&text)
+                .map_err(|error| Fatal::new(format!("not a packet key: {error}"), remedy).at(path.display(), None))
+        });
+        Ok(Self {
+            source,
+            config,
+            index,
+            key: key.transpose()?,
+            used: source.fields.iter().map(|_| AtomicBool::new(false)).collect(),
+            saw_a_record: AtomicBool::new(false),
+            runaway: OnceLock::new(),
+        })
+    }
+
+    /// Screens a raw record for secrets, and passes on the records that it gives.
+    pub fn feed(&self, raw: &Json<'_>, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        let mut hits = screen::screen(raw);
+        self.each(raw, origin, sink, &mut |record, sink| {
+            hits.drain(..).for_each(|hit| sink.notice(screen::notice(hit, record.scope(), origin.path, origin.line)));
+        });
+        hits.into_iter().for_each(|hit| sink.notice(screen::notice(hit, Scope::default(), origin.path, origin.line)));
+    }
+
+    /// Like [`Self::feed`], for a reader that has screened the files it built `raw` from.
+    pub fn feed_screened(&self, raw: &Json<'_>, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        self.each(raw, origin, sink, &mut |_, _| {});
+    }
+
+    /// The tool and model that `raw` would be given, so that a harness's plan follows the config's mapping.
+    pub fn identify(&self, raw: &Json<'_>, origin: &Origin<'_>) -> (Option<String>, Option<String>) {
+        let mut found = None;
+        let mut look = |raw: &Json<'_>| {
+            let slots = Slots::gather(raw, self.source, origin.captures, &mut |_| {});
+            let id = |field| slots.get(field).and_then(scalar::id).map(String::from);
+            found.get_or_insert((id(Field::Tool), id(Field::Model)));
+        };
+        match &self.source.jq {
+            Some(jq) => drop(jq.run(raw, origin.cells, (origin.path, origin.index), &mut |raw| look(&raw))),
+            None => look(raw),
+        }
+        found.unwrap_or_default()
+    }
+
+    /// Keeps and reports text that could not be parsed.
+    pub fn reject(&self, text: &str, error: &ReadError, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        let nothing = Json::Null;
+        let slots = Slots::gather(&nothing, self.source, origin.captures, &mut |_| {});
+        let id = |field| slots.get(field).and_then(scalar::id);
+        let scope = Scope { tool: id(Field::Tool), model: id(Field::Model), prompt: id(Field::PromptId), repeat: None };
+        let notice = Notice::new(Code::InvalidRecord, &error.cause)
+            .remedy("Correct or remove it. If the harness is still writing this file, wait for it.");
+        sink.notice(notice.about(scope.clone()).at(origin.path, error.line.or(Some(origin.line))));
+        for hit in screen::screen(&text.into()) {
+            sink.notice(screen::notice(hit, scope.clone(), origin.path, origin.line));
+        }
+        sink.rejected(self.location(origin), text);
+    }
+
+    /// Once the filter has hit a limit, the rest of the source is not read.
+    pub fn ran_away(&self) -> bool {
+        self.runaway.get().is_some()
+    }
+
+    pub fn finish(&self, sink: &mut dyn Sink) {
+        if let Some(cause) = self.runaway.get() {
+            sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
+        }
+        for ((target, path), used) in self.source.fields.iter().zip(&self.used) {
+            if self.saw_a_record.load(Ordering::Relaxed) && !used.load(Ordering::Relaxed) {
+                let cause = format!("no record has `{path}`, which `fields` gives for `{target}`");
+                sink.notice(self.at_source(Notice::new(Code::UnusedField, cause)));
+            }
+        }
+    }
+
+    /// Locates a notice at this source's entry in the config.
+    pub fn at_source<'n>(&'n self, notice: Notice<'n>) -> Notice<'n> {
+        match &self.config.benchmark.config {
+            Some(name) => notice.at(name, self.source.line),
+            None => notice,
+        }
+    }
+
+    fn location<'o>(&self, origin: &Origin<'o>) -> Location<'o> {
+        Location { source: self.index, path: origin.path, line: origin.line }
+    }
+
+    fn each(
+        &self,
+        raw: &Json<'_>,
+        origin: &Origin<'_>,
+        sink: &mut dyn Sink,
+        after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
+    ) {
+        let mut faults = Vec::new();
+        if let Some(key) = raw.repeated_key() {
+            faults.push(Fault::invalid(format!(
+                "`{}` is given twice, with different values",
+                crate::text::excerpt(key, 40)
+            )));
+        }
+        if let Some(schema) = &self.source.schema {
+            let value = if origin.cells { scalar::typed_row(raw) } else { raw.to_value() };
+            faults.extend(
+                schema
+                    .violations(&value)
+                    .into_iter()
+                    .map(|why| Fault::invalid(format!("the schema is not met: {why}"))),
+            );
+        }
+        let Some(jq) = &self.source.jq else { return self.emit(raw, faults, origin, sink, after) };
+        let mut emitted = false;
+        let result = jq.run(raw, origin.cells, (origin.path, origin.index), &mut |raw| {
+            emitted = true;
+            self.emit(&raw, faults.clone(), origin, sink, after);
+        });
+        let cause = match result {
+            Err(Failure::Raised(cause)) => cause,
+            Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),
+            // A record that the filter drops must still meet the schema.
+            Ok(()) if !emitted && !faults.is_empty() => faults.swap_remove(0).cause,
+            Ok(()) => return,
+        };
+        self.reject(&raw.to_text(), &ReadError::new(cause, None), origin, sink);
+    }
+
+    fn emit(
+        &self,
+        raw: &Json<'_>,
+        mut faults: Vec<Fault>,
+        origin: &Origin<'_>,
+        sink: &mut dyn Sink,
+        after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
+    ) {
+        if !matches!(raw, Json::Object(_)) {
+            let error = ReadError::new(format!("a record must be an object, not {}", raw.describe()), None);
+            return self.reject(&raw.to_text(), &error, origin, sink);
+        }
+        // Loading first keeps the threads from fighting over the cache line.
+        let mark = |flag: &AtomicBool| flag.load(Ordering::Relaxed) || flag.swap(true, Ordering::Relaxed);
+        mark(&self.saw_a_record);
+        let slots = Slots::gather(raw, self.source, origin.captures, &mut |mapping| _ = mark(&self.used[mapping]));
+        let context = Context {
+            decimal: self.source.decimal.unwrap_or(origin.decimal),
+            number_repeats: self.source.number_repeats,
+            timeout_ms: self.config.benchmark.plan.timeout_ms,
+            key: self.key.as_ref(),
+        };
+        let mut record = record::build(raw, &slots, &context, &mut faults);
+        record.valid = origin.sound && faults.iter().all(|fault| fault.code != Code::InvalidRecord);
+        for Fault { code, cause, remedy } in faults {
+            let notice = Notice::new(code, cause).about(record.scope()).at(origin.path, Some(origin.line));
+            sink.notice(match remedy {
+                Some(remedy) => notice.remedy(remedy),
+                None => notice,
+            });
+        }
+        sink.record(self.location(origin), &record);
+        after(&record, sink);
+    }
+}

@@ -1,0 +1,164 @@
+//! Scores and preferences, given as fields or inside a judge's reply.
+
+use super::slots::Entry;
+use super::{Builder, Fault, reply, values};
+use crate::domain::{Field, Mark, Preference, RecordKind};
+use crate::format::Json;
+use crate::format::scalar::{self, Decimal};
+use crate::text::{excerpt, loose};
+
+const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
+const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
+
+/// Reads `score` and `scores`, and returns what is wrong with them.
+pub fn scores<'a>(builder: &mut Builder<'a, '_>, one: Option<Entry<'a>>, several: Option<Entry<'a>>) -> Vec<Fault> {
+    let decimal = builder.context.decimal;
+    // Unlike elsewhere, NaN is no way to say "not scored": it is what a broken scorer writes.
+    let one = one.or(builder.slots.entry(Field::Score));
+    let (marks, faults) =
+        collect(builder, Field::Scores, one.map(|entry| ("score", entry)), several, &|metric, value| {
+            score(metric, value, decimal)
+        });
+    builder.record.scores = marks;
+    faults
+}
+
+/// Reads a judgment's scores or a verdict's preferences.
+pub fn judged(builder: &mut Builder<'_, '_>) {
+    let pairwise = builder.record.kind == RecordKind::Pairwise;
+    let field = if pairwise { Field::Preferences } else { Field::Scores };
+    // Text in place of the scores is the judge's reply as it came, unless it is a bare preference.
+    let (as_text, given): (Vec<_>, Vec<_>) = builder
+        .entry(field)
+        .into_iter()
+        .partition(|(_, value)| value.as_str().is_some_and(|text| !pairwise || Preference::parse(text).is_none()));
+    let faults = match (pairwise, given.first().copied()) {
+        (false, given) => scores(builder, None, given),
+        (true, given) => {
+            let bare = given.filter(|(_, value)| value.as_str().is_some()).map(|entry| ("overall", entry));
+            let (marks, faults) = collect(builder, field, bare, given.filter(|_| bare.is_none()), &preference);
+            builder.record.preferences = marks;
+            faults
+        }
+    };
+    builder.faults.extend(faults);
+    let Some((_, reply)) = builder.entry(Field::Reply).or(as_text.first().copied()) else { return };
+    builder.record.set_text(Field::Reply, values::text(reply));
+    let record = &mut builder.record;
+    if record.scores.iter().any(|mark| mark.value.is_some())
+        || record.preferences.iter().any(|mark| mark.value.is_some())
+    {
+        return;
+    }
+    let objects = reply.as_str().map_or_else(|| vec![reply.clone()], reply::objects);
+    if pairwise {
+        record.preferences = from_reply(&objects, field, &preference);
+    } else {
+        record.scores = from_reply(&objects, field, &|metric, value| score(metric, value, Decimal::Point));
+    }
+}
+
+type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Fault>;
+
+fn collect<'a, T: PartialEq>(
+    builder: &mut Builder<'a, '_>,
+    field: Field,
+    one: Option<(&str, Entry<'a>)>,
+    several: Option<Entry<'a>>,
+    read: Read<'_, T>,
+) -> (Vec<Mark<T>>, Vec<Fault>) {
+    let (mut marks, mut faults): (Vec<Mark<T>>, Vec<Fault>) = (Vec::new(), Vec::new());
+    let mut add = |metric: &str, value: &Json<'_>| {
+        let (mark, fault) = mark(metric, value, read);
+        let fault = fault.or_else(|| {
+            let twice = marks.iter().take(256).any(|held| held.metric == metric && held.value != mark.value);
+            twice.then(|| Fault::invalid(format!("`{metric}` is given twice, with different values")))
+        });
+        marks.push(mark);
+        faults.extend(fault.clone());
+        fault.is_some()
+    };
+    let singles = builder.slots.marks.iter().filter(|(of, _)| *of == field).map(|&(_, entry)| (entry.0, entry));
+    for (metric, entry) in one.into_iter().chain(singles) {
+        builder.extra.extend(add(metric, entry.1).then_some(entry));
+    }
+    if let Some(entry @ (key, value)) = several {
+        let value = values::structured(value);
+        let by_metric = by_metric(&value);
+        let unreadable = by_metric.iter().flatten().filter(|(metric, value)| add(metric, value)).count();
+        builder.extra.extend((unreadable > 0 || by_metric.is_none()).then_some(entry));
+        if by_metric.is_none() {
+            faults.push(Fault::invalid(format!(
+                "`{key}` is {}, not an object with a key for each metric",
+                value.describe()
+            )));
+        }
+    }
+    (marks, faults)
+}
+
+/// An object keyed by metric, or a list of objects that name theirs.
+fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
+    match value {
+        Json::Object(entries) => Some(entries.iter().map(|(metric, value)| (&**metric, value)).collect()),
+        Json::List(items) => {
+            items.iter().map(|item| Some((item.get("metric").or(item.get("name"))?.as_str()?, item))).collect()
+        }
+        _ => None,
+    }
+}
+
+fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Option<Fault>) {
+    let inner = |keys: [&str; 5]| keys.iter().find_map(|key| value.get_loosely(key));
+    let (given, rationale) = match value {
+        Json::Object(_) => (inner(VALUE_KEYS).unwrap_or(value), inner(RATIONALE_KEYS).filter(|why| !why.is_null())),
+        _ => (value, None),
+    };
+    let (value, fault) = read(metric, given).map_or_else(|fault| (None, Some(fault)), |value| (value, None));
+    (Mark { metric: metric.to_owned(), value, rationale: rationale.map(|why| values::text(why).into_owned()) }, fault)
+}
+
+/// Nothing, unless the reply holds exactly one answer: a judge that gives two has given none.
+fn from_reply<T: PartialEq>(objects: &[Json<'_>], field: Field, read: Read<'_, T>) -> Vec<Mark<T>> {
+    let mut answers = objects.iter().filter_map(|object| {
+        let entries = by_metric(object.get_loosely(field.name()).unwrap_or(object))?;
+        let about_a_metric = |key: &str| !matches!(loose(key).as_str(), "id" | "packetid" | "confidence");
+        let marks = entries.into_iter().filter(|(key, _)| about_a_metric(key)).map(|(metric, value)| {
+            let bare = field == Field::Preferences && VALUE_KEYS.contains(&metric);
+            mark(if bare { "overall" } else { metric }, value, read).0
+        });
+        let marks: Vec<Mark<T>> = marks.filter(|mark| mark.value.is_some()).collect();
+        (!marks.is_empty()).then_some((marks, object.repeated_key().is_some()))
+    });
+    let Some((first, false)) = answers.next() else { return Vec::new() };
+    let same =
+        |other: &[Mark<T>]| other.iter().map(|m| (&m.metric, &m.value)).eq(first.iter().map(|m| (&m.metric, &m.value)));
+    if answers.all(|(other, _)| same(&other)) { first } else { Vec::new() }
+}
+
+fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>, Fault> {
+    let number = match value {
+        Json::Null => return Ok(None),
+        Json::Text(text) if scalar::is_blank(text) => return Ok(None),
+        Json::Int(_) | Json::Float(_) => value.as_f64().unwrap_or(f64::NAN),
+        _ => match scalar::boolean(value) {
+            Some(flag) => f64::from(u8::from(flag)),
+            None => values::number(&excerpt(metric, 40), value, decimal, false)?,
+        },
+    };
+    match number.is_finite() {
+        true => Ok(Some(number + 0.0)),
+        false => Err(Fault::invalid(format!("`{}` is {number}, not a score", excerpt(metric, 40)))
+            .remedy("Score the run again.")),
+    }
+}
+
+fn preference(metric: &str, value: &Json<'_>) -> Result<Option<Preference>, Fault> {
+    if values::is_nothing(value) || value.as_str().is_some_and(scalar::is_blank) {
+        return Ok(None);
+    }
+    value.as_str().and_then(Preference::parse).map(Some).ok_or_else(|| {
+        Fault::invalid(format!("the preference `{}` is {}", excerpt(metric, 40), value.describe()))
+            .remedy("Use A, B, tie or indeterminate, or translate it with `jq`.")
+    })
+}

@@ -1,0 +1,69 @@
+//! Finds the JSON in a judge's reply: bare, in a code fence, or after prose.
+
+use crate::format::Json;
+
+/// The outermost JSON objects in `text`. None at all if one is cut off or broken, since
+/// whatever else is there may be a draft, an example, or a mere part of it.
+pub fn objects(text: &str) -> Vec<Json<'_>> {
+    let mut found = Vec::new();
+    let mut rest = text;
+    while let Some(open) = rest.find('{') {
+        rest = &rest[open..];
+        match rest[1..].trim_start().chars().next() {
+            Some('"') => {}
+            None => return Vec::new(),
+            // A brace in prose.
+            Some(_) => {
+                rest = &rest[1..];
+                continue;
+            }
+        }
+        let Some((object, end)) = end_of_object(rest).and_then(|end| Some((Json::parse(&rest[..end]).ok()?, end)))
+        else {
+            return Vec::new();
+        };
+        found.push(object);
+        rest = &rest[end..];
+    }
+    found
+}
+
+fn end_of_object(text: &str) -> Option<usize> {
+    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            b'{' if !in_string => depth += 1,
+            b'}' if !in_string && depth == 1 => return Some(at + 1),
+            b'}' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_is_found_wherever_it_stands() {
+        for reply in [
+            r#"{"a": {"score": 3, "why": "a \" and a }"}}"#,
+            "```json\n{\"a\": {\"score\": 3}}\n```",
+            "The set {1, 2} is right.\n\n{ \"a\": {\"score\": 3} } Done.",
+        ] {
+            let found = objects(reply);
+            assert_eq!(found.len(), 1, "{reply}");
+            assert_eq!(found[0].path("a.score"), Some(&Json::Int(3)));
+        }
+    }
+
+    #[test]
+    fn a_part_of_a_cut_off_reply_is_not_taken_for_the_whole() {
+        assert!(objects(r#"{"a": {"score": 3}, "b": {"score": 1"#).is_empty());
+        assert!(objects(r#"For example {"a": 0}. Mine: {"a": 4, "#).is_empty());
+    }
+}

@@ -1,0 +1,79 @@
+//! Single values of a record, from whatever type they were written as.
+
+use std::borrow::Cow;
+
+use super::Fault;
+use super::slots::Entry;
+use crate::finding::Code;
+use crate::format::Json;
+use crate::format::scalar::{self, Decimal, NotANumber};
+
+/// Null, or the NaN that data frames write in its place.
+pub fn is_nothing(value: &Json<'_>) -> bool {
+    matches!(value, Json::Null) || matches!(value, Json::Float(number) if number.is_nan())
+}
+
+pub fn is_blank(text: &str) -> bool {
+    scalar::is_blank(text) || ["nan", "nat"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+}
+
+/// Anything that is not text is kept as JSON.
+pub fn text<'a>(value: &'a Json<'_>) -> Cow<'a, str> {
+    match value {
+        Json::Text(text) => Cow::Borrowed(text),
+        Json::Float(number) => number.to_string().into(),
+        other => other.to_text().into(),
+    }
+}
+
+pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Result<f64, Fault> {
+    let read = match value.as_str() {
+        Some(text) => scalar::number(text, decimal, whole),
+        None => value.as_f64().ok_or(NotANumber::Other),
+    };
+    read.map_err(|why| match why {
+        NotANumber::Ambiguous => {
+            Fault::invalid(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
+                .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
+        }
+        NotANumber::Other => Fault::invalid(format!("`{key}` is {}, not a number", value.describe()))
+            .remedy("Write a number or null, or convert the value with `fields` or `jq`."),
+    })
+}
+
+/// `None` for the many ways of writing "no error".
+pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
+    match value {
+        Json::Text(text) if is_blank(text) || scalar::boolean(value) == Some(false) => None,
+        Json::Bool(false) | Json::Int(0) => None,
+        Json::List(items) if items.is_empty() => None,
+        Json::Object(entries) if entries.iter().all(|(_, value)| value.is_null()) => None,
+        _ => Some(text(value.get("message").filter(|message| !message.is_null()).unwrap_or(value))),
+    }
+}
+
+pub fn unreadable_time(key: &str) -> Fault {
+    Fault {
+        code: Code::UnreadableTime,
+        cause: format!("`{key}` is not a time, or reads as two different dates"),
+        remedy: None,
+    }
+}
+
+/// A list or object that a CSV cell holds as JSON text; anything else as it is.
+pub fn structured<'a>(value: &'a Json<'a>) -> Cow<'a, Json<'a>> {
+    let embedded =
+        value.as_str().filter(|text| text.trim_start().starts_with(['[', '{'])).and_then(|text| Json::parse(text).ok());
+    embedded.map_or(Cow::Borrowed(value), Cow::Owned)
+}
+
+/// The entries as a JSON object with sorted keys; `None` if there are none.
+pub fn object_text(mut entries: Vec<Entry<'_>>) -> Option<String> {
+    if entries.is_empty() {
+        return None;
+    }
+    entries.sort_by_key(|(key, _)| *key);
+    let mut out = Vec::with_capacity(128);
+    serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut out), entries).ok()?;
+    String::from_utf8(out).ok()
+}

@@ -1,0 +1,172 @@
+//! The `bounded` interval and test, which hold on small samples of bounded scores.
+
+use serde::{Deserialize, Serialize};
+
+use super::{beta, mean, sample_sd};
+
+/// A confidence level of at least 95%: a gate that can be loosened proves nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Confidence(f64);
+
+impl Confidence {
+    /// The level, such as 0.95.
+    pub fn level(self) -> f64 {
+        self.0
+    }
+
+    /// The error rate that the level allows, such as 0.05.
+    pub fn alpha(self) -> f64 {
+        1.0 - self.0
+    }
+}
+
+impl Default for Confidence {
+    fn default() -> Self {
+        Self(0.95)
+    }
+}
+
+impl TryFrom<f64> for Confidence {
+    type Error = String;
+
+    fn try_from(level: f64) -> Result<Self, String> {
+        if (0.95..1.0).contains(&level) {
+            Ok(Self(level))
+        } else {
+            Err(format!("a confidence of {level} is not allowed: it must be at least 0.95 and below 1"))
+        }
+    }
+}
+
+/// The range that values cannot leave.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    min: f64,
+    max: f64,
+}
+
+impl Scale {
+    /// From 0 to 1.
+    pub const UNIT: Self = Self { min: 0.0, max: 1.0 };
+
+    /// `None` unless `min < max` and the width is finite.
+    pub fn new(min: f64, max: f64) -> Option<Self> {
+        (min < max && (2.0 * (max - min)).is_finite()).then_some(Self { min, max })
+    }
+
+    /// The range of a difference between two values on this scale.
+    pub fn differences(self) -> Self {
+        Self { min: self.min - self.max, max: self.max - self.min }
+    }
+
+    fn unit(self, value: f64) -> f64 {
+        ((value - self.min) / (self.max - self.min)).clamp(0.0, 1.0)
+    }
+}
+
+/// A mean that always carries its interval.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    /// The mean of the values.
+    pub mean: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// The interval's upper end.
+    pub high: f64,
+    /// The usual standard error, for comparison with other tools; none for one value.
+    pub stderr: Option<f64>,
+}
+
+/// The mean of per-prompt `values` with its `bounded` interval; `None` with no values or a NaN.
+///
+/// ```
+/// use bench_report::{Confidence, Scale, estimate};
+///
+/// let five_passes = estimate(&[1.0; 5], Scale::UNIT, Confidence::default()).unwrap();
+/// assert!((five_passes.low - 0.025_f64.powf(0.2)).abs() < 1e-9);
+/// ```
+pub fn estimate(values: &[f64], scale: Scale, confidence: Confidence) -> Option<Estimate> {
+    let mean = mean(values).filter(|mean| mean.is_finite())?;
+    let lower = |shape: Option<(f64, f64)>| shape.map_or(0.0, |(a, b)| beta::quantile(confidence.alpha() / 2.0, a, b));
+    let (from_below, from_above) = shapes(values, scale);
+    let width = scale.max - scale.min;
+    Some(Estimate {
+        mean,
+        low: scale.min + width * lower(from_below),
+        high: scale.max - width * lower(from_above),
+        stderr: sample_sd(values).map(|sd| sd / (values.len() as f64).sqrt()),
+    })
+}
+
+/// One-sided p-values about a bar.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tails {
+    /// Small when the mean is shown to be above the bar.
+    pub above: f64,
+    /// Small when it is shown to be below.
+    pub below: f64,
+}
+
+impl Tails {
+    pub fn two_sided(self) -> f64 {
+        (2.0 * self.above.min(self.below)).min(1.0)
+    }
+}
+
+/// Tests the mean of `values` against `bar`, on the same scale.
+pub fn tails(values: &[f64], scale: Scale, bar: f64) -> Tails {
+    let tail = |shape: Option<(f64, f64)>, bar: f64| shape.map_or(1.0, |(a, b)| beta::cdf(bar, a, b));
+    let (from_below, from_above) = shapes(values, scale);
+    Tails { above: tail(from_below, scale.unit(bar)), below: tail(from_above, 1.0 - scale.unit(bar)) }
+}
+
+fn shapes(values: &[f64], scale: Scale) -> (Option<(f64, f64)>, Option<(f64, f64)>) {
+    let unit = values.iter().map(|&value| scale.unit(value));
+    (shape(unit.clone()), shape(unit.map(|x| 1.0 - x)))
+}
+
+/// The Beta distribution with the moments that one more observation, at 0, would give.
+fn shape(unit: impl ExactSizeIterator<Item = f64> + Clone) -> Option<(f64, f64)> {
+    let n = unit.len() as f64 + 1.0;
+    let m = unit.clone().sum::<f64>() / n;
+    let v = (unit.map(|x| (x - m) * (x - m)).sum::<f64>() + m * m) / n;
+    let k = m * (1.0 - m) * (n + 1.0) / v - 1.0;
+    (m > 0.0 && k.is_finite()).then_some((m * k, (1.0 - m) * k))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passes_and_failures_give_clopper_pearson() {
+        // With no success the upper end has the closed form 1 - (alpha / 2)^(1 / n).
+        let none = estimate(&[0.0; 20], Scale::UNIT, Confidence::default()).unwrap();
+        assert_eq!(none.low, 0.0);
+        assert!((none.high - (1.0 - 0.025_f64.powf(0.05))).abs() < 1e-10);
+    }
+
+    #[test]
+    fn wins_and_losses_give_the_sign_test() {
+        let mut differences = vec![1.0; 9];
+        differences.push(-1.0);
+        let p = tails(&differences, Scale::UNIT.differences(), 0.0).two_sided();
+        assert!((p - 22.0 / 1024.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn the_interval_follows_the_scale() {
+        let unit = estimate(&[0.25, 0.5, 1.0], Scale::UNIT, Confidence::default()).unwrap();
+        let wide = estimate(&[2.0, 3.0, 5.0], Scale::new(1.0, 5.0).unwrap(), Confidence::default()).unwrap();
+        assert!((wide.low - (1.0 + 4.0 * unit.low)).abs() < 1e-10);
+        assert!((wide.high - (1.0 + 4.0 * unit.high)).abs() < 1e-10);
+    }
+
+    #[test]
+    fn confidence_cannot_be_loosened() {
+        assert!(Confidence::try_from(0.9).is_err());
+        assert!(Confidence::try_from(1.0).is_err());
+        assert!(Confidence::try_from(f64::NAN).is_err());
+    }
+}

@@ -1,0 +1,14 @@
+//! Pure functions on numbers. `docs/method.md` gives the formulas.
+
+mod agreement;
+mod association;
+mod beta;
+mod bounded;
+mod describe;
+mod exact;
+
+pub use agreement::{Level, krippendorff_alpha};
+pub use association::{TwoByTwo, correlation_within, mantel_haenszel};
+pub use bounded::{Confidence, Estimate, Scale, Tails, estimate, tails};
+pub use describe::{Sorted, mean, sample_sd};
+pub use exact::{holm, median_ranks, sign_test};

@@ -1,0 +1,192 @@
+//! Spreads the records of one piece of input over the tables.
+
+use super::{Encoders, RowGroup, Rows, Table};
+use crate::domain::{Field, Mark, Preference, Record, RecordKind, Value};
+use crate::error::Result;
+use crate::finding::Notice;
+use crate::source::{FileInfo, Location, Sink};
+
+/// Past this, a table's rows are compressed at once, however much a `jq` filter emits.
+const FLUSH_BYTES: usize = 24 << 20;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Counts {
+    pub records: u64,
+    pub files: u64,
+}
+
+pub struct Batch<'e> {
+    encoders: &'e Encoders,
+    /// By table; made when first needed.
+    rows: Vec<Option<Rows>>,
+    done: Vec<Result<RowGroup>>,
+    next_id: i64,
+    counts: Counts,
+}
+
+impl<'e> Batch<'e> {
+    /// Record ids rise with `sequence`, without one batch waiting to learn the size of another.
+    pub fn new(sequence: u32, encoders: &'e Encoders) -> Self {
+        let rows = Table::ALL.iter().map(|_| None).collect();
+        Self {
+            encoders,
+            rows,
+            done: Vec::new(),
+            next_id: i64::from(sequence) * 1_000_000_000 + 1,
+            counts: Counts::default(),
+        }
+    }
+
+    pub fn finish(self) -> Result<(Vec<RowGroup>, Counts)> {
+        let rest = self.rows.into_iter().flatten().map(|rows| self.encoders.encode(rows));
+        Ok((self.done.into_iter().chain(rest).collect::<Result<_>>()?, self.counts))
+    }
+
+    fn push(&mut self, table: Table, row: &[Value<'_>]) {
+        let slot = &mut self.rows[table as usize];
+        slot.get_or_insert_with(|| Rows::new(table)).push(row);
+        if let Some(full) = slot.take_if(|rows| rows.bytes() > FLUSH_BYTES) {
+            self.done.push(self.encoders.encode(full));
+        }
+    }
+
+    fn run(&mut self, id: Value<'_>, head: [Value<'_>; 10], record: &Record<'_>) {
+        use Field::*;
+        let get = |field| record.get(field);
+        let (bare, named) = match record.scores.split_first() {
+            Some((first, rest)) if first.metric == "score" => (first.value, rest),
+            _ => (None, &record.scores[..]),
+        };
+        let count = |n: usize| n as i64;
+        let [_, source, path, line, valid, tool, model, prompt, repeat, label] = head;
+        #[rustfmt::skip]
+        self.push(Table::Runs, &[
+            id, source, path, line, valid, tool, model, prompt, repeat, label,
+            get(Category), get(Status), bare.into(), get(Judge), get(Grounded),
+            get(LatencyMs), get(Cold), get(Tokens), get(TokensApproximate), get(RawTokens),
+            get(SerializationMs), get(BilledTokens), get(CostUsd),
+            get(StartedAt), get(CompletedAt), get(Harness), get(HarnessVersion), get(ToolVersion),
+            get(ModelVersion), get(SystemInstructionVersion), get(Temperature), get(MaxOutputTokens),
+            get(SnapshotVersion), get(AvailableTools),
+            get(Output).text().map(|text| count(text.len())).into(),
+            record.given.contains(Evidence).then(|| count(record.evidence.len())).into(),
+            record.zoneless.then_some(true).into(),
+            (record.given.0 as i64).into(), (record.nulls.0 as i64).into(),
+        ]);
+        self.push(Table::Outputs, &[id, get(PromptText), get(Output), get(Error), get(Reason), text(&record.extra)]);
+        for mark in named {
+            self.push(Table::Scores, &[id, mark.metric.as_str().into(), mark.value.into()]);
+        }
+        let time = |micros: Option<i64>| micros.map_or(Value::Null, Value::Time);
+        for (item, position) in record.evidence.iter().zip(1_i64..) {
+            #[rustfmt::skip]
+            self.push(Table::Evidence, &[
+                id, position.into(), text(&item.id), text(&item.url), text(&item.source_url), text(&item.title),
+                text(&item.text), text(&item.snapshot_version), time(item.retrieved_at), time(item.published_at),
+                time(item.observed_at), time(item.snapshot_at), text(&item.extra),
+            ]);
+        }
+        for (call, position) in record.calls.iter().zip(1_i64..) {
+            #[rustfmt::skip]
+            self.push(Table::ToolCalls, &[
+                id, position.into(), text(&call.name), text(&call.endpoint), text(&call.arguments),
+                text(&call.result), call.is_error.into(), text(&call.extra),
+            ]);
+        }
+    }
+
+    fn judgment(&mut self, head: [Value<'_>; 10], record: &Record<'_>) {
+        let (judge, version) = (record.get(Field::Judge), record.get(Field::JudgeVersion));
+        for (metric, score) in or_one_empty(&record.scores) {
+            let rest = [judge, version, metric.into(), score.into(), record.get(Field::PacketId), shown(record, 0)];
+            self.push(Table::Judgments, &[&head[..], &rest].concat());
+        }
+    }
+
+    fn verdict(&mut self, head: [Value<'_>; 10], record: &Record<'_>) {
+        let get = |field| record.get(field);
+        for (metric, preference) in or_one_empty(&record.preferences) {
+            let winner = match preference {
+                Some(Preference::A) => get(Field::A),
+                Some(Preference::B) => get(Field::B),
+                _ => Value::Null,
+            };
+            #[rustfmt::skip]
+            let rest = [
+                get(Field::B), get(Field::Judge), get(Field::JudgeVersion), metric.into(),
+                preference.map(Preference::as_str).into(), winner, get(Field::PacketId), shown(record, 0), shown(record, 1),
+            ];
+            self.push(Table::Verdicts, &[&head[..], &rest].concat());
+        }
+    }
+
+    fn rationales(&mut self, id: Value<'_>, record: &Record<'_>) {
+        let extra = if record.kind == RecordKind::Run { Value::Null } else { text(&record.extra) };
+        let whole = [record.get(Field::Rationale), record.get(Field::Reply), extra];
+        if whole != [Value::Null; 3] {
+            self.push(Table::Rationales, &[id, Value::Null, whole[0], whole[1], whole[2]]);
+        }
+        let scores = record.scores.iter().map(|mark| (&mark.metric, &mark.rationale));
+        for (metric, rationale) in scores.chain(record.preferences.iter().map(|mark| (&mark.metric, &mark.rationale))) {
+            if rationale.is_some() {
+                self.push(Table::Rationales, &[id, metric.as_str().into(), text(rationale), Value::Null, Value::Null]);
+            }
+        }
+    }
+}
+
+impl Sink for Batch<'_> {
+    fn record(&mut self, at: Location<'_>, record: &Record<'_>) {
+        let id = Value::Int(self.next_id);
+        self.next_id += 1;
+        self.counts.records += 1;
+        let tool = record.get(if record.kind == RecordKind::Pairwise { Field::A } else { Field::Tool });
+        #[rustfmt::skip]
+        let head = [
+            id, (at.source as i64).into(), at.path.into(), (at.line as i64).into(), record.valid.into(), tool,
+            record.get(Field::Model), record.get(Field::PromptId), record.get(Field::Repeat),
+            record.repeat_label.as_deref().into(),
+        ];
+        match record.kind {
+            RecordKind::Run => self.run(id, head, record),
+            RecordKind::Judgment => self.judgment(head, record),
+            RecordKind::Pairwise => self.verdict(head, record),
+        }
+        self.rationales(id, record);
+    }
+
+    fn rejected(&mut self, at: Location<'_>, text: &str) {
+        self.push(Table::Rejected, &[at.path.into(), (at.line as i64).into(), text.into()]);
+    }
+
+    fn notice(&mut self, notice: Notice<'_>) {
+        let Notice { code, severity, cause, remedy, scope, path, line, detail } = &notice;
+        #[rustfmt::skip]
+        self.push(Table::Problems, &[
+            code.as_str().into(), severity.as_str().into(), Value::Text(cause), Value::Text(remedy),
+            scope.tool.as_deref().into(), scope.model.as_deref().into(), scope.prompt.as_deref().into(),
+            scope.repeat.map(i64::from).into(), path.as_deref().into(), line.map(|line| line as i64).into(), text(detail),
+        ]);
+    }
+
+    fn file(&mut self, file: FileInfo) {
+        self.counts.files += 1;
+        self.push(
+            Table::Files,
+            &[Value::Text(&file.path), file.format.into(), Value::Text(&file.sha256), (file.bytes as i64).into()],
+        );
+    }
+}
+
+fn text(value: &Option<String>) -> Value<'_> {
+    value.as_deref().into()
+}
+
+fn shown<'r>(record: &'r Record<'_>, side: usize) -> Value<'r> {
+    record.shown.get(side).map(String::as_str).into()
+}
+
+/// A reply that could not be read still gets a row.
+fn or_one_empty<T: Copy>(marks: &[Mark<T>]) -> impl Iterator<Item = (Option<&str>, Option<T>)> {
+    marks.iter().map(|mark| (Some(mark.metric.as_str()), mark.value)).chain(marks.is_empty().then_some((None, None)))
+}

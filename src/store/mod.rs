@@ -1,0 +1,27 @@
+//! The Parquet tables: their schemas, writing and reading. The only user of arrow and parquet.
+
+mod answers;
+mod batch;
+mod column;
+mod file;
+mod read;
+mod records;
+mod rows;
+mod table;
+mod tables;
+mod write;
+
+pub use answers::{Answer, Rationale};
+pub use batch::{Batch, Counts};
+pub use column::{Labels, Numbers};
+pub use file::Destination;
+pub use records::{Keys, Records, Runs};
+pub use rows::Rows;
+pub use table::{Kind, Table};
+pub use tables::{Tables, was_written_by_us};
+pub use write::{Encoders, RowGroup, Writers};
+
+/// Goes up when an older release could no longer read the tables correctly.
+pub const FORMAT_VERSION: u32 = 1;
+/// The key in each file's footer.
+const VERSION_KEY: &str = "bench-report.format_version";

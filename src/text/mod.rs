@@ -1,0 +1,122 @@
+//! Small helpers on text that every layer needs.
+
+mod natural;
+pub mod paths;
+pub mod secret;
+
+use std::fmt::{Display, Write};
+
+use sha2::{Digest, Sha256};
+
+pub use natural::natural_cmp;
+
+/// "1 run", "1,200 runs".
+pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
+    let n: u64 = n.try_into().unwrap_or(u64::MAX);
+    match (n, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) if !stem.ends_with(['a', 'e', 'o']) => format!("{} {stem}ies", grouped(n)),
+        _ => format!("{} {noun}s", grouped(n)),
+    }
+}
+
+/// Digits in groups of three.
+pub fn grouped(n: u64) -> String {
+    let digits = n.to_string();
+    let mut out = String::new();
+    for (i, digit) in digits.chars().enumerate() {
+        if i > 0 && (digits.len() - i).is_multiple_of(3) {
+            out.push(',');
+        }
+        out.push(digit);
+    }
+    out
+}
+
+/// "a, b and c", or "a, b and 5 more" past `most`.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    list_with_rest(&shown, items.count())
+}
+
+pub fn list_with_rest(shown: &[String], rest: usize) -> String {
+    match (shown, rest) {
+        ([], _) => String::new(),
+        ([one], 0) => one.clone(),
+        ([head @ .., last], 0) => format!("{} and {last}", head.join(", ")),
+        _ => format!("{} and {} more", shown.join(", "), grouped(rest as u64)),
+    }
+}
+
+/// The start of a user's text on one line. Masking comes first, since half a key is no longer recognised.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let masked = secret::mask(text);
+    let mut chars = masked.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
+    let mut out: String = chars.by_ref().take(most).collect();
+    if chars.next().is_some() {
+        out.push('…');
+    }
+    out
+}
+
+/// A name without its letter case, spacing and punctuation.
+pub fn loose(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The known name that `name` most likely misspells.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = loose(name);
+    known
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&name, &loose(candidate)), candidate))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// "Did you mean `x`?", or else the known names.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    match nearest(name, known.clone()) {
+        Some(near) => format!("Did you mean `{near}`?"),
+        None => format!("Use one of {}.", list(known.into_iter().map(|k| format!("`{k}`")), 30)),
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::with_capacity(bytes.len() * 2), |mut out, byte| {
+        let _ = write!(out, "{byte:02x}");
+        out
+    })
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+/// The line, from 1, that holds a byte offset.
+pub fn line_at(text: &str, offset: usize) -> u64 {
+    let before = &text.as_bytes()[..offset.min(text.len())];
+    memchr::memchr_iter(b'\n', before).count() as u64 + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!(count(1, "run"), "1 run");
+        assert_eq!(count(1_200_000, "run"), "1,200,000 runs");
+        assert_eq!(count(2, "category"), "2 categories");
+        assert_eq!(list(["a", "b", "c"], 3), "a, b and c");
+        assert_eq!(list(["a", "b", "c", "d"], 2), "a, b and 2 more");
+    }
+
+    #[test]
+    fn an_excerpt_never_holds_half_a_key() {
+        let text = format!("key ghp_{}", "aB3dE6gH9".repeat(4));
+        assert!(!excerpt(&text, 14).contains("aB3"));
+    }
+}
