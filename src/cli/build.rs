@@ -18,6 +18,9 @@ pub struct Args {
     /// Exit 0 even when the data is not publishable or a claim fails
     #[arg(long)]
     draft: bool,
+    /// Open report.html in the browser
+    #[arg(long)]
+    open: bool,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
@@ -26,6 +29,11 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         let Ingested { tables, report, .. } = pipeline::ingest(config, &folder.destination(), &console.progress())?;
         folder.commit(&pipeline::outputs(&report, &tables)?, true)?;
         report::show(&report, &config.output, console)?;
+        if args.open
+            && let Err(error) = open::that_detached(config.output.join("report.html"))
+        {
+            console.warn(&format!("cannot open a browser: {error}"));
+        }
         Ok(Exit::from_answer(args.draft || report.passes()))
     })
 }

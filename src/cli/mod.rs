@@ -1,9 +1,13 @@
 //! One file a command: the only code that prints.
 
+mod blind;
 mod build;
+mod check;
 mod completions;
 mod console;
+mod diff;
 mod ingest;
+mod init;
 mod query;
 mod report;
 mod schema;
@@ -39,7 +43,11 @@ enum Command {
     Build(build::Args),
     Ingest(ingest::Args),
     Report(report::Args),
+    Check(check::Args),
     Query(query::Args),
+    Init(init::Args),
+    Diff(diff::Args),
+    Blind(blind::Args),
     Validate(validate::Args),
     Schema(schema::Args),
     Completions(completions::Args),
@@ -73,6 +81,10 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::Build(args) => build::run(&args, &console),
         Command::Ingest(args) => ingest::run(&args, &console),
         Command::Report(args) => report::run(&args, &console),
+        Command::Check(args) => check::run(&args, &console),
+        Command::Init(args) => init::run(&args, &console),
+        Command::Diff(args) => diff::run(&args, &console),
+        Command::Blind(args) => blind::run(&args, &console),
         Command::Query(args) => query::run(&args, &console),
         Command::Validate(args) => validate::run(&args, &console),
         Command::Schema(args) => schema::run(&args, &console),

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::gate::Report;
 use crate::pipeline;
 use crate::render::terminal;
+use crate::text::paths;
 
 /// Write the summary, report and charts from stored tables alone
 #[derive(clap::Args)]
@@ -35,6 +36,6 @@ pub fn show(report: &Report, folder: &Path, console: &Console) -> Result<()> {
     console.findings(&report.findings);
     let what = if report.publishable().is_some() { "the summary, report and charts" } else { "a draft report" };
     console.eprint("\n");
-    console.note(&format!("Wrote {what} to {}", folder.display()));
+    console.note(&format!("Wrote {what} to {}", paths::tidy(folder).display()));
     Ok(())
 }

@@ -51,6 +51,6 @@ impl Schema {
             let located = field.is_empty() || message.contains(&subject);
             excerpt(&if located { message } else { format!("{message} in {subject}") }, 300)
         };
-        self.0.iter_errors(value).into_iter().take(5).map(explain).collect()
+        self.0.iter_errors(value).take(5).map(explain).collect()
     }
 }

@@ -3,13 +3,15 @@
 mod discover;
 mod folder;
 mod ingest;
+pub mod init;
 mod outputs;
 mod pool;
+pub mod publish;
 
 pub use discover::{built_folder, configs};
-pub use folder::{OutputFolder, open_tables};
+pub use folder::{OutputFolder, open_tables, refuse_if_interrupted};
 pub use ingest::{Ingested, Progress, ingest};
-pub use outputs::{OutputFile, outputs};
+pub use outputs::{OutputFile, outputs, possible_names};
 
 use crate::analysis::Counted;
 use crate::domain::Benchmark;

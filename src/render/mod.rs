@@ -1,8 +1,13 @@
 //! Figures to text and pictures. Nothing here computes: every estimate arrives with its count,
 //! its interval and its caveats.
 
+pub mod chart;
+pub mod ci;
+pub mod claims;
+pub mod diff;
 pub mod doc;
 pub mod escape;
+pub mod html;
 pub mod json;
 pub mod markdown;
 pub mod number;

@@ -14,6 +14,7 @@ pub fn page(report: &Report, charts: Vec<Block>) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(1, format!("{}{draft}", report.benchmark.name))];
     blocks.extend(summary::simulated(report));
     blocks.extend(answer(report));
+    blocks.extend(super::claims::blocks(report));
     blocks.push(Block::Heading(2, "Results".to_owned()));
     blocks.extend(summary::tables(report, None));
     blocks.extend(charts);

@@ -60,6 +60,7 @@ pub fn results(report: &Report, style: Style) -> String {
         }
         blocks.extend(summary::sheet_or_notes(sheet));
     }
+    blocks.extend(super::claims::blocks(report));
     let told = report
         .disclosures
         .iter()

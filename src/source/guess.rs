@@ -62,7 +62,7 @@ pub fn paths(raw: &Json<'_>) -> Vec<String> {
     raw.entries().iter().flat_map(nested).collect()
 }
 
-pub fn likely<'p>(field: Field, paths: &'p [String]) -> Option<&'p String> {
+pub fn likely(field: Field, paths: &[String]) -> Option<&String> {
     let last = |path: &str| loose(path.rsplit('.').next().unwrap_or(path));
     synonyms(field).iter().find_map(|synonym| paths.iter().find(|path| last(path) == *synonym))
 }

@@ -88,7 +88,7 @@ pub struct Estimate {
 /// ```
 pub fn estimate(values: &[f64], scale: Scale, confidence: Confidence) -> Option<Estimate> {
     let mean = mean(values).filter(|mean| mean.is_finite())?;
-    let lower = |shape: Option<(f64, f64)>| shape.map_or(0.0, |(a, b)| beta::quantile(confidence.alpha() / 2.0, a, b));
+    let lower = |shape: Shape| shape.map_or(0.0, |(a, b)| beta::quantile(confidence.alpha() / 2.0, a, b));
     let (from_below, from_above) = shapes(values, scale);
     let width = scale.max - scale.min;
     Some(Estimate {
@@ -116,18 +116,21 @@ impl Tails {
 
 /// Tests the mean of `values` against `bar`, on the same scale.
 pub fn tails(values: &[f64], scale: Scale, bar: f64) -> Tails {
-    let tail = |shape: Option<(f64, f64)>, bar: f64| shape.map_or(1.0, |(a, b)| beta::cdf(bar, a, b));
+    let tail = |shape: Shape, bar: f64| shape.map_or(1.0, |(a, b)| beta::cdf(bar, a, b));
     let (from_below, from_above) = shapes(values, scale);
     Tails { above: tail(from_below, scale.unit(bar)), below: tail(from_above, 1.0 - scale.unit(bar)) }
 }
 
-fn shapes(values: &[f64], scale: Scale) -> (Option<(f64, f64)>, Option<(f64, f64)>) {
+/// The two parameters of a Beta distribution; none when every value is at the bound.
+type Shape = Option<(f64, f64)>;
+
+fn shapes(values: &[f64], scale: Scale) -> (Shape, Shape) {
     let unit = values.iter().map(|&value| scale.unit(value));
     (shape(unit.clone()), shape(unit.map(|x| 1.0 - x)))
 }
 
 /// The Beta distribution with the moments that one more observation, at 0, would give.
-fn shape(unit: impl ExactSizeIterator<Item = f64> + Clone) -> Option<(f64, f64)> {
+fn shape(unit: impl ExactSizeIterator<Item = f64> + Clone) -> Shape {
     let n = unit.len() as f64 + 1.0;
     let m = unit.clone().sum::<f64>() / n;
     let v = (unit.map(|x| (x - m) * (x - m)).sum::<f64>() + m * m) / n;

@@ -47,3 +47,16 @@ pub fn name_of(path: &Path) -> String {
     };
     name.map_or_else(|| "results".to_owned(), |name| name.to_string_lossy().into_owned())
 }
+
+/// A path to show: one that steps in and out of folders is given from the current one.
+pub fn tidy(path: &Path) -> PathBuf {
+    let winds =
+        path.components().skip_while(|part| *part == Component::ParentDir).any(|part| part == Component::ParentDir);
+    match (winds, path.is_absolute()) {
+        (false, _) => path.to_owned(),
+        (true, true) => resolve(path),
+        (true, false) => {
+            Some(relative(path, Path::new("."))).filter(|way| !way.is_empty()).unwrap_or_else(|| ".".into()).into()
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Guesses a config from results.

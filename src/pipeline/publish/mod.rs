@@ -1,0 +1,1 @@
+//! Marked blocks in published files.

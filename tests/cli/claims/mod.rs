@@ -1,0 +1,1 @@
+//! Claims, publishing, `check` and `diff`.

@@ -1,0 +1,1 @@
+//! Other harnesses, `init`, and files as people save them.
