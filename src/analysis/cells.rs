@@ -172,7 +172,12 @@ impl<'a> Scorer<'a> {
         let sorted = Sorted::new(each);
         let bins = sorted.iter().flat_map(|sorted| sorted.values().chunk_by(|a, b| a == b)).take(BINS + 1);
         let bins: Vec<Bin> = bins.map(|same| Bin { score: same[0], runs: same.len() as u64 }).collect();
+        let below = |fifth: usize| {
+            let (values, width) = (sorted.as_ref().map_or(&[][..], Sorted::values), scale.max - scale.min);
+            values.partition_point(|score| fifth == 5 || (score - scale.min) / width < fifth as f64 / 5.0 - 1e-12)
+        };
         Score {
+            fifths: std::array::from_fn(|fifth| (below(fifth + 1) - below(fifth)) as u64),
             estimate: stats::estimate(&means, scale.scale(), self.confidence),
             possible: None,
             prompts: prompts.len(),

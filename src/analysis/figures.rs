@@ -131,6 +131,9 @@ pub struct Score {
     pub pass_all_k: Option<f64>,
     /// How many runs count as each score. Empty when the scores take many values.
     pub distribution: Vec<Bin>,
+    /// How many runs fall in each fifth of the scale, lowest first. For charts.
+    #[serde(skip)]
+    pub fifths: [u64; 5],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -175,6 +178,9 @@ pub struct Latency {
     pub all: Option<Spread>,
     pub cold: Option<Spread>,
     pub warm: Option<Spread>,
+    /// Of the timeouts alone. For charts.
+    #[serde(skip)]
+    pub timeouts: Option<Spread>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]

@@ -28,7 +28,15 @@ impl Usage<'_> {
             let marked = !runs.cold.is_absent();
             marked.then(|| self.over(|_, row| runs.cold.flag(row) == Some(cold), |row| runs.latency_ms.get(row)))?
         };
-        Latency { all: self.spread(&runs.latency_ms, Outcome::was_run), cold: started(true), warm: started(false) }
+        let timed_out = self.slots().any(|slot| self.cell.outcomes[slot] == Outcome::Timeout);
+        let timeouts =
+            timed_out.then(|| self.spread(&runs.latency_ms, |outcome| outcome == Outcome::Timeout)).flatten();
+        Latency {
+            all: self.spread(&runs.latency_ms, Outcome::was_run),
+            cold: started(true),
+            warm: started(false),
+            timeouts,
+        }
     }
 
     /// Failures are left out, so that failing early never looks cheap.

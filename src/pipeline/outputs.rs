@@ -2,7 +2,8 @@
 
 use crate::error::Result;
 use crate::gate::Report;
-use crate::render::{SIGNATURE, json, markdown, report, summary};
+use crate::render::doc::Block;
+use crate::render::{SIGNATURE, chart, json, markdown, report, summary};
 use crate::store::Tables;
 use crate::text::secret;
 
@@ -24,15 +25,24 @@ impl OutputFile {
 
 /// Every name that any build may write, apart from the tables.
 pub fn possible_names() -> Vec<String> {
-    TEXTS.map(String::from).into()
+    let charts = chart::NAMES.iter().flat_map(|name| ["svg", "png"].map(|kind| chart::path(name, kind)));
+    TEXTS.map(String::from).into_iter().chain(charts).collect()
 }
 
 pub fn outputs(report: &Report, _tables: &Tables) -> Result<Vec<OutputFile>> {
+    let charts = chart::all(report)?;
+    let image = |chart: &chart::Chart| Block::Image { alt: chart.alt.clone(), path: chart::path(chart.name, "svg") };
     let mut files = vec![
         OutputFile::new("summary.md", markdown::file(&summary::page(report))),
         OutputFile::new("summary.json", json::summary(report)),
-        OutputFile::new("report.md", markdown::file(&report::page(report, Vec::new()))),
+        OutputFile::new("report.md", markdown::file(&report::page(report, charts.iter().map(image).collect()))),
     ];
+    for chart in charts {
+        if report.benchmark.report.png {
+            files.push(OutputFile::new(&chart::path(chart.name, "png"), chart.png()?));
+        }
+        files.push(OutputFile::new(&chart::path(chart.name, "svg"), chart.svg));
+    }
     if let Some(text) = report.benchmark.methodology.as_ref().and_then(|methodology| methodology.copy.as_ref()) {
         files.push(OutputFile::new(METHODOLOGY, format!("<!-- {SIGNATURE}: a copy. -->\n\n{}", secret::mask(text))));
     }

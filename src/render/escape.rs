@@ -29,6 +29,21 @@ pub fn line(text: &str) -> Cow<'_, str> {
     out.into()
 }
 
+/// One line, for the text or a quoted attribute of HTML or SVG.
+pub fn markup(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in line(text).chars() {
+        match c {
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '&' => out += "&amp;",
+            '"' => out += "&quot;",
+            c => out.push(c),
+        }
+    }
+    out
+}
+
 /// For running text and table cells alike. `starts_block` says that nothing stands before it on its line.
 pub fn markdown(text: &str, starts_block: bool) -> String {
     let chars: Vec<char> = line(if starts_block { text.trim_start() } else { text }).chars().collect();

@@ -1,0 +1,127 @@
+//! Means and differences, with their intervals.
+
+use super::axis::Axis;
+use super::frame::{self, Frame};
+use super::rows::{Figure, Row, RowChart, Weight};
+use super::scene::Scene;
+use crate::analysis::{Cell, Comparison, Side};
+use crate::gate::Report;
+use crate::render::number::{self, Digits};
+use crate::render::sheets;
+use crate::render::view::View;
+
+/// Only an established difference shows its size here.
+fn verdict(comparison: &Comparison, size: Option<Digits>) -> (String, Weight) {
+    let Some(estimate) = comparison.estimate else { return (String::new(), Weight::Quiet) };
+    let size = size.map(|digits| format!(", {}", digits.difference(estimate.mean))).unwrap_or_default();
+    match comparison.favours {
+        Some(side) => (format!("{}{size}", if side == Side::A { "better" } else { "worse" }), Weight::Strong),
+        None => ("not established".to_owned(), Weight::Quiet),
+    }
+}
+
+fn failed(cell: &Cell) -> (String, Weight) {
+    let rate = cell.tally.error_rate.zip(cell.tally.timeout_rate).map(|(errors, timeouts)| errors + timeouts);
+    (rate.map(number::percent).unwrap_or_default(), if rate > Some(0.0) { Weight::Plain } else { Weight::Quiet })
+}
+
+pub fn scores(report: &Report) -> Option<Scene> {
+    let metric = report.grid().metrics.first()?;
+    let (digits, level) = (Digits::new(metric, report.plan()), number::level(report.benchmark.confidence));
+    let differences = sheets::against_baseline(report, metric, None);
+    let row = |subject: frame::Subject<'_>| {
+        let (cell, score) = (subject.cell, subject.cell.metrics.get(&metric.name)?);
+        let Some(estimate) = score.estimate else {
+            let entries = vec![(String::new(), Weight::Quiet), ("incomplete".to_owned(), Weight::Alert)];
+            return Some((Figure::Possible(score.possible?), entries, None));
+        };
+        let own = if cell.baseline && !differences.is_empty() { "baseline" } else { "" };
+        let entries = vec![
+            (digits.score(estimate.mean), Weight::Strong),
+            (digits.range(estimate.low, estimate.high), Weight::Quiet),
+            differences.get(&cell.id).map_or((own.to_owned(), Weight::Quiet), |found| verdict(found, Some(digits))),
+            failed(cell),
+        ];
+        Some((Figure::Estimate { estimate, hollow: false }, entries, (!own.is_empty()).then_some(estimate.mean)))
+    };
+    let rows: Vec<Row<'_>> = frame::subjects(report)
+        .filter_map(|subject| {
+            row(subject).map(|(figure, entries, guide)| Row { guide, ..Row::new(subject, figure, entries) })
+        })
+        .collect();
+    let mut notes =
+        format!("A dot is the mean, and its bar the {level} interval. Failed runs count as {}.", metric.worst());
+    if rows.iter().any(|row| row.guide.is_some()) {
+        notes += " The dashed upright is the baseline; differences from it are paired by prompt.";
+    }
+    if rows.iter().any(|row| matches!(row.figure, Figure::Possible(_))) {
+        notes += " An incomplete cell has no mean: its bracket is the range that it can still end in.";
+    }
+    let subtitle = format!("Mean {}.", frame::scale(metric));
+    RowChart {
+        frame: Frame { title: report.benchmark.name.clone(), subtitle, key: Vec::new(), notes },
+        axis: Axis::linear(metric.min, metric.max),
+        headers: ["Mean", &format!("{level} interval"), "Against the baseline", "Failed"].map(String::from).into(),
+        rows,
+    }
+    .scene(report)
+}
+
+pub fn differences(report: &Report) -> Option<Scene> {
+    let (plan, metrics, subjects) = (report.plan(), frame::alike_metrics(report), frame::by_id(report));
+    let headline = *metrics.first()?;
+    let (digits, level) = (Digits::new(headline, plan), number::level(report.benchmark.confidence));
+    let baseline = plan.baseline.filter(|_| plan.tools.len() > 1).map(|tool| plan.tools[tool].label());
+    let wanted = |c: &&Comparison| c.category.is_none() && metrics.iter().any(|metric| metric.name == c.metric);
+    let mut comparisons: Vec<&Comparison> = report.figures.comparisons.iter().filter(wanted).collect();
+    // Cells lie in one slice, in the report's order; each one's metrics come together.
+    comparisons
+        .sort_by_key(|c| [&c.a, &c.b].map(|id| subjects.get(id).map(|subject| std::ptr::from_ref(subject.cell))));
+    let row = |comparison: &&Comparison| {
+        let (a, b) = (*subjects.get(&comparison.a)?, *subjects.get(&comparison.b)?);
+        let row = match comparison.estimate {
+            None => Row::new(a, Figure::Absent("incomplete"), Vec::new()),
+            Some(estimate) => {
+                let entries = vec![
+                    (
+                        digits.difference(estimate.mean),
+                        if comparison.favours.is_some() { Weight::Strong } else { Weight::Quiet },
+                    ),
+                    (digits.difference_range(&estimate), Weight::Quiet),
+                    verdict(comparison, None),
+                ];
+                Row::new(a, Figure::Estimate { estimate, hollow: comparison.favours.is_none() }, entries)
+            }
+        };
+        let (panel, name, other) =
+            if plan.tools.len() == 1 { (a.tool, a.model, b.model) } else { (a.model, a.tool, b.tool) };
+        let details =
+            [baseline.is_none().then(|| format!("vs {other}")), (metrics.len() > 1).then(|| comparison.metric.clone())];
+        let detail = details.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let view = View::pair(&comparison.a, &comparison.b).with("metric", &comparison.metric);
+        Some(Row { panel, name, detail, view, guide: Some(0.0), ..row })
+    };
+    let ends = comparisons.iter().filter_map(|c| c.estimate).map(|estimate| estimate.high.max(-estimate.low));
+    let frame = Frame {
+        title: baseline.map_or("Differences between pairs".to_owned(), |name| format!("Difference from {name}")),
+        subtitle: match metrics.len() {
+            1 => format!("Paired by prompt, in points of {}.", frame::scale(headline)),
+            _ => format!(
+                "Paired by prompt, in points of each metric. All are on the scale of {}.",
+                frame::scale(headline)
+            ),
+        },
+        key: Vec::new(),
+        notes: format!(
+            "A dot is the mean difference, and its bar the {level} interval. A hollow dot is not established once the \
+             number of comparisons is allowed for, even if its bar clears the dashed zero line."
+        ),
+    };
+    RowChart {
+        frame,
+        axis: Axis::around_zero(ends.fold(0.0, f64::max)),
+        headers: ["Difference", &format!("{level} interval"), "Verdict"].map(String::from).into(),
+        rows: comparisons.iter().filter_map(row).collect(),
+    }
+    .scene(report)
+}

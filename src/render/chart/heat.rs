@@ -1,0 +1,91 @@
+//! Scores by category, as a heat map.
+
+use super::font::{BODY, SMALL, STRONG};
+use super::frame::{self, Frame, MOST, Subject};
+use super::ink;
+use super::scene::{Anchor, LEFT, RIGHT, Scene};
+use crate::gate::Report;
+use crate::render::number::{self, Digits};
+use crate::render::sheets::score_text;
+use crate::render::view::View;
+use crate::text::count;
+
+/// Categories side by side. More go on further bands of the panel.
+const ACROSS: usize = 7;
+const BANDS: usize = 4;
+const PITCH: f64 = 42.0;
+
+pub fn categories(report: &Report) -> Option<Scene> {
+    let metric = report.grid().metrics.first()?;
+    let all = Some(&report.grid().categories).filter(|all| all.len() > 1)?;
+    let subjects: Vec<Subject<'_>> = frame::subjects(report).take(MOST).collect();
+    subjects.iter().find(|subject| subject.cell.complete)?;
+    let shown = &all[..all.len().min(ACROSS * (MOST / subjects.len()).min(BANDS))];
+    let across = shown.len().div_ceil(shown.len().div_ceil(ACROSS));
+    let digits = Digits::new(metric, report.plan());
+    let shade = |value: f64| ink::HEAT.faded(0.04 + 0.66 * (value - metric.worst()).abs() / (metric.max - metric.min));
+    let mut notes = format!(
+        "Each category has its own n, in prompts. A square gives the mean and its {} interval, and has more colour for a better mean.",
+        number::level(report.benchmark.confidence)
+    );
+    if shown.len() < all.len() {
+        notes += &format!(" Left out: {} of {} categories, in summary.json.", all.len() - shown.len(), all.len());
+    }
+    let steps = (0..5).map(|step| metric.min + (metric.max - metric.min) * f64::from(step) / 4.0);
+    let frame = Frame {
+        title: "Scores by category".to_owned(),
+        subtitle: format!("Mean {}.", frame::scale(metric)),
+        key: steps.map(|value| (shade(value), digits.score(value))).collect(),
+        notes,
+    };
+    let names = BODY.widest(subjects.iter().map(|subject| subject.tool), if across > 5 { 140.0 } else { 230.0 });
+    let start = LEFT + 17.0 + names + 14.0;
+    let width = ((RIGHT - start) / across as f64).floor();
+    let middle = |column: usize| start + width * (column as f64 + 0.5);
+    let (mut scene, mut tips) = (frame.open(report), Vec::new());
+    for panel in subjects.chunk_by(|a, b| a.cell.id.model == b.cell.id.model) {
+        frame::panel(&mut scene, panel[0].model, RIGHT - LEFT);
+        for (band, categories) in shown.chunks(across).enumerate() {
+            for (column, (name, prompts)) in categories.iter().enumerate() {
+                let (x, y) = (middle(column), scene.height + 8.0);
+                scene.name((x, y), name, width - 6.0, SMALL, Anchor::Middle, ink::TEXT);
+                scene.text((x, y + 15.0), &format!("n = {}", prompts.len()), SMALL, Anchor::Middle, ink::MUTED);
+            }
+            scene.height += 34.0;
+            for subject in panel {
+                let y = scene.height + PITCH / 2.0;
+                scene.dot((LEFT + 5.0, y), 5.0, subject.ink);
+                scene.name((LEFT + 17.0, y), subject.tool, names, BODY, Anchor::Start, ink::TEXT);
+                let (who, mut said) = (format!("{} with {}", subject.tool, subject.model), Vec::new());
+                let squares = subject.cell.categories.0.iter().skip(band * across).zip(categories).enumerate();
+                for (column, ((name, scores), (_, prompts))) in squares {
+                    let Some(score) = scores.get(&metric.name) else { continue };
+                    said.push(format!("{name}: {}", score_text(score, digits)));
+                    let tip =
+                        format!("{who}, {name}: {} over {}", score_text(score, digits), count(prompts.len(), "prompt"));
+                    let (x, room) = (middle(column), width - 4.0);
+                    scene.group(&tip, Some(&View::cell(&subject.cell.id).with("category", name)), |scene| {
+                        let fill = score.estimate.map_or(ink::ALERT.faded(0.08), |estimate| shade(estimate.mean));
+                        scene.bar((x - width / 2.0 + 1.0, x + width / 2.0 - 1.0), y, PITCH - 2.0, 4.0, fill);
+                        let Some(estimate) = score.estimate else {
+                            return scene.text((x, y), "incomplete", SMALL, Anchor::Middle, ink::ALERT);
+                        };
+                        scene.name((x, y - 8.0), &digits.score(estimate.mean), room, STRONG, Anchor::Middle, ink::TEXT);
+                        scene.name(
+                            (x, y + 9.0),
+                            &digits.range(estimate.low, estimate.high),
+                            room,
+                            SMALL,
+                            Anchor::Middle,
+                            ink::TEXT,
+                        );
+                    });
+                }
+                tips.extend((band == 0).then(|| format!("{who}, {}", said.join("; "))));
+                scene.height += PITCH;
+            }
+            scene.height += 8.0;
+        }
+    }
+    Some(frame.close(report, scene, &Vec::from_iter(tips.iter().map(String::as_str)), report.figures.cells.len()))
+}

@@ -1,0 +1,48 @@
+//! Which runs stand behind a figure. `report.html` turns a view into a link.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::escape;
+use crate::analysis::CellId;
+
+/// The page's filters and their values.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct View(Vec<(&'static str, String)>);
+
+impl View {
+    pub fn cell(id: &CellId) -> Self {
+        Self::default().with("model", &id.model).with("tool", &id.tool)
+    }
+
+    /// Two cells side by side. They share either their model or their tool.
+    pub fn pair(a: &CellId, b: &CellId) -> Self {
+        Self::cell(a).with("against", if a.model == b.model { &b.tool } else { &b.model })
+    }
+
+    pub fn with<'v>(mut self, filter: &'static str, value: impl Into<Option<&'v String>>) -> Self {
+        self.0.extend(value.into().map(|value| (filter, value.clone())));
+        self
+    }
+
+    pub fn outcome(self, outcome: &str) -> Self {
+        self.with("outcome", &outcome.to_owned())
+    }
+
+    pub fn category(self, category: Option<&str>) -> Self {
+        self.with("category", category.map(String::from).as_ref())
+    }
+
+    pub fn and(mut self, more: &Self) -> Self {
+        self.0.extend(more.0.iter().cloned());
+        self
+    }
+
+    /// What follows `#` in the page's URL, escaped for an attribute.
+    pub fn attribute(&self) -> String {
+        const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+        let part = |(filter, value): &(&str, String)| {
+            format!("{filter}={}", utf8_percent_encode(&escape::line(value), RESERVED))
+        };
+        self.0.iter().map(part).collect::<Vec<_>>().join("&amp;")
+    }
+}
