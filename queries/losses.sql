@@ -18,5 +18,5 @@ base AS (
 SELECT t.model, t.tool, t.prompt_id, t.category, t.mean, b.baseline_mean, ABS(t.mean - b.baseline_mean) AS lost, t.failures
 FROM per_prompt t
 JOIN base b ON t.model = b.model AND t.prompt_id = b.prompt_id
-WHERE CASE WHEN t.better = 'higher' THEN b.baseline_mean - t.mean ELSE t.mean - b.baseline_mean END > 1e-9
+WHERE CASE WHEN t.better = 'higher' THEN b.baseline_mean - t.mean ELSE t.mean - b.baseline_mean END > 0.000000001
 ORDER BY model, tool, lost DESC, prompt_id

@@ -30,6 +30,8 @@ mod gate;
 
 mod render;
 
+mod blind;
+
 mod pipeline;
 
 mod cli;

@@ -95,13 +95,13 @@ impl Pairings {
         votes.iter().flat_map(|votes| votes.0).flatten().map(|(_, row)| row).collect()
     }
 
-    /// Whether the counting judge has given every preference with `a`, and with `b`, shown first.
-    pub fn judged_orders(&self, set: usize, slot: usize) -> [bool; 2] {
+    /// With `a` and with `b` shown first: whether the counting judge's verdict is complete, if it gave one.
+    pub fn judged_orders(&self, set: usize, slot: usize) -> [Option<bool>; 2] {
         let ballots = self.judge.as_ref().and_then(|judge| self.ballots.get(judge));
-        let given =
-            |metric: usize, order: usize| ballots.and_then(|all| all.get(&(set, metric, slot))?.outcomes()[order]);
         [0, 1].map(|order| {
-            (0..self.metrics.len()).all(|metric| given(metric, order).is_some_and(|outcome| !outcome.is_gap()))
+            let mut given = (0..self.metrics.len()).map(|metric| ballots?.get(&(set, metric, slot))?.outcomes()[order]);
+            let complete = given.clone().all(|vote| vote.is_some_and(|outcome| outcome != PairOutcome::Missing));
+            given.any(|vote| vote.is_some()).then_some(complete)
         })
     }
 

@@ -50,8 +50,10 @@ pub fn judge_of(keys: &Keys, row: usize) -> &str {
 }
 
 pub fn judges(keys: &Keys) -> Vec<&str> {
-    let distinct: BTreeSet<&str> =
-        (0..keys.len).filter(|&row| keys.is_valid(row)).map(|row| judge_of(keys, row)).collect();
+    let distinct: BTreeSet<&str> = (0..keys.len)
+        .filter(|&row| keys.is_valid(row) || keys.judge.code(row).is_some())
+        .map(|row| judge_of(keys, row))
+        .collect();
     let mut judges = Vec::from_iter(distinct);
     judges.sort_by(|a, b| natural_cmp(a, b));
     judges

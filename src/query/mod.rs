@@ -78,7 +78,8 @@ fn value(value: AnyValue<'_>) -> Json<'static> {
         AnyValue::Boolean(flag) => Json::Bool(flag),
         AnyValue::String(text) => text.to_owned().into(),
         AnyValue::StringOwned(text) => text.to_string().into(),
-        AnyValue::Datetime(micros, TimeUnit::Microseconds, _) => time::format(micros).into(),
+        AnyValue::Datetime(micros, TimeUnit::Microseconds, _)
+        | AnyValue::DatetimeOwned(micros, TimeUnit::Microseconds, _) => time::format(micros).into(),
         AnyValue::List(items) => {
             Json::List((0..items.len()).map(|index| items.get(index).map_or(Json::Null, self::value)).collect())
         }

@@ -167,6 +167,47 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs the SciPy reference values in ../shared"]
+    fn the_reference_vectors_are_met() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/statistics-vectors.json");
+        let vectors: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+        let cases = |key: &str| vectors[key].as_array().unwrap().iter();
+        let numbers = |value: &serde_json::Value| serde_json::from_value::<Vec<f64>>(value.clone()).unwrap();
+        let mut compared = 0;
+        for (key, scale) in [("means", Scale::UNIT), ("differences", Scale::UNIT.differences())] {
+            for case in cases(key) {
+                let pairs = case["data"].as_array().unwrap().iter().map(numbers);
+                let values: Vec<f64> = pairs.flat_map(|pair| vec![pair[0]; pair[1] as usize]).collect();
+                let Estimate { mean, low, high, stderr } = estimate(&values, scale, Confidence::default()).unwrap();
+                let p = tails(&values, scale, 0.0).two_sided();
+                for (name, ours) in
+                    [("mean", Some(mean)), ("low", Some(low)), ("high", Some(high)), ("stderr", stderr), ("p", Some(p))]
+                {
+                    if let Some(theirs) = case.get(name).map(serde_json::Value::as_f64) {
+                        assert!(
+                            ours == theirs || (ours.unwrap() - theirs.unwrap()).abs() < 1e-6,
+                            "{name} is {ours:?} for {case}"
+                        );
+                        compared += 1;
+                    }
+                }
+            }
+        }
+        assert!(compared >= 70);
+        for case in cases("holm") {
+            let adjusted = crate::stats::holm(&numbers(&case["p"]), 0);
+            assert!(
+                adjusted.iter().zip(numbers(&case["adjusted"])).all(|(ours, theirs)| (ours - theirs).abs() < 1e-12)
+            );
+        }
+        for case in cases("median_interval_ranks") {
+            let (low, high) =
+                crate::stats::median_ranks(case["n"].as_u64().unwrap() as usize, Confidence::default()).unwrap();
+            assert_eq!(numbers(&case["ranks"]), [low as f64, high as f64]);
+        }
+    }
+
+    #[test]
     fn confidence_cannot_be_loosened() {
         assert!(Confidence::try_from(0.9).is_err());
         assert!(Confidence::try_from(1.0).is_err());

@@ -57,12 +57,14 @@ impl<'e> Batch<'e> {
             Some((first, rest)) if first.metric == "score" => (first.value, rest),
             _ => (None, &record.scores[..]),
         };
+        // A source may name one judge for all its records; a run has one only if it carries scores.
+        let judge = if record.scores.is_empty() { Value::Null } else { get(Judge) };
         let count = |n: usize| n as i64;
         let [_, source, path, line, valid, tool, model, prompt, repeat, label] = head;
         #[rustfmt::skip]
         self.push(Table::Runs, &[
             id, source, path, line, valid, tool, model, prompt, repeat, label,
-            get(Category), get(Status), bare.into(), get(Judge), get(Grounded),
+            get(Category), get(Status), bare.into(), judge, get(Grounded),
             get(LatencyMs), get(Cold), get(Tokens), get(TokensApproximate), get(RawTokens),
             get(SerializationMs), get(BilledTokens), get(CostUsd),
             get(StartedAt), get(CompletedAt), get(Harness), get(HarnessVersion), get(ToolVersion),

@@ -1,6 +1,15 @@
 //! The one integration-test binary: each further one would link Polars again.
 
+mod blind;
 mod claims;
+mod counting;
+mod docs_mcp;
 mod harnesses;
+mod judged;
+mod outputs;
 mod page;
+mod properties;
+mod reference;
+mod rules;
+mod sources;
 mod support;

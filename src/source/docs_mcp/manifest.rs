@@ -176,7 +176,7 @@ fn name_cells(competitors: &mut [Competitor], directory: &Found, mapper: &Mapper
             competitor.model = named.model.clone().or(competitor.model.take());
         }
         let mut cell = mapper.identify(&competitor.fields(), &Origin::of(directory));
-        if competitor.model.is_none() && competitor.text("name").is_none() && cell.0.as_ref() == Some(&competitor.id) {
+        if competitor.text("model").or(competitor.text("name")).is_none() && cell.0.as_ref() == Some(&competitor.id) {
             competitor.tool = without_model(&competitor.id, cell.1.as_deref(), competitor.text("provider").as_deref());
             cell = mapper.identify(&competitor.fields(), &Origin::of(directory));
         }

@@ -1,0 +1,151 @@
+//! Packets for a judge, and the way back through their key.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, plan, run};
+
+const PROMPTS: usize = 12;
+
+/// `kestrel` gives a good answer to the first nine prompts, and `osprey` to the last six.
+fn unjudged() -> Project {
+    let mut records = Vec::new();
+    for prompt in 1..=PROMPTS {
+        let answer = |good: bool, second: u8| json!({"prompt_text": format!("Question {prompt}?"), "output": if good { "A good answer." } else { "A poor answer." }, "started_at": format!("2026-03-01T10:00:0{second}Z")});
+        let mut kestrel = run("kestrel", "m", prompt, answer(prompt <= 9, 1));
+        kestrel["evidence"] = json!([{"id": "K-1", "source_url": "https://a.test/1", "title": "One", "snapshot_version": "v9", "text": "Only here."}]);
+        let mut osprey = run("osprey", "m", prompt, answer(prompt > 6, 2));
+        osprey["evidence"] = json!([{"url": "https://a.test/2", "title": "Two", "rank": 1}]);
+        records.extend([kestrel, osprey]);
+    }
+    let config = format!(
+        "{}baseline = 'osprey'\npairwise = true\n[[metrics]]\nname = 'overall'\nmax = 4\ndescription = 'Is it good?'",
+        plan(&["kestrel", "osprey"], &["m"], PROMPTS, 1)
+    );
+    Project::with(&config, "", &records)
+}
+
+fn packets(project: &Project, options: &[&str]) -> Vec<Value> {
+    project.run(&[&["blind", "--out", "judging"], options].concat()).exits(0);
+    let text = project.read("judging/packets/runs.jsonl") + &project.read("judging/packets/pairs.jsonl");
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A scripted judge, who sees nothing but the packet.
+fn reply(packet: &Value) -> Value {
+    let score = |side: &str| if packet[side]["output"].as_str().unwrap().contains("good") { 4 } else { 1 };
+    let verdict = match packet["kind"] == "run" {
+        true => json!({"scores": {"overall": {"score": score("answer")}}}),
+        false => {
+            json!({"preferences": {"overall": {"preference": (["B", "tie", "A"][(i32::signum(score("A") - score("B")) + 1) as usize])}}})
+        }
+    };
+    json!({"packet_id": packet["packet_id"], "reply": format!("My view:\n```json\n{verdict}\n```")})
+}
+
+fn judge(project: &Project, file: &str, packets: &[Value]) {
+    project.write_lines(&format!("replies/{file}.jsonl"), &Vec::from_iter(packets.iter().map(reply)));
+    if !project.read("bench-report.toml").contains("replies") {
+        project.append(
+            "bench-report.toml",
+            "[[sources]]\npath = 'replies'\nkey = 'judging/key.json'\nset = { judge = 'script' }\n",
+        );
+    }
+}
+
+#[test]
+fn the_round_trip_gives_the_scripted_preferences() {
+    for (options, count) in [(&["--seed", "1"][..], 36), (&["--seed", "2", "--both-orders"], 48)] {
+        let project = unjudged();
+        let packets = packets(&project, options);
+        assert_eq!(packets.len(), count);
+        judge(&project, "all", &packets);
+        let summary = project.build(0);
+        let (pairwise, mean) =
+            (&summary.list("pairwise")[0], |tool| summary.cell(tool, "m")["metrics"]["overall"]["mean"].clone());
+        assert_eq!(
+            json!([pairwise["a"]["tool"], pairwise["wins"], pairwise["losses"], pairwise["ties"]]),
+            json!(["kestrel", 6, 3, 3])
+        );
+        assert_eq!(json!([mean("kestrel"), mean("osprey")]), json!([3.25, 2.5]));
+    }
+}
+
+#[test]
+fn nothing_in_a_packet_tells_the_lanes_apart() {
+    let project = unjudged();
+    let packets = packets(&project, &["--seed", "1"]);
+    let text = json!(packets).to_string();
+    for telling in ["kestrel", "osprey", "runs.jsonl", "snapshot", "K-1", "rank", "Only here", "10:00:01"] {
+        assert!(!text.contains(telling), "{telling}");
+    }
+    for packet in &packets[..24] {
+        assert_eq!(Vec::from_iter(packet["answer"]["evidence"][0].as_object().unwrap().keys()), ["source", "title"]);
+        assert_eq!(
+            json!([packet["retrieved_at"], packet["rubric"]["metrics"][0]["description"]]),
+            json!(["2026-03-01T10:00:02Z", "Is it good?"])
+        );
+    }
+    assert_eq!(packets[24..].iter().filter(|pair| pair["A"]["evidence"][0]["title"] == "One").count(), PROMPTS / 2);
+    assert!(!packets[..24].is_sorted_by_key(|packet| packet["prompt"].as_str().map(str::len)));
+    assert_eq!(self::packets(&project, &["--seed", "1"]), packets);
+    assert_ne!(self::packets(&project, &["--seed", "2"])[0]["packet_id"], packets[0]["packet_id"]);
+}
+
+#[test]
+fn an_answer_that_names_its_lane_is_pointed_out() {
+    let project = unjudged();
+    assert!(!project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0).stderr.contains("lane-revealed"));
+    project.write("runs.jsonl", project.read("runs.jsonl").replacen("A good answer.", "Kestrel found this.", 1));
+    project
+        .run(&["blind", "--out", "judging", "--seed", "1"])
+        .exits(0)
+        .says("warning[lane-revealed]")
+        .says("runs.jsonl:1");
+}
+
+#[test]
+fn a_changed_answer_is_stale_until_it_is_judged_again() {
+    let project = unjudged();
+    judge(&project, "first", &packets(&project, &["--seed", "1"]));
+    assert!(packets(&project, &["--seed", "1", "--unjudged"]).is_empty());
+    project.write("runs.jsonl", project.read("runs.jsonl").replacen("A good answer.", "Now a poor one.", 1));
+    let stale = project.build(1);
+    assert_eq!(
+        (stale.codes(), &stale.cell("kestrel", "m")["runs"]["unjudged"]),
+        (vec!["unjudged-run", "missing-verdict", "stale-judgment"], &json!(1))
+    );
+
+    let again = packets(&project, &["--seed", "1", "--unjudged"]);
+    assert_eq!(again.len(), 2);
+    judge(&project, "second", &again);
+    let summary = project.build(0);
+    assert_eq!(
+        json!([summary.cell("kestrel", "m")["metrics"]["overall"]["mean"], summary.list("pairwise")[0]["wins"]]),
+        json!([3.0, 5])
+    );
+}
+
+#[test]
+fn an_unreadable_reply_is_asked_for_again_and_an_unknown_id_is_refused() {
+    let project = unjudged();
+    let all = packets(&project, &["--seed", "1"]);
+    judge(&project, "first", &all[..35]);
+    project.write_lines(
+        "replies/cut.jsonl",
+        &[json!({"packet_id": all[35]["packet_id"], "reply": "{\"preferences\": {"})],
+    );
+    let again = packets(&project, &["--seed", "1", "--unjudged"]);
+    assert_eq!(again, all[35..]);
+    judge(&project, "second", &again);
+    project.build(0);
+    project.write_lines("replies/odd.jsonl", &[json!({"packet_id": "p000", "reply": "{}"})]);
+    project.run(&["build"]).exits(1).says("its `packet_id` is not in the key");
+}
+
+#[test]
+fn someone_elses_file_is_not_replaced_by_packets() {
+    let project = unjudged();
+    project.write("judging/key.json", "{\"mine\": true}");
+    project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(2).says("not written by `blind`");
+    assert_eq!(project.read("judging/key.json"), "{\"mine\": true}");
+}

@@ -1,0 +1,246 @@
+//! Judgments, verdicts, and the doubts about a judge.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Summary, assert_near, merged, plan, run};
+
+fn config(prompts: usize, more: &str) -> String {
+    format!("{}baseline = 'web'\n{more}", plan(&["web", "mcp"], &["m"], prompts, 1))
+}
+
+fn answers(prompts: usize) -> Vec<Value> {
+    (1..=prompts)
+        .flat_map(|prompt| ["web", "mcp"].map(|tool| run(tool, "m", prompt, json!({"status": "ok"}))))
+        .collect()
+}
+
+/// `first` was shown as A.
+fn verdict(prompt: usize, first: &str, choice: &str) -> Value {
+    let second = if first == "web" { "mcp" } else { "web" };
+    json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{prompt}"), "judge": "j", "a": first, "b": second, "preferences": {"overall": choice}})
+}
+
+fn judgment(tool: &str, prompt: usize, more: Value) -> Value {
+    merged(run(tool, "m", prompt, json!({"type": "judgment", "judge": "j"})), more)
+}
+
+fn counts(summary: &Summary) -> Value {
+    let pairwise = &summary.list("pairwise")[0];
+    json!([pairwise["wins"], pairwise["losses"], pairwise["ties"], pairwise["indeterminate"]])
+}
+
+const QUALITY: &str = "[[metrics]]\nname = 'quality'\nmax = 4\n";
+
+#[test]
+fn ties_stay_in_the_win_rate() {
+    let verdicts =
+        (1..=100).map(|prompt| verdict(prompt, ["mcp", "web"][prompt % 2], if prompt <= 2 { "A" } else { "tie" }));
+    let project = Project::with(&config(100, ""), "", &[answers(100), verdicts.collect()].concat());
+    let summary = project.build(0);
+    assert_eq!(
+        (counts(&summary), &summary.list("pairwise")[0]["win_rate"], &summary.0["metrics"]),
+        (json!([1, 1, 98, 0]), &json!(0.5), &json!([]))
+    );
+    assert!(project.read("reports/summary.md").contains("| not established | 1 | 1 | 98 | 0 |"));
+    assert_eq!(project.query("preferences")[0]["ties"], 98);
+}
+
+#[test]
+fn an_indeterminate_is_no_evidence_of_a_tie() {
+    let verdicts = (1..=6).map(|prompt| verdict(prompt, "mcp", "indeterminate"));
+    let summary = Project::with(&config(6, ""), "", &[answers(6), verdicts.collect()].concat()).build(0);
+    let pairwise = &summary.list("pairwise")[0];
+    assert_eq!(
+        json!([pairwise["indeterminate"], pairwise["win_rate"], pairwise["low"], pairwise["high"]]),
+        json!([6, 0.5, 0.0, 1.0])
+    );
+}
+
+#[test]
+fn a_pair_judged_in_both_orders_is_one_pair() {
+    let orders = [("A", "B"), ("B", "A"), ("A", "A"), ("A", "tie"), ("A", "indeterminate")];
+    let verdicts = orders
+        .into_iter()
+        .zip(1..)
+        .flat_map(|((first, second), prompt)| [verdict(prompt, "mcp", first), verdict(prompt, "web", second)]);
+    let mut records = [answers(5), verdicts.collect()].concat();
+    assert_eq!(counts(&Project::with(&config(5, ""), "", &records).build(0)), json!([1, 1, 2, 1]));
+    records.pop();
+    assert_eq!(Project::with(&config(5, ""), "", &records).build(0).codes(), ["uneven-orders"]);
+    assert_eq!(
+        Project::with(&config(5, "[judge]\nboth_orders = true"), "", &records).build(1).codes(),
+        ["missing-verdict"]
+    );
+}
+
+#[test]
+fn a_failed_run_forfeits_its_pair_whatever_the_judge_said() {
+    let mut records = [answers(3), vec![verdict(1, "web", "A")]].concat();
+    for index in [0, 3, 4, 5] {
+        records[index]["status"] = json!("timeout");
+    }
+    let summary = Project::with(&config(3, ""), "", &records).build(0);
+    assert_eq!(
+        (counts(&summary), &summary.list("pairwise")[0]["forfeits"]),
+        (json!([1, 1, 1, 0]), &json!({"wins": 1, "losses": 1, "ties": 1}))
+    );
+}
+
+#[test]
+fn once_a_verdict_exists_or_is_planned_every_pair_is_due() {
+    for (more, verdicts, open) in [("", vec![verdict(1, "web", "B")], 2), ("pairwise = true", vec![], 3)] {
+        let summary = Project::with(&config(3, more), "", &[answers(3), verdicts].concat()).build(1);
+        assert_eq!(
+            (summary.codes(), &summary.finding("missing-verdict")["count"]),
+            (vec!["missing-verdict"], &json!(open))
+        );
+        assert!(summary.list("pairwise")[0]["win_rate"].is_null());
+    }
+}
+
+#[test]
+fn verdicts_that_disagree_or_cannot_be_read_block() {
+    let with =
+        |verdicts: &[Value], exit| Project::with(&config(1, ""), "", &[&answers(1), verdicts].concat()).build(exit);
+    assert_eq!(with(&[verdict(1, "web", "A"), verdict(1, "web", "B")], 1).codes(), ["conflicting-records"]);
+    assert_eq!(with(&[verdict(1, "web", "C")], 1).codes(), ["invalid-record"]);
+    let twice = with(&[verdict(1, "web", "B"), verdict(1, "web", "B")], 0);
+    assert_eq!((counts(&twice), twice.codes()), (json!([1, 0, 0, 0]), vec!["duplicate-record"]));
+    let cut_off = merged(verdict(1, "web", "A"), json!({"preferences": null, "reply": "{\"overall\": \"A"}));
+    let summary = with(&[cut_off], 1);
+    assert_eq!((counts(&summary), summary.codes()), (json!([0, 0, 0, 0]), vec!["missing-verdict"]));
+}
+
+#[test]
+fn a_reply_is_read_bare_fenced_or_after_prose_and_never_guessed() {
+    let replies = [
+        (r#"{"quality": 3}"#, Some(3.0)),
+        ("```json\n{\"scores\": {\"Quality\": {\"score\": 2, \"rationale\": \"Thin.\"}}}\n```", Some(2.0)),
+        (r#"Here is my view. {"quality": "4", "notes": "Good."}"#, Some(4.0)),
+        (r#"{"scores": {"quality": {"score": 4}, "other": {"sco"#, None),
+        (r#"Either {"quality": 1} or {"quality": 3}"#, None),
+        ("I cannot judge this.", None),
+    ];
+    let runs = (1..=replies.len()).map(|prompt| run("t", "m", prompt, json!({})));
+    let judgments = replies.iter().zip(1..).map(|((reply, _), prompt)| judgment("t", prompt, json!({"reply": reply})));
+    let project = Project::with(QUALITY, "", &Vec::from_iter(runs.chain(judgments)));
+    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 3);
+    let scores = project.query("SELECT score FROM results ORDER BY prompt_id");
+    assert_eq!(Vec::from_iter(scores.iter().map(|row| row["score"].as_f64())), replies.map(|(_, score)| score));
+    assert_eq!(
+        project.query("SELECT rationale FROM rationales WHERE rationale IS NOT NULL"),
+        [json!({"rationale": "Thin."})]
+    );
+    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 6})]);
+}
+
+#[test]
+fn one_judge_counts_and_the_others_give_agreement() {
+    let given = [("j", [0, 1, 2, 3]), ("k", [0, 1, 2, 4])];
+    let judgments = given.iter().flat_map(|(judge, scores)| {
+        scores
+            .iter()
+            .zip(1..)
+            .map(move |(score, prompt)| judgment("t", prompt, json!({"judge": judge, "score": score})))
+    });
+    let records = Vec::from_iter((1..=4).map(|prompt| run("t", "m", prompt, json!({}))).chain(judgments));
+    let undecided = Project::with(QUALITY, "", &records).build(1);
+    assert!(
+        undecided.codes().contains(&"judge-not-chosen")
+            && undecided.cell("t", "m")["metrics"]["quality"]["mean"].is_null()
+    );
+
+    let summary = Project::with(&format!("{QUALITY}[judge]\nname = 'k'"), "", &records).build(0);
+    assert_eq!(summary.cell("t", "m")["metrics"]["quality"]["mean"], 1.75);
+    // The eight values have a sum of squares of 13.875, and one pair differs by 1.
+    assert_near(&summary.list("agreement")[0]["alpha"], 1.0 - 7.0 * 2.0 / (2.0 * 8.0 * 13.875), 1e-9);
+}
+
+#[test]
+fn scores_from_two_places_must_agree() {
+    let records = [run("t", "m", 1, json!({"score": 1})), judgment("t", 1, json!({"score": 2}))];
+    assert_eq!(Project::with(QUALITY, "", &records).build(1).finding("conflicting-records")["line"], 2);
+    let inline =
+        [run("t", "m", 1, json!({"score": 1, "judge": "j"})), run("t", "m", 2, json!({"score": 1, "judge": "k"}))];
+    assert!(Project::with(QUALITY, "", &inline).build(1).codes().contains(&"mixed-versions"));
+}
+
+/// One flaw of a scripted judge, who otherwise prefers the truly better answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Flaw {
+    None,
+    LikesA,
+    Fickle,
+    LikesLong,
+    ScoresLong,
+    AveragesOverall,
+    IsTheModel,
+    NewVersion,
+    SeesOneLaneFirst,
+}
+
+fn judged_with(flaw: Flaw, both_orders: bool, seed: u64) -> Summary {
+    const PROMPTS: usize = 60;
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut records = Vec::new();
+    for prompt in 1..=PROMPTS {
+        let judge = json!({"judge": if flaw == Flaw::IsTheModel { "vendor/M" } else { "j" }, "judge_version": if flaw == Flaw::NewVersion && prompt > 30 { "2" } else { "1" }});
+        // The MCP lane is truly the better one, and mostly the longer one too.
+        let lanes = [("web", 0.0, 0), ("mcp", 0.35, 150)]
+            .map(|(tool, edge, extra)| (tool, rng.f64() + edge, 100 + extra + rng.usize(0..400)));
+        for (tool, quality, length) in lanes {
+            records.push(run(tool, "m", prompt, json!({"output": "x".repeat(length)})));
+            let others = [rng.u32(0..=4), rng.u32(0..=4), rng.u32(0..=4)];
+            let overall = match flaw {
+                Flaw::AveragesOverall => (f64::from(others.iter().sum::<u32>()) / 3.0).round(),
+                Flaw::ScoresLong => (length / 140) as f64,
+                _ => (quality * 3.0).round(),
+            };
+            let scores = json!({"overall": overall, "a": others[0], "b": others[1], "c": others[2]});
+            records.push(merged(judgment(tool, prompt, json!({"scores": scores})), judge.clone()));
+        }
+        let first = if flaw == Flaw::SeesOneLaneFirst { 1 } else { prompt % 2 };
+        for first in [first, 1 - first].into_iter().take(1 + usize::from(both_orders)) {
+            let (a, b) = (lanes[first], lanes[1 - first]);
+            let prefers_a = match flaw {
+                Flaw::LikesA => a.1 + 0.6 > b.1,
+                Flaw::Fickle => rng.bool(),
+                Flaw::LikesLong => a.2 > b.2,
+                _ => a.1 > b.1,
+            };
+            records.push(merged(verdict(prompt, a.0, if prefers_a { "A" } else { "B" }), judge.clone()));
+        }
+    }
+    let metrics = ["overall", "a", "b", "c"].map(|name| format!("[[metrics]]\nname = '{name}'\nmax = 4\n")).concat();
+    Project::with(&config(PROMPTS, &metrics), "", &records).build(0)
+}
+
+#[test]
+fn each_planted_flaw_is_noticed() {
+    for (flaw, both_orders, codes) in [
+        (Flaw::LikesA, false, &["position-bias"][..]),
+        (Flaw::LikesA, true, &["position-bias", "order-inconsistent"]),
+        (Flaw::Fickle, true, &["order-inconsistent"]),
+        (Flaw::LikesLong, false, &["length-bias"]),
+        (Flaw::ScoresLong, false, &["length-bias"]),
+        (Flaw::AveragesOverall, false, &["derived-overall"]),
+        (Flaw::IsTheModel, false, &["self-judging"]),
+        (Flaw::NewVersion, false, &["judge-changed"]),
+        (Flaw::SeesOneLaneFirst, false, &["unbalanced-order"]),
+    ] {
+        assert_eq!(judged_with(flaw, both_orders, 1).codes(), codes, "{flaw:?}");
+    }
+}
+
+#[test]
+fn a_fair_judge_raises_no_doubt() {
+    for seed in 1..=6 {
+        assert_eq!(judged_with(Flaw::None, seed % 2 == 0, seed).codes(), [""; 0], "seed {seed}");
+    }
+}
+
+#[test]
+fn a_judge_that_leaves_its_pinned_version_blocks() {
+    let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 1, "judge_version": "2"}))];
+    Project::with("[judge]\nversion = '1'", "", &records).run(&["build"]).exits(1).says("error[judge-changed]");
+}
