@@ -17,12 +17,17 @@ use crate::text::{line_at, list, paths, suggest};
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let content = read_text(path).map_err(|error| error.fatal(path.display(), "Name a TOML config file."))?;
-        let file: written::File = toml::from_str(&content).map_err(|error| {
-            explain(error.message()).at(path.display(), error.span().map(|span| line_at(&content, span.start)))
+        Self::parse(path, &content)
+    }
+
+    /// The config that `content` would be, were it saved at `path`.
+    pub fn parse(path: &Path, content: &str) -> Result<Self> {
+        let file: written::File = toml::from_str(content).map_err(|error| {
+            explain(error.message()).at(path.display(), error.span().map(|span| line_at(content, span.start)))
         })?;
         let dir = path.with_file_name("");
         let origin = Origin::new(path);
-        let entries = Entries { path, content: &content };
+        let entries = Entries { path, content };
 
         let (plan, simulated) = plan::plan(file.plan, &origin)?;
         let (metrics, instructions) = file.metrics.map(|form| plan::rubric(form, &origin)).transpose()?.unzip();
@@ -71,6 +76,8 @@ impl Config {
             sources,
             publish: Publish { files: within(file.publish.files), guard: within(file.publish.guard), ..file.publish },
             dir,
+            task: None,
+            survey: Default::default(),
         })
     }
 }

@@ -7,7 +7,9 @@ mod plan;
 mod source;
 mod written;
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 pub use source::{Competitor, Format, Source, Target};
 
@@ -32,6 +34,10 @@ pub struct Config {
     pub benchmark: Benchmark,
     pub sources: Vec<Source>,
     pub publish: Publish,
+    /// Which of the harness tasks in its sources this stands for, once they have been split.
+    pub task: Option<usize>,
+    /// What `source` found in the files. Clones share it, so that many tasks cost one look.
+    pub survey: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
 #[derive(Debug, Clone, Default, serde::Deserialize)]
@@ -62,6 +68,8 @@ impl Config {
             benchmark: Benchmark::default(),
             sources: vec![Source { path: pattern, format, ..Source::default() }],
             publish: Publish::default(),
+            task: None,
+            survey: Arc::default(),
         }
     }
 }

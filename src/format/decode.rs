@@ -32,6 +32,13 @@ pub struct Input {
 pub struct Checksum(Arc<Mutex<(Sha256, u64)>>);
 
 impl Checksum {
+    /// Of a whole file, whatever it holds.
+    pub fn of(path: &Path) -> Result<Self, ReadError> {
+        let checksum = Self::default();
+        io::copy(&mut Hashing(Box::new(File::open(path)?), checksum.clone()), &mut io::sink())?;
+        Ok(checksum)
+    }
+
     pub fn finish(&self) -> (String, u64) {
         let state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         (hex(&state.0.clone().finalize()), state.1)

@@ -35,6 +35,11 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// Parses an object, passing quickly over the values of keys that are not `wanted`.
+    pub fn parse_keys(text: &'a str, wanted: &[&str]) -> Result<Self, ReadError> {
+        serde_json::Deserializer::from_str(text).deserialize_map(SomeKeys(wanted)).or_else(|_| Self::parse(text))
+    }
+
     pub fn object<const N: usize>(entries: [(&'a str, Json<'a>); N]) -> Self {
         Self::Object(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
@@ -86,6 +91,16 @@ impl<'a> Json<'a> {
 
     pub fn get(&self, key: &str) -> Option<&Json<'a>> {
         self.entries().iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// The value at a dotted path of exact keys; null if there is none.
+    pub fn at(&self, path: &str) -> &Json<'a> {
+        path.split('.').try_fold(self, Self::get).unwrap_or(&Json::Null)
+    }
+
+    /// This value, or `other` if it is null.
+    pub fn or<'s>(&'s self, other: &'s Self) -> &'s Self {
+        if self.is_null() { other } else { self }
     }
 
     /// The value under `key`, or else under a key that differs from it only in case or spacing.
@@ -211,6 +226,27 @@ impl<'de> Deserialize<'de> for Json<'de> {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_any(AnyValue)
+    }
+}
+
+struct SomeKeys<'w>(&'w [&'w str]);
+
+impl<'de> Visitor<'de> for SomeKeys<'_> {
+    type Value = Json<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut entries = Vec::new();
+        while let Some(Key(key)) = map.next_key()? {
+            match self.0.contains(&&*key) {
+                true => entries.push((key, map.next_value()?)),
+                false => _ = map.next_value::<serde::de::IgnoredAny>()?,
+            }
+        }
+        Ok(Json::Object(entries))
     }
 }
 

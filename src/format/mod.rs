@@ -1,5 +1,6 @@
 //! Bytes to JSON values, whatever they mean: encodings, JSON, CSV, YAML, jq and JSON Schema.
 
+pub mod archive;
 pub mod csv;
 mod decode;
 mod document;

@@ -1,5 +1,6 @@
 //! Works out what a PATH on the command line means.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::TABLES;
@@ -11,6 +12,50 @@ use crate::text::{list, natural_cmp, paths};
 
 /// The benchmarks at `path`. One bad config does not hide the others.
 pub fn configs(path: Option<&Path>, out: Option<&Path>) -> Result<Vec<Result<Config>>> {
+    let split = |config: Result<Config>| match config.and_then(by_task) {
+        Ok(configs) => configs.into_iter().map(Ok).collect(),
+        Err(fatal) => vec![Err(fatal)],
+    };
+    Ok(as_written(path, out)?.into_iter().flat_map(split).collect())
+}
+
+/// Harness tasks with different prompts are separate benchmarks, each with its own subfolder.
+fn by_task(config: Config) -> Result<Vec<Config>> {
+    let names = source::tasks(&config)?;
+    // Published text and claims are about one benchmark, so reading such a config is refused.
+    if names.len() < 2 || config.benchmark.publishes || !config.benchmark.claims.is_empty() {
+        return Ok(vec![config]);
+    }
+    let one = |(index, (name, folder)): (usize, (&&str, String))| {
+        let mut task = Config { task: Some(index), output: config.output.join(folder), ..config.clone() };
+        if !task.benchmark.name.is_empty() {
+            task.benchmark.name = format!("{}: {name}", task.benchmark.name);
+        }
+        task
+    };
+    Ok(names.iter().zip(slugs(&names)).enumerate().map(one).collect())
+}
+
+/// A folder name for each, safe and distinct on any file system.
+pub(super) fn slugs(names: &[&str]) -> Vec<String> {
+    let reserved = ["tables", "charts", "tests", "con", "prn", "aux", "nul"].map(String::from);
+    let devices = (0..10).flat_map(|n| [format!("com{n}"), format!("lpt{n}")]);
+    let mut taken: BTreeSet<String> = reserved.into_iter().chain(devices).collect();
+    let slug = |name: &&str| {
+        let words = name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let stem: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect();
+        let stem = if stem.is_empty() { "task".to_owned() } else { stem };
+        let (mut slug, mut number) = (stem.clone(), 1);
+        while !taken.insert(slug.clone()) {
+            number += 1;
+            slug = format!("{stem}-{number}");
+        }
+        slug
+    };
+    names.iter().map(slug).collect()
+}
+
+fn as_written(path: Option<&Path>, out: Option<&Path>) -> Result<Vec<Result<Config>>> {
     let given = path.is_some();
     let path = path.unwrap_or(Path::new("."));
     let is_folder = path.metadata().doing("read", path)?.is_dir();
@@ -28,10 +73,9 @@ pub fn configs(path: Option<&Path>, out: Option<&Path>) -> Result<Vec<Result<Con
     if !is_folder && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         return one(Config::load(path)?);
     }
-    let harness = given.then(|| source::recognise(path)).flatten();
-    let below = if is_folder && harness.is_none() { configs_below(path) } else { Vec::new() };
+    let below = if is_folder && !(given && source::is_run_directory(path)) { configs_below(path) } else { Vec::new() };
     if below.is_empty() && given {
-        return one(Config::for_results(path, harness.unwrap_or(Format::Auto)));
+        return one(Config::for_results(path, source::recognise(path).unwrap_or(Format::Auto)));
     } else if below.is_empty() {
         let remedy = "Name your results, as in `bench-report build results.jsonl`, or write a config with `bench-report init PATH`.";
         return Err(Fatal::new(format!("there is no {FILE_NAME} here or up to two levels below"), remedy));

@@ -4,19 +4,22 @@ mod detect;
 mod docs_mcp;
 mod files;
 pub mod guess;
+mod harness;
 mod mapper;
 mod pattern;
 mod plain;
 mod record;
 mod screen;
+mod survey;
 mod validate;
 
-pub use detect::recognise;
+pub use detect::{is_run_directory, recognise};
 pub use files::{Found, find};
 pub use mapper::{Mapper, Origin};
 pub use validate::Validator;
 
-use crate::config::{Config, Format};
+use self::survey::Survey;
+use crate::config::Config;
 use crate::domain::{DraftPlan, Exclusion, Fact, Metric, Record, ToolNote};
 use crate::error::Result;
 use crate::finding::Notice;
@@ -90,22 +93,24 @@ pub trait Reader: Sync {
     fn finish(&self, sink: &mut dyn Sink);
 }
 
+/// The names of the harness tasks that a config's sources hold. Each is a benchmark of its own.
+pub fn tasks(config: &Config) -> Result<Vec<&str>> {
+    Ok(Survey::of(config)?.tasks.iter().map(|task| task.name.as_str()).collect())
+}
+
 /// The readers for every source of a config.
 pub fn open(config: &Config) -> Result<Vec<Box<dyn Reader + '_>>> {
+    let survey = Survey::of(config)?;
     let mut readers: Vec<Box<dyn Reader + '_>> = Vec::new();
-    for (index, source) in config.sources.iter().enumerate() {
-        let runs = match source.format {
-            Format::Auto | Format::DocsMcp => files::find_folders(config, source, docs_mcp::is_run_directory)?,
-            _ => Vec::new(),
-        };
-        if source.format == Format::DocsMcp && runs.is_empty() {
-            return Err(docs_mcp::not_a_run_directory(&config.dir.join(&source.path)));
+    if let Some(logs) = harness::Logs::open(config, survey.task(config)?, &survey.strays)? {
+        readers.push(Box::new(logs));
+    }
+    for (index, holdings) in survey.sources.iter().enumerate() {
+        if let Some(files) = &holdings.plain {
+            readers.push(Box::new(plain::PlainFiles::new(Mapper::new(config, index)?, files.clone())));
         }
-        if runs.is_empty() {
-            readers.push(Box::new(plain::PlainFiles::new(Mapper::new(config, index)?, find(config, source)?)));
-        }
-        for run in runs {
-            readers.push(Box::new(docs_mcp::RunDirectory::open(run, Mapper::new(config, index)?)?));
+        for run in &holdings.run_directories {
+            readers.push(Box::new(docs_mcp::RunDirectory::open(run.clone(), Mapper::new(config, index)?)?));
         }
     }
     Ok(readers)

@@ -1,0 +1,121 @@
+//! Feeds the runs of one task's logs through the config's mapping.
+
+use std::collections::BTreeSet;
+
+use super::declare::declare;
+use super::{Cell, Fields, Log, Run, Strays, Task, fields};
+use crate::config::Config;
+use crate::domain::Field;
+use crate::error::Result;
+use crate::finding::{Code, Notice, Scope};
+use crate::format::{Checksum, Json, ReadError};
+use crate::source::{Declared, FileInfo, Found, Mapper, Origin, Reader, Sink, Work, screen};
+use crate::text::list;
+use crate::text::secret::Kind;
+
+pub struct Logs<'c> {
+    logs: &'c [Log],
+    strays: &'c Strays,
+    /// By source.
+    mappers: Vec<Mapper<'c>>,
+    declared: Declared,
+    notices: Vec<Notice<'c>>,
+}
+
+impl<'c> Logs<'c> {
+    pub fn open(config: &'c Config, task: Option<&'c Task>, strays: &'c Strays) -> Result<Option<Self>> {
+        if task.is_none() && strays.broken.is_empty() {
+            return Ok(None);
+        }
+        let mappers: Vec<_> =
+            (0..config.sources.len()).map(|index| Mapper::new(config, index)).collect::<Result<_>>()?;
+        let (mut declared, notices) = task.map(|task| declare(task, config, &mappers)).unwrap_or_default();
+        if !strays.unread.is_empty() {
+            let names = list(strays.unread.iter().map(|file| &file.shown), 5);
+            declared.notes.push(format!("Files that are not logs of this harness were not read: {names}."));
+        }
+        Ok(Some(Self { logs: task.map_or(&[], |task| &task.logs), strays, mappers, declared, notices }))
+    }
+
+    fn read(&self, number: usize, part: usize, sink: &mut dyn Sink) {
+        let log = &self.logs[number];
+        let mapper = &self.mappers[log.source];
+        let file = log.body.file().unwrap_or(&log.file);
+        let outcome = log.body.read(part, &mut |written, line, run| {
+            // A log holds each text several times over, and one finding of a kind is enough.
+            let mut hits = screen::screen(written);
+            hits.sort_by_key(|(kind, _)| *kind == Kind::HomePath);
+            hits.dedup_by_key(|(kind, _)| *kind == Kind::HomePath);
+            hits.into_iter().for_each(|hit| sink.notice(screen::notice(hit, Scope::default(), &file.shown, line)));
+            let Some(Run { cell, index, repeat, fields }) = run.filter(|_| !mapper.ran_away()) else { return };
+            let mut raw: Fields<'_> = head(log, &log.cells[cell], mapper);
+            let repeat = match mapper.source.number_repeats {
+                true => format!("{}-{repeat}", number + 1).into(),
+                false => Json::Int(repeat.into()),
+            };
+            raw.push(("repeat".into(), repeat));
+            raw.extend(fields);
+            let origin = Origin { path: &file.shown, line, index, ..Origin::of(&log.file) };
+            mapper.feed_screened(&Json::Object(raw), &origin, sink);
+        });
+        if let Err(error) = outcome {
+            sink.notice(unreadable(file, &error));
+        }
+    }
+}
+
+/// What every record of a cell has. A tool or model that the path or `set` gives comes before the log's.
+pub fn head<'l>(log: &'l Log, cell: &'l Cell, mapper: &Mapper<'_>) -> Fields<'l> {
+    let unless_given = |field: Field, own: &'l str| {
+        let given = log.file.captures.iter().chain(&mapper.source.set).any(|(target, _)| target.field == field);
+        Json::from((!given).then_some(own))
+    };
+    let mut head = fields([
+        ("tool", unless_given(Field::Tool, &cell.tool)),
+        ("model", unless_given(Field::Model, &cell.model)),
+        ("harness", log.harness.name().into()),
+        ("harness_version", log.version.as_deref().into()),
+    ]);
+    head.extend(cell.fields.iter().cloned());
+    head
+}
+
+fn unreadable<'a>(file: &'a Found, error: &ReadError) -> Notice<'a> {
+    Notice::new(Code::UnreadableFile, error.cause.clone()).at(&file.shown, error.line)
+}
+
+fn record_file(file: &Found, format: &'static str, sink: &mut dyn Sink) {
+    match Checksum::of(&file.path).map(|checksum| checksum.finish()) {
+        Ok((sha256, bytes)) => sink.file(FileInfo { path: file.shown.clone(), format, sha256, bytes }),
+        Err(error) => sink.notice(unreadable(file, &error)),
+    }
+}
+
+impl Reader for Logs<'_> {
+    fn declared(&self) -> Declared {
+        self.declared.clone()
+    }
+
+    fn size(&self) -> u64 {
+        self.logs.iter().flat_map(|log| log.body.parts()).sum::<usize>() as u64
+    }
+
+    fn work(&self) -> Box<dyn Iterator<Item = Work<'_>> + Send + '_> {
+        Box::new(self.logs.iter().enumerate().flat_map(move |(number, log)| {
+            let files = std::iter::once(&log.file).chain(&log.companions);
+            let hashes = files.map(|file| Work::new(0, |sink| record_file(file, log.harness.format(), sink)));
+            let parts = log.body.parts().into_iter().enumerate();
+            parts.map(move |(part, bytes)| Work::new(bytes, move |sink| self.read(number, part, sink))).chain(hashes)
+        }))
+    }
+
+    fn finish(&self, sink: &mut dyn Sink) {
+        self.strays.broken.iter().for_each(|(file, error)| sink.notice(unreadable(file, error)));
+        for log in self.logs {
+            log.notices.iter().for_each(|notice| sink.notice(notice.clone().at(&log.file.shown, None)));
+        }
+        self.notices.iter().for_each(|notice| sink.notice(notice.clone()));
+        let sources: BTreeSet<usize> = self.logs.iter().map(|log| log.source).collect();
+        sources.into_iter().for_each(|source| self.mappers[source].finish(sink));
+    }
+}
