@@ -2,6 +2,7 @@
 
 mod cells;
 mod compare;
+pub mod diff;
 mod evidence;
 mod export;
 mod figures;
@@ -13,6 +14,7 @@ mod plan;
 mod preferences;
 mod scoring;
 mod similar;
+mod trial;
 mod usage;
 
 pub use export::export;
@@ -20,6 +22,7 @@ pub use figures::*;
 pub use grid::{CellRuns, Grid};
 pub use judges::{Agreement, JudgeFigures};
 pub use pairs::{PairOutcome, PairSet, Pairings};
+pub use trial::{Failures, Outlook, Question, Test, Trial};
 
 use crate::domain::Benchmark;
 use crate::error::Result;

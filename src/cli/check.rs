@@ -1,9 +1,67 @@
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
 use super::{Console, Exit};
-use crate::error::{Fatal, Result};
+use crate::config::Config;
+use crate::error::{IoContext, Result};
+use crate::pipeline::{self, publish};
+use crate::render::ci::{self, Checked};
 
+/// Fail unless the data is complete, every claim holds and what is published is current
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "It recomputes from the raw records and changes no file of the project.\n\n\
+    Examples:\n  bench-report check\n  bench-report check benchmark/docs --format github")]
+pub struct Args {
+    /// A config, a folder with one or with several below it, or results [default: the current folder]
+    path: Option<PathBuf>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
 
-pub fn run(_: &Args, _: &Console) -> Result<Exit> {
-    Err(Fatal::new("`check` is not built yet", "Use `build`."))
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people, with source lines
+    Text,
+    Json,
+    /// Annotations, and a job summary if GITHUB_STEP_SUMMARY is set
+    Github,
+    Junit,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    // Programs get their format even when the config cannot be read.
+    let configs = pipeline::configs(args.path.as_deref(), None).unwrap_or_else(|failure| vec![Err(failure)]);
+    let peers: Vec<&Config> = configs.iter().flatten().collect();
+    let of_github =
+        |name: &str| std::env::var_os(name).filter(|path| args.format == Format::Github && !path.is_empty());
+    // An annotation's path starts at the checkout, whatever folder the step runs in.
+    let root = PathBuf::from(of_github("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into()));
+    let (mut all, mut worst) = (Vec::new(), Exit::Yes);
+    for config in &configs {
+        let checked = match config {
+            Ok(config) => publish::check(config, &peers, &root, &console.progress()),
+            Err(failure) => Checked::from(failure.clone()),
+        };
+        if args.format == Format::Text {
+            console.print(&format!("{}{}", if all.is_empty() { "" } else { "\n" }, ci::text(&checked, console.out)))?;
+            console.eprint(&ci::findings(&checked, console.err));
+        } else if args.format == Format::Github {
+            console.print(&ci::github(&checked))?;
+        }
+        worst =
+            worst.max(console.conclude(checked.failure.clone().map_or(Ok(Exit::from_answer(checked.passes())), Err)));
+        all.push(checked);
+    }
+    match args.format {
+        Format::Json => console.print(&ci::json(&all))?,
+        Format::Junit => console.print(&ci::junit(&all)?)?,
+        Format::Text | Format::Github => {}
+    }
+    if let Some(path) = of_github("GITHUB_STEP_SUMMARY").map(PathBuf::from) {
+        let summary: String = all.iter().map(ci::job_summary).collect();
+        let file = File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(summary.as_bytes())).doing("write", &path)?;
+    }
+    Ok(worst)
 }

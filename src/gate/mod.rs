@@ -1,5 +1,6 @@
 //! Rules and claims. Only this folder can make a [`Publishable`].
 
+mod claims;
 mod disclosures;
 mod doubts;
 mod fairness;
@@ -10,6 +11,7 @@ mod release;
 
 use std::ops::Deref;
 
+pub use claims::{Ruling, Verdict};
 pub use disclosures::{Disclosure, Hashes};
 
 use crate::analysis::{Counted, Figures, Grid};
@@ -24,6 +26,7 @@ pub struct Report {
     pub benchmark: Benchmark,
     pub counted: Counted,
     pub figures: Figures,
+    pub claims: Vec<Ruling>,
     pub findings: Vec<Finding>,
     pub waivers: Vec<WaiverUse>,
     pub hashes: Hashes,
@@ -119,6 +122,7 @@ pub fn assess(benchmark: Benchmark, tables: &Tables, counted: Counted, mut found
     doubts::check(&case, &mut found);
     release::check(&case, &mut found);
     let blocked = found.blocks(|code| benchmark.publishes || !release::concerns(code));
+    let claims = claims::rule(&case, !found.blocks(|_| true), &mut found)?;
     release::report_unused(&case, &mut found);
 
     let findings = found.findings(counted.grid.size());
@@ -126,5 +130,5 @@ pub fn assess(benchmark: Benchmark, tables: &Tables, counted: Counted, mut found
     let hashes = Hashes::new(&benchmark, &counted.grid);
     let disclosures = disclosures::all(&case, &findings, &waivers);
     let limitations = disclosures::limitations(&case, &findings);
-    Ok(Report { benchmark, counted, figures, findings, waivers, hashes, disclosures, limitations, blocked })
+    Ok(Report { benchmark, counted, figures, claims, findings, waivers, hashes, disclosures, limitations, blocked })
 }

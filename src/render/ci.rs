@@ -1,1 +1,231 @@
-//! Findings for CI systems.
+//! What `check` found, for a terminal, a program, a test viewer and GitHub.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use serde::Serialize;
+
+use super::doc::Block;
+use super::terminal::{self, Style, Tone};
+use super::{claims, escape, json, markdown, summary};
+use crate::error::Fatal;
+use crate::finding::{Code, Finding};
+use crate::gate::{Report, Verdict};
+use crate::text::count;
+
+/// Findings of one benchmark that are printed or annotated. JSON has them all.
+const SHOWN: usize = 100;
+/// GitHub drops a job summary of more than 1 MiB.
+const SUMMARY_BYTES: usize = 200_000;
+
+#[derive(Default)]
+pub struct Checked {
+    pub name: String,
+    pub report: Option<Report>,
+    /// Errors first.
+    pub problems: Vec<Problem>,
+    /// Why the check could not be finished.
+    pub failure: Option<Fatal>,
+}
+
+#[derive(Serialize)]
+pub struct Problem {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+pub struct Line {
+    pub sign: Sign,
+    pub number: u64,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sign {
+    /// The line that a finding is about.
+    Source,
+    /// In the file, and not what the data gives.
+    Found,
+    Due,
+}
+
+impl Checked {
+    pub fn passes(&self) -> bool {
+        self.failure.is_none() && self.errors().next().is_none()
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(|problem| problem.finding.blocks())
+    }
+
+    fn label(&self) -> &str {
+        if self.name.is_empty() { "Benchmark" } else { &self.name }
+    }
+
+    fn headline(&self) -> String {
+        let simulated = self.report.as_ref().is_some_and(|report| report.benchmark.simulated);
+        let verdict = match (&self.failure, self.errors().count()) {
+            (Some(_), _) => "could not be checked".to_owned(),
+            (None, 0) => "passes: the data is complete, and what is published matches it".to_owned(),
+            (None, errors) => format!("fails, with {}", count(errors, "error")),
+        };
+        format!("{}{} {verdict}", self.label(), if simulated { " (simulated data)" } else { "" })
+    }
+}
+
+impl Problem {
+    fn snippet(&self) -> String {
+        let line = |line: &Line| match line.sign {
+            Sign::Source => format!("{:>6} | {}\n", line.number, escape::line(&line.text)),
+            Sign::Found => format!("{:>6} - {}\n", line.number, escape::line(&line.text)),
+            Sign::Due => format!("{:>6} + {}\n", "", escape::line(&line.text)),
+        };
+        self.lines.iter().map(line).collect()
+    }
+
+    fn text(&self, style: Style) -> String {
+        let mut text = terminal::findings(std::slice::from_ref(&self.finding), style);
+        let advice = text.rfind("\n  help: ").or_else(|| text.rfind("\n  reason: "));
+        text.insert_str(advice.map_or(text.len(), |at| at + 1), &self.snippet());
+        text
+    }
+}
+
+/// The answer and the claims.
+pub fn text(checked: &Checked, style: Style) -> String {
+    let headline = terminal::wrap(&escape::line(&checked.headline()), "", "");
+    let mut out = style.paint(if checked.passes() { Tone::Green } else { Tone::Red }, headline.trim_end()) + "\n";
+    let blocks = checked.report.as_ref().map(claims::blocks).unwrap_or_default();
+    if !blocks.is_empty() {
+        out += &format!("\n{}", terminal::document(&blocks, style));
+    }
+    out
+}
+
+/// Each with its source lines.
+pub fn findings(checked: &Checked, style: Style) -> String {
+    let shown = checked.problems.iter().take(SHOWN).map(|problem| format!("\n{}", problem.text(style)));
+    let rest = checked.problems.len().saturating_sub(SHOWN);
+    shown.chain((rest > 0).then(|| format!("\nand {}, in `--format json`\n", count(rest, "more finding")))).collect()
+}
+
+pub fn json(all: &[Checked]) -> String {
+    #[derive(Serialize)]
+    struct Whole<'c> {
+        format_version: u32,
+        passed: bool,
+        benchmarks: Vec<One<'c>>,
+    }
+    #[derive(Serialize)]
+    struct One<'c> {
+        name: &'c str,
+        passed: bool,
+        publishable: bool,
+        simulated: Option<bool>,
+        error: Option<Failure<'c>>,
+        claims: Vec<json::Claim<'c>>,
+        findings: &'c [Problem],
+    }
+    #[derive(Serialize)]
+    struct Failure<'c> {
+        message: &'c str,
+        remedy: &'c str,
+    }
+    let benchmarks = all.iter().map(|checked| One {
+        name: &checked.name,
+        passed: checked.passes(),
+        publishable: checked.report.as_ref().and_then(Report::publishable).is_some(),
+        simulated: checked.report.as_ref().map(|report| report.benchmark.simulated),
+        error: checked.failure.as_ref().map(|failure| Failure { message: &failure.cause, remedy: &failure.remedy }),
+        claims: checked.report.as_ref().map(json::claims).unwrap_or_default(),
+        findings: &checked.problems,
+    });
+    let passed = all.iter().all(Checked::passes);
+    json::pretty(&Whole { format_version: json::FORMAT_VERSION, passed, benchmarks: benchmarks.collect() })
+}
+
+/// A suite for each benchmark. Its cases keep their names from run to run, so that a viewer can follow them.
+pub fn junit(all: &[Checked]) -> Result<String, Fatal> {
+    let mut whole = quick_junit::Report::new("bench-report");
+    for checked in all {
+        let name = escape::line(checked.label()).into_owned();
+        let mut suite = TestSuite::new(name.clone());
+        let mut add = |case: &str, failure: Option<(NonSuccessKind, &str, String)>| {
+            let status = failure.map_or_else(TestCaseStatus::success, |(kind, message, description)| {
+                let mut status = TestCaseStatus::non_success(kind);
+                status.set_message(escape::line(message).into_owned()).set_description(description);
+                status
+            });
+            let mut case = TestCase::new(escape::line(case).into_owned(), status);
+            case.set_classname(name.clone());
+            suite.add_test_case(case);
+        };
+        if let Some(Fatal { cause, remedy }) = &checked.failure {
+            add("the check runs", Some((NonSuccessKind::Error, cause, escape::line(remedy).into_owned())));
+        }
+        let case_of = |code: Code| match code {
+            Code::ClaimNotSupported => None,
+            Code::BrokenMarker | Code::StaleBlock => Some(1),
+            Code::StaleReport => Some(2),
+            Code::UnbackedComparison => Some(3),
+            _ => Some(0),
+        };
+        let cases = ["the data is complete", "published blocks are current", "reports are current", "the guard passes"];
+        for (index, case) in cases.into_iter().enumerate() {
+            let errors: Vec<&Problem> = checked.errors().filter(|p| case_of(p.finding.code) == Some(index)).collect();
+            let text = errors.iter().take(SHOWN).map(|problem| problem.text(Style::default())).collect();
+            // What was never checked must not show as a pass.
+            if checked.failure.is_none() || !errors.is_empty() {
+                add(case, errors.first().map(|first| (NonSuccessKind::Failure, &*first.finding.message, text)));
+            }
+        }
+        for (report, ruling) in checked.report.iter().flat_map(|r| r.claims.iter().map(move |ruling| (r, ruling))) {
+            let why = escape::line(&claims::explanation(report, ruling)).into_owned();
+            let failure = (NonSuccessKind::Failure, ruling.verdict.as_str(), why);
+            add(&format!("claim {}", ruling.claim.id), (ruling.verdict != Verdict::Supported).then_some(failure));
+        }
+        whole.add_test_suite(suite);
+    }
+    whole.to_string().map_err(|error| Fatal::new(format!("cannot write JUnit: {error}"), "Use `--format json`."))
+}
+
+/// Workflow commands, and nothing else: a line that began with users' text could be taken for one.
+pub fn github(checked: &Checked) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(&escape::line(text)).replace(':', "%3A").replace(',', "%2C");
+    let mut out = String::new();
+    for problem in checked.problems.iter().take(SHOWN) {
+        let finding = &problem.finding;
+        let mut properties = Vec::from_iter(finding.path.as_ref().map(|path| format!("file={}", property(path))));
+        properties.extend(finding.line.map(|line| format!("line={line}")));
+        properties.push(format!("title={}", property(&format!("{} ({})", finding.code, checked.label()))));
+        let advice = finding.waived.as_ref().map_or(finding.remedy.clone(), |reason| format!("Waived: {reason}"));
+        let message = format!("{}\n{}{}", escape::line(&finding.message), problem.snippet(), escape::line(&advice));
+        out += &format!("::{} {}::{}\n", finding.severity.as_str(), properties.join(","), data(&message));
+    }
+    if let Some(Fatal { cause, remedy }) = &checked.failure {
+        let message = format!("{}\n{}", escape::line(cause), escape::line(remedy));
+        out += &format!("::error title=bench-report::{}\n", data(&message));
+    }
+    out + &format!("::notice title=bench-report::{}\n", data(&escape::line(&checked.headline())))
+}
+
+/// Markdown for the run's page. Like a README, it has figures only if the data is publishable.
+pub fn job_summary(checked: &Checked) -> String {
+    let mut blocks = vec![Block::Heading(2, checked.headline())];
+    blocks.extend(
+        checked
+            .failure
+            .iter()
+            .map(|Fatal { cause, remedy }| Block::Banner(summary::with_code(&format!("{cause}. {remedy}")))),
+    );
+    blocks.push(summary::findings(checked.problems.iter().map(|problem| &problem.finding)));
+    blocks.extend(checked.report.iter().flat_map(claims::blocks));
+    let head = markdown::fragment(&blocks);
+    let table = checked.report.as_ref().and_then(Report::publishable).map(|report| summary::tables(&report, None));
+    match table.map(|table| markdown::fragment(&table)).filter(|table| table.len() < SUMMARY_BYTES) {
+        Some(table) => format!("{head}\n{table}\n"),
+        None => head + "\n",
+    }
+}

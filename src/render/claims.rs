@@ -1,9 +1,191 @@
 //! Claims, with their verdicts.
 
-use super::doc::Block;
-use crate::gate::Report;
+use super::doc::{Block, Text};
+use super::number::{self, Digits};
+use crate::analysis::{Failures, Interval, Outlook, Trial};
+use crate::domain::{Better, Claim, ClaimKind, Metric};
+use crate::gate::{Publishable, Report, Ruling, Verdict};
+use crate::text::{count, list};
+
+/// Models whose figures are spelt out for one claim.
+const MODELS: usize = 40;
 
 /// For the full report, the page and the terminal.
-pub fn blocks(_report: &Report) -> Vec<Block> {
-    Vec::new()
+pub fn blocks(report: &Report) -> Vec<Block> {
+    let item = |ruling: &Ruling| {
+        let verdict = Text::strong(ruling.verdict.as_str());
+        Text::code(&ruling.claim.id).then(" is ").then(verdict).then(". ").then(explanation(report, ruling))
+    };
+    match report.claims.is_empty() {
+        true => Vec::new(),
+        false => vec![Block::Heading(2, "Claims".to_owned()), Block::List(report.claims.iter().map(item).collect())],
+    }
+}
+
+/// What goes into a README. `link` leads from that file to the methodology.
+pub fn published(report: Publishable<'_>, ruling: &Ruling, link: Option<&str>) -> Text {
+    let Some(sentence) = sentence(&report, ruling) else {
+        return "A claim was withdrawn here: the current results do not support it.".into();
+    };
+    let mut text = Text::from(sentence);
+    // The sentence may stand far from the table, so it carries the exceptions that it rests on.
+    for told in report.disclosures.iter().filter(|told| matches!(told.topic, "Excluded" | "Waived" | "Retries")) {
+        text = text.then(format!(" {}: {}", told.topic, told.text));
+    }
+    text = match link {
+        Some(link) => text.then(" (").then(Text::link("Methodology", link)).then("; plan "),
+        None => text.then(" (Plan "),
+    };
+    text.then(Text::code(&report.hashes.plan[..16])).then(".)")
+}
+
+/// Only a supported claim has one.
+pub fn sentence(report: &Report, ruling: &Ruling) -> Option<String> {
+    let words = Words::new(report, &ruling.claim);
+    let opening = if report.benchmark.simulated { "On simulated data" } else { "In this benchmark" };
+    (ruling.verdict == Verdict::Supported)
+        .then(|| format!("{opening}, {}.{}", words.statement(), words.evidence(&ruling.trials)))
+}
+
+/// The sentence, or what stands in its way.
+pub fn explanation(report: &Report, ruling: &Ruling) -> String {
+    sentence(report, ruling).unwrap_or_else(|| {
+        let words = Words::new(report, &ruling.claim);
+        let opening = if report.benchmark.simulated { "The simulated data" } else { "The data" };
+        let obstacles = match ruling.obstacles.is_empty() {
+            true => String::new(),
+            false => format!(" It cannot be tested: {}.", list(&ruling.obstacles, 4)),
+        };
+        format!("{opening} does not show that {}.{obstacles}{}", words.statement(), words.evidence(&ruling.trials))
+    })
+}
+
+struct Words<'r> {
+    report: &'r Report,
+    claim: &'r Claim,
+    /// The metric, for a claim about scores.
+    scored: Option<(&'r Metric, Digits)>,
+}
+
+impl<'r> Words<'r> {
+    fn new(report: &'r Report, claim: &'r Claim) -> Self {
+        let named =
+            |metric: &&Metric| claim.kind != ClaimKind::Preferred && claim.metric.as_ref() == Some(&metric.name);
+        let scored =
+            report.grid().metrics.iter().find(named).map(|metric| (metric, Digits::new(metric, report.plan())));
+        Self { report, claim, scored }
+    }
+
+    fn statement(&self) -> String {
+        let (claim, plan) = (self.claim, self.report.plan());
+        let (tool, other) =
+            (plan.tool_label(&claim.tool), plan.tool_label(claim.against.as_deref().unwrap_or_default()));
+        let lower = self.scored.is_some_and(|(metric, _)| metric.better == Better::Lower);
+        let on = claim.metric.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+        let on = if lower { on + " (lower is better)" } else { on };
+        let bar = claim.margin.or(claim.value).unwrap_or_default();
+        let mut text = match claim.kind {
+            ClaimKind::Better => format!("{tool} scores better than {other}{on}"),
+            ClaimKind::NotWorse => format!("{tool} is not worse than {other}{on} by more than {bar}"),
+            ClaimKind::AtLeast => format!("{tool} averages at {} {bar}{on}", if lower { "most" } else { "least" }),
+            ClaimKind::Preferred => {
+                let judge = self.report.counted.pairings.judge.as_ref().map(|name| format!(" {name}"));
+                let on = if claim.metric.as_deref() == Some("overall") { "" } else { &on };
+                format!("the judge{} prefers {tool} to {other}{on}", judge.unwrap_or_default())
+            }
+            ClaimKind::Faster => format!("{tool} is faster than {other}"),
+            ClaimKind::FewerTokens => {
+                let label = self.report.benchmark.token_label.as_ref().map(|label| format!(" ({label})"));
+                format!("{tool} uses fewer tokens{} than {other}", label.unwrap_or_default())
+            }
+        };
+        text.extend(claim.category.as_ref().map(|name| format!(", in the category {name} only")));
+        let named = claim.models.as_ref().filter(|ids| plan.models.iter().any(|model| !ids.contains(&model.id)));
+        text.extend(
+            named.map(|ids| format!(", under {} only", list(ids.iter().map(|id| plan.model_label(id)), MODELS))),
+        );
+        text
+    }
+
+    fn evidence(&self, trials: &[Trial]) -> String {
+        let mut text: String = trials.iter().take(MODELS).map(|trial| self.trial(trial)).collect();
+        if trials.len() > MODELS {
+            text += &format!(" summary.json has {}.", count(trials.len() - MODELS, "more model"));
+        }
+        text
+    }
+
+    fn trial(&self, trial: &Trial) -> String {
+        let plan = self.report.plan();
+        let name = match self.claim.kind {
+            ClaimKind::Better | ClaimKind::NotWorse => "difference",
+            ClaimKind::AtLeast => "mean",
+            ClaimKind::Preferred => "win rate",
+            ClaimKind::Faster => "median latency ratio",
+            ClaimKind::FewerTokens => "median token ratio",
+        };
+        let mut parts =
+            vec![trial.interval.map_or("too few prompts for an interval".to_owned(), |Interval { low, high }| {
+                let level = number::level(self.report.benchmark.confidence);
+                format!("{level} interval {} to {}", self.effect(low), self.effect(high))
+            })];
+        parts.extend(
+            trial.counts.map(|[wins, losses, ties, open]| {
+                format!("won {wins}, lost {losses}, tied {ties}, indeterminate {open}")
+            }),
+        );
+        let repeats = if plan.repeats > 1 { format!(" × {} repeats", plan.repeats) } else { String::new() };
+        parts.push(format!("n = {}{repeats}", count(trial.prompts, "prompt")));
+        parts.extend((trial.unpaired > 0).then(|| format!("{} more that only the other tool failed", trial.unpaired)));
+        parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
+        let outlook = trial.outlook.as_ref().map(|outlook| self.outlook(trial, outlook)).unwrap_or_default();
+        let model = plan.model_label(&trial.model);
+        format!(" With {model}, the {name} is {} ({}).{outlook}", self.effect(trial.effect), parts.join("; "))
+    }
+
+    fn effect(&self, value: f64) -> String {
+        match (self.claim.kind, self.scored) {
+            (ClaimKind::AtLeast, Some((_, digits))) => digits.score(value),
+            (_, Some((_, digits))) => digits.difference(value),
+            (ClaimKind::Preferred, _) => number::percent(value),
+            // A failed prompt has no finite ratio.
+            _ if value.is_infinite() => "unbounded".to_owned(),
+            _ => number::fixed(value, 2, &[0.0, 1.0]),
+        }
+    }
+
+    fn failures(&self, rates: &Failures) -> String {
+        let rate = match (rates.error_rate, rates.timeout_rate) {
+            (Some(errors), Some(timeouts)) => number::percent(errors + timeouts),
+            (None, Some(timeouts)) => format!("{} timed out, errors not recorded,", number::percent(timeouts)),
+            _ => "not recorded".to_owned(),
+        };
+        format!("{rate} for {}", self.report.plan().tool_label(&rates.tool))
+    }
+
+    fn outlook(&self, trial: &Trial, outlook: &Outlook) -> String {
+        let prompts = count(trial.prompts, "prompt");
+        if outlook.too_few {
+            let fewest = outlook.fewest_prompts.map(|fewest| format!(": even a perfect one needs {fewest}"));
+            return format!(" No result can pass with {prompts}{}.", fewest.unwrap_or_default());
+        }
+        let detectable = match (outlook.detectable, self.claim.kind) {
+            (None, _) => "only a near-perfect result".to_owned(),
+            (Some(share), ClaimKind::Faster | ClaimKind::FewerTokens) => {
+                format!("a lead on about {} of prompts", number::percent(share))
+            }
+            (Some(rate), ClaimKind::Preferred) => format!("a win rate of about {}", self.effect(rate)),
+            (Some(mean), ClaimKind::AtLeast) => format!("a mean of about {}", self.effect(mean)),
+            (Some(difference), _) => format!("a difference of about {}", self.effect(difference)),
+        };
+        let needed = match outlook.prompts_needed {
+            Some(needed) => format!("would need about {}", count(needed, "prompt")),
+            None if outlook.ahead => "would need over a million".to_owned(),
+            None => "does not favour the claim, so no number of prompts would establish it".to_owned(),
+        };
+        format!(
+            " That is not established (adjusted p {}): {prompts} can detect {detectable}, and the observed result {needed}.",
+            number::p_value(trial.p_adjusted)
+        )
+    }
 }

@@ -9,12 +9,12 @@ use super::SIGNATURE;
 use crate::analysis::Figures;
 use crate::domain::{Exclusion, Fact, Metric, Model, Tool};
 use crate::finding::{Finding, WaiverUse};
-use crate::gate::{Disclosure, Hashes, Report};
+use crate::gate::{Disclosure, Hashes, Report, Ruling};
 use crate::stats::Confidence;
 use crate::text::secret::mask;
 
 /// Goes up only if a key ever changes its meaning.
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Summary<'r> {
@@ -30,7 +30,7 @@ struct Summary<'r> {
     metrics: &'r [Metric],
     #[serde(flatten)]
     figures: &'r Figures,
-    claims: [(); 0],
+    claims: Vec<Claim<'r>>,
     exclusions: &'r [Exclusion],
     waivers: &'r [WaiverUse],
     environment: &'r [Fact],
@@ -48,6 +48,24 @@ struct Plan<'r> {
     baseline: Option<&'r str>,
     timeout_ms: Option<f64>,
     inferred: &'r [&'static str],
+}
+
+#[derive(Serialize)]
+pub struct Claim<'r> {
+    #[serde(flatten)]
+    ruling: &'r Ruling,
+    /// Null unless it is supported.
+    sentence: Option<String>,
+    explanation: String,
+}
+
+pub fn claims(report: &Report) -> Vec<Claim<'_>> {
+    let one = |ruling| Claim {
+        ruling,
+        sentence: super::claims::sentence(report, ruling),
+        explanation: super::claims::explanation(report, ruling),
+    };
+    report.claims.iter().map(one).collect()
 }
 
 pub fn summary(report: &Report) -> String {
@@ -72,7 +90,7 @@ pub fn summary(report: &Report) -> String {
         hashes: &report.hashes,
         metrics: &report.grid().metrics,
         figures: &report.figures,
-        claims: [],
+        claims: claims(report),
         exclusions: &benchmark.exclusions,
         waivers: &report.waivers,
         environment: &benchmark.environment,

@@ -1,0 +1,135 @@
+use std::fs;
+
+use super::{CLAIM, PUBLISH, SUMMARY, claim, clear_win, drop_last_run, published};
+use crate::support::Project;
+
+#[test]
+fn only_the_blocks_change() {
+    let head =
+        [&b"\xEF\xBB\xBF# Caf\xE9  \r\n\r\n```\r\n"[..], SUMMARY.as_bytes(), b"```\r\n<!-- bench-report:summary -->"]
+            .concat();
+    let tail = b"<!-- /bench-report:summary -->\r\nNo line end";
+    let project = published("");
+    project.write("README.md", [&head[..], b"\r\nold\r\n", tail].concat());
+    project.build(0);
+    let bytes = fs::read(project.path("README.md")).unwrap();
+    let body = std::str::from_utf8(bytes.strip_prefix(&head[..]).unwrap().strip_suffix(tail).unwrap()).unwrap();
+    assert!(body.contains("| wren | 0.90 ("), "{body}");
+    assert_eq!(body.matches('\n').count(), body.matches("\r\n").count());
+    assert!(!project.run(&["build"]).exits(0).stderr.contains("Refreshed"));
+}
+
+#[test]
+#[cfg(unix)]
+fn links_and_permissions_survive_and_litter_does_not() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let project = clear_win(PUBLISH);
+    project.write("docs/real.md", SUMMARY);
+    project.write("docs/.real.md.bench-report-new", "left by a killed build");
+    fs::set_permissions(project.path("docs/real.md"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("docs/real.md", project.path("README.md")).unwrap();
+    project.build(0);
+    assert!(project.path("README.md").is_symlink() && project.read("docs/real.md").contains("0.90"));
+    assert_eq!(project.path("docs/real.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(fs::read_dir(project.path("docs")).unwrap().count(), 1);
+}
+
+#[test]
+fn categories_and_charts_link_from_their_own_file() {
+    let project = clear_win("[publish]\nfiles = [\"docs/results.md\"]");
+    let category = "<!-- bench-report:category small -->\n<!-- /bench-report:category -->\n";
+    project.write(
+        "docs/results.md",
+        format!("{category}<!-- bench-report:chart scores -->\n<!-- /bench-report:chart -->\n"),
+    );
+    project.build(0);
+    let page = project.read("docs/results.md");
+    for part in ["**small** only", "| plain | 0.80 (", "(../METHOD.md)", "](../reports/charts/scores.svg)"] {
+        assert!(page.contains(part), "{page}");
+    }
+    project.run(&["check"]).exits(0);
+    fs::remove_file(project.path("reports/charts/scores.svg")).unwrap();
+    project.run(&["check"]).exits(1).says("charts/scores.svg, which does not exist");
+}
+
+#[test]
+fn a_claim_can_stand_in_a_quote_or_a_line() {
+    let project = published(&format!("> {}\nSee: {} End.\n", CLAIM.replacen('\n', "\n> ", 1), CLAIM.replace('\n', "")));
+    project.build(0);
+    let page = project.read("README.md");
+    assert!(
+        page.contains("\n> On simulated data") && page.contains("See: <!-- bench-report:claim c -->On simulated"),
+        "{page}"
+    );
+    project.run(&["check"]).exits(0);
+}
+
+#[test]
+fn a_broken_marker_is_located_and_no_file_is_written() {
+    for (text, line, says) in [
+        ("x\n\n<!-- bench-report:summary -->\n", 3, "never closed"),
+        ("<!-- /bench-report:summary -->\n", 1, "closes no block"),
+        ("<!-- bench-report:summary -->\n<!-- /bench-report:claim -->\n", 2, "does not match"),
+        (&format!("<!-- bench-report:summary -->\n{CLAIM}<!-- /bench-report:summary -->\n"), 2, "inside the block"),
+        (&SUMMARY.replace("summary", "sumary"), 1, "Did you mean `summary`?"),
+        (&CLAIM.replace(" c ", " d "), 1, "unknown claim `d`"),
+        (&SUMMARY.replacen("summary", "summary name=\"Bird\"", 1), 1, "Did you mean `Birds`?"),
+        ("<!-- bench-report:summary\n", 1, "does not end"),
+        ("<div>\n    <!-- bench-report:summary -->\n    <!-- /bench-report:summary -->\n</div>\n", 2, "misread"),
+    ] {
+        let project = clear_win(&(claim("better", "") + "[publish]\nfiles = [\"good.md\", \"README.md\"]"));
+        project.write("good.md", SUMMARY);
+        project.write("README.md", text);
+        project.run(&["build"]).exits(1).says(&format!("README.md:{line}")).says(says);
+        assert_eq!((&*project.read("good.md"), &*project.read("README.md")), (SUMMARY, text));
+    }
+}
+
+#[test]
+fn a_blocked_build_leaves_the_readme_and_no_figure_in_the_summary() {
+    let project = published(&format!("{SUMMARY}{CLAIM}"));
+    project.build(0);
+    let before = project.read("README.md");
+    drop_last_run(&project);
+    project.build(1);
+    assert_eq!(project.read("README.md"), before);
+    let summary = project.read("reports/summary.md");
+    assert!(summary.contains("missing-run") && !summary.contains("0."), "{summary}");
+    project.run(&["report"]).exits(1);
+    project.run(&["check"]).exits(1);
+    project.run(&["build", "--draft"]).exits(0);
+}
+
+#[test]
+fn a_failed_claim_is_withdrawn_and_the_table_refreshed() {
+    let project = published(&format!("{SUMMARY}{CLAIM}"));
+    project.build(0);
+    assert!(project.read("README.md").contains("wren scores better"));
+    project.edit("runs.jsonl", "false", "true");
+    project.build(1);
+    let page = project.read("README.md");
+    assert!(
+        page.contains("| plain | 1.00 (") && page.contains("withdrawn") && !page.contains("scores better"),
+        "{page}"
+    );
+}
+
+#[test]
+fn several_benchmarks_share_a_readme() {
+    let project = Project::new();
+    let mut readme = String::new();
+    for name in ["One", "Two"] {
+        let one = clear_win("[publish]\nfiles = [\"../../README.md\"]\nguard_blocks = true");
+        one.edit("bench-report.toml", "Birds", name);
+        project.copy(&one.path(""), &format!("benchmark/{name}"));
+        readme += &SUMMARY.replacen("summary", &format!("summary name=\"{name}\""), 1);
+    }
+    project.write("README.md", readme);
+    project.run(&["build", "benchmark/One"]).exits(0);
+    project.run(&["check"]).exits(1).says("bench-report build benchmark/Two");
+    project.run(&["build"]).exits(0);
+    assert_eq!(project.read("README.md").matches("| wren |").count(), 2);
+    assert_eq!(project.run(&["check", "benchmark/Two"]).exits(0).stderr, "");
+    project.append("README.md", SUMMARY);
+    project.run(&["build"]).exits(1).says("several benchmarks would write this block");
+}
