@@ -1,9 +1,41 @@
+use std::path::{Path, PathBuf};
+
 use super::{Console, Exit};
-use crate::error::{Fatal, Result};
+use crate::error::Result;
+use crate::pipeline::init::{Written, init};
+use crate::render::{escape, terminal};
+use crate::text::list;
 
+/// Look at results and write a bench-report.toml for them, with the plan frozen
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Examples:\n  bench-report init results.csv\n  bench-report init logs --task gsm8k --out benchmark"
+)]
+pub struct Args {
+    /// A file or folder of results, or of a harness's logs [default: the current folder]
+    path: Option<PathBuf>,
+    /// Write the config into this folder [default: the current folder]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Take only this task from a harness's logs
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
+}
 
-pub fn run(_: &Args, _: &Console) -> Result<Exit> {
-    Err(Fatal::new("`init` is not built yet", "Use `build`."))
+pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+    let (results, dir) = (args.path.as_deref().unwrap_or(Path::new(".")), args.out.as_deref().unwrap_or(Path::new("")));
+    let written = init(results, dir, args.task.as_deref(), &console.progress())?;
+    for Written { files, guesses, doubts, blocking } in &written {
+        let mut text = format!("Wrote {}\n", escape::line(&list(files.iter().map(|file| file.display()), 2)));
+        text.extend(guesses.iter().map(|(name, from)| format!("  {name:<11} {}\n", escape::line(from))));
+        text.extend(doubts.iter().map(|doubt| format!("\n{}", terminal::wrap(&escape::line(doubt), "Check: ", "  "))));
+        console.print(&(text + "\n"))?;
+        if !blocking.is_empty() {
+            console.note("As it stands, the build is blocked:");
+            console.findings(blocking);
+        }
+    }
+    let place = args.out.as_ref().map(|dir| format!(" {}", dir.display())).unwrap_or_default();
+    console.note(&format!("Next: bench-report build{place}"));
+    Ok(Exit::Yes)
 }

@@ -29,6 +29,22 @@ pub enum Format {
     LmEval,
 }
 
+impl Format {
+    /// As a config writes it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Json => "json",
+            Self::Jsonl => "jsonl",
+            Self::Csv => "csv",
+            Self::DocsMcp => "docs-mcp",
+            Self::Inspect => "inspect",
+            Self::Promptfoo => "promptfoo",
+            Self::LmEval => "lm-eval",
+        }
+    }
+}
+
 /// What a docs-mcp competitor is, when its manifest does not say or says it wrongly.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -62,6 +62,14 @@ pub fn is_lm_eval_samples(path: &Path) -> bool {
         })
 }
 
+/// Whether the file starts with a JSON object, alone or in a list.
+pub fn starts_with_a_record(path: &Path) -> bool {
+    head(path).is_some_and(|head| {
+        let text = head.trim_ascii_start();
+        !top_keys(text.strip_prefix(b"[").unwrap_or(text)).is_empty()
+    })
+}
+
 pub fn is_zip(path: &Path) -> bool {
     head(path).is_some_and(|head| head.starts_with(b"PK"))
 }

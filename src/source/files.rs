@@ -11,6 +11,10 @@ use crate::text::{natural_cmp, paths};
 
 /// What a folder named as a source is searched for.
 const DATA_EXTENSIONS: [&str; 7] = ["json", "jsonl", "ndjson", "csv", "tsv", "gz", "eval"];
+/// These can start as records do.
+const NOT_DATA_EXTENSIONS: [&str; 12] =
+    ["bak", "orig", "old", "tmp", "log", "lock", "ipynb", "map", "md", "toml", "yaml", "yml"];
+const NOT_DATA_NAMES: [&str; 7] = ["LICENSE", "LICENCE", "COPYING", "NOTICE", "README", "Makefile", "Dockerfile"];
 /// What a build writes, at the top of its output folder.
 const OUTPUTS: [&str; 7] =
     ["summary.md", "summary.json", "report.md", "report.html", "methodology.md", "charts", "tables"];
@@ -29,10 +33,6 @@ pub fn find(config: &Config, source: &Source) -> Result<Vec<Found>> {
     if named.is_file() {
         return Ok(vec![literal(config, source)]);
     }
-    let is_data = |path: &Path| {
-        path.extension().and_then(|e| e.to_str()).is_none_or(|e| DATA_EXTENSIONS.contains(&&*e.to_ascii_lowercase()))
-            && !path.file_name().is_some_and(|name| name == "LICENSE" || name == "NOTICE" || name == "README")
-    };
     let mut found = match named.is_dir() {
         true => walk(config, Path::new(&source.path), &compile(config, source, "**")?, &|path| {
             !path.is_dir() && is_data(path)
@@ -48,6 +48,18 @@ pub fn find(config: &Config, source: &Source) -> Result<Vec<Found>> {
         found.retain(|file| file.path.file_name() != own.file_name() || paths::resolve(&file.path) != own);
     }
     Ok(found)
+}
+
+/// Under another extension, such as the `.4-nano` of a model's name, it goes by content.
+fn is_data(path: &Path) -> bool {
+    let named = |names: &[&str], part: Option<&std::ffi::OsStr>| {
+        part.is_some_and(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
+    };
+    match path.extension() {
+        None => !named(&NOT_DATA_NAMES, path.file_name()),
+        extension if named(&DATA_EXTENSIONS, extension) => true,
+        extension => !named(&NOT_DATA_EXTENSIONS, extension) && super::detect::starts_with_a_record(path),
+    }
 }
 
 /// Folders that pass `wanted`, in natural order.

@@ -1,4 +1,4 @@
-//! What other harnesses call our fields. Used for advice only: nothing is mapped unasked.
+//! What other harnesses call our fields. Used for advice and by `init`: `build` maps nothing unasked.
 
 use crate::domain::Field;
 use crate::format::Json;
@@ -49,6 +49,38 @@ pub fn synonyms(field: Field) -> &'static [&'static str] {
             "grade",
             "reward",
         ],
+        Field::Repeat => &[
+            "run",
+            "trial",
+            "epoch",
+            "rep",
+            "repetition",
+            "replicate",
+            "iteration",
+            "runnumber",
+            "runindex",
+            "attempt",
+            "seed",
+            "runid",
+        ],
+        Field::Category => &["usecase", "subject", "topic", "domain"],
+        Field::Error => &["errormessage", "errormsg", "exception"],
+        Field::Output => &["response", "completion", "prediction", "actual"],
+        Field::LatencyMs => &["durationms", "elapsedms", "timems", "responsetimems", "wallclockms", "executiontimems"],
+        Field::LatencyS => &[
+            "latencyseconds",
+            "latencysec",
+            "wallclockseconds",
+            "durationseconds",
+            "durationsec",
+            "durations",
+            "elapsedseconds",
+            "elapseds",
+            "times",
+            "seconds",
+        ],
+        Field::Tokens => &["totaltokens", "tokenstotal", "tokencount", "tokensused"],
+        Field::CostUsd => &["totalcostusd", "totalcost", "cost"],
         _ => &[],
     }
 }
