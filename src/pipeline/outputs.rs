@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::gate::Report;
 use crate::render::doc::Block;
-use crate::render::{SIGNATURE, chart, json, markdown, report, summary};
+use crate::render::{SIGNATURE, chart, html, json, markdown, report, summary};
 use crate::store::Tables;
 use crate::text::secret;
 
@@ -29,13 +29,15 @@ pub fn possible_names() -> Vec<String> {
     TEXTS.map(String::from).into_iter().chain(charts).collect()
 }
 
-pub fn outputs(report: &Report, _tables: &Tables) -> Result<Vec<OutputFile>> {
-    let charts = chart::all(report)?;
+pub fn outputs(report: &Report, tables: &Tables) -> Result<Vec<OutputFile>> {
+    let (charts, embedded) = rayon::join(|| chart::all(report), || html::Embedded::new(report, tables));
+    let charts = charts?;
     let image = |chart: &chart::Chart| Block::Image { alt: chart.alt.clone(), path: chart::path(chart.name, "svg") };
     let mut files = vec![
         OutputFile::new("summary.md", markdown::file(&summary::page(report))),
         OutputFile::new("summary.json", json::summary(report)),
         OutputFile::new("report.md", markdown::file(&report::page(report, charts.iter().map(image).collect()))),
+        OutputFile::new("report.html", html::page(report, &charts, &embedded?)?),
     ];
     for chart in charts {
         if report.benchmark.report.png {

@@ -1,6 +1,8 @@
 //! A document as a value, before it is Markdown, HTML or terminal text. All text in it is plain:
 //! each renderer escapes it, so none can forget to.
 
+use super::view::View;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Span {
     Plain(String),
@@ -59,6 +61,10 @@ pub struct Sheet {
     pub rows: Vec<Vec<Text>>,
     /// Caveats, printed under the table.
     pub notes: Vec<Text>,
+    /// The runs behind each row. Empty for a table that is not about runs.
+    pub views: Vec<View>,
+    /// By header: how a column narrows its rows' views.
+    pub narrowing: Vec<(String, View)>,
 }
 
 impl Sheet {
@@ -71,6 +77,19 @@ impl Sheet {
 
     pub fn row<T: Into<Text>>(&mut self, cells: impl IntoIterator<Item = T>) {
         self.rows.push(cells.into_iter().map(Into::into).collect());
+    }
+
+    /// Adds a column whose figures come from a part of their row's runs.
+    pub fn column(&mut self, header: impl Into<String>, align: Align, narrowing: View) {
+        let header = header.into();
+        self.narrowing.push((header.clone(), narrowing));
+        self.columns.push((header, align));
+    }
+
+    /// The runs behind one figure.
+    pub fn view(&self, row: usize, header: &str) -> Option<View> {
+        let narrowing = self.narrowing.iter().filter(|(known, _)| known == header);
+        Some(narrowing.fold(self.views.get(row)?.clone(), |view, (_, more)| view.and(more)))
     }
 
     pub fn note(&mut self, note: impl Into<Text>) {

@@ -8,19 +8,33 @@ use crate::text::count;
 /// Rows of one table.
 const ROWS: usize = 400;
 
-/// `charts` are placed after the main table.
+/// The first of the `charts` follows the main table.
 pub fn page(report: &Report, charts: Vec<Block>) -> Vec<Block> {
-    let draft = if report.publishable().is_some() { "" } else { " (draft)" };
-    let mut blocks = vec![Block::Heading(1, format!("{}{draft}", report.benchmark.name))];
+    let mut charts = charts.into_iter().peekable();
+    let mut blocks = vec![Block::Heading(1, title(report))];
     blocks.extend(summary::simulated(report));
     blocks.extend(answer(report));
     blocks.extend(super::claims::blocks(report));
     blocks.push(Block::Heading(2, "Results".to_owned()));
-    blocks.extend(summary::tables(report, None));
+    blocks.extend(results(report));
+    blocks.extend(charts.next());
+    let page = Text::link("report.html", "report.html");
+    blocks.push(Block::Paragraph(page.then(" leads from each figure to the runs behind it.")));
+    blocks.extend(charts.peek().map(|_| Block::Heading(2, "Charts".to_owned())));
     blocks.extend(charts);
     blocks.extend(details(report));
     blocks.extend(provenance(report));
     blocks
+}
+
+pub fn title(report: &Report) -> String {
+    format!("{}{}", report.benchmark.name, if report.publishable().is_some() { "" } else { " (draft)" })
+}
+
+/// The tables of the summary.
+pub fn results(report: &Report) -> Vec<Block> {
+    let bounded = |block| if let Block::Table(sheet) = block { Block::Table(sheet.at_most(ROWS)) } else { block };
+    summary::tables(report, None).into_iter().map(bounded).collect()
 }
 
 /// Publishable or not, and why.

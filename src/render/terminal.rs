@@ -1,6 +1,7 @@
 //! Results and findings for a terminal, within 100 columns.
 
-use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, presets};
+use comfy_table::Width::Fixed;
+use comfy_table::{Cell, CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, Table, presets};
 use unicode_width::UnicodeWidthStr;
 
 use super::doc::{Align, Block, Sheet, Span, Text};
@@ -13,6 +14,10 @@ use crate::text::{count, list_with_rest};
 pub const COLUMNS: usize = 100;
 /// Findings of one code that are printed; `summary.json` has the rest.
 const PER_CODE: usize = 25;
+/// Rows of one table of results.
+const ROWS: usize = 400;
+/// Drawn with a control character, which no escaped text holds.
+const RULE: LineStyle = LineStyle::none().fill('\u{1}');
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Style {
@@ -45,20 +50,18 @@ pub fn results(report: &Report, style: Style) -> String {
         tone,
         wrap(&escape::line(&format!("{}{simulated}: {verdict}", report.benchmark.name)), "", "").trim_end(),
     ) + "\n";
-    let mut main = sheets::headline(report, None, Width::Narrow);
-    let notes = std::mem::take(&mut main.notes);
-    let mut blocks = by_model(main);
-    blocks.extend(notes.into_iter().map(Block::Paragraph));
+    let mut main = sheets::headline(report, None, Width::Narrow).at_most(ROWS);
+    let mut blocks: Vec<Block> = std::mem::take(&mut main.notes).into_iter().map(Block::Paragraph).collect();
     let others = [
         sheets::headline_comparisons(report, None),
-        sheets::other_metrics(report, None),
+        sheets::other_metrics(report, None).map(narrow_metrics),
         sheets::preferences(report, |pairwise| pairwise.category.is_none()).map(narrow_preferences),
     ];
     for mut sheet in others.into_iter().flatten() {
         if report.plan().models.len() == 1 {
             sheet.remove_column(0);
         }
-        blocks.extend(summary::sheet_or_notes(sheet));
+        blocks.extend(summary::sheet_or_notes(sheet.at_most(ROWS)));
     }
     blocks.extend(super::claims::blocks(report));
     let told = report
@@ -68,19 +71,50 @@ pub fn results(report: &Report, style: Style) -> String {
     blocks.push(Block::List(
         told.map(|disclosure| format!("{}: {}", disclosure.topic, disclosure.text).into()).collect(),
     ));
-    out += "\n";
-    out + &document(&blocks, style)
+    out += &by_model(main, style);
+    let rest = document(&blocks, style);
+    if rest.is_empty() { out } else { out + "\n" + &rest }
 }
 
-/// Turns the first column into headings.
-fn by_model(sheet: Sheet) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    for rows in sheet.rows.chunk_by(|a, b| a[0] == b[0]) {
-        let mut part = Sheet { columns: sheet.columns.clone(), rows: rows.to_vec(), notes: Vec::new() };
-        part.remove_column(0);
-        blocks.extend([Block::Heading(2, format!("Model: {}", plain(&rows[0][0]))), Block::Table(part)]);
+/// Turns the first column into headings. The rows are laid out together, so that the tables line up.
+fn by_model(mut sheet: Sheet, style: Style) -> String {
+    if sheet.rows.is_empty() {
+        return String::new();
     }
-    blocks
+    let models: Vec<String> = sheet.rows.iter().map(|row| plain(&row[0])).collect();
+    sheet.remove_column(0);
+    let mut whole = laid_out(&sheet, Some(COLUMNS));
+    // Narrow columns of figures keep their width, and names wrap instead.
+    let widths = whole.column_max_content_widths();
+    for (column, width) in whole.column_iter_mut().zip(widths).skip(1).filter(|(_, width)| *width <= 26) {
+        column.set_constraint(ColumnConstraint::Absolute(Fixed(width + 2)));
+    }
+    // A rule under each row tells where a wrapped one ends.
+    whole.load_style(comfy_table::TableStyle::new().header_separator(RULE).row_separator(RULE));
+    let text = whole.trim_fmt();
+    let lines: Vec<&str> = text.lines().collect();
+    let mut rows = lines.split(|line| line.starts_with('\u{1}')).map(|lines| lines.join("\n") + "\n");
+    let (header, mut out) = (rows.next().unwrap_or_default(), String::new());
+    for same in models.chunk_by(|a, b| a == b) {
+        out.extend(["\n", &style.paint(Tone::Bold, wrap(&same[0], "Model: ", "  ").trim_end()), "\n", &header]);
+        out.extend(rows.by_ref().take(same.len()));
+    }
+    out
+}
+
+/// Gives each metric a row, once they no longer fit side by side.
+fn narrow_metrics(sheet: Sheet) -> Sheet {
+    if sheet.columns.len() <= 4 {
+        return sheet;
+    }
+    let mut long = Sheet { notes: sheet.notes, ..Sheet::new(4, ["Model", "Metric", "Tool", "Mean (interval)"]) };
+    for rows in sheet.rows.chunk_by(|a, b| a[0] == b[0]) {
+        for (index, (metric, _)) in sheet.columns.iter().enumerate().skip(2) {
+            rows.iter()
+                .for_each(|row| long.row([row[0].clone(), metric.as_str().into(), row[1].clone(), row[index].clone()]));
+        }
+    }
+    long
 }
 
 /// Joins the four counts into one column.
@@ -126,6 +160,11 @@ fn plain(text: &Text) -> String {
 
 /// Wraps its cells to fit `width`, if one is given.
 pub fn table(sheet: &Sheet, width: Option<usize>) -> String {
+    let notes: String = sheet.notes.iter().map(|note| wrap(&plain(note), "", "")).collect();
+    laid_out(sheet, width).trim_fmt() + "\n" + &notes
+}
+
+fn laid_out(sheet: &Sheet, width: Option<usize>) -> Table {
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)
@@ -138,7 +177,7 @@ pub fn table(sheet: &Sheet, width: Option<usize>) -> String {
         column.set_padding((if index == 0 { 0 } else { 2 }, 0));
         column.set_cell_alignment(if *align == Align::Left { CellAlignment::Left } else { CellAlignment::Right });
     }
-    table.trim_fmt() + "\n" + &sheet.notes.iter().map(|note| wrap(&plain(note), "", "")).collect::<String>()
+    table
 }
 
 pub fn findings(findings: &[Finding], style: Style) -> String {

@@ -40,9 +40,13 @@ impl View {
     /// What follows `#` in the page's URL, escaped for an attribute.
     pub fn attribute(&self) -> String {
         const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+        // A baseline's own row has nothing to stand beside.
+        let is_self = |(filter, value): &&(&str, String)| {
+            *filter == "against" && self.0.iter().any(|(other, same)| *other == "tool" && same == value)
+        };
         let part = |(filter, value): &(&str, String)| {
             format!("{filter}={}", utf8_percent_encode(&escape::line(value), RESERVED))
         };
-        self.0.iter().map(part).collect::<Vec<_>>().join("&amp;")
+        self.0.iter().filter(|filter| !is_self(filter)).map(part).collect::<Vec<_>>().join("&amp;")
     }
 }

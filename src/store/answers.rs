@@ -30,14 +30,6 @@ impl Answer {
     }
 }
 
-#[derive(Debug, Clone)]
-pub struct Rationale {
-    /// `None` when it is about the whole record.
-    pub metric: Option<String>,
-    pub rationale: Option<String>,
-    pub reply: Option<String>,
-}
-
 fn owned(value: Value<'_>) -> Option<String> {
     value.text().map(String::from)
 }
@@ -84,19 +76,6 @@ impl Tables {
             });
         })?;
         Ok(answers)
-    }
-
-    /// What the judge wrote in the records with these sorted `ids`.
-    pub fn rationales(&self, ids: &[i64]) -> Result<BTreeMap<i64, Vec<Rationale>>> {
-        let mut rationales: BTreeMap<i64, Vec<Rationale>> = BTreeMap::new();
-        self.scan_records(Table::Rationales, &["metric", "rationale", "reply"], ids, &mut |id, row| {
-            rationales.entry(id).or_default().push(Rationale {
-                metric: owned(row[0]),
-                rationale: owned(row[1]),
-                reply: owned(row[2]),
-            });
-        })?;
-        Ok(rationales)
     }
 
     /// For each of these sorted run `ids`, a hash of all that the record says, less the `ignored` columns.

@@ -3,6 +3,7 @@
 mod answers;
 mod batch;
 mod column;
+mod excerpts;
 mod file;
 mod read;
 mod records;
@@ -11,9 +12,10 @@ mod table;
 mod tables;
 mod write;
 
-pub use answers::{Answer, Rationale};
+pub use answers::Answer;
 pub use batch::{Batch, Counts};
 pub use column::{Labels, Numbers};
+pub use excerpts::{Excerpt, Rationale};
 pub use file::Destination;
 pub use records::{Keys, Records, Runs};
 pub use rows::Rows;

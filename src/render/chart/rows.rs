@@ -169,9 +169,9 @@ impl RowChart<'_> {
         let x = |value: f64| self.axis.place(value, plot);
         match &row.figure {
             Figure::Estimate { estimate, hollow } => {
-                scene.bar((x(estimate.low), x(estimate.high)), y, 12.0, 6.0, row.ink.faded(0.4));
-                scene.dot((x(estimate.mean), y), 9.0, ink::PAPER);
-                scene.dot((x(estimate.mean), y), 7.0, row.ink);
+                scene.bar((x(estimate.low), x(estimate.high)), y, 18.0, 4.0, row.ink.faded(0.3));
+                scene.bar((x(estimate.low), x(estimate.high)), y, 2.0, 0.0, row.ink);
+                scene.dot((x(estimate.mean), y), 6.0, row.ink);
                 if *hollow {
                     scene.dot((x(estimate.mean), y), 4.0, ink::PAPER);
                 }

@@ -5,6 +5,7 @@ use crate::analysis::Comparison;
 use crate::gate::Report;
 use crate::render::doc::{Sheet, Text};
 use crate::render::number::{self, Digits, NONE};
+use crate::render::view::View;
 
 /// Above this, a README lists only the differences that are established.
 const SHORT: usize = 12;
@@ -29,6 +30,7 @@ pub fn comparisons<'c>(report: &Report, rows: impl Iterator<Item = &'c Compariso
         let labels =
             names.into_iter().chain([&*metric.name, comparison.category.as_deref().unwrap_or(NONE)]).map(Text::from);
         let difference = difference_text(comparison, Digits::new(metric, plan), true);
+        sheet.views.push(View::pair(a, b).with("metric", &metric.name).category(comparison.category.as_deref()));
         sheet.row(labels.chain([
             difference,
             comparison.prompts.to_string().into(),

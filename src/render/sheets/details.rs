@@ -6,6 +6,7 @@ use crate::domain::{Metric, Outcome};
 use crate::gate::Report;
 use crate::render::doc::{Align, Sheet, Text};
 use crate::render::number::{self, Digits, NONE};
+use crate::render::view::View;
 
 /// Categories stand side by side up to this many, and one to a row beyond.
 const SIDE_BY_SIDE: usize = 6;
@@ -15,6 +16,7 @@ fn per_cell(report: &Report, headers: &[&str], rows: impl Fn(&Cell) -> Vec<Vec<O
     let mut sheet = Sheet::new(2, ["Model", "Tool"].iter().chain(headers).copied());
     for cell in &report.figures.cells {
         for row in rows(cell).into_iter().filter(|row| row.iter().any(Option::is_some)) {
+            sheet.views.push(View::cell(&cell.id));
             sheet.row(
                 names(report, &cell.id)
                     .into_iter()
@@ -23,6 +25,12 @@ fn per_cell(report: &Report, headers: &[&str], rows: impl Fn(&Cell) -> Vec<Vec<O
         }
     }
     (!sheet.rows.is_empty()).then(|| sheet.without_empty(NONE))
+}
+
+/// Has every row lead to the runs' scores on `metric`.
+fn about(mut sheet: Sheet, metric: &Metric) -> Sheet {
+    sheet.views = sheet.views.into_iter().map(|view| view.with("metric", &metric.name)).collect();
+    sheet
 }
 
 pub fn completeness(report: &Report) -> Option<Sheet> {
@@ -36,7 +44,9 @@ pub fn completeness(report: &Report) -> Option<Sheet> {
             .chain([cell.retries_replaced]);
         vec![counts.map(|count| Some(number::whole(count as f64))).collect()]
     });
-    sheet.map(|sheet| sheet.without_empty("0"))
+    let narrowing =
+        Outcome::ALL.map(|outcome| (outcome.as_str().to_owned(), View::default().outcome(outcome.as_str())));
+    sheet.map(|sheet| Sheet { narrowing: narrowing.into(), ..sheet.without_empty("0") })
 }
 
 pub fn scores(report: &Report, metric: &Metric) -> Option<Sheet> {
@@ -68,6 +78,7 @@ pub fn scores(report: &Report, metric: &Metric) -> Option<Sheet> {
             cell.credited_without_evidence.filter(|_| is_headline).map(|count| count.to_string()),
         ]]
     })
+    .map(|sheet| about(sheet, metric))
 }
 
 /// How many runs count as each score.
@@ -84,6 +95,7 @@ pub fn distribution(report: &Report, metric: &Metric) -> Option<Sheet> {
         let runs = |value: &f64| bins.iter().find(|bin| bin.score == *value).map_or(0, |bin| bin.runs).to_string();
         vec![values.iter().map(|value| (!bins.is_empty()).then(|| runs(value))).collect()]
     })
+    .map(|sheet| about(sheet, metric))
 }
 
 pub fn categories(report: &Report, metric: &Metric) -> Option<Sheet> {
@@ -104,7 +116,15 @@ pub fn categories(report: &Report, metric: &Metric) -> Option<Sheet> {
     let rest = if wide { titles.clone() } else { vec!["Category".to_owned(), metric.name.clone()] };
     let mut sheet = Sheet::new(2, ["Model".to_owned(), "Tool".to_owned()].into_iter().chain(rest));
     sheet.columns.iter_mut().for_each(|column| column.1 = Align::Left);
+    let only = |(name, _): &(String, Vec<usize>)| View::default().with("category", name);
+    if wide {
+        sheet.narrowing = titles.iter().cloned().zip(categories.iter().map(only)).collect();
+    }
     for cell in &report.figures.cells {
+        match wide {
+            true => sheet.views.push(View::cell(&cell.id)),
+            false => sheet.views.extend(categories.iter().map(|category| View::cell(&cell.id).and(&only(category)))),
+        }
         let start = || names(report, &cell.id).map(Text::from).into_iter();
         match wide {
             true => sheet.row(start().chain((0..titles.len()).map(|index| entry(cell, index)))),
@@ -117,7 +137,7 @@ pub fn categories(report: &Report, metric: &Metric) -> Option<Sheet> {
     if differences.iter().any(|differences| !differences.is_empty()) {
         sheet.note("A score is marked better or worse only where its difference from the baseline is established.");
     }
-    Some(sheet)
+    Some(about(sheet, metric))
 }
 
 pub fn latency(report: &Report) -> Option<Sheet> {

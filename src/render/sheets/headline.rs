@@ -5,6 +5,7 @@ use crate::analysis::{Cell, Side};
 use crate::gate::Report;
 use crate::render::doc::{Align, Sheet, Text};
 use crate::render::number::{self, Digits, NONE};
+use crate::render::view::View;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Width {
@@ -19,17 +20,22 @@ pub fn headline(report: &Report, category: Option<&str>, width: Width) -> Sheet 
     let metric = report.grid().metrics.first().map(|metric| (metric, Digits::new(metric, plan)));
     let differences = metric.map(|(metric, _)| against_baseline(report, metric, category)).unwrap_or_default();
     let label = report.benchmark.token_label.as_deref();
-    let mut headers = vec!["Model".to_owned(), "Tool".to_owned()];
-    headers.extend(metric.map(|(metric, _)| if full { interval_header(report, metric) } else { metric.name.clone() }));
-    headers.extend(
-        (!differences.is_empty()).then(|| if full { "Against the baseline" } else { "vs baseline" }.to_owned()),
-    );
-    let labels = headers.len();
-    headers
-        .extend(["n", "Errors", "Timeouts", if full { "Latency, median / p95" } else { "Latency" }].map(String::from));
-    headers.push(if full { format!("{}, median", label.unwrap_or("Tokens")) } else { "Tokens".to_owned() });
-    let mut sheet = Sheet::new(labels, headers);
+    let (mut sheet, all) = (Sheet::new(2, ["Model", "Tool"]), View::default);
+    if let Some((metric, _)) = metric {
+        sheet.column(if full { interval_header(report, metric) } else { metric.name.clone() }, Align::Left, all());
+    }
+    if let Some(baseline) = plan.baseline.filter(|_| !differences.is_empty()) {
+        let header = if full { "Against the baseline" } else { "vs baseline" };
+        sheet.column(header, Align::Left, all().with("against", &plan.tools[baseline].id));
+    }
+    sheet.column("n", Align::Right, all());
+    sheet.column("Errors", Align::Right, all().outcome("errors"));
+    sheet.column("Timeouts", Align::Right, all().outcome("timeout"));
+    sheet.column(if full { "Latency, median / p95" } else { "Latency" }, Align::Right, all());
+    let tokens = if full { format!("{}, median", label.unwrap_or("Tokens")) } else { "Tokens".to_owned() };
+    sheet.column(tokens, Align::Right, all());
     for cell in &report.figures.cells {
+        sheet.views.push(View::cell(&cell.id).category(category));
         let part = category.and_then(|name| cell.category_runs.get(name));
         let (tally, latency, tokens) = part.map_or((&cell.tally, &cell.latency_ms, &cell.tokens), |part| {
             (&part.tally, &part.latency_ms, &part.tokens)
@@ -39,7 +45,10 @@ pub fn headline(report: &Report, category: Option<&str>, width: Width) -> Sheet 
             let scores = category.map_or(Some(&cell.metrics), |name| cell.categories.get(name));
             row.push(score_cell(
                 cell,
-                scores.and_then(|scores| scores.get(&metric.name)).map(|score| score_text(score, digits)),
+                scores.and_then(|scores| scores.get(&metric.name)).map(|score| match score.possible {
+                    Some(range) if !full => format!("may end {}", digits.range(range.low, range.high)),
+                    _ => score_text(score, digits),
+                }),
             ));
             if !differences.is_empty() {
                 let other = if cell.baseline { "baseline" } else { NONE };
@@ -84,6 +93,9 @@ pub fn headline(report: &Report, category: Option<&str>, width: Width) -> Sheet 
         if !full && tally.runs.all_run() && (tally.error_rate.is_none() || tally.timeout_rate.is_none()) {
             sheet.note(format!("A rate shown as {NONE} was not recorded."));
         }
+        if !full && metric.is_some() && !cell.complete {
+            sheet.note("An incomplete cell has no mean, only the range that it may end in.");
+        }
         for reason in &cell.unavailable_reasons {
             sheet.note(format!(
                 "{} was unavailable with {}: {reason}",
@@ -106,14 +118,11 @@ fn score_cell(cell: &Cell, text: Option<String>) -> Text {
 /// The metrics after the first, side by side.
 pub fn other_metrics(report: &Report, category: Option<&str>) -> Option<Sheet> {
     let metrics = report.grid().metrics.get(1..).filter(|rest| !rest.is_empty())?;
-    let mut sheet = Sheet::new(
-        2,
-        ["Model".to_owned(), "Tool".to_owned()].into_iter().chain(metrics.iter().map(|metric| {
-            let lower = metric.better == crate::domain::Better::Lower;
-            format!("{}{}", metric.name, if lower { " (lower is better)" } else { "" })
-        })),
-    );
-    sheet.columns.iter_mut().for_each(|column| column.1 = Align::Left);
+    let mut sheet = Sheet::new(2, ["Model", "Tool"]);
+    for metric in metrics {
+        let lower = if metric.better == crate::domain::Better::Lower { " (lower is better)" } else { "" };
+        sheet.column(format!("{}{lower}", metric.name), Align::Left, View::default().with("metric", &metric.name));
+    }
     let differences: Vec<_> = metrics.iter().map(|metric| against_baseline(report, metric, category)).collect();
     for cell in &report.figures.cells {
         let scores = category.map_or(Some(&cell.metrics), |name| cell.categories.get(name));
@@ -129,6 +138,7 @@ pub fn other_metrics(report: &Report, category: Option<&str>) -> Option<Sheet> {
                 None => text,
             }
         });
+        sheet.views.push(View::cell(&cell.id).category(category));
         sheet.row(names(report, &cell.id).map(Text::from).into_iter().chain(each));
     }
     if differences.iter().any(|differences| !differences.is_empty()) {

@@ -4,6 +4,7 @@ use crate::analysis::{Pairwise, Side};
 use crate::gate::Report;
 use crate::render::doc::{Sheet, Text};
 use crate::render::number::{self, NONE, percent};
+use crate::render::view::View;
 
 /// A win rate is never shown without its four counts.
 pub fn preferences(report: &Report, wanted: impl Fn(&Pairwise) -> bool) -> Option<Sheet> {
@@ -48,8 +49,11 @@ pub fn preferences(report: &Report, wanted: impl Fn(&Pairwise) -> bool) -> Optio
         let forfeits = pairwise.forfeits.wins + pairwise.forfeits.losses + pairwise.forfeits.ties;
         let counts = [pairwise.wins, pairwise.losses, pairwise.ties, pairwise.indeterminate, forfeits]
             .map(|count| Text::from(count.to_string()));
+        let view = View::pair(&pairwise.a, &pairwise.b).with("metric", &pairwise.metric);
+        sheet.views.push(view.category(pairwise.category.as_deref()));
         sheet.row(labels.map(Text::from).into_iter().chain([rate.into(), preference]).chain(counts));
     }
+    sheet.narrowing.push(("Forfeits".to_owned(), View::default().outcome("failed")));
     sheet.note("A win rate counts a tie or an indeterminate as half a win; its interval takes an indeterminate as a loss at the lower end and a win at the upper.");
     if sheet.rows.iter().all(|row| row[11] == "0".into()) {
         sheet.remove_column(11);
@@ -91,6 +95,7 @@ pub fn judges(report: &Report) -> Option<Sheet> {
             judge.length_correlation.map(|share| format!("r = {}", number::fixed(share.value, 2, &[]))),
             judge.overall_is_mean.and_then(|mean| share(mean.value, mean.of)),
         ];
+        sheet.views.push(View::default().with("model", &judge.model));
         sheet.row(cells.map(|cell| cell.unwrap_or_else(|| NONE.to_owned())));
     }
     (!sheet.rows.is_empty()).then(|| sheet.without_empty(NONE))

@@ -45,11 +45,10 @@ pub fn difference_text(comparison: &Comparison, digits: Digits, with_interval: b
             let verdict = Text::strong(format!("{}, {difference}", if side == Side::A { "better" } else { "worse" }));
             interval.into_iter().fold(verdict, |text, interval| text.then(format!(" ({interval})")))
         }
-        None => format!(
-            "not established ({difference}{})",
-            interval.map(|interval| format!("; {interval}")).unwrap_or_default()
-        )
-        .into(),
+        None => match interval {
+            Some(interval) => format!("not established ({difference}; {interval})").into(),
+            None => "not established".into(),
+        },
     }
 }
 

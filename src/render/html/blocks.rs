@@ -1,0 +1,69 @@
+//! A document as HTML.
+
+use crate::render::doc::{Align, Block, Sheet, Span, Text};
+use crate::render::escape;
+use crate::render::number::NONE;
+use crate::render::view::View;
+
+/// The headers of columns that say what a row is about. Every other column holds figures.
+const NAMES: [&str; 7] = ["Model", "Tool", "Against", "Metric", "Category", "Judged on", "Start"];
+
+pub fn markup(blocks: &[Block]) -> String {
+    let one = |block: &Block| match block {
+        Block::Heading(level, title) => format!("<h{level}>{}</h{level}>\n", escape::markup(title)),
+        Block::Paragraph(text) => format!("<p>{}</p>\n", inline(text)),
+        Block::Banner(text) => format!("<p class=\"banner\">{}</p>\n", inline(text)),
+        Block::List(items) if items.is_empty() => String::new(),
+        Block::List(items) => {
+            format!(
+                "<ul>\n{}</ul>\n",
+                String::from_iter(items.iter().map(|item| format!("<li>{}</li>\n", inline(item))))
+            )
+        }
+        Block::Table(sheet) => table(sheet),
+        // The page loads nothing.
+        Block::Image { .. } => String::new(),
+    };
+    blocks.iter().map(one).collect()
+}
+
+fn table(sheet: &Sheet) -> String {
+    let class = |(header, align): &(String, Align)| match (NAMES.contains(&header.as_str()), align) {
+        (true, _) => " class=\"name\"",
+        (false, Align::Right) => " class=\"number\"",
+        (false, Align::Left) => "",
+    };
+    let mut out = String::from("<div class=\"scroll\" tabindex=\"0\"><table class=\"sheet\">\n<thead><tr>");
+    for column in &sheet.columns {
+        out += &format!("<th scope=\"col\"{}>{}</th>", class(column), escape::markup(&column.0));
+    }
+    out += "</tr></thead>\n<tbody>\n";
+    let none = Text::from(NONE);
+    for (index, row) in sheet.rows.iter().enumerate() {
+        out += "<tr>";
+        for (text, column) in row.iter().zip(&sheet.columns) {
+            let is_figure = !NAMES.contains(&column.0.as_str()) && *text != none;
+            let content = match sheet.view(index, &column.0).filter(|_| is_figure).as_ref().map(View::attribute) {
+                Some(view) => format!("<a href=\"#{view}\">{}</a>", inline(text)),
+                None => inline(text),
+            };
+            out.extend(["<td", class(column), ">", &content, "</td>"]);
+        }
+        out += "</tr>\n";
+    }
+    out += "</tbody></table></div>\n";
+    out.extend(sheet.notes.iter().map(|note| format!("<p class=\"note\">{}</p>\n", inline(note))));
+    out
+}
+
+fn inline(text: &Text) -> String {
+    let span = |span: &Span| match span {
+        Span::Plain(text) => escape::markup(text),
+        Span::Strong(text) => format!("<strong>{}</strong>", escape::markup(text)),
+        Span::Code(text) => format!("<code>{}</code>", escape::markup(text)),
+        Span::Link { text, target } => {
+            format!("<a href=\"{}\">{}</a>", escape::url(target).replace('&', "&amp;"), escape::markup(text))
+        }
+    };
+    text.0.iter().map(span).collect()
+}

@@ -1,0 +1,97 @@
+// The records, and the view that the URL holds. The page lists and orders runs; it works out no figure.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const FAILURES = ["error", "crash", "timeout"];
+const GAPS = ["unjudged", "unavailable", "missing", "invalid"];
+const OUTCOME_GROUPS = new Map([
+  ["failed", ["Any failure", FAILURES]],
+  ["errors", ["Error or crash", ["error", "crash"]]],
+  ["gap", ["Any gap", GAPS]],
+]);
+
+const cells = data.cells.map((stored, index) => {
+  const cell = { index, tool: data.tools[stored.tool], model: data.models[stored.model] };
+  cell.name = `${cell.tool.name} with ${cell.model.name}`;
+  cell.runs = stored.runs.map(([outcome, scores, record], slot) => {
+    const [id, path, line, latency, tokens, approximate] = record ?? [];
+    const promptIndex = Math.floor(slot / data.repeats);
+    return {
+      cell, slot, scores, id, line, latency, tokens, approximate, promptIndex,
+      path: data.paths[path],
+      outcome: data.outcomes[outcome],
+      prompt: data.prompts[promptIndex],
+      repeat: (slot % data.repeats) + 1,
+      answer: data.texts.answers[`${index}.${slot}`],
+    };
+  });
+  return cell;
+});
+
+const byId = (id) => document.getElementById(id);
+
+/** Strings become text nodes, so nothing in a record is ever parsed as markup. */
+function el(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (value != null && value !== false) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return node;
+}
+
+function readView() {
+  const pairs = location.hash.includes("=") ? new URLSearchParams(location.hash.slice(1)) : [];
+  return Object.fromEntries(pairs);
+}
+
+let view = readView();
+
+function hashOf(filters) {
+  return `#${new URLSearchParams(Object.entries(filters).filter(([, value]) => value != null && value !== ""))}`;
+}
+
+/** Changes the view in place. Only following a link adds to the history. */
+function update(changes) {
+  history.replaceState(null, "", hashOf({ ...view, ...changes }));
+  view = readView();
+}
+
+const metricIndex = () => Math.max(0, data.metrics.findIndex((metric) => metric.name === view.metric));
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const scoreText = (score) => (score == null ? "–" : String(Number(score.toPrecision(10))));
+const compareText = new Intl.Collator("en", { numeric: true }).compare;
+
+function durationText(ms) {
+  if (ms == null) return "–";
+  return ms < 999.5 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(ms < 9995 ? 2 : 1)} s`;
+}
+
+/** The class that colours a run. Only the very best and worst scores get the end colours. */
+function shade(run) {
+  if (run.outcome !== "ok") return GAPS.includes(run.outcome) ? "gap" : "failed";
+  const metric = data.metrics[metricIndex()];
+  if (!metric) return "s4";
+  const share = (run.scores[metricIndex()] - metric.worst) / (metric.best - metric.worst);
+  return `s${share <= 0 ? 0 : share >= 1 ? 4 : Math.min(3, Math.max(1, Math.round(share * 4)))}`;
+}
+
+/** Which page of `total` items is wanted, with buttons for the others in `holder`. */
+function paginate(holder, total, size, key, redraw) {
+  const pages = Math.max(1, Math.ceil(total / size));
+  const page = Math.min(pages, Math.max(1, Number.parseInt(view[key], 10) || 1));
+  const button = (label, to, index) =>
+    el("button", {
+      type: "button",
+      "aria-disabled": String(to < 1 || to > pages),
+      click() {
+        if (to < 1 || to > pages) return;
+        update({ [key]: to });
+        redraw();
+        holder.querySelectorAll("button")[index].focus();
+      },
+    }, label);
+  holder.replaceChildren();
+  if (pages > 1) holder.append(button("Previous", page - 1, 0), `Page ${page} of ${pages}`, button("Next", page + 1, 1));
+  return [(page - 1) * size, page * size];
+}
