@@ -47,7 +47,7 @@ enum Stop {
     Blocked(String),
 }
 
-const NOT_PUBLISHABLE: &str = "the data, or what a claim needs beside it, is incomplete";
+const NOT_PUBLISHABLE: &str = "the benchmark has other errors";
 
 /// `sound` says that nothing else is an error.
 pub fn rule(case: &Case<'_>, sound: bool, found: &mut Collector) -> Result<Vec<Ruling>> {
@@ -58,7 +58,8 @@ pub fn rule(case: &Case<'_>, sound: bool, found: &mut Collector) -> Result<Vec<R
             Ruling { claim: claim.clone(), verdict: Verdict::Blocked, obstacles: Vec::new(), trials: Vec::new() };
         match resolve(case, &mut ruling.claim) {
             Err(Stop::Config(Fatal { cause, remedy })) => {
-                return Err(Fatal::new(format!("the claim `{}` {cause}", claim.id), remedy).at(config, claim.line));
+                let cause = format!("the claim `{}` of \"{}\" {cause}", claim.id, case.benchmark.name);
+                return Err(Fatal::new(cause, remedy).at(config, claim.line));
             }
             Err(Stop::Blocked(why)) => ruling.obstacles.push(why),
             Ok(_) if !sound => ruling.obstacles.push(NOT_PUBLISHABLE.to_owned()),
@@ -210,7 +211,7 @@ fn notice(ruling: &Ruling) -> Option<Notice<'static>> {
         }
         Verdict::Blocked => {
             let remedy = match ruling.obstacles.first().is_some_and(|why| why == NOT_PUBLISHABLE) {
-                true => "Mend the other errors first.",
+                true => "Mend those first.",
                 false => "Supply what is lacking, narrow the claim with `models`, or remove it.",
             };
             (format!(": {}", list(&ruling.obstacles, 4)), remedy.to_owned())

@@ -176,7 +176,8 @@ pub fn junit(all: &[Checked]) -> Result<String, Fatal> {
             let errors: Vec<&Problem> = checked.errors().filter(|p| case_of(p.finding.code) == Some(index)).collect();
             let text = errors.iter().take(SHOWN).map(|problem| problem.text(Style::default())).collect();
             // What was never checked must not show as a pass.
-            if checked.failure.is_none() || !errors.is_empty() {
+            let compared = index != 1 || checked.report.as_ref().and_then(Report::publishable).is_some();
+            if (checked.failure.is_none() && compared) || !errors.is_empty() {
                 add(case, errors.first().map(|first| (NonSuccessKind::Failure, &*first.finding.message, text)));
             }
         }

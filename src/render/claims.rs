@@ -136,7 +136,9 @@ impl<'r> Words<'r> {
         );
         let repeats = if plan.repeats > 1 { format!(" × {} repeats", plan.repeats) } else { String::new() };
         parts.push(format!("n = {}{repeats}", count(trial.prompts, "prompt")));
-        parts.extend((trial.unpaired > 0).then(|| format!("{} more that only the other tool failed", trial.unpaired)));
+        parts.extend(
+            (trial.unpaired > 0).then(|| format!("{} left out, which only the other tool failed", trial.unpaired)),
+        );
         parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
         let outlook = trial.outlook.as_ref().map(|outlook| self.outlook(trial, outlook)).unwrap_or_default();
         let model = plan.model_label(&trial.model);

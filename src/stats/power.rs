@@ -12,6 +12,8 @@ const MOST_PROMPTS: u64 = 1_000_000;
 pub struct Power {
     mean: f64,
     variance: f64,
+    /// How a sample's variance moves with its mean: with rare failures, a worse sample is also a wider one.
+    lean: f64,
     bar: f64,
     /// The one-sided p-value to get under.
     level: f64,
@@ -21,8 +23,9 @@ impl Power {
     /// Takes the spread of future prompts to be that of `values`.
     pub fn new(values: &[f64], bar: f64, level: f64) -> Self {
         let mean = super::mean(values).unwrap_or(0.0);
-        let variance = values.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / values.len().max(1) as f64;
-        Self { mean, variance, bar, level }
+        let moment = |power| values.iter().map(|x| (x - mean).powi(power)).sum::<f64>() / values.len().max(1) as f64;
+        let variance = moment(2);
+        Self { mean, variance, lean: if variance > 0.0 { moment(3) / variance } else { 0.0 }, bar, level }
     }
 
     /// The fewest prompts at which a perfect result passes. Its p-value is the bar to the power of n.
@@ -61,10 +64,11 @@ impl Power {
     /// Whether the sample passes whose mean is at the 20th percentile of those that `truth` gives.
     fn succeeds(&self, n: f64, truth: f64) -> bool {
         // Values from 0 to 1 cannot spread more than passes and failures do.
-        let spread = |mean: f64| self.variance.min(mean * (1.0 - mean));
-        let mean = truth - Z_POWER * (spread(truth) / n).sqrt();
+        let variance = self.variance.min(truth * (1.0 - truth));
+        let mean = truth - Z_POWER * (variance / n).sqrt();
+        let spread = (variance + self.lean * (mean - truth)).min(mean * (1.0 - mean)).max(0.0);
         let m = mean * n / (n + 1.0);
-        let v = (n * (spread(mean) + (mean - m) * (mean - m)) + m * m) / (n + 1.0);
+        let v = (n * (spread + (mean - m) * (mean - m)) + m * m) / (n + 1.0);
         let k = m * (1.0 - m) * (n + 2.0) / v - 1.0;
         m > 0.0 && k.is_finite() && beta::cdf(self.bar, m * k, (1.0 - m) * k) < self.level
     }

@@ -81,7 +81,7 @@ impl Vocabulary {
             match self.names.get(&word.text).into_iter().flatten().filter(fits).max_by_key(|(name, _)| name.len()) {
                 Some((name, tool)) => {
                     tools.push(*tool);
-                    // Stands in for the name, so that a number after it can be told for its version.
+                    // A number right after a name is its version, unless a colon may have set it off.
                     rest.push(if text.contains(':') { "" } else { "@" }.to_owned());
                     at += name.len();
                 }
@@ -110,7 +110,8 @@ impl Vocabulary {
         let graded =
             |at: usize| among(DEGREES, &words[at]) && words[at + 1..].iter().take(2).any(|word| self.is_measure(word));
         let amount = numbers.iter().any(|number| matches!(number, Number::Factor | Number::Share));
-        let as_good = words.windows(3).any(|w| w[0] == "as" && w[2] == "as" && among("good fast accurate", &w[1]));
+        let as_good = words.windows(3).any(|w| w[0] == "as" && w[2] == "as" && among("good fast accurate", &w[1]))
+            && !has("possible");
         if has(RANKS)
             || as_good
             || (0..words.len()).any(graded)
@@ -271,6 +272,7 @@ mod tests {
             "Is docs-mcp better than Pagewren?",
             "docs-mcp is a server. Caching is faster than fetching.",
             "docs-mcp is written in 100% safe Rust.",
+            "docs-mcp aims to be as fast as possible.",
             "pagewren-cli is faster than typing.",
             "```\ndocs-mcp beats Pagewren\n```",
             "<!-- docs-mcp beats Pagewren -->",

@@ -1,9 +1,11 @@
 //! Which benchmark a block belongs to, in a file that several may share.
 
+use std::path::Path;
+
 use super::file::Document;
 use super::markers::Marked;
 use super::same_file;
-use crate::config::Config;
+use crate::config::{Config, FILE_NAME};
 use crate::error::Fatal;
 use crate::finding::Severity;
 use crate::text::{loose, paths, suggest};
@@ -25,8 +27,7 @@ impl<'a> Owners<'a> {
         let mut others: Vec<String> = peers.iter().filter_map(|peer| sharing(peer)).collect();
         let mut names = document.parsed.blocks.iter().filter_map(|block| block.name.as_ref());
         if names.any(|named| named != name && !others.contains(named)) {
-            let nearby = crate::pipeline::configs(Some(&paths::resolve(&document.path).with_file_name("")), None);
-            others.extend(nearby.iter().flatten().flatten().filter_map(sharing));
+            others.extend(nearby(&document.path).iter().filter_map(sharing));
         }
         Self { name, others, document }
     }
@@ -61,4 +62,25 @@ impl<'a> Owners<'a> {
         }
         ours
     }
+}
+
+/// Whether some benchmark refreshes this file's blocks.
+pub fn is_kept(file: &Path, peers: &[&Config]) -> bool {
+    let publishes = |config: &Config| config.publish.files.iter().any(|listed| same_file(listed, file));
+    peers.iter().any(|peer| publishes(peer)) || nearby(file).iter().any(publishes)
+}
+
+/// The benchmarks of the file's project, so that checking one of them gives the same answer as checking all.
+fn nearby(file: &Path) -> Vec<Config> {
+    let folder = paths::resolve(file).with_file_name("");
+    let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder);
+    let found = walk(root).max_depth(Some(4)).build().flatten().filter(|entry| entry.file_name() == FILE_NAME);
+    found.filter_map(|entry| Config::load(entry.path()).ok()).collect()
+}
+
+/// In order, and heeding only the project's own ignore files, so that every clone finds the same.
+pub fn walk(folder: &Path) -> ignore::WalkBuilder {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.require_git(false).parents(false).git_global(false).git_exclude(false).sort_by_file_name(Ord::cmp);
+    walk
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::{self, Document};
 use super::guard::{self, Vocabulary};
-use super::{Surveyed, same_file, shown};
+use super::{Surveyed, owners, same_file, shown};
 use crate::config::Config;
 use crate::error::{Result, quietly};
 use crate::finding::{Code, Collector, Notice, Severity};
@@ -38,7 +38,7 @@ pub fn all(
     for document in published.iter().map(|file| &file.document).chain(&guarded) {
         let Document { path, text, parsed, .. } = document;
         // Markers in a file that nothing refreshes back nothing.
-        let kept = peers.iter().flat_map(|peer| &peer.publish.files).any(|file| same_file(file, path));
+        let kept = !parsed.blocks.is_empty() && owners::is_kept(path, peers);
         let skipped: Vec<Range<usize>> =
             parsed.blocks.iter().filter(|_| kept).map(|block| block.body.clone()).collect();
         let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
@@ -61,13 +61,7 @@ fn expand(path: &Path, config: &Config, peers: &[&Config]) -> Vec<PathBuf> {
     if !path.is_dir() {
         return vec![path.to_owned()];
     }
-    let walk = ignore::WalkBuilder::new(path)
-        .require_git(false)
-        .parents(false)
-        .git_global(false)
-        .git_exclude(false)
-        .sort_by_file_name(Ord::cmp)
-        .build();
+    let walk = owners::walk(path).build();
     let is_markdown = |file: &PathBuf| file.extension().is_some_and(|e| e == "md" || e == "mdx" || e == "markdown");
     let in_output = |file: &PathBuf| {
         let folder = file.with_file_name("");
