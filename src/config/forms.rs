@@ -83,3 +83,23 @@ impl<'de> Deserialize<'de> for Id {
 pub fn text(id: Option<Id>) -> Option<String> {
     id.map(|id| id.0)
 }
+
+/// A number, which a plan that came through a spreadsheet may hold as text.
+pub fn number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    let value = serde_json::Value::deserialize(input)?;
+    if value.is_null() {
+        return Ok(None);
+    }
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    let wrong = || D::Error::custom(format!("expected a number, not {}", crate::format::Json::from(&value).describe()));
+    number.map(Some).ok_or_else(wrong)
+}
+
+/// A count, such as `3`, `3.0` or `"3"`.
+pub fn count<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    let whole = |number: f64| match number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(&number) {
+        true => Ok(number as u32),
+        false => Err(D::Error::custom(format!("expected a whole number from 1, not {number}"))),
+    };
+    number(input)?.map(whole).transpose()
+}

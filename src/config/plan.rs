@@ -96,6 +96,10 @@ pub fn plan(written: Option<Form<Never, written::Plan>>, origin: &Origin) -> Res
     let mut simulated = here.simulated;
     let mut plan = draft(here, origin)?;
     if let Some((json, origin)) = file {
+        if json.entries().is_empty() {
+            let remedy = "Give it one object with `tools`, `models`, `prompts` and `repeats`, and nothing around it.";
+            return Err(Fatal::new("this file holds no plan", remedy).at(origin.0.display(), None));
+        }
         let there: written::Plan = origin.typed(&json)?;
         simulated |= there.simulated;
         let there = draft(there, &origin)?;

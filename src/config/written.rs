@@ -60,8 +60,10 @@ pub struct Plan {
     pub tools: Option<Vec<Form<Never, Tool>>>,
     pub models: Option<Vec<Form<Never, Model>>>,
     pub prompts: Option<Form<serde_json::Value, Reshaped>>,
+    #[serde(deserialize_with = "super::forms::count")]
     pub repeats: Option<u32>,
     pub baseline: Option<Id>,
+    #[serde(deserialize_with = "super::forms::number")]
     pub timeout_ms: Option<f64>,
     pub pairwise: Option<Form<[Id; 2], Never>>,
     // A plan file may describe itself.

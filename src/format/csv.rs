@@ -15,10 +15,24 @@ pub struct Dialect {
     /// Rows with text in them that stand above the header.
     pub title_rows: usize,
     pub decimal: Decimal,
+    /// Whether spaces follow the delimiter, as in a file that was typed.
+    pub padded: bool,
 }
 
 /// Tells the dialect from the start of a file.
 pub fn sniff(head: &[u8]) -> Dialect {
+    let (dialect, padded) = sniff_as_written(head);
+    if !padded {
+        return dialect;
+    }
+    // A quote after a space opens no cell, so the rows look different without the spaces.
+    let mut padding = Padding::new(dialect.delimiter);
+    let tight: Vec<u8> = head.iter().copied().filter(|&byte| !padding.holds(byte)).collect();
+    Dialect { padded, ..sniff_as_written(&tight).0 }
+}
+
+/// Also whether the first row, or the header, has a space after every delimiter.
+fn sniff_as_written(head: &[u8]) -> (Dialect, bool) {
     let sample = |delimiter: u8| -> Vec<ByteRecord> {
         let rows = reader(head, delimiter).into_byte_records().map_while(Result::ok);
         rows.filter(|row| filled(row) > 0).take(200).collect()
@@ -43,7 +57,41 @@ pub fn sniff(head: &[u8]) -> Dialect {
         false if delimiter == b';' => Decimal::Unsure,
         false => Decimal::Point,
     };
-    Dialect { delimiter, title_rows, decimal }
+    let is_padded = |row: &ByteRecord| row.len() > 1 && row.iter().skip(1).all(|cell| cell.starts_with(b" "));
+    let padded =
+        rows.get(title_rows).is_some_and(is_padded) || rows.first().is_some_and(|row| row.len() > 2 && is_padded(row));
+    (Dialect { delimiter, title_rows, decimal, padded: false }, padded)
+}
+
+/// Finds the spaces at the start of a cell, a byte at a time.
+struct Padding {
+    delimiter: u8,
+    place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Start,
+    Bare,
+    Quoted,
+    Closed,
+}
+
+impl Padding {
+    fn new(delimiter: u8) -> Self {
+        Self { delimiter, place: Place::Start }
+    }
+
+    fn holds(&mut self, byte: u8) -> bool {
+        self.place = match (self.place, byte) {
+            (Place::Start, b' ') => return true,
+            (Place::Quoted, b'"') => Place::Closed,
+            (Place::Quoted, _) | (Place::Start | Place::Closed, b'"') => Place::Quoted,
+            _ if [self.delimiter, b'\n', b'\r'].contains(&byte) => Place::Start,
+            _ => Place::Bare,
+        };
+        false
+    }
 }
 
 fn reader<R: Read>(input: R, delimiter: u8) -> Reader<R> {
@@ -70,7 +118,8 @@ pub struct RowReader<R> {
 
 impl<R: Read> RowReader<R> {
     pub fn new(input: R, dialect: Dialect) -> Self {
-        let lines = Lines { input: BufReader::new(input), last: b'\n', since_row: 0, exhausted: false };
+        let padding = dialect.padded.then(|| Padding::new(dialect.delimiter));
+        let lines = Lines { input: BufReader::new(input), padding, last: b'\n', since_row: 0, exhausted: false };
         Self { reader: reader(lines, dialect.delimiter), dialect, header: None, failure: None }
     }
 
@@ -140,6 +189,7 @@ fn names(header: &ByteRecord) -> Arc<[String]> {
 /// Gives every line an LF end, so that line numbers and cells do not depend on the platform.
 struct Lines<R> {
     input: BufReader<R>,
+    padding: Option<Padding>,
     last: u8,
     since_row: usize,
     exhausted: bool,
@@ -160,7 +210,9 @@ impl<R: Read> Read for Lines<R> {
             }
             let taken = bytes.len().min(out.len());
             for &byte in &bytes[..taken] {
-                if (self.last, byte) != (b'\r', b'\n') {
+                if !self.padding.as_mut().is_some_and(|padding| padding.holds(byte))
+                    && (self.last, byte) != (b'\r', b'\n')
+                {
                     out[written] = if byte == b'\r' { b'\n' } else { byte };
                     written += 1;
                 }
@@ -181,7 +233,7 @@ mod tests {
     fn a_spreadsheets_export_is_understood() {
         let text = b"Results, March;;\r\n;;\r\ntool;score;note\r\na;0,5;\"x\r\ny\"\r\n\r\nb;1;\r\nc;0;z";
         let dialect = sniff(text);
-        assert_eq!(dialect, Dialect { delimiter: b';', title_rows: 1, decimal: Decimal::Comma });
+        assert_eq!(dialect, Dialect { delimiter: b';', title_rows: 1, decimal: Decimal::Comma, padded: false });
         let rows = RowReader::new(&text[..], dialect).next(1 << 16).unwrap().unwrap();
         assert_eq!(*rows.header, ["tool", "score", "note"]);
         assert_eq!(rows.rows.iter().map(|row| row.1).collect::<Vec<_>>(), [4, 7, 8]);

@@ -120,8 +120,23 @@ fn configs_below(folder: &Path) -> Vec<PathBuf> {
 
 /// The output folder that `path` means: itself, the one above its tables, or the one that its config names.
 pub fn built_folder(path: Option<&Path>) -> Result<PathBuf> {
+    let folder = named_output(path)?;
+    let below = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut tasks: Vec<String> =
+        below.filter(|task| holds_tables(&task.join(TABLES))).map(|task| task.display().to_string()).collect();
+    if tasks.len() < 2 || folder.join(TABLES).exists() {
+        return Ok(folder);
+    }
+    tasks.sort_by(|a, b| natural_cmp(a, b));
+    Err(Fatal::new("there are several benchmarks here", format!("Name one of {}.", list(tasks, 10))))
+}
+
+fn holds_tables(folder: &Path) -> bool {
+    Table::ALL.iter().any(|table| folder.join(table.file_name()).is_file())
+}
+
+fn named_output(path: Option<&Path>) -> Result<PathBuf> {
     let here = path.unwrap_or(Path::new("."));
-    let holds_tables = |folder: &Path| Table::ALL.iter().any(|table| folder.join(table.file_name()).is_file());
     here.metadata().doing("read", here)?;
     if holds_tables(&here.join(TABLES)) {
         return Ok(here.to_owned());

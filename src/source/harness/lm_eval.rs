@@ -86,7 +86,7 @@ pub fn open(file: &Found) -> Result<Vec<Log>, ReadError> {
     let tasks = results.at("n-samples").entries();
     if tasks.is_empty() {
         return Err(ReadError::new(
-            "not a results file of lm-evaluation-harness 0.4.3 or later: it has no `n-samples`",
+            "not a results file of lm-evaluation-harness, or one too old to say what was planned: it has no `n-samples`",
             None,
         ));
     }

@@ -149,7 +149,11 @@ fn plain(value: &Json<'_>) -> String {
 }
 
 fn whole(value: &Json<'_>) -> Option<usize> {
-    value.as_f64().filter(|number| *number >= 0.0).map(|number| number as usize)
+    value
+        .as_f64()
+        .or_else(|| value.as_str()?.parse().ok())
+        .filter(|number| *number >= 0.0)
+        .map(|number| number as usize)
 }
 
 fn hash(text: &str) -> u64 {

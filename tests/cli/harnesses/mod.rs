@@ -1,1 +1,53 @@
-//! Other harnesses, `init`, and files as people save them.
+//! Other people's results: the harnesses' logs, `init`, and files as they get saved.
+
+mod files;
+mod init;
+mod inspect;
+mod lm_eval;
+mod promptfoo;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Project, Summary, assert_near, repository};
+
+/// A project with a copy of this fixture in `logs`.
+fn with_logs(fixture: &str) -> Project {
+    with_copy(&repository("tests/fixtures").join(fixture))
+}
+
+fn with_copy(path: &Path) -> Project {
+    let project = Project::new();
+    match path.is_dir() {
+        true => project.copy(path, "logs"),
+        false => project.write(&format!("logs/{}", path.file_name().unwrap().display()), std::fs::read(path).unwrap()),
+    }
+    project
+}
+
+/// Builds `logs` with no config.
+#[track_caller]
+fn built(project: &Project, code: i32) -> Summary {
+    project.run(&["build", "logs"]).exits(code);
+    project.summary("reports")
+}
+
+#[track_caller]
+fn only_cell(summary: &Summary) -> &Value {
+    assert_eq!(summary.list("cells").len(), 1);
+    &summary.list("cells")[0]
+}
+
+#[track_caller]
+fn assert_figure(cell: &Value, metric: &str, mean: f64, stderr: f64) {
+    assert_near(&cell["metrics"][metric]["mean"], mean, 1e-9);
+    assert_near(&cell["metrics"][metric]["stderr"], stderr, 1e-9);
+}
+
+/// Writes a changed copy of a JSON file.
+fn rewrite(project: &Project, from: &str, to: &str, change: impl FnOnce(&mut Value)) {
+    let mut json: Value = serde_json::from_str(&project.read(from)).unwrap();
+    change(&mut json);
+    project.write(to, format!("{json:#}"));
+}
