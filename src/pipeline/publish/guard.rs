@@ -114,6 +114,7 @@ impl Vocabulary {
             && !has("possible");
         if has(RANKS)
             || as_good
+            || words.windows(2).any(|w| among("twice times", &w[0]) && w[1] == "as")
             || (0..words.len()).any(graded)
             || (has(COMPARATIVES) && (tools > 1 || amount || has("than")))
             || (tools > 1 && has(BETWEEN))
@@ -251,6 +252,7 @@ mod tests {
             "Our server beats the baseline.",
             "**Docs MCP** is 3x\nfaster.",
             "`docs-mcp` is more accurate than anything else.",
+            "Pagewren is twice as accurate.",
             "Pagewren trails docs-mcp.",
             "docs-mcp answers 82% of the questions.",
             "docs-mcp scored 0.82.",

@@ -89,6 +89,7 @@ pub fn parse(text: &str) -> Parsed {
                 ),
                 Some(Open { what: Some((content, name)), line, at: start, .. }) => {
                     let indent = indent(text, at.start).or_else(|| indent(text, start.start)).map(String::from);
+                    let indent = indent.or_else(|| item_indent(text, start.start));
                     if indent.is_none() && !matches!(content, Content::Claim(_)) {
                         let cause = "only a claim can stand within a line of text".to_owned();
                         parsed.faults.push(Fault {
@@ -146,6 +147,14 @@ fn indent(text: &str, at: usize) -> Option<&str> {
     (matches!(before, "" | "\u{FEFF}") || before.ends_with('\n')).then(|| &text[before.len()..at])
 }
 
+/// The indentation of a list item that starts at `at`. Markdown would not render text on a comment's own line there.
+fn item_indent(text: &str, at: usize) -> Option<String> {
+    let before = text[..at].strip_suffix(' ')?.trim_end_matches(' ');
+    let numbered = || Some(before.strip_suffix(['.', ')'])?.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let bullet = before.strip_suffix(['-', '*', '+']).or_else(numbered)?.len();
+    Some(format!("{}{}", indent(text, bullet)?, " ".repeat(at - bullet)))
+}
+
 fn opening(kind: &str, arguments: &str) -> Result<(Content, Option<String>), (String, String)> {
     if !KINDS.contains(&kind) {
         return Err((format!("`{}` is not a kind of block", excerpt(kind, 40)), suggest(kind, KINDS)));
@@ -200,6 +209,14 @@ mod tests {
         let parsed = parse("<!--bench-report:category 'a b' name=\"Docs, v2\"-->x<!-- /bench-report:category -->");
         assert_eq!(parsed.blocks[0].content, Content::Category("a b".to_owned()));
         assert_eq!(parsed.blocks[0].name.as_deref(), Some("Docs, v2"));
+    }
+
+    #[test]
+    fn a_block_that_is_a_list_item_is_indented_like_one() {
+        for (bullet, indent) in [("- ", "  "), ("> 10. ", ">     ")] {
+            let parsed = parse(&format!("{bullet}<!-- bench-report:claim c --><!-- /bench-report:claim -->"));
+            assert_eq!(parsed.blocks[0].indent.as_deref(), Some(indent));
+        }
     }
 
     #[test]
