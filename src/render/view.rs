@@ -28,6 +28,20 @@ impl View {
         self.with("outcome", &outcome.to_owned())
     }
 
+    /// Runs that count as at least `low`, and as less than `below` or else as exactly `low`.
+    pub fn score(self, low: f64, below: Option<f64>) -> Self {
+        self.with("score", &below.map_or(low.to_string(), |below| format!("{low}_{below}")))
+    }
+
+    /// Pairs that went this way for the first tool.
+    pub fn verdict(self, outcome: &str) -> Self {
+        self.with("verdict", &outcome.to_owned())
+    }
+
+    pub fn slowest_first(self) -> Self {
+        self.with("sort", &"-latency".to_owned())
+    }
+
     pub fn category(self, category: Option<&str>) -> Self {
         self.with("category", category.map(String::from).as_ref())
     }

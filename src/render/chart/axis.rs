@@ -42,7 +42,12 @@ impl Axis {
         let (low, high) = positive.fold((f64::MAX, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
         let (low, high) = if low <= high { (low / 1.6, high * 1.6) } else { (1.0, 10.0) };
         let decades = (high / low).log10();
-        let multiples: &[f64] = if decades < 2.2 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let multiples: &[f64] = match decades {
+            ..0.8 => &[1.0, 1.5, 2.0, 3.0, 5.0, 7.0],
+            ..2.2 => &[1.0, 2.0, 5.0],
+            ..3.6 => &[1.0, 3.0],
+            _ => &[1.0],
+        };
         let powers = (-4..=16).step_by((decades / 6.0).ceil() as usize);
         let values = powers.flat_map(|power| multiples.iter().map(move |multiple| multiple * 10_f64.powi(power)));
         let ticks = values.filter(|value| (low..=high).contains(value)).map(|value| (value, label(value)));
@@ -88,7 +93,12 @@ fn round_step(rough: f64) -> f64 {
 
 /// "500 ms", "2 s": a tick is a round number.
 pub fn round_duration(ms: f64) -> String {
-    if ms < 1000.0 { format!("{} ms", (ms * 1e4).round() / 1e4) } else { format!("{} s", number::whole(ms / 1000.0)) }
+    let (value, unit) = if ms < 1000.0 { (ms, "ms") } else { (ms / 1000.0, "s") };
+    format!("{} {unit}", round_count(value))
+}
+
+pub fn round_count(value: f64) -> String {
+    if value < 100.0 { ((value * 1e5).round() / 1e5).to_string() } else { number::whole(value) }
 }
 
 #[cfg(test)]

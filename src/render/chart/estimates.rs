@@ -104,13 +104,7 @@ pub fn differences(report: &Report) -> Option<Scene> {
     let ends = comparisons.iter().filter_map(|c| c.estimate).map(|estimate| estimate.high.max(-estimate.low));
     let frame = Frame {
         title: baseline.map_or("Differences between pairs".to_owned(), |name| format!("Difference from {name}")),
-        subtitle: match metrics.len() {
-            1 => format!("Paired by prompt, in points of {}.", frame::scale(headline)),
-            _ => format!(
-                "Paired by prompt, in points of each metric. All are on the scale of {}.",
-                frame::scale(headline)
-            ),
-        },
+        subtitle: format!("Paired by prompt, in points of {}.", frame::scales(&metrics)),
         key: Vec::new(),
         notes: format!(
             "A dot is the mean difference, and its bar the {level} interval. A hollow dot is not established once the \

@@ -58,6 +58,15 @@ pub fn scale(metric: &Metric) -> String {
     format!("{}, from {} to {}; {better} is better", brief(&metric.name), metric.min, metric.max)
 }
 
+/// The same for [`alike_metrics`].
+pub fn scales(metrics: &[&Metric]) -> String {
+    match metrics {
+        [only] => scale(only),
+        [first, ..] => scale(&Metric { name: "each metric".to_owned(), ..(*first).clone() }),
+        [] => String::new(),
+    }
+}
+
 /// The headline metric, and those on its scale if the chart stays short with them.
 pub fn alike_metrics(report: &Report) -> Vec<&Metric> {
     const SHORT: usize = 60;

@@ -215,11 +215,12 @@ impl RowChart<'_> {
                 scene.bar((x(spread.min), x(spread.max)), y, 2.0, 0.0, row.ink);
                 scene.bar((x(spread.p25), x(spread.p75)), y, 14.0, 3.0, row.ink);
                 scene.bar((x(spread.p95) - 1.0, x(spread.p95) + 1.0), y, 10.0, 0.0, row.ink);
-                scene.bar((x(spread.median) - 1.0, x(spread.median) + 1.0), y, 18.0, 0.0, ink::TEXT);
+
                 if let Some(ms) = timeouts {
                     scene.dot((x(*ms), y), 7.0, ink::ALERT);
                     scene.text((x(*ms), y), "×", STRONG, Anchor::Middle, ink::PAPER);
                 }
+                scene.bar((x(spread.median) - 1.0, x(spread.median) + 1.0), y, 18.0, 0.0, ink::TEXT);
             }
             Figure::Absent(why) => {
                 scene.bar((plot.0 + 2.0, plot.0 + 14.0 + BODY.width(why)), y, 18.0, 0.0, ink::PAPER);

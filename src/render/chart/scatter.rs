@@ -1,6 +1,6 @@
 //! What a score costs. Names stand in a column beside the plot, where none can cover another.
 
-use super::axis::{Axis, round_duration};
+use super::axis::{Axis, round_count, round_duration};
 use super::font::{BODY, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
@@ -25,10 +25,16 @@ struct Cost {
 pub fn tokens(report: &Report) -> Option<Scene> {
     let label = frame::brief(report.benchmark.token_label.as_deref().unwrap_or("tokens"));
     let measure = format!("median {label} of answered runs");
-    let tick = |value: f64| if value < 1.0 { String::new() } else { number::whole(value) };
+
     scene(
         report,
-        &Cost { title: "Score against tokens", measure, of: |cell| cell.tokens.exact, tick, value: number::whole },
+        &Cost {
+            title: "Score against tokens",
+            measure,
+            of: |cell| cell.tokens.exact,
+            tick: round_count,
+            value: number::whole,
+        },
     )
 }
 
@@ -64,7 +70,7 @@ fn scene(report: &Report, cost: &Cost) -> Option<Scene> {
     };
     let mut points: Vec<Point<'_>> = frame::subjects(report).take(MOST).map(point).collect();
     let spreads = || points.iter().filter_map(|point| point.at).map(|(_, spread)| spread);
-    spreads().next()?;
+    spreads().find(|spread| spread.median > 0.0)?;
     let mut notes =
         format!("A dot is the mean score, and its bar the {} interval.", number::level(report.benchmark.confidence));
     if spreads().any(|spread| spread.is_partial()) {
@@ -89,10 +95,13 @@ fn scene(report: &Report, cost: &Cost) -> Option<Scene> {
         scene.text((RIGHT - costs - 14.0, y), "Mean", SMALL, Anchor::End, ink::MUTED);
         scene.text((RIGHT, y), "Median", SMALL, Anchor::End, ink::MUTED);
         let top = scene.height + 8.0;
-        let bottom = top + (PITCH * panel.len() as f64).max(190.0);
+        let drawn = panel.iter().any(|point| point.at.is_some());
+        let bottom = top + (PITCH * (panel.len() - 1) as f64).max(if drawn { 190.0 } else { 0.0 });
         let height = |value: f64| up.place(value, (bottom, top));
-        across.draw(&mut scene, span, top, bottom);
-        for (value, label) in &up.ticks {
+        if drawn {
+            across.draw(&mut scene, span, top, bottom);
+        }
+        for (value, label) in up.ticks.iter().filter(|_| drawn) {
             scene.rect((span.0, height(*value)), (span.1, height(*value) + 1.0), 0.0, ink::RULE);
             scene.name((span.0 - 10.0, height(*value)), label, ticks, SMALL, Anchor::End, ink::MUTED);
         }

@@ -91,13 +91,18 @@ pub fn distribution(report: &Report) -> Option<Scene> {
         true => score.fifths[index],
         false => score.distribution.iter().find(|bin| bin.score == values[index]).map_or(0, |bin| bin.runs),
     };
+    let edge = |index: usize| ((headline.min + width * index as f64 / 5.0) * 1e12).round() / 1e12;
+    let only = |view: View, index: usize| match by_fifths {
+        true => view.score(edge(index), Some(if index < 4 { edge(index + 1) } else { f64::INFINITY })),
+        false => view.score(values[index], None),
+    };
     let rows = scores().map(|(subject, metric, score)| {
         let view = View::cell(&subject.cell.id).with("metric", &metric.name);
         let segment = |(index, (ink, label)): (usize, &(Ink, String))| Segment {
             name: format!("runs at {label}"),
             count: runs(score, index),
             ink: *ink,
-            view: view.clone(),
+            view: only(view.clone(), index),
         };
         let figure = match score.estimate {
             Some(_) => Figure::Stack(key.iter().enumerate().map(segment).collect()),
@@ -110,7 +115,7 @@ pub fn distribution(report: &Report) -> Option<Scene> {
     let rows = rows.collect();
     let frame = Frame {
         title: "Distribution of scores".to_owned(),
-        subtitle: format!("Runs at each score, on the scale of {}.", frame::scale(headline)),
+        subtitle: format!("Runs at each value of {}.", frame::scales(&metrics)),
         key,
         notes: format!(
             "A bar is all the planned runs, and its numbers count them. Failed runs count as {}.",
@@ -138,13 +143,15 @@ pub fn preferences(report: &Report) -> Option<Scene> {
         let (a, b) = (*subjects.get(&pairwise.a)?, subjects.get(&pairwise.b)?);
         let view = View::pair(&pairwise.a, &pairwise.b).with("metric", &pairwise.metric);
         let counts = [pairwise.wins, pairwise.ties, pairwise.indeterminate, pairwise.losses, pairwise.gaps];
-        let segment = |(&(name, ink), count): (&(&str, Ink), u64)| Segment {
+        let segment = |((&(name, ink), count), outcome): ((&(&str, Ink), u64), &str)| Segment {
             name: name.to_owned(),
             count,
             ink,
-            view: view.clone(),
+            view: view.clone().verdict(outcome),
         };
-        let figure = Figure::Stack(parts.iter().zip(counts).map(segment).collect());
+        let figure = Figure::Stack(
+            parts.iter().zip(counts).zip(["win", "tie", "indeterminate", "loss", "open"]).map(segment).collect(),
+        );
         let mut entries = match pairwise.estimate {
             Some(rate) => vec![
                 (percent(rate.mean), if pairwise.favours.is_some() { Weight::Strong } else { Weight::Quiet }),

@@ -4,9 +4,11 @@ use super::axis::{Axis, round_duration};
 use super::frame::{self, Frame, Subject};
 use super::rows::{Figure, Row, RowChart, Weight};
 use super::scene::Scene;
+use crate::analysis::Cell;
 use crate::domain::Outcome;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
+use crate::render::view::View;
 
 pub fn repeats(report: &Report) -> Option<Scene> {
     let metric = report.grid().metrics.first().filter(|_| report.plan().repeats > 1)?;
@@ -41,6 +43,10 @@ pub fn repeats(report: &Report) -> Option<Scene> {
 
 pub fn latency(report: &Report) -> Option<Scene> {
     let (limit, cells) = (report.plan().timeout_ms, &report.figures.cells);
+    let mark = |cell: &Cell| {
+        let limit = cell.latency_ms.all.and(limit).filter(|_| cell.tally.runs.of(Outcome::Timeout) > 0);
+        cell.latency_ms.timeouts.map(|spread| spread.median).or(limit)
+    };
     let spreads = || cells.iter().filter_map(|cell| cell.latency_ms.all);
     let row = |subject| {
         let Subject { cell, .. } = subject;
@@ -61,15 +67,18 @@ pub fn latency(report: &Report) -> Option<Scene> {
                 Weight::Alert,
             ),
         ];
-        let timeouts = cell.latency_ms.timeouts.map(|spread| spread.median).or(limit.filter(|_| timeouts > 0));
-        Row { guide: limit, ..Row::new(subject, Figure::Box { spread, timeouts }, entries) }
+        Row {
+            guide: limit,
+            view: View::cell(&cell.id).slowest_first(),
+            ..Row::new(subject, Figure::Box { spread, timeouts: mark(cell) }, entries)
+        }
     };
     let mut notes =
         "A box is the middle half, with the median across it. The line runs from the fastest run to the slowest, \
                      with a tick at p95."
             .to_owned();
-    if cells.iter().any(|cell| cell.tally.runs.of(Outcome::Timeout) > 0) {
-        notes += " × marks the timeouts.";
+    if cells.iter().any(|cell| mark(cell).is_some()) {
+        notes += " × marks the timeouts, at their median time or else at the limit.";
     }
     notes.extend(limit.map(|ms| format!(" The dashed line is the limit of {}.", number::duration(ms))));
     if spreads().any(|spread| spread.min <= 0.0) {

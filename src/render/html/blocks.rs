@@ -1,5 +1,7 @@
 //! A document as HTML.
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::render::doc::{Align, Block, Sheet, Span, Text};
 use crate::render::escape;
 use crate::render::number::NONE;
@@ -7,6 +9,9 @@ use crate::render::view::View;
 
 /// The headers of columns that say what a row is about. Every other column holds figures.
 const NAMES: [&str; 7] = ["Model", "Tool", "Against", "Metric", "Category", "Judged on", "Start"];
+
+/// A longer name may wrap.
+const SHORT_NAME: usize = 24;
 
 pub fn markup(blocks: &[Block]) -> String {
     let one = |block: &Block| match block {
@@ -47,7 +52,8 @@ fn table(sheet: &Sheet) -> String {
                 Some(view) => format!("<a href=\"#{view}\">{}</a>", inline(text)),
                 None => inline(text),
             };
-            out.extend(["<td", class(column), ">", &content, "</td>"]);
+            let long = NAMES.contains(&column.0.as_str()) && content.width() > SHORT_NAME;
+            out.extend(["<td", if long { " class=\"long\"" } else { class(column) }, ">", &content, "</td>"]);
         }
         out += "</tr>\n";
     }

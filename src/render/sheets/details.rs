@@ -95,7 +95,11 @@ pub fn distribution(report: &Report, metric: &Metric) -> Option<Sheet> {
         let runs = |value: &f64| bins.iter().find(|bin| bin.score == *value).map_or(0, |bin| bin.runs).to_string();
         vec![values.iter().map(|value| (!bins.is_empty()).then(|| runs(value))).collect()]
     })
-    .map(|sheet| about(sheet, metric))
+    .map(|sheet| {
+        let narrowing =
+            headers.iter().cloned().zip(values.iter().map(|&value| View::default().score(value, None))).collect();
+        Sheet { narrowing, ..about(sheet, metric) }
+    })
 }
 
 pub fn categories(report: &Report, metric: &Metric) -> Option<Sheet> {

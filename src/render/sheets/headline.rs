@@ -31,7 +31,7 @@ pub fn headline(report: &Report, category: Option<&str>, width: Width) -> Sheet 
     sheet.column("n", Align::Right, all());
     sheet.column("Errors", Align::Right, all().outcome("errors"));
     sheet.column("Timeouts", Align::Right, all().outcome("timeout"));
-    sheet.column(if full { "Latency, median / p95" } else { "Latency" }, Align::Right, all());
+    sheet.column(if full { "Latency, median / p95" } else { "Latency" }, Align::Right, all().slowest_first());
     let tokens = if full { format!("{}, median", label.unwrap_or("Tokens")) } else { "Tokens".to_owned() };
     sheet.column(tokens, Align::Right, all());
     for cell in &report.figures.cells {

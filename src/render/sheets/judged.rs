@@ -53,6 +53,10 @@ pub fn preferences(report: &Report, wanted: impl Fn(&Pairwise) -> bool) -> Optio
         sheet.views.push(view.category(pairwise.category.as_deref()));
         sheet.row(labels.map(Text::from).into_iter().chain([rate.into(), preference]).chain(counts));
     }
+    for (header, outcome) in [("Wins", "win"), ("Losses", "loss"), ("Ties", "tie"), ("Indeterminate", "indeterminate")]
+    {
+        sheet.narrowing.push((header.to_owned(), View::default().verdict(outcome)));
+    }
     sheet.narrowing.push(("Forfeits".to_owned(), View::default().outcome("failed")));
     sheet.note("A win rate counts a tie or an indeterminate as half a win; its interval takes an indeterminate as a loss at the lower end and a win at the upper.");
     if sheet.rows.iter().all(|row| row[11] == "0".into()) {

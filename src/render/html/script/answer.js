@@ -83,7 +83,8 @@ function preferred(run, other, preference) {
   if (!pair) return null;
   const outcome = PAIR_OUTCOMES[pair.outcomes[preference][run.slot]];
   const winner = { win: pair.a, loss: pair.b }[outcome];
-  return { decided: winner != null, text: winner == null ? outcome : cells[winner].tool.name };
+  if (winner == null) return { decided: false, outcome, text: outcome };
+  return { decided: true, outcome: winner === run.cell.index ? "win" : "loss", text: cells[winner].tool.name };
 }
 
 function verdictCard(run, other) {

@@ -2,12 +2,24 @@
 // The list of runs, or of pairs side by side, and its filters.
 
 const PAGE = 20;
-const FILTERS = ["model", "tool", "against", "category", "outcome", "prompt", "q", "metric", "sort", "open", "page"];
+const FILTERS = ["model", "tool", "against", "category", "outcome", "prompt", "score", "verdict", "q", "metric", "sort", "open", "page"];
 const form = byId("filters");
 /** With a single tool, it is models that stand side by side. */
 const rivals = data.tools.length > 1 ? "tool" : "model";
 const shared = rivals === "tool" ? "model" : "tool";
 const preferenceIndex = () => Math.max(0, data.preferences.indexOf(view.metric));
+
+/** `view.score` is one value, or "low_below". */
+function hasScore(run) {
+  const score = run.scores[metricIndex()];
+  const [low, below] = view.score.split("_").map((text) => (text === "inf" ? Infinity : Number(text)));
+  return score != null && (below === undefined ? score === low : score >= low && score < below);
+}
+
+function hasVerdict([run, other]) {
+  const outcome = other && preferred(run, other, preferenceIndex())?.outcome;
+  return view.verdict === "open" ? ["missing", "invalid"].includes(outcome) : outcome === view.verdict;
+}
 
 function matches(runs) {
   const { prompt } = runs[0];
@@ -15,6 +27,8 @@ function matches(runs) {
   return (!view.category || prompt.category === view.category)
     && (!view.prompt || prompt.id === view.prompt)
     && (!view.outcome || runs.some((run) => outcomes.includes(run.outcome)))
+    && (!view.score || hasScore(runs[0]))
+    && (!view.verdict || hasVerdict(runs))
     && (!view.q || runs.some((run) => haystack(run).includes(view.q.toLowerCase())));
 }
 
@@ -40,6 +54,7 @@ function columns() {
   const result = (side, key, title) => column(key, title, (runs) => runs[side].scores[metricIndex()],
     (runs) => [outcomeTag(runs[side]), metric && el("strong", { class: "score" }, scoreText(runs[side].scores[metricIndex()]))]);
   const recorded = (field) => cells.some((cell) => cell.runs.some((run) => run[field] != null));
+  const rivalName = (wanted) => data[`${rivals}s`].find(({ id }) => id === wanted)?.name;
   const common = [
     column("prompt", "Prompt", ([run]) => run.prompt.id),
     data.repeats > 1 && column("repeat", "Repeat", ([run]) => run.repeat, undefined, "number"),
@@ -48,8 +63,8 @@ function columns() {
     column("tool", "Tool", ([run]) => run.cell.tool.name),
   ];
   const rest = view.against ? [
-    result(0, "score", metric?.name ?? "Outcome"),
-    result(1, "other", data[`${rivals}s`].find(({ id }) => id === view.against)?.name ?? view.against),
+    result(0, "score", rivalName(view[rivals]) ?? `This ${rivals}`),
+    result(1, "other", rivalName(view.against) ?? view.against),
     data.pairs.length > 0 && column("preferred", `Preferred on ${data.preferences[preferenceIndex()]}`,
       (runs) => preferred(...runs, preferenceIndex())?.text),
   ] : [
@@ -126,6 +141,8 @@ function drawList() {
   } }, label);
   byId("chips").replaceChildren(
     view.prompt ? chip(`Prompt ${view.prompt}: show all`, { prompt: "" }) : "",
+    view.score ? chip(`Score ${view.score.replace("_inf", " or more").replace("_", " to under ")}: show all`, { score: "" }) : "",
+    view.verdict ? chip(`Verdict ${view.verdict}: show all`, { verdict: "" }) : "",
     FILTERS.some((key) => view[key]) ? chip("Clear filters", Object.fromEntries(FILTERS.map((key) => [key, ""]))) : "");
 }
 
@@ -175,12 +192,14 @@ function load() {
   view = readView();
   sheetSorters.forEach((apply) => apply());
   draw();
+  // A shared URL opens at its runs. On the way back through the history, the browser knows the place.
+  if (!history.state && FILTERS.some((key) => view[key])) reveal(byId("runs"));
 }
 
 /** Shows a figure's runs, and leaves the tables and the grid as they are. */
 function follow(hash) {
   const kept = Object.entries(view).filter(([key]) => !FILTERS.includes(key));
-  history.pushState(null, "", hashOf(Object.fromEntries([...kept, ...new URLSearchParams(hash)])));
+  history.pushState(VISITED, "", hashOf(Object.fromEntries([...kept, ...new URLSearchParams(hash)])));
   view = readView();
   draw();
   reveal(byId("runs"));
@@ -195,10 +214,9 @@ document.addEventListener("click", (event) => {
   else reveal(byId(hash));
 });
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("input", ({ target }) => change({ [target.name]: target.value }));
+form.addEventListener("input", ({ target }) => change({ verdict: "", [target.name]: target.value }));
 addEventListener("hashchange", load);
 
 for (const node of document.querySelectorAll("[data-scripted]")) node.hidden = false;
 document.body.classList.add("scripted");
 load();
-if (FILTERS.some((key) => view[key])) reveal(byId("runs"));

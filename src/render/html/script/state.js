@@ -45,6 +45,7 @@ function readView() {
   return Object.fromEntries(pairs);
 }
 
+const VISITED = { visited: true };
 let view = readView();
 
 function hashOf(filters) {
@@ -53,7 +54,7 @@ function hashOf(filters) {
 
 /** Changes the view in place. Only following a link adds to the history. */
 function update(changes) {
-  history.replaceState(null, "", hashOf({ ...view, ...changes }));
+  history.replaceState(VISITED, "", hashOf({ ...view, ...changes }));
   view = readView();
 }
 

@@ -1,0 +1,47 @@
+//! Builds the pages that `tests/browser` opens in Chromium.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use super::{grid, token};
+use crate::support::{Project, Ran, repository};
+
+#[test]
+#[ignore = "needs chromium and node on PATH, and `npm ci` in tests/browser"]
+fn the_page_works_in_a_browser() {
+    let pages = Project::new();
+    let build = |name: &str, source: &std::path::Path| {
+        pages.run(&["build", source.to_str().unwrap(), "--out", name, "--draft"]).exits(0);
+    };
+    build("docs", &repository("benchmark/docs"));
+    build("search", &repository("benchmark/search"));
+
+    // Moth wins the even prompts, times out on q3 and has no score for q5.
+    let small = grid("", &["none", "moth"], &["heron", "finch"], 6, |tool, prompt| match (tool, prompt) {
+        (1, 1) => json!({
+            "score": 0.5,
+            "output": format!("<img src=x onerror=\"document.title='ran'\"></script><b>bold</b> {}", token()),
+            "evidence": [{"url": "javascript:document.title='ran'"}, {"url": "https://example.org/page", "title": "A page"}],
+        }),
+        (1, 3) => json!({"status": "timeout", "score": null, "error": "no reply in time"}),
+        (1, 5) => json!({"score": null, "output": "not judged"}),
+        _ => json!({"score": tool, "output": format!("answer {tool} to {prompt}"), "category": "even"}),
+    });
+    build("small", &small.path(""));
+
+    let mut tools: Vec<String> = (1..=28).map(|number| format!("tool-{number}")).collect();
+    tools.extend(["日本語の検索ツール、とても長い名前のバージョン二".to_owned(), "WWW-a-long-name-".repeat(8)]);
+    let models: Vec<String> = (1..=12).map(|number| format!("{}{number}", "model-".repeat(3 * number))).collect();
+    let [tools, models] = [&tools, &models].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+    let varied = |tool: usize, prompt: usize| {
+        let category = format!("a category with a long name, number {prompt}");
+        json!({"score": (tool * prompt % 5) as f64 / 4.0, "latency_ms": 10 + tool * tool * prompt, "tokens": 500, "category": category})
+    };
+    build("wide", &grid("", &tools, &models, 3, varied).path(""));
+    build("single", &grid("", &["moth"], &["heron"], 1, |_, _| json!({"latency_ms": 0, "tokens": 7})).path(""));
+
+    let mut node = Command::new("node");
+    node.args(["--test", "page.test.js"]).current_dir(repository("tests/browser")).env("PAGES", pages.path(""));
+    Ran::of(&mut node).exits(0);
+}
