@@ -111,6 +111,11 @@ test("markup in an answer stays text, and only http links are live", () =>
     assert.match(await page.locator("meta[http-equiv=Content-Security-Policy]").getAttribute("content"), /^default-src 'none';/);
   }));
 
+test("an empty plan and a single run make working pages", async () => {
+  await visit(urlOf("empty"), async (page) => assert.equal(await count(page), "0 runs"));
+  await visit(urlOf("single", "#tool=moth&prompt=q1"), async (page) => assert.match(await opened(page), /No output was recorded/));
+});
+
 test("tables and charts are there without JavaScript", () => visit(urlOf("docs"), async (page) => {
   assert.equal(await page.locator("#results tbody tr:visible", { hasText: / to / }).count() >= 8, true);
   assert.equal(await page.locator("svg:visible").count(), readdirSync(file("docs", "charts")).length);

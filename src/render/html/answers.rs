@@ -37,17 +37,27 @@ pub struct Texts {
 #[derive(Serialize)]
 struct Shown {
     /// Only when it is not the text that is held for the prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
     prompt: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     /// Title, id, URL, source URL, date and text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     evidence: Vec<[Option<String>; 6]>,
-    /// Name, arguments, result, and whether it failed.
-    calls: Vec<(Option<String>, Option<String>, Option<String>, bool)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<Called>,
     more: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     judged: Vec<Judged>,
 }
+
+/// Name, arguments, result, and whether it failed.
+#[derive(Serialize)]
+struct Called(Option<String>, Option<String>, Option<String>, bool);
 
 #[derive(Serialize)]
 struct Judged {
@@ -224,7 +234,11 @@ fn show(Excerpt { answer, items_left_out }: Excerpt, judged: Vec<Judged>) -> Sho
         error: answer.error,
         reason: answer.reason,
         evidence: evidence.collect(),
-        calls: answer.calls.into_iter().map(|c| (c.name, c.arguments, c.result, c.is_error == Some(true))).collect(),
+        calls: answer
+            .calls
+            .into_iter()
+            .map(|c| Called(c.name, c.arguments, c.result, c.is_error == Some(true)))
+            .collect(),
         more: items_left_out,
         judged,
     }

@@ -49,7 +49,10 @@ fn table(sheet: &Sheet) -> String {
         for (text, column) in row.iter().zip(&sheet.columns) {
             let is_figure = !NAMES.contains(&column.0.as_str()) && *text != none;
             let content = match sheet.view(index, &column.0).filter(|_| is_figure).as_ref().map(View::attribute) {
-                Some(view) => format!("<a href=\"#{view}\">{}</a>", inline(text)),
+                // The longest of figures may break before its numbers.
+                Some(view) => {
+                    format!("<a href=\"#{view}\">{}</a>", inline(text).replace("established (", "established <wbr>("))
+                }
                 None => inline(text),
             };
             let long = NAMES.contains(&column.0.as_str()) && content.width() > SHORT_NAME;

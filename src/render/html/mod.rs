@@ -25,12 +25,16 @@ const SCRIPT: &str = concat!(
     include_str!("script/explore.js"),
 );
 
-/// Every field is markup already.
+/// With more cells than this, a browser lays out charts and details only as they come into view.
+const LARGE: usize = 40;
+
+/// All text here is markup already.
 #[derive(Template)]
 #[template(path = "page.html", config = "src/render/html/askama.toml", escape = "none")]
 struct Page<'a> {
     title: String,
-    status: &'static str,
+    publishable: bool,
+    large: bool,
     style: String,
     script: String,
     simulated: String,
@@ -61,7 +65,8 @@ pub fn page(report: &Report, charts: &[Chart], embedded: &Embedded) -> Result<St
     let (lead, rest) = charts.split_at(charts.len().min(1));
     let page = Page {
         title: escape::markup(&report::title(report)),
-        status: if report.publishable().is_some() { "publishable" } else { "draft" },
+        publishable: report.publishable().is_some(),
+        large: report.figures.cells.len() > LARGE,
         // A browser drops carriage returns before it checks a hash.
         style: [STYLE, chart::STYLE].concat().replace('\r', ""),
         script: SCRIPT.replace('\r', ""),

@@ -41,6 +41,8 @@ fn the_page_works_in_a_browser() {
     build("wide", &grid("", &tools, &models, 3, varied).path(""));
     build("single", &grid("", &["moth"], &["heron"], 1, |_, _| json!({"latency_ms": 0, "tokens": 7})).path(""));
 
+    build("empty", &Project::with("", "", &[json!({"prompt_id": "q1"})]).path(""));
+
     let mut node = Command::new("node");
     node.args(["--test", "page.test.js"]).current_dir(repository("tests/browser")).env("PAGES", pages.path(""));
     Ran::of(&mut node).exits(0);

@@ -93,9 +93,8 @@ fn a_blocked_build_draws_drafts_and_no_mean_for_a_gap() {
 
 #[test]
 fn an_empty_plan_has_a_page_and_no_chart() {
-    let project = grid("", &["none", "moth"], &["heron"], 2, |_, _| json!({}));
-    project.append("bench-report.toml", "[[exclusions]]\nmodel = \"heron\"\nreason = \"Withdrawn.\"\n");
-    project.build(1);
+    let project = Project::with("", "", &[json!({"prompt_id": "q1", "score": 1})]);
+    assert!(project.build(1).list("cells").is_empty());
     assert!(names(&project).is_empty());
     assert!(project.read("reports/report.html").contains("Draft: not publishable."));
 }

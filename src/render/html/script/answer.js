@@ -51,10 +51,10 @@ function answerParts(run) {
     textPart("Reason", answer.reason),
     textPart("Output", answer.output) || el("p", { class: "note" }, "No output was recorded."),
     /\[cut here: [\d,]+ more bytes\]$/.test(answer.output) && el("p", { class: "note" }, "In full: ", query),
-    answer.evidence.length > 0 && part("Evidence", el("ol", {}, answer.evidence.map(evidenceItem))),
-    answer.calls.length > 0 && part("Tool calls", el("ol", {}, answer.calls.map(callItem))),
+    answer.evidence && part("Evidence", el("ol", {}, answer.evidence.map(evidenceItem))),
+    answer.calls && part("Tool calls", el("ol", {}, answer.calls.map(callItem))),
     answer.more > 0 && el("p", { class: "note" }, `${counted(answer.more, "more item")} in the evidence and tool_calls tables.`),
-    answer.judged.length > 0 && part("Judge", answer.judged.map(judgedPart)),
+    answer.judged && part("Judge", answer.judged.map(judgedPart)),
   ];
 }
 

@@ -59,7 +59,7 @@ function columns() {
     column("prompt", "Prompt", ([run]) => run.prompt.id),
     data.repeats > 1 && column("repeat", "Repeat", ([run]) => run.repeat, undefined, "number"),
     data.categories.length > 0 && column("category", "Category", ([run]) => run.prompt.category, undefined, "minor"),
-    column("model", "Model", ([run]) => run.cell.model.name, undefined, "minor"),
+    column("model", "Model", ([run]) => run.cell.model.name, undefined, view.model && "minor"),
     column("tool", "Tool", ([run]) => run.cell.tool.name),
   ];
   const rest = view.against ? [
@@ -73,7 +73,8 @@ function columns() {
     recorded("latency") && column("latency", "Latency", ([run]) => run.latency, ([run]) => durationText(run.latency), "number minor"),
     recorded("tokens") && column("tokens", "Tokens", ([run]) => run.tokens, ([run]) => tokenText(run), "number minor"),
   ];
-  return [...common, ...rest].filter(Boolean);
+  // A side that is named in a header needs no column of its own.
+  return [...common, ...rest].filter((each) => each && !(view.against && view[rivals] && each.key === rivals));
 }
 
 function detail(runs) {

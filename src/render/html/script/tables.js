@@ -22,9 +22,12 @@ function printedValue(text) {
 
 const sheetSorters = [...document.querySelectorAll("table.sheet")].map((table, number) => {
   const [rows, headers, name] = [[...table.tBodies[0].rows], [...table.tHead.rows[0].cells], `table${number + 1}`];
+  let applied;
   function apply() {
     const states = headers.map((_, column) => sortState(view[name], String(column + 1)));
     headers.forEach((header, column) => header.setAttribute("aria-sort", states[column]));
+    if (applied === view[name]) return;
+    applied = view[name];
     const column = states.findIndex((state) => state !== "none");
     if (column < 0) return table.tBodies[0].append(...rows);
     const text = (row) => row.cells[column].textContent;
