@@ -1,4 +1,9 @@
+mod memory;
+
 use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: memory::Bounded = memory::Bounded;
 
 fn main() -> ExitCode {
     bench_report::run(std::env::args_os())

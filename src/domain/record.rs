@@ -294,13 +294,17 @@ impl<'a> Record<'a> {
         }
     }
 
+    #[inline]
     pub fn get(&self, field: Field) -> Value<'_> {
         match self.values[field as usize] {
-            Value::Null if self.given.contains(field) => {
-                self.built.iter().rev().find(|(built, _)| *built == field).map(|(_, text)| text.as_str()).into()
-            }
+            Value::Null if !self.built.is_empty() && self.given.contains(field) => self.built_text(field).into(),
             value => value,
         }
+    }
+
+    #[inline(never)]
+    fn built_text(&self, field: Field) -> Option<&str> {
+        self.built.iter().rev().find(|(built, _)| *built == field).map(|(_, text)| text.as_str())
     }
 
     pub fn scope(&self) -> Scope<'_> {

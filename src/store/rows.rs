@@ -47,12 +47,9 @@ impl Rows {
     /// One value for each of the table's columns, in order.
     pub fn push(&mut self, row: &[Value<'_>]) {
         debug_assert_eq!(row.len(), self.columns.len(), "a row of {}", self.table.name());
-        for (column, &value) in self.columns.iter_mut().zip(row) {
-            if matches!(value, Value::Null) {
-                continue;
-            }
+        for (column, value) in self.columns.iter_mut().zip(row).filter(|(_, value)| !matches!(value, Value::Null)) {
             column.pad(self.len);
-            match (&mut column.builder, value) {
+            match (&mut column.builder, *value) {
                 (Builder::Text(builder), Value::Text(text)) => {
                     self.bytes += text.len();
                     builder.append_value(text);
@@ -61,7 +58,7 @@ impl Rows {
                 (Builder::Float(builder), Value::Float(number)) => builder.append_value(number),
                 (Builder::Flag(builder), Value::Flag(flag)) => builder.append_value(flag),
                 (Builder::Time(builder), Value::Time(micros)) => builder.append_value(micros),
-                _ => unreachable!("{value:?} does not fit its column of {}", self.table.name()),
+                _ => unreachable!("a value does not fit its column of {}", self.table.name()),
             }
             column.len += 1;
         }

@@ -58,7 +58,7 @@ macro_rules! tables {
 
 tables! {
     Results "results" "a planned run and metric, as counted" {
-        tool: Label, model: Label, prompt_id: Label, category: Label, repeat: Int, outcome: Label,
+        tool: Label, model: Label, prompt_id: Text, category: Label, repeat: Int, outcome: Label,
         metric: Label, score: Float, latency_ms: Float, tokens: Float, record_id: Serial,
     }
     Pairs "pairs" "a planned pair and metric, as counted" {
@@ -76,7 +76,7 @@ tables! {
     }
     Runs "runs" "a run record, as recorded" {
         record_id: Serial, source: Int, path: Label, line: Serial, valid: Flag,
-        tool: Label, model: Label, prompt_id: Label, repeat: Int, repeat_label: Label,
+        tool: Label, model: Label, prompt_id: Text, repeat: Int, repeat_label: Label,
         category: Label, status: Label, score: Float, judge: Label, grounded: Flag,
         latency_ms: Float, cold: Flag, tokens: Float, tokens_approximate: Flag, raw_tokens: Float,
         serialization_ms: Float, billed_tokens: Float, cost_usd: Float,

@@ -16,6 +16,9 @@ use super::file::TableSink;
 use super::{Destination, FORMAT_VERSION, Kind, Rows, Table, Tables, VERSION_KEY};
 use crate::error::{Fatal, Result};
 
+/// On prose, level 1 is a tenth larger than level 3, and level 3 a third slower than this.
+const ZSTD_LEVEL: i32 = 2;
+
 pub struct RowGroup {
     table: Table,
     chunks: Vec<ArrowColumnChunk>,
@@ -87,7 +90,7 @@ impl Writers {
 
 fn properties(table: Table) -> WriterProperties {
     let mut builder = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true)
         .set_write_batch_size(4096)

@@ -1,13 +1,10 @@
 //! Finds credentials and home-directory paths in text, and masks them.
 //!
-//! Every byte of every record passes through here, so a literal search finds the
-//! candidates and only those are looked at closely.
+//! Every byte of every record passes through here. Each cue has a pair of bytes that prose
+//! rarely has, so a table of pairs finds the candidates, and only those are looked at closely.
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, MatchKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -56,7 +53,7 @@ const CUES: &[(&str, Shape)] = &[
     ("pplx-", Prefixed(30)), ("tvly-", Prefixed(20)), ("ctx7sk-", Prefixed(20)), ("npm_", Prefixed(34)),
     ("pypi-", Prefixed(50)),
     ("AKIA", Aws), ("ASIA", Aws), ("eyJ", Jwt),
-    ("Bearer ", Authorization), ("bearer ", Authorization), (": Basic ", Authorization),
+    ("Bearer ", Authorization), (": bearer ", Authorization), (": Basic ", Authorization),
     ("-----BEGIN ", Pem), ("://", UrlUser),
     ("ey=", Assigned), ("EY=", Assigned), ("en=", Assigned), ("EN=", Assigned), ("et=", Assigned),
     ("ET=", Assigned), ("rd=", Assigned), ("RD=", Assigned), ("ig=", Assigned), ("re=", Assigned),
@@ -69,30 +66,71 @@ const CUES: &[(&str, Shape)] = &[
 /// No secret or home path is shorter.
 const SHORTEST: usize = 8;
 
-static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build(CUES.iter().map(|(cue, _)| cue))
-        .expect("a few short literals always fit")
-});
+/// Where a cue's telling pair starts: it ends at the last punctuation mark, or else the last capital.
+const fn anchor(cue: &[u8]) -> usize {
+    let (mut at, mut capital) = (cue.len() - 1, 0);
+    while at > 0 && !cue[at].is_ascii_punctuation() {
+        if capital == 0 && cue[at].is_ascii_uppercase() {
+            capital = at;
+        }
+        at -= 1;
+    }
+    (if at > 0 { at } else { capital }).saturating_sub(1)
+}
+
+const ANCHORS: [usize; CUES.len()] = {
+    let (mut anchors, mut index) = ([0; CUES.len()], 0);
+    while index < CUES.len() {
+        anchors[index] = anchor(CUES[index].0.as_bytes());
+        index += 1;
+    }
+    anchors
+};
+
+/// By second byte, then first: whether some cue has that telling pair.
+static PAIRS: [[bool; 256]; 256] = {
+    let (mut pairs, mut index) = ([[false; 256]; 256], 0);
+    while index < CUES.len() {
+        let cue = CUES[index].0.as_bytes();
+        pairs[cue[ANCHORS[index] + 1] as usize][cue[ANCHORS[index]] as usize] = true;
+        index += 1;
+    }
+    pairs
+};
+
+fn next_pair(bytes: &[u8], from: usize) -> Option<usize> {
+    const BLOCK: usize = 32;
+    (from..bytes.len()).step_by(BLOCK).find_map(|start| {
+        // No pair is all small letters and spaces. Without a branch, this looks at a block at once.
+        let is_plain =
+            |block: &[u8; BLOCK]| block.iter().fold(true, |all, b| all & (b.is_ascii_lowercase() | (*b == b' ')));
+        let block = &bytes[start..bytes.len().min(start + BLOCK + 1)];
+        if block.first_chunk().is_some_and(is_plain)
+            && block[BLOCK..].iter().all(|b| b.is_ascii_lowercase() | (*b == b' '))
+        {
+            return None;
+        }
+        block.windows(2).position(|pair| PAIRS[usize::from(pair[1])][usize::from(pair[0])]).map(|at| start + at)
+    })
+}
 
 /// Each secret or home path in `text`, in order.
 pub fn find(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> + '_ {
-    let mut from = 0;
-    let mut done = 0;
+    let bytes = text.as_bytes();
+    let (mut from, mut done) = (if text.len() < SHORTEST { text.len() } else { 0 }, 0);
     std::iter::from_fn(move || {
-        if text.len() < SHORTEST {
-            return None;
-        }
         loop {
-            let cue = SEARCH.find(aho_corasick::Input::new(text).range(from..))?;
-            match examine(text, cue.range(), CUES[cue.pattern().as_usize()].1) {
-                Some((kind, range)) => {
-                    let range = range.start.max(done)..range.end;
-                    (from, done) = (range.end, range.end);
-                    return Some((kind, range));
-                }
-                None => from = cue.start() + 1,
+            let pair = next_pair(bytes, from)?;
+            from = pair + 1;
+            let found = CUES.iter().zip(ANCHORS).find_map(|(&(cue, shape), anchor)| {
+                let start =
+                    pair.checked_sub(anchor).filter(|&start| start >= done && bytes[start] == cue.as_bytes()[0])?;
+                bytes[start..].starts_with(cue.as_bytes()).then(|| examine(text, start..start + cue.len(), shape))?
+            });
+            if let Some((kind, range)) = found {
+                let start = range.start.max(done);
+                (from, done) = (from.max(range.end), range.end);
+                return Some((kind, start..range.end));
             }
         }
     })
@@ -296,6 +334,18 @@ mod tests {
         }
         assert_eq!(find(&pem).next().map(|hit| hit.0), Some(Kind::PrivateKey));
         assert!(!mask(&pem).contains(BODY));
+    }
+
+    #[test]
+    fn every_cue_is_found_at_every_offset() {
+        for (cue, _) in CUES {
+            for offset in 0..70 {
+                let text = format!("{}{cue}{}", " ".repeat(offset), "x".repeat(70));
+                let pairs =
+                    std::iter::successors(next_pair(text.as_bytes(), 0), |at| next_pair(text.as_bytes(), at + 1));
+                assert!(pairs.into_iter().any(|at| at == offset + anchor(cue.as_bytes())), "{cue} at {offset}");
+            }
+        }
     }
 
     #[test]

@@ -162,7 +162,7 @@ fn each_kind_of_damage_blocks_and_is_named() {
         (
             |p| p.edit("run/snapshots/corpus.yml", "What is q.2?", "What was q.2?"),
             "prompt-changed",
-            "all 4 cells, prompt q.2",
+            "docs with y, prompt q.2",
         ),
         (
             |p| p.edit("run/snapshots/corpus.yml", "id: q.2", "id: q.9"),

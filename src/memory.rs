@@ -1,0 +1,51 @@
+//! Turns running out of memory into a message and exit status 2, where Rust would abort.
+//!
+//! One step of a `jq` filter, such as `"x" * 1e12`, can ask for any amount before its result is
+//! seen, so only the allocator is in a position to refuse it.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::io::Write;
+
+/// Nothing within the other limits needs a block this large.
+const LARGEST_BLOCK: usize = 3 << 30;
+
+const REFUSAL: &[u8] = b"error: out of memory, or past the limit of 3 GiB for one value\n  \
+    help: Check that no `jq` filter or query builds a huge value, or allow more memory.\n";
+
+pub struct Bounded;
+
+#[inline]
+fn granted(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+    match (size <= LARGEST_BLOCK).then(allocate) {
+        Some(block) if !block.is_null() => block,
+        _ => refuse(),
+    }
+}
+
+#[cold]
+fn refuse() -> ! {
+    // Neither of these allocates. To the output folder this is a kill, which it survives.
+    let _ = std::io::stderr().write_all(REFUSAL);
+    std::process::exit(2)
+}
+
+// SAFETY: every call is passed to the system's allocator unchanged, and nothing here unwinds.
+unsafe impl GlobalAlloc for Bounded {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        granted(layout.size(), || unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        granted(layout.size(), || unsafe { System.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        granted(size, || unsafe { System.realloc(block, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}

@@ -1,0 +1,72 @@
+//! Stored tables open in later releases, and in other engines.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::outputs::strip_publishing;
+use crate::support::{Project, Ran, repository};
+
+/// Later releases may add keys, but what was said must still be said.
+#[track_caller]
+fn assert_still_holds(then: &Value, now: &Value, path: &str) {
+    match then {
+        Value::Object(keys) => {
+            keys.iter().for_each(|(key, value)| assert_still_holds(value, &now[key], &format!("{path}.{key}")))
+        }
+        Value::Array(items) => {
+            assert_eq!(Some(items.len()), now.as_array().map(Vec::len), "{path}");
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| assert_still_holds(item, &now[index], &format!("{path}[{index}]")));
+        }
+        _ => assert_eq!(then, now, "{path}"),
+    }
+}
+
+#[test]
+fn version_1_tables_still_open_and_give_the_same_report() {
+    let project = Project::new();
+    project.copy(&repository("tests/format-1/reports"), "reports");
+    let then = project.summary("reports");
+    project.run(&["report"]).exits(0);
+    assert_still_holds(&then.0, &project.summary("reports").0, "summary");
+    for table in project.path("reports/tables").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let name = table.file_stem().unwrap().to_str().unwrap();
+        // Text that cannot be read always blocks, so a publishable set has none.
+        assert_eq!(project.query(&format!("SELECT * FROM {name}")).is_empty(), name == "rejected", "{name}");
+    }
+}
+
+fn python() -> Command {
+    Command::new(std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into()))
+}
+
+#[test]
+#[ignore = "needs Python with perf/requirements.txt; set PYTHON to choose it"]
+fn the_tables_open_in_duckdb_polars_and_pyarrow() {
+    let project = Project::copy_of(&repository("benchmark/search"));
+    strip_publishing(&project);
+    project.build(0);
+    Ran::of(python().arg(repository("perf/engines.py")).arg(project.path("")))
+        .exits(0)
+        .says("17 tables, 3 engines, 2 equal means");
+}
+
+#[test]
+#[ignore = "needs Python with perf/requirements.txt; set PYTHON to choose it"]
+fn the_speed_comparison_runs_and_its_peers_agree() {
+    let work = Project::new();
+    let mut command = python();
+    command.arg(repository("perf/compare.py")).args([
+        "--binary",
+        crate::support::BINARY,
+        "--prompts",
+        "100",
+        "--rounds",
+        "1",
+        "--work",
+    ]);
+    Ran::of(command.arg(work.path(""))).exits(0).says("10,000 runs");
+}
