@@ -65,23 +65,35 @@ pub fn guess(table: &Table, rows: &[usize], layout: &Layout, mapping: &mut Mappi
         is_own(Field::Repeat, column) || (column.values.len() * 2 <= rows.len() && key.is_split_by(column))
     };
     let mut repeat = candidates(table, Field::Repeat).into_iter().find(usable);
+    let mut unrepeated = Key { rows, columns: key.columns.clone() };
     // A label that is new in every file would hide what else differs between the files.
     key.columns.extend(repeat.filter(|column| is_counter(column)));
 
     let mut parts: Vec<(String, String)> = tool.iter().map(|column| (quoted(column), column.jq())).collect();
     let mut sole = tool;
     let files = Column::of(Vec::new(), table.files.iter().map(usize::to_string));
+    // What one launch of the harness wrote, as far as that can be told.
+    let launch: Vec<&Column> = [Some(&files), repeat].into_iter().flatten().collect();
+    let launches = distinct(&launch, rows);
     for column in table.columns.iter().filter(|_| prompt.is_some()) {
         let values = distinct(&[column], rows);
-        let labelled = repeat.is_some_and(|repeat| std::ptr::eq(repeat, column));
-        if labelled || !(2..=SETTING_VALUES).contains(&values) || is_outcome(table, column) || key.is_enough() {
+        let is_repeat = repeat.is_some_and(|repeat| std::ptr::eq(repeat, column));
+        if is_repeat || !(2..=SETTING_VALUES).contains(&values) || is_outcome(table, column) {
             continue;
         }
-        let by_file = distinct(&[&files], rows);
-        let per_file = values < by_file && distinct(&[&files, column], rows) == by_file && key.is_split_by(column);
-        if !per_file && (key.runs_with(column) < rows.len() || rows.len() < 2 * values) {
+        let is_setting = values < launches && distinct(&[&launch[..], &[column]].concat(), rows) == launches;
+        if key.is_enough() {
+            if is_setting && unrepeated.is_split_by(column) {
+                mapping.doubts.push(format!("{} differs between repeats that are counted together. If it is what you compare, make it part of the tool.", quoted(column)));
+            }
             continue;
         }
+        let labelled = Key { rows, columns: key.columns.iter().copied().chain(repeat).collect() };
+        let completes = !labelled.is_enough() && labelled.runs_with(column) == rows.len() && rows.len() >= 2 * values;
+        if !(completes || (is_setting && key.is_split_by(column))) {
+            continue;
+        }
+        unrepeated.columns.push(column);
         key.columns.push(column);
         if repeat.is_none() && is_counter(column) {
             mapping.doubts.push(format!(

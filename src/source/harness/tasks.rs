@@ -81,9 +81,11 @@ impl Group {
             }
         }
         let headline = |log: &Log| log.metrics.first().map(|(metric, _)| metric.name.clone());
+        // A log in which every run failed has no scores, and must not leave the comparison for that.
+        let same_scorer = self.logs.iter().find_map(headline).zip(headline(log)).is_none_or(|(a, b)| a == b);
         let slice = |other: &Log| log.harness != Harness::Promptfoo && other.traits == log.traits;
         namesakes().any(|other| other.size == log.size && (shared > 0 || slice(other)))
-            || (confirmed > 0 && first.size == log.size && headline(first) == headline(log))
+            || (confirmed > 0 && first.size == log.size && same_scorer)
     }
 
     fn add(&mut self, log: Log) {

@@ -87,6 +87,23 @@ fn what_only_the_path_or_a_setting_tells_is_never_pooled() {
 }
 
 #[test]
+fn a_setting_that_hides_among_the_repeats_is_noticed() {
+    let written = |field: &str, label: fn(usize) -> Value| {
+        let project = Project::new();
+        let launch = |n: usize| {
+            answers(n, json!({"agent": "cli", "model": "m", "docs": if n > 2 { "on" } else { "off" }, field: label(n)}))
+        };
+        project.write_lines("runs.jsonl", &(1..=4).flat_map(launch).collect::<Vec<_>>());
+        project
+    };
+    for project in [written("run_id", |n| json!(format!("r{n}"))), written("seed", |n| json!(42 + n % 2))] {
+        project.run(&["init"]).exits(0).says("differ in `docs`");
+        assert_mean(&project.build(0), "cli + on", "m", 7.0 / 8.0);
+    }
+    written("trial", |n| json!(n)).run(&["init"]).exits(0).says("`docs` differs between repeats");
+}
+
+#[test]
 fn records_inside_an_object_and_a_wider_scale_are_found() {
     let project = Project::new();
     let results = json!([{"id": "a", "rating": 5}, {"id": "b", "rating": 2}]);

@@ -138,7 +138,15 @@ fn tasks_with_different_prompts_are_never_pooled() {
 fn the_prompts_and_not_the_names_tell_tasks_apart() {
     let project = with_logs("inspect/clean.json");
     rerun(&project, "same", |log| log["eval"]["task"] = json!("sums_with_notes"));
-    assert_eq!(built(&project, 0).cell("sums_with_notes", "mock/model-x")["complete"], true);
+    rerun(&project, "down", |log| {
+        log["eval"]["task"] = json!("sums_with_outage");
+        for sample in log["samples"].as_array_mut().unwrap() {
+            (sample["scores"], sample["error"]) = (json!({}), json!({"message": "Outage"}));
+        }
+    });
+    let summary = built(&project, 0);
+    assert_eq!(summary.cell("sums_with_notes", "mock/model-x")["runs"]["ok"], 8);
+    assert_eq!(summary.cell("sums_with_outage", "mock/model-x")["runs"]["error"], 8);
 
     let project = with_logs("inspect/clean.json");
     let ask_otherwise = |log: &mut Value, text: &str| {
