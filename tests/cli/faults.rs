@@ -135,7 +135,8 @@ fn builds_into_one_folder_do_not_mix_and_a_query_sees_one_version() {
 fn a_damaged_table_is_refused_by_name_and_rebuilt() {
     type Damage = fn(Vec<u8>) -> Vec<u8>;
     let flip: Damage = |mut bytes| {
-        bytes[40] ^= 0x10;
+        let at = bytes.len() / 4;
+        bytes[at] ^= 0x10;
         bytes
     };
     for (table, damage) in [
