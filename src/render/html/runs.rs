@@ -73,9 +73,9 @@ struct Cell {
 #[derive(Serialize)]
 struct Run(u8, Vec<Option<f64>>, Option<Record>);
 
-/// Its id, its path's index, its line, latency and tokens, and whether those are approximate.
+/// Its row among the run records, its path's index, its line, latency and tokens, and whether those are approximate.
 #[derive(Serialize)]
-struct Record(i64, usize, Option<u64>, Option<f64>, Option<f64>, u8);
+struct Record(usize, usize, Option<u64>, Option<f64>, Option<f64>, u8);
 
 #[derive(Serialize)]
 struct Pair {
@@ -103,7 +103,7 @@ impl Embedded {
             });
             let latency = runs.latency_ms.get(row).map(|ms| (ms * 10.0).round() / 10.0);
             let approximate = runs.tokens_approximate.flag(row) == Some(true);
-            Record(runs.keys.id(row), path, place.line, latency, runs.tokens.get(row), approximate.into())
+            Record(row, path, place.line, latency, runs.tokens.get(row), approximate.into())
         };
         let cell = |cell: &CellRuns| {
             let run = |slot: usize| {

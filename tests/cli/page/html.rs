@@ -27,6 +27,10 @@ fn answers_keep_to_their_budget_and_disagreements_come_first() {
     let said = format!("The text of {} listed runs is left out", 80 - answers.as_object().unwrap().len());
     assert!(project.read("reports/report.html").contains(&said));
     assert_eq!(offered_rows(&project), [80]);
+    // A run whose text is left out is looked up by its row.
+    let row = &data(&project)["cells"][1]["runs"][38][2][0];
+    let found = project.query(&format!("SELECT * FROM outputs LIMIT 1 OFFSET {row}"));
+    assert!(found[0]["output"].as_str().unwrap().starts_with("1/39 "));
 }
 
 #[test]

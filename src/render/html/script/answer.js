@@ -42,8 +42,9 @@ function callItem([name, given, result, failed]) {
 
 function answerParts(run) {
   const { answer } = run;
-  if (run.id == null) return el("p", {}, "This run is in the plan, but no record of it was found.");
-  const query = el("code", {}, `bench-report query "SELECT * FROM outputs WHERE record_id = ${run.id}" --format json`);
+  if (run.row == null) return el("p", {}, "This run is in the plan, but no record of it was found.");
+  // By position, since a name from a record must not end up in a command that someone pastes.
+  const query = el("code", {}, `bench-report query "SELECT * FROM outputs LIMIT 1 OFFSET ${run.row}" --format json`);
   if (!answer) return el("p", {}, "This run's text is not in the page. To read it: ", query);
   return [
     textPart("Prompt as this run recorded it", answer.prompt),

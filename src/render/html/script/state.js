@@ -13,10 +13,10 @@ const cells = data.cells.map((stored, index) => {
   const cell = { index, tool: data.tools[stored.tool], model: data.models[stored.model] };
   cell.name = `${cell.tool.name} with ${cell.model.name}`;
   cell.runs = stored.runs.map(([outcome, scores, record], slot) => {
-    const [id, path, line, latency, tokens, approximate] = record ?? [];
+    const [row, path, line, latency, tokens, approximate] = record ?? [];
     const promptIndex = Math.floor(slot / data.repeats);
     return {
-      cell, slot, scores, id, line, latency, tokens, approximate, promptIndex,
+      cell, slot, scores, row, line, latency, tokens, approximate, promptIndex,
       path: data.paths[path],
       outcome: data.outcomes[outcome],
       prompt: data.prompts[promptIndex],
