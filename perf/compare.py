@@ -43,13 +43,16 @@ def run_once(command: Command) -> Measured:
     return Measured(time.perf_counter() - start, kib / 1024, stdout)
 
 
-def in_turn(commands: dict[str, Command], rounds: int, scratch: Path) -> dict[str, Measured]:
+def in_turn(commands: dict[str, Command], inputs: dict[str, Path], rounds: int, scratch: Path) -> dict[str, Measured]:
     """Medians over rounds in which each command runs once, so that a busy moment hits all alike."""
     runs: dict[str, list[Measured]] = {name: [] for name in commands}
     for _ in range(rounds):
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         for name, command in commands.items():
+            if name in inputs:
+                # Untimed, so that nobody pays for a cold disk cache.
+                run_once([*PEERS, "read", inputs[name]])
             runs[name].append(run_once(command))
     middle = statistics.median
     return {
@@ -111,7 +114,8 @@ def compare(binary: Path, work: Path, runs: int, rounds: int) -> None:
         "query": query,
         "their query": [*PEERS, "duckdb-query", out / "ours/tables/results.parquet"],
     }
-    took = in_turn(commands, rounds, out)
+    inputs = {name: work / name for name in ("tenth", "long", "directory", "usual")} | {"ours": large, "fields": large}
+    took = in_turn(commands, inputs, rounds, out)
     ours = our_figures(out / "ours")
     for peer in ("Polars", "DuckDB", "their query"):
         require_equal(ours, json.loads(took[peer].stdout), peer)

@@ -25,13 +25,10 @@ pub fn id(grid: &Grid, cell: &CellRuns) -> CellId {
 pub fn all(benchmark: &Benchmark, counted: &Counted) -> Vec<Cell> {
     let (grid, runs) = (&counted.grid, &counted.records.runs);
     let groups = grid.groups();
-    // A source that gives a status anywhere is taken to record every failure.
-    let mut with_status = vec![false; benchmark.retries.len()];
-    for row in (0..runs.keys.len).filter(|&row| runs.status.code(row).is_some()) {
-        with_status[runs.keys.source(row)] = true;
-    }
+    let reported = reported_by_source(benchmark, grid, runs);
     let one = |cell: &CellRuns| {
-        let status_recorded = cell.rows_where(Outcome::was_run).all(|(_, row)| with_status[runs.keys.source(row)]);
+        let sources = cell.rows_where(Outcome::was_run).map(|(_, row)| reported[cell.model][runs.keys.source(row)]);
+        let reports = sources.min().unwrap_or(Reported::Nothing);
         let scorers: Vec<Scorer<'_>> =
             (0..grid.metrics.len()).map(|metric| Scorer::new(grid, cell, metric, benchmark.confidence)).collect();
         let scores = |prompts: &[usize]| {
@@ -49,13 +46,13 @@ pub fn all(benchmark: &Benchmark, counted: &Counted) -> Vec<Cell> {
         let whole = usage(&groups[0].1);
         let category_runs = |prompts| {
             let part = usage(prompts);
-            CategoryRuns { tally: tally(&part, status_recorded), latency_ms: part.latency(), tokens: part.tokens() }
+            CategoryRuns { tally: tally(&part, reports), latency_ms: part.latency(), tokens: part.tokens() }
         };
         Cell {
             id: id(grid, cell),
             baseline: grid.plan.baseline == Some(cell.tool),
             complete: cell.is_complete(),
-            tally: tally(&whole, status_recorded),
+            tally: tally(&whole, reports),
             metrics: scores(whole.prompts),
             categories: Named(by_category().map(|(name, prompts)| (name, scores(prompts))).collect()),
             category_runs: Named(by_category().map(|(name, prompts)| (name, category_runs(prompts))).collect()),
@@ -87,17 +84,45 @@ pub fn add_unavailable_reasons(counted: &Counted, tables: &Tables, cells: &mut [
     Ok(())
 }
 
-fn tally(usage: &Usage<'_>, status_recorded: bool) -> Tally {
+/// Which failures a source can be trusted to have recorded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reported {
+    Nothing,
+    /// It has an `error` field, which does not tell a timeout from anything else.
+    Errors,
+    Statuses,
+}
+
+/// By model, then source: a status on one run vouches for the others, but never for another model's.
+fn reported_by_source(benchmark: &Benchmark, grid: &Grid, runs: &store::Runs) -> Vec<Vec<Reported>> {
+    let mut reported = vec![vec![Reported::Nothing; benchmark.retries.len()]; grid.plan.models.len()];
+    for cell in &grid.cells {
+        for (_, row) in cell.rows_where(|_| true) {
+            let known = &mut reported[cell.model][runs.keys.source(row)];
+            if *known != Reported::Statuses {
+                *known = match runs.status.get(row) {
+                    None => *known,
+                    Some("error") if runs.has(row, Field::Error) => Reported::Errors,
+                    Some(_) => Reported::Statuses,
+                };
+            }
+        }
+    }
+    reported
+}
+
+fn tally(usage: &Usage<'_>, reported: Reported) -> Tally {
     let mut runs = Runs::default();
     usage.slots().for_each(|slot| runs.0[usage.cell.outcomes[slot] as usize] += 1);
     // A limit tells a timeout only where there is a latency to hold against it.
     let timed =
         || usage.slots().all(|slot| usage.cell.row(slot).is_some_and(|row| usage.runs.latency_ms.get(row).is_some()));
     let rate = |count: u64| count as f64 / runs.planned() as f64;
-    let timeouts_known = status_recorded || (usage.grid.plan.timeout_ms.is_some() && timed());
+    let timeouts_known = reported == Reported::Statuses || (usage.grid.plan.timeout_ms.is_some() && timed());
     Tally {
         runs,
-        error_rate: (usage.all_run && status_recorded).then(|| rate(runs.of(Outcome::Error) + runs.of(Outcome::Crash))),
+        error_rate: (usage.all_run && reported >= Reported::Errors)
+            .then(|| rate(runs.of(Outcome::Error) + runs.of(Outcome::Crash))),
         timeout_rate: (usage.all_run && timeouts_known).then(|| rate(runs.of(Outcome::Timeout))),
     }
 }

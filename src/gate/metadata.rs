@@ -101,6 +101,11 @@ fn check_scopes(case: &Case<'_>) -> Result<()> {
     categories.sort_unstable();
     categories.dedup();
     let tools: Vec<&str> = tools.collect();
+    // A category that only the records give may be absent because those records are.
+    let gaps = case.grid.cells.iter().any(|cell| !cell.is_complete());
+    if gaps && plan.prompts.iter().any(|prompt| prompt.category.is_none()) {
+        categories.extend(case.benchmark.rules.iter().filter_map(|rule| rule.category.as_deref()));
+    }
     for rule in case.benchmark.rules.iter().filter(|_| !plan.cells.is_empty()) {
         for (what, named, known) in [("tool", &rule.tool, &tools), ("category", &rule.category, &categories)] {
             if let Some(name) = named.as_deref().filter(|name| !known.contains(name)) {

@@ -1,7 +1,7 @@
 //! What a benchmark needs, beyond complete data, before it goes into a README or backs a claim.
 
 use super::Case;
-use crate::domain::Field;
+use crate::domain::{Field, Outcome};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::{list, secret};
 
@@ -46,6 +46,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         }
     }
     partial_figures(case, found);
+    untimed_runs(case, found);
     // The config, the plan and the rubric are printed and stored too.
     let settings = serde_json::to_string(benchmark).unwrap_or_default();
     if let Some((kind, _)) = secret::find(&settings).find(|(kind, _)| *kind != secret::Kind::HomePath) {
@@ -65,6 +66,18 @@ fn partial_figures(case: &Case<'_>, found: &mut Collector) {
         ];
         for (_, cause) in causes.into_iter().filter(|(applies, _)| *applies) {
             found.add(Notice::new(Code::PartialFigure, cause).about(Scope::cell(&cell.id.tool, &cell.id.model)));
+        }
+    }
+}
+
+fn untimed_runs(case: &Case<'_>, found: &mut Collector) {
+    let latency = &case.counted.records.runs.latency_ms;
+    for cell in case.grid.cells.iter().filter(|_| case.grid.plan.timeout_ms.is_some()) {
+        if cell.rows_where(Outcome::is_answer).any(|(_, row)| latency.get(row).is_none()) {
+            let notice =
+                Notice::new(Code::PartialFigure, "`timeout_ms` cannot be applied to answers that have no latency")
+                    .remedy("Record `latency_ms`, or map it with `fields`.");
+            found.add(notice.about(Scope::cell(case.grid.tool(cell), case.grid.model(cell))));
         }
     }
 }

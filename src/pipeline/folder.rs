@@ -95,6 +95,17 @@ impl OutputFolder {
         Ok(())
     }
 
+    /// Removes an earlier build's outputs from a folder that now only holds those of several tasks.
+    pub fn retire(path: &Path) -> Result<()> {
+        let tables = Table::ALL.iter().map(|table| path.join(TABLES).join(table.file_name()));
+        let texts = outputs::possible_names().into_iter().map(|name| path.join(name));
+        for file in texts.filter(|file| is_signed(file)).chain(tables.filter(|file| store::was_written_by_us(file))) {
+            ignore_absent(fs::remove_file(&file)).doing("remove", &file)?;
+        }
+        [TABLES, CHARTS].into_iter().for_each(|name| _ = fs::remove_dir(path.join(name)));
+        Ok(())
+    }
+
     fn refuse_to_overwrite(&self, names: &[String]) -> Result<()> {
         let is_table = |name: &str| name.starts_with(TABLES);
         let is_ours = |name: &String| {
@@ -161,7 +172,8 @@ fn lock_handle(folder: &Path) -> Option<File> {
     File::options().create(true).append(true).read(true).open(folder.join(".bench-report-lock")).ok()
 }
 
-fn is_signed(path: &Path) -> bool {
+/// Whether a file says that we wrote it.
+pub fn is_signed(path: &Path) -> bool {
     let mut head = Vec::new();
     path.is_file()
         && File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok()

@@ -9,7 +9,7 @@ mod pool;
 pub mod publish;
 
 pub use discover::{built_folder, configs};
-pub use folder::{OutputFolder, open_tables, refuse_if_interrupted};
+pub use folder::{OutputFolder, is_signed, open_tables, refuse_if_interrupted};
 pub use ingest::{Ingested, Progress, ingest};
 pub use outputs::{OutputFile, outputs, possible_names};
 

@@ -1,6 +1,6 @@
 //! The Beta distribution, accurate at any shape.
 
-use statrs::function::beta::checked_beta_reg;
+use statrs::function::beta::{checked_beta_reg, checked_ln_beta};
 use statrs::function::erf::erfc;
 
 /// statrs cuts its continued fraction short, and near the mean that needs about the square root of
@@ -45,19 +45,48 @@ fn log_excess(t: f64) -> f64 {
     }
 }
 
-/// By bisection, which cannot diverge.
+/// Newton's method inside a bracket. A step that would leave the bracket halves it instead, so it cannot diverge.
 pub fn quantile(p: f64, a: f64, b: f64) -> f64 {
+    let (mean, n) = (a / (a + b), a + b);
+    let scale = checked_ln_beta(a, b).unwrap_or(f64::NAN);
     let (mut low, mut high) = (0.0, 1.0);
-    for _ in 0..46 {
-        let middle = 0.5 * (low + high);
-        if cdf(middle, a, b) < p { low = middle } else { high = middle }
+    let mut x = (mean - 2.0 * (mean * (1.0 - mean) / (n + 1.0)).sqrt()).max(mean / 20.0);
+    for _ in 0..100 {
+        let excess = cdf(x, a, b) - p;
+        if excess < 0.0 {
+            low = x
+        } else {
+            high = x
+        }
+        let step = excess / ((a - 1.0) * x.ln() + (b - 1.0) * (-x).ln_1p() - scale).exp();
+        // The error after a step is about its square.
+        if step.abs() < 1e-9 * x * (1.0 - x) / n.sqrt().max(1.0) {
+            return x - step;
+        }
+        x = if low < x - step && x - step < high { x - step } else { 0.5 * (low + high) };
+        if high - low < 1e-15 {
+            break;
+        }
     }
-    0.5 * (low + high)
+    x
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quantile_inverts_the_cdf_at_any_shape() {
+        let shapes = [1e-3_f64, 0.3, 1.0, 7.5, 400.0, 1999.0, 2001.0, 3e6, 4e10, 2e13];
+        for (a, b) in
+            shapes.into_iter().flat_map(|a| shapes.map(|b| (a, b))).filter(|(a, b)| (1e-7..1e7).contains(&(a / b)))
+        {
+            for p in [0.025, 0.0005] {
+                let x = quantile(p, a, b);
+                assert!(cdf(x - 1e-9, a, b) <= p && p <= cdf(x + 1e-9, a, b), "{p} {a} {b}: {x}");
+            }
+        }
+    }
 
     #[test]
     fn the_cdf_matches_scipy_on_both_sides_of_the_switch() {

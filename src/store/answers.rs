@@ -6,7 +6,7 @@ use std::hash::Hasher;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Runs, Table, Tables};
-use crate::domain::{Call, Evidence, Value};
+use crate::domain::{Call, Evidence, FieldSet, Value};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Scope, Severity};
 use crate::text::sha256;
@@ -39,7 +39,7 @@ fn columns_after(table: Table, skipped: usize) -> Vec<&'static str> {
 }
 
 /// Where a record was written and how, as opposed to what it says.
-const PROVENANCE: [&str; 6] = ["record_id", "source", "path", "line", "given_fields", "null_fields"];
+const PROVENANCE: [&str; 5] = ["record_id", "source", "path", "line", "given_fields"];
 
 impl Tables {
     /// The answers of the run records with these sorted `ids`. The caller bounds how many.
@@ -91,8 +91,13 @@ impl Tables {
             self.scan_records(table, &columns, ids, &mut |id, row| {
                 let mut hash = Xxh3Default::new();
                 hash.write_usize(table as usize);
-                for value in row {
+                for (value, column) in row.iter().zip(&columns) {
                     match *value {
+                        // Null and absent say the same, except of the few settings where null is a value.
+                        Value::Int(nulls) if *column == "null_fields" => {
+                            let telling = FieldSet(nulls as u64).iter().filter(|field| field.null_is_a_value());
+                            hash.write_u64(telling.map(|field| 1 << field as u8).sum());
+                        }
                         Value::Null => hash.write_u8(0),
                         Value::Flag(flag) => hash.write_u8(1 + u8::from(flag)),
                         Value::Int(number) | Value::Time(number) => hash.write_i128(i128::from(number) << 8 | 3),

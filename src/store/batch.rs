@@ -9,6 +9,16 @@ use crate::source::{FileInfo, Location, Sink};
 /// Past this, a table's rows are compressed at once, however much a `jq` filter emits.
 const FLUSH_BYTES: usize = 24 << 20;
 
+/// For each field, the column of `runs` that has its name.
+const RUN_COLUMNS: [Option<usize>; Field::COUNT] = {
+    let (mut columns, mut index) = ([None; Field::COUNT], 0);
+    while index < Field::COUNT {
+        columns[index] = Table::Runs.position(Field::ALL[index].name());
+        index += 1;
+    }
+    columns
+};
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Counts {
     pub records: u64,
@@ -42,40 +52,56 @@ impl<'e> Batch<'e> {
         Ok((self.done.into_iter().chain(rest).collect::<Result<_>>()?, self.counts))
     }
 
-    fn push(&mut self, table: Table, row: &[Value<'_>]) {
+    #[inline(always)]
+    fn add(&mut self, table: Table, fill: impl FnOnce(&mut Rows)) {
         let slot = &mut self.rows[table as usize];
-        slot.get_or_insert_with(|| Rows::new(table)).push(row);
+        fill(slot.get_or_insert_with(|| Rows::new(table)));
         if let Some(full) = slot.take_if(|rows| rows.bytes() > FLUSH_BYTES) {
             self.done.push(self.encoders.encode(full));
         }
     }
 
-    fn run(&mut self, id: Value<'_>, head: [Value<'_>; 10], record: &Record<'_>) {
-        use Field::*;
-        let get = |field| record.get(field);
+    fn push(&mut self, table: Table, row: &[Value<'_>]) {
+        self.add(table, |rows| rows.push(row));
+    }
+
+    /// A run has few of the many columns, so only those are visited.
+    fn run(&mut self, id: Value<'_>, at: Location<'_>, record: &Record<'_>) {
         let (bare, named) = match record.scores.split_first() {
             Some((first, rest)) if first.metric == "score" => (first.value, rest),
             _ => (None, &record.scores[..]),
         };
-        // A source may name one judge for all its records; a run has one only if it carries scores.
-        let judge = if record.scores.is_empty() { Value::Null } else { get(Judge) };
-        let count = |n: usize| n as i64;
-        let [_, source, path, line, valid, tool, model, prompt, repeat, label] = head;
-        #[rustfmt::skip]
-        self.push(Table::Runs, &[
-            id, source, path, line, valid, tool, model, prompt, repeat, label,
-            get(Category), get(Status), bare.into(), judge, get(Grounded),
-            get(LatencyMs), get(Cold), get(Tokens), get(TokensApproximate), get(RawTokens),
-            get(SerializationMs), get(BilledTokens), get(CostUsd),
-            get(StartedAt), get(CompletedAt), get(Harness), get(HarnessVersion), get(ToolVersion),
-            get(ModelVersion), get(SystemInstructionVersion), get(Temperature), get(MaxOutputTokens),
-            get(SnapshotVersion), get(AvailableTools),
-            get(Output).text().map(|text| count(text.len())).into(),
-            record.given.contains(Evidence).then(|| count(record.evidence.len())).into(),
-            record.zoneless.then_some(true).into(),
-            (record.given.0 as i64).into(), (record.nulls.0 as i64).into(),
-        ]);
-        self.push(Table::Outputs, &[id, get(PromptText), get(Output), get(Error), get(Reason), text(&record.extra)]);
+        self.add(Table::Runs, |rows| {
+            macro_rules! put {
+                ($($column:literal: $value:expr,)*) => {
+                    $(rows.put(const { Table::Runs.position($column).unwrap() }, $value.into());)*
+                };
+            }
+            put! {
+                "record_id": id,
+                "source": at.source as i64,
+                "path": at.path,
+                "line": at.line as i64,
+                "valid": record.valid,
+                "repeat_label": record.repeat_label.as_deref(),
+                "score": bare,
+                "output_bytes": record.get(Field::Output).text().map(|text| text.len() as i64),
+                "evidence_items": record.given.contains(Field::Evidence).then_some(record.evidence.len() as i64),
+                "zoneless": record.zoneless.then_some(true),
+                "given_fields": record.given.0 as i64,
+                "null_fields": record.nulls.0 as i64,
+            }
+            // A source may name one judge for all its records; a run has one only if it carries scores.
+            for field in record.given.iter().filter(|&field| field != Field::Judge || !record.scores.is_empty()) {
+                if let Some(column) = RUN_COLUMNS[field as usize] {
+                    rows.put(column, record.get(field));
+                }
+            }
+            rows.end_row();
+        });
+        let get = |field| record.get(field);
+        let texts = [get(Field::PromptText), get(Field::Output), get(Field::Error), get(Field::Reason)];
+        self.push(Table::Outputs, &[id, texts[0], texts[1], texts[2], texts[3], text(&record.extra)]);
         for mark in named {
             self.push(Table::Scores, &[id, mark.metric.as_str().into(), mark.value.into()]);
         }
@@ -125,7 +151,7 @@ impl<'e> Batch<'e> {
     fn rationales(&mut self, id: Value<'_>, record: &Record<'_>) {
         let extra = if record.kind == RecordKind::Run { Value::Null } else { text(&record.extra) };
         let whole = [record.get(Field::Rationale), record.get(Field::Reply), extra];
-        if whole != [Value::Null; 3] {
+        if whole.iter().any(|value| value.text().is_some()) {
             self.push(Table::Rationales, &[id, Value::Null, whole[0], whole[1], whole[2]]);
         }
         let scores = record.scores.iter().map(|mark| (&mark.metric, &mark.rationale));
@@ -142,17 +168,16 @@ impl Sink for Batch<'_> {
         let id = Value::Int(self.next_id);
         self.next_id += 1;
         self.counts.records += 1;
-        let tool = record.get(if record.kind == RecordKind::Pairwise { Field::A } else { Field::Tool });
         #[rustfmt::skip]
-        let head = [
-            id, (at.source as i64).into(), at.path.into(), (at.line as i64).into(), record.valid.into(), tool,
+        let head = |tool: Field| [
+            id, (at.source as i64).into(), at.path.into(), (at.line as i64).into(), record.valid.into(), record.get(tool),
             record.get(Field::Model), record.get(Field::PromptId), record.get(Field::Repeat),
             record.repeat_label.as_deref().into(),
         ];
         match record.kind {
-            RecordKind::Run => self.run(id, head, record),
-            RecordKind::Judgment => self.judgment(head, record),
-            RecordKind::Pairwise => self.verdict(head, record),
+            RecordKind::Run => self.run(id, at, record),
+            RecordKind::Judgment => self.judgment(head(Field::Tool), record),
+            RecordKind::Pairwise => self.verdict(head(Field::A), record),
         }
         self.rationales(id, record);
     }

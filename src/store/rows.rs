@@ -47,23 +47,37 @@ impl Rows {
     /// One value for each of the table's columns, in order.
     pub fn push(&mut self, row: &[Value<'_>]) {
         debug_assert_eq!(row.len(), self.columns.len(), "a row of {}", self.table.name());
-        for (column, value) in self.columns.iter_mut().zip(row).filter(|(_, value)| !matches!(value, Value::Null)) {
-            column.pad(self.len);
-            match (&mut column.builder, *value) {
-                (Builder::Text(builder), Value::Text(text)) => {
-                    self.bytes += text.len();
-                    builder.append_value(text);
-                }
-                (Builder::Int(builder), Value::Int(number)) => builder.append_value(number),
-                (Builder::Float(builder), Value::Float(number)) => builder.append_value(number),
-                (Builder::Flag(builder), Value::Flag(flag)) => builder.append_value(flag),
-                (Builder::Time(builder), Value::Time(micros)) => builder.append_value(micros),
-                _ => unreachable!("a value does not fit its column of {}", self.table.name()),
-            }
-            column.len += 1;
+        row.iter().enumerate().for_each(|(column, value)| self.put(column, *value));
+        self.end_row();
+    }
+
+    /// Fills one column of the row being built, at most once. The others stay null.
+    #[inline(always)]
+    pub(super) fn put(&mut self, column: usize, value: Value<'_>) {
+        if matches!(value, Value::Null) {
+            return;
         }
+        let column = &mut self.columns[column];
+        if column.len < self.len {
+            column.pad(self.len);
+        }
+        match (&mut column.builder, value) {
+            (Builder::Text(builder), Value::Text(text)) => {
+                self.bytes += text.len();
+                builder.append_value(text);
+            }
+            (Builder::Int(builder), Value::Int(number)) => builder.append_value(number),
+            (Builder::Float(builder), Value::Float(number)) => builder.append_value(number),
+            (Builder::Flag(builder), Value::Flag(flag)) => builder.append_value(flag),
+            (Builder::Time(builder), Value::Time(micros)) => builder.append_value(micros),
+            _ => unreachable!("a value does not fit its column of {}", self.table.name()),
+        }
+        column.len += 1;
+    }
+
+    pub(super) fn end_row(&mut self) {
         self.len += 1;
-        self.bytes += 8 * row.len();
+        self.bytes += 8 * self.columns.len();
     }
 
     /// Roughly the memory that the rows hold.
@@ -86,7 +100,7 @@ impl Rows {
 }
 
 impl Column {
-    #[inline]
+    #[inline(never)]
     fn pad(&mut self, len: usize) {
         let nulls = len - self.len;
         if nulls > 0 {

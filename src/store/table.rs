@@ -135,6 +135,18 @@ impl Table {
         (Self::Runs..=Self::Files).contains(&self)
     }
 
+    /// A column's position.
+    pub(super) const fn position(self, name: &str) -> Option<usize> {
+        let (columns, mut index) = (self.columns(), 0);
+        while index < columns.len() {
+            if columns[index].0.as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+                return Some(index);
+            }
+            index += 1;
+        }
+        None
+    }
+
     pub fn file_name(self) -> String {
         format!("{}.parquet", self.name())
     }

@@ -176,6 +176,38 @@ fn rates_that_were_not_recorded_are_not_zero() {
 }
 
 #[test]
+fn one_models_error_says_nothing_of_timeouts_or_of_another_model() {
+    let records = [run("t", "x", 1, json!({"score": 1})), run("t", "y", 1, json!({"error": "boom"}))];
+    let summary = Project::with("", "", &records).build(0);
+    let rates = |model| json!([summary.cell("t", model)["error_rate"], summary.cell("t", model)["timeout_rate"]]);
+    assert_eq!([rates("x"), rates("y")], [json!([null, null]), json!([1.0, null])]);
+}
+
+#[test]
+fn a_time_limit_with_no_latency_to_hold_it_against_is_pointed_out() {
+    let project = Project::with("[plan]\ntimeout_ms = 300", "", &[run("t", "m", 1, json!({"score": 1, "took": 400}))]);
+    project.run(&["build"]).exits(0).says("`timeout_ms` cannot be applied");
+}
+
+#[test]
+fn a_null_setting_and_an_absent_one_are_different_records() {
+    let runs = [(1, json!({"score": 1, "temperature": null})), (1, json!({"score": 1}))];
+    assert_eq!(one_cell(1, "", &runs).build(1).codes(), ["conflicting-records"]);
+    let runs = [(1, json!({"score": 1, "tokens": null})), (1, json!({"score": 1}))];
+    assert_eq!(one_cell(1, "", &runs).build(0).codes(), ["duplicate-record"]);
+}
+
+#[test]
+fn a_rule_for_a_category_whose_runs_are_missing_leaves_the_gap_to_be_named() {
+    let project = one_cell(
+        2,
+        "[[rules]]\ncategory = 'late'\nrequire = ['output']",
+        &[(1, json!({"score": 1, "category": "early"}))],
+    );
+    assert_eq!(project.build(1).codes(), ["missing-run"]);
+}
+
+#[test]
 fn a_cell_that_was_never_run_blocks_until_it_is_excluded() {
     let records = [
         run("t", "x", 1, json!({"score": 1})),

@@ -35,8 +35,13 @@ impl Folder {
     }
 
     pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(4096);
-        self.open(name)?.take(RECORD_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        let (mut file, mut start) = (self.open(name)?, [0; 4096]);
+        let length = file.read(&mut start)?;
+        let mut bytes = start[..length].to_vec();
+        // A short read is a regular file's end, which spares most files a second call.
+        if length == start.len() {
+            file.take(RECORD_BYTES as u64).read_to_end(&mut bytes)?;
+        }
         match bytes.len() > RECORD_BYTES {
             true => Err(io::Error::other(format!("it is larger than the limit of {} MiB", RECORD_BYTES >> 20))),
             false => Ok(bytes),
