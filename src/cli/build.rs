@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
-    let configs = pipeline::configs(args.path.as_deref(), args.out.as_deref())?;
+    let configs = super::configs(args.path.as_deref(), args.out.as_deref(), console)?;
     let peers: Vec<&Config> = configs.iter().flatten().collect();
     let mut worst = Exit::Yes;
     for (index, config) in configs.iter().enumerate() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Console, Exit};
 use crate::config::Config;
 use crate::error::{IoContext, Result};
-use crate::pipeline::{self, publish};
+use crate::pipeline::publish;
 use crate::render::ci::{self, Checked};
 
 /// Fail unless the data is complete, every claim holds and what is published is current
@@ -31,7 +31,7 @@ enum Format {
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     // Programs get their format even when the config cannot be read.
-    let configs = pipeline::configs(args.path.as_deref(), None).unwrap_or_else(|failure| vec![Err(failure)]);
+    let configs = super::configs(args.path.as_deref(), None, console).unwrap_or_else(|failure| vec![Err(failure)]);
     let peers: Vec<&Config> = configs.iter().flatten().collect();
     let of_github =
         |name: &str| std::env::var_os(name).filter(|path| args.format == Format::Github && !path.is_empty());

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::config::Config;
+use crate::config::{Config, FILE_NAME};
 use crate::error::Result;
 use crate::pipeline;
 use console::Console;
@@ -93,6 +93,19 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
     ExitCode::from(console.conclude(outcome) as u8)
 }
 
+/// The benchmarks at `path`. Where `path` is results, says whether the current folder's config applies.
+fn configs(path: Option<&Path>, out: Option<&Path>, console: &Console) -> Result<Vec<Result<Config>>> {
+    let configs = pipeline::configs(path, out)?;
+    if let Some((config, path)) = configs.iter().flatten().next().zip(path.map(Path::display)) {
+        if config.adopted {
+            console.note(&format!("Using {FILE_NAME}, which reads {path}, with all its sources."));
+        } else if config.file.is_none() && Path::new(FILE_NAME).is_file() {
+            console.note(&format!("Not using {FILE_NAME}, which does not read {path}."));
+        }
+    }
+    Ok(configs)
+}
+
 /// Runs `command` on each benchmark at `path`, and gives the worst of their statuses.
 fn for_each_benchmark(
     path: Option<&Path>,
@@ -101,7 +114,7 @@ fn for_each_benchmark(
     mut command: impl FnMut(&Config) -> Result<Exit>,
 ) -> Result<Exit> {
     let mut worst = Exit::Yes;
-    for (index, config) in pipeline::configs(path, out)?.into_iter().enumerate() {
+    for (index, config) in configs(path, out, console)?.into_iter().enumerate() {
         if index > 0 {
             console.print("\n")?;
         }

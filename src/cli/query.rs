@@ -68,6 +68,12 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         console
             .warn("some cells are incomplete, and AVG and SUM skip their gaps; `bench-report query todo` lists them");
     }
+    if answer.drops_failures && saved.is_none() {
+        console.warn(
+            "`runs`, `scores` and `judgments` hold what was recorded, so an average of their `score` can drop \
+             failures; `results` holds what counts",
+        );
+    }
     if benchmark.simulated {
         console.note("These results are simulated.");
     }

@@ -19,6 +19,29 @@ pub fn explain(message: &str) -> Fatal {
     }
 }
 
+/// A known key under the wrong heading, as happens to a line that is added at the end of the file.
+pub fn misplaced_key(message: &str) -> Option<Fatal> {
+    let (key, known) = message.trim().strip_prefix("unknown field `")?.split_once("`, ")?;
+    // Elsewhere these are more likely a slip for `id`, `tool` and the like.
+    let ambiguous = ["name", "tools", "models", "prompts", "repeats", "metrics"].contains(&key);
+    misplaced(key).filter(|_| !ambiguous || known.contains("`number_repeats`") || known.contains("`sources`"))
+}
+
+pub fn misplaced(key: &str) -> Option<Fatal> {
+    let place = match key {
+        "name" | "methodology" | "output" | "simulated" | "limitations" | "metrics" | "exclusions" | "waivers" => {
+            "to the top of the file, above the first `[heading]`"
+        }
+        "tools" | "models" | "prompts" | "repeats" | "baseline" | "timeout_ms" | "pairwise" => "under `[plan]`",
+        "fields" | "set" | "number_repeats" | "retries" | "decimal" => "directly under its `[[sources]]`",
+        "files" | "guard" | "guard_blocks" => "under `[publish]`",
+        "confidence" => "under `[statistics]`",
+        _ => return None,
+    };
+    let remedy = format!("Move it {place}. A key belongs to the nearest heading above it.");
+    Some(Fatal::new(format!("the key `{key}` does not belong here"), remedy))
+}
+
 /// The first line that holds `word` as a whole word, for faults found after parsing.
 pub fn line_of(text: &str, word: &str) -> Option<u64> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml::Spanned;
 
-use super::explain::explain;
+use super::explain::{explain, misplaced_key};
 use super::forms::{Form, text};
 use super::plan::{self, Origin};
 use super::{Config, Publish, Source, written};
@@ -23,7 +23,9 @@ impl Config {
     /// The config that `content` would be, were it saved at `path`.
     pub fn parse(path: &Path, content: &str) -> Result<Self> {
         let file: written::File = toml::from_str(content).map_err(|error| {
-            explain(error.message()).at(path.display(), error.span().map(|span| line_at(content, span.start)))
+            misplaced_key(error.message())
+                .unwrap_or_else(|| explain(error.message()))
+                .at(path.display(), error.span().map(|span| line_at(content, span.start)))
         })?;
         let dir = path.with_file_name("");
         let origin = Origin::new(path);
@@ -68,6 +70,7 @@ impl Config {
         };
         Ok(Self {
             file: Some(path.to_owned()),
+            adopted: false,
             output: dir.join(file.output.unwrap_or_else(|| "reports".into())),
             output_overridden: false,
             methodology: methodology_file.flatten(),

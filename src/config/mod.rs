@@ -22,6 +22,8 @@ pub const FILE_NAME: &str = "bench-report.toml";
 pub struct Config {
     /// The config file; none for results that were recognised without one.
     pub file: Option<PathBuf>,
+    /// Whether the command named results, and this config was taken because it reads them.
+    pub adopted: bool,
     /// The folder that its paths, and the paths in findings, are relative to.
     pub dir: PathBuf,
     pub output: PathBuf,
@@ -60,6 +62,7 @@ impl Config {
         };
         Self {
             file: None,
+            adopted: false,
             dir,
             output: PathBuf::from("reports"),
             output_overridden: false,

@@ -16,7 +16,7 @@ use crate::format::jq::Failure;
 use crate::format::{Json, read_document, read_text, scalar};
 use crate::limits;
 use crate::stats::Scale;
-use crate::text::{loose, suggest};
+use crate::text::{loose, paths, suggest};
 
 /// The file that a value was written in.
 #[derive(Clone)]
@@ -27,7 +27,7 @@ impl Origin {
         Self(config.to_owned(), Rc::new(RefCell::new(vec![config.to_owned()])))
     }
 
-    /// The config, and every file that was opened through it.
+    /// The config, and the files opened through it that cannot be results too.
     pub fn opened(&self) -> Vec<PathBuf> {
         self.1.borrow().clone()
     }
@@ -42,10 +42,14 @@ impl Origin {
         Err(self.fault(word, Fatal::new(cause, remedy)))
     }
 
-    /// Reads a file that this one names.
-    fn open(&self, file: &Reshaped) -> Result<(Json<'static>, Origin)> {
+    /// Reads a file that this one names. Prompts, and whatever a filter picks out, may come from a file of results.
+    fn open(&self, file: &Reshaped, for_prompts: bool) -> Result<(Json<'static>, Origin)> {
         let origin = Origin(self.0.with_file_name("").join(&file.path), self.1.clone());
-        self.1.borrow_mut().push(origin.0.clone());
+        let name = paths::name_of(&origin.0).to_lowercase();
+        let says_so = ["prompt", "question", "manifest", "rubric"].iter().any(|word| name.contains(word));
+        if says_so || !(for_prompts || file.jq.is_some()) {
+            self.1.borrow_mut().push(origin.0.clone());
+        }
         let remedy = format!("Correct that file, or its path in {}.", self.0.display());
         let document = read_document(&origin.0).map_err(|error| error.fatal(origin.0.display(), &remedy))?;
         let Some(filter) = &file.jq else { return Ok((document, origin)) };
@@ -92,7 +96,7 @@ pub fn plan(written: Option<Form<Never, written::Plan>>, origin: &Origin) -> Res
         }
         Some(_) => return origin.refuse("plan", "`plan` must be a table or a file name", "Write `[plan]`."),
     };
-    let file = here.path.take().map(|path| origin.open(&Reshaped { path, jq: here.jq.take() })).transpose()?;
+    let file = here.path.take().map(|path| origin.open(&Reshaped { path, jq: here.jq.take() }, false)).transpose()?;
     let mut simulated = here.simulated;
     let mut plan = draft(here, origin)?;
     if let Some((json, origin)) = file {
@@ -177,8 +181,8 @@ fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &Origin) -> Result<V
         Form::List(items) => {
             (Json::List(items.iter().map(|item| Json::from(item).into_owned()).collect()), origin.clone())
         }
-        Form::Text(path) => origin.open(&Reshaped { path, jq: None })?,
-        Form::Table(file) => origin.open(&file)?,
+        Form::Text(path) => origin.open(&Reshaped { path, jq: None }, true)?,
+        Form::Table(file) => origin.open(&file, true)?,
         Form::Flag(_) => return origin.refuse("prompts", "`prompts` must be a list or a file name", "List the ids."),
     };
     let listed = json.get("prompts").or(json.get("questions")).unwrap_or(&json);
@@ -201,7 +205,7 @@ fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &Origin) -> Result<V
 /// The metrics, and the rubric's instructions to a judge.
 pub fn rubric(form: Form<Metric, Reshaped>, origin: &Origin) -> Result<(Vec<Metric>, Option<String>)> {
     let from_file = |file: Reshaped| -> Result<(Vec<Metric>, Option<String>, Origin)> {
-        let (json, origin) = origin.open(&file)?;
+        let (json, origin) = origin.open(&file, false)?;
         let instructions = json.get("instructions").and_then(Json::as_str).map(String::from);
         Ok((origin.typed(json.get("metrics").unwrap_or(&json))?, instructions, origin))
     };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::explain::misplaced;
 use super::written;
 use crate::domain::{Field, Retries};
 use crate::error::{Fatal, Result};
@@ -115,6 +116,7 @@ impl Source {
             }),
             None => None,
         };
+        refuse_reversed(&written.fields)?;
         let path_of = |(target, value): (Target, toml::Value)| match value {
             toml::Value::String(path) => Ok((target, path)),
             _ => Err(Fatal::new(
@@ -148,6 +150,21 @@ pub(super) fn compile(filter: &str) -> Result<Jq> {
     })
 }
 
+fn refuse_reversed(fields: &toml::Table) -> Result<()> {
+    for (theirs, value) in fields.iter().filter(|(name, _)| Target::parse(name).is_err()) {
+        if let Some(ours) = value.as_str().and_then(|name| Target::parse(name).ok()) {
+            // `scroe = "score"` is a slip, and the right way round.
+            if ours.to_string().len() != theirs.len() || !ours.to_string().chars().all(|c| theirs.contains(c)) {
+                return Err(Fatal::new(
+                    format!("`{theirs}` is not a record field, so this entry of `fields` looks reversed"),
+                    format!("Ours goes on the left and yours on the right: {ours} = {}", toml::Value::from(&**theirs)),
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// TOML reads `scores.build = ...` as a nested table.
 fn targets(table: toml::Table) -> Result<Vec<(Target, toml::Value)>> {
     let mut flat = Vec::new();
@@ -158,7 +175,7 @@ fn targets(table: toml::Table) -> Result<Vec<(Target, toml::Value)>> {
                     flat.push((Target::parse(&format!("{name}.{metric}"))?, value));
                 }
             }
-            value => flat.push((Target::parse(&name)?, value)),
+            value => flat.push((Target::parse(&name).map_err(|fault| misplaced(&name).unwrap_or(fault))?, value)),
         }
     }
     Ok(flat)

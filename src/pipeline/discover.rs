@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::TABLES;
-use crate::config::{Config, FILE_NAME, Format};
+use crate::config::{Config, FILE_NAME, Format, Source};
 use crate::error::{Fatal, IoContext, Result};
+use crate::format::read_text;
 use crate::source;
 use crate::store::Table;
 use crate::text::{list, natural_cmp, paths};
@@ -75,7 +76,8 @@ fn as_written(path: Option<&Path>, out: Option<&Path>) -> Result<Vec<Result<Conf
     }
     let below = if is_folder && !(given && source::is_run_directory(path)) { configs_below(path) } else { Vec::new() };
     if below.is_empty() && given {
-        return one(Config::for_results(path, source::recognise(path).unwrap_or(Format::Auto)));
+        let bare = || Config::for_results(path, source::recognise(path).unwrap_or(Format::Auto));
+        return one(reader_of(path)?.unwrap_or_else(bare));
     } else if below.is_empty() {
         let remedy = "Name your results, as in `bench-report build results.jsonl`, or write a config with `bench-report init PATH`.";
         return Err(Fatal::new(format!("there is no {FILE_NAME} here or up to two levels below"), remedy));
@@ -100,6 +102,33 @@ fn as_written(path: Option<&Path>, out: Option<&Path>) -> Result<Vec<Result<Conf
         ));
     }
     Ok(all)
+}
+
+/// The current folder's config, if it reads `results`. Without it they would give other figures.
+fn reader_of(results: &Path) -> Result<Option<Config>> {
+    let file = Path::new(FILE_NAME);
+    let config = match Config::load(file) {
+        Ok(config) => config,
+        // What a broken config reads can only be told from its text.
+        Err(fault) => {
+            let (text, way) = (read_text(file).unwrap_or_default(), paths::relative(results, Path::new(".")));
+            let names_them = way.split('/').any(|part| part != ".." && !part.is_empty() && text.contains(part));
+            return if names_them { Err(fault) } else { Ok(None) };
+        }
+    };
+    let results = paths::resolve(results);
+    let finds_some = |source: &Source| {
+        let found = source::find(&config, source).unwrap_or_default();
+        found.iter().any(|file| paths::resolve(&file.path).starts_with(&results))
+    };
+    let reads = |source: &Source| {
+        results.starts_with(paths::resolve(&config.dir.join(&source.path)))
+            || finds_some(source)
+            // A pattern may name run directories.
+            || (source::is_run_directory(&results)
+                && finds_some(&Source { path: format!("{}/**", source.path), ..source.clone() }))
+    };
+    Ok(config.sources.iter().any(reads).then(|| Config { adopted: true, ..config.clone() }))
 }
 
 fn configs_below(folder: &Path) -> Vec<PathBuf> {

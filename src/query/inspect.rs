@@ -46,6 +46,13 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// Whether it averages scores as they were recorded, where a failed run may have none.
+    pub fn averages_recorded_scores(&self) -> bool {
+        let recorded =
+            |table: &Table| table.holds_records() && table.columns().iter().any(|(name, _)| *name == "score");
+        self.averages && self.words.contains("score") && self.tables.iter().any(recorded)
+    }
+
     pub fn columns(&self, table: Table) -> Vec<(&'static str, Kind)> {
         let all = table.columns();
         let named: Vec<_> =

@@ -20,6 +20,8 @@ pub struct Answer {
     pub pools_models: bool,
     /// Whether it averages while some cell has a gap.
     pub skips_gaps: bool,
+    /// Whether it averages scores as recorded, not as they count.
+    pub drops_failures: bool,
 }
 
 impl Answer {
@@ -56,6 +58,7 @@ pub fn run(sql: &str, tables: &Tables) -> Result<Answer> {
     Ok(Answer {
         frame,
         pools_models: needs.averages_across_models && models.len() > 1,
+        drops_failures: needs.averages_recorded_scores(),
         skips_gaps: needs.averages && !complete,
     })
 }

@@ -4,6 +4,8 @@ use crate::domain::Field;
 use crate::format::Json;
 use crate::text::{excerpt, list, loose};
 
+const INIT: &str = "If there is no config yet, `bench-report init PATH` writes one.";
+
 /// Without case or punctuation, the likeliest first.
 pub fn synonyms(field: Field) -> &'static [&'static str] {
     match field {
@@ -64,7 +66,7 @@ pub fn synonyms(field: Field) -> &'static [&'static str] {
             "runid",
         ],
         Field::Category => &["usecase", "subject", "topic", "domain"],
-        Field::Error => &["errormessage", "errormsg", "exception"],
+        Field::Error => &["errormessage", "errormsg", "err", "errmsg", "errortext", "exception"],
         Field::Output => &["response", "completion", "prediction", "actual"],
         Field::LatencyMs => &["durationms", "elapsedms", "timems", "responsetimems", "wallclockms", "executiontimems"],
         Field::LatencyS => &[
@@ -107,11 +109,11 @@ pub fn advice(lacking: &[Field], raw: &Json<'_>) -> String {
     let wrapped =
         raw.entries().iter().find(|(_, value)| value.items().first().is_some_and(|item| !item.entries().is_empty()));
     if let Some((key, _)) = wrapped.filter(|_| lacking.len() > 1 && likely(Field::PromptId, &paths).is_none()) {
-        return format!("{seen} If the records are inside `{key}`, add to the source: jq = '.[\"{key}\"][]'");
+        return format!("{seen} {INIT} If the records are inside `{key}`, its source needs: jq = '.[\"{key}\"][]'");
     }
     let pairs: Vec<String> = lacking
         .iter()
         .map(|&field| format!("{} = \"{}\"", field.name(), likely(field, &paths).map_or("...", String::as_str)))
         .collect();
-    format!("{seen} Add to the source: fields = {{ {} }} (or `set`, for a constant).", pairs.join(", "))
+    format!("{seen} {INIT} Its source needs: fields = {{ {} }} (or `set`, for a constant).", pairs.join(", "))
 }

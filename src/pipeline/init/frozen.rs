@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::Grid;
-use crate::domain::Outcome;
+use crate::domain::{Outcome, Prompt};
 use crate::text::{count, list, loose};
 
 const BASELINES: [&str; 9] =
@@ -12,7 +12,7 @@ const BASELINES: [&str; 9] =
 pub struct Frozen {
     pub tools: Vec<String>,
     pub models: Vec<String>,
-    pub prompts: Vec<String>,
+    pub prompts: Vec<Prompt>,
     pub repeats: u32,
     pub baseline: Option<String>,
     /// Tools with models that were never run, or on only part of the prompts, and which of the two.
@@ -58,7 +58,7 @@ impl Frozen {
             baseline: plan.baseline.or(named).filter(|_| tools.len() > 1).map(|index| tools[index].clone()),
             tools,
             models: plan.models.iter().map(|model| model.id.clone()).collect(),
-            prompts: plan.prompts.iter().map(|prompt| prompt.id.clone()).collect(),
+            prompts: plan.prompts.clone(),
             repeats,
             sparse,
             last_repeat: plan.repeats,
@@ -66,8 +66,10 @@ impl Frozen {
         })
     }
 
-    /// Whether the ids would make the config long.
+    /// Whether the prompts would make the config long.
     pub fn has_many_prompts(&self) -> bool {
-        self.prompts.iter().map(|id| id.len() + 4).sum::<usize>() > 1000
+        let more = |part: &Option<String>| part.as_ref().map_or(0, |text| text.len() + 20);
+        let size = |prompt: &Prompt| prompt.id.len() + 4 + more(&prompt.text) + more(&prompt.category);
+        self.prompts.iter().map(size).sum::<usize>() > 1000
     }
 }

@@ -19,10 +19,14 @@ pub struct Layout {
     extension: String,
     /// Whether files that hold no results lie among them.
     mixed: bool,
+    /// Whether a folder was named, so that more files may come.
+    grows: bool,
+    /// The way to that folder, if it holds results alone.
+    folder: Option<String>,
 }
 
 impl Layout {
-    pub fn new(files: &[Found], others: &[Found], config_dir: &Path) -> Self {
+    pub fn new(results: &Path, files: &[Found], others: &[Found], config_dir: &Path) -> Self {
         let way = |file: &Found| -> Vec<String> {
             // A link keeps its own name and place.
             let folder = paths::relative(file.path.parent().unwrap_or(Path::new("")), config_dir);
@@ -50,6 +54,11 @@ impl Layout {
             base,
             extension: extension.to_owned(),
             mixed,
+            grows: results.is_dir(),
+            folder: (results.is_dir()
+                && others.is_empty()
+                && !paths::resolve(config_dir).starts_with(paths::resolve(results)))
+            .then(|| paths::relative(results, config_dir)),
         }
     }
 
@@ -72,7 +81,9 @@ impl Layout {
     /// The sources' paths. `captures` goes with `levels`.
     pub fn paths(&self, captures: &[Option<Field>]) -> Vec<String> {
         let captured = captures.iter().any(Option::is_some);
-        if !captured && (self.files.len() == 1 || (self.mixed && self.files.len() <= LISTED_FILES)) {
+        if let Some(folder) = self.folder.as_ref().filter(|_| !captured) {
+            return vec![folder.clone()];
+        } else if !captured && (!self.grows || (self.mixed && self.files.len() <= LISTED_FILES)) {
             return self.files.iter().map(|way| [&self.base[..], way].concat().join("/")).collect();
         } else if !captured && self.extension.is_empty() {
             return vec![if self.base.is_empty() { ".".to_owned() } else { self.base.join("/") }];

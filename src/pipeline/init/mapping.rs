@@ -14,8 +14,10 @@ pub struct Mapping {
     pub jq: Vec<String>,
     pub fields: Vec<(Field, String)>,
     pub set: Vec<(Field, &'static str)>,
-    /// Name, lowest and highest, when some score is not from 0 to 1.
+    /// Name, lowest and highest, when some score needs a `[[metrics]]` entry.
     pub scales: Vec<(String, f64, f64)>,
+    /// The metrics whose names suggest that lower is better.
+    pub maybe_lower: Vec<String>,
     /// A time limit that runs seem to have hit.
     pub timeout_ms: Option<f64>,
     /// Each of our fields, and where it comes from.

@@ -3,10 +3,28 @@
 use super::mapping::{Mapping, candidates, is_own, named, quoted};
 use super::table::{Column, Table};
 use crate::domain::{Field, Status};
+use crate::format::scalar;
 use crate::text::{count, excerpt, list, loose};
 
 const RIGHT: [&str; 5] = ["pass", "passed", "correct", "right", "c"];
 const WRONG: [&str; 6] = ["fail", "failed", "incorrect", "wrong", "i", "n"];
+const HARMS: [&str; 14] = [
+    "hallucinat",
+    "error",
+    "fail",
+    "toxic",
+    "harmful",
+    "refusal",
+    "violation",
+    "loss",
+    "perplexity",
+    "distance",
+    "penalty",
+    "latency",
+    "cost",
+    "wrong",
+];
+const FROM_PERCENT: &str = r#"if type == "string" and endswith("%") then (rtrimstr("%") | rtrimstr(" ") | split(",") | join(".") | tonumber) / 100 else . end"#;
 const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240., 300., 600., 900., 1800., 3600.];
 
 /// `judged` says that judgments or verdicts lie among the records.
@@ -34,7 +52,19 @@ fn is_verdict(column: &Column) -> bool {
 }
 
 fn timeout_flag(table: &Table) -> Option<&Column> {
-    named(table, &["timeout", "timedout", "istimeout"]).into_iter().find(|column| column.is_flag())
+    // A bare `timeout` of 1 may be a setting.
+    let says = |column: &&Column| column.is_flag() || (column.name() != "timeout" && is_yes_or_no(column));
+    named(table, &["timeout", "timedout", "istimeout"]).into_iter().find(says)
+}
+
+fn error_flag(table: &Table) -> Option<&Column> {
+    named(table, &["iserror", "haserror", "haderror", "errored", "crashed"])
+        .into_iter()
+        .find(|column| is_yes_or_no(column))
+}
+
+fn is_yes_or_no(column: &Column) -> bool {
+    column.values.iter().all(|value| scalar::boolean(&value.as_str().into()).is_some())
 }
 
 fn score<'t>(table: &'t Table, judged: bool, mapping: &mut Mapping) -> Option<&'t Column> {
@@ -54,13 +84,16 @@ fn score<'t>(table: &'t Table, judged: bool, mapping: &mut Mapping) -> Option<&'
     );
     let not_scores: Vec<&Column> = timeout_flag(table)
         .into_iter()
+        .chain(error_flag(table))
+        .chain(candidates(table, Field::Error))
         .chain(named(table, &["cold", "cached", "error", "grounded", "tokensapproximate"]))
         .collect();
     let mut seen: Vec<&Column> = not_scores;
     all.retain(|column| {
         let is_new = !seen.iter().any(|other| std::ptr::eq(*other, *column));
         seen.push(column);
-        is_new && (is_own(Field::Score, column) || column.numbers().is_some() || is_verdict(column))
+        is_new
+            && (is_own(Field::Score, column) || column.numbers().is_some() || column.is_percent() || is_verdict(column))
     });
     let Some((&chosen, others)) = all.split_first() else {
         mapping
@@ -87,13 +120,24 @@ fn score<'t>(table: &'t Table, judged: bool, mapping: &mut Mapping) -> Option<&'
 fn marks(column: &Column) -> Option<String> {
     let path = column.path();
     let (_, metric) = path.split_once('.').filter(|(head, _)| loose(head) == "scores")?;
-    column.numbers().map(|_| metric.trim_end_matches(".score").trim_end_matches(".value").to_owned())
+    (column.numbers().is_some() || column.is_percent())
+        .then(|| metric.trim_end_matches(".score").trim_end_matches(".value").to_owned())
 }
 
 fn scales(table: &Table, score: Option<&Column>, mapping: &mut Mapping) {
     let scored = score.map(|column| ("score".to_owned(), column)).into_iter();
     let all = scored.chain(table.columns.iter().filter_map(|column| Some((marks(column)?, column))));
     for (name, column) in all {
+        if column.is_percent() {
+            mapping.jq.push(format!("{} |= ({FROM_PERCENT})", column.jq()));
+        }
+        if HARMS.iter().any(|word| loose(&column.path()).contains(word)) {
+            mapping.doubts.push(format!(
+                "A higher {} counts as better. If lower is better, uncomment `better` in its `[[metrics]]` entry.",
+                quoted(column)
+            ));
+            mapping.maybe_lower.push(name.clone());
+        }
         let numbers = column.numbers().unwrap_or_default();
         let (low, high) = numbers.iter().fold((0.0_f64, 1.0_f64), |(low, high), n| (low.min(*n), high.max(*n)));
         let max = [1.0, 2.0, 3.0, 4.0, 5.0, 10.0, 100.0].into_iter().find(|max| *max >= high).unwrap_or(high.ceil());
@@ -102,7 +146,10 @@ fn scales(table: &Table, score: Option<&Column>, mapping: &mut Mapping) {
         }
     }
     if mapping.scales.iter().all(|(_, min, max)| (*min, *max) == (0.0, 1.0)) {
-        return mapping.scales.clear();
+        if mapping.maybe_lower.is_empty() {
+            mapping.scales.clear();
+        }
+        return;
     }
     mapping.doubts.push("The scale in `[[metrics]]` is guessed from the scores seen. A failed run counts as `min`, and intervals depend on both ends.".into());
 }
@@ -130,16 +177,16 @@ fn status(table: &Table, score: Option<&Column>, mapping: &mut Mapping) {
         }
         return;
     }
-    if let Some(flag) = timeout_flag(table) {
-        let errored = error
-            .zip(score)
-            .map(|(error, score)| format!(" elif {} and {} == null then \"error\"", error.jq(), score.jq()));
-        mapping.jq.push(format!(
-            ".status = (if {} then \"timeout\"{} else \"ok\" end)",
-            flag.jq(),
-            errored.unwrap_or_default()
-        ));
-        mapping.guesses.push(("status", quoted(flag)));
+    let flags = [(timeout_flag(table), "timeout"), (error_flag(table), "error")];
+    let flags: Vec<_> = flags.into_iter().filter_map(|(flag, status)| Some((flag?, status))).collect();
+    if !flags.is_empty() {
+        let mut cases: Vec<String> =
+            flags.iter().map(|(flag, status)| format!("{} then \"{status}\"", flag.jq_is_true())).collect();
+        cases.extend(
+            error.zip(score).map(|(error, score)| format!("{} and {} == null then \"error\"", error.jq(), score.jq())),
+        );
+        mapping.jq.push(format!(".status = (if {} else \"ok\" end)", cases.join(" elif ")));
+        mapping.guesses.push(("status", list(flags.iter().map(|(flag, _)| quoted(flag)), 2)));
     } else if error.is_none() {
         mapping.guesses.push(("status", "not found, so errors and timeouts are not recorded".to_owned()));
     }

@@ -5,15 +5,17 @@ mod identity;
 mod layout;
 mod mapping;
 mod measures;
+mod prompts;
 mod table;
 mod text;
+mod unmapped;
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::discover::slugs;
-use super::{Progress, ingest};
+use super::{Ingested, Progress, ingest};
 use crate::config::{Config, FILE_NAME, Format};
 use crate::domain::Field;
 use crate::error::{Fatal, IoContext, Result};
@@ -73,8 +75,12 @@ pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progr
     for (name, dir, mapping) in drafts {
         let file = dir.join(FILE_NAME);
         refuse_to_overwrite(&file)?;
-        let plan =
-            Frozen::of(&ingest(&trial(name, &mapping, &dir)?, &Destination::Scratch, progress)?.report.counted.grid);
+        let Ingested { tables, report, .. } = ingest(&trial(name, &mapping, &dir)?, &Destination::Scratch, progress)?;
+        let mut plan = Frozen::of(&report.counted.grid);
+        // lm-eval records the whole request, which changes with the number of shots.
+        if let Some(plan) = plan.as_mut().filter(|_| format != Format::LmEval) {
+            plan.doubts.extend(prompts::add_texts(&mut plan.prompts, &tables)?);
+        }
         if plan.as_ref().is_some_and(Frozen::has_many_prompts) {
             refuse_to_overwrite(&dir.join(PROMPTS_FILE))?;
         }
@@ -111,7 +117,7 @@ fn write(
     let mut contents = vec![(dir.join(FILE_NAME), text::config(name, &mapping, plan.as_ref()))];
     if let Some(plan) = plan {
         if plan.has_many_prompts() {
-            contents.push((dir.join(PROMPTS_FILE), format!("{:#}\n", serde_json::Value::from(&plan.prompts[..]))));
+            contents.push((dir.join(PROMPTS_FILE), prompts::file(&plan.prompts)));
         }
         let sizes = [
             (plan.tools.len(), "tool"),
@@ -191,7 +197,7 @@ fn guess(bare: &Config, results: &Path, dir: &Path, progress: &dyn Progress) -> 
             .is_some_and(|kind| ["judgment", "judgement", "pairwise", "verdict"].contains(&&*loose(kind)))
     };
     let runs: Vec<usize> = (0..table.files.len()).filter(|row| !is_judged(row)).collect();
-    let layout = Layout::new(&files, &others, dir);
+    let layout = Layout::new(results, &files, &others, dir);
     mapping.paths = layout.paths(&identity::guess(&table, &runs, &layout, &mut mapping));
     if identity::prompt(&table).is_none() {
         let seen = list(table.columns.iter().map(|column| format!("`{}`", excerpt(&column.path(), 50))), 30);
@@ -200,6 +206,7 @@ fn guess(bare: &Config, results: &Path, dir: &Path, progress: &dyn Progress) -> 
         ));
     }
     measures::guess(&table, runs.len() < table.files.len(), &mut mapping);
+    unmapped::name(&table, &mut mapping);
     Ok(mapping)
 }
 

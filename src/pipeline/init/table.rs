@@ -75,6 +75,24 @@ impl Column {
         self.values.iter().all(|value| ["true", "false"].contains(&&*value.to_lowercase()))
     }
 
+    /// Whether every value is written as `80%` is.
+    pub fn is_percent(&self) -> bool {
+        let number = |value: &str| value.trim_end_matches(' ').replace(',', ".").parse::<f64>().is_ok();
+        let mut given = self.values.iter().filter(|value| !scalar::is_blank(value)).peekable();
+        given.peek().is_some() && given.all(|value| value.strip_suffix('%').is_some_and(number))
+    }
+
+    /// A jq condition that holds where this says yes.
+    pub fn jq_is_true(&self) -> String {
+        match self.values.iter().all(|value| value == "true" || value == "false") {
+            true => self.jq(),
+            false => format!(
+                r#"({} | tostring | ascii_downcase | . == "true" or . == "yes" or . == "1" or . == "1.0")"#,
+                self.jq()
+            ),
+        }
+    }
+
     /// Each row's number, if every value is one. True and false are 1 and 0.
     pub fn numbers(&self) -> Option<Vec<f64>> {
         let number = |value: &String| match scalar::boolean(&value.as_str().into()) {

@@ -3,6 +3,8 @@
 use super::PROMPTS_FILE;
 use super::frozen::Frozen;
 use super::mapping::Mapping;
+use super::prompts::is_bare;
+use crate::domain::Prompt;
 use crate::text::secret;
 
 const WIDTH: usize = 100;
@@ -27,7 +29,7 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
         lines.push(if plan.has_many_prompts() {
             format!("prompts = {}", string(PROMPTS_FILE))
         } else {
-            ids("prompts", &plan.prompts)
+            prompts(&plan.prompts)
         });
         lines.push(format!("repeats = {}", plan.repeats));
         match &plan.baseline {
@@ -41,6 +43,7 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
     }
     for (name, min, max) in &mapping.scales {
         lines.push(format!("\n[[metrics]]\nname = {}\nmin = {min:?}\nmax = {max:?}", string(name)));
+        lines.extend(mapping.maybe_lower.contains(name).then(|| "# better = \"lower\"".to_owned()));
     }
     for path in &mapping.paths {
         lines.push(format!("\n[[sources]]\npath = {}", string(path)));
@@ -91,6 +94,19 @@ fn string(text: &str) -> String {
 fn table<'a>(key: &str, entries: impl Iterator<Item = (&'a str, &'a str)>) -> Option<String> {
     let entries: Vec<String> = entries.map(|(key, value)| format!("{key} = {}", string(value))).collect();
     (!entries.is_empty()).then(|| format!("{key} = {{ {} }}", entries.join(", ")))
+}
+
+fn prompts(prompts: &[Prompt]) -> String {
+    if prompts.iter().all(is_bare) {
+        return ids("prompts", &Vec::from_iter(prompts.iter().map(|prompt| prompt.id.clone())));
+    }
+    let line = |Prompt { id, text, category }: &Prompt| {
+        let parts = [("id", Some(id)), ("category", category.as_ref()), ("text", text.as_ref())];
+        let given: Vec<String> =
+            parts.iter().filter_map(|(key, value)| Some(format!("{key} = {}", string((*value)?)))).collect();
+        format!("  {{ {} }},\n", given.join(", "))
+    };
+    format!("prompts = [\n{}]", prompts.iter().map(line).collect::<String>())
 }
 
 fn ids(key: &str, ids: &[String]) -> String {

@@ -3,7 +3,9 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use similar::algorithms::{Capture, Replace, myers};
 
 use super::blocks::chart_file;
 use super::markers::Content;
@@ -12,8 +14,7 @@ use crate::config::Config;
 use crate::error::{Fatal, IoContext, Result};
 use crate::finding::{Code, Finding, Severity};
 use crate::gate::Report;
-use crate::pipeline::{self, Ingested, OutputFile, Progress};
-use crate::render::SIGNATURE;
+use crate::pipeline::{self, Ingested, OutputFile, Progress, is_signed};
 use crate::render::ci::{Checked, Line, Problem, Sign};
 use crate::store::Destination;
 use crate::text::{excerpt, paths, secret};
@@ -102,7 +103,10 @@ fn stale_reports(config: &Config, outputs: &[OutputFile], problems: &mut Vec<Pro
             let (found, due) = (String::from_utf8_lossy(&bytes), String::from_utf8_lossy(&output.bytes));
             if !found.lines().eq(due.lines()) {
                 let message = "this file differs from what the data gives";
-                problems.push(stale(config, Code::StaleReport, message, &path, differences(&found, &due, 1)));
+                // The markup of a chart or a page tells a reader nothing that these do not.
+                let readable = output.name.ends_with(".md") || output.name.ends_with(".json");
+                let lines = if readable { differences(&found, &due, 1) } else { Vec::new() };
+                problems.push(stale(config, Code::StaleReport, message, &path, lines));
             }
         }
     }
@@ -113,13 +117,6 @@ fn stale_reports(config: &Config, outputs: &[OutputFile], problems: &mut Vec<Pro
         }
     }
     Ok(())
-}
-
-pub(super) fn is_signed(path: &Path) -> bool {
-    let mut head = Vec::new();
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok()
-        && memchr::memmem::find(&head, SIGNATURE.as_bytes()).is_some()
 }
 
 fn stale(config: &Config, code: Code, message: &str, path: &Path, lines: Vec<Line>) -> Problem {
@@ -151,9 +148,11 @@ fn stale(config: &Config, code: Code, message: &str, path: &Path, lines: Vec<Lin
 fn differences(found: &str, due: &str, first: u64) -> Vec<Line> {
     let (found, due): (Vec<&str>, Vec<&str>) = (found.lines().collect(), due.lines().collect());
     // Two long files with little in common would take minutes to align exactly.
-    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&found, &due);
+    let deadline = Some(Instant::now() + Duration::from_secs(2));
+    let mut diff = Replace::new(Capture::new());
+    let Ok(()) = myers::diff_deadline(&mut diff, &found, 0..found.len(), &due, 0..due.len(), deadline);
     let mut lines = Vec::new();
-    for change in diff.ops().iter().filter(|change| change.tag() != similar::DiffTag::Equal) {
+    for change in diff.into_inner().ops().iter().filter(|change| change.tag() != similar::DiffTag::Equal) {
         let (old, new) = (&found[change.old_range()], &due[change.new_range()]);
         let number = first + change.old_range().start as u64;
         for (sign, these, those) in [(Sign::Found, old, new), (Sign::Due, new, old)] {

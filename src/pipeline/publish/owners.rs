@@ -1,19 +1,27 @@
 //! Which benchmark a block belongs to, in a file that several may share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::file::Document;
 use super::markers::Marked;
 use super::same_file;
-use crate::config::{Config, FILE_NAME};
+use crate::config::Config;
 use crate::error::Fatal;
 use crate::finding::Severity;
+use crate::format::read_text;
 use crate::text::{loose, paths, suggest};
+
+/// How far below the project's root a config is looked for.
+const DEPTH: usize = 6;
 
 pub struct Owners<'a> {
     name: &'a str,
     /// The other benchmarks that are known to publish into the file.
     others: Vec<String>,
+    /// Whether a config that may publish here is broken or unnamed, so that `others` may lack it.
+    unsure: bool,
+    /// Whether this benchmark publishes into the file, and does not only guard it.
+    publishes: bool,
     document: &'a Document,
 }
 
@@ -24,12 +32,25 @@ impl<'a> Owners<'a> {
             let shares = other.publish.files.iter().any(|file| same_file(file, &document.path));
             (shares && !itself).then(|| other.benchmark.name.clone())
         };
-        let mut others: Vec<String> = peers.iter().filter_map(|peer| sharing(peer)).collect();
-        let mut names = document.parsed.blocks.iter().filter_map(|block| block.name.as_ref());
-        if names.any(|named| named != name && !others.contains(named)) {
-            others.extend(nearby(&document.path).iter().filter_map(sharing));
+        let others = peers.iter().filter_map(|peer| sharing(peer)).collect();
+        let publishes = config.publish.files.iter().any(|file| same_file(file, &document.path));
+        let mut owners = Self { name, others, unsure: false, publishes, document };
+        if !document.parsed.blocks.iter().all(|block| owners.keep(block)) {
+            for other in nearby(&document.path, config) {
+                owners.unsure |= other.is_none();
+                owners.others.extend(other.as_ref().and_then(sharing));
+            }
         }
-        Self { name, others, document }
+        owners.unsure |= owners.others.iter().any(String::is_empty);
+        owners
+    }
+
+    /// Whether some benchmark is known to refresh this block.
+    pub fn keep(&self, block: &Marked) -> bool {
+        match &block.name {
+            Some(named) => (self.publishes && named == self.name) || self.others.contains(named),
+            None => self.publishes || !self.others.is_empty(),
+        }
     }
 
     /// This benchmark's blocks. One that may be nobody's is reported, since nothing would keep it current.
@@ -47,8 +68,7 @@ impl<'a> Owners<'a> {
         }
         for (block, named) in theirs.iter().filter_map(|block| Some((block, block.name.as_ref()?))) {
             if !self.others.contains(named) {
-                // With no other benchmark in sight, its owner may just lie elsewhere.
-                let surely = ours.is_empty() || !self.others.is_empty() || loose(named) == loose(name);
+                let surely = !self.unsure || ours.is_empty() || loose(named) == loose(name);
                 let known = self.others.iter().map(String::as_str).chain([name]);
                 let cause = format!("no benchmark named `{named}` is known to publish here");
                 let severity = if surely { Severity::Error } else { Severity::Warning };
@@ -64,18 +84,25 @@ impl<'a> Owners<'a> {
     }
 }
 
-/// Whether some benchmark refreshes this file's blocks.
-pub fn is_kept(file: &Path, peers: &[&Config]) -> bool {
-    let publishes = |config: &Config| config.publish.files.iter().any(|listed| same_file(listed, file));
-    peers.iter().any(|peer| publishes(peer)) || nearby(file).iter().any(publishes)
-}
-
-/// The benchmarks of the file's project, so that checking one of them gives the same answer as checking all.
-fn nearby(file: &Path) -> Vec<Config> {
-    let folder = paths::resolve(file).with_file_name("");
-    let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&folder);
-    let found = walk(root).max_depth(Some(4)).build().flatten().filter(|entry| entry.file_name() == FILE_NAME);
-    found.filter_map(|entry| Config::load(entry.path()).ok()).collect()
+/// The project's configs that may publish into `file`, so that checking one gives the same answer as checking all.
+/// `None` stands for one that cannot be loaded.
+fn nearby(file: &Path, config: &Config) -> Vec<Option<Config>> {
+    let (file, own) = (paths::resolve(file), paths::resolve(&config.dir));
+    let above = || file.ancestors().skip(1);
+    let repository = above().find(|folder| folder.join(".git").exists());
+    let Some(root) = repository.or_else(|| above().find(|folder| own.starts_with(folder))) else { return Vec::new() };
+    let may_publish = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+            && path.is_file()
+            && read_text(path).is_ok_and(|text| text.contains("publish") && text.contains("sources"))
+    };
+    let load = |path: PathBuf| match Config::load(&path) {
+        Ok(config) => Some(Some(config)),
+        Err(_) => read_text(&path).is_ok_and(|text| text.contains(&paths::name_of(&file))).then_some(None),
+    };
+    let found =
+        walk(root).hidden(false).filter_entry(|entry| entry.file_name() != ".git").max_depth(Some(DEPTH)).build();
+    found.flatten().map(ignore::DirEntry::into_path).filter(may_publish).filter_map(load).collect()
 }
 
 /// In order, and heeding only the project's own ignore files, so that every clone finds the same.

@@ -11,6 +11,7 @@ use crate::config::Config;
 use crate::error::{Result, quietly};
 use crate::finding::{Code, Collector, Notice, Severity};
 use crate::gate::Report;
+use crate::pipeline::is_signed;
 use crate::text::{excerpt, paths};
 
 const REMEDY: &str = "Declare it as a claim and publish it in a marked block, or remove it. \
@@ -34,13 +35,14 @@ pub fn all(
         return Ok(());
     }
     let vocabulary = vocabulary(config, report);
+    let name = &report.map_or(&config.benchmark, |report| &report.benchmark).name;
     let severity = if config.publish.guard_blocks { Severity::Error } else { Severity::Warning };
     for document in published.iter().map(|file| &file.document).chain(&guarded) {
         let Document { path, text, parsed, .. } = document;
-        // Markers in a file that nothing refreshes back nothing.
-        let kept = !parsed.blocks.is_empty() && owners::is_kept(path, peers);
+        // A block that nothing refreshes backs nothing.
+        let owners = owners::Owners::new(config, name, peers, document);
         let skipped: Vec<Range<usize>> =
-            parsed.blocks.iter().filter(|_| kept).map(|block| block.body.clone()).collect();
+            parsed.blocks.iter().filter(|block| owners.keep(block)).map(|block| block.body.clone()).collect();
         let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let line = |at: usize| breaks.partition_point(|&end| end < at) as u64 + 1;
         let allowed = |at: &Range<usize>| (line(at.start)..=line(at.end)).any(|line| parsed.allowed.contains(&line));
@@ -67,7 +69,7 @@ fn expand(path: &Path, config: &Config, peers: &[&Config]) -> Vec<PathBuf> {
         let folder = file.with_file_name("");
         peers.iter().chain([&config]).any(|peer| same_file(&peer.output, &folder))
     };
-    let is_report = |file: &PathBuf| in_output(file) && super::check::is_signed(file);
+    let is_report = |file: &PathBuf| in_output(file) && is_signed(file);
     walk.flatten().map(ignore::DirEntry::into_path).filter(|f| is_markdown(f) && f.is_file() && !is_report(f)).collect()
 }
 

@@ -102,3 +102,13 @@ fn a_waived_requirement_is_printed() {
     project.build(0);
     assert_eq!(project.read("README.md").matches("It is hosted.").count(), 2);
 }
+
+#[test]
+fn a_stale_chart_or_page_is_only_named() {
+    let project = built();
+    for name in ["reports/charts/scores.svg", "reports/report.html"] {
+        project.append(name, "\n<!-- by hand -->\n");
+    }
+    let ran = project.run(&["check"]).exits(1).says("reports/charts/scores.svg").says("reports/report.html");
+    assert!(!ran.stderr.contains("by hand"));
+}

@@ -136,3 +136,16 @@ fn several_benchmarks_share_a_readme() {
     project.append("README.md", SUMMARY);
     project.run(&["build"]).exits(1).says("several benchmarks would write this block");
 }
+
+#[test]
+fn a_block_that_nobody_owns_cannot_pass() {
+    let project = clear_win(&format!("{}{PUBLISH}guard_blocks = true", claim("better", "")));
+    project.write("README.md", format!("{SUMMARY}\n{CLAIM}"));
+    project.build(0);
+    project.edit("README.md", "<!-- bench-report:summary", "<!-- bench-report:summary name=\"Old\"");
+    project.edit("README.md", "| 0.90 (", "| 0.99 (");
+    project.run(&["check"]).exits(1).says("error[broken-marker]");
+    // Its owner may be a config that cannot be read, so only the guard is sure.
+    project.write("old/bench-report.toml", "[[sources]]\n[publish]\nfiles = [\"../README.md\"]");
+    project.run(&["check"]).exits(1).says("warning[broken-marker]").says("error[unbacked-comparison]");
+}

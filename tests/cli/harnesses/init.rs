@@ -153,3 +153,55 @@ fn published_results_need_at_most_two_edits() {
         1e-9,
     );
 }
+
+#[test]
+fn a_folder_stays_the_source() {
+    let project = Project::new();
+    project.write_lines("results/r.jsonl", &answers(1, json!({"tool": "t", "model": "m"})));
+    project.run(&["init", "results"]).exits(0);
+    project.write_lines("results/rival.jsonl", &answers(3, json!({"tool": "rival", "model": "m"})));
+    assert_eq!(project.build(1).codes(), ["unplanned-run"]);
+}
+
+#[test]
+fn texts_and_categories_are_frozen() {
+    for (length, in_a_file) in [(1, false), (200, true)] {
+        let project = Project::new();
+        let text = "Why \"so\"?\n".repeat(length);
+        let more = json!({"tool": "t", "model": "m", "prompt_text": text, "category": "easy"});
+        project.write_lines("r.jsonl", &answers(1, more));
+        project.run(&["init"]).exits(0);
+        assert_eq!(project.path("bench-report.prompts.json").exists(), in_a_file);
+        project.build(0);
+        project.edit("r.jsonl", "Why", "How");
+        project.edit("r.jsonl", "easy", "hard");
+        project.run(&["build"]).exits(1).says("prompt-changed").says("category-mismatch");
+    }
+}
+
+#[test]
+fn failures_are_mapped_and_unread_fields_are_named() {
+    for (yes, no) in [("true", "false"), ("True", "False"), ("1", "0")] {
+        let project = Project::new();
+        let rows =
+            format!("t,m,a,1,{yes},{no},4,x\nt,m,b,1,{no},{yes},5,\nt,m,c,1,{no},{no},3,\nt,m,d,1,{no},{no},3,\n");
+        project.write("r.csv", format!("tool,model,id,score,timed_out,is_error,Relevance,fail_kind\n{rows}"));
+        project.run(&["init", "r.csv"]).exits(0).says("`Relevance`").says("`fail_kind`");
+        assert_mean(&project.build(0), "t", "m", 0.5);
+    }
+    let project = Project::new();
+    project.write("r.csv", "tool,model,id,Accuracy,err\nt,m,a,80%,\nt,m,b,\"40,0 %\",\nt,m,c,,429\n");
+    project.run(&["init", "r.csv"]).exits(0);
+    assert_mean(&project.build(0), "t", "m", 0.4);
+}
+
+#[test]
+fn a_name_that_suggests_lower_is_better_is_doubted() {
+    let project = Project::new();
+    let record = json!({"tool": "t", "model": "m", "id": "a", "scores": {"accuracy": 1, "hallucination_rate": 0.1}});
+    project.write_lines("r.jsonl", &[record]);
+    project.run(&["init"]).exits(0).says("A higher `scores.hallucination_rate` counts as better");
+    assert_eq!(project.read(CONFIG).matches("# better =").count(), 1);
+    project.edit(CONFIG, "# better =", "better =");
+    project.build(0);
+}

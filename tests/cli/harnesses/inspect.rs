@@ -41,7 +41,7 @@ fn with_no_failures_the_figures_are_inspects_own() {
 
 #[test]
 fn the_stdlib_benchmark_gives_inspects_figures() {
-    let project = Project::copy_of(&repository("benchmark/stdlib"));
+    let project = with_copy(&repository("benchmark/stdlib/logs"));
     project.run(&["build", "logs"]).exits(0);
     let summary = project.summary("reports");
     assert_figure(summary.cell("search", "local/flan-t5-base"), "correctness", 0.4, 0.06245179546954287);

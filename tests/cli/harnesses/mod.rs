@@ -1,5 +1,6 @@
 //! Other people's results: the harnesses' logs, `init`, and files as they get saved.
 
+mod configs;
 mod files;
 mod init;
 mod inspect;
