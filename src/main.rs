@@ -6,5 +6,6 @@ use std::process::ExitCode;
 static ALLOCATOR: memory::Bounded = memory::Bounded;
 
 fn main() -> ExitCode {
+    memory::keep_freed_blocks();
     bench_report::run(std::env::args_os())
 }

@@ -16,6 +16,22 @@ const REFUSAL: &[u8] = b"error: out of memory, or past the limit of 3 GiB for on
 
 pub struct Bounded;
 
+/// Asks glibc to reuse the buffers of one batch for the next, rather than map and clear new ones.
+pub fn keep_freed_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn mallopt(parameter: i32, value: i32) -> i32;
+        }
+        const TRIM_THRESHOLD: i32 = -1;
+        const TOP_PAD: i32 = -2;
+        const MMAP_THRESHOLD: i32 = -3;
+        mallopt(TRIM_THRESHOLD, 128 << 20);
+        mallopt(TOP_PAD, 2 << 20);
+        mallopt(MMAP_THRESHOLD, 32 << 20);
+    }
+}
+
 #[inline]
 fn granted(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     match (size <= LARGEST_BLOCK).then(allocate) {

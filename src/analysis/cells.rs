@@ -25,10 +25,9 @@ pub fn id(grid: &Grid, cell: &CellRuns) -> CellId {
 pub fn all(benchmark: &Benchmark, counted: &Counted) -> Vec<Cell> {
     let (grid, runs) = (&counted.grid, &counted.records.runs);
     let groups = grid.groups();
-    let reported = reported_by_source(benchmark, grid, runs);
+    let reports = Reports::new(runs, benchmark.retries.len());
     let one = |cell: &CellRuns| {
-        let sources = cell.rows_where(Outcome::was_run).map(|(_, row)| reported[cell.model][runs.keys.source(row)]);
-        let reports = sources.min().unwrap_or(Reported::Nothing);
+        let reported = reports.of(cell);
         let scorers: Vec<Scorer<'_>> =
             (0..grid.metrics.len()).map(|metric| Scorer::new(grid, cell, metric, benchmark.confidence)).collect();
         let scores = |prompts: &[usize]| {
@@ -46,13 +45,13 @@ pub fn all(benchmark: &Benchmark, counted: &Counted) -> Vec<Cell> {
         let whole = usage(&groups[0].1);
         let category_runs = |prompts| {
             let part = usage(prompts);
-            CategoryRuns { tally: tally(&part, reports), latency_ms: part.latency(), tokens: part.tokens() }
+            CategoryRuns { tally: tally(&part, reported), latency_ms: part.latency(), tokens: part.tokens() }
         };
         Cell {
             id: id(grid, cell),
             baseline: grid.plan.baseline == Some(cell.tool),
             complete: cell.is_complete(),
-            tally: tally(&whole, reports),
+            tally: tally(&whole, reported),
             metrics: scores(whole.prompts),
             categories: Named(by_category().map(|(name, prompts)| (name, scores(prompts))).collect()),
             category_runs: Named(by_category().map(|(name, prompts)| (name, category_runs(prompts))).collect()),
@@ -93,22 +92,35 @@ enum Reported {
     Statuses,
 }
 
-/// By model, then source: a status on one run vouches for the others, but never for another model's.
-fn reported_by_source(benchmark: &Benchmark, grid: &Grid, runs: &store::Runs) -> Vec<Vec<Reported>> {
-    let mut reported = vec![vec![Reported::Nothing; benchmark.retries.len()]; grid.plan.models.len()];
-    for cell in &grid.cells {
-        for (_, row) in cell.rows_where(|_| true) {
-            let known = &mut reported[cell.model][runs.keys.source(row)];
-            if *known != Reported::Statuses {
-                *known = match runs.status.get(row) {
-                    None => *known,
-                    Some("error") if runs.has(row, Field::Error) => Reported::Errors,
-                    Some(_) => Reported::Statuses,
-                };
-            }
+/// By model and source: a status on one run vouches for the others, but never for another model's.
+struct Reports<'r> {
+    runs: &'r store::Runs,
+    sources: usize,
+    known: Vec<Reported>,
+}
+
+impl<'r> Reports<'r> {
+    fn new(runs: &'r store::Runs, sources: usize) -> Self {
+        let mut reports =
+            Self { runs, sources, known: vec![Reported::Nothing; (runs.keys.model.names().len() + 1) * sources] };
+        for row in 0..runs.keys.len {
+            let index = reports.index(row);
+            reports.known[index] = reports.known[index].max(match runs.status.get(row) {
+                None => Reported::Nothing,
+                Some("error") if runs.has(row, Field::Error) => Reported::Errors,
+                Some(_) => Reported::Statuses,
+            });
         }
+        reports
     }
-    reported
+
+    fn index(&self, row: usize) -> usize {
+        self.runs.keys.model.code(row).map_or(0, |code| code + 1) * self.sources + self.runs.keys.source(row)
+    }
+
+    fn of(&self, cell: &CellRuns) -> Reported {
+        cell.rows_where(Outcome::was_run).map(|(_, row)| self.known[self.index(row)]).min().unwrap_or(Reported::Nothing)
+    }
 }
 
 fn tally(usage: &Usage<'_>, reported: Reported) -> Tally {

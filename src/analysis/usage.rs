@@ -84,6 +84,6 @@ impl Usage<'_> {
 
 /// From the medians of the prompts, since repeats of one prompt are not independent.
 pub fn median_interval<'v>(by_prompt: impl Iterator<Item = &'v [f64]>, confidence: Confidence) -> Option<Interval> {
-    let medians = by_prompt.filter_map(|values| Some(Sorted::new(values.to_vec())?.median())).collect();
+    let medians = by_prompt.filter_map(crate::stats::median).collect();
     Sorted::new(medians)?.median_interval(confidence).map(|(low, high)| Interval { low, high })
 }

@@ -65,6 +65,9 @@ fn one(args: &Args, config: &Config, peers: &[&Config], console: &Console) -> Re
 
 fn build(config: &Config, console: &Console) -> Result<Report> {
     let folder = console.claim(&config.output)?;
+    if let Some(parent) = config.output.parent().filter(|_| config.task.is_some()) {
+        pipeline::OutputFolder::retire(parent)?;
+    }
     let Ingested { tables, report, .. } = pipeline::ingest(config, &folder.destination(), &console.progress())?;
     folder.commit(&pipeline::outputs(&report, &tables)?, true)?;
     Ok(report)

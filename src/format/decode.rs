@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use sha2::{Digest, Sha256};
 
 use super::ReadError;
 use crate::limits::{DOCUMENT_BYTES, EXPANSION_FLOOR, EXPANSION_RATIO};
@@ -29,7 +28,7 @@ pub struct Input {
 
 /// The hash and size of what has been read from the file so far.
 #[derive(Clone, Default)]
-pub struct Checksum(Arc<Mutex<(Sha256, u64)>>);
+pub struct Checksum(Arc<Mutex<(blake3::Hasher, u64)>>);
 
 impl Checksum {
     /// Of a whole file, whatever it holds.
@@ -41,7 +40,7 @@ impl Checksum {
 
     pub fn finish(&self) -> (String, u64) {
         let state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        (hex(&state.0.clone().finalize()), state.1)
+        (hex(state.0.finalize().as_bytes()), state.1)
     }
 }
 

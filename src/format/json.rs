@@ -138,9 +138,17 @@ impl<'a> Json<'a> {
                     entries.iter().filter(|(key, value)| seen.insert(key, value).is_some_and(|v| v != value));
                 return twice.next().map(|(key, _)| &**key);
             }
+            // Keys of different lengths or endings need no comparing, and that is nearly all of them.
+            let mut seen = 0_u128;
+            let mut is_familiar = |key: &str| {
+                let bit = 1 << ((key.len() * 26 + usize::from(key.bytes().last().unwrap_or(0))) % 128);
+                let familiar = seen & bit != 0;
+                seen |= bit;
+                familiar
+            };
             let earlier =
                 |i: usize| entries[..i].iter().any(|(key, value)| *key == entries[i].0 && *value != entries[i].1);
-            (1..entries.len()).find(|&i| earlier(i)).map(|i| &*entries[i].0)
+            (0..entries.len()).find(|&i| is_familiar(&entries[i].0) && earlier(i)).map(|i| &*entries[i].0)
         }
         within(self.entries()).or_else(|| self.entries().iter().find_map(|(_, value)| within(value.entries())))
     }
@@ -301,8 +309,8 @@ impl<'de> Visitor<'de> for AnyValue {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut entries = Vec::with_capacity(12);
-        while let Some((Key(key), value)) = map.next_entry()? {
-            entries.push((key, value));
+        while let Some(Key(key)) = map.next_key()? {
+            entries.push((key, map.next_value()?));
         }
         Ok(Json::Object(entries))
     }

@@ -37,7 +37,7 @@ pub struct FileInfo {
     pub path: String,
     pub format: &'static str,
     /// Of the bytes on disk.
-    pub sha256: String,
+    pub blake3: String,
     pub bytes: u64,
 }
 

@@ -18,6 +18,36 @@ pub fn sample_sd(values: &[f64]) -> Option<f64> {
     Some((squares / (values.len() - 1) as f64).sqrt())
 }
 
+/// For the few repeats of one prompt, this takes no memory.
+pub fn median(values: &[f64]) -> Option<f64> {
+    let mut buffer = [0.0; 16];
+    let Some(few) = buffer.get_mut(..values.len()).filter(|few| !few.is_empty()) else {
+        return Sorted::new(values.to_vec()).map(|sorted| sorted.median());
+    };
+    few.copy_from_slice(values);
+    sort(few);
+    Some(quantile(few, 0.5))
+}
+
+/// As integers that are in the same order, which compare faster.
+fn sort(values: &mut [f64]) {
+    let flip =
+        |value: &mut f64| *value = f64::from_bits(value.to_bits() ^ ((value.to_bits() as i64 >> 63) as u64 >> 1));
+    values.iter_mut().for_each(flip);
+    values.sort_unstable_by_key(|value| value.to_bits() as i64);
+    values.iter_mut().for_each(flip);
+}
+
+fn quantile(sorted: &[f64], q: f64) -> f64 {
+    let position = q.clamp(0.0, 1.0) * (sorted.len() - 1) as f64;
+    let index = position as usize;
+    let (below, fraction) = (sorted[index], position - index as f64);
+    match sorted.get(index + 1) {
+        Some(&above) if fraction > 0.0 && above != below => below + (above - below) * fraction,
+        _ => below,
+    }
+}
+
 /// At least one number, in order, and none of them NaN.
 #[derive(Debug, Clone)]
 pub struct Sorted(Vec<f64>);
@@ -27,7 +57,7 @@ impl Sorted {
         if values.is_empty() || values.iter().any(|value| value.is_nan()) {
             return None;
         }
-        values.sort_unstable_by(f64::total_cmp);
+        sort(&mut values);
         Some(Self(values))
     }
 
@@ -37,9 +67,7 @@ impl Sorted {
 
     /// Linear interpolation at `q (n - 1)`.
     pub fn quantile(&self, q: f64) -> f64 {
-        let position = q.clamp(0.0, 1.0) * (self.0.len() - 1) as f64;
-        let (below, above) = (self.0[position.floor() as usize], self.0[position.ceil() as usize]);
-        if below == above { below } else { below + (above - below) * position.fract() }
+        quantile(&self.0, q)
     }
 
     pub fn median(&self) -> f64 {
@@ -62,6 +90,7 @@ mod tests {
         let sorted = Sorted::new(vec![40.0, 10.0, 30.0, 20.0]).unwrap();
         assert_eq!(sorted.median(), 25.0);
         assert!((sorted.quantile(0.95) - 38.5).abs() < 1e-12);
+        assert_eq!([median(&[3.0, -7.0, -1.0, -2.0]), median(&[])], [Some(-1.5), None]);
         assert!(Sorted::new(vec![1.0, f64::NAN]).is_none());
     }
 

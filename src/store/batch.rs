@@ -200,7 +200,7 @@ impl Sink for Batch<'_> {
         self.counts.files += 1;
         self.push(
             Table::Files,
-            &[Value::Text(&file.path), file.format.into(), Value::Text(&file.sha256), (file.bytes as i64).into()],
+            &[Value::Text(&file.path), file.format.into(), Value::Text(&file.blake3), (file.bytes as i64).into()],
         );
     }
 }

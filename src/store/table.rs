@@ -122,7 +122,7 @@ tables! {
         repeat: Int, path: Label, line: Serial, detail: Text,
     }
     Files "files" "an input file" {
-        path: Text, format: Label, sha256: Text, bytes: Int,
+        path: Text, format: Label, blake3: Text, bytes: Int,
     }
     Benchmark "benchmark" "the settings, and a checksum of each table" {
         key: Text, value: Text,

@@ -16,8 +16,8 @@ use super::file::TableSink;
 use super::{Destination, FORMAT_VERSION, Kind, Rows, Table, Tables, VERSION_KEY};
 use crate::error::{Fatal, Result};
 
-/// On prose, level 1 is a tenth larger than level 3, and level 3 a third slower than this.
-const ZSTD_LEVEL: i32 = 2;
+/// Compressing is a third of a large build. The usual level 3 is a tenth smaller, and much slower.
+const ZSTD_LEVEL: i32 = 1;
 
 pub struct RowGroup {
     table: Table,
@@ -93,18 +93,25 @@ fn properties(table: Table) -> WriterProperties {
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true)
-        .set_write_batch_size(4096)
+        .set_write_batch_size(2048)
         .set_data_page_row_count_limit(1 << 17)
         .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]));
     for &(name, kind) in table.columns() {
         builder = match kind {
-            Kind::Text => builder.set_column_dictionary_enabled(name.into(), false),
+            // Lengths between the texts would get in the compressor's way.
+            Kind::Text => builder
+                .set_column_dictionary_enabled(name.into(), false)
+                .set_column_encoding(name.into(), Encoding::DELTA_LENGTH_BYTE_ARRAY),
             Kind::Serial | Kind::Time => builder
                 .set_column_dictionary_enabled(name.into(), false)
                 .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED),
             Kind::Float if name != "score" => builder.set_column_dictionary_enabled(name.into(), false),
             _ => builder,
         };
+    }
+    // Statistics tell us which columns are empty. For these, which rarely are, they only cost time.
+    for name in ["path", "prompt_id", "status", "outcome", "metric", "output"] {
+        builder = builder.set_column_statistics_enabled(name.into(), EnabledStatistics::None);
     }
     builder.build()
 }

@@ -185,6 +185,18 @@ fn a_blocked_build_leaves_no_figure_of_an_earlier_one() {
 }
 
 #[test]
+fn a_folder_that_splits_into_tasks_keeps_no_earlier_summary() {
+    let project = Project::with("", "", &[run("t", "m", 1, json!({"score": 1}))]);
+    project.build(0);
+    project.run(&["build", repository("tests/fixtures/inspect/two-tasks").to_str().unwrap()]).exits(0);
+    let left = files(&project, "reports");
+    assert!(
+        left.len() > 40
+            && left.keys().all(|name| name.contains('/') && !name.starts_with("tables") && !name.starts_with("charts"))
+    );
+}
+
+#[test]
 fn someone_elses_file_is_never_replaced() {
     let project = Project::with("", "", &[run("t", "m", 1, json!({"score": 1}))]);
     project.write("reports/report.md", "My own report.");

@@ -10,7 +10,7 @@ use super::{RunDirectory, TOKEN_LABEL, run_files, shown};
 use crate::finding::{Code, Notice, Scope, Severity};
 use crate::format::{Json, decode_text};
 use crate::source::{FileInfo, Origin, Sink, screen};
-use crate::text::{line_at, sha256};
+use crate::text::{hex, line_at};
 
 pub const KINDS: [&str; 5] = ["transcripts", "tokens", "latency", "scoring", "failures"];
 const TRANSCRIPT: usize = 0;
@@ -93,7 +93,7 @@ impl<'a> Answer<'a, '_> {
                 self.sink.file(FileInfo {
                     path,
                     format: "docs-mcp",
-                    sha256: sha256(&bytes),
+                    blake3: hex(blake3::hash(&bytes).as_bytes()),
                     bytes: bytes.len() as u64,
                 });
                 return Some(bytes);

@@ -125,8 +125,8 @@ impl RunFiles {
         let input = Input::open(path)?;
         let checksum = input.checksum.clone();
         let text = input.into_text()?;
-        let (sha256, bytes) = checksum.finish();
-        self.read.push(FileInfo { path: shown, format: "docs-mcp", sha256, bytes });
+        let (blake3, bytes) = checksum.finish();
+        self.read.push(FileInfo { path: shown, format: "docs-mcp", blake3, bytes });
         Ok(text)
     }
 

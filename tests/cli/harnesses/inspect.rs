@@ -80,7 +80,7 @@ fn of_two_members_with_one_name_the_last_counts() {
     let summary = built(&project, 1);
     let runs = &only_cell(&summary)["runs"];
     assert_eq!((&runs["ok"], &runs["error"]), (&json!(3), &json!(1)));
-    let hashes: Vec<Value> = project.query("SELECT sha256 FROM files");
+    let hashes: Vec<Value> = project.query("SELECT blake3 FROM files");
     assert_eq!(hashes.len(), 2);
 }
 
