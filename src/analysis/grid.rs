@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::locate::{Locator, Repeats, Spot};
+use super::scoring::Unread;
 use crate::domain::{Benchmark, Field, Metric, Outcome, Plan, Retries, Status};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, PlanSize, Scope};
@@ -116,11 +117,17 @@ impl Grid {
         cell.is_complete().then(|| means.collect())
     }
 
-    pub(super) fn report_gaps(&self, tables: &Tables, records: &Records, found: &mut Collector) -> Result<()> {
+    pub(super) fn report_gaps(
+        &self,
+        tables: &Tables,
+        records: &Records,
+        unread: &Unread,
+        found: &mut Collector,
+    ) -> Result<()> {
         let runs = &records.runs;
         let reasons = unavailable_reasons(self, tables, runs)?;
         let advice = score_advice(tables, records)?;
-        for cell in self.cells.iter().filter(|cell| !cell.is_complete()) {
+        for (index, cell) in self.cells.iter().enumerate().filter(|(_, cell)| !cell.is_complete()) {
             for (slot, outcome) in cell.outcomes.iter().enumerate() {
                 let notice = match (outcome, cell.row(slot)) {
                     (Outcome::Missing, _) => Notice::new(Code::MissingRun, "planned but not recorded"),
@@ -130,6 +137,12 @@ impl Grid {
                             "answered but not scored for {}",
                             list(lacking.map(|metric| &self.metrics[metric].name), 6)
                         );
+                        if let Some((row, detail)) = unread.get(&(index, slot)) {
+                            let notice = unread_notice(Code::UnjudgedRun, &cause);
+                            let notice = Notice { detail: detail.clone(), ..notice };
+                            found.add(records.judgments.keys.locate(notice, *row, None).about(self.scope(cell, slot)));
+                            continue;
+                        }
                         Notice::new(Code::UnjudgedRun, cause)
                             .remedy(advice.as_deref().unwrap_or(Code::UnjudgedRun.remedy()))
                     }
@@ -150,6 +163,18 @@ impl Grid {
 pub(super) fn scope<'p>(plan: &'p Plan, cell: &CellRuns, slot: usize) -> Scope<'p> {
     let (prompt, repeat) = plan.run_at(slot);
     Scope::new(Some(&plan.tools[cell.tool].id), Some(&plan.models[cell.model].id), Some(&prompt.id), Some(repeat))
+}
+
+pub(super) fn is_planned(locator: &Locator<'_>, row: usize) -> bool {
+    matches!(locator.spot(row), Spot::Planned { .. })
+}
+
+/// A gap that a judge's reply was meant to fill.
+pub(super) fn unread_notice(code: Code, gap: &str) -> Notice<'static> {
+    Notice::new(code, format!("{gap}, since the judge failed or its reply could not be read")).remedy(
+        "Ask the judge again; a reply that can be read replaces this one. \
+         `bench-report blind --unjudged --out judging --seed 1` writes the packets.",
+    )
 }
 
 /// By record id.

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::pairs::Ballots;
-use super::scoring::{judge_of, judges};
+use super::scoring::{judge_of, own_judges};
 use super::{Counted, PairOutcome};
 use crate::domain::{Benchmark, Outcome};
 use crate::stats::{self, Level, TwoByTwo};
-use crate::text::loose;
+use crate::text::{loose, natural_cmp};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct JudgeFigures {
@@ -89,6 +89,11 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
             (0..keys.len).filter(|&row| keys.is_valid(row)).filter_map(|row| Some((row, keys.model.get(row)?)))
         {
             versions.entry((model, judge_of(keys, row))).or_default().extend(version.get(row));
+        }
+    }
+    for cell in &grid.cells {
+        for judge in own_judges(&records.runs.keys, cell) {
+            versions.entry((grid.model(cell), judge)).or_default();
         }
     }
     let mut all = Vec::new();
@@ -223,7 +228,7 @@ fn overall_is_mean(benchmark: &Benchmark, counted: &Counted, model: usize) -> Op
 }
 
 pub fn agreement(counted: &Counted) -> Vec<Agreement> {
-    let Counted { grid, pairings, panel, records, .. } = counted;
+    let Counted { grid, pairings, panel, .. } = counted;
     // By model and metric: what each judge gave to each run or pair.
     let mut scores: BTreeMap<(usize, usize), Vec<Vec<f64>>> = BTreeMap::new();
     for (&(cell, metric, _), given) in &panel.all {
@@ -244,16 +249,16 @@ pub fn agreement(counted: &Counted) -> Vec<Agreement> {
         verdicts.entry((grid.cells[pairings.sets[set].a].model, metric)).or_default().push(given);
     }
     let one = |model: usize, metric: &str, of: &'static str, units: &[Vec<f64>]| {
-        let (keys, level) = if of == "scores" {
-            (&records.judgments.keys, Level::Interval)
-        } else {
-            (&records.verdicts.keys, Level::Nominal)
+        let (mut judges, level) = match of {
+            "scores" => (panel.judges.clone(), Level::Interval),
+            _ => (pairings.ballots.keys().cloned().collect(), Level::Nominal),
         };
+        judges.sort_by(|a, b| natural_cmp(a, b));
         Agreement {
             model: grid.plan.models[model].id.clone(),
             metric: metric.to_owned(),
             of,
-            judges: judges(keys).into_iter().map(String::from).collect(),
+            judges,
             units: units.iter().filter(|unit| unit.len() > 1).count(),
             level,
             alpha: stats::krippendorff_alpha(units, level),

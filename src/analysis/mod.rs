@@ -13,6 +13,7 @@ mod pairs;
 mod plan;
 mod preferences;
 mod scoring;
+mod shown;
 mod similar;
 mod trial;
 mod usage;
@@ -22,6 +23,7 @@ pub use figures::*;
 pub use grid::{CellRuns, Grid};
 pub use judges::{Agreement, JudgeFigures};
 pub use pairs::{PairOutcome, PairSet, Pairings};
+pub use shown::Shown;
 pub use trial::{Failures, Outlook, Question, Test, Trial};
 
 use crate::domain::Benchmark;
@@ -44,16 +46,16 @@ impl Counted {
         let records = Records::load(tables)?;
         let repeats = locate::Repeats::new(&records.runs.keys);
         let (plan, exclusion_used) = plan::resolve(benchmark, &records, &repeats, found)?;
-        let metrics = plan::metrics(benchmark, &records, &plan)?;
         similar::report(benchmark, &records, found);
         let context = grid::Context { benchmark, tables, records: &records, plan: &plan, repeats: &repeats };
+        let metrics = plan::metrics(&context)?;
         let mut cells = grid::join(&context, found)?;
         let hashes = scoring::current_hashes(&context, &cells)?;
-        let panel = scoring::apply(&context, &metrics, &hashes, &mut cells, found);
+        let panel = scoring::apply(&context, &metrics, &hashes, &mut cells, found)?;
         let pairings = pairs::join(&context, &metrics, &hashes, &cells, found)?;
         let grid = Grid::new(plan, metrics, cells);
-        grid.report_gaps(tables, &records, found)?;
-        pairings.report_gaps(&grid, found);
+        grid.report_gaps(tables, &records, &panel.unread, found)?;
+        pairings.report_gaps(&grid, &records.verdicts.keys, found);
         Ok(Self { records, grid, pairings, exclusion_used, panel })
     }
 
@@ -72,7 +74,7 @@ impl Counted {
         })
     }
 
-    /// The judge whose scores count, if any judgment was given.
+    /// The judge whose scores count, if any score has a judge.
     pub fn scoring_judge(&self) -> Option<&str> {
         self.panel.judge.as_deref()
     }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::compare::compared_tools;
-use super::grid::{CellRuns, Context, Grid, scope};
+use super::grid::{CellRuns, Context, Grid, is_planned, scope, unread_notice};
 use super::locate::{Locator, Spot, positions};
-use super::scoring::{Hashes, choose_judge, is_stale, judge_of, stale_notice};
+use super::scoring::{Hashes, UNNAMED, choose_judge, is_stale, judge_of, judges, stale_notice};
 use crate::domain::{Metric, Outcome, Pairs, Preference};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector, Notice};
 use crate::limits;
+use crate::store::Keys;
 use crate::text::{grouped, list, loose, natural_cmp, suggest};
 
 /// For the first tool of the pair.
@@ -89,6 +90,18 @@ pub struct Pairings {
 }
 
 impl Pairings {
+    /// The judge whose verdicts count, if its records name it.
+    pub fn named_judge(&self) -> Option<&str> {
+        self.judge.as_deref().filter(|name| *name != UNNAMED)
+    }
+
+    /// The row of a verdict on this pair that lacks a preference.
+    fn unread(&self, set: usize, slot: usize) -> Option<usize> {
+        let ballots = self.ballots.get(self.judge.as_ref()?)?;
+        let votes = (0..self.metrics.len()).filter_map(|metric| ballots.get(&(set, metric, slot)));
+        votes.flat_map(|votes| votes.0).flatten().find(|(vote, _)| *vote == PairOutcome::Missing).map(|(_, row)| row)
+    }
+
     /// The rows of the verdicts that decide a pair's metric.
     pub fn rows(&self, set: usize, metric: usize, slot: usize) -> Vec<usize> {
         let votes = self.judge.as_ref().and_then(|judge| self.ballots.get(judge)?.get(&(set, metric, slot)));
@@ -105,8 +118,8 @@ impl Pairings {
         })
     }
 
-    pub(super) fn report_gaps(&self, grid: &Grid, found: &mut Collector) {
-        for set in &self.sets {
+    pub(super) fn report_gaps(&self, grid: &Grid, verdicts: &Keys, found: &mut Collector) {
+        for (index, set) in self.sets.iter().enumerate() {
             let (a, b) = (&grid.cells[set.a], &grid.cells[set.b]);
             for slot in (0..set.forfeits.len()).filter(|&slot| a.outcomes[slot].was_run() && b.outcomes[slot].was_run())
             {
@@ -124,7 +137,11 @@ impl Pairings {
                         String::new()
                     };
                     let cause = format!("no usable verdict{on} against {}", grid.tool(b));
-                    found.add(Notice::new(Code::MissingVerdict, cause).about(grid.scope(a, slot)));
+                    let notice = match self.unread(index, slot) {
+                        Some(row) => verdicts.locate(unread_notice(Code::MissingVerdict, &cause), row, None),
+                        None => Notice::new(Code::MissingVerdict, cause),
+                    };
+                    found.add(notice.about(grid.scope(a, slot)));
                 }
             }
         }
@@ -140,16 +157,19 @@ pub(super) fn join(
 ) -> Result<Pairings> {
     let settings = &context.benchmark.judge;
     let keys = &context.records.verdicts.keys;
-    let mut sets = due(context, cells)?;
-    let judge = choose_judge(keys, settings.verdicts_by.as_deref().or(settings.name.as_deref()), "verdicts", found);
-    let metrics = preference_names(context, scored, judge.as_deref());
+    let sides = [&keys.tool, &context.records.verdicts.b].map(|tools| Locator::new(context, keys, tools));
+    let planned: Vec<usize> = (0..keys.len).filter(|&row| sides.iter().all(|side| is_planned(side, row))).collect();
+    let mut sets = due(context, cells, &planned)?;
+    let named = settings.verdicts_by.as_deref().or(settings.name.as_deref());
+    let judge = choose_judge(&judges(keys, planned.iter().copied()), named, "verdicts", found);
+    let metrics = preference_names(context, scored, judge.as_deref(), &planned);
     let size = context.plan.runs_per_cell();
     if metrics.len() > limits::METRICS || (sets.len() * metrics.len()) as u64 * size as u64 > limits::PLANNED_RESULTS {
         let cause = format!("the pairs to judge are past the limit of {} results", grouped(limits::PLANNED_RESULTS));
         return Err(Fatal::new(cause, "Name a `baseline`, or list fewer pairs or `[judge]` `preferences`."));
     }
     let ballots =
-        Reading { context, hashes, cells, sets: &sets, metrics: &metrics, judge: judge.as_deref() }.read(found);
+        Reading { context, hashes, cells, sets: &sets, metrics: &metrics, judge: judge.as_deref() }.read(&sides, found);
     let counted = judge.as_ref().and_then(|judge| ballots.get(judge));
     for (index, set) in sets.iter_mut().enumerate() {
         let runs = |slot: usize| (cells[set.a].outcomes[slot], cells[set.b].outcomes[slot]);
@@ -187,8 +207,8 @@ pub(super) fn join(
     Ok(Pairings { judge, metrics, sets, ballots })
 }
 
-/// The pairs that the plan asks for, and any two tools that have a verdict.
-fn due(context: &Context<'_>, cells: &[CellRuns]) -> Result<Vec<PairSet>> {
+/// The pairs that the plan asks for, and any two tools that have a verdict among the `planned` rows.
+fn due(context: &Context<'_>, cells: &[CellRuns], planned: &[usize]) -> Result<Vec<PairSet>> {
     let (plan, verdicts) = (context.plan, &context.records.verdicts);
     let ids = || plan.tools.iter().map(|tool| &tool.id);
     let mut tools: Vec<(usize, usize)> = Vec::new();
@@ -216,8 +236,7 @@ fn due(context: &Context<'_>, cells: &[CellRuns]) -> Result<Vec<PairSet>> {
     }
     let (firsts, seconds) = (positions(&verdicts.keys.tool, ids()), positions(&verdicts.b, ids()));
     tools.extend(
-        (0..verdicts.keys.len)
-            .filter_map(|row| firsts[verdicts.keys.tool.code(row)?].zip(seconds[verdicts.b.code(row)?])),
+        planned.iter().filter_map(|&row| firsts[verdicts.keys.tool.code(row)?].zip(seconds[verdicts.b.code(row)?])),
     );
     let ordered = |(a, b): (usize, usize)| {
         if plan.baseline == Some(a.min(b)) { (a.max(b), a.min(b)) } else { (a.min(b), a.max(b)) }
@@ -236,12 +255,12 @@ fn due(context: &Context<'_>, cells: &[CellRuns]) -> Result<Vec<PairSet>> {
 }
 
 /// Those that the config lists, or else all that the counting judge has used.
-fn preference_names(context: &Context<'_>, scored: &[Metric], judge: Option<&str>) -> Vec<String> {
+fn preference_names(context: &Context<'_>, scored: &[Metric], judge: Option<&str>, planned: &[usize]) -> Vec<String> {
     let verdicts = &context.records.verdicts;
     let mut names = context.benchmark.judge.preferences.clone().unwrap_or_else(|| {
         let counts = |&row: &usize| judge.is_none_or(|judge| judge == judge_of(&verdicts.keys, row));
         let used: BTreeSet<&str> =
-            (0..verdicts.keys.len).filter(counts).filter_map(|row| verdicts.metric.get(row)).collect();
+            planned.iter().copied().filter(counts).filter_map(|row| verdicts.metric.get(row)).collect();
         let rank = |name: &str| scored.iter().position(|metric| loose(&metric.name) == loose(name));
         let spelled = |name: &str| match rank(name) {
             Some(index) => scored[index].name.clone(),
@@ -268,10 +287,9 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn read(&self, found: &mut Collector) -> BTreeMap<String, Ballots> {
+    fn read(&self, [first, second]: &[Locator<'_>; 2], found: &mut Collector) -> BTreeMap<String, Ballots> {
         let Self { context, cells, .. } = *self;
         let (verdicts, keys) = (&context.records.verdicts, &context.records.verdicts.keys);
-        let (first, second) = (Locator::new(context, keys, &keys.tool), Locator::new(context, keys, &verdicts.b));
         let sides = self
             .sets
             .iter()
@@ -293,8 +311,13 @@ impl Reading<'_> {
                 (Spot::Unplanned(cause), _) | (_, Spot::Unplanned(cause)) => {
                     if row == 0 || keys.id(row) != keys.id(row - 1) {
                         let notice =
-                            Notice::new(Code::UnplannedJudgment, format!("a verdict counts nowhere, since {cause}"));
-                        found.add(keys.locate(notice, row, context.repeats.of(keys, row)));
+                            Notice::new(Code::UnplannedRun, format!("a verdict counts nowhere, since {cause}"));
+                        let mut notice = keys.locate(notice, row, context.repeats.of(keys, row));
+                        // It is about the side that the plan lacks, so that a waiver for that tool covers it.
+                        if is_planned(first, row) {
+                            notice.scope.tool = verdicts.b.get(row).map(Into::into);
+                        }
+                        found.add(notice);
                     }
                     continue;
                 }

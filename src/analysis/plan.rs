@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::locate::{Repeats, positions};
-use crate::domain::{Benchmark, DraftPlan, Exclusion, Metric, Model, Pairs, Plan, Prompt, Tool};
+use super::grid::{Context, is_planned};
+use super::locate::{Locator, Repeats, positions};
+use crate::domain::{Benchmark, DraftPlan, Exclusion, Field, Metric, Model, Pairs, Plan, Prompt, Tool};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::limits;
@@ -67,7 +68,7 @@ pub fn resolve(
         models,
         prompts,
     };
-    categorise(&mut plan, benchmark, records, repeats, found);
+    categorise(&mut plan, records, repeats, found);
     Ok((plan, used))
 }
 
@@ -137,12 +138,19 @@ impl<'r> Seen<'r> {
 }
 
 /// The plan's category holds. A prompt that has none takes the one that its runs agree on.
-fn categorise(plan: &mut Plan, benchmark: &Benchmark, records: &Records, repeats: &Repeats, found: &mut Collector) {
+fn categorise(plan: &mut Plan, records: &Records, repeats: &Repeats, found: &mut Collector) {
     let (keys, labels) = (&records.runs.keys, &records.runs.category);
     if labels.names().is_empty() {
         return;
     }
     let index = positions(&keys.prompt, plan.prompts.iter().map(|prompt| &prompt.id));
+    let tools = positions(&keys.tool, plan.tools.iter().map(|tool| &tool.id));
+    let models = positions(&keys.model, plan.models.iter().map(|model| &model.id));
+    let cells: foldhash::HashSet<(usize, usize)> = plan.cells.iter().copied().collect();
+    let planned = |row: usize| {
+        let cell = (tools[keys.tool.code(row)?]?, models[keys.model.code(row)?]?);
+        Some(cells.contains(&cell) && repeats.of(keys, row)? <= plan.repeats)
+    };
     // For each prompt: the first row of each category that its runs give, up to a few.
     let mut given: Vec<Vec<usize>> = vec![Vec::new(); plan.prompts.len()];
     for row in 0..keys.len {
@@ -150,7 +158,7 @@ fn categorise(plan: &mut Plan, benchmark: &Benchmark, records: &Records, repeats
             continue;
         };
         let is_new = given[prompt].len() < 8 && given[prompt].iter().all(|&first| labels.code(first) != Some(code));
-        if is_new && !benchmark.exclusions.iter().any(|e| e.covers(keys.tool.get(row), keys.model.get(row), None)) {
+        if is_new && planned(row) == Some(true) {
             given[prompt].push(row);
         }
     }
@@ -177,21 +185,45 @@ fn categorise(plan: &mut Plan, benchmark: &Benchmark, records: &Records, repeats
     }
 }
 
-/// The declared metrics, or else one from 0 to 1 for each score name.
-pub fn metrics(benchmark: &Benchmark, records: &Records, plan: &Plan) -> Result<Vec<Metric>> {
-    let metrics = benchmark.metrics.clone().unwrap_or_else(|| {
-        let named = records.scores.metric.names().iter().chain(records.judgments.metric.names());
-        let mut names: Vec<&str> =
-            named.map(String::as_str).chain((!records.runs.score.is_absent()).then_some("score")).collect();
-        names.sort_by(|a, b| (*a != "score").cmp(&(*b != "score")).then_with(|| natural_cmp(a, b)));
-        let mut spellings = BTreeSet::new();
-        names.retain(|name| spellings.insert(loose(name)));
-        let judged_in_pairs = records.verdicts.keys.len > 0 || benchmark.plan.pairs != Pairs::AsJudged;
-        if names.is_empty() && !judged_in_pairs {
-            names.push("score");
-        }
-        names.into_iter().map(Metric::unit).collect()
-    });
+/// One metric from 0 to 1 for each score name in the records that the plan holds.
+fn inferred_metrics(context: &Context<'_>) -> Vec<Metric> {
+    let Records { runs, scores, judgments, verdicts } = context.records;
+    let [of_runs, of_judgments] = [&runs.keys, &judgments.keys].map(|keys| Locator::new(context, keys, &keys.tool));
+    let any_run = |has: &dyn Fn(usize) -> bool| (0..runs.keys.len).any(|row| has(row) && is_planned(&of_runs, row));
+    let run_of = |at: usize| runs.keys.row_of(scores.record_id.int(at)?);
+    let mut names = used(&scores.metric, scores.len, |at| run_of(at).is_some_and(|row| is_planned(&of_runs, row)));
+    names.extend(used(&judgments.metric, judgments.keys.len, |row| is_planned(&of_judgments, row)));
+    if !runs.score.is_absent() && any_run(&|row| runs.score.get(row).is_some()) {
+        names.push("score");
+    }
+    names.sort_by(|a, b| (*a != "score").cmp(&(*b != "score")).then_with(|| natural_cmp(a, b)));
+    let mut spellings = BTreeSet::new();
+    names.retain(|name| spellings.insert(loose(name)));
+    // Verdicts alone make a benchmark, but not when scoring was tried and gave nothing.
+    let judged_in_pairs = verdicts.keys.len > 0 || context.benchmark.plan.pairs != Pairs::AsJudged;
+    let tried = || {
+        (0..judgments.keys.len).any(|row| is_planned(&of_judgments, row))
+            || any_run(&|row| runs.is_null(row, Field::Score) || runs.is_null(row, Field::Scores))
+    };
+    if names.is_empty() && (!judged_in_pairs || tried()) {
+        names.push("score");
+    }
+    names.into_iter().map(Metric::unit).collect()
+}
+
+/// The labels that stand in a row that `counts`.
+fn used(labels: &Labels, rows: usize, counts: impl Fn(usize) -> bool) -> Vec<&str> {
+    let mut seen = vec![false; labels.names().len()];
+    for (row, code) in (0..rows).filter_map(|row| Some((row, labels.code(row)?))) {
+        seen[code] = seen[code] || counts(row);
+    }
+    labels.names().iter().zip(seen).filter(|(_, seen)| *seen).map(|(name, _)| name.as_str()).collect()
+}
+
+/// The declared metrics, or else those that the records give.
+pub fn metrics(context: &Context<'_>) -> Result<Vec<Metric>> {
+    let plan = context.plan;
+    let metrics = context.benchmark.metrics.clone().unwrap_or_else(|| inferred_metrics(context));
     if metrics.len() > limits::METRICS {
         let cause = format!("the records name more than the limit of {} metrics", limits::METRICS);
         return Err(Fatal::new(cause, "Declare those that count in `[[metrics]]`."));

@@ -4,43 +4,63 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
-use super::grid::{CellRuns, Context, scope};
+use super::grid::{CellRuns, Context, is_planned, scope};
 use super::locate::{Locator, Spot};
 use super::plan::metric_index;
+use super::shown::Shown;
 use crate::domain::{Metric, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Severity};
-use crate::store::{Keys, Labels};
+use crate::store::{Keys, Labels, Table};
 use crate::text::{list, natural_cmp};
 
 /// What a judge with no name is called.
-const UNNAMED: &str = "unnamed";
+pub const UNNAMED: &str = "unnamed";
 
 /// What the judges said about the runs.
 #[derive(Default)]
 pub struct Panel {
     /// The judge whose scores count.
     pub judge: Option<String>,
-    /// That judge's rows, by cell and slot: the first of each record.
+    /// All who scored a planned run, in its own record or in a judgment.
+    pub judges: Vec<String>,
+    /// The counting judge's replies that gave no score.
+    pub unread: Unread,
+    /// The counting judge's rows, by cell and slot: the first of each record.
     pub rows: BTreeMap<(usize, usize), Vec<usize>>,
     /// Every judge's score, by cell, metric and slot. Kept only when there are several judges.
     pub all: BTreeMap<(usize, usize, usize), BTreeMap<String, f64>>,
 }
 
-/// The hash of each answer as it is now, by row.
+/// By cell and slot: the judgment's row, and what is off the scale in it, if that is the reason.
+pub type Unread = BTreeMap<(usize, usize), (usize, Option<String>)>;
+
+impl Panel {
+    /// Keeps a score for the judges' agreement. A judge that gave two scores has given none.
+    fn note(&mut self, at: (usize, usize, usize), judge: &str, score: f64) {
+        let held = self.all.entry(at).or_default().entry(judge.to_owned()).or_insert(score);
+        *held = if *held == score { score } else { f64::NAN };
+    }
+}
+
+/// The hash of what a judge would be shown now, by row.
 pub type Hashes = HashMap<usize, String>;
 
 pub fn current_hashes(context: &Context<'_>, cells: &[CellRuns]) -> Result<Hashes> {
     let records = context.records;
     let mut hashes = Hashes::default();
     if !records.judgments.answer_hash.names().is_empty() || !records.verdicts.a_hash.names().is_empty() {
-        let rows = cells.iter().flat_map(|cell| cell.rows_where(Outcome::is_answer)).map(|(_, row)| row).collect();
-        context.tables.each_answer(&records.runs, rows, &mut |row, answer| _ = hashes.insert(row, answer.hash()))?;
+        let slots: HashMap<usize, usize> =
+            cells.iter().flat_map(|cell| cell.rows_where(Outcome::is_answer)).map(|(slot, row)| (row, slot)).collect();
+        let shown = Shown::new(context.benchmark);
+        context.tables.each_answer(&records.runs, slots.keys().copied().collect(), &mut |row, answer| {
+            hashes.insert(row, shown.hash(context.plan.run_at(slots[&row]).0, answer));
+        })?;
     }
     Ok(hashes)
 }
 
-/// Whether a judge was shown another answer than the one that now stands.
+/// Whether a judge was shown another answer, prompt or rubric than the one that now stands.
 pub fn is_stale(shown: Option<&str>, cell: &CellRuns, slot: usize, hashes: &Hashes) -> bool {
     shown.zip(cell.row(slot).and_then(|row| hashes.get(&row))).is_some_and(|(shown, current)| shown != current)
 }
@@ -49,19 +69,24 @@ pub fn judge_of(keys: &Keys, row: usize) -> &str {
     keys.judge.get(row).unwrap_or(UNNAMED)
 }
 
-pub fn judges(keys: &Keys) -> Vec<&str> {
-    let distinct: BTreeSet<&str> = (0..keys.len)
-        .filter(|&row| keys.is_valid(row) || keys.judge.code(row).is_some())
-        .map(|row| judge_of(keys, row))
-        .collect();
-    let mut judges = Vec::from_iter(distinct);
-    judges.sort_by(|a, b| natural_cmp(a, b));
-    judges
+/// The distinct judges of these rows.
+pub fn judges(keys: &Keys, rows: impl Iterator<Item = usize>) -> BTreeSet<&str> {
+    rows.filter(|&row| keys.is_valid(row) || keys.judge.code(row).is_some()).map(|row| judge_of(keys, row)).collect()
+}
+
+/// The judges that a cell's answered runs name in their own records.
+pub fn own_judges<'k>(runs: &'k Keys, cell: &CellRuns) -> BTreeSet<&'k str> {
+    let mut named = BTreeSet::new();
+    if !runs.judge.names().is_empty() {
+        named.extend(cell.rows_where(Outcome::is_answer).filter_map(|(_, row)| runs.judge.get(row)));
+    }
+    named
 }
 
 /// The judge that counts. With several and no choice there is none, since no figure pools judges.
-pub fn choose_judge(keys: &Keys, named: Option<&str>, what: &str, found: &mut Collector) -> Option<String> {
-    let judges = judges(keys);
+pub fn choose_judge(judges: &BTreeSet<&str>, named: Option<&str>, what: &str, found: &mut Collector) -> Option<String> {
+    let mut judges = Vec::from_iter(judges.iter().copied());
+    judges.sort_by(|a, b| natural_cmp(a, b));
     let cause = match (named, &judges[..]) {
         (_, []) => return named.map(String::from),
         (None, [only]) => return Some((*only).to_owned()),
@@ -79,13 +104,23 @@ pub fn apply(
     hashes: &Hashes,
     cells: &mut [CellRuns],
     found: &mut Collector,
-) -> Panel {
+) -> Result<Panel> {
     for cell in cells.iter_mut() {
         cell.scores = vec![vec![f64::NAN; cell.outcomes.len()]; metrics.len()];
     }
+    let keys = &context.records.judgments.keys;
+    let locator = Locator::new(context, keys, &keys.tool);
+    let mut all = judges(keys, (0..keys.len).filter(|&row| is_planned(&locator, row)));
+    all.extend(cells.iter().flat_map(|cell| own_judges(&context.records.runs.keys, cell)));
+    let named = context.benchmark.judge.name.as_deref().filter(|_| !all.is_empty());
+    let mut panel = Panel {
+        judge: choose_judge(&all, named, "scores", found),
+        judges: all.into_iter().map(String::from).collect(),
+        ..Panel::default()
+    };
     let mut scorer = Scorer { context, metrics, found, flattered: HashSet::default() };
-    scorer.own_scores(cells);
-    let panel = scorer.judgments(hashes, cells);
+    scorer.own_scores(cells, &mut panel);
+    scorer.judgments(&locator, hashes, cells, &mut panel)?;
     for cell in cells {
         for (slot, outcome) in cell.outcomes.iter_mut().enumerate() {
             for (scores, metric) in cell.scores.iter_mut().zip(metrics) {
@@ -98,7 +133,7 @@ pub fn apply(
             }
         }
     }
-    panel
+    Ok(panel)
 }
 
 struct Scorer<'a> {
@@ -114,7 +149,7 @@ impl Scorer<'_> {
         names.names().iter().map(|name| metric_index(self.metrics, name)).collect()
     }
 
-    fn own_scores(&mut self, cells: &mut [CellRuns]) {
+    fn own_scores(&mut self, cells: &mut [CellRuns], panel: &mut Panel) {
         let (runs, named) = (&self.context.records.runs, &self.context.records.scores);
         let (bare, indices) = (metric_index(self.metrics, "score"), self.indices(&named.metric));
         // Both tables are in the order of the records, so one walk finds where each run's scores start.
@@ -127,14 +162,23 @@ impl Scorer<'_> {
                 next as u32
             })
             .collect();
-        for cell in cells {
+        for (index, cell) in cells.iter_mut().enumerate() {
             for slot in 0..cell.outcomes.len() {
                 let Some(row) = cell.row(slot) else { continue };
                 let own = (starts.get(row).map_or(0, |&start| start as usize)..named.len)
                     .take_while(|&at| named.record_id.int(at) == Some(runs.keys.id(row)))
                     .filter_map(|at| indices[named.metric.code(at)?].zip(named.score.get(at)));
+                let judge = runs.keys.judge.get(row).filter(|_| cell.outcomes[slot] == Outcome::Ok);
+                let counts = judge.is_none() || judge == panel.judge.as_deref();
                 for (metric, score) in bare.zip(runs.score.get(row)).into_iter().chain(own) {
-                    self.give(cell, slot, metric, score, &runs.keys, row);
+                    if let Some(judge) =
+                        judge.filter(|_| panel.judges.len() > 1 && self.metrics[metric].objection(score).is_none())
+                    {
+                        panel.note((index, metric, slot), judge, score);
+                    }
+                    if counts {
+                        self.give(cell, slot, metric, score, &runs.keys, row);
+                    }
                 }
                 if cell.outcomes[slot] == Outcome::Timeout && runs.status.get(row) == Some("ok") {
                     self.flatter(cell, slot, &runs.keys, row);
@@ -143,24 +187,41 @@ impl Scorer<'_> {
         }
     }
 
-    fn judgments(&mut self, hashes: &Hashes, cells: &mut [CellRuns]) -> Panel {
+    /// By record id: what is wrong with each raw reply that leaves a scale. Such a reply can be asked for again.
+    fn off_scale_replies(&self, indices: &[Option<usize>]) -> Result<BTreeMap<i64, String>> {
+        let judgments = &self.context.records.judgments;
+        let objection = |row: usize| {
+            let metric = &self.metrics[indices[judgments.metric.code(row)?]?];
+            Some((judgments.keys.id(row), metric.objection(judgments.score.get(row)?)?))
+        };
+        let mut objections: BTreeMap<i64, String> = (0..judgments.keys.len).filter_map(objection).collect();
+        let (ids, mut replies) = (Vec::from_iter(objections.keys().copied()), BTreeMap::new());
+        if !ids.is_empty() {
+            self.context.tables.scan_records(Table::Rationales, &["reply"], &ids, &mut |id, row| {
+                replies.extend(row[0].text().and_then(|_| objections.remove_entry(&id)));
+            })?;
+        }
+        Ok(replies)
+    }
+
+    fn judgments(
+        &mut self,
+        locator: &Locator<'_>,
+        hashes: &Hashes,
+        cells: &mut [CellRuns],
+        panel: &mut Panel,
+    ) -> Result<()> {
         let context = self.context;
         let (judgments, keys) = (&context.records.judgments, &context.records.judgments.keys);
-        if keys.len == 0 {
-            return Panel::default();
-        }
-        let judge = choose_judge(keys, context.benchmark.judge.name.as_deref(), "judgments", self.found);
-        let several = judges(keys).len() > 1;
-        let (locator, indices) = (Locator::new(context, keys, &keys.tool), self.indices(&judgments.metric));
-        let mut panel = Panel { judge, ..Panel::default() };
+        let (several, indices) = (panel.judges.len() > 1, self.indices(&judgments.metric));
+        let off_scale = self.off_scale_replies(&indices)?;
         let (mut stale, mut given, mut repeated) = (BTreeMap::new(), HashMap::default(), BTreeMap::new());
         for row in 0..keys.len {
             let starts_record = row == 0 || keys.id(row) != keys.id(row - 1);
             let (index, slot) = match locator.spot(row) {
                 Spot::Planned { cell, slot } => (cell, slot),
                 Spot::Unplanned(cause) if starts_record => {
-                    let notice =
-                        Notice::new(Code::UnplannedJudgment, format!("a judgment counts nowhere, since {cause}"));
+                    let notice = Notice::new(Code::UnplannedRun, format!("a judgment counts nowhere, since {cause}"));
                     self.found.add(keys.locate(notice, row, context.repeats.of(keys, row)));
                     continue;
                 }
@@ -178,25 +239,29 @@ impl Scorer<'_> {
                 stale.extend(counts.then_some(((index, slot), row)));
                 continue;
             }
+            let objection = off_scale.get(&keys.id(row));
             if counts && starts_record {
-                panel.rows.entry((index, slot)).or_default().push(row);
+                panel.unread.entry((index, slot)).or_insert_with(|| (row, objection.cloned()));
+                if objection.is_none() {
+                    panel.rows.entry((index, slot)).or_default().push(row);
+                }
             }
-            let Some((metric, score)) =
-                judgments.metric.code(row).and_then(|code| indices[code]).zip(judgments.score.get(row))
+            let Some((metric, score)) = judgments
+                .metric
+                .code(row)
+                .and_then(|code| indices[code])
+                .zip(judgments.score.get(row))
+                .filter(|_| objection.is_none())
             else {
                 continue;
             };
             if several && cell.outcomes[slot] == Outcome::Ok && self.metrics[metric].objection(score).is_none() {
-                // A judge that gave two scores has given none.
-                let held = panel
-                    .all
-                    .entry((index, metric, slot))
-                    .or_default()
-                    .entry(judge_of(keys, row).to_owned())
-                    .or_insert(score);
-                *held = if *held == score { score } else { f64::NAN };
+                panel.note((index, metric, slot), judge_of(keys, row), score);
             }
             if counts {
+                if panel.unread.get(&(index, slot)).is_some_and(|(first, _)| keys.id(*first) == keys.id(row)) {
+                    panel.unread.remove(&(index, slot));
+                }
                 self.give(cell, slot, metric, score, keys, row);
                 let first = *given.entry((index, slot, metric)).or_insert(row);
                 if keys.id(first) != keys.id(row) {
@@ -219,7 +284,7 @@ impl Scorer<'_> {
                 slot,
             )));
         }
-        panel
+        Ok(())
     }
 
     #[inline]
@@ -257,8 +322,8 @@ impl Scorer<'_> {
 
 pub fn stale_notice(judged_again: bool) -> Notice<'static> {
     match judged_again {
-        false => Notice::new(Code::StaleJudgment, "the answer has changed since the judge saw it"),
-        true => Notice::new(Code::StaleJudgment, "a reply to an earlier answer is ignored, and a newer one counts")
+        false => Notice::new(Code::StaleJudgment, "the answer, prompt or rubric has changed since the judge saw it"),
+        true => Notice::new(Code::StaleJudgment, "a reply to an earlier packet is ignored, and a newer one counts")
             .severity(Severity::Warning)
             .remedy("Remove the earlier reply."),
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub use files::write;
 
-use crate::analysis::Grid;
+use crate::analysis::{Grid, Shown};
 use crate::domain::{Outcome, PacketTarget};
 use crate::error::Result;
 use crate::finding::{Collector, Finding};
@@ -45,7 +45,7 @@ pub fn packets(report: &Report, tables: &Tables, options: Options) -> Result<Pac
         .each_answer(&report.counted.records.runs, rows, &mut |row, answer| _ = answers.insert(row, answer.clone()))?;
     let layout = Layout::new(report, &answers);
     let mut found = Collector::new(&report.benchmark.waivers);
-    reveal::check(report, &answers, &mut found);
+    reveal::check(report, &layout, &answers, &mut found);
     let mut packets = Packets {
         runs: BTreeMap::new(),
         pairs: BTreeMap::new(),
@@ -53,6 +53,7 @@ pub fn packets(report: &Report, tables: &Tables, options: Options) -> Result<Pac
         findings: found.findings(grid.size()),
         omissions: layout.omissions(),
     };
+    let hasher = Shown::new(&report.benchmark);
     for (cells, slot) in single_runs(grid, options).chain(pairs(report, options)) {
         let shown: Vec<&Answer> = cells.iter().filter_map(|&cell| answers.get(&grid.cells[cell].row(slot)?)).collect();
         let (prompt, repeat) = grid.plan.run_at(slot);
@@ -61,7 +62,7 @@ pub fn packets(report: &Report, tables: &Tables, options: Options) -> Result<Pac
             prompt_id: prompt.id.clone(),
             repeat,
             tools: cells.iter().map(|&cell| grid.tool(&grid.cells[cell]).to_owned()).collect(),
-            answers: shown.iter().map(|answer| answer.hash()).collect(),
+            answers: shown.iter().map(|answer| hasher.hash(prompt, answer)).collect(),
         };
         // The letter keeps a spreadsheet from taking an id for a number.
         let id = format!("p{}", &draw(options.seed, &target)[..15]);

@@ -82,6 +82,15 @@ impl<'r> Layout<'r> {
         Self { report, answers, fields, withheld: withheld.into_iter().map(|field| field.0).collect(), preferences }
     }
 
+    /// The text of an evidence item that a judge gets to see, apart from its source.
+    pub fn prose(&self, item: &Evidence) -> Vec<String> {
+        self.fields
+            .iter()
+            .filter(|(name, _)| matches!(*name, "title" | "text"))
+            .filter_map(|(_, read)| read(item))
+            .collect()
+    }
+
     pub fn omissions(&self) -> Vec<String> {
         let silent = self.answers.values().filter(|answer| answer.output.is_none()).count();
         let unknown = |answer: &Answer| answer.prompt_text.is_none();

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::packet::Layout;
 use crate::domain::Outcome;
 use crate::finding::{Code, Collector, Notice};
 use crate::gate::Report;
 use crate::store::Answer;
 use crate::text::excerpt;
 
-pub fn check(report: &Report, answers: &BTreeMap<usize, Answer>, found: &mut Collector) {
+pub fn check(report: &Report, layout: &Layout<'_>, answers: &BTreeMap<usize, Answer>, found: &mut Collector) {
     let grid = report.grid();
     for cell in &grid.cells {
         let tool = &grid.plan.tools[cell.tool];
@@ -36,10 +37,16 @@ pub fn check(report: &Report, answers: &BTreeMap<usize, Answer>, found: &mut Col
             let is_in = |text: &str, name: &str| name.chars().count() > 1 && text.contains(&words(name));
             let named =
                 [tool.label(), &tool.id].into_iter().chain(calls).chain(hosts.clone()).find(|name| is_in(&said, name));
-            if let Some(name) = named.or_else(|| hosts.into_iter().find(|host| is_in(&cited, host))) {
+            let quoted = || {
+                let prose: Vec<String> = answer.evidence.iter().flat_map(|item| layout.prose(item)).collect();
+                let prose = words(&prose.join(" "));
+                [tool.label(), &tool.id].into_iter().find(|name| is_in(&prose, name))
+            };
+            if let Some(name) = named.or_else(|| hosts.into_iter().find(|host| is_in(&cited, host))).or_else(quoted) {
+                let part = if named.is_some() { "answer" } else { "evidence" };
                 let notice = Notice::new(
                     Code::LaneRevealed,
-                    format!("the answer gives its lane away by naming {}", excerpt(name, 60)),
+                    format!("the {part} gives its lane away by naming {}", excerpt(name, 60)),
                 );
                 found.add(report.counted.records.runs.keys.locate(notice, row, None).about(grid.scope(cell, slot)));
             }

@@ -18,6 +18,6 @@ pub struct PacketTarget {
     pub repeat: u32,
     /// One tool for a run; for a pair, the tools shown as A and as B.
     pub tools: Vec<String>,
-    /// A hash of each answer as it was shown.
+    /// A hash of each answer as it was shown, with its prompt and the rubric.
     pub answers: Vec<String>,
 }

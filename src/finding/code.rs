@@ -56,8 +56,8 @@ codes! {
     UnavailableRun "unavailable-run" Error "Run them once the tool can be reached, or exclude it with a reason.";
     UnplannedRun "unplanned-run" Error "Add them to the plan, exclude them, or waive `unplanned-run` with a reason.";
     JudgeNotChosen "judge-not-chosen" Error "Name the judge that counts: `[judge]` `name = \"...\"`.";
-    MissingVerdict "missing-verdict" Error "Judge those pairs. `bench-report blind --unjudged` writes their packets.";
-    StaleJudgment "stale-judgment" Error "Judge the current answer. `bench-report blind --unjudged` writes its packet.";
+    MissingVerdict "missing-verdict" Error "Judge those pairs. `bench-report blind --unjudged --out judging --seed 1` writes their packets.";
+    StaleJudgment "stale-judgment" Error "Judge it again. `bench-report blind --unjudged --out judging --seed 1` writes its packet.";
     MixedVersions "mixed-versions" Error "Run the cell again with one version, or list each version as a tool or model of its own.";
     PromptChanged "prompt-changed" Error "Restore the prompt in the plan, or run every cell again with the new text.";
     CategoryMismatch "category-mismatch" Error "Give each prompt one category, in the plan's `prompts`.";
@@ -89,9 +89,8 @@ codes! {
     PartialFigure "partial-figure" Warning "Record an exact value for every run.";
     IneligibleModel "ineligible-model" Warning "Make claims under an eligible model.";
     TermsUnclear "terms-unclear" Warning "Ask the tool's vendor before you publish.";
-    UnplannedJudgment "unplanned-judgment" Warning "Check its ids against the plan.";
     UnevenOrders "uneven-orders" Warning "Judge every pair in both orders, or every pair once.";
-    PositionBias "position-bias" Warning "Judge every pair in both orders: `bench-report blind --both-orders`.";
+    PositionBias "position-bias" Warning "Judge every pair in both orders: `bench-report blind --both-orders --out judging --seed 1`.";
     OrderInconsistent "order-inconsistent" Warning "Use a stronger judge or a sharper rubric.";
     LengthBias "length-bias" Warning "Read some of the longer winners, and tell the judge that length earns nothing.";
     DerivedOverall "derived-overall" Warning "Ask the judge for its own overall score, apart from the others.";

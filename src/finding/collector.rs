@@ -144,7 +144,7 @@ impl Group {
     }
 
     fn lines(&self, code: Code, plan: PlanSize) -> Vec<Line> {
-        let planned = !matches!(code, Code::UnplannedRun | Code::UnplannedJudgment);
+        let planned = code != Code::UnplannedRun;
         let line = |(cell, part): &(String, Part)| Line {
             cells: if cell.is_empty() { Vec::new() } else { vec![cell.clone()] },
             all_cells: false,

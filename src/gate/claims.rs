@@ -173,6 +173,9 @@ fn resolve(case: &Case<'_>, claim: &mut Claim) -> std::result::Result<Test, Stop
             None if names.is_empty() => {
                 Err(Stop::Blocked(format!("there are no {}", if preferred { "verdicts" } else { "scores" })))
             }
+            None if preferred && may_be_judged(case, name) => {
+                Err(Stop::Blocked(format!("there are no verdicts on {name}")))
+            }
             None if gaps && benchmark.metrics.is_none() => Err(Stop::Blocked(NOT_PUBLISHABLE.to_owned())),
             None => Err(unknown("metric", name, names.clone())),
         }
@@ -196,6 +199,13 @@ fn resolve(case: &Case<'_>, claim: &mut Claim) -> std::result::Result<Test, Stop
         return Err(refuse("has a `margin` or `value` that does not fit the scale", remedy));
     }
     excluded.map_or(Ok(test), |name| Err(Stop::Blocked(format!("{name} is excluded"))))
+}
+
+/// Whether verdicts that are still to come could state a preference on `name`.
+fn may_be_judged(case: &Case<'_>, name: &str) -> bool {
+    let none_yet = case.benchmark.metrics.is_none() && case.counted.records.verdicts.metric.names().is_empty();
+    case.benchmark.judge.preferences.is_none()
+        && (none_yet || name == "overall" || case.grid.metrics.iter().any(|metric| metric.name == name))
 }
 
 /// It holds no score, since a blocked summary lists it.

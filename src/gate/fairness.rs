@@ -30,16 +30,12 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 matches!(field, Field::ToolVersion | Field::SnapshotVersion)
             }
         };
-        for field in Field::SETTINGS.into_iter().chain([Field::Judge]).filter(|&field| !own(field)) {
+        for field in Field::SETTINGS.into_iter().filter(|&field| !own(field)) {
             let values = cells.iter().filter_map(|&(index, cell)| {
                 Some((name(case, cell), case.figures.cells[index].settings.get(field.name())?.join(" or ")))
             });
-            match differences(field, values) {
-                Some(cause) if field == Field::Judge => found.add(mixed_judges(cause).about(scope.clone())),
-                Some(cause) if !declared(field) => {
-                    found.add(Notice::new(Code::SettingsDiffer, cause).about(scope.clone()))
-                }
-                _ => {}
+            if let Some(cause) = differences(field, values).filter(|_| !declared(field)) {
+                found.add(Notice::new(Code::SettingsDiffer, cause).about(scope.clone()));
             }
         }
         for rule in &case.benchmark.rules {
@@ -57,12 +53,6 @@ fn name<'c>(case: &'c Case<'_>, cell: &CellRuns) -> &'c str {
     if case.grid.plan.tools.len() == 1 { case.grid.model(cell) } else { case.grid.tool(cell) }
 }
 
-fn mixed_judges(cause: String) -> Notice<'static> {
-    Notice::new(Code::MixedVersions, cause).remedy(
-        "Have one judge score every run, or give the scores as judgment records and name the judge that counts.",
-    )
-}
-
 fn within_cell(
     case: &Case<'_>,
     cell: &CellRuns,
@@ -71,7 +61,7 @@ fn within_cell(
     found: &mut Collector,
 ) {
     let (plan, runs) = (&case.grid.plan, &case.counted.records.runs);
-    for field in Field::SETTINGS.into_iter().chain([Field::Judge]) {
+    for field in Field::SETTINGS {
         let Some(values) = figures.settings.get(field.name()) else { continue };
         let (planned, is_version) = match field {
             Field::ToolVersion => (plan.tools[cell.tool].version.as_ref(), true),
@@ -87,7 +77,6 @@ fn within_cell(
             _ => continue,
         };
         let notice = match field {
-            Field::Judge => mixed_judges(cause),
             _ if is_version => Notice::new(Code::MixedVersions, cause),
             _ if declared(field) => continue,
             _ => Notice::new(Code::SettingsDiffer, cause),

@@ -9,6 +9,7 @@ mod metadata;
 mod prompts;
 mod release;
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 pub use claims::{Ruling, Verdict};
@@ -17,8 +18,8 @@ pub use disclosures::{Disclosure, Hashes};
 use crate::analysis::{Counted, Figures, Grid};
 use crate::domain::{Benchmark, Plan};
 use crate::error::{Fatal, Result};
-use crate::finding::{Code, Collector, Finding, Notice, Scope, WaiverUse};
-use crate::store::Tables;
+use crate::finding::{Code, Collector, Finding, Notice, Place, Scope, WaiverUse};
+use crate::store::{Records, Tables};
 
 /// All that is known about a benchmark. Its figures may be shown only as a draft, unless
 /// [`Report::publishable`] gives its leave.
@@ -96,13 +97,43 @@ impl Case<'_> {
     }
 }
 
+/// A record's place, tool, model and prompt.
+type Whereabouts = (Option<Place>, [Option<String>; 3]);
+
+fn whereabouts(notice: &Notice<'_>) -> Whereabouts {
+    let Scope { tool, model, prompt, .. } = &notice.scope;
+    let place = notice.path.as_deref().map(|path| Place { path: path.to_owned(), line: notice.line });
+    (place, [tool, model, prompt].map(|id| id.as_deref().map(String::from)))
+}
+
+/// Whether all that is invalid there is a verdict with an excluded tool as B, which a problem's scope leaves out.
+fn against_excluded(benchmark: &Benchmark, counted: &Counted) -> BTreeMap<Whereabouts, bool> {
+    let Records { runs, judgments, verdicts, .. } = &counted.records;
+    let mut all = BTreeMap::new();
+    if benchmark.exclusions.is_empty() || verdicts.keys.len == 0 {
+        return all;
+    }
+    for (keys, b) in [(&verdicts.keys, Some(&verdicts.b)), (&runs.keys, None), (&judgments.keys, None)] {
+        for row in (0..keys.len).filter(|&row| !keys.is_valid(row)) {
+            let excluded = b.is_some_and(|b| {
+                benchmark.exclusions.iter().any(|e| e.covers(b.get(row), keys.model.get(row), keys.prompt.get(row)))
+            });
+            let notice = keys.locate(Notice::new(Code::InvalidRecord, ""), row, None);
+            *all.entry(whereabouts(&notice)).or_insert(true) &= excluded;
+        }
+    }
+    all
+}
+
 /// Applies every rule. `found` holds what counting has already noticed.
 pub fn assess(benchmark: Benchmark, tables: &Tables, counted: Counted, mut found: Collector) -> Result<Report> {
+    let against_excluded = against_excluded(&benchmark, &counted);
     // What is wrong with an excluded run no longer matters, but its secrets are in the tables all the same.
     tables.problems(&mut |notice| {
         let Scope { tool, model, prompt, .. } = &notice.scope;
         let excluded =
-            benchmark.exclusions.iter().any(|e| e.covers(tool.as_deref(), model.as_deref(), prompt.as_deref()));
+            benchmark.exclusions.iter().any(|e| e.covers(tool.as_deref(), model.as_deref(), prompt.as_deref()))
+                || (!against_excluded.is_empty() && against_excluded.get(&whereabouts(&notice)) == Some(&true));
         if !excluded || notice.code == Code::Secret {
             found.add(notice);
         }

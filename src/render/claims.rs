@@ -89,7 +89,7 @@ impl<'r> Words<'r> {
             ClaimKind::NotWorse => format!("{tool} is not worse than {other}{on} by more than {bar}"),
             ClaimKind::AtLeast => format!("{tool} averages at {} {bar}{on}", if lower { "most" } else { "least" }),
             ClaimKind::Preferred => {
-                let judge = self.report.counted.pairings.judge.as_ref().map(|name| format!(" {name}"));
+                let judge = self.report.counted.pairings.named_judge().map(|name| format!(" {name}"));
                 let on = if claim.metric.as_deref() == Some("overall") { "" } else { &on };
                 format!("the judge{} prefers {tool} to {other}{on}", judge.unwrap_or_default())
             }
@@ -124,11 +124,18 @@ impl<'r> Words<'r> {
             ClaimKind::Faster => "median latency ratio",
             ClaimKind::FewerTokens => "median token ratio",
         };
-        let mut parts =
-            vec![trial.interval.map_or("too few prompts for an interval".to_owned(), |Interval { low, high }| {
-                let level = number::level(self.report.benchmark.confidence);
-                format!("{level} interval {} to {}", self.effect(low), self.effect(high))
-            })];
+        let level = number::level(self.report.benchmark.confidence);
+        // A failed prompt has no finite ratio.
+        let mut parts = Vec::from_iter(match trial.interval {
+            None => Some("too few prompts for an interval".to_owned()),
+            Some(Interval { low, .. }) if low.is_infinite() => None,
+            Some(Interval { low, high }) if high.is_infinite() => {
+                Some(format!("{level} interval from {}, with no upper end", self.effect(low)))
+            }
+            Some(Interval { low, high }) => {
+                Some(format!("{level} interval {} to {}", self.effect(low), self.effect(high)))
+            }
+        });
         parts.extend(
             trial.counts.map(|[wins, losses, ties, open]| {
                 format!("won {wins}, lost {losses}, tied {ties}, indeterminate {open}")
@@ -142,7 +149,11 @@ impl<'r> Words<'r> {
         parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
         let outlook = trial.outlook.as_ref().map(|outlook| self.outlook(trial, outlook)).unwrap_or_default();
         let model = plan.model_label(&trial.model);
-        format!(" With {model}, the {name} is {} ({}).{outlook}", self.effect(trial.effect), parts.join("; "))
+        let result = match trial.effect.is_infinite() {
+            true => format!("there is no {name}, since at least half of the prompts failed or have none"),
+            false => format!("the {name} is {}", self.effect(trial.effect)),
+        };
+        format!(" With {model}, {result} ({}).{outlook}", parts.join("; "))
     }
 
     fn effect(&self, value: f64) -> String {
@@ -150,8 +161,6 @@ impl<'r> Words<'r> {
             (ClaimKind::AtLeast, Some((_, digits))) => digits.score(value),
             (_, Some((_, digits))) => digits.difference(value),
             (ClaimKind::Preferred, _) => number::percent(value),
-            // A failed prompt has no finite ratio.
-            _ if value.is_infinite() => "unbounded".to_owned(),
             _ => number::fixed(value, 2, &[0.0, 1.0]),
         }
     }

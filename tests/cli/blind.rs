@@ -149,3 +149,40 @@ fn someone_elses_file_is_not_replaced_by_packets() {
     project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(2).says("not written by `blind`");
     assert_eq!(project.read("judging/key.json"), "{\"mine\": true}");
 }
+
+#[test]
+fn a_changed_rubric_or_prompt_makes_replies_stale() {
+    for (file, from, to, again) in [
+        ("bench-report.toml", "Is it good?", "Is it short?", 36),
+        ("bench-report.toml", "[[metrics]]", "[judge]\ninstructions = 'Be harsh.'\n[[metrics]]", 36),
+        ("runs.jsonl", "Question 1?", "Another question?", 3),
+    ] {
+        let project = unjudged();
+        judge(&project, "first", &packets(&project, &["--seed", "1"]));
+        project.edit(file, from, to);
+        assert_eq!(project.build(1).finding("stale-judgment")["severity"], "error");
+        let packets = packets(&project, &["--seed", "1", "--unjudged"]);
+        assert_eq!(packets.len(), again);
+        judge(&project, "second", &packets);
+        project.build(0);
+    }
+}
+
+#[test]
+fn a_missing_key_or_packet_id_is_named() {
+    let project = unjudged();
+    judge(&project, "all", &packets(&project, &["--seed", "1"]));
+    project.edit("replies/all.jsonl", "packet_id", "custom_id");
+    project.run(&["build"]).exits(1).says("fields = { packet_id = \"custom_id\" }");
+    project.append("bench-report.toml", "fields = { packet_id = 'custom_id' }\n");
+    project.build(0);
+    project.edit("bench-report.toml", "key.json", "lost.json");
+    project.run(&["build"]).exits(1).says("lost.json, does not exist");
+}
+
+#[test]
+fn evidence_that_names_its_lane_is_pointed_out() {
+    let project = unjudged();
+    project.edit("runs.jsonl", "\"One\"", "\"Kestrel result\"");
+    project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0).says("the evidence gives its lane away");
+}

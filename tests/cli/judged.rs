@@ -162,7 +162,7 @@ fn scores_from_two_places_must_agree() {
     assert_eq!(Project::with(QUALITY, "", &records).build(1).finding("conflicting-records")["line"], 2);
     let inline =
         [run("t", "m", 1, json!({"score": 1, "judge": "j"})), run("t", "m", 2, json!({"score": 1, "judge": "k"}))];
-    assert!(Project::with(QUALITY, "", &inline).build(1).codes().contains(&"mixed-versions"));
+    assert!(Project::with(QUALITY, "", &inline).build(1).codes().contains(&"judge-not-chosen"));
 }
 
 /// One flaw of a scripted judge, who otherwise prefers the truly better answer.
@@ -243,4 +243,143 @@ fn a_fair_judge_raises_no_doubt() {
 fn a_judge_that_leaves_its_pinned_version_blocks() {
     let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 1, "judge_version": "2"}))];
     Project::with("[judge]\nversion = '1'", "", &records).run(&["build"]).exits(1).says("error[judge-changed]");
+}
+
+#[test]
+fn a_runs_own_judge_is_never_pooled_with_another() {
+    let own = run("t", "m", 1, json!({"score": 4, "judge": "k"}));
+    let mut records = vec![own, run("t", "m", 2, json!({})), judgment("t", 2, json!({"score": 0}))];
+    assert!(Project::with(QUALITY, "", &records).build(1).codes().contains(&"judge-not-chosen"));
+    let named = format!("{QUALITY}[judge]\nname = 'j'");
+    assert_eq!(Project::with(&named, "", &records).build(1).finding("unjudged-run")["line"], 1);
+    assert!(Project::with(&named, "", &records[..1]).build(1).codes().contains(&"judge-not-chosen"));
+    records.push(judgment("t", 1, json!({"score": 1})));
+    let summary = Project::with(&named, "", &records).build(0);
+    assert_eq!(summary.cell("t", "m")["metrics"]["quality"]["mean"], 0.5);
+    assert_eq!(summary.list("agreement")[0]["judges"], json!(["j", "k"]));
+
+    let project = Project::with("", "", &[run("t", "m", 1, json!({"score": 1, "judge": "m"}))]);
+    let summary = project.build(0);
+    assert!(summary.codes().contains(&"self-judging"));
+    assert!(summary.list("disclosures").contains(&json!({"topic": "Judge", "text": "m."})));
+}
+
+#[test]
+fn verdicts_do_not_hide_scoring_that_gave_nothing() {
+    let sound = [answers(1), vec![verdict(1, "web", "A")]].concat();
+    let cut_off = [sound.clone(), vec![judgment("web", 1, json!({"reply": "{\"score\": "}))]].concat();
+    let mut null = sound;
+    null[0]["score"] = Value::Null;
+    for records in [cut_off, null] {
+        assert_eq!(Project::with(&config(1, ""), "", &records).build(1).codes(), ["unjudged-run"]);
+    }
+}
+
+#[test]
+fn a_part_of_a_reply_is_not_the_overall_verdict() {
+    let with = |reply: &str| {
+        let verdict = merged(verdict(1, "web", "A"), json!({"preferences": null, "reply": reply}));
+        Project::with(&config(1, ""), "", &[answers(1), vec![verdict]].concat())
+    };
+    for broken in [
+        r#"{recency: {"preference": "A"}, overall: "B"}"#,
+        r#"[{"metric": "recency", "preference": "A"}, "#,
+        r#"[{"metric": "recency", "preference": "A"}, {"metric": "recency", "preference": "B"}]"#,
+        "{\n // mine\n \"recency\": {\"preference\": \"A\"}, \"overall\": ",
+    ] {
+        let project = with(broken);
+        let summary = project.build(1);
+        let finding = summary.finding("missing-verdict");
+        assert!(finding["line"] == 3 && finding["message"].as_str().unwrap().contains("could not be read"), "{broken}");
+        assert_eq!(
+            project.query("todo"),
+            [
+                json!({"model": "m", "tool": "mcp", "prompt_id": "q1", "repeat": 1, "outcome": "no verdict", "against": "web"})
+            ]
+        );
+    }
+    for (reply, expected) in [
+        (r#"{"metric": "recency", "preference": "A"}"#, json!([["recency", "loss"]])),
+        (r#"[{"name": "a", "winner": "A"}, {"name": "b", "winner": "B"}]"#, json!([["a", "loss"], ["b", "win"]])),
+        (r#"[{"winner": "B"}]"#, json!([["overall", "win"]])),
+    ] {
+        let project = with(reply);
+        project.build(0);
+        let rows = project.query("SELECT metric, outcome FROM pairs ORDER BY metric");
+        assert_eq!(Value::from_iter(rows.iter().map(|row| json!([row["metric"], row["outcome"]]))), expected);
+    }
+}
+
+#[test]
+fn a_failed_or_off_scale_reply_is_unjudged_until_another_replaces_it() {
+    let config = format!("{QUALITY}[[metrics]]\nname = 'style'\nmax = 4");
+    for bad in [
+        json!({"status": "timeout", "scores": {"quality": 0, "style": 0}}),
+        json!({"status": "judge_error", "scores": {"quality": "?", "style": 0}}),
+        json!({"reply": r#"{"style": 1, "quality": 7}"#}),
+    ] {
+        let mut records = vec![run("t", "m", 1, json!({})), judgment("t", 1, bad)];
+        let project = Project::with(&config, "", &records);
+        assert_eq!(project.build(1).finding("unjudged-run")["line"], 2);
+        project.run(&["blind", "--unjudged", "--out", "judging", "--seed", "1"]).exits(0).says("1 run packet");
+        records.push(judgment(
+            "t",
+            1,
+            json!({"reply": r#"[{"metric": "quality", "score": 3}, {"metric": "style", "score": 2}]"#}),
+        ));
+        assert_eq!(Project::with(&config, "", &records).build(0).cell("t", "m")["metrics"]["style"]["mean"], 2.0);
+    }
+    let failed = merged(verdict(1, "web", "tie"), json!({"status": "error"}));
+    let records = [answers(1), vec![failed]].concat();
+    assert_eq!(Project::with(&self::config(1, ""), "", &records).build(1).codes(), ["missing-verdict"]);
+}
+
+#[test]
+fn what_is_outside_the_plan_blocks_until_it_is_waived_or_excluded() {
+    let sound = [answers(1), vec![verdict(1, "web", "A")]].concat();
+    let waiver = "[[waivers]]\ncode = 'unplanned-run'\ntool = 'x'\nreason = 'A trial.'";
+    let exclusion = "[[exclusions]]\ntool = 'x'\nreason = 'A trial.'";
+    for stray in [
+        merged(verdict(1, "web", "A"), json!({"b": "x", "judge": "k", "preferences": {"other": "A"}})),
+        judgment("x", 1, json!({"scores": {"other": 1}})),
+        run("x", "m", 1, json!({"score": 1, "scores": {"other": 1}, "category": "odd"})),
+    ] {
+        let mut records = [sound.clone(), vec![stray]].concat();
+        records[0]["category"] = json!("usual");
+        assert_eq!(Project::with(&config(1, ""), "", &records).build(1).codes(), ["unplanned-run"]);
+        for leave in [waiver, exclusion] {
+            assert_eq!(Project::with(&config(1, leave), "", &records).build(0).0["metrics"], json!([]));
+        }
+    }
+    for (side, tool, exit) in [("a", "x", 0), ("b", "x", 0), ("b", "mcp", 1)] {
+        let records = [sound.clone(), vec![merged(verdict(1, "web", "??"), json!({side: tool}))]].concat();
+        Project::with(&config(1, exclusion), "", &records).build(exit);
+    }
+}
+
+#[test]
+fn a_preference_claim_waits_for_its_verdicts() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'preferred'\ntool = 'mcp'\nmetric = 'quality'";
+    let project = Project::with(&config(1, &format!("pairwise = true\n{QUALITY}{claim}")), "", &answers(1));
+    assert_eq!(project.build(1).list("claims")[0]["verdict"], "blocked");
+    project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0);
+    project.edit("bench-report.toml", "metric = 'quality'", "metric = 'qualty'");
+    project.run(&["build"]).exits(2).says("unknown metric");
+}
+
+#[test]
+fn a_claim_reads_well_with_no_judges_name_and_no_finite_ratio() {
+    let claims =
+        ["preferred", "faster"].map(|kind| format!("[[claims]]\nid = '{kind}'\nkind = '{kind}'\ntool = 'mcp'\n"));
+    let mut records = answers(8);
+    for record in &mut records {
+        let failed = record["tool"] == "mcp" && record["prompt_id"] != "q1";
+        let more = json!({"latency_ms": 5, "tool_version": "1", "status": if failed { "error" } else { "ok" }});
+        *record = merged(record.clone(), more);
+    }
+    records.push(merged(verdict(1, "web", "A"), json!({"judge": null})));
+    let project = Project::with(&format!("methodology = 'M.md'\n{}", config(8, &claims.concat())), "", &records);
+    project.write("M.md", "How it was run.");
+    let ran = project.run(&["build"]).exits(1).says("the judge prefers mcp").says("there is no median latency ratio");
+    assert!(!ran.stdout.contains("unbounded"));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::outputs::strip_publishing;
-use crate::support::{Project, assert_near, repository, run};
+use crate::support::{Project, assert_near, merged, plan, repository, run};
 
 fn example() -> Project {
     let project = Project::copy_of(&repository("benchmark/search"));
@@ -132,4 +132,44 @@ fn evidence_is_counted_and_its_times_stay_apart() {
             json!({"published_at": "2026-02-19T00:00:00Z", "observed_at": "2026-02-20T00:00:00Z", "snapshot_at": "2026-02-25T00:00:00Z"})
         ]
     );
+}
+
+#[test]
+fn a_rule_that_cannot_be_checked_does_not_pass() {
+    let calls = |calls: Value| json!({"tool_calls": calls});
+    let (tools, endpoints) = ("forbidden_tools = ['web_search']", "forbidden_endpoints = ['https://mcp.test']");
+    let fetch = |item: Value, arguments: Value| json!({"evidence": [item], "tool_calls": [{"name": "get", "arguments": arguments}]});
+    for (rule, more, code) in [
+        (tools, calls(json!("search, web_search")), Some("forbidden-call")),
+        (tools, calls(json!("search web_search")), Some("forbidden-call")),
+        (tools, calls(json!([{"type": "web_search_call"}])), Some("forbidden-call")),
+        (tools, calls(json!({"web_search": 3})), Some("forbidden-call")),
+        (tools, calls(json!([{"type": "file_search_call"}])), None),
+        ("allowed_tools = ['search', 'get']", calls(json!("search, get")), None),
+        (endpoints, calls(json!([{"name": "get", "url": "https://mcp.test/v1"}])), Some("forbidden-call")),
+        (
+            endpoints,
+            calls(json!([{"name": "get", "server": "docs", "url": "https://mcp.test"}])),
+            Some("forbidden-call"),
+        ),
+        (endpoints, calls(json!([{"name": "get", "endpoint": "mcp.test/v1"}])), Some("forbidden-call")),
+        (
+            "forbidden_endpoints = ['mcp.test']",
+            calls(json!([{"endpoint": "https://mcp.test/v1"}])),
+            Some("forbidden-call"),
+        ),
+        ("call_per_item = 'get'", fetch(json!({"id": 5}), json!({"id": 9, "limit": 5})), Some("unfetched-citation")),
+        (
+            "call_per_item = 'get'",
+            fetch(json!("https://w.test/Zürich"), json!(r#"{"url": "https:\/\/w.test\/Z\u00fcrich"}"#)),
+            None,
+        ),
+        ("require = ['model_version']", json!({"model_version": " "}), Some("missing-metadata")),
+        ("same = ['harness']", json!({"harness": ""}), Some("unfair-comparison")),
+    ] {
+        let record = merged(run("t", "m", 1, json!({"score": 1})), more);
+        let config = format!("{}[[rules]]\n{rule}", plan(&["t"], &["m"], 1, 1));
+        let summary = Project::with(&config, "", std::slice::from_ref(&record)).build(i32::from(code.is_some()));
+        assert_eq!(summary.codes(), Vec::from_iter(code), "{record}");
+    }
 }

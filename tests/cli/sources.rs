@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, plan, repository, run};
+use crate::support::{Project, assert_near, plan, repository, run};
 
 #[test]
 fn json_json_lines_and_csv_give_the_same_figures() {
@@ -248,4 +248,28 @@ fn validate_holds_files_against_the_schemas() {
                 .is_string()
         );
     }
+}
+
+#[test]
+fn a_mapped_latency_outranks_the_records_own_and_a_cost_may_have_its_sign() {
+    let record = run("t", "m", 1, json!({"score": 1, "latency_ms": 50, "wall": 400, "cost_usd": "$0.02"}));
+    let project = Project::with("", "fields = { latency_s = 'wall' }", &[record]);
+    project.build(0);
+    assert_eq!(
+        project.query("SELECT latency_ms, cost_usd FROM runs"),
+        [json!({"latency_ms": 400_000.0, "cost_usd": 0.02})]
+    );
+}
+
+#[test]
+fn percentages_are_refused_once_with_a_filter_that_reads_them() {
+    let project = Project::with("", "", &[]);
+    let rows: String = (1..=20).map(|prompt| format!("t,m,q{prompt},{}%\n", 5 * prompt)).collect();
+    project.write("runs.csv", format!("tool,model,prompt_id,score\n{rows}"));
+    project.edit("bench-report.toml", "runs.jsonl", "runs.csv");
+    let summary = project.build(1);
+    let finding = summary.finding("invalid-record");
+    assert_eq!(finding["count"], 20);
+    project.append("bench-report.toml", finding["remedy"].as_str().unwrap().split_once(": ").unwrap().1);
+    assert_near(&project.build(0).cell("t", "m")["metrics"]["score"]["mean"], 0.525, 1e-9);
 }

@@ -25,7 +25,12 @@ pub fn read(builder: &mut Builder<'_, '_>) {
             Field::Evidence => {
                 builder.record.evidence = items.iter().map(|item| evidence(item, builder.faults)).collect()
             }
-            _ => builder.record.calls = items.iter().map(call).collect(),
+            _ => {
+                builder.record.calls = match value.as_str().filter(|_| !items.is_empty()) {
+                    Some(text) => listed_calls(text),
+                    None => items.iter().map(call).collect(),
+                }
+            }
         }
     }
     let record = &mut builder.record;
@@ -76,6 +81,15 @@ fn evidence(raw: &Json<'_>, faults: &mut Vec<Fault>) -> Evidence {
     Evidence { extra: values::object_text(extra), ..item }
 }
 
+/// Names in one text, as in `search, fetch`. Text that holds more than names is one call with no name.
+fn listed_calls(text: &str) -> Vec<Call> {
+    if text.contains(['(', '{', '=']) {
+        return vec![Call { arguments: Some(text.to_owned()), ..Call::default() }];
+    }
+    let names = text.split([',', ';', '|', '\n', '[', ']', '\'', '"']).map(str::trim).filter(|name| !name.is_empty());
+    names.map(|name| Call { name: Some(name.to_owned()), ..Call::default() }).collect()
+}
+
 fn call(raw: &Json<'_>) -> Call {
     let mut call = Call { name: raw.as_str().map(String::from), ..Call::default() };
     // The shape that chat APIs use nests the name and arguments.
@@ -98,5 +112,17 @@ fn call(raw: &Json<'_>) -> Call {
         };
         extra.extend((!taken).then_some((&**key, value)));
     }
+    let other = |wanted: &[&str]| {
+        let found = extra.iter().find(|(key, _)| wanted.iter().any(|name| key.eq_ignore_ascii_case(name)));
+        found.and_then(|(_, value)| value.as_str())
+    };
+    // A provider's built-in tool has only a type, such as `web_search_call`.
+    let built_in = |kind: &&str| {
+        kind.strip_suffix("_call").is_some_and(|tool| !matches!(tool, "function" | "tool" | "custom_tool" | "mcp"))
+    };
+    let given = |text: &String| !text.trim().is_empty();
+    call.name = call.name.filter(given).or_else(|| other(&["type"]).filter(built_in).map(String::from));
+    call.endpoint =
+        call.endpoint.filter(given).or_else(|| other(&["url", "uri", "server_url", "base_url"]).map(String::from));
     Call { extra: values::object_text(extra), ..call }
 }

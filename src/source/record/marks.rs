@@ -1,8 +1,10 @@
 //! Scores and preferences, given as fields or inside a judge's reply.
 
+use std::collections::BTreeMap;
+
 use super::slots::Entry;
 use super::{Builder, Fault, reply, values};
-use crate::domain::{Field, Mark, Preference, RecordKind};
+use crate::domain::{Field, Mark, Preference, RecordKind, Status};
 use crate::format::Json;
 use crate::format::scalar::{self, Decimal};
 use crate::text::{excerpt, loose};
@@ -25,6 +27,32 @@ pub fn scores<'a>(builder: &mut Builder<'a, '_>, one: Option<Entry<'a>>, several
 
 /// Reads a judgment's scores or a verdict's preferences.
 pub fn judged(builder: &mut Builder<'_, '_>) {
+    let sound = builder.faults.len();
+    read_judged(builder);
+    // What a failed judge leaves behind is a default, not its opinion.
+    if builder.entry(Field::Status).and_then(|(_, status)| status.as_str()).is_some_and(is_failure) {
+        builder.faults.truncate(sound);
+        builder.record.scores.iter_mut().for_each(|mark| mark.value = None);
+        builder.record.preferences.iter_mut().for_each(|mark| mark.value = None);
+        let given = [Field::Score, Field::Scores, Field::Preferences].map(|field| builder.entry(field));
+        for entry in given.into_iter().flatten().chain(builder.slots.marks.iter().map(|(_, entry)| *entry)) {
+            if !builder.extra.iter().any(|(key, _)| *key == entry.0) {
+                builder.extra.push(entry);
+            }
+        }
+    }
+}
+
+fn is_failure(status: &str) -> bool {
+    match Status::parse(status) {
+        Some(known) => known != Status::Ok,
+        None => {
+            ["error", "fail", "timeout", "timedout", "expired", "refus"].iter().any(|word| loose(status).contains(word))
+        }
+    }
+}
+
+fn read_judged(builder: &mut Builder<'_, '_>) {
     let pairwise = builder.record.kind == RecordKind::Pairwise;
     let field = if pairwise { Field::Preferences } else { Field::Scores };
     // Text in place of the scores is the judge's reply as it came, unless it is a bare preference.
@@ -101,11 +129,13 @@ fn collect<'a, T: PartialEq>(
 fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
     match value {
         Json::Object(entries) => Some(entries.iter().map(|(metric, value)| (&**metric, value)).collect()),
-        Json::List(items) => {
-            items.iter().map(|item| Some((item.get("metric").or(item.get("name"))?.as_str()?, item))).collect()
-        }
+        Json::List(items) => items.iter().map(|item| Some((metric_name(item)?.as_str()?, item))).collect(),
         _ => None,
     }
+}
+
+fn metric_name<'j>(item: &'j Json<'j>) -> Option<&'j Json<'j>> {
+    item.get_loosely("metric").or_else(|| item.get_loosely("name"))
 }
 
 fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Option<Fault>) {
@@ -120,15 +150,30 @@ fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Optio
 
 /// Nothing, unless the reply holds exactly one answer: a judge that gives two has given none.
 fn from_reply<T: PartialEq>(objects: &[Json<'_>], field: Field, read: Read<'_, T>) -> Vec<Mark<T>> {
-    let mut answers = objects.iter().filter_map(|object| {
-        let entries = by_metric(object.get_loosely(field.name()).unwrap_or(object))?;
+    // A list is one answer if its items name their metrics, and otherwise holds answers.
+    let objects = objects.iter().flat_map(|found| match found {
+        Json::List(items) if by_metric(found).is_none() => &items[..],
+        _ => std::slice::from_ref(found),
+    });
+    let mut answers = objects.filter_map(|object| {
+        let held = object.get_loosely(field.name()).unwrap_or(object);
+        let entries = match metric_name(held).filter(|_| VALUE_KEYS.iter().any(|key| held.get_loosely(key).is_some())) {
+            Some(name) => vec![(name.as_str()?, held)],
+            None => by_metric(held)?,
+        };
         let about_a_metric = |key: &str| !matches!(loose(key).as_str(), "id" | "packetid" | "confidence");
         let marks = entries.into_iter().filter(|(key, _)| about_a_metric(key)).map(|(metric, value)| {
             let bare = field == Field::Preferences && VALUE_KEYS.contains(&metric);
             mark(if bare { "overall" } else { metric }, value, read).0
         });
         let marks: Vec<Mark<T>> = marks.filter(|mark| mark.value.is_some()).collect();
-        (!marks.is_empty()).then_some((marks, object.repeated_key().is_some()))
+        let mut seen = BTreeMap::new();
+        let twice = marks
+            .iter()
+            .any(|mark| seen.insert(loose(&mark.metric), &mark.value).is_some_and(|held| *held != mark.value));
+        let torn =
+            twice || object.repeated_key().is_some() || object.items().iter().any(|item| item.repeated_key().is_some());
+        (!marks.is_empty()).then_some((marks, torn))
     });
     let Some((first, false)) = answers.next() else { return Vec::new() };
     let same =
@@ -140,6 +185,12 @@ fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>
     let number = match value {
         Json::Null => return Ok(None),
         Json::Text(text) if scalar::is_blank(text) => return Ok(None),
+        // The cause leaves the value out, so that a whole column of them is one finding.
+        Json::Text(text) if text.trim_end().ends_with('%') => {
+            let how = if metric == "score" { "add to the source" } else { "convert it in the source, as in" };
+            return Err(Fault::invalid(format!("`{}` is a percentage, not a number", excerpt(metric, 40)))
+                .remedy(format!("For a scale of 0 to 1, {how}: jq = '.score |= (rtrimstr(\"%\") | tonumber / 100)'")));
+        }
         Json::Int(_) | Json::Float(_) => value.as_f64().unwrap_or(f64::NAN),
         _ => match scalar::boolean(value) {
             Some(flag) => f64::from(u8::from(flag)),

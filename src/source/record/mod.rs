@@ -15,7 +15,7 @@ use crate::domain::{Field, PacketKey, PacketTarget, Record, RecordKind, Status, 
 use crate::finding::Code;
 use crate::format::scalar::{self, Decimal};
 use crate::format::{Json, time};
-use crate::text::{list, loose};
+use crate::text::{excerpt, list, loose};
 use slots::Entry;
 
 #[derive(Debug, Clone)]
@@ -107,10 +107,15 @@ impl<'a> Builder<'a, '_> {
     fn plain_fields(&mut self) {
         for field in self.slots.filled.iter() {
             let Some(entry @ (key, value)) = self.slots.entry(field) else { continue };
-            let is_text = matches!(field.kind(), ValueKind::Id | ValueKind::Text | ValueKind::Special);
+            let says_nothing = |text: &str| match field.kind() {
+                ValueKind::Id | ValueKind::Special => false,
+                // An empty answer is an answer, but an empty version is no version.
+                ValueKind::Text => field != Field::Output && text.trim_start().is_empty(),
+                _ => values::is_blank(text),
+            };
             if !field.belongs_to(self.record.kind) {
                 self.extra.push(entry);
-            } else if values::is_nothing(value) || (!is_text && value.as_str().is_some_and(values::is_blank)) {
+            } else if values::is_nothing(value) || value.as_str().is_some_and(says_nothing) {
                 self.record.nulls.insert(field);
             } else if let Err(fault) = self.plain_field(field, key, value) {
                 self.refuse(entry, fault);
@@ -128,7 +133,13 @@ impl<'a> Builder<'a, '_> {
             },
             ValueKind::Text => self.record.set_text(field, values::text(value)),
             ValueKind::Amount | ValueKind::Count => {
-                let number = values::number(key, value, self.context.decimal, field.kind() == ValueKind::Count)?;
+                let dollars = value.as_str().filter(|_| field == Field::CostUsd).and_then(values::dollars);
+                let number = values::number(
+                    key,
+                    dollars.as_ref().unwrap_or(value),
+                    self.context.decimal,
+                    field.kind() == ValueKind::Count,
+                )?;
                 if !(0.0..1e15).contains(&number) {
                     return Err(wrong("a number from 0 to 1e15").remedy("Write null for a value that is not known."));
                 }
@@ -188,15 +199,21 @@ impl<'a> Builder<'a, '_> {
             let same = given.contains(Field::A) && self.record.get(Field::A) == self.record.get(Field::B);
             same.then(|| Fault::invalid("`a` and `b` are the same tool".to_owned()))
         } else if given.contains(Field::PacketId) {
-            let cause = if self.context.key.is_some() {
-                "its `packet_id` is not in the key"
-            } else {
-                "it has a `packet_id`, but there is no key"
+            let cause = match (self.context.key, self.slots.key_file.and_then(|path| path.file_name())) {
+                (Some(_), _) => "its `packet_id` is not in the key".to_owned(),
+                (None, Some(name)) => format!("the source's key file, {}, does not exist", name.to_string_lossy()),
+                (None, None) => "it has a `packet_id`, but there is no key".to_owned(),
             };
-            Some(
-                Fault::invalid(cause.to_owned())
-                    .remedy("Name the key that `blind` wrote for these packets: `key = \"...\"` in the source."),
-            )
+            let remedy = "Name the key that `blind` wrote for these packets: `key = \"...\"` in the source, \
+                relative to the config.";
+            Some(Fault::invalid(cause).remedy(remedy))
+        } else if self.slots.key_file.is_some() && lacking.contains(&Field::PromptId) {
+            let in_key = |id: &str| self.context.key.is_some_and(|key| key.packets.contains_key(id.trim()));
+            let remedy = match raw.entries().iter().find(|(_, value)| value.as_str().is_some_and(in_key)) {
+                Some((name, _)) => format!("Add to the source: fields = {{ packet_id = {:?} }}", excerpt(name, 50)),
+                None => guess::advice(&[Field::PacketId], raw),
+            };
+            Some(Fault::invalid("the reply lacks `packet_id`".to_owned()).remedy(remedy))
         } else {
             let names = list(lacking.iter().map(|field| format!("`{}`", field.name())), 4);
             Some(Fault::invalid(format!("the record lacks {names}")).remedy(guess::advice(&lacking, raw)))

@@ -2,42 +2,38 @@
 
 use crate::format::Json;
 
-/// The outermost JSON objects in `text`. None at all if one is cut off or broken, since
-/// whatever else is there may be a draft, an example, or a mere part of it.
+/// The outermost JSON objects in `text`, and lists that hold any. None at all if one is cut off or
+/// broken, since whatever else is there may be a draft, an example, or a mere part of it.
 pub fn objects(text: &str) -> Vec<Json<'_>> {
     let mut found = Vec::new();
     let mut rest = text;
-    while let Some(open) = rest.find('{') {
+    while let Some(open) = rest.find(['{', '[']) {
         rest = &rest[open..];
-        match rest[1..].trim_start().chars().next() {
-            Some('"') => {}
-            None => return Vec::new(),
-            // A brace in prose.
-            Some(_) => {
-                rest = &rest[1..];
-                continue;
-            }
+        let (span, after) = rest.split_at(end_of_value(rest).unwrap_or(rest.len()));
+        if holds_object(span) {
+            let Ok(value) = Json::parse(span) else { return Vec::new() };
+            found.push(value);
         }
-        let Some((object, end)) = end_of_object(rest).and_then(|end| Some((Json::parse(&rest[..end]).ok()?, end)))
-        else {
-            return Vec::new();
-        };
-        found.push(object);
-        rest = &rest[end..];
+        rest = after;
     }
     found
 }
 
-fn end_of_object(text: &str) -> Option<usize> {
+/// Whether an object starts in it, as opposed to brackets in prose.
+fn holds_object(span: &str) -> bool {
+    span.match_indices('{').any(|(at, _)| matches!(span[at + 1..].trim_start().chars().next(), Some('"') | None))
+}
+
+fn end_of_value(text: &str) -> Option<usize> {
     let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
     for (at, byte) in text.bytes().enumerate() {
         match byte {
             _ if escaped => escaped = false,
             b'\\' if in_string => escaped = true,
             b'"' => in_string = !in_string,
-            b'{' if !in_string => depth += 1,
-            b'}' if !in_string && depth == 1 => return Some(at + 1),
-            b'}' if !in_string => depth -= 1,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string && depth == 1 => return Some(at + 1),
+            b'}' | b']' if !in_string => depth -= 1,
             _ => {}
         }
     }
@@ -53,7 +49,7 @@ mod tests {
         for reply in [
             r#"{"a": {"score": 3, "why": "a \" and a }"}}"#,
             "```json\n{\"a\": {\"score\": 3}}\n```",
-            "The set {1, 2} is right.\n\n{ \"a\": {\"score\": 3} } Done.",
+            "The set {1, 2} is right [1], as [this](x) says.\n\n{ \"a\": {\"score\": 3} } Done.",
         ] {
             let found = objects(reply);
             assert_eq!(found.len(), 1, "{reply}");
@@ -65,5 +61,7 @@ mod tests {
     fn a_part_of_a_cut_off_reply_is_not_taken_for_the_whole() {
         assert!(objects(r#"{"a": {"score": 3}, "b": {"score": 1"#).is_empty());
         assert!(objects(r#"For example {"a": 0}. Mine: {"a": 4, "#).is_empty());
+        assert!(objects(r#"[{"metric": "a", "score": 3}, "#).is_empty());
+        assert!(objects(r#"{a: {"score": 3}, b: 1}"#).is_empty());
     }
 }

@@ -1,5 +1,7 @@
 //! Decides which raw value stands for which of our fields.
 
+use std::path::Path;
+
 use crate::config::{Source, Target};
 use crate::domain::{Field, FieldSet};
 use crate::format::Json;
@@ -15,6 +17,8 @@ pub struct Slots<'a> {
     pub extra: Vec<Entry<'a>>,
     /// Two spellings of one field that disagree, neither being the exact one.
     pub clash: Option<(&'a str, &'a str)>,
+    /// The packet key that the source names, whether or not it exists.
+    pub key_file: Option<&'a Path>,
 }
 
 impl<'a> Slots<'a> {
@@ -31,12 +35,18 @@ impl<'a> Slots<'a> {
             marks: Vec::new(),
             extra: Vec::new(),
             clash: None,
+            key_file: source.key.as_deref(),
         };
         let mut mapped = FieldSet::default();
         let mut taken: Vec<&Json<'_>> = Vec::with_capacity(source.fields.len());
         for (index, (target, path)) in source.fields.iter().enumerate() {
             if target.metric.is_none() {
                 mapped.insert(target.field);
+                // They are one quantity, so the record's own must not outrank the mapped one.
+                if matches!(target.field, Field::LatencyMs | Field::LatencyS) {
+                    mapped.insert(Field::LatencyMs);
+                    mapped.insert(Field::LatencyS);
+                }
             }
             if let Some(value) = raw.path(path) {
                 used(index);

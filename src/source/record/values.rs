@@ -41,6 +41,12 @@ pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Res
     })
 }
 
+/// The amount in text such as `$0.02`.
+pub fn dollars(text: &str) -> Option<Json<'_>> {
+    let text = text.trim_start();
+    text.strip_prefix('$').or_else(|| text.strip_prefix("US$")).map(|amount| amount.trim_start().into())
+}
+
 /// `None` for the many ways of writing "no error".
 pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
     match value {
