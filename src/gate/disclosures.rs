@@ -69,12 +69,11 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     let mut tell = |topic: &'static str, text: String| {
         all.extend((!text.is_empty()).then(|| Disclosure { topic, text: sentence(&text) }))
     };
-    tell("Versions", versions(case).join("; "));
+    let versions = versions(case).join("; ");
+    tell("Versions", versions.clone());
     tell("Judge", judges(case));
-    tell(
-        "Environment",
-        benchmark.environment.iter().map(|fact| format!("{} {}", fact.name, fact.value)).collect::<Vec<_>>().join("; "),
-    );
+    let facts = benchmark.environment.iter().filter(|fact| !versions.ends_with(&format!("harness {}", fact.value)));
+    tell("Environment", facts.map(|fact| format!("{} {}", fact.name, fact.value)).collect::<Vec<_>>().join("; "));
     // Tools with the same note, and exclusions with the same reason, share a line.
     for (note, tools) in grouped(
         benchmark

@@ -60,7 +60,13 @@ impl OutputFolder {
 
     /// Puts `files` in place, with the staged tables if `with_tables`, and removes what is left of an earlier build.
     pub fn commit(self, files: &[OutputFile], with_tables: bool) -> Result<()> {
-        for file in files {
+        let is_current = |file: &&OutputFile| {
+            let path = self.path.join(&file.name);
+            let same_size = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() == file.bytes.len() as u64);
+            same_size && fs::read(&path).is_ok_and(|bytes| bytes == file.bytes)
+        };
+        let (current, changed): (Vec<&OutputFile>, Vec<&OutputFile>) = files.iter().partition(is_current);
+        for file in changed {
             fs::write(self.staging.join(&file.name), &file.bytes).doing("write", &self.path.join(&file.name))?;
         }
         let tables = Table::ALL.iter().filter(|_| with_tables).map(|table| format!("{TABLES}/{}", table.file_name()));
@@ -84,7 +90,11 @@ impl OutputFolder {
         for name in &stale {
             ignore_absent(fs::remove_file(self.path.join(name))).doing("remove", &self.path.join(name))?;
         }
-        for name in &new {
+        for name in new.iter().filter(|name| !current.iter().any(|file| file.name == **name)) {
+            // Renaming over a file makes ext4 write the new one out at once. The marker covers the gap.
+            if name.starts_with(TABLES) {
+                ignore_absent(fs::remove_file(self.path.join(name))).doing("replace", &self.path.join(name))?;
+            }
             fs::rename(self.staging.join(name), self.path.join(name)).doing("replace", &self.path.join(name))?;
         }
         // Fails, as it should, while anything is in it.

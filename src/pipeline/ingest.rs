@@ -15,7 +15,7 @@ use crate::store::{Batch, Counts, Destination, Table, Tables, Writers};
 use crate::text::paths;
 
 /// The input that becomes one row group of each table.
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_BYTES: u64 = 8 << 20;
 
 pub trait Progress: Sync {
     fn start(&self, total_bytes: u64);
@@ -53,11 +53,14 @@ fn read(
 ) -> Result<Counts> {
     let (mut writers, encoders) =
         Writers::create(destination, Table::ALL.iter().copied().filter(|table| table.holds_records()))?;
-    progress.start(readers.iter().map(|reader| reader.size()).sum());
+    let size: u64 = readers.iter().map(|reader| reader.size()).sum();
+    progress.start(size);
+    // A small benchmark is halved, so that it has work for a second core.
+    let batch_bytes = (size / 2).clamp(BATCH_BYTES / 32, BATCH_BYTES) as usize;
     let mut work = readers.iter().flat_map(|reader| reader.work());
     let batches = std::iter::from_fn(|| {
         let (mut batch, mut bytes): (Vec<Work<'_>>, usize) = (Vec::new(), 0);
-        while let Some(piece) = (bytes < BATCH_BYTES).then(|| work.next()).flatten() {
+        while let Some(piece) = (bytes < batch_bytes).then(|| work.next()).flatten() {
             bytes += piece.bytes;
             batch.push(piece);
         }

@@ -30,14 +30,24 @@ pub fn possible_names() -> Vec<String> {
 }
 
 pub fn outputs(report: &Report, tables: &Tables) -> Result<Vec<OutputFile>> {
-    let (charts, embedded) = rayon::join(|| chart::all(report), || html::Embedded::new(report, tables));
-    let charts = charts?;
-    let image = |chart: &chart::Chart| Block::Image { alt: chart.alt.clone(), path: chart::path(chart.name, "svg") };
+    let (pictured, [summary, json]) = rayon::join(
+        || -> Result<_> {
+            let (charts, embedded) = rayon::join(|| chart::all(report), || html::Embedded::new(report, tables));
+            let (charts, embedded) = (charts?, embedded?);
+            let image =
+                |chart: &chart::Chart| Block::Image { alt: chart.alt.clone(), path: chart::path(chart.name, "svg") };
+            let full = || markdown::file(&report::page(report, charts.iter().map(image).collect()));
+            let (page, full) = rayon::join(|| html::page(report, &charts, &embedded), full);
+            Ok((charts, full, page?))
+        },
+        || [markdown::file(&summary::page(report)), json::summary(report)],
+    );
+    let (charts, full, page) = pictured?;
     let mut files = vec![
-        OutputFile::new("summary.md", markdown::file(&summary::page(report))),
-        OutputFile::new("summary.json", json::summary(report)),
-        OutputFile::new("report.md", markdown::file(&report::page(report, charts.iter().map(image).collect()))),
-        OutputFile::new("report.html", html::page(report, &charts, &embedded?)?),
+        OutputFile::new("summary.md", summary),
+        OutputFile::new("summary.json", json),
+        OutputFile::new("report.md", full),
+        OutputFile::new("report.html", page),
     ];
     for chart in charts {
         if report.benchmark.report.png {

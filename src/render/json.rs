@@ -1,5 +1,6 @@
 //! `summary.json`: every figure, for programs.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -105,7 +106,11 @@ pub fn pretty(value: &impl Serialize) -> String {
     let mut bytes = Vec::new();
     // Writing our own types to memory cannot fail.
     let _ = value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Portable(PrettyFormatter::new())));
-    mask(&String::from_utf8_lossy(&bytes)).into_owned() + "\n"
+    let text = String::from_utf8(bytes).unwrap_or_default() + "\n";
+    match mask(&text) {
+        Cow::Owned(masked) => masked,
+        Cow::Borrowed(_) => text,
+    }
 }
 
 /// Rounds to 12 digits: beyond them, maths libraries differ, and a committed file would not match on another machine.

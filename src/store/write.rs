@@ -5,7 +5,7 @@ use std::io;
 
 use arrow::datatypes::SchemaRef;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
@@ -58,7 +58,9 @@ impl Writers {
         let (mut files, mut encoders) = (BTreeMap::new(), BTreeMap::new());
         for table in tables {
             let (sink, schema) = (destination.create(table)?, table.schema());
-            let (file, factory) = ArrowWriter::try_new(sink, schema.clone(), Some(properties(table)))
+            // Parquet's own types say all that there is to say.
+            let options = ArrowWriterOptions::new().with_properties(properties(table)).with_skip_arrow_metadata(true);
+            let (file, factory) = ArrowWriter::try_new_with_options(sink, schema.clone(), options)
                 .and_then(ArrowWriter::into_serialized_writer)
                 .map_err(|error| failure(destination, table, error))?;
             files.insert(table, file);

@@ -68,11 +68,11 @@ fn every_file_is_kept_with_the_hash_of_its_bytes() {
     let project = Project::with("", "", &[]);
     project.write("runs.jsonl", "{\"tool\":\"t\",\"model\":\"m\",\"prompt_id\":1,\"score\":1}\n");
     project.build(0);
-    // From `sha256sum`.
-    let sha256 = "ed9037f74584a903f9c584b7d5910ea7e5e9a35f56136211bf689ae0b7f8379c";
+    // From the Python package `blake3`.
+    let blake3 = "3e03bd1c4c658dbc93b094c3259350e75d476eb0e0309b7ca400157eed8d6e35";
     assert_eq!(
         project.query("SELECT * FROM files"),
-        [json!({"path": "runs.jsonl", "format": "json", "sha256": sha256, "bytes": 49})]
+        [json!({"path": "runs.jsonl", "format": "json", "blake3": blake3, "bytes": 49})]
     );
 }
 
