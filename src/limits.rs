@@ -23,7 +23,7 @@ pub const JQ_RECORDS: usize = 1_000_000;
 /// Text that a `jq` filter may emit for one record.
 pub const JQ_BYTES: usize = 256 * MIB;
 /// Evaluation steps for one record, plus `JQ_STEPS_PER_BYTE` for its size.
-pub const JQ_STEPS: u64 = 5_000_000;
+pub const JQ_STEPS: u64 = 1_000_000;
 pub const JQ_STEPS_PER_BYTE: u64 = 20;
 /// Lines that cannot be records, in one file, before the rest of it is given up.
 pub const BAD_RECORDS: u64 = 100_000;

@@ -5,8 +5,10 @@
 
 #![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::io::Write;
+
+use mimalloc::MiMalloc;
 
 /// Nothing within the other limits needs a block this large.
 const LARGEST_BLOCK: usize = 3 << 30;
@@ -16,7 +18,7 @@ const REFUSAL: &[u8] = b"error: out of memory, or past the limit of 3 GiB for on
 
 pub struct Bounded;
 
-/// Asks glibc to reuse the buffers of one batch for the next, rather than map and clear new ones.
+/// zstd uses the C allocator. This asks glibc to reuse its buffers, rather than map and clear new ones.
 pub fn keep_freed_blocks() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
@@ -24,10 +26,8 @@ pub fn keep_freed_blocks() {
             safe fn mallopt(parameter: i32, value: i32) -> i32;
         }
         const TRIM_THRESHOLD: i32 = -1;
-        const TOP_PAD: i32 = -2;
         const MMAP_THRESHOLD: i32 = -3;
         mallopt(TRIM_THRESHOLD, 128 << 20);
-        mallopt(TOP_PAD, 2 << 20);
         mallopt(MMAP_THRESHOLD, 32 << 20);
     }
 }
@@ -47,21 +47,21 @@ fn refuse() -> ! {
     std::process::exit(2)
 }
 
-// SAFETY: every call is passed to the system's allocator unchanged, and nothing here unwinds.
+// SAFETY: every call is passed to mimalloc unchanged, and nothing here unwinds.
 unsafe impl GlobalAlloc for Bounded {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        granted(layout.size(), || unsafe { System.alloc(layout) })
+        granted(layout.size(), || unsafe { MiMalloc.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        granted(layout.size(), || unsafe { System.alloc_zeroed(layout) })
+        granted(layout.size(), || unsafe { MiMalloc.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(size, || unsafe { System.realloc(block, layout, size) })
+        granted(size, || unsafe { MiMalloc.realloc(block, layout, size) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(block, layout) }
+        unsafe { MiMalloc.dealloc(block, layout) }
     }
 }

@@ -17,6 +17,11 @@ use crate::text::paths;
 /// The input that becomes one row group of each table.
 const BATCH_BYTES: u64 = 8 << 20;
 
+const STACK_BYTES: usize = 8 << 20;
+/// A `jq` filter can nest a value once for each of its steps, and freeing that value recurses.
+/// Only what is touched becomes memory.
+const JQ_STACK_BYTES: usize = 256 << 20;
+
 pub trait Progress: Sync {
     fn start(&self, total_bytes: u64);
     fn advance(&self, bytes: u64);
@@ -32,7 +37,9 @@ pub fn ingest(config: &Config, destination: &Destination, progress: &dyn Progres
     let readers = source::open(config)?;
     let (benchmark, harness_planned) = settle(config, readers.iter().map(|reader| reader.declared()));
     let mut tables = Tables::default();
-    let counts = read(&readers, destination, progress, &mut tables)?;
+    let stack_bytes =
+        if config.sources.iter().any(|source| source.jq.is_some()) { JQ_STACK_BYTES } else { STACK_BYTES };
+    let counts = read(&readers, stack_bytes, destination, progress, &mut tables)?;
     // A harness's plan says what is missing even when nothing was run.
     if counts.records == 0 && !harness_planned {
         return Err(no_records(config, &tables));
@@ -47,6 +54,7 @@ pub fn ingest(config: &Config, destination: &Destination, progress: &dyn Progres
 
 fn read(
     readers: &[Box<dyn Reader + '_>],
+    stack_bytes: usize,
     destination: &Destination,
     progress: &dyn Progress,
     tables: &mut Tables,
@@ -67,7 +75,7 @@ fn read(
         (!batch.is_empty()).then_some(batch)
     });
     let run = |number: u32, pieces: Vec<Work<'_>>| {
-        let mut batch = Batch::new(number, &encoders);
+        let mut batch = Batch::new(number, pieces.iter().map(|piece| piece.bytes).sum(), &encoders);
         for piece in pieces {
             (piece.task)(&mut batch);
             progress.advance(piece.bytes as u64);
@@ -79,9 +87,9 @@ fn read(
         total = Counts { records: total.records + counts.records, files: total.files + counts.files };
         groups.into_iter().try_for_each(|group| writers.append(group))
     };
-    pool::in_order(batches, run, &mut keep)?;
+    pool::in_order(stack_bytes, batches, run, &mut keep)?;
     // These hold no records, so their number is of no account.
-    let mut last = Batch::new(0, &encoders);
+    let mut last = Batch::new(0, 0, &encoders);
     readers.iter().for_each(|reader| reader.finish(&mut last));
     keep(last.finish()?)?;
     writers.finish(tables)?;

@@ -5,8 +5,6 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Fatal, Result};
 
-/// Roomy, since a `jq` filter may recurse.
-const STACK_BYTES: usize = 16 << 20;
 /// Reading is serial, so more threads than this only add memory.
 const THREADS: usize = 8;
 
@@ -19,6 +17,7 @@ struct Results<R, C> {
 
 /// `work` gets each job with its number. The first failure stops the rest.
 pub fn in_order<J, R: Send>(
+    stack_bytes: usize,
     jobs: impl Iterator<Item = J> + Send,
     work: impl Fn(u32, J) -> Result<R> + Sync,
     consume: impl FnMut(R) -> Result<()> + Send,
@@ -57,7 +56,7 @@ pub fn in_order<J, R: Send>(
     };
     let started = std::thread::scope(|scope| {
         (0..threads)
-            .filter(|_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).is_ok())
+            .filter(|_| std::thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, worker).is_ok())
             .count()
     });
     match lock(&results).failure.take() {

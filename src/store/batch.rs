@@ -36,8 +36,11 @@ pub struct Batch<'e> {
 
 impl<'e> Batch<'e> {
     /// Record ids rise with `sequence`, without one batch waiting to learn the size of another.
-    pub fn new(sequence: u32, encoders: &'e Encoders) -> Self {
-        let rows = Table::ALL.iter().map(|_| None).collect();
+    pub fn new(sequence: u32, input_bytes: usize, encoders: &'e Encoders) -> Self {
+        let mut rows: Vec<Option<Rows>> = Table::ALL.iter().map(|_| None).collect();
+        // Outputs are most of any large input.
+        let outputs = rows[Table::Outputs as usize].insert(Rows::new(Table::Outputs));
+        outputs.reserve_text(const { Table::Outputs.position("output").unwrap() }, input_bytes.min(FLUSH_BYTES));
         Self {
             encoders,
             rows,
@@ -48,7 +51,8 @@ impl<'e> Batch<'e> {
     }
 
     pub fn finish(self) -> Result<(Vec<RowGroup>, Counts)> {
-        let rest = self.rows.into_iter().flatten().map(|rows| self.encoders.encode(rows));
+        let rest =
+            self.rows.into_iter().flatten().filter(|rows| rows.bytes() > 0).map(|rows| self.encoders.encode(rows));
         Ok((self.done.into_iter().chain(rest).collect::<Result<_>>()?, self.counts))
     }
 

@@ -44,6 +44,11 @@ impl Rows {
         Self { table, columns, len: 0, bytes: 0 }
     }
 
+    /// Makes room in an empty text column, so that it is not copied as it grows.
+    pub(super) fn reserve_text(&mut self, column: usize, bytes: usize) {
+        self.columns[column].builder = Builder::Text(StringBuilder::with_capacity(0, bytes));
+    }
+
     /// One value for each of the table's columns, in order.
     pub fn push(&mut self, row: &[Value<'_>]) {
         debug_assert_eq!(row.len(), self.columns.len(), "a row of {}", self.table.name());

@@ -112,7 +112,7 @@ fn properties(table: Table) -> WriterProperties {
         };
     }
     // Statistics tell us which columns are empty. For these, which rarely are, they only cost time.
-    for name in ["path", "prompt_id", "status", "outcome", "metric", "output"] {
+    for name in ["path", "tool", "model", "prompt_id", "status", "outcome", "metric", "output"] {
         builder = builder.set_column_statistics_enabled(name.into(), EnabledStatistics::None);
     }
     builder.build()

@@ -268,7 +268,8 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
         "until(false; .)",
         "def f: [f]; f",
         "reduce range(40) as $i (.; [., .])",
-        "reduce range(1e6) as $i (.; [.])",
+        "reduce range(1e5) as $i (.; [.])",
+        "reduce range(1e7) as $i (.; [[[[.]]]])",
         "\"x\" * 1e12",
         "reduce range(60) as $i (\"x\"; . + .)",
     ] {
