@@ -80,7 +80,7 @@ fn coverage(a: Scores, b: Option<Scores>, n: usize, trials: u32, seed: u64) -> [
 }
 
 fn main() -> io::Result<()> {
-    let trials = std::env::args().nth(1).and_then(|text| text.parse().ok()).unwrap_or(4000);
+    let trials = std::env::args().nth(1).and_then(|text| text.parse().ok()).unwrap_or(10_000);
     let (grid, mut out) = (grid(), io::stdout().lock());
     writeln!(out, "Worst coverage of a 95% interval over {} score distributions, {trials} trials each\n", grid.len())?;
     writeln!(

@@ -70,7 +70,7 @@ def variations(folder: Path) -> None:
             out.write(text)
     fields = ", ".join(f'{ours} = "{theirs}"' for ours, theirs in THEIR_NAMES.items())
     write_config(folder / "fields.toml", f'path = "one.jsonl"\nfields = {{ {fields} }}')
-    write_config(folder / "jq.toml", 'path = "runs/*.jsonl"\njq = \'.cold = (.repeat == 1)\'')
+    write_config(folder / "jq.toml", "path = \"runs/*.jsonl\"\njq = '.cold = (.repeat == 1)'")
     write_config(folder / "schema.toml", 'path = "runs/*.jsonl"\nschema = "run"')
 
 

@@ -133,8 +133,8 @@ impl<R: Read> Splitter<R> {
                 },
                 b'{' | b'[' => open.push(byte),
                 b'}' | b']' => {
-                    open.pop();
-                    if open.is_empty() {
+                    broken = open.pop() != Some(if byte == b'}' { b'{' } else { b'[' });
+                    if open.is_empty() && !broken {
                         return Some(at + 1);
                     }
                 }
@@ -211,6 +211,11 @@ mod tests {
                 assert_eq!(whole, 1 + after, "cut at {cut}");
             }
         }
+    }
+
+    #[test]
+    fn a_bracket_of_the_wrong_kind_does_not_end_a_record() {
+        assert_eq!(lines("{]8}\n{}\n{\"a\": [}, 1]}\n{}"), [1, 2, 3, 4]);
     }
 
     #[test]
