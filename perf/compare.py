@@ -19,7 +19,7 @@ from pathlib import Path
 
 from peers import GROUPING
 
-PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
+PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
 Command = Sequence[str | Path]
 Figures = dict[tuple[str, str], tuple[float, float]]
 

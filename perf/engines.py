@@ -21,10 +21,10 @@ Rows = list[tuple[str, str, float]]
 def recipes() -> dict[str, Rows]:
     """Runs the recipes as the docs give them: an import, then one expression."""
     results = {}
-    for statement, expression in re.findall(r"```python\n(.+)\n(.+)\n```", DOCS.read_text()):
+    for statement, expression in re.findall(r"```python\n(.+)\n([^`]+)```", DOCS.read_text()):
         names: dict[str, object] = {}
-        exec(statement, names)
-        results[statement] = pl.DataFrame(eval(expression, names)).rows()
+        exec(statement, names)  # noqa: S102 - the text is our own docs
+        results[statement] = pl.DataFrame(eval(expression.strip(), names)).rows()
     return results
 
 

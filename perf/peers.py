@@ -29,7 +29,7 @@ def duckdb_query(parquet: str) -> object:
     import duckdb
 
     duckdb.read_parquet(parquet).create_view("stored")
-    return duckdb.sql(GROUPING.format("stored")).fetchall()
+    return duckdb.execute(GROUPING.format("stored")).fetchall()
 
 
 def read_every_file(folder: str) -> object:
