@@ -102,7 +102,7 @@ def compare(binary: Path, work: Path, runs: int, rounds: int) -> None:
     def build(config: Path, name: str) -> Command:
         return [binary, "build", config, "--out", out / name]
 
-    query = [binary, "query", GROUPING.format("results"), "--from", out / "ours", "--format", "json"]
+    query: Command = [binary, "query", GROUPING.format("results"), "--from", out / "ours", "--format", "json"]
     commands: dict[str, Command] = {
         "ours": build(large, "ours"),
         "Polars": [*PEERS, "polars", large / "runs/*.jsonl", out / "polars.parquet"],
