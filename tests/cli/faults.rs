@@ -270,7 +270,7 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
         "reduce range(40) as $i (.; [., .])",
         "reduce range(1e5) as $i (.; [.])",
         "reduce range(1e7) as $i (.; [[[[.]]]])",
-        "\"x\" * 1e12",
+        "\"x\" * 1000000000000",
         "reduce range(60) as $i (\"x\"; . + .)",
     ] {
         let project = Project::with("", &format!("jq = '{filter}'"), &records(1.0));
