@@ -1,6 +1,6 @@
 //! Turns running out of memory into a message and exit status 2, where Rust would abort.
 //!
-//! One step of a `jq` filter, such as `"x" * 1e12`, can ask for any amount before its result is
+//! One step of a `jq` filter, such as repeating a string, can ask for any amount before its result is
 //! seen, so only the allocator is in a position to refuse it.
 
 #![allow(unsafe_code)]
