@@ -12,7 +12,7 @@ const GROUP_ROWS: usize = 1 << 15;
 pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables) -> Result<()> {
     let Counted { grid, pairings, records, .. } = counted;
     let (plan, runs, size) = (&grid.plan, &records.runs, grid.plan.runs_per_cell());
-    let (mut writers, encoders) =
+    let mut writers =
         Writers::create(destination, [Table::Results, Table::Pairs, Table::Cells, Table::Metrics, Table::Prompts])?;
     let mut write = |table: Table, count: usize, fill: &(dyn Fn(usize, &mut Rows) + Sync)| -> Result<()> {
         let starts: Vec<usize> = (0..count).step_by(GROUP_ROWS).collect();
@@ -20,7 +20,7 @@ pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables)
             let encode = |&start: &usize| {
                 let mut rows = Rows::new(table);
                 (start..count.min(start + GROUP_ROWS)).for_each(|index| fill(index, &mut rows));
-                encoders.encode(rows)
+                rows.finish()
             };
             starts
                 .par_iter()

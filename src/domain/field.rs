@@ -46,6 +46,7 @@ macro_rules! fields {
                 match self { $(Field::$variant => ValueKind::$kind,)* }
             }
 
+            #[inline]
             pub fn exact(name: &str) -> Option<Self> {
                 match name { $($name => Some(Field::$variant),)* _ => None }
             }
@@ -124,9 +125,17 @@ impl Field {
     pub fn named(name: &str) -> Option<Self> {
         let letters = name.bytes().filter(|b| !b" _-".contains(b)).map(|b| b.to_ascii_lowercase());
         let first = letters.clone().next()?;
-        let spelled =
-            |known: &str| known.as_bytes()[0] == first && known.bytes().filter(|&b| b != b'_').eq(letters.clone());
-        Self::ALL.iter().copied().find(|field| spelled(field.name())).or_else(|| spelled("lane").then_some(Self::Tool))
+        const INITIALS: [u8; Field::COUNT] = {
+            let (mut initials, mut index) = ([0; Field::COUNT], 0);
+            while index < Field::COUNT {
+                initials[index] = Field::ALL[index].name().as_bytes()[0];
+                index += 1;
+            }
+            initials
+        };
+        let spelled = |known: &str| known.bytes().filter(|&b| b != b'_').eq(letters.clone());
+        let mut alike = memchr::memchr_iter(first, &INITIALS).map(|index| Self::ALL[index]);
+        alike.find(|field| spelled(field.name())).or_else(|| spelled("lane").then_some(Self::Tool))
     }
 
     /// For these, null is a value: it says that the provider's default was used.

@@ -202,7 +202,7 @@ impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
 /// What was given for one metric: a score, or a preference.
 #[derive(Debug, Clone)]
 pub struct Mark<T> {
-    pub metric: String,
+    pub metric: Cow<'static, str>,
     /// `None` when the judge gave none, or none that can be read.
     pub value: Option<T>,
     pub rationale: Option<String>,

@@ -11,7 +11,6 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::ReadError;
 use crate::limits::{DOCUMENT_BYTES, EXPANSION_FLOOR, EXPANSION_RATIO};
-use crate::text::hex;
 
 /// How much of a file is looked at to tell what it is.
 const HEAD: u64 = 64 * 1024;
@@ -38,9 +37,9 @@ impl Checksum {
         Ok(checksum)
     }
 
-    pub fn finish(&self) -> (String, u64) {
+    pub fn finish(&self) -> (blake3::Hash, u64) {
         let state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        (hex(state.0.finalize().as_bytes()), state.1)
+        (state.0.finalize(), state.1)
     }
 }
 

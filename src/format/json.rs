@@ -89,6 +89,7 @@ impl<'a> Json<'a> {
         if let Self::Object(entries) = self { entries } else { &[] }
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Json<'a>> {
         self.entries().iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
     }
@@ -138,19 +139,19 @@ impl<'a> Json<'a> {
                     entries.iter().filter(|(key, value)| seen.insert(key, value).is_some_and(|v| v != value));
                 return twice.next().map(|(key, _)| &**key);
             }
-            // Keys of different lengths or endings need no comparing, and that is nearly all of them.
-            let mut seen = 0_u128;
+            // Keys of different lengths or ends need no comparing, and that is nearly all of them.
+            let mut seen = [false; 256];
             let mut is_familiar = |key: &str| {
-                let bit = 1 << ((key.len() * 26 + usize::from(key.bytes().last().unwrap_or(0))) % 128);
-                let familiar = seen & bit != 0;
-                seen |= bit;
-                familiar
+                let ends = key.bytes().next().zip(key.bytes().next_back()).unwrap_or_default();
+                let mark = key.len() * 26 + usize::from(ends.0) * 7 + usize::from(ends.1);
+                std::mem::replace(&mut seen[mark % 256], true)
             };
             let earlier =
                 |i: usize| entries[..i].iter().any(|(key, value)| *key == entries[i].0 && *value != entries[i].1);
             (0..entries.len()).find(|&i| is_familiar(&entries[i].0) && earlier(i)).map(|i| &*entries[i].0)
         }
-        within(self.entries()).or_else(|| self.entries().iter().find_map(|(_, value)| within(value.entries())))
+        let mut nested = self.entries().iter().map(|(_, value)| value.entries()).filter(|entries| entries.len() > 1);
+        within(self.entries()).or_else(|| nested.find_map(within))
     }
 
     /// Compact JSON with sorted keys, so that equal values give equal text.

@@ -25,9 +25,10 @@ pub enum NotANumber {
 }
 
 /// Ids are text: `1`, `1.0` and `"1"` are one id.
+#[inline]
 pub fn id<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
     match value {
-        Json::Text(text) => (!text.trim().is_empty()).then_some(Cow::Borrowed(&**text)),
+        Json::Text(text) => (!text.trim_start().is_empty()).then_some(Cow::Borrowed(&**text)),
         Json::Int(number) => Some(number.to_string().into()),
         // Past 2^53 the digits that were written are already lost.
         Json::Float(number) if number.abs() < 9e15 => Some(number.to_string().into()),

@@ -59,8 +59,7 @@ fn read(
     progress: &dyn Progress,
     tables: &mut Tables,
 ) -> Result<Counts> {
-    let (mut writers, encoders) =
-        Writers::create(destination, Table::ALL.iter().copied().filter(|table| table.holds_records()))?;
+    let mut writers = Writers::create(destination, Table::ALL.iter().copied().filter(|table| table.holds_records()))?;
     let size: u64 = readers.iter().map(|reader| reader.size()).sum();
     progress.start(size);
     // A small benchmark is halved, so that it has work for a second core.
@@ -75,7 +74,7 @@ fn read(
         (!batch.is_empty()).then_some(batch)
     });
     let run = |number: u32, pieces: Vec<Work<'_>>| {
-        let mut batch = Batch::new(number, pieces.iter().map(|piece| piece.bytes).sum(), &encoders);
+        let mut batch = Batch::new(number);
         for piece in pieces {
             (piece.task)(&mut batch);
             progress.advance(piece.bytes as u64);
@@ -89,7 +88,7 @@ fn read(
     };
     pool::in_order(stack_bytes, batches, run, &mut keep)?;
     // These hold no records, so their number is of no account.
-    let mut last = Batch::new(0, 0, &encoders);
+    let mut last = Batch::new(0);
     readers.iter().for_each(|reader| reader.finish(&mut last));
     keep(last.finish()?)?;
     writers.finish(tables)?;

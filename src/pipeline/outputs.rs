@@ -32,12 +32,13 @@ pub fn possible_names() -> Vec<String> {
 pub fn outputs(report: &Report, tables: &Tables) -> Result<Vec<OutputFile>> {
     let (pictured, [summary, json]) = rayon::join(
         || -> Result<_> {
-            let (charts, embedded) = rayon::join(|| chart::all(report), || html::Embedded::new(report, tables));
+            let parts = || rayon::join(|| chart::all(report), || report::Sections::new(report));
+            let (embedded, (charts, sections)) = rayon::join(|| html::Embedded::new(report, tables), parts);
             let (charts, embedded) = (charts?, embedded?);
             let image =
                 |chart: &chart::Chart| Block::Image { alt: chart.alt.clone(), path: chart::path(chart.name, "svg") };
-            let full = || markdown::file(&report::page(report, charts.iter().map(image).collect()));
-            let (page, full) = rayon::join(|| html::page(report, &charts, &embedded), full);
+            let full = || report::markdown(report, &sections, charts.iter().map(image).collect());
+            let (page, full) = rayon::join(|| html::page(report, &sections, &charts, &embedded), full);
             Ok((charts, full, page?))
         },
         || [markdown::file(&summary::page(report)), json::summary(report)],
@@ -50,9 +51,7 @@ pub fn outputs(report: &Report, tables: &Tables) -> Result<Vec<OutputFile>> {
         OutputFile::new("report.html", page),
     ];
     for chart in charts {
-        if report.benchmark.report.png {
-            files.push(OutputFile::new(&chart::path(chart.name, "png"), chart.png()?));
-        }
+        files.extend(chart.png.map(|png| OutputFile::new(&chart::path(chart.name, "png"), png)));
         files.push(OutputFile::new(&chart::path(chart.name, "svg"), chart.svg));
     }
     if let Some(text) = report.benchmark.methodology.as_ref().and_then(|methodology| methodology.copy.as_ref()) {

@@ -15,7 +15,7 @@ fn is_hazard(c: char) -> bool {
 /// One line, safe for a terminal and for XML. Line breaks become spaces, and other controls are spelt out.
 pub fn line(text: &str) -> Cow<'_, str> {
     let text = mask(text);
-    if !text.contains(is_hazard) {
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) || !text.contains(is_hazard) {
         return text;
     }
     let mut out = String::with_capacity(text.len());
@@ -31,22 +31,29 @@ pub fn line(text: &str) -> Cow<'_, str> {
 
 /// One line, for the text or a quoted attribute of HTML or SVG.
 pub fn markup(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in line(text).chars() {
-        match c {
-            '<' => out += "&lt;",
-            '>' => out += "&gt;",
-            '&' => out += "&amp;",
-            '"' => out += "&quot;",
-            c => out.push(c),
-        }
+    let text = line(text);
+    let (mut out, mut kept) = (String::with_capacity(text.len()), 0);
+    for (at, byte) in text.bytes().enumerate() {
+        let entity = match byte {
+            b'<' => "&lt;",
+            b'>' => "&gt;",
+            b'&' => "&amp;",
+            b'"' => "&quot;",
+            _ => continue,
+        };
+        out.extend([&text[kept..at], entity]);
+        kept = at + 1;
     }
-    out
+    out + &text[kept..]
 }
 
 /// For running text and table cells alike. `starts_block` says that nothing stands before it on its line.
 pub fn markdown(text: &str, starts_block: bool) -> String {
-    let chars: Vec<char> = line(if starts_block { text.trim_start() } else { text }).chars().collect();
+    let text = line(if starts_block { text.trim_start() } else { text });
+    if !starts_block && text.bytes().all(|byte| !byte.is_ascii_punctuation() || b"(),-.:;%+/".contains(&byte)) {
+        return text.into_owned();
+    }
+    let chars: Vec<char> = text.chars().collect();
     let mut out = String::with_capacity(chars.len());
     let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
     for (at, &c) in chars.iter().enumerate() {

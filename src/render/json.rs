@@ -71,7 +71,10 @@ pub fn claims(report: &Report) -> Vec<Claim<'_>> {
 
 pub fn summary(report: &Report) -> String {
     let (benchmark, plan) = (&report.benchmark, report.plan());
-    pretty(&Summary {
+    // Growing a buffer of many megabytes would copy it; room that is never written costs nothing.
+    let groups = report.figures.cells.len() * (1 + report.grid().categories.len());
+    let room = (groups * (1 + report.grid().metrics.len()) * 2048).min(256 << 20);
+    let summary = Summary {
         generator: SIGNATURE,
         format_version: FORMAT_VERSION,
         name: &benchmark.name,
@@ -98,12 +101,16 @@ pub fn summary(report: &Report) -> String {
         disclosures: &report.disclosures,
         limitations: &report.limitations,
         findings: &report.findings,
-    })
+    };
+    write(&summary, Vec::with_capacity(room))
 }
 
 /// Indented JSON with secrets masked, ending in a line break.
 pub fn pretty(value: &impl Serialize) -> String {
-    let mut bytes = Vec::new();
+    write(value, Vec::new())
+}
+
+fn write(value: &impl Serialize, mut bytes: Vec<u8>) -> String {
     // Writing our own types to memory cannot fail.
     let _ = value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Portable(PrettyFormatter::new())));
     let text = String::from_utf8(bytes).unwrap_or_default() + "\n";
@@ -126,8 +133,7 @@ macro_rules! forward {
 
 impl Formatter for Portable {
     fn write_f64<W: ?Sized + Write>(&mut self, out: &mut W, value: f64) -> io::Result<()> {
-        let rounded = if value.fract() == 0.0 { value } else { format!("{value:.11e}").parse().unwrap_or(value) };
-        self.0.write_f64(out, rounded + 0.0)
+        self.0.write_f64(out, rounded(value) + 0.0)
     }
 
     forward!(
@@ -141,4 +147,32 @@ impl Formatter for Portable {
         begin_object_value(),
         end_object_value()
     );
+}
+
+fn rounded(value: f64) -> f64 {
+    if value.fract() == 0.0 {
+        return value;
+    }
+    // Powers of ten are exact up to 1e22, so away from a tie this gives what going through text gives.
+    let mut scales = std::iter::successors(Some(1.0), |scale| Some(scale * 10.0)).take(23);
+    let scaled = scales.find(|scale| value.abs() * scale >= 1e11).map(|scale| (value * scale, scale));
+    match scaled {
+        Some((digits, scale)) if digits.abs() < 1e12 && (digits - digits.round()).abs() < 0.49 => {
+            digits.round() / scale
+        }
+        _ => format!("{value:.11e}").parse().unwrap_or(value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn figures_are_rounded_to_twelve_digits() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let random = std::iter::repeat_with(|| (rng.f64() - 0.5) * 10_f64.powi(rng.i32(-16..14))).take(50_000);
+        for value in random.chain([0.1, 0.9999999999996, 0.09999999999999999, 1.0000000000005, 123456789012.5]) {
+            let spelt: f64 = format!("{value:.11e}").parse().unwrap();
+            assert!(value.fract() == 0.0 || super::rounded(value) == spelt, "{value}");
+        }
+    }
 }

@@ -4,12 +4,12 @@ use super::doc::{Align, Block, Sheet, Span, Text};
 use super::{SIGNATURE, escape};
 
 /// A whole file, signed as ours.
-pub fn file(blocks: &[Block]) -> String {
+pub fn file<'b>(blocks: impl IntoIterator<Item = &'b Block>) -> String {
     format!("<!-- {SIGNATURE}. Edits are lost on the next build. -->\n\n{}", fragment(blocks))
 }
 
 /// Ends with one line break.
-pub fn fragment(blocks: &[Block]) -> String {
+pub fn fragment<'b>(blocks: impl IntoIterator<Item = &'b Block>) -> String {
     let one = |block: &Block| match block {
         Block::Heading(level, title) => {
             format!("{} {}\n", "#".repeat(usize::from(*level)), escape::markdown(title, false))
@@ -20,7 +20,7 @@ pub fn fragment(blocks: &[Block]) -> String {
         Block::Table(sheet) => table(sheet),
         Block::Image { alt, path } => format!("![{}]({})\n", escape::markdown(alt, false), escape::url(path)),
     };
-    blocks.iter().map(one).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+    blocks.into_iter().map(one).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 fn table(sheet: &Sheet) -> String {

@@ -8,23 +8,35 @@ use crate::text::count;
 /// Rows of one table.
 const ROWS: usize = 400;
 
+/// The long parts, which `report.html` shows too.
+pub struct Sections {
+    pub results: Vec<Block>,
+    pub details: Vec<Block>,
+    pub provenance: Vec<Block>,
+}
+
+impl Sections {
+    pub fn new(report: &Report) -> Self {
+        Self { results: results(report), details: details(report), provenance: provenance(report) }
+    }
+}
+
 /// The first of the `charts` follows the main table.
-pub fn page(report: &Report, charts: Vec<Block>) -> Vec<Block> {
+pub fn markdown(report: &Report, sections: &Sections, charts: Vec<Block>) -> String {
+    let mut head = vec![Block::Heading(1, title(report))];
+    head.extend(summary::simulated(report));
+    head.extend(answer(report));
+    head.extend(super::claims::blocks(report));
+    head.push(Block::Heading(2, "Results".to_owned()));
     let mut charts = charts.into_iter().peekable();
-    let mut blocks = vec![Block::Heading(1, title(report))];
-    blocks.extend(summary::simulated(report));
-    blocks.extend(answer(report));
-    blocks.extend(super::claims::blocks(report));
-    blocks.push(Block::Heading(2, "Results".to_owned()));
-    blocks.extend(results(report));
-    blocks.extend(charts.next());
+    let mut pictures = Vec::from_iter(charts.next());
     let page = Text::link("report.html", "report.html");
-    blocks.push(Block::Paragraph(page.then(" leads from each figure to the runs behind it.")));
-    blocks.extend(charts.peek().map(|_| Block::Heading(2, "Charts".to_owned())));
-    blocks.extend(charts);
-    blocks.extend(details(report));
-    blocks.extend(provenance(report));
-    blocks
+    pictures.push(Block::Paragraph(page.then(" leads from each figure to the runs behind it.")));
+    pictures.extend(charts.peek().map(|_| Block::Heading(2, "Charts".to_owned())));
+    pictures.extend(charts);
+    super::markdown::file(
+        [&head, &sections.results, &pictures, &sections.details, &sections.provenance].into_iter().flatten(),
+    )
 }
 
 pub fn title(report: &Report) -> String {
@@ -32,7 +44,7 @@ pub fn title(report: &Report) -> String {
 }
 
 /// The tables of the summary.
-pub fn results(report: &Report) -> Vec<Block> {
+fn results(report: &Report) -> Vec<Block> {
     let bounded = |block| if let Block::Table(sheet) = block { Block::Table(sheet.at_most(ROWS)) } else { block };
     summary::tables(report, None).into_iter().map(bounded).collect()
 }
@@ -49,7 +61,7 @@ pub fn answer(report: &Report) -> Vec<Block> {
 }
 
 /// A section for each kind of figure that there is data for.
-pub fn details(report: &Report) -> Vec<Block> {
+fn details(report: &Report) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut section = |title: String, sheets: Vec<Option<Sheet>>| {
         let tables: Vec<Block> = sheets
@@ -97,7 +109,7 @@ pub fn details(report: &Report) -> Vec<Block> {
 }
 
 /// The method, versions, hashes, limitations and warnings.
-pub fn provenance(report: &Report) -> Vec<Block> {
+fn provenance(report: &Report) -> Vec<Block> {
     let mut items = summary::disclosures(report, summary::methodology_link(report));
     for (name, hash) in
         [("plan", &report.hashes.plan), ("prompts", &report.hashes.prompts), ("rubric", &report.hashes.rubric)]

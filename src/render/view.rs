@@ -58,9 +58,11 @@ impl View {
         let is_self = |(filter, value): &&(&str, String)| {
             *filter == "against" && self.0.iter().any(|(other, same)| *other == "tool" && same == value)
         };
-        let part = |(filter, value): &(&str, String)| {
-            format!("{filter}={}", utf8_percent_encode(&escape::line(value), RESERVED))
-        };
-        self.0.iter().filter(|filter| !is_self(filter)).map(part).collect::<Vec<_>>().join("&amp;")
+        let mut out = String::with_capacity(96);
+        for (filter, value) in self.0.iter().filter(|filter| !is_self(filter)) {
+            out.extend([if out.is_empty() { "" } else { "&amp;" }, filter, "="]);
+            out.extend(utf8_percent_encode(&escape::line(value), RESERVED));
+        }
+        out
     }
 }

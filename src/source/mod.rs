@@ -18,6 +18,8 @@ pub use files::{Found, find};
 pub use mapper::{Mapper, Origin};
 pub use validate::Validator;
 
+use std::borrow::Cow;
+
 use self::survey::Survey;
 use crate::config::Config;
 use crate::domain::{DraftPlan, Exclusion, Fact, Metric, Record, ToolNote};
@@ -33,11 +35,11 @@ pub struct Location<'a> {
 }
 
 #[derive(Debug, Clone)]
-pub struct FileInfo {
-    pub path: String,
+pub struct FileInfo<'a> {
+    pub path: Cow<'a, str>,
     pub format: &'static str,
     /// Of the bytes on disk.
-    pub blake3: String,
+    pub hash: blake3::Hash,
     pub bytes: u64,
 }
 
@@ -47,7 +49,7 @@ pub trait Sink {
     /// Text that stood where a record should, and could not be read as one.
     fn rejected(&mut self, at: Location<'_>, text: &str);
     fn notice(&mut self, notice: Notice<'_>);
-    fn file(&mut self, file: FileInfo);
+    fn file(&mut self, file: FileInfo<'_>);
 }
 
 type Task<'a> = Box<dyn FnOnce(&mut dyn Sink) + Send + 'a>;

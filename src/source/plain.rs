@@ -129,9 +129,9 @@ impl Open {
     }
 
     fn close(self, file: &Found) -> Work<'_> {
-        let (blake3, bytes) = self.checksum.finish();
+        let (hash, bytes) = self.checksum.finish();
         let grew = file.path.metadata().is_ok_and(|now| now.len() > bytes);
-        let info = FileInfo { path: file.shown.clone(), format: self.syntax.as_str(), blake3, bytes };
+        let info = FileInfo { path: file.shown.as_str().into(), format: self.syntax.as_str(), hash, bytes };
         Work::new(FILE_BYTES, move |sink| {
             if grew {
                 let notice = Notice::new(Code::UnfinishedRun, "the file grew while it was being read");

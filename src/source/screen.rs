@@ -17,7 +17,17 @@ pub fn screen<'a>(raw: &'a Json<'_>) -> Vec<Hit<'a>> {
     hits
 }
 
+/// Most values are numbers or short names, which need no call.
+#[inline(always)]
 fn visit<'a>(field: &'a str, key: &str, value: &Json<'_>, hits: &mut Vec<Hit<'a>>) {
+    match value {
+        Json::Text(text) if text.len() < secret::SHORTEST => {}
+        Json::Text(_) | Json::List(_) | Json::Object(_) => search(field, key, value, hits),
+        _ => {}
+    }
+}
+
+fn search<'a>(field: &'a str, key: &str, value: &Json<'_>, hits: &mut Vec<Hit<'a>>) {
     match value {
         Json::Text(text) => {
             let named = secret::is_credential(key, text).then_some(Kind::Token);

@@ -106,5 +106,5 @@ impl Sink for Notices<'_> {
         self.found.add(notice);
     }
 
-    fn file(&mut self, _: FileInfo) {}
+    fn file(&mut self, _: FileInfo<'_>) {}
 }

@@ -21,11 +21,17 @@ pub fn sample_sd(values: &[f64]) -> Option<f64> {
 /// For the few repeats of one prompt, this takes no memory.
 pub fn median(values: &[f64]) -> Option<f64> {
     let mut buffer = [0.0; 16];
-    let Some(few) = buffer.get_mut(..values.len()).filter(|few| !few.is_empty()) else {
+    let is_sound = !values.is_empty() && !values.iter().any(|value| value.is_nan());
+    let Some(few) = buffer.get_mut(..values.len()).filter(|_| is_sound) else {
         return Sorted::new(values.to_vec()).map(|sorted| sorted.median());
     };
-    few.copy_from_slice(values);
-    sort(few);
+    // An insertion sort with no branch to guess wrong.
+    for (count, mut value) in values.iter().copied().enumerate() {
+        for held in &mut few[..count] {
+            (*held, value) = (if value < *held { value } else { *held }, if value > *held { value } else { *held });
+        }
+        few[count] = value;
+    }
     Some(quantile(few, 0.5))
 }
 

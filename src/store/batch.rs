@@ -1,6 +1,6 @@
 //! Spreads the records of one piece of input over the tables.
 
-use super::{Encoders, RowGroup, Rows, Table};
+use super::{RowGroup, Rows, Table};
 use crate::domain::{Field, Mark, Preference, Record, RecordKind, Value};
 use crate::error::Result;
 use crate::finding::Notice;
@@ -25,8 +25,7 @@ pub struct Counts {
     pub files: u64,
 }
 
-pub struct Batch<'e> {
-    encoders: &'e Encoders,
+pub struct Batch {
     /// By table; made when first needed.
     rows: Vec<Option<Rows>>,
     done: Vec<Result<RowGroup>>,
@@ -34,16 +33,11 @@ pub struct Batch<'e> {
     counts: Counts,
 }
 
-impl<'e> Batch<'e> {
+impl Batch {
     /// Record ids rise with `sequence`, without one batch waiting to learn the size of another.
-    pub fn new(sequence: u32, input_bytes: usize, encoders: &'e Encoders) -> Self {
-        let mut rows: Vec<Option<Rows>> = Table::ALL.iter().map(|_| None).collect();
-        // Outputs are most of any large input.
-        let outputs = rows[Table::Outputs as usize].insert(Rows::new(Table::Outputs));
-        outputs.reserve_text(const { Table::Outputs.position("output").unwrap() }, input_bytes.min(FLUSH_BYTES));
+    pub fn new(sequence: u32) -> Self {
         Self {
-            encoders,
-            rows,
+            rows: Table::ALL.iter().map(|_| None).collect(),
             done: Vec::new(),
             next_id: i64::from(sequence) * 1_000_000_000 + 1,
             counts: Counts::default(),
@@ -51,8 +45,7 @@ impl<'e> Batch<'e> {
     }
 
     pub fn finish(self) -> Result<(Vec<RowGroup>, Counts)> {
-        let rest =
-            self.rows.into_iter().flatten().filter(|rows| rows.bytes() > 0).map(|rows| self.encoders.encode(rows));
+        let rest = self.rows.into_iter().flatten().map(Rows::finish);
         Ok((self.done.into_iter().chain(rest).collect::<Result<_>>()?, self.counts))
     }
 
@@ -61,10 +54,11 @@ impl<'e> Batch<'e> {
         let slot = &mut self.rows[table as usize];
         fill(slot.get_or_insert_with(|| Rows::new(table)));
         if let Some(full) = slot.take_if(|rows| rows.bytes() > FLUSH_BYTES) {
-            self.done.push(self.encoders.encode(full));
+            self.done.push(full.finish());
         }
     }
 
+    #[inline(always)]
     fn push(&mut self, table: Table, row: &[Value<'_>]) {
         self.add(table, |rows| rows.push(row));
     }
@@ -107,7 +101,7 @@ impl<'e> Batch<'e> {
         let texts = [get(Field::PromptText), get(Field::Output), get(Field::Error), get(Field::Reason)];
         self.push(Table::Outputs, &[id, texts[0], texts[1], texts[2], texts[3], text(&record.extra)]);
         for mark in named {
-            self.push(Table::Scores, &[id, mark.metric.as_str().into(), mark.value.into()]);
+            self.push(Table::Scores, &[id, Value::Text(&mark.metric), mark.value.into()]);
         }
         let time = |micros: Option<i64>| micros.map_or(Value::Null, Value::Time);
         for (item, position) in record.evidence.iter().zip(1_i64..) {
@@ -161,13 +155,13 @@ impl<'e> Batch<'e> {
         let scores = record.scores.iter().map(|mark| (&mark.metric, &mark.rationale));
         for (metric, rationale) in scores.chain(record.preferences.iter().map(|mark| (&mark.metric, &mark.rationale))) {
             if rationale.is_some() {
-                self.push(Table::Rationales, &[id, metric.as_str().into(), text(rationale), Value::Null, Value::Null]);
+                self.push(Table::Rationales, &[id, Value::Text(metric), text(rationale), Value::Null, Value::Null]);
             }
         }
     }
 }
 
-impl Sink for Batch<'_> {
+impl Sink for Batch {
     fn record(&mut self, at: Location<'_>, record: &Record<'_>) {
         let id = Value::Int(self.next_id);
         self.next_id += 1;
@@ -200,11 +194,12 @@ impl Sink for Batch<'_> {
         ]);
     }
 
-    fn file(&mut self, file: FileInfo) {
+    fn file(&mut self, file: FileInfo<'_>) {
         self.counts.files += 1;
+        let hash = file.hash.to_hex();
         self.push(
             Table::Files,
-            &[Value::Text(&file.path), file.format.into(), Value::Text(&file.blake3), (file.bytes as i64).into()],
+            &[Value::Text(&file.path), file.format.into(), Value::Text(&hash), (file.bytes as i64).into()],
         );
     }
 }
@@ -219,5 +214,5 @@ fn shown<'r>(record: &'r Record<'_>, side: usize) -> Value<'r> {
 
 /// A reply that could not be read still gets a row.
 fn or_one_empty<T: Copy>(marks: &[Mark<T>]) -> impl Iterator<Item = (Option<&str>, Option<T>)> {
-    marks.iter().map(|mark| (Some(mark.metric.as_str()), mark.value)).chain(marks.is_empty().then_some((None, None)))
+    marks.iter().map(|mark| (Some(&*mark.metric), mark.value)).chain(marks.is_empty().then_some((None, None)))
 }

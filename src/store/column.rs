@@ -1,56 +1,22 @@
-//! A whole column in memory, compactly: one that never changes takes no room.
+//! A whole column in memory.
 
+use arrow::array::Array;
+
+use super::cells::Cells;
+use super::names::Names;
+use super::packed::Packed;
 use super::{Table, Tables};
 use crate::domain::Value;
 use crate::error::Result;
 
-#[derive(Debug, Clone)]
-struct Column<T> {
-    /// The value of every row, while `each` is empty.
-    constant: T,
-    each: Vec<T>,
-}
-
-impl<T: Copy + PartialEq> Column<T> {
-    fn new(null: T) -> Self {
-        Self { constant: null, each: Vec::new() }
-    }
-
-    #[inline]
-    fn push(&mut self, row: usize, rows: usize, value: T) {
-        if row == 0 {
-            self.constant = value;
-        } else if !self.each.is_empty() {
-            self.each.push(value);
-        } else if value != self.constant {
-            self.each = Vec::with_capacity(rows);
-            self.each.resize(row, self.constant);
-            self.each.push(value);
-        }
-    }
-
-    #[inline]
-    fn get(&self, row: usize) -> T {
-        self.each.get(row).copied().unwrap_or(self.constant)
-    }
-}
-
 /// Numbers, flags and times alike. All that we store fits a float exactly.
-#[derive(Debug, Clone)]
-pub struct Numbers(Column<u64>);
-
-const NULL_NUMBER: u64 = f64::NAN.to_bits();
-
-impl Default for Numbers {
-    fn default() -> Self {
-        Self(Column::new(NULL_NUMBER))
-    }
-}
+#[derive(Debug, Clone, Default)]
+pub struct Numbers(Packed);
 
 impl Numbers {
     #[inline]
     pub fn get(&self, row: usize) -> Option<f64> {
-        Some(f64::from_bits(self.0.get(row))).filter(|number| !number.is_nan())
+        Some(self.0.get(row)).filter(|number| !number.is_nan())
     }
 
     #[inline]
@@ -65,38 +31,31 @@ impl Numbers {
 
     /// Whether no row has a value.
     pub fn is_absent(&self) -> bool {
-        self.0.each.is_empty() && self.0.constant == NULL_NUMBER
+        matches!(self.0, Packed::Same(number) if number.is_nan())
     }
 
     pub(super) fn load(tables: &Tables, table: Table, name: &str) -> Result<Self> {
-        let (mut column, rows, mut row) = (Column::new(NULL_NUMBER), tables.rows(table)?, 0);
-        if tables.has_values(table, name)? {
-            tables.scan_column(table, name, |value| {
-                let number = match value {
-                    Value::Float(number) => number,
-                    Value::Int(number) | Value::Time(number) => number as f64,
-                    Value::Flag(flag) => f64::from(u8::from(flag)),
-                    Value::Null | Value::Text(_) => f64::NAN,
-                };
-                column.push(row, rows, number.to_bits());
-                row += 1;
-            })?;
-        }
-        Ok(Self(column))
+        let number = |value: Value<'_>| match value {
+            Value::Float(number) => number,
+            Value::Int(number) | Value::Time(number) => number as f64,
+            Value::Flag(flag) => f64::from(u8::from(flag)),
+            Value::Null | Value::Text(_) => f64::NAN,
+        };
+        let packed = load(tables, table, name, &mut |cells, len, into| match cells {
+            Cells::Same(value) => into.resize(len, number(*value)),
+            Cells::Int(values) => into.extend(values.iter().map(|value| number(value.into()))),
+            Cells::Float(values) => into.extend(values.iter().map(|value| number(value.into()))),
+            other => into.extend((0..len).map(|row| number(other.get(row)))),
+        });
+        packed.map(Self)
     }
 }
 
 /// Text, with each distinct value held once.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Labels {
     names: Vec<String>,
-    codes: Column<u32>,
-}
-
-impl Default for Labels {
-    fn default() -> Self {
-        Self { names: Vec::new(), codes: Column::new(u32::MAX) }
-    }
+    codes: Numbers,
 }
 
 impl Labels {
@@ -108,7 +67,7 @@ impl Labels {
     /// An index into [`Self::names`].
     #[inline]
     pub fn code(&self, row: usize) -> Option<usize> {
-        Some(self.codes.get(row)).filter(|&code| code != u32::MAX).map(|code| code as usize)
+        self.codes.get(row).map(|code| code as u32 as usize)
     }
 
     #[inline]
@@ -118,30 +77,36 @@ impl Labels {
 
     /// A number column is read as the text of its values.
     pub(super) fn load(tables: &Tables, table: Table, name: &str) -> Result<Self> {
-        let (mut labels, rows, mut row) = (Self::default(), tables.rows(table)?, 0);
-        if tables.has_values(table, name)? {
-            let mut index: foldhash::HashMap<String, u32> = foldhash::HashMap::default();
-            let mut last = 0;
-            let mut code_of = |names: &mut Vec<String>, text: &str| {
-                if names.get(last as usize).is_none_or(|name| name != text) {
-                    last = index.get(text).copied().unwrap_or_else(|| {
-                        index.insert(text.to_owned(), names.len() as u32);
-                        names.push(text.to_owned());
-                        names.len() as u32 - 1
-                    });
-                }
-                last
-            };
-            tables.scan_column(table, name, |value| {
-                let code = match value {
-                    Value::Text(text) => code_of(&mut labels.names, text),
-                    Value::Float(number) => code_of(&mut labels.names, &number.to_string()),
-                    _ => u32::MAX,
-                };
-                labels.codes.push(row, rows, code);
-                row += 1;
-            })?;
-        }
-        Ok(labels)
+        let mut names = Names::default();
+        let mut code = |value: Value<'_>| match value {
+            Value::Text(text) => f64::from(names.code(text)),
+            Value::Float(number) => f64::from(names.code(&number.to_string())),
+            _ => f64::NAN,
+        };
+        let codes = load(tables, table, name, &mut |cells, len, into| match cells {
+            Cells::Labels(theirs, texts) => {
+                let mut ours = vec![None; texts.len()];
+                let mut ours = |index: usize| *ours[index].get_or_insert_with(|| code(texts.value(index).into()));
+                into.extend(theirs.iter().map(|index| index.map_or(f64::NAN, |index| ours(index as usize))));
+            }
+            other => into.extend((0..len).map(|row| code(other.get(row)))),
+        })?;
+        Ok(Self { names: names.into_all(), codes: Numbers(codes) })
     }
+}
+
+/// Appends a number for each of so many cells.
+type Convert<'c> = &'c mut dyn FnMut(&Cells<'_>, usize, &mut Vec<f64>);
+
+fn load(tables: &Tables, table: Table, name: &str, convert: Convert<'_>) -> Result<Packed> {
+    let (mut packed, rows, mut done, mut numbers) = (Packed::default(), tables.rows(table)?, 0, Vec::new());
+    if tables.has_values(table, name)? {
+        tables.batches(table, &[name], &mut |cells, len| {
+            numbers.clear();
+            convert(&cells[0], len, &mut numbers);
+            packed.extend(done, rows, &numbers);
+            done += len;
+        })?;
+    }
+    Ok(packed)
 }

@@ -2,9 +2,13 @@
 
 mod answers;
 mod batch;
+mod cells;
 mod column;
+mod encode;
 mod excerpts;
 mod file;
+mod names;
+mod packed;
 mod read;
 mod records;
 mod rows;
@@ -18,10 +22,10 @@ pub use column::{Labels, Numbers};
 pub use excerpts::{Excerpt, Rationale};
 pub use file::Destination;
 pub use records::{Keys, Records, Runs};
-pub use rows::Rows;
+pub use rows::{RowGroup, Rows};
 pub use table::{Kind, Table};
 pub use tables::{Tables, was_written_by_us};
-pub use write::{Encoders, RowGroup, Writers};
+pub use write::Writers;
 
 /// Goes up when an older release could no longer read the tables correctly.
 pub const FORMAT_VERSION: u32 = 1;

@@ -1,49 +1,22 @@
 //! Streams a table's rows, a row group at a time and only the columns asked for.
 
-use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray,
-};
+use arrow::array::RecordBatch;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReaderBuilder, RowSelection};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::statistics::Statistics;
 
+use super::cells::Cells;
 use super::{Table, Tables};
 use crate::domain::Value;
 use crate::error::Result;
 
-/// Some rows of one column.
-pub enum Cells<'a> {
-    Nulls,
-    Text(&'a StringArray),
-    Int(&'a Int64Array),
-    Float(&'a Float64Array),
-    Flag(&'a BooleanArray),
-    Time(&'a TimestampMicrosecondArray),
-}
+const BATCH_ROWS: usize = 8192;
+/// Long text is unpacked in smaller batches, so that its length adds no memory.
+const BATCH_BYTES: i64 = 1 << 20;
 
-impl<'a> Cells<'a> {
-    fn of(array: &'a ArrayRef) -> Self {
-        (array.as_string_opt().map(Self::Text))
-            .or_else(|| array.as_primitive_opt().map(Self::Int))
-            .or_else(|| array.as_primitive_opt().map(Self::Float))
-            .or_else(|| array.as_primitive_opt().map(Self::Time))
-            .or_else(|| array.as_boolean_opt().map(Self::Flag))
-            .unwrap_or(Self::Nulls)
-    }
-
-    #[inline]
-    pub fn get(&self, row: usize) -> Value<'a> {
-        match self {
-            Self::Text(array) if array.is_valid(row) => Value::Text(array.value(row)),
-            Self::Int(array) if array.is_valid(row) => Value::Int(array.value(row)),
-            Self::Float(array) if array.is_valid(row) => Value::Float(array.value(row)),
-            Self::Flag(array) if array.is_valid(row) => Value::Flag(array.value(row)),
-            Self::Time(array) if array.is_valid(row) => Value::Time(array.value(row)),
-            _ => Value::Null,
-        }
-    }
-}
+/// Some rows of the columns that were asked for, and how many.
+type Visit<'v> = &'v mut dyn FnMut(&[Cells<'_>], usize);
 
 impl Tables {
     pub fn rows(&self, table: Table) -> Result<usize> {
@@ -52,17 +25,21 @@ impl Tables {
 
     /// False when the column is null throughout, which the footer alone shows.
     pub fn has_values(&self, table: Table, column: &str) -> Result<bool> {
-        let metadata = self.table(table)?.1;
-        let Ok(index) = metadata.schema().index_of(column) else { return Ok(false) };
-        Ok(metadata.metadata().row_groups().iter().any(|group| !is_all_null(group, index)))
+        let Ok(index) = self.table(table)?.1.schema().index_of(column) else { return Ok(false) };
+        Ok(self.groups(table)?.iter().any(|group| only_value(group, index) != Some(Value::Null)))
     }
 
     /// Visits every row. A column that an older release did not write reads as null.
     pub fn scan(&self, table: Table, columns: &[&str], visit: &mut dyn FnMut(&[Value<'_>])) -> Result<()> {
-        self.scan_groups(table, columns, &|_| true, visit)
+        self.batches(table, columns, &mut |cells, len| each_row(cells, len, visit))
     }
 
-    /// Visits the rows of the records with these sorted `ids`, skipping row groups that hold none.
+    /// Visits every value of one column.
+    pub fn scan_column(&self, table: Table, column: &str, mut visit: impl FnMut(Value<'_>)) -> Result<()> {
+        self.batches(table, &[column], &mut |cells, len| (0..len).for_each(|row| visit(cells[0].get(row))))
+    }
+
+    /// Visits the rows of the records with these sorted `ids`. Pages that hold none of them are never unpacked.
     pub fn scan_records(
         &self,
         table: Table,
@@ -70,74 +47,110 @@ impl Tables {
         ids: &[i64],
         visit: &mut dyn FnMut(i64, &[Value<'_>]),
     ) -> Result<()> {
-        let may_hold = |group: &RowGroupMetaData| match group.column(0).statistics() {
-            Some(Statistics::Int64(range)) => range
-                .min_opt()
-                .zip(range.max_opt())
-                .is_none_or(|(min, max)| ids.get(ids.partition_point(|id| id < min)).is_some_and(|id| id <= max)),
-            _ => true,
-        };
-        self.scan_groups(table, &[&["record_id"], columns].concat(), &may_hold, &mut |row| {
-            if let Some(id) = row[0].int().filter(|id| ids.binary_search(id).is_ok()) {
-                visit(id, &row[1..]);
+        for (number, group) in self.groups(table)?.iter().enumerate() {
+            let ids = match group.column(0).statistics() {
+                Some(Statistics::Int64(range)) => {
+                    let ids = &ids[..ids.partition_point(|id| range.max_opt().is_none_or(|max| id <= max))];
+                    &ids[ids.partition_point(|id| range.min_opt().is_some_and(|min| id < min))..]
+                }
+                _ => ids,
+            };
+            if ids.is_empty() {
+                continue;
             }
-        })
+            let (mut found, mut rows, mut wanted) = (Vec::new(), 0, ids.iter().peekable());
+            self.group(table, number, &["record_id"], None, &mut |cells, len| {
+                for (row, id) in (0..len).filter_map(|row| Some((rows + row, cells[0].get(row).int()?))) {
+                    // Ids rise with the rows.
+                    while wanted.next_if(|&&next| next < id).is_some() {}
+                    found.extend((wanted.peek() == Some(&&id)).then_some((row, id)));
+                }
+                rows += len;
+            })?;
+            let selection = RowSelection::from_consecutive_ranges(found.iter().map(|&(row, _)| row..row + 1), rows);
+            let mut ids = found.iter().map(|&(_, id)| id);
+            self.group(table, number, columns, Some(selection), &mut |cells, len| {
+                each_row(cells, len, &mut |row| ids.next().into_iter().for_each(|id| visit(id, row)));
+            })?;
+        }
+        Ok(())
     }
 
-    /// Visits every value of one column.
-    pub fn scan_column(&self, table: Table, column: &str, mut visit: impl FnMut(Value<'_>)) -> Result<()> {
-        self.batches(table, &[column], &|_| true, &mut |cells, len| (0..len).for_each(|row| visit(cells[0].get(row))))
+    pub(super) fn batches(&self, table: Table, columns: &[&str], visit: Visit<'_>) -> Result<()> {
+        (0..self.groups(table)?.len()).try_for_each(|number| self.group(table, number, columns, None, visit))
     }
 
-    fn scan_groups(
+    fn groups(&self, table: Table) -> Result<&[RowGroupMetaData]> {
+        Ok(self.table(table)?.1.metadata().row_groups())
+    }
+
+    fn group(
         &self,
         table: Table,
+        number: usize,
         columns: &[&str],
-        wanted: &dyn Fn(&RowGroupMetaData) -> bool,
-        visit: &mut dyn FnMut(&[Value<'_>]),
-    ) -> Result<()> {
-        self.batches(table, columns, wanted, &mut |cells, len| {
-            let mut values = Vec::with_capacity(cells.len());
-            for row in 0..len {
-                values.clear();
-                values.extend(cells.iter().map(|column| column.get(row)));
-                visit(&values);
-            }
-        })
-    }
-
-    fn batches(
-        &self,
-        table: Table,
-        columns: &[&str],
-        wanted: &dyn Fn(&RowGroupMetaData) -> bool,
-        visit: &mut dyn FnMut(&[Cells<'_>], usize),
+        selection: Option<RowSelection>,
+        visit: Visit<'_>,
     ) -> Result<()> {
         let (file, metadata) = self.table(table)?;
         let damaged = |error: &dyn std::error::Error| self.damaged(table, &error.to_string());
-        let indices: Vec<usize> = columns.iter().filter_map(|name| metadata.schema().index_of(name).ok()).collect();
-        for (number, group) in metadata.metadata().row_groups().iter().enumerate().filter(|(_, group)| wanted(group)) {
-            let filled: Vec<usize> = indices.iter().copied().filter(|&index| !is_all_null(group, index)).collect();
-            if filled.is_empty() {
-                visit(&Vec::from_iter(columns.iter().map(|_| Cells::Nulls)), group.num_rows().try_into().unwrap_or(0));
-                continue;
-            }
-            let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
-                .with_projection(ProjectionMask::roots(metadata.parquet_schema(), filled))
-                .with_row_groups(vec![number])
-                .with_batch_size(8192)
-                .build()
-                .map_err(|error| damaged(&error))?;
-            for batch in reader {
-                let batch = batch.map_err(|error| damaged(&error))?;
-                let cells = columns.iter().map(|name| batch.column_by_name(name).map_or(Cells::Nulls, Cells::of));
-                visit(&cells.collect::<Vec<_>>(), batch.num_rows());
-            }
+        let group = metadata.metadata().row_group(number);
+        let indices: Vec<Option<usize>> = columns.iter().map(|name| metadata.schema().index_of(name).ok()).collect();
+        let known: Vec<_> =
+            indices.iter().map(|index| index.map_or(Some(Value::Null), |at| only_value(group, at))).collect();
+        let varied: Vec<usize> =
+            indices.iter().zip(&known).filter_map(|(at, known)| at.filter(|_| known.is_none())).collect();
+        let mut show = |batch: Option<&RecordBatch>, len: usize| {
+            let cells = columns.iter().zip(&known).map(|(name, known)| {
+                let read = batch.and_then(|batch| batch.column_by_name(name));
+                read.map_or(Cells::Same(known.unwrap_or_default()), Cells::of)
+            });
+            visit(&cells.collect::<Vec<_>>(), len);
+        };
+        let rows = usize::try_from(group.num_rows()).unwrap_or(0);
+        if varied.is_empty() {
+            show(None, selection.map_or(rows, |selection| selection.row_count()));
+            return Ok(());
+        }
+        let bytes: i64 = varied.iter().map(|&at| group.column(at).uncompressed_size()).sum();
+        let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
+            .with_projection(ProjectionMask::roots(metadata.parquet_schema(), varied))
+            .with_row_groups(vec![number])
+            .with_batch_size((rows / (bytes / BATCH_BYTES).max(1) as usize).clamp(1, BATCH_ROWS));
+        if let Some(selection) = selection {
+            reader = reader.with_row_selection(selection);
+        }
+        for batch in reader.build().map_err(|error| damaged(&error))? {
+            let batch = batch.map_err(|error| damaged(&error))?;
+            show(Some(&batch), batch.num_rows());
         }
         Ok(())
     }
 }
 
-fn is_all_null(group: &RowGroupMetaData, column: usize) -> bool {
-    group.column(column).statistics().and_then(Statistics::null_count_opt) == u64::try_from(group.num_rows()).ok()
+fn each_row(cells: &[Cells<'_>], len: usize, visit: &mut dyn FnMut(&[Value<'_>])) {
+    let mut values = Vec::with_capacity(cells.len());
+    for row in 0..len {
+        values.clear();
+        values.extend(cells.iter().map(|column| column.get(row)));
+        visit(&values);
+    }
+}
+
+/// The value that every row of the group has, where the footer shows that.
+fn only_value(group: &RowGroupMetaData, column: usize) -> Option<Value<'static>> {
+    let (chunk, rows) = (group.column(column), u64::try_from(group.num_rows()).ok()?);
+    match (chunk.statistics()?, chunk.statistics()?.null_count_opt()?) {
+        (_, nulls) if nulls == rows => Some(Value::Null),
+        (Statistics::Boolean(range), 0) if range.min_opt() == range.max_opt() => {
+            range.min_opt().copied().map(Value::Flag)
+        }
+        // A time is stored as such a number too, and has a logical type.
+        (Statistics::Int64(range), 0)
+            if range.min_opt() == range.max_opt() && chunk.column_descr().logical_type_ref().is_none() =>
+        {
+            range.min_opt().copied().map(Value::Int)
+        }
+        _ => None,
+    }
 }

@@ -19,14 +19,17 @@ pub enum Kind {
 }
 
 impl Kind {
-    fn data_type(self) -> DataType {
-        match self {
-            Self::Label | Self::Text => DataType::Utf8,
+    /// Parquet stores a label as plain text; Arrow holds it as a dictionary.
+    pub(super) fn field(self, name: &str) -> Field {
+        let data_type = match self {
+            Self::Label => DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Utf8)),
+            Self::Text => DataType::Utf8,
             Self::Int | Self::Serial => DataType::Int64,
             Self::Float => DataType::Float64,
             Self::Flag => DataType::Boolean,
             Self::Time => DataType::Timestamp(TimeUnit::Microsecond, Some(UTC.into())),
-        }
+        };
+        Field::new(name, data_type, true)
     }
 }
 
@@ -152,7 +155,7 @@ impl Table {
     }
 
     pub(super) fn schema(self) -> SchemaRef {
-        let fields = self.columns().iter().map(|(name, kind)| Field::new(*name, kind.data_type(), true));
+        let fields = self.columns().iter().map(|(name, kind)| kind.field(name));
         Arc::new(Schema::new(fields.collect::<Vec<_>>()))
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use arrow::datatypes::Schema;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 
 use super::file::TableFile;
-use super::{Destination, FORMAT_VERSION, Rows, Table, VERSION_KEY, Writers};
+use super::{Destination, FORMAT_VERSION, Kind, Rows, Table, VERSION_KEY, Writers};
 use crate::domain::Benchmark;
 use crate::error::{Fatal, IoContext, Result, quietly};
 use crate::text::sha256;
@@ -81,8 +82,8 @@ impl Tables {
         entries.push(seal(&entries));
         let mut rows = Rows::new(Table::Benchmark);
         entries.iter().for_each(|(key, value)| rows.push(&[key.as_str().into(), value.as_str().into()]));
-        let (mut writers, encoders) = Writers::create(destination, [Table::Benchmark])?;
-        writers.append(encoders.encode(rows)?)?;
+        let mut writers = Writers::create(destination, [Table::Benchmark])?;
+        writers.append(rows.finish()?)?;
         writers.finish(self)
     }
 
@@ -110,7 +111,7 @@ impl Tables {
                 {
                     Err(self.damaged(table, "it was changed, or comes from another build"))
                 }
-                _ => Ok(metadata),
+                _ => with_labels(&metadata, table).map_err(|error| self.damaged(table, &error.to_string())),
             }
         });
         metadata.as_ref().map(|metadata| (&stored.file, metadata)).map_err(Fatal::clone)
@@ -144,6 +145,16 @@ fn seal(entries: &[(String, String)]) -> (String, String) {
 
 fn footer(file: &TableFile) -> Option<ArrowReaderMetadata> {
     quietly(|| ArrowReaderMetadata::load(file, ArrowReaderOptions::new()).ok())?
+}
+
+/// Has the reader keep each label's dictionary, rather than spell it out for every row.
+fn with_labels(metadata: &ArrowReaderMetadata, table: Table) -> parquet::errors::Result<ArrowReaderMetadata> {
+    let fields = metadata.schema().fields().iter().map(|field| {
+        let is_label = table.columns().iter().any(|&(name, kind)| kind == Kind::Label && name == field.name());
+        if is_label { Arc::new(Kind::Label.field(field.name())) } else { field.clone() }
+    });
+    let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), ArrowReaderOptions::new().with_schema(schema))
 }
 
 fn version(metadata: &ArrowReaderMetadata) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! Small helpers on text that every layer needs.
 
+mod cues;
 mod natural;
 pub mod paths;
 pub mod secret;
@@ -62,7 +63,14 @@ pub fn excerpt(text: &str, most: usize) -> String {
 
 /// A name without its letter case, spacing and punctuation.
 pub fn loose(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut letters = String::with_capacity(name.len());
+    for letter in name.chars().filter(|c| c.is_alphanumeric()) {
+        match letter.is_ascii() {
+            true => letters.push(letter.to_ascii_lowercase()),
+            false => letters.extend(letter.to_lowercase()),
+        }
+    }
+    letters
 }
 
 /// The known name that `name` most likely misspells.

@@ -1,10 +1,10 @@
 //! Finds credentials and home-directory paths in text, and masks them.
-//!
-//! Every byte of every record passes through here. Each cue has a pair of bytes that prose
-//! rarely has, so a table of pairs finds the candidates, and only those are looked at closely.
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+use super::cues::Shape::{self, Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
+use super::cues::{around, next_pair};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -27,92 +27,8 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Shape {
-    /// A vendor's prefix, then at least this many random characters.
-    Prefixed(usize),
-    Aws,
-    Jwt,
-    Authorization,
-    Pem,
-    UrlUser,
-    /// The end of a name such as `api_key`, then its value.
-    Assigned,
-    Home,
-}
-
-use Shape::{Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
-
-#[rustfmt::skip]
-const CUES: &[(&str, Shape)] = &[
-    ("sk-", Prefixed(20)), ("sk_live_", Prefixed(16)), ("rk_live_", Prefixed(16)),
-    ("ghp_", Prefixed(30)), ("gho_", Prefixed(30)), ("ghu_", Prefixed(30)), ("ghs_", Prefixed(30)),
-    ("ghr_", Prefixed(30)), ("github_pat_", Prefixed(30)), ("glpat-", Prefixed(20)),
-    ("AIza", Prefixed(30)), ("ya29.", Prefixed(30)), ("xoxb-", Prefixed(20)), ("xoxp-", Prefixed(20)),
-    ("xoxa-", Prefixed(20)), ("hf_", Prefixed(30)), ("gsk_", Prefixed(30)), ("xai-", Prefixed(40)),
-    ("pplx-", Prefixed(30)), ("tvly-", Prefixed(20)), ("ctx7sk-", Prefixed(20)), ("npm_", Prefixed(34)),
-    ("pypi-", Prefixed(50)),
-    ("AKIA", Aws), ("ASIA", Aws), ("eyJ", Jwt),
-    ("Bearer ", Authorization), (": bearer ", Authorization), (": Basic ", Authorization),
-    ("-----BEGIN ", Pem), ("://", UrlUser),
-    ("ey=", Assigned), ("EY=", Assigned), ("en=", Assigned), ("EN=", Assigned), ("et=", Assigned),
-    ("ET=", Assigned), ("rd=", Assigned), ("RD=", Assigned), ("ig=", Assigned), ("re=", Assigned),
-    ("ey\"", Assigned), ("EY\"", Assigned), ("en\"", Assigned), ("EN\"", Assigned),
-    ("et\"", Assigned), ("ET\"", Assigned), ("rd\"", Assigned), ("RD\"", Assigned),
-    ("ey:", Assigned), ("EY:", Assigned), ("ey =", Assigned), ("EY =", Assigned),
-    ("/home/", Home), ("/Users/", Home), (":\\Users\\", Home), (":\\\\Users\\\\", Home),
-];
-
 /// No secret or home path is shorter.
-const SHORTEST: usize = 8;
-
-/// Where a cue's telling pair starts: it ends at the last punctuation mark, or else the last capital.
-const fn anchor(cue: &[u8]) -> usize {
-    let (mut at, mut capital) = (cue.len() - 1, 0);
-    while at > 0 && !cue[at].is_ascii_punctuation() {
-        if capital == 0 && cue[at].is_ascii_uppercase() {
-            capital = at;
-        }
-        at -= 1;
-    }
-    (if at > 0 { at } else { capital }).saturating_sub(1)
-}
-
-const ANCHORS: [usize; CUES.len()] = {
-    let (mut anchors, mut index) = ([0; CUES.len()], 0);
-    while index < CUES.len() {
-        anchors[index] = anchor(CUES[index].0.as_bytes());
-        index += 1;
-    }
-    anchors
-};
-
-/// By second byte, then first: whether some cue has that telling pair.
-static PAIRS: [[bool; 256]; 256] = {
-    let (mut pairs, mut index) = ([[false; 256]; 256], 0);
-    while index < CUES.len() {
-        let cue = CUES[index].0.as_bytes();
-        pairs[cue[ANCHORS[index] + 1] as usize][cue[ANCHORS[index]] as usize] = true;
-        index += 1;
-    }
-    pairs
-};
-
-fn next_pair(bytes: &[u8], from: usize) -> Option<usize> {
-    const BLOCK: usize = 32;
-    (from..bytes.len()).step_by(BLOCK).find_map(|start| {
-        // No pair is all small letters and spaces. Without a branch, this looks at a block at once.
-        let is_plain =
-            |block: &[u8; BLOCK]| block.iter().fold(true, |all, b| all & (b.is_ascii_lowercase() | (*b == b' ')));
-        let block = &bytes[start..bytes.len().min(start + BLOCK + 1)];
-        if block.first_chunk().is_some_and(is_plain)
-            && block[BLOCK..].iter().all(|b| b.is_ascii_lowercase() | (*b == b' '))
-        {
-            return None;
-        }
-        block.windows(2).position(|pair| PAIRS[usize::from(pair[1])][usize::from(pair[0])]).map(|at| start + at)
-    })
-}
+pub const SHORTEST: usize = 8;
 
 /// Each secret or home path in `text`, in order.
 pub fn find(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> + '_ {
@@ -122,11 +38,8 @@ pub fn find(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> + '_ {
         loop {
             let pair = next_pair(bytes, from)?;
             from = pair + 1;
-            let found = CUES.iter().zip(ANCHORS).find_map(|(&(cue, shape), anchor)| {
-                let start =
-                    pair.checked_sub(anchor).filter(|&start| start >= done && bytes[start] == cue.as_bytes()[0])?;
-                bytes[start..].starts_with(cue.as_bytes()).then(|| examine(text, start..start + cue.len(), shape))?
-            });
+            let mut cues = around(bytes, pair).filter(|(cue, _)| cue.start >= done);
+            let found = cues.find_map(|(cue, shape)| examine(text, cue, shape));
             if let Some((kind, range)) = found {
                 let start = range.start.max(done);
                 (from, done) = (from.max(range.end), range.end);
@@ -150,7 +63,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Whether a field's name says that its value is a credential, and the value looks like one.
 pub fn is_credential(name: &str, value: &str) -> bool {
-    (16..=512).contains(&value.len()) && value.bytes().all(is_value_byte) && names_a_secret(name) && looks_random(value)
+    (16..=512).contains(&value.len()) && value.bytes().all(is_value_byte) && looks_random(value) && names_a_secret(name)
 }
 
 fn names_a_secret(name: &str) -> bool {
@@ -287,13 +200,14 @@ fn is_value_byte(b: u8) -> bool {
 
 /// Generated keys mix digits or letter cases within one long word; names and slugs do not.
 fn looks_random(value: &str) -> bool {
-    let mixed = |word: &str| {
-        let has = |test: fn(&u8) -> bool| word.as_bytes().iter().filter(|b| test(b)).count();
+    let mixed = |word: &[u8]| {
+        let has = |test: fn(&u8) -> bool| word.iter().filter(|b| test(b)).count();
         let (digits, upper, lower) =
             (has(u8::is_ascii_digit), has(u8::is_ascii_uppercase), has(u8::is_ascii_lowercase));
-        word.len() >= 8 && (digits > 0 && upper + lower > 0 || upper.min(lower) * 4 >= word.len())
+        digits > 0 && upper + lower > 0 || upper.min(lower) * 4 >= word.len()
     };
-    value.split(|c: char| !c.is_ascii_alphanumeric()).any(mixed) && !is_placeholder(value)
+    let words = value.as_bytes().split(|b| !b.is_ascii_alphanumeric());
+    words.filter(|word| word.len() >= 8).any(mixed) && !is_placeholder(value)
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -334,18 +248,6 @@ mod tests {
         }
         assert_eq!(find(&pem).next().map(|hit| hit.0), Some(Kind::PrivateKey));
         assert!(!mask(&pem).contains(BODY));
-    }
-
-    #[test]
-    fn every_cue_is_found_at_every_offset() {
-        for (cue, _) in CUES {
-            for offset in 0..70 {
-                let text = format!("{}{cue}{}", " ".repeat(offset), "x".repeat(70));
-                let pairs =
-                    std::iter::successors(next_pair(text.as_bytes(), 0), |at| next_pair(text.as_bytes(), at + 1));
-                assert!(pairs.into_iter().any(|at| at == offset + anchor(cue.as_bytes())), "{cue} at {offset}");
-            }
-        }
     }
 
     #[test]

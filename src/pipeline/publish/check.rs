@@ -100,6 +100,9 @@ fn stale_reports(config: &Config, outputs: &[OutputFile], problems: &mut Vec<Pro
         let path = config.output.join(&output.name);
         if path.is_file() {
             let bytes = fs::read(&path).doing("read", &path)?;
+            if bytes == output.bytes {
+                continue;
+            }
             let (found, due) = (String::from_utf8_lossy(&bytes), String::from_utf8_lossy(&output.bytes));
             if !found.lines().eq(due.lines()) {
                 let message = "this file differs from what the data gives";

@@ -55,13 +55,8 @@ pub struct Chart {
     pub name: &'static str,
     pub alt: String,
     pub svg: String,
-    scene: Scene,
-}
-
-impl Chart {
-    pub fn png(&self) -> Result<Vec<u8>> {
-        paint::png(&self.scene)
-    }
+    /// Only if the config asks for it.
+    pub png: Option<Vec<u8>>,
 }
 
 /// From the output folder.
@@ -73,7 +68,10 @@ pub fn path(name: &str, extension: &str) -> String {
 pub fn all(report: &Report) -> Result<Vec<Chart>> {
     let one = |(name, layout): (&'static str, fn(&Report) -> Option<Scene>)| {
         let scene = layout(report)?;
-        Some(paint::svg(&scene).map(|svg| Chart { name, alt: scene.alt.clone(), svg, scene }))
+        Some(paint::svg(&scene).and_then(|svg| {
+            let png = report.benchmark.report.png.then(|| paint::png(&scene)).transpose()?;
+            Ok(Chart { name, alt: scene.alt, svg, png })
+        }))
     };
     NAMES.into_par_iter().zip(LAYOUTS).filter_map(one).collect()
 }

@@ -76,7 +76,7 @@ fn draw<B: DrawingBackend>(backend: &mut B, medium: Medium, shape: &Shape, ink: 
 /// plotters writes one element for each shape, and knows nothing of groups, round corners or dashes.
 /// Those are put in afterwards.
 pub fn svg(scene: &Scene) -> Result<String> {
-    let (card, mut painted) = (card(scene), String::new());
+    let (card, mut painted) = (card(scene), String::with_capacity(scene.items.len() * 160));
     let items = || card.iter().chain(&scene.items);
     let (width, height) = (WIDTH as u32, scene.height.round() as u32);
     let mut backend = SVGBackend::with_string(&mut painted, (width, height));
@@ -86,21 +86,21 @@ pub fn svg(scene: &Scene) -> Result<String> {
         }
     }
     drop(backend);
-    // Quotes in text are escaped by now, so only attributes match.
-    for default in [r#" opacity="1""#, r#" stroke="none""#, r#" font-family="sans-serif""#, r#" text-anchor="start""#] {
-        painted = painted.replace(default, "");
-    }
     let mut lines = painted.lines().skip(1);
     let mut out = format!(
         "<!-- {SIGNATURE}. -->\n<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"{width}\" \
          height=\"{height}\" viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\">\n<style>{STYLE}</style>\n",
         escape::markup(&scene.alt)
     );
+    out.reserve(painted.len());
     for item in items() {
         match item {
-            Item::Shape(Shape::Text { .. }, _) => out.extend(lines.by_ref().take(3)),
+            Item::Shape(Shape::Text { .. }, _) => {
+                push_tag(&mut out, lines.next().unwrap_or_default());
+                out.extend(lines.by_ref().take(2));
+            }
             Item::Shape(shape, _) => {
-                out += lines.next().unwrap_or_default().trim_end_matches("/>");
+                push_tag(&mut out, lines.next().unwrap_or_default().trim_end_matches("/>"));
                 match shape {
                     Shape::Rect { radius, .. } if *radius > 0.0 => out += &format!(" rx=\"{radius}\""),
                     Shape::Dashes { .. } => out += &format!(" stroke-dasharray=\"{DASH}\""),
@@ -117,6 +117,20 @@ pub fn svg(scene: &Scene) -> Result<String> {
         out.push('\n');
     }
     Ok(out + "</svg>\n")
+}
+
+/// Leaves out the attributes that say what would hold without them.
+fn push_tag(out: &mut String, tag: &str) {
+    const DEFAULTS: [&str; 4] =
+        [r#" opacity="1""#, r#" stroke="none""#, r#" font-family="sans-serif""#, r#" text-anchor="start""#];
+    let mut kept = 0;
+    for at in memchr::memchr_iter(b' ', tag.as_bytes()) {
+        if let Some(default) = DEFAULTS.iter().find(|default| tag[at..].starts_with(**default)) {
+            *out += &tag[kept..at];
+            kept = at + default.len();
+        }
+    }
+    *out += &tag[kept..];
 }
 
 pub fn png(scene: &Scene) -> Result<Vec<u8>> {

@@ -55,13 +55,18 @@ fn source(content: &str) -> String {
 }
 
 /// The page has the charts' style once, for all of them.
-fn figure(chart: &Chart) -> String {
-    let lines = chart.svg.lines().skip(1).filter(|line| !line.starts_with("<style>"));
-    let svg: String = lines.flat_map(|line| [line, "\n"]).collect();
-    format!("<figure class=\"scroll\" tabindex=\"0\" id=\"chart-{}\">\n{svg}</figure>\n", chart.name)
+fn figures(charts: &[Chart]) -> String {
+    let mut out = String::with_capacity(charts.iter().map(|chart| chart.svg.len()).sum());
+    for chart in charts {
+        out += &format!("<figure class=\"scroll\" tabindex=\"0\" id=\"chart-{}\">\n", chart.name);
+        let lines = chart.svg.lines().skip(1).filter(|line| !line.starts_with("<style>"));
+        out.extend(lines.flat_map(|line| [line, "\n"]));
+        out += "</figure>\n";
+    }
+    out
 }
 
-pub fn page(report: &Report, charts: &[Chart], embedded: &Embedded) -> Result<String> {
+pub fn page(report: &Report, sections: &report::Sections, charts: &[Chart], embedded: &Embedded) -> Result<String> {
     let (lead, rest) = charts.split_at(charts.len().min(1));
     let page = Page {
         title: escape::markup(&report::title(report)),
@@ -73,15 +78,17 @@ pub fn page(report: &Report, charts: &[Chart], embedded: &Embedded) -> Result<St
         simulated: blocks::markup(summary::simulated(report).as_slice()),
         verdict: blocks::markup(&report::answer(report)),
         claims: blocks::markup(&claims::blocks(report)),
-        results: blocks::markup(&report::results(report)),
-        lead_chart: lead.iter().map(figure).collect(),
-        charts: rest.iter().map(figure).collect(),
+        results: blocks::markup(&sections.results),
+        lead_chart: figures(lead),
+        charts: figures(rest),
         left_out: blocks::markup(&embedded.notes),
-        details: blocks::markup(&report::details(report)),
-        provenance: blocks::markup(&report::provenance(report)),
+        details: blocks::markup(&sections.details),
+        provenance: blocks::markup(&sections.provenance),
         data: &embedded.json,
     };
-    page.render().map_err(|error| {
+    let long = [&page.results, &page.lead_chart, &page.charts, &page.details, &embedded.json];
+    let mut out = String::with_capacity(long.iter().map(|part| part.len()).sum::<usize>() + (256 << 10));
+    page.render_into(&mut out).map(|()| out).map_err(|error| {
         Fatal::new(
             format!("report.html could not be made: {error}"),
             "This is a fault in bench-report; please report it.",

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
-use super::folder::{self, Folder};
+use super::folder::Folder;
 use super::manifest::Competitor;
 use super::{RunDirectory, TOKEN_LABEL, run_files, shown};
 use crate::finding::{Code, Notice, Scope, Severity};
 use crate::format::{Json, decode_text};
 use crate::source::{FileInfo, Origin, Sink, screen};
-use crate::text::{hex, line_at};
+use crate::text::line_at;
 
 pub const KINDS: [&str; 5] = ["transcripts", "tokens", "latency", "scoring", "failures"];
 const TRANSCRIPT: usize = 0;
@@ -23,8 +23,9 @@ pub fn read(run: &RunDirectory<'_>, competitor: &Competitor, sink: &mut dyn Sink
     let within = KINDS.map(|kind| format!("{kind}/{}", competitor.id));
     let prefixes = within.each_ref().map(|within| shown(&run.found, within));
     let mut present: BTreeMap<String, [bool; 5]> = BTreeMap::new();
-    for (kind, within) in within.iter().enumerate() {
-        let names = folder::names(&run.found.path.join(within)).unwrap_or_else(|error| {
+    let folders = within.each_ref().map(|within| Folder::new(run.found.path.join(within)));
+    for (kind, folder) in folders.iter().enumerate() {
+        let names = folder.names().unwrap_or_else(|error| {
             sink.notice(
                 Notice::new(Code::UnreadableFile, format!("cannot be read: {error}")).at(&prefixes[kind], None),
             );
@@ -34,26 +35,32 @@ pub fn read(run: &RunDirectory<'_>, competitor: &Competitor, sink: &mut dyn Sink
             present.entry(name).or_default()[kind] = true;
         }
     }
-    let folders = within.each_ref().map(|within| Folder::new(run.found.path.join(within)));
     let mut scores = Vec::new();
+    let mut paths = prefixes.each_ref().map(|prefix| format!("{prefix}/"));
+    let mut buffers: [Vec<u8>; 5] = Default::default();
+    let (listed, score_key) = (competitor.fields(), memchr::memmem::Finder::new("\"score\""));
     for (name, kinds) in &present {
         let question = &name[..name.len() - ".json".len()];
-        let paths = prefixes.each_ref().map(|prefix| [prefix, "/", name].concat());
+        for (path, prefix) in paths.iter_mut().zip(&prefixes) {
+            path.truncate(prefix.len() + 1);
+            path.push_str(name);
+        }
         let scope = Scope::new(competitor.cell.0.as_deref(), competitor.cell.1.as_deref(), Some(question), Some(1));
         let mut answer = Answer { competitor, question, paths: &paths, scope, sound: true, sink };
-        let bytes: [Option<Vec<u8>>; 5] =
-            std::array::from_fn(|kind| answer.bytes(kind, kinds[kind].then_some(&folders[kind]), name));
-        let texts = bytes.each_ref().map(|bytes| bytes.as_deref().map(decode_text));
+        let mut buffers = buffers.iter_mut();
+        let texts: [Option<Cow<'_, str>>; 5] = std::array::from_fn(|kind| {
+            answer.bytes(kind, kinds[kind].then_some(&folders[kind]), name, buffers.next()?).map(decode_text)
+        });
         let files: [Json<'_>; 5] = std::array::from_fn(|kind| answer.parse(kind, texts[kind].as_deref()));
         let status = answer.status(&files);
         if !files[TRANSCRIPT].is_null() {
             (if status == "ok" { &run.succeeded } else { &run.failed }).fetch_add(1, Ordering::Relaxed);
         }
         scores.extend(files[SCORING].get("score").and_then(Json::as_f64));
-        let line = texts[SCORING].as_deref().and_then(|text| Some(line_at(text, text.find("\"score\"")?)));
+        let line = texts[SCORING].as_deref().and_then(|text| Some(line_at(text, score_key.find(text.as_bytes())?)));
         let path =
             &paths[[SCORING, TRANSCRIPT, LATENCY, TOKENS].into_iter().find(|&kind| kinds[kind]).unwrap_or(FAILURE)];
-        let raw = answer.record(files, status);
+        let raw = answer.record(&listed, files, status);
         let origin = Origin { path, line: line.unwrap_or(1), sound: answer.sound, ..Origin::of(&run.found) };
         run.mapper.feed_screened(&raw, &origin, sink);
     }
@@ -86,16 +93,17 @@ impl<'a> Answer<'a, '_> {
         self.sink.notice(notice.about(self.scope.clone()).at(&self.paths[kind], line));
     }
 
-    fn bytes(&mut self, kind: usize, folder: Option<&Folder>, name: &str) -> Option<Vec<u8>> {
-        match folder.map(|folder| folder.read(name)) {
+    fn bytes<'b>(
+        &mut self,
+        kind: usize,
+        folder: Option<&Folder>,
+        name: &str,
+        buffer: &'b mut Vec<u8>,
+    ) -> Option<&'b [u8]> {
+        match folder.map(|folder| folder.read(name, buffer)) {
             Some(Ok(bytes)) => {
-                let path = self.paths[kind].clone();
-                self.sink.file(FileInfo {
-                    path,
-                    format: "docs-mcp",
-                    blake3: hex(blake3::hash(&bytes).as_bytes()),
-                    bytes: bytes.len() as u64,
-                });
+                let (path, hash) = (self.paths[kind].as_str().into(), blake3::hash(bytes));
+                self.sink.file(FileInfo { path, format: "docs-mcp", hash, bytes: bytes.len() as u64 });
                 return Some(bytes);
             }
             Some(Err(error)) => self.report(Code::UnreadableFile, kind, format!("cannot be read: {error}"), None),
@@ -202,7 +210,7 @@ impl<'a> Answer<'a, '_> {
         }
     }
 
-    fn record<'t>(&self, mut files: [Json<'t>; 5], status: &'static str) -> Json<'t>
+    fn record<'t>(&self, listed: &Json<'t>, mut files: [Json<'t>; 5], status: &'static str) -> Json<'t>
     where
         'a: 't,
     {
@@ -223,7 +231,7 @@ impl<'a> Answer<'a, '_> {
             _ => take(SCORING, "grounding_evidence_present"),
         };
         let counted = take(TOKENS, "status").as_str() == Some("counted");
-        let mut fields = vec![
+        let derived = [
             ("prompt_id", self.question.into()),
             ("status", status.into()),
             ("score", score),
@@ -231,25 +239,24 @@ impl<'a> Answer<'a, '_> {
             ("prompt_text", take(TRANSCRIPT, "messages").path("0.content").cloned().unwrap_or_default()),
             ("tokens", if counted { take(TOKENS, "client_wrapped_tokens") } else { Json::Null }),
         ];
-        fields.extend(
-            [
-                ("output", TRANSCRIPT, "answer"),
-                ("error", TRANSCRIPT, "error"),
-                ("tool_calls", TRANSCRIPT, "tool_calls"),
-                ("started_at", TRANSCRIPT, "started_at"),
-                ("completed_at", TRANSCRIPT, "completed_at"),
-                ("latency_ms", LATENCY, "latency_ms"),
-                ("tokens_approximate", TOKENS, "approximation"),
-                ("raw_tokens", TOKENS, "raw_payload_tokens"),
-                ("serialization_ms", TOKENS, "serialization_latency_ms"),
-                ("rationale", SCORING, "adjudication_notes"),
-                ("adjudicator", SCORING, "adjudicator"),
-                ("scoring_method", SCORING, "scoring_method"),
-            ]
-            .map(|(ours, kind, theirs)| (ours, take(kind, theirs))),
-        );
-        let mut entries = self.competitor.fields().entries().to_vec();
-        entries.extend(fields.into_iter().map(|(key, value)| (key.into(), value)));
+        let copied = [
+            ("output", TRANSCRIPT, "answer"),
+            ("error", TRANSCRIPT, "error"),
+            ("tool_calls", TRANSCRIPT, "tool_calls"),
+            ("started_at", TRANSCRIPT, "started_at"),
+            ("completed_at", TRANSCRIPT, "completed_at"),
+            ("latency_ms", LATENCY, "latency_ms"),
+            ("tokens_approximate", TOKENS, "approximation"),
+            ("raw_tokens", TOKENS, "raw_payload_tokens"),
+            ("serialization_ms", TOKENS, "serialization_latency_ms"),
+            ("rationale", SCORING, "adjudication_notes"),
+            ("adjudicator", SCORING, "adjudicator"),
+            ("scoring_method", SCORING, "scoring_method"),
+        ];
+        let mut entries = Vec::with_capacity(listed.entries().len() + derived.len() + copied.len());
+        entries.extend_from_slice(listed.entries());
+        entries.extend(derived.map(|(key, value)| (key.into(), value)));
+        entries.extend(copied.into_iter().map(|(ours, kind, theirs)| (ours.into(), take(kind, theirs))));
         Json::Object(entries)
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Declared, FileInfo, Found, Mapper, Reader, Sink, Work};
+use super::{Declared, Found, Mapper, Reader, Sink, Work};
 use crate::domain::{DraftPlan, Metric};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Notice};
@@ -67,7 +67,7 @@ impl<'c> RunDirectory<'c> {
         let known: foldhash::HashSet<&str> = self.competitors.iter().map(|competitor| competitor.id.as_str()).collect();
         let mut strays = BTreeMap::new();
         for kind in cell::KINDS {
-            let folders = folder::names(&self.found.path.join(kind)).unwrap_or_default();
+            let folders = folder::Folder::new(self.found.path.join(kind)).names().unwrap_or_default();
             for name in folders.into_iter().filter(|name| !known.contains(name.as_str())) {
                 if self.found.path.join(kind).join(&name).is_dir() {
                     strays.entry(name).or_insert(kind);
@@ -125,7 +125,7 @@ impl Reader for RunDirectory<'_> {
     }
 
     fn finish(&self, sink: &mut dyn Sink) {
-        self.files.read.iter().for_each(|file: &FileInfo| sink.file(file.clone()));
+        self.files.read.iter().for_each(|file| sink.file(file.clone()));
         self.files.notices.iter().for_each(|notice| sink.notice(notice.clone()));
         self.check_strays(sink);
         self.check_totals(sink);

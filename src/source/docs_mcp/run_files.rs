@@ -57,7 +57,7 @@ pub struct RunFiles {
     environment: Option<Json<'static>>,
     /// The harness's own mean, by `tool_model_key`.
     pub rollups: HashMap<String, f64>,
-    pub read: Vec<FileInfo>,
+    pub read: Vec<FileInfo<'static>>,
     pub notices: Vec<Notice<'static>>,
 }
 
@@ -125,8 +125,8 @@ impl RunFiles {
         let input = Input::open(path)?;
         let checksum = input.checksum.clone();
         let text = input.into_text()?;
-        let (blake3, bytes) = checksum.finish();
-        self.read.push(FileInfo { path: shown, format: "docs-mcp", blake3, bytes });
+        let (hash, bytes) = checksum.finish();
+        self.read.push(FileInfo { path: shown.into(), format: "docs-mcp", hash, bytes });
         Ok(text)
     }
 

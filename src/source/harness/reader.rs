@@ -86,7 +86,7 @@ fn unreadable<'a>(file: &'a Found, error: &ReadError) -> Notice<'a> {
 
 fn record_file(file: &Found, format: &'static str, sink: &mut dyn Sink) {
     match Checksum::of(&file.path).map(|checksum| checksum.finish()) {
-        Ok((blake3, bytes)) => sink.file(FileInfo { path: file.shown.clone(), format, blake3, bytes }),
+        Ok((hash, bytes)) => sink.file(FileInfo { path: file.shown.as_str().into(), format, hash, bytes }),
         Err(error) => sink.notice(unreadable(file, &error)),
     }
 }

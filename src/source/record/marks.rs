@@ -17,6 +17,14 @@ pub fn scores<'a>(builder: &mut Builder<'a, '_>, one: Option<Entry<'a>>, several
     let decimal = builder.context.decimal;
     // Unlike elsewhere, NaN is no way to say "not scored": it is what a broken scorer writes.
     let one = one.or(builder.slots.entry(Field::Score));
+    // The usual record has one plain number.
+    if let Some(number) = one.and_then(|(_, value)| value.as_f64()).filter(|number| number.is_finite())
+        && several.is_none()
+        && builder.slots.marks.is_empty()
+    {
+        builder.record.scores = vec![Mark { metric: "score".into(), value: Some(number + 0.0), rationale: None }];
+        return Vec::new();
+    }
     let (marks, faults) =
         collect(builder, Field::Scores, one.map(|entry| ("score", entry)), several, &|metric, value| {
             score(metric, value, decimal)
@@ -145,7 +153,14 @@ fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Optio
         _ => (value, None),
     };
     let (value, fault) = read(metric, given).map_or_else(|fault| (None, Some(fault)), |value| (value, None));
-    (Mark { metric: metric.to_owned(), value, rationale: rationale.map(|why| values::text(why).into_owned()) }, fault)
+    (
+        Mark {
+            metric: metric.to_owned().into(),
+            value,
+            rationale: rationale.map(|why| values::text(why).into_owned()),
+        },
+        fault,
+    )
 }
 
 /// Nothing, unless the reply holds exactly one answer: a judge that gives two has given none.

@@ -161,8 +161,9 @@ impl<'a> Builder<'a, '_> {
             self.entry(Field::Repeat).filter(|(_, value)| value.as_str().is_none_or(|text| !text.trim().is_empty()));
         let Some(entry @ (key, value)) = given else { return self.record.set(Field::Repeat, 1) };
         let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-        let number = number.filter(|n| n.fract() == 0.0 && (1.0..=f64::from(u32::MAX)).contains(n));
-        match (self.context.number_repeats, scalar::id(value), number) {
+        let number = number.filter(|n| *n >= 1.0 && f64::from(*n as u32) == *n);
+        let labelled = self.context.number_repeats;
+        match (labelled, labelled.then(|| scalar::id(value)).flatten(), number) {
             (true, Some(label), _) => self.record.repeat_label = Some(label),
             (false, _, Some(number)) => self.record.set(Field::Repeat, number as i64),
             _ => {
