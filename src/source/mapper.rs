@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::record::{self, Context, Fault, Slots};
 use super::{Found, Location, Sink, screen};
 use crate::config::{Config, Source, Target};
-use crate::domain::{Field, PacketKey, Record};
+use crate::domain::{Field, PacketKey, Record, RecordKind};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Notice, Scope};
 use crate::format::jq::Failure;
@@ -209,7 +209,8 @@ impl<'c> Mapper<'c> {
             timeout_ms: self.config.benchmark.plan.timeout_ms,
             key: self.key.as_ref(),
         };
-        let mut record = record::build(raw, &slots, &context, &mut faults);
+        let mut record = Record::new(RecordKind::Run);
+        record::build(&mut record, raw, &slots, &context, &mut faults);
         record.valid = origin.sound && faults.iter().all(|fault| fault.code != Code::InvalidRecord);
         for Fault { code, cause, remedy } in faults {
             let notice = Notice::new(code, cause).about(record.scope()).at(origin.path, Some(origin.line));

@@ -14,6 +14,10 @@ use super::Kind;
 
 /// Compressing is the largest part of a large build. The usual level 3 is a tenth smaller, and much slower.
 const ZSTD_LEVEL: i32 = 1;
+/// Long text is handed over in pieces of this size, while they are still in the processor's cache.
+pub const PIECE_BYTES: usize = 120 << 10;
+/// Two pieces fill a page. Up to 256 KiB, zstd looks for shorter matches at no cost in time.
+const PAGE_BYTES: usize = 200 << 10;
 /// Starting a compressor asks the processor for its features, which is slow on a virtual machine.
 const WORTH_COMPRESSING: usize = 2048;
 /// Statistics tell us which columns are empty. For these, which rarely are, they only cost time.
@@ -64,6 +68,7 @@ fn properties(name: &str, kind: Kind, bytes: usize) -> WriterProperties {
         .set_statistics_enabled(statistics)
         .set_offset_index_disabled(true)
         .set_write_batch_size(2048)
+        .set_data_page_size_limit(PAGE_BYTES)
         .set_data_page_row_count_limit(1 << 17);
     match encoding {
         Some(encoding) => builder.set_dictionary_enabled(false).set_encoding(encoding).build(),

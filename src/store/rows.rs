@@ -3,21 +3,18 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BooleanBuilder, DictionaryArray, Float64Builder, Int32Builder, Int64Builder, StringBuilder,
-    TimestampMicrosecondBuilder,
+    ArrayBuilder, ArrayRef, BooleanBuilder, DictionaryArray, Float64Builder, Int32Builder, Int64Builder, StringArray,
+    StringBuilder, TimestampMicrosecondBuilder,
 };
 use parquet::arrow::arrow_writer::ArrowColumnChunk;
 use parquet::errors::Result as Encoded;
 
-use super::encode::Encoder;
+use super::encode::{Encoder, PIECE_BYTES};
 use super::names::Names;
 use super::table::UTC;
 use super::{Kind, Table};
 use crate::domain::Value;
 use crate::error::{Fatal, Result};
-
-/// Long text goes to its encoder in pieces of this size, while they are still in the processor's cache.
-const PIECE_BYTES: usize = 128 << 10;
 
 pub struct Rows {
     table: Table,
@@ -85,7 +82,7 @@ impl Rows {
                 builder.append_value(text);
                 if builder.values_slice().len() > PIECE_BYTES {
                     column.encode();
-                    column.builder = Builder::Text(StringBuilder::with_capacity(0, 2 * PIECE_BYTES));
+                    column.builder = Builder::Text(StringBuilder::with_capacity(0, PIECE_BYTES + PIECE_BYTES / 16));
                 }
             }
             (Builder::Int(builder), Value::Int(number)) => builder.append_value(number),
@@ -155,7 +152,7 @@ impl Column {
         let (values, text_bytes): (ArrayRef, usize) = match &mut self.builder {
             Builder::Label(codes, names) => {
                 let names = names.all();
-                let distinct = arrow::array::StringArray::from_iter_values(names);
+                let distinct = StringArray::from_iter_values(names);
                 (
                     Arc::new(DictionaryArray::new(codes.finish(), Arc::new(distinct))),
                     names.iter().map(String::len).sum(),

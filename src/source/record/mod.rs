@@ -43,7 +43,7 @@ pub struct Context<'a> {
 }
 
 struct Builder<'a, 'b> {
-    record: Record<'a>,
+    record: &'b mut Record<'a>,
     slots: &'b Slots<'a>,
     context: &'b Context<'a>,
     faults: &'b mut Vec<Fault>,
@@ -51,7 +51,14 @@ struct Builder<'a, 'b> {
     extra: Vec<Entry<'a>>,
 }
 
-pub fn build<'a>(raw: &Json<'_>, slots: &Slots<'a>, context: &Context<'a>, faults: &mut Vec<Fault>) -> Record<'a> {
+/// Fills an empty `record`, which is too large to hand back cheaply.
+pub fn build<'a>(
+    record: &mut Record<'a>,
+    raw: &Json<'_>,
+    slots: &Slots<'a>,
+    context: &Context<'a>,
+    faults: &mut Vec<Fault>,
+) {
     let packet_id = slots.get(Field::PacketId).and_then(scalar::id);
     let packet = packet_id.as_ref().and_then(|id| context.key?.packets.get(id.trim()));
     let kind = match packet {
@@ -60,7 +67,8 @@ pub fn build<'a>(raw: &Json<'_>, slots: &Slots<'a>, context: &Context<'a>, fault
         None if packet_id.is_some() && slots.get(Field::PromptId).is_none() => RecordKind::Judgment,
         None => kind(slots.get(Field::Type), faults),
     };
-    let mut builder = Builder { record: Record::new(kind), slots, context, faults, extra: slots.extra.clone() };
+    record.kind = kind;
+    let mut builder = Builder { record, slots, context, faults, extra: slots.extra.clone() };
     builder.plain_fields();
     builder.repeat();
     if let Some(packet) = packet {
@@ -75,7 +83,6 @@ pub fn build<'a>(raw: &Json<'_>, slots: &Slots<'a>, context: &Context<'a>, fault
         builder.faults.push(Fault::invalid(format!("`{one}` and `{other}` name one field, with different values")));
     }
     builder.record.extra = values::object_text(builder.extra);
-    builder.record
 }
 
 fn kind(value: Option<&Json<'_>>, faults: &mut Vec<Fault>) -> RecordKind {
