@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::doc::{Block, Sheet, Text};
 use super::number::{self, Digits, NONE};
 use super::summary::with_code;
-use crate::analysis::diff::{Both, CellChange, Change, Diff, Direction, Prompts};
+use crate::analysis::diff::{Both, CellChange, Change, Diff, Direction, Prompts, WinRate};
 use crate::analysis::{CellId, Grid};
 use crate::text::{count, list};
 
@@ -53,6 +53,7 @@ pub fn blocks(diff: &Diff, grid: &Grid) -> Vec<Block> {
     for metric in &grid.metrics {
         section(&metric.name, scores(diff, &metric.name, Digits::new(metric, &grid.plan)));
     }
+    section("Win rates", win_rates(diff));
     section("Failures, latency and tokens", usage(diff));
     section("Prompts that flipped", flips(diff));
     let mut settings = Sheet::new(3, ["Setting", "Old", "New"]);
@@ -67,11 +68,19 @@ pub fn blocks(diff: &Diff, grid: &Grid) -> Vec<Block> {
 fn answer(diff: &Diff) -> String {
     let changes = || diff.cells.iter().flat_map(|cell| &cell.metrics);
     let established = |direction| changes().filter(|change| change.established == Some(direction)).count();
-    match (established(Direction::Worse), established(Direction::Better)) {
+    let scores = match (established(Direction::Worse), established(Direction::Better)) {
         _ if changes().next().is_none() => "no score was compared".to_owned(),
         (0, 0) => "no change in score is established".to_owned(),
         (drops, gains) => format!("{} and {} established", count(drops, "drop"), count(gains, "gain")),
+    };
+    match diff.win_rates.iter().filter(|rate| is_established(rate)).count() {
+        0 => scores,
+        moved => format!("{scores}; {} changed", count(moved, "win rate")),
     }
+}
+
+fn is_established(rate: &WinRate) -> bool {
+    rate.change.as_ref().is_some_and(|change| change.established.is_some())
 }
 
 fn prompts(prompts: &Prompts) -> Option<Block> {
@@ -96,19 +105,43 @@ fn scores(diff: &Diff, metric: &str, digits: Digits) -> Sheet {
     // A drop is never among the rows that are cut.
     rows.sort_by_key(|(_, change)| change.established != Some(Direction::Worse));
     for (id, change) in rows {
-        let [difference, low, high] =
-            [change.difference, change.interval.low, change.interval.high].map(|value| digits.difference(value));
-        let verdict = match change.established {
-            Some(direction) => {
-                let word = if direction == Direction::Better { "better" } else { "worse" };
-                Text::strong(format!("{word}, {difference}")).then(format!(" ({low} to {high})"))
-            }
-            None => format!("not established ({difference}; {low} to {high})").into(),
-        };
+        let figures = [change.difference, change.interval.low, change.interval.high];
+        let verdict = verdict(change.established, figures.map(|value| digits.difference(value)));
         let before = [id.model.clone(), id.tool.clone(), digits.score(change.mean.old), digits.score(change.mean.new)];
         sheet.row(before.map(Text::from).into_iter().chain([verdict, diff.prompts.compared.to_string().into()]));
     }
     sheet
+}
+
+fn win_rates(diff: &Diff) -> Sheet {
+    let header = format!("Change in points ({} interval)", number::level(diff.confidence));
+    let mut sheet = Sheet::new(7, ["Model", "Tool", "Against", "Judged on", "Old", "New", &header, "n"]);
+    let points =
+        |share: f64| format!("{}{}", if share > 1e-12 { "+" } else { "" }, number::fixed(100.0 * share, 1, &[0.0]));
+    let mut rates = Vec::from_iter(&diff.win_rates);
+    rates.sort_by_key(|rate| !is_established(rate));
+    for WinRate { a, b, metric, rate, change } in rates {
+        let verdict = change.as_ref().map_or("not compared".into(), |change| {
+            verdict(change.established, [change.difference, change.interval.low, change.interval.high].map(points))
+        });
+        let [old, new] = [rate.old, rate.new].map(|rate| rate.map_or(NONE.to_owned(), number::percent));
+        let before = [&a.model, &a.tool, &b.tool, metric, &old, &new].map(|text| Text::from(text.as_str()));
+        sheet.row(before.into_iter().chain([verdict, diff.prompts.compared.to_string().into()]));
+    }
+    sheet.note(
+        "One tool's loss is the other's gain, so no change here is a regression. Each build's report has the counts.",
+    );
+    sheet
+}
+
+fn verdict(established: Option<Direction>, [difference, low, high]: [String; 3]) -> Text {
+    match established {
+        Some(direction) => {
+            let word = if direction == Direction::Better { "better" } else { "worse" };
+            Text::strong(format!("{word}, {difference}")).then(format!(" ({low} to {high})"))
+        }
+        None => format!("not established ({difference}; {low} to {high})").into(),
+    }
 }
 
 fn usage(diff: &Diff) -> Sheet {

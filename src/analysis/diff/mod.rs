@@ -1,8 +1,12 @@
 //! What changed between two builds, cell by cell.
 
+mod win_rates;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
+
+pub use win_rates::WinRate;
 
 use super::compare::adjust;
 use super::usage::Usage;
@@ -38,10 +42,11 @@ pub struct Diff {
     pub simulated: bool,
     pub publishable: Both<bool>,
     pub confidence: Confidence,
-    /// Whether any drop is established.
+    /// Whether any drop in a score is established.
     pub regression: bool,
     pub prompts: Prompts,
     pub cells: Vec<CellChange>,
+    pub win_rates: Vec<WinRate>,
     pub cells_added: Vec<CellId>,
     pub cells_removed: Vec<CellId>,
     /// Those that only one build has, or whose scale changed.
@@ -154,6 +159,7 @@ pub fn between(builds: Both<Build<'_>>, common: bool) -> Diff {
         publishable: builds.map(|build| build.publishable),
         confidence,
         regression: cells.iter().flat_map(|cell| &cell.metrics).any(|c| c.established == Some(Direction::Worse)),
+        win_rates: if prompts.compared > 0 { win_rates::all(builds, &shared) } else { Vec::new() },
         prompts,
         cells,
         cells_added: only(&builds.new.figures.cells, &index.old),
