@@ -53,10 +53,9 @@ impl Origin {
         let remedy = format!("Correct that file, or its path in {}.", self.0.display());
         let document = read_document(&origin.0).map_err(|error| error.fatal(origin.0.display(), &remedy))?;
         let Some(filter) = &file.jq else { return Ok((document, origin)) };
-        let mut results = Vec::new();
-        compile(filter)
+        let mut results = compile(filter)
             .map_err(|fault| self.fault("jq", fault))?
-            .run(&document, false, (&file.path, 1), &mut |json| results.push(json.into_owned()))
+            .results(&document, false, (&file.path, 1))
             .or_else(|(Failure::Raised(cause) | Failure::Limit(cause))| {
                 self.refuse("jq", cause, "Correct the filter.")
             })?;

@@ -35,6 +35,9 @@ const PRELUDE: &str = "def range_($a; $b; $c): range($a; $b; $c); \
 
 /// A filter may use this much of its thread's stack.
 const STACK_BYTES: usize = 1 << 20;
+/// What that thread needs. A filter can nest a value once for each of its steps, and freeing that
+/// value recurses. Only what is touched becomes memory.
+pub const THREAD_STACK_BYTES: usize = 256 << 20;
 const DEPTH: usize = 127;
 
 pub struct Jq(jaq_core::Filter<Metered>);
@@ -67,7 +70,20 @@ impl Jq {
             })
     }
 
+    /// All the results, from a thread of its own.
+    pub fn results(&self, record: &Json<'_>, cells: bool, place: (&str, u64)) -> Result<Vec<Json<'static>>, Failure> {
+        let gather = || {
+            let mut results = Vec::new();
+            self.run(record, cells, place, &mut |json| results.push(json.into_owned())).map(|()| results)
+        };
+        let gathered = std::thread::scope(|scope| {
+            std::thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn_scoped(scope, gather).ok()?.join().ok()
+        });
+        gathered.unwrap_or_else(|| Err(Failure::Limit("`jq` cannot start within the limit on memory".to_owned())))
+    }
+
     /// Passes each result to `emit`. `cells` says that the record is a CSV row, whose text is given types.
+    /// The calling thread needs a stack of [`THREAD_STACK_BYTES`].
     pub fn run(
         &self,
         record: &Json<'_>,

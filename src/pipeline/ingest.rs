@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::domain::{Benchmark, DraftPlan};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector};
-use crate::format::read_text;
+use crate::format::{jq, read_text};
 use crate::gate::{self, Report};
 use crate::source::{self, Declared, Reader, Work};
 use crate::store::{Batch, Counts, Destination, Table, Tables, Writers};
@@ -18,9 +18,6 @@ use crate::text::paths;
 const BATCH_BYTES: u64 = 8 << 20;
 
 const STACK_BYTES: usize = 8 << 20;
-/// A `jq` filter can nest a value once for each of its steps, and freeing that value recurses.
-/// Only what is touched becomes memory.
-const JQ_STACK_BYTES: usize = 256 << 20;
 
 pub trait Progress: Sync {
     fn start(&self, total_bytes: u64);
@@ -38,7 +35,7 @@ pub fn ingest(config: &Config, destination: &Destination, progress: &dyn Progres
     let (benchmark, harness_planned) = settle(config, readers.iter().map(|reader| reader.declared()));
     let mut tables = Tables::default();
     let stack_bytes =
-        if config.sources.iter().any(|source| source.jq.is_some()) { JQ_STACK_BYTES } else { STACK_BYTES };
+        if config.sources.iter().any(|source| source.jq.is_some()) { jq::THREAD_STACK_BYTES } else { STACK_BYTES };
     let counts = read(&readers, stack_bytes, destination, progress, &mut tables)?;
     // A harness's plan says what is missing even when nothing was run.
     if counts.records == 0 && !harness_planned {

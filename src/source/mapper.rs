@@ -91,27 +91,28 @@ impl<'c> Mapper<'c> {
 
     /// The tool and model that `raw` would be given, so that a harness's plan follows the config's mapping.
     pub fn identify(&self, raw: &Json<'_>, origin: &Origin<'_>) -> (Option<String>, Option<String>) {
-        let mut found = None;
-        let mut look = |raw: &Json<'_>| {
+        let look = |raw: &Json<'_>| {
             let slots = Slots::gather(raw, self.source, origin.captures, &mut |_| {});
             let id = |field| slots.get(field).and_then(scalar::id).map(String::from);
-            found.get_or_insert((id(Field::Tool), id(Field::Model)));
+            (id(Field::Tool), id(Field::Model))
         };
-        match &self.source.jq {
-            Some(jq) => drop(jq.run(raw, origin.cells, (origin.path, origin.index), &mut |raw| look(&raw))),
-            None => look(raw),
-        }
-        found.unwrap_or_default()
+        let Some(jq) = &self.source.jq else { return look(raw) };
+        let results = jq.results(raw, origin.cells, (origin.path, origin.index)).unwrap_or_default();
+        results.first().map(look).unwrap_or_default()
     }
 
     /// Keeps and reports text that could not be parsed.
     pub fn reject(&self, text: &str, error: &ReadError, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        let remedy = "Correct or remove it. If the harness is still writing this file, wait for it.";
+        self.set_aside(text, error, remedy, origin, sink);
+    }
+
+    fn set_aside(&self, text: &str, error: &ReadError, remedy: &str, origin: &Origin<'_>, sink: &mut dyn Sink) {
         let nothing = Json::Null;
         let slots = Slots::gather(&nothing, self.source, origin.captures, &mut |_| {});
         let id = |field| slots.get(field).and_then(scalar::id);
         let scope = Scope { tool: id(Field::Tool), model: id(Field::Model), prompt: id(Field::PromptId), repeat: None };
-        let notice = Notice::new(Code::InvalidRecord, &error.cause)
-            .remedy("Correct or remove it. If the harness is still writing this file, wait for it.");
+        let notice = Notice::new(Code::InvalidRecord, &error.cause).remedy(remedy);
         sink.notice(notice.about(scope.clone()).at(origin.path, error.line.or(Some(origin.line))));
         for hit in screen::screen(&text.into()) {
             sink.notice(screen::notice(hit, scope.clone(), origin.path, origin.line));
@@ -177,14 +178,14 @@ impl<'c> Mapper<'c> {
             emitted = true;
             self.emit(&raw, faults.clone(), origin, sink, after);
         });
-        let cause = match result {
-            Err(Failure::Raised(cause)) => cause,
+        let (cause, remedy) = match result {
+            Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
             Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),
             // A record that the filter drops must still meet the schema.
-            Ok(()) if !emitted && !faults.is_empty() => faults.swap_remove(0).cause,
+            Ok(()) if !emitted && !faults.is_empty() => (faults.swap_remove(0).cause, "Correct or remove it."),
             Ok(()) => return,
         };
-        self.reject(&raw.to_text(), &ReadError::new(cause, None), origin, sink);
+        self.set_aside(&raw.to_text(), &ReadError::new(cause, None), remedy, origin, sink);
     }
 
     fn emit(
@@ -197,7 +198,11 @@ impl<'c> Mapper<'c> {
     ) {
         if !matches!(raw, Json::Object(_)) {
             let error = ReadError::new(format!("a record must be an object, not {}", raw.describe()), None);
-            return self.reject(&raw.to_text(), &error, origin, sink);
+            let remedy = match self.source.jq {
+                Some(_) => "Have the source's `jq` filter give objects. For the items of a list, end it with `[]`.",
+                None => "Correct or remove it, or reshape it with `jq`.",
+            };
+            return self.set_aside(&raw.to_text(), &error, remedy, origin, sink);
         }
         // Loading first keeps the threads from fighting over the cache line.
         let mark = |flag: &AtomicBool| flag.load(Ordering::Relaxed) || flag.swap(true, Ordering::Relaxed);

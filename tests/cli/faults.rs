@@ -275,6 +275,10 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
     ] {
         let project = Project::with("", &format!("jq = '{filter}'"), &records(1.0));
         assert!([1, 2].contains(&capped(&project, 1500, 10).says("limit").code), "{filter}");
+        let project =
+            Project::with(&format!("[plan]\nprompts = {{ path = 'p.json', jq = '{filter}' }}"), "", &records(1.0));
+        project.write("p.json", "[\"q1\"]");
+        capped(&project, 1500, 10).exits(2).says("limit");
     }
 }
 
