@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::pairs::Ballots;
-use super::scoring::{judge_of, own_judges};
+use super::scoring::{UNNAMED, judge_of, own_judges};
 use super::{Counted, PairOutcome};
 use crate::domain::{Benchmark, Outcome};
 use crate::stats::{self, Level, TwoByTwo};
+use crate::store::Records;
 use crate::text::{loose, natural_cmp};
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -82,7 +83,7 @@ pub struct Agreement {
 
 pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
     let Counted { records, grid, pairings, .. } = counted;
-    let (judgments, verdicts) = (&records.judgments, &records.verdicts);
+    let Records { runs, judgments, verdicts, .. } = records;
     let mut versions: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
     for (keys, version) in [(&judgments.keys, &judgments.judge_version), (&verdicts.keys, &verdicts.judge_version)] {
         for (row, model) in
@@ -92,14 +93,24 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
         }
     }
     for cell in &grid.cells {
-        for judge in own_judges(&records.runs.keys, cell) {
+        for judge in own_judges(&runs.keys, cell) {
             versions.entry((grid.model(cell), judge)).or_default();
+        }
+    }
+    // A run's own scores that name no judge always count.
+    let mut unnamed_counts = false;
+    for cell in grid.cells.iter().filter(|_| !runs.judge_version.names().is_empty()) {
+        for (_, row) in cell.rows_where(Outcome::is_answer) {
+            if let Some(version) = runs.judge_version.get(row) {
+                versions.entry((grid.model(cell), judge_of(&runs.keys, row))).or_default().insert(version);
+                unnamed_counts |= runs.keys.judge.code(row).is_none();
+            }
         }
     }
     let mut all = Vec::new();
     for (index, model) in grid.plan.models.iter().enumerate() {
         for ((_, judge), versions) in versions.iter().filter(|((of, _), _)| *of == model.id) {
-            let scores = counted.scoring_judge() == Some(judge);
+            let scores = counted.scoring_judge() == Some(judge) || (unnamed_counts && *judge == UNNAMED);
             let ballots = pairings.ballots.get(*judge);
             all.push(JudgeFigures {
                 judge: (*judge).to_owned(),

@@ -1,6 +1,8 @@
-//! Ids that differ only in letter case or spacing. They are never merged, but always reported.
+//! Ids that differ only in letter case, spacing or how an accent is encoded. Never merged, but always reported.
 
 use std::collections::{BTreeMap, BTreeSet};
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::domain::Benchmark;
 use crate::finding::{Code, Collector, Notice, Severity};
@@ -29,12 +31,15 @@ pub fn report(benchmark: &Benchmark, records: &Records, found: &mut Collector) {
 fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Labels)], found: &mut Collector) {
     let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for id in planned.iter().copied().chain(columns.iter().flat_map(|(_, labels)| labels.names()).map(String::as_str)) {
-        let folded = id.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
+        let composed = if id.is_ascii() { id } else { &id.nfc().collect::<String>() };
+        let folded = composed.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
         spellings.entry(folded).or_default().insert(id);
     }
     // Finding a spelling's first record is a scan, so only the first few are located.
     for (number, ids) in spellings.values().filter(|ids| ids.len() > 1).enumerate() {
-        let mut notice = Notice::new(Code::SimilarIds, format!("{what} ids differ only in case or spacing"))
+        let look_alike = ids.iter().zip(ids.iter().skip(1)).all(|(one, other)| one.nfc().eq(other.nfc()));
+        let how = if look_alike { "how an accent is encoded (Unicode NFC or NFD)" } else { "case or spacing" };
+        let mut notice = Notice::new(Code::SimilarIds, format!("{what} ids differ only in {how}"))
             .detail(list(ids.iter().map(|id| format!("\"{id}\"")), 5));
         if ids.is_subset(&planned) {
             notice = notice.severity(Severity::Warning);

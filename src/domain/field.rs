@@ -96,7 +96,7 @@ fields! {
     SnapshotVersion "snapshot_version" Text RUN;
     AvailableTools "available_tools" Special RUN;
     Judge "judge" Id ANY;
-    JudgeVersion "judge_version" Text JUDGMENT | PAIRWISE;
+    JudgeVersion "judge_version" Text ANY;
     A "a" Id PAIRWISE;
     B "b" Id PAIRWISE;
     Preferences "preferences" Special PAIRWISE;

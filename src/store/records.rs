@@ -116,7 +116,7 @@ loaded!(Runs from Runs by "tool" {
     harness: Labels, harness_version: Labels, tool_version: Labels, model_version: Labels,
     system_instruction_version: Labels, temperature: Labels, max_output_tokens: Labels,
     snapshot_version: Labels, available_tools: Labels, output_bytes: Numbers, evidence_items: Numbers,
-    zoneless: Numbers, given_fields: Numbers, null_fields: Numbers,
+    zoneless: Numbers, given_fields: Numbers, null_fields: Numbers, judge_version: Labels,
 });
 
 loaded!(

@@ -87,6 +87,7 @@ tables! {
         model_version: Label, system_instruction_version: Label, temperature: Float, max_output_tokens: Float,
         snapshot_version: Label, available_tools: Label,
         output_bytes: Int, evidence_items: Int, zoneless: Flag, given_fields: Int, null_fields: Int,
+        judge_version: Label,
     }
     Scores "scores" "a named score of a run record" {
         record_id: Serial, metric: Label, score: Float,

@@ -121,6 +121,24 @@ fn a_missing_field_lists_those_seen_and_the_line_to_add() {
 }
 
 #[test]
+fn an_accent_in_two_encodings_is_reported() {
+    let records = ["caf\u{e9}", "cafe\u{301}"].map(|tool| run(tool, "m", 1, json!({"score": 1})));
+    Project::with("", "", &records)
+        .run(&["build"])
+        .exits(1)
+        .says("error[similar-ids]")
+        .says("how an accent is encoded");
+}
+
+#[test]
+fn a_failing_filter_is_not_blamed_on_the_harness() {
+    let records = [json!({"score": 1}), json!({"score": "x"})].into_iter().zip(1..);
+    let records = Vec::from_iter(records.map(|(more, prompt)| run("t", "m", prompt, more)));
+    let ran = Project::with("", "jq = '.score |= . / 2'", &records).run(&["build"]);
+    ran.exits(1).says("runs.jsonl:2").says("or the source's `jq` filter");
+}
+
+#[test]
 fn ids_that_differ_in_case_are_reported_and_never_merged() {
     let records = [run("Docs MCP", "m", 1, json!({"score": 1})), run("docs mcp ", "m", 1, json!({"score": 0}))];
     let summary = Project::with("", "", &records).build(1);
