@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::outputs::strip_publishing;
-use crate::support::{Project, Ran, repository};
+use crate::support::{Project, Ran, merged, repository, run};
 
 /// Later releases may add keys, but what was said must still be said.
 #[track_caller]
@@ -37,6 +37,27 @@ fn version_1_tables_still_open_and_give_the_same_report() {
         // Text that cannot be read always blocks, so a publishable set has none.
         assert_eq!(project.query(&format!("SELECT * FROM {name}")).is_empty(), name == "rejected", "{name}");
     }
+}
+
+#[test]
+fn values_come_back_whole_across_pages_and_full_dictionaries() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut text = |most: usize| match rng.usize(..8) {
+        0 => None,
+        _ => Some(String::from_iter((0..rng.usize(1..most)).map(|_| rng.lowercase()))),
+    };
+    // Each half has over a mebibyte of distinct `harness` labels, which is more than a dictionary takes.
+    let values = (1..=600).map(|n| {
+        let output = if n % 50 == 0 { Some(String::new()) } else { text(if n == 300 { 900_000 } else { 4000 }) };
+        json!({"output": output, "harness": text(12_000), "tokens": (n > 400).then_some(f64::from(n)), "cold": n > 1})
+    });
+    let values: Vec<Value> = values.collect();
+    let records = values.iter().zip(1..).map(|(more, n)| merged(run("t", "m", n, more.clone()), json!({"score": 1})));
+    let project = Project::with("", "", &Vec::from_iter(records));
+    project.run(&["ingest"]);
+    let sql =
+        "SELECT output, harness, tokens, cold FROM runs r JOIN outputs o ON r.record_id = o.record_id ORDER BY line";
+    assert!(project.query(sql) == values);
 }
 
 fn python() -> Command {
