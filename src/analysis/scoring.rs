@@ -216,6 +216,7 @@ impl Scorer<'_> {
         let (several, indices) = (panel.judges.len() > 1, self.indices(&judgments.metric));
         let off_scale = self.off_scale_replies(&indices)?;
         let (mut stale, mut given, mut repeated) = (BTreeMap::new(), HashMap::default(), BTreeMap::new());
+        let mut replied = HashSet::default();
         for row in 0..keys.len {
             let starts_record = row == 0 || keys.id(row) != keys.id(row - 1);
             let (index, slot) = match locator.spot(row) {
@@ -246,6 +247,9 @@ impl Scorer<'_> {
                     panel.rows.entry((index, slot)).or_default().push(row);
                 }
             }
+            if counts && objection.is_none() && judgments.score.get(row).is_some() {
+                replied.insert((index, slot));
+            }
             let Some((metric, score)) = judgments
                 .metric
                 .code(row)
@@ -267,6 +271,15 @@ impl Scorer<'_> {
                 if keys.id(first) != keys.id(row) {
                     repeated.entry(keys.id(row)).or_insert((index, slot, row, first));
                 }
+            }
+        }
+        // A run's unnamed score must not stand in for a judge that failed, and pass for that judge's.
+        let judged: BTreeSet<usize> = given.keys().map(|&(.., metric)| metric).collect();
+        for &(index, slot) in panel.unread.keys().filter(|run| !replied.contains(*run)) {
+            let cell = &mut cells[index];
+            if cell.row(slot).is_some_and(|row| context.records.runs.keys.judge.code(row).is_none()) {
+                let due = (0..self.metrics.len()).filter(|metric| judged.is_empty() || judged.contains(metric));
+                due.for_each(|metric| cell.scores[metric][slot] = f64::NAN);
             }
         }
         for (index, slot, row, first) in

@@ -120,18 +120,26 @@ fn a_reply_is_read_bare_fenced_or_after_prose_and_never_guessed() {
         (r#"{"scores": {"quality": {"score": 4}, "other": {"sco"#, None),
         (r#"Either {"quality": 1} or {"quality": 3}"#, None),
         ("I cannot judge this.", None),
+        (r#"The format is {"quality": "0 to 4"}. Mine: {"quality": 1}, as {x: 1} shows."#, Some(1.0)),
+        (r#"The format is {"quality": 0}. Mine: {"quality": "4/5"}"#, None),
+        (r#"{"quality": 1} Correction: {'quality': 4}"#, None),
+        (r#"{"quality": 1} Correction: {why: "thin", quality: 4}"#, None),
+        (r#"{"quality": 1} Correction: {"quality": null}"#, None),
+        (r#"{"scores": {"quality": {"score": 1, "score": 4}}}"#, None),
+        (r#"<think>Maybe {"quality": 1}, but"#, None),
+        (r#"<think>Maybe {"quality": 1}.</think> {"quality": 2}"#, Some(2.0)),
     ];
     let runs = (1..=replies.len()).map(|prompt| run("t", "m", prompt, json!({})));
     let judgments = replies.iter().zip(1..).map(|((reply, _), prompt)| judgment("t", prompt, json!({"reply": reply})));
     let project = Project::with(QUALITY, "", &Vec::from_iter(runs.chain(judgments)));
-    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 3);
-    let scores = project.query("SELECT score FROM results ORDER BY prompt_id");
+    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 9);
+    let scores = project.query("SELECT score FROM results ORDER BY record_id");
     assert_eq!(Vec::from_iter(scores.iter().map(|row| row["score"].as_f64())), replies.map(|(_, score)| score));
     assert_eq!(
         project.query("SELECT rationale FROM rationales WHERE rationale IS NOT NULL"),
         [json!({"rationale": "Thin."})]
     );
-    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 6})]);
+    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 14})]);
 }
 
 #[test]
@@ -373,6 +381,29 @@ fn a_failed_or_off_scale_reply_is_unjudged_until_another_replaces_it() {
     let failed = merged(verdict(1, "web", "tie"), json!({"status": "error"}));
     let records = [answers(1), vec![failed]].concat();
     assert_eq!(Project::with(&self::config(1, ""), "", &records).build(1).codes(), ["missing-verdict"]);
+}
+
+#[test]
+fn a_judges_score_counts_only_under_a_status_that_says_it_worked() {
+    for (statuses, codes) in [
+        (json!(["OK", "scored", "end_turn", 200, true, "", null]), json!([])),
+        (json!(["incomplete", "max_tokens", "pending", 429, "500", false]), json!(["unjudged-run"])),
+        (json!(["queued", 0, {"code": 500}]), json!(["invalid-record"])),
+    ] {
+        for status in statuses.as_array().unwrap() {
+            let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"status": status, "score": 0}))];
+            let summary = Project::with(&plan(&["t"], &["m"], 1, 1), "", &records).build(i32::from(codes != json!([])));
+            assert_eq!(json!(summary.codes()), codes, "{status}");
+        }
+    }
+}
+
+#[test]
+fn a_runs_unnamed_score_does_not_stand_in_for_a_failed_judge() {
+    let mut records = vec![run("t", "m", 1, json!({"score": 1})), judgment("t", 1, json!({"reply": "cut {\"sco"}))];
+    assert_eq!(Project::with("", "", &records).build(1).finding("unjudged-run")["line"], 2);
+    records.push(judgment("t", 1, json!({"score": 1})));
+    assert_eq!(Project::with("", "", &records).build(0).cell("t", "m")["metrics"]["score"]["mean"], 1.0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Scores and preferences, given as fields or inside a judge's reply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::slots::Entry;
 use super::{Builder, Fault, reply, values};
@@ -38,7 +38,12 @@ pub fn judged(builder: &mut Builder<'_, '_>) {
     let sound = builder.faults.len();
     read_judged(builder);
     // What a failed judge leaves behind is a default, not its opinion.
-    if builder.entry(Field::Status).and_then(|(_, status)| status.as_str()).is_some_and(is_failure) {
+    let Some((key, status)) = builder.entry(Field::Status) else { return };
+    let Some(failed) = has_failed(status) else {
+        let cause = format!("`{key}` is {}, which does not say whether the judge worked", status.describe());
+        return builder.faults.push(Fault::invalid(cause).remedy("Use ok or error, or translate it with `jq`."));
+    };
+    if failed {
         builder.faults.truncate(sound);
         builder.record.scores.iter_mut().for_each(|mark| mark.value = None);
         builder.record.preferences.iter_mut().for_each(|mark| mark.value = None);
@@ -51,12 +56,25 @@ pub fn judged(builder: &mut Builder<'_, '_>) {
     }
 }
 
-fn is_failure(status: &str) -> bool {
-    match Status::parse(status) {
-        Some(known) => known != Status::Ok,
-        None => {
-            ["error", "fail", "timeout", "timedout", "expired", "refus"].iter().any(|word| loose(status).contains(word))
-        }
+/// A judge's status is often that of the API call behind it. `None` for one that could mean either.
+fn has_failed(status: &Json<'_>) -> Option<bool> {
+    #[rustfmt::skip]
+    const WORKED: [&str; 12] = [
+        "", "true", "judged", "scored", "graded", "rated", "evaluated", "valid", "parsed", "final", "stop", "endturn",
+    ];
+    #[rustfmt::skip]
+    const FAILED: [&str; 17] = [
+        "false", "error", "fail", "timeout", "timedout", "expired", "refus", "incomplete", "invalid", "abort",
+        "pending", "truncat", "blocked", "unpars", "maxtokens", "length", "contentfilter",
+    ];
+    let word = loose(&values::text(status));
+    match (Status::parse(&word), word.parse::<u16>()) {
+        _ if matches!(status, Json::List(_) | Json::Object(_)) => None,
+        (Some(known), _) => Some(known != Status::Ok),
+        (_, Ok(200)) => Some(false),
+        (_, Ok(400..600)) => Some(true),
+        _ if WORKED.contains(&word.as_str()) || status.as_str().is_some_and(values::is_blank) => Some(false),
+        _ => FAILED.iter().any(|part| word.contains(part)).then_some(true),
     }
 }
 
@@ -152,7 +170,9 @@ fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Optio
         Json::Object(_) => (inner(VALUE_KEYS).unwrap_or(value), inner(RATIONALE_KEYS).filter(|why| !why.is_null())),
         _ => (value, None),
     };
-    let (value, fault) = read(metric, given).map_or_else(|fault| (None, Some(fault)), |value| (value, None));
+    let twice = |key: &str| Fault::invalid(format!("`{}` is given twice, with different values", excerpt(key, 40)));
+    let read = value.repeated_key().map_or_else(|| read(metric, given), |key| Err(twice(key)));
+    let (value, fault) = read.map_or_else(|fault| (None, Some(fault)), |value| (value, None));
     (
         Mark {
             metric: metric.to_owned().into(),
@@ -170,7 +190,7 @@ fn from_reply<T: PartialEq>(objects: &[Json<'_>], field: Field, read: Read<'_, T
         Json::List(items) if by_metric(found).is_none() => &items[..],
         _ => std::slice::from_ref(found),
     });
-    let mut answers = objects.filter_map(|object| {
+    let answers = objects.filter_map(|object| {
         let held = object.get_loosely(field.name()).unwrap_or(object);
         let entries = match metric_name(held).filter(|_| VALUE_KEYS.iter().any(|key| held.get_loosely(key).is_some())) {
             Some(name) => vec![(name.as_str()?, held)],
@@ -181,19 +201,27 @@ fn from_reply<T: PartialEq>(objects: &[Json<'_>], field: Field, read: Read<'_, T
             let bare = field == Field::Preferences && VALUE_KEYS.contains(&metric);
             mark(if bare { "overall" } else { metric }, value, read).0
         });
-        let marks: Vec<Mark<T>> = marks.filter(|mark| mark.value.is_some()).collect();
+        let (marks, unread): (Vec<Mark<T>>, Vec<Mark<T>>) = marks.partition(|mark| mark.value.is_some());
         let mut seen = BTreeMap::new();
         let twice = marks
             .iter()
             .any(|mark| seen.insert(loose(&mark.metric), &mark.value).is_some_and(|held| *held != mark.value));
         let torn =
             twice || object.repeated_key().is_some() || object.items().iter().any(|item| item.repeated_key().is_some());
-        (!marks.is_empty()).then_some((marks, torn))
+        Some((marks, unread, torn))
     });
-    let Some((first, false)) = answers.next() else { return Vec::new() };
+    // What cannot be read before the answer is a template. After it, it may be a correction.
+    let mut answers = answers.skip_while(|(marks, ..)| marks.is_empty());
+    let Some((first, _, false)) = answers.next() else { return Vec::new() };
+    let answered: BTreeSet<String> = first.iter().map(|mark| loose(&mark.metric)).collect();
+    let corrects = |unread: &[Mark<T>]| unread.iter().any(|mark| answered.contains(&loose(&mark.metric)));
     let same =
         |other: &[Mark<T>]| other.iter().map(|m| (&m.metric, &m.value)).eq(first.iter().map(|m| (&m.metric, &m.value)));
-    if answers.all(|(other, _)| same(&other)) { first } else { Vec::new() }
+    if answers.all(|(other, unread, _)| (other.is_empty() || same(&other)) && !corrects(&unread)) {
+        first
+    } else {
+        Vec::new()
+    }
 }
 
 fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>, Fault> {

@@ -1,22 +1,44 @@
 //! Finds the JSON in a judge's reply: bare, in a code fence, or after prose.
 
+use std::collections::BTreeSet;
+
 use crate::format::Json;
+use crate::text::loose;
 
 /// The outermost JSON objects in `text`, and lists that hold any. None at all if one is cut off or
 /// broken, since whatever else is there may be a draft, an example, or a mere part of it.
 pub fn objects(text: &str) -> Vec<Json<'_>> {
-    let mut found = Vec::new();
-    let mut rest = text;
+    let (mut found, mut keys) = (Vec::new(), BTreeSet::new());
+    let mut rest = after_thinking(text);
     while let Some(open) = rest.find(['{', '[']) {
         rest = &rest[open..];
         let (span, after) = rest.split_at(end_of_value(rest).unwrap_or(rest.len()));
         if holds_object(span) {
             let Ok(value) = Json::parse(span) else { return Vec::new() };
+            let entries = value.items().iter().chain([&value]).flat_map(Json::entries);
+            keys.extend(entries.map(|(key, _)| loose(key)));
             found.push(value);
+        } else if restates(span, &keys) {
+            return Vec::new();
         }
         rest = after;
     }
     found
+}
+
+/// A reasoning model's thoughts are drafts, and a reply that ends within them was cut off.
+fn after_thinking(text: &str) -> &str {
+    let tags = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
+    match tags.into_iter().find(|(open, _)| text.trim_start().starts_with(open)) {
+        Some((_, close)) => text.split_once(close).map_or("", |(_, answer)| answer),
+        None => text,
+    }
+}
+
+/// Whether braces that are not JSON, such as `{score: 4}`, give a value for one of the `keys` so far.
+fn restates(span: &str, keys: &BTreeSet<String>) -> bool {
+    let Some((keyed, _)) = span.rsplit_once(':').filter(|_| span.contains('{')) else { return false };
+    keyed.split(':').filter_map(|before| before.rsplit(['{', ',', '\n']).next()).any(|key| keys.contains(&loose(key)))
 }
 
 /// Whether an object starts in it, as opposed to brackets in prose.
