@@ -60,10 +60,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         1 => assert_eq!(records(bytes, Syntax::Json, 3), records(bytes, Syntax::Json, 1 << 16)),
         2 => assert_eq!(records(bytes, Syntax::Csv, 1), records(bytes, Syntax::Csv, 1 << 16)),
         3 => {
-            let found = reply::objects(&text);
+            let found = reply::find(&text).objects;
             assert!(found.iter().all(|value| !value.entries().is_empty() || !value.items().is_empty()));
             // Whatever came before, a reply that ends in a cut-off object gives nothing.
-            assert!(reply::objects(&format!("{text} {{\"score\": ")).is_empty(), "{text}");
+            assert!(reply::find(&format!("{text} {{\"score\": ")).objects.is_empty(), "{text}");
         }
         4 => {
             let blocks = markers::parse(&text).blocks;

@@ -97,13 +97,13 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
             versions.entry((grid.model(cell), judge)).or_default();
         }
     }
-    // A run's own scores that name no judge always count.
-    let mut unnamed_counts = false;
+    // A version beside a run's unnamed score stands for a judge only where there is no other.
+    let unnamed_counts = versions.is_empty();
     for cell in grid.cells.iter().filter(|_| !runs.judge_version.names().is_empty()) {
         for (_, row) in cell.rows_where(Outcome::is_answer) {
-            if let Some(version) = runs.judge_version.get(row) {
-                versions.entry((grid.model(cell), judge_of(&runs.keys, row))).or_default().insert(version);
-                unnamed_counts |= runs.keys.judge.code(row).is_none();
+            let judge = runs.keys.judge.get(row).or(unnamed_counts.then_some(UNNAMED));
+            if let Some((judge, version)) = judge.zip(runs.judge_version.get(row)) {
+                versions.entry((grid.model(cell), judge)).or_default().insert(version);
             }
         }
     }

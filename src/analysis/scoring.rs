@@ -275,9 +275,14 @@ impl Scorer<'_> {
         }
         // A run's unnamed score must not stand in for a judge that failed, and pass for that judge's.
         let judged: BTreeSet<usize> = given.keys().map(|&(.., metric)| metric).collect();
-        for &(index, slot) in panel.unread.keys().filter(|run| !replied.contains(*run)) {
+        for &(index, slot) in panel.unread.keys() {
             let cell = &mut cells[index];
-            if cell.row(slot).is_some_and(|row| context.records.runs.keys.judge.code(row).is_none()) {
+            // A judge that gave no metric anywhere either failed throughout, or scores other things.
+            let failed = match judged.is_empty() {
+                true => !replied.contains(&(index, slot)) && cell.scores.iter().all(|all| !all[slot].is_nan()),
+                false => !judged.iter().any(|&metric| given.contains_key(&(index, slot, metric))),
+            };
+            if failed && cell.row(slot).is_some_and(|row| context.records.runs.keys.judge.code(row).is_none()) {
                 let due = (0..self.metrics.len()).filter(|metric| judged.is_empty() || judged.contains(metric));
                 due.for_each(|metric| cell.scores[metric][slot] = f64::NAN);
             }

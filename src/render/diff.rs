@@ -120,13 +120,19 @@ fn win_rates(diff: &Diff) -> Sheet {
         |share: f64| format!("{}{}", if share > 1e-12 { "+" } else { "" }, number::fixed(100.0 * share, 1, &[0.0]));
     let mut rates = Vec::from_iter(&diff.win_rates);
     rates.sort_by_key(|rate| !is_established(rate));
-    for WinRate { a, b, metric, rate, change } in rates {
-        let verdict = change.as_ref().map_or("not compared".into(), |change| {
+    for WinRate { a, b, metric, judged, rate, change } in rates {
+        let why_not = match (judged.old, judged.new) {
+            (false, _) => "only in the new build",
+            (_, false) => "only in the old build",
+            _ => "not compared, for gaps",
+        };
+        let prompts = change.as_ref().map_or(NONE.to_owned(), |_| diff.prompts.compared.to_string());
+        let verdict = change.as_ref().map_or(why_not.into(), |change| {
             verdict(change.established, [change.difference, change.interval.low, change.interval.high].map(points))
         });
         let [old, new] = [rate.old, rate.new].map(|rate| rate.map_or(NONE.to_owned(), number::percent));
         let before = [&a.model, &a.tool, &b.tool, metric, &old, &new].map(|text| Text::from(text.as_str()));
-        sheet.row(before.into_iter().chain([verdict, diff.prompts.compared.to_string().into()]));
+        sheet.row(before.into_iter().chain([verdict, prompts.into()]));
     }
     sheet.note(
         "One tool's loss is the other's gain, so no change here is a regression. Each build's report has the counts.",

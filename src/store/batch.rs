@@ -90,8 +90,11 @@ impl Batch {
                 "null_fields": record.nulls.0 as i64,
             }
             // A source may name one judge for all its records; a run has one only if it carries scores.
-            let applies =
-                |field: &Field| !matches!(field, Field::Judge | Field::JudgeVersion) || !record.scores.is_empty();
+            let applies = |field: &Field| match field {
+                Field::Judge => !record.scores.is_empty(),
+                Field::JudgeVersion => record.scores.iter().any(|mark| mark.value.is_some()),
+                _ => true,
+            };
             for field in record.given.iter().filter(applies) {
                 if let Some(column) = RUN_COLUMNS[field as usize] {
                     rows.put(column, record.get(field));

@@ -127,19 +127,28 @@ fn a_reply_is_read_bare_fenced_or_after_prose_and_never_guessed() {
         (r#"{"quality": 1} Correction: {"quality": null}"#, None),
         (r#"{"scores": {"quality": {"score": 1, "score": 4}}}"#, None),
         (r#"<think>Maybe {"quality": 1}, but"#, None),
+        ("Let me see.\n[THINK]Maybe {\"quality\": 1}, but", None),
+        ("Maybe {\"quality\": 0}.\n</think>\n\nQuality: 1", None),
+        (r#"{"scores": {"quality": 0}} Correction: {quality: 1}"#, None),
+        (r#"{"quality": 2} Correction: {"corrected": {"quality": 4}}"#, None),
+        ("Maybe {\"quality\": 0}.\n</think>\n\n{\"quality\": 1}", Some(1.0)),
+        (r#"{"quality": 1, "note": "It leaks </think>\n tags."}"#, Some(1.0)),
+        (r#"It gives {"status": "ok"}, typed `{status: string}`. {"quality": 3}"#, Some(3.0)),
+        (r#"{"quality": 4, "why": "ok"} `{why: 0}` and `f"{quality:.2f}"` are right, so {quality: 4}"#, Some(4.0)),
+        (r#"{"quality": 4} Explained: {"quality": "on topic"}"#, Some(4.0)),
         (r#"<think>Maybe {"quality": 1}.</think> {"quality": 2}"#, Some(2.0)),
     ];
     let runs = (1..=replies.len()).map(|prompt| run("t", "m", prompt, json!({})));
     let judgments = replies.iter().zip(1..).map(|((reply, _), prompt)| judgment("t", prompt, json!({"reply": reply})));
     let project = Project::with(QUALITY, "", &Vec::from_iter(runs.chain(judgments)));
-    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 9);
+    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 13);
     let scores = project.query("SELECT score FROM results ORDER BY record_id");
     assert_eq!(Vec::from_iter(scores.iter().map(|row| row["score"].as_f64())), replies.map(|(_, score)| score));
     assert_eq!(
         project.query("SELECT rationale FROM rationales WHERE rationale IS NOT NULL"),
         [json!({"rationale": "Thin."})]
     );
-    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 14})]);
+    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 23})]);
 }
 
 #[test]
@@ -288,6 +297,12 @@ fn diff_tests_a_win_rate_and_takes_indeterminates_at_their_worst() {
         let change = &moved(built("indeterminate", baseline))["change"];
         assert_eq!(json!([change["difference"], change["established"], change["high"]]), json!([0.5, null, 1.0]));
     }
+    let unjudged =
+        Project::with(&config(12, ""), "set = { score = 1, judge = 'k', judge_version = '7' }", &answers(12));
+    unjudged.build(0);
+    let other = unjudged.path("reports");
+    new.run(&["diff", "reports", other.to_str().unwrap()]).says("only in the old build").says("judge_version of k");
+    new.run(&["diff", other.to_str().unwrap(), "reports"]).says("only in the new build");
     let old = built("B", "web");
     new.run(&["diff", old.path("reports").to_str().unwrap(), "reports"])
         .says("1 win rate changed")
@@ -386,9 +401,12 @@ fn a_failed_or_off_scale_reply_is_unjudged_until_another_replaces_it() {
 #[test]
 fn a_judges_score_counts_only_under_a_status_that_says_it_worked() {
     for (statuses, codes) in [
-        (json!(["OK", "scored", "end_turn", 200, true, "", null]), json!([])),
-        (json!(["incomplete", "max_tokens", "pending", 429, "500", false]), json!(["unjudged-run"])),
-        (json!(["queued", 0, {"code": 500}]), json!(["invalid-record"])),
+        (json!(["OK", "scored", "end_turn", 200, "200.0", "200 OK", "JOB_STATE_SUCCEEDED", true, "", null]), json!([])),
+        (
+            json!(["incomplete", "max_tokens", "pending", 429, "429 Too Many Requests", "rate_limit", false]),
+            json!(["unjudged-run"]),
+        ),
+        (json!(["queued", "❌", 0, {"code": 500}]), json!(["invalid-record"])),
     ] {
         for status in statuses.as_array().unwrap() {
             let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"status": status, "score": 0}))];
@@ -404,6 +422,18 @@ fn a_runs_unnamed_score_does_not_stand_in_for_a_failed_judge() {
     assert_eq!(Project::with("", "", &records).build(1).finding("unjudged-run")["line"], 2);
     records.push(judgment("t", 1, json!({"score": 1})));
     assert_eq!(Project::with("", "", &records).build(0).cell("t", "m")["metrics"]["score"]["mean"], 1.0);
+    let refusal = json!({"reply": r#"{"error": "rate limited", "code": 429}"#});
+    records.extend([run("t", "m", 2, json!({"score": 1})), judgment("t", 2, refusal)]);
+    assert_eq!(Project::with("[[metrics]]\nname = 'score'", "", &records).build(1).finding("unjudged-run")["line"], 5);
+}
+
+#[test]
+fn a_version_on_a_run_invents_no_judge() {
+    for (own, version) in [(json!(1), "2"), (Value::Null, "1")] {
+        let own = run("t", "m", 1, json!({"score": own, "judge_version": version}));
+        let records = [own, judgment("t", 1, json!({"score": 1, "judge_version": "2"}))];
+        assert_eq!(Project::with("[judge]\nversion = '2'", "", &records).build(0).list("judges").len(), 1);
+    }
 }
 
 #[test]

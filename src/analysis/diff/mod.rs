@@ -287,6 +287,11 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
     all.extend(benchmark.environment.iter().map(|fact| (fact.name.clone(), fact.value.clone())));
     all.extend(benchmark.exclusions.iter().map(|e| (format!("exclusion of {}", e.subject()), e.reason.clone())));
     all.extend(benchmark.waivers.iter().map(|w| (format!("waiver of {}", w.describe()), w.reason.clone())));
+    let mut versions: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
+    for judge in build.figures.judges.iter().filter(|judge| judge.counts && !judge.versions.is_empty()) {
+        versions.entry(&judge.judge).or_default().extend(&judge.versions);
+    }
+    all.extend(versions.into_iter().map(|(judge, versions)| (format!("judge_version of {judge}"), list(versions, 20))));
     for index in cells {
         let ((tool, model), cell) = (plan.cells[index], &build.figures.cells[index]);
         let versions = [(&cell.id.tool, &plan.tools[tool].version), (&cell.id.model, &plan.models[model].version)];

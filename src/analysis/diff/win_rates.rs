@@ -1,5 +1,6 @@
 //! How each pair's win rate moved between two builds.
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Both, Build, Direction};
@@ -12,6 +13,8 @@ pub struct WinRate {
     pub a: CellId,
     pub b: CellId,
     pub metric: String,
+    /// Whether the build has this pair and preference at all.
+    pub judged: Both<bool>,
     /// Of `a` against `b`. None where the build lacks the pair, or has a gap in it.
     #[serde(flatten)]
     pub rate: Both<Option<f64>>,
@@ -32,23 +35,29 @@ pub struct RateChange {
 /// Each prompt's rate with an indeterminate as a loss, as a half and as a win.
 type Rates = [Vec<f64>; 3];
 
-/// One for each pair and preference of the new build, over the `shared` prompts.
+/// One for each pair and preference of either build, over the `shared` prompts.
 pub fn all(builds: Both<Build<'_>>, shared: &Both<Vec<usize>>) -> Vec<WinRate> {
     let Both { old: before, new: after } = builds.map(|build| &build.counted.pairings);
     let ids = |build: Build<'_>, set: &PairSet| [set.a, set.b].map(|cell| build.figures.cells[cell].id.clone());
-    let old_sets: foldhash::HashMap<_, _> = before.sets.iter().map(|set| (ids(builds.old, set), set)).collect();
-    let one = |set: &PairSet, metric: usize| {
+    let old_sets: HashMap<[CellId; 2], usize> = before.sets.iter().map(|set| ids(builds.old, set)).zip(0..).collect();
+    let old_rates = |set: usize, metric: usize| rates(builds.old, &before.sets[set], metric, &shared.old);
+    let mean = |rates: &Option<Rates>| stats::mean(&rates.as_ref()?[1]);
+    let mut matched = HashSet::default();
+    let mut one = |set: &PairSet, metric: usize| {
         let ([a, b], name) = (ids(builds.new, set), &after.metrics[metric]);
         let earlier = |pair: [&CellId; 2]| {
-            let metric = before.metrics.iter().position(|known| known == name)?;
-            rates(builds.old, old_sets.get(&pair.map(CellId::clone))?, metric, &shared.old)
+            old_sets.get(&pair.map(CellId::clone)).copied().zip(before.metrics.iter().position(|known| known == name))
         };
         // Another baseline, or another order of tools, turns a pair around.
-        let old = earlier([&a, &b]).or_else(|| earlier([&b, &a]).map(turned));
+        let (same, reversed) = (earlier([&a, &b]), earlier([&b, &a]));
+        matched.extend(same.or(reversed));
+        let old = same.or(reversed).and_then(|(set, metric)| old_rates(set, metric));
+        let old = if same.is_some() { old } else { old.map(turned) };
         let new = rates(builds.new, set, metric, &shared.new);
-        let rate = Both { old: &old, new: &new }.map(|rates| stats::mean(&rates.as_ref()?[1]));
+        let (judged, rate) =
+            (Both { old: same.or(reversed).is_some(), new: true }, Both { old: &old, new: &new }.map(mean));
         let change = old.zip(new).and_then(|(old, new)| change(&old, &new, builds.new));
-        WinRate { a, b, metric: name.clone(), rate, change }
+        WinRate { a, b, metric: name.clone(), judged, rate, change }
     };
     let model = |set: &PairSet| builds.new.counted.grid.cells[set.a].model;
     let mut all = Vec::new();
@@ -64,6 +73,19 @@ pub fn all(builds: Both<Build<'_>>, shared: &Both<Vec<usize>>) -> Vec<WinRate> {
             all.extend(family);
         }
     }
+    let earlier = (0..before.sets.len()).flat_map(|set| (0..before.metrics.len()).map(move |metric| (set, metric)));
+    all.extend(earlier.filter(|at| !matched.contains(at)).map(|(set, metric)| {
+        let ([a, b], rate) =
+            (ids(builds.old, &before.sets[set]), Both { old: mean(&old_rates(set, metric)), new: None });
+        WinRate {
+            a,
+            b,
+            metric: before.metrics[metric].clone(),
+            judged: Both { old: true, new: false },
+            rate,
+            change: None,
+        }
+    }));
     all
 }
 

@@ -1,15 +1,15 @@
 //! Scores and preferences, given as fields or inside a judge's reply.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::answer::from_reply;
+use super::reply::{self, Found};
 use super::slots::Entry;
-use super::{Builder, Fault, reply, values};
-use crate::domain::{Field, Mark, Preference, RecordKind, Status};
+use super::{Builder, Fault, values};
+use crate::domain::{Field, Mark, Preference, RecordKind};
 use crate::format::Json;
 use crate::format::scalar::{self, Decimal};
-use crate::text::{excerpt, loose};
+use crate::text::excerpt;
 
-const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
+pub const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
 const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
 
 /// Reads `score` and `scores`, and returns what is wrong with them.
@@ -39,7 +39,7 @@ pub fn judged(builder: &mut Builder<'_, '_>) {
     read_judged(builder);
     // What a failed judge leaves behind is a default, not its opinion.
     let Some((key, status)) = builder.entry(Field::Status) else { return };
-    let Some(failed) = has_failed(status) else {
+    let Some(failed) = values::judge_failed(status) else {
         let cause = format!("`{key}` is {}, which does not say whether the judge worked", status.describe());
         return builder.faults.push(Fault::invalid(cause).remedy("Use ok or error, or translate it with `jq`."));
     };
@@ -53,28 +53,6 @@ pub fn judged(builder: &mut Builder<'_, '_>) {
                 builder.extra.push(entry);
             }
         }
-    }
-}
-
-/// A judge's status is often that of the API call behind it. `None` for one that could mean either.
-fn has_failed(status: &Json<'_>) -> Option<bool> {
-    #[rustfmt::skip]
-    const WORKED: [&str; 12] = [
-        "", "true", "judged", "scored", "graded", "rated", "evaluated", "valid", "parsed", "final", "stop", "endturn",
-    ];
-    #[rustfmt::skip]
-    const FAILED: [&str; 17] = [
-        "false", "error", "fail", "timeout", "timedout", "expired", "refus", "incomplete", "invalid", "abort",
-        "pending", "truncat", "blocked", "unpars", "maxtokens", "length", "contentfilter",
-    ];
-    let word = loose(&values::text(status));
-    match (Status::parse(&word), word.parse::<u16>()) {
-        _ if matches!(status, Json::List(_) | Json::Object(_)) => None,
-        (Some(known), _) => Some(known != Status::Ok),
-        (_, Ok(200)) => Some(false),
-        (_, Ok(400..600)) => Some(true),
-        _ if WORKED.contains(&word.as_str()) || status.as_str().is_some_and(values::is_blank) => Some(false),
-        _ => FAILED.iter().any(|part| word.contains(part)).then_some(true),
     }
 }
 
@@ -104,15 +82,15 @@ fn read_judged(builder: &mut Builder<'_, '_>) {
     {
         return;
     }
-    let objects = reply.as_str().map_or_else(|| vec![reply.clone()], reply::objects);
+    let found = reply.as_str().map_or_else(|| Found { objects: vec![reply.clone()], ..Found::default() }, reply::find);
     if pairwise {
-        record.preferences = from_reply(&objects, field, &preference);
+        record.preferences = from_reply(&found, field, &preference);
     } else {
-        record.scores = from_reply(&objects, field, &|metric, value| score(metric, value, Decimal::Point));
+        record.scores = from_reply(&found, field, &|metric, value| score(metric, value, Decimal::Point));
     }
 }
 
-type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Fault>;
+pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Fault>;
 
 fn collect<'a, T: PartialEq>(
     builder: &mut Builder<'a, '_>,
@@ -152,7 +130,7 @@ fn collect<'a, T: PartialEq>(
 }
 
 /// An object keyed by metric, or a list of objects that name theirs.
-fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
+pub fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
     match value {
         Json::Object(entries) => Some(entries.iter().map(|(metric, value)| (&**metric, value)).collect()),
         Json::List(items) => items.iter().map(|item| Some((metric_name(item)?.as_str()?, item))).collect(),
@@ -160,11 +138,11 @@ fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
     }
 }
 
-fn metric_name<'j>(item: &'j Json<'j>) -> Option<&'j Json<'j>> {
+pub fn metric_name<'j>(item: &'j Json<'j>) -> Option<&'j Json<'j>> {
     item.get_loosely("metric").or_else(|| item.get_loosely("name"))
 }
 
-fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Option<Fault>) {
+pub fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Option<Fault>) {
     let inner = |keys: [&str; 5]| keys.iter().find_map(|key| value.get_loosely(key));
     let (given, rationale) = match value {
         Json::Object(_) => (inner(VALUE_KEYS).unwrap_or(value), inner(RATIONALE_KEYS).filter(|why| !why.is_null())),
@@ -181,47 +159,6 @@ fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Optio
         },
         fault,
     )
-}
-
-/// Nothing, unless the reply holds exactly one answer: a judge that gives two has given none.
-fn from_reply<T: PartialEq>(objects: &[Json<'_>], field: Field, read: Read<'_, T>) -> Vec<Mark<T>> {
-    // A list is one answer if its items name their metrics, and otherwise holds answers.
-    let objects = objects.iter().flat_map(|found| match found {
-        Json::List(items) if by_metric(found).is_none() => &items[..],
-        _ => std::slice::from_ref(found),
-    });
-    let answers = objects.filter_map(|object| {
-        let held = object.get_loosely(field.name()).unwrap_or(object);
-        let entries = match metric_name(held).filter(|_| VALUE_KEYS.iter().any(|key| held.get_loosely(key).is_some())) {
-            Some(name) => vec![(name.as_str()?, held)],
-            None => by_metric(held)?,
-        };
-        let about_a_metric = |key: &str| !matches!(loose(key).as_str(), "id" | "packetid" | "confidence");
-        let marks = entries.into_iter().filter(|(key, _)| about_a_metric(key)).map(|(metric, value)| {
-            let bare = field == Field::Preferences && VALUE_KEYS.contains(&metric);
-            mark(if bare { "overall" } else { metric }, value, read).0
-        });
-        let (marks, unread): (Vec<Mark<T>>, Vec<Mark<T>>) = marks.partition(|mark| mark.value.is_some());
-        let mut seen = BTreeMap::new();
-        let twice = marks
-            .iter()
-            .any(|mark| seen.insert(loose(&mark.metric), &mark.value).is_some_and(|held| *held != mark.value));
-        let torn =
-            twice || object.repeated_key().is_some() || object.items().iter().any(|item| item.repeated_key().is_some());
-        Some((marks, unread, torn))
-    });
-    // What cannot be read before the answer is a template. After it, it may be a correction.
-    let mut answers = answers.skip_while(|(marks, ..)| marks.is_empty());
-    let Some((first, _, false)) = answers.next() else { return Vec::new() };
-    let answered: BTreeSet<String> = first.iter().map(|mark| loose(&mark.metric)).collect();
-    let corrects = |unread: &[Mark<T>]| unread.iter().any(|mark| answered.contains(&loose(&mark.metric)));
-    let same =
-        |other: &[Mark<T>]| other.iter().map(|m| (&m.metric, &m.value)).eq(first.iter().map(|m| (&m.metric, &m.value)));
-    if answers.all(|(other, unread, _)| (other.is_empty() || same(&other)) && !corrects(&unread)) {
-        first
-    } else {
-        Vec::new()
-    }
 }
 
 fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>, Fault> {

@@ -1,5 +1,6 @@
 //! Builds a typed record from raw values, noting all that is wrong with it.
 
+mod answer;
 mod cited;
 mod marks;
 pub mod reply;
@@ -251,6 +252,8 @@ impl<'a> Builder<'a, '_> {
         cited::read(self);
         let unreadable = marks::scores(self, self.entry(Field::Score), self.entry(Field::Scores));
         let scored = self.record.scores.iter().any(|mark| mark.value.is_some());
+        // With no score of its own, the run has no judge whose version this could be.
+        self.extra.extend(self.slots.entry(Field::JudgeVersion).filter(|_| !scored));
         let status = self.status().or((self.record.given.contains(Field::Error) && !scored).then_some(Status::Error));
         if let Some(status) = status {
             self.record.set(Field::Status, status.outcome().as_str());

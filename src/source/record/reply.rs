@@ -1,25 +1,30 @@
 //! Finds the JSON in a judge's reply: bare, in a code fence, or after prose.
 
-use std::collections::BTreeSet;
-
 use crate::format::Json;
-use crate::text::loose;
 
-/// The outermost JSON objects in `text`, and lists that hold any. None at all if one is cut off or
-/// broken, since whatever else is there may be a draft, an example, or a mere part of it.
-pub fn objects(text: &str) -> Vec<Json<'_>> {
-    let (mut found, mut keys) = (Vec::new(), BTreeSet::new());
+#[derive(Default)]
+pub struct Found<'a> {
+    /// The outermost JSON objects, and lists that hold any.
+    pub objects: Vec<Json<'a>>,
+    /// Keys and values in braces after the last of them that are not JSON, as in `{score: 4}`.
+    pub afterthoughts: Vec<(&'a str, &'a str)>,
+}
+
+/// Nothing at all if an object is cut off or broken, since whatever else is there may be a draft,
+/// an example, or a mere part of it.
+pub fn find(text: &str) -> Found<'_> {
+    let mut found = Found::default();
     let mut rest = after_thinking(text);
     while let Some(open) = rest.find(['{', '[']) {
         rest = &rest[open..];
         let (span, after) = rest.split_at(end_of_value(rest).unwrap_or(rest.len()));
         if holds_object(span) {
-            let Ok(value) = Json::parse(span) else { return Vec::new() };
-            let entries = value.items().iter().chain([&value]).flat_map(Json::entries);
-            keys.extend(entries.map(|(key, _)| loose(key)));
-            found.push(value);
-        } else if restates(span, &keys) {
-            return Vec::new();
+            let Ok(value) = Json::parse(span) else { return Found::default() };
+            found.objects.push(value);
+            found.afterthoughts.clear();
+        } else if span.contains('{') {
+            let pairs = span.split(['{', '}', ',', '\n']).filter_map(|pair| pair.split_once(':'));
+            found.afterthoughts.extend(pairs.map(|(key, value)| (key, value.trim().trim_matches(['\'', '"']))));
         }
         rest = after;
     }
@@ -28,17 +33,19 @@ pub fn objects(text: &str) -> Vec<Json<'_>> {
 
 /// A reasoning model's thoughts are drafts, and a reply that ends within them was cut off.
 fn after_thinking(text: &str) -> &str {
-    let tags = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
-    match tags.into_iter().find(|(open, _)| text.trim_start().starts_with(open)) {
-        Some((_, close)) => text.split_once(close).map_or("", |(_, answer)| answer),
-        None => text,
+    let lead = text.split('{').next().unwrap_or(text);
+    for (open, close) in [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")] {
+        if lead.lines().any(|line| line.trim_start().starts_with(open)) {
+            return text.split_once(close).map_or("", |(_, answer)| answer);
+        }
+        // A chat template may have written the opening tag. No JSON string holds a raw line break.
+        let ends_a_line = |(before, after): &(&str, &str)| before.ends_with('\n') && after.starts_with(['\r', '\n']);
+        if let Some((_, answer)) = text.split_once(close).filter(|parts| ends_a_line(parts) && !parts.0.contains(open))
+        {
+            return answer;
+        }
     }
-}
-
-/// Whether braces that are not JSON, such as `{score: 4}`, give a value for one of the `keys` so far.
-fn restates(span: &str, keys: &BTreeSet<String>) -> bool {
-    let Some((keyed, _)) = span.rsplit_once(':').filter(|_| span.contains('{')) else { return false };
-    keyed.split(':').filter_map(|before| before.rsplit(['{', ',', '\n']).next()).any(|key| keys.contains(&loose(key)))
+    text
 }
 
 /// Whether an object starts in it, as opposed to brackets in prose.
@@ -65,6 +72,10 @@ fn end_of_value(text: &str) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn objects(text: &str) -> Vec<Json<'_>> {
+        find(text).objects
+    }
 
     #[test]
     fn json_is_found_wherever_it_stands() {

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use super::Fault;
 use super::slots::Entry;
+use crate::domain::Status;
 use crate::finding::Code;
 use crate::format::Json;
 use crate::format::scalar::{self, Decimal, NotANumber};
+use crate::text::loose;
 
 /// Null, or the NaN that data frames write in its place.
 pub fn is_nothing(value: &Json<'_>) -> bool {
@@ -55,6 +57,30 @@ pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
         Json::List(items) if items.is_empty() => None,
         Json::Object(entries) if entries.iter().all(|(_, value)| value.is_null()) => None,
         _ => Some(text(value.get("message").filter(|message| !message.is_null()).unwrap_or(value))),
+    }
+}
+
+/// A judge's status is often that of the API call behind it. `None` for one that could mean either.
+pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
+    #[rustfmt::skip]
+    const WORKED: [&str; 14] = [
+        "true", "judged", "scored", "graded", "rated", "evaluated", "valid", "parsed", "final", "stop", "stopsequence",
+        "endturn", "tooluse", "toolcalls",
+    ];
+    #[rustfmt::skip]
+    const FAILED: [&str; 18] = [
+        "false", "error", "fail", "timeout", "timedout", "expired", "refus", "incomplete", "invalid", "abort",
+        "pending", "truncat", "blocked", "unpars", "maxtokens", "length", "contentfilter", "ratelimit",
+    ];
+    let text = text(status);
+    let (word, code) = (loose(&text), text.trim_start().split(|c: char| !c.is_ascii_digit()).next());
+    match (Status::parse(&word), code.and_then(|digits| digits.parse::<u16>().ok())) {
+        _ if matches!(status, Json::List(_) | Json::Object(_)) => None,
+        (Some(known), _) => Some(known != Status::Ok),
+        (_, Some(400..600)) => Some(true),
+        _ if FAILED.iter().any(|part| word.contains(part)) => Some(true),
+        (_, Some(200 | 201)) => Some(false),
+        _ => (WORKED.contains(&word.as_str()) || word.ends_with("statesucceeded") || is_blank(&text)).then_some(false),
     }
 }
 
