@@ -50,6 +50,8 @@ def in_turn(commands: dict[str, Command], inputs: dict[str, Path], rounds: int, 
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         for name, command in commands.items():
+            # Nobody pays for writing out another's files.
+            os.sync()
             if name in inputs:
                 # Untimed, so that nobody pays for a cold disk cache.
                 run_once([*PEERS, "read", inputs[name]])

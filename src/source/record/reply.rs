@@ -17,6 +17,11 @@ pub fn find(text: &str) -> Found<'_> {
     let mut rest = after_thinking(text);
     while let Some(open) = rest.find(['{', '[']) {
         rest = &rest[open..];
+        // In prose, as in `[0, 1)`, a bracket need not close.
+        if let Some(after) = rest.strip_prefix('[').filter(|after| !after.trim_start().starts_with(['{', '['])) {
+            rest = after;
+            continue;
+        }
         let (span, after) = rest.split_at(end_of_value(rest).unwrap_or(rest.len()));
         if holds_object(span) {
             let Ok(value) = Json::parse(span) else { return Found::default() };
@@ -82,6 +87,7 @@ mod tests {
         for reply in [
             r#"{"a": {"score": 3, "why": "a \" and a }"}}"#,
             "```json\n{\"a\": {\"score\": 3}}\n```",
+            "It lies in [0, 1). {\"a\": {\"score\": 3}}",
             "The set {1, 2} is right [1], as [this](x) says.\n\n{ \"a\": {\"score\": 3} } Done.",
         ] {
             let found = objects(reply);
