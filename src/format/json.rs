@@ -91,7 +91,9 @@ impl<'a> Json<'a> {
 
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Json<'a>> {
-        self.entries().iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+        // The first byte tells most keys of one length apart, without a call.
+        let is_it = |name: &str| name.as_bytes().first() == key.as_bytes().first() && name == key;
+        self.entries().iter().rev().find(|(name, _)| is_it(name)).map(|(_, value)| value)
     }
 
     /// The value at a dotted path of exact keys; null if there is none.

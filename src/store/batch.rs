@@ -5,6 +5,7 @@ use crate::domain::{Field, Mark, Preference, Record, RecordKind, Value};
 use crate::error::Result;
 use crate::finding::Notice;
 use crate::source::{FileInfo, Location, Sink};
+use crate::text::hex;
 
 /// Past this, a table's rows are compressed at once, however much a `jq` filter emits.
 const FLUSH_BYTES: usize = 24 << 20;
@@ -201,7 +202,7 @@ impl Sink for Batch {
 
     fn file(&mut self, file: FileInfo<'_>) {
         self.counts.files += 1;
-        let hash = file.hash.to_hex();
+        let hash = hex(file.hash.as_bytes());
         self.push(
             Table::Files,
             &[Value::Text(&file.path), file.format.into(), Value::Text(&hash), (file.bytes as i64).into()],

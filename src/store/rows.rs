@@ -1,10 +1,11 @@
 //! Rows of one table, gathered by column until they become a row group.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BooleanBuilder, DictionaryArray, Float64Builder, Int32Builder, Int64Builder, StringArray,
-    StringBuilder, TimestampMicrosecondBuilder,
+    ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int32Array, Int64Array, NullBufferBuilder, StringArray,
+    StringBuilder, TimestampMicrosecondArray,
 };
 use parquet::arrow::arrow_writer::ArrowColumnChunk;
 use parquet::errors::Result as Encoded;
@@ -29,22 +30,26 @@ pub struct RowGroup {
 }
 
 struct Column {
-    builder: Builder,
+    values: Values,
     /// Most columns are null in most rows, so nulls are added in bulk when a value follows.
     len: usize,
-    nulls: usize,
+    /// Covers the first `marked` rows, less those that are already encoded. The rest have values.
+    validity: NullBufferBuilder,
+    marked: usize,
     name: &'static str,
     kind: Kind,
     encoder: Option<Box<Encoded<Encoder>>>,
 }
 
-enum Builder {
-    Label(Int32Builder, Names),
+/// Those that are not yet encoded.
+enum Values {
+    Label(Vec<i32>, Names),
+    /// This keeps its own nulls.
     Text(StringBuilder),
-    Int(Int64Builder),
-    Float(Float64Builder),
-    Flag(BooleanBuilder),
-    Time(TimestampMicrosecondBuilder),
+    /// Times too.
+    Int(Vec<i64>),
+    Float(Vec<f64>),
+    Flag(Vec<bool>),
 }
 
 impl Rows {
@@ -72,23 +77,22 @@ impl Rows {
             column.pad(self.len);
         }
         column.len += 1;
-        match (&mut column.builder, value) {
-            (Builder::Label(codes, names), Value::Text(text)) => {
+        match (&mut column.values, value) {
+            (Values::Label(codes, names), Value::Text(text)) => {
                 self.bytes += text.len();
-                codes.append_value(names.code(text) as i32);
+                codes.push(names.code(text) as i32);
             }
-            (Builder::Text(builder), Value::Text(text)) => {
+            (Values::Text(texts), Value::Text(text)) => {
                 self.bytes += text.len();
-                builder.append_value(text);
-                if builder.values_slice().len() > PIECE_BYTES {
+                texts.append_value(text);
+                if texts.values_slice().len() > PIECE_BYTES {
                     column.encode();
-                    column.builder = Builder::Text(StringBuilder::with_capacity(0, PIECE_BYTES + PIECE_BYTES / 16));
+                    column.values = Values::Text(StringBuilder::with_capacity(0, PIECE_BYTES + PIECE_BYTES / 16));
                 }
             }
-            (Builder::Int(builder), Value::Int(number)) => builder.append_value(number),
-            (Builder::Float(builder), Value::Float(number)) => builder.append_value(number),
-            (Builder::Flag(builder), Value::Flag(flag)) => builder.append_value(flag),
-            (Builder::Time(builder), Value::Time(micros)) => builder.append_value(micros),
+            (Values::Int(numbers), Value::Int(number) | Value::Time(number)) => numbers.push(number),
+            (Values::Float(numbers), Value::Float(number)) => numbers.push(number),
+            (Values::Flag(flags), Value::Flag(flag)) => flags.push(flag),
             _ => unreachable!("a value does not fit its column of {}", self.table.name()),
         }
     }
@@ -119,55 +123,61 @@ impl Rows {
 
 impl Column {
     fn new(name: &'static str, kind: Kind) -> Self {
-        let builder = match kind {
-            Kind::Label => Builder::Label(Int32Builder::with_capacity(0), Names::default()),
-            Kind::Text => Builder::Text(StringBuilder::with_capacity(0, 0)),
-            Kind::Int | Kind::Serial => Builder::Int(Int64Builder::with_capacity(0)),
-            Kind::Float => Builder::Float(Float64Builder::with_capacity(0)),
-            Kind::Flag => Builder::Flag(BooleanBuilder::with_capacity(0)),
-            Kind::Time => Builder::Time(TimestampMicrosecondBuilder::with_capacity(0).with_timezone(UTC)),
+        let values = match kind {
+            Kind::Label => Values::Label(Vec::new(), Names::default()),
+            Kind::Text => Values::Text(StringBuilder::with_capacity(0, 0)),
+            Kind::Int | Kind::Serial | Kind::Time => Values::Int(Vec::new()),
+            Kind::Float => Values::Float(Vec::new()),
+            Kind::Flag => Values::Flag(Vec::new()),
         };
-        Self { builder, len: 0, nulls: 0, name, kind, encoder: None }
+        Self { values, len: 0, validity: NullBufferBuilder::new(0), marked: 0, name, kind, encoder: None }
     }
 
+    /// Adds nulls up to `len`.
     #[inline(never)]
     fn pad(&mut self, len: usize) {
+        fn grow<T: Clone + Default>(values: &mut Vec<T>, by: usize) {
+            values.resize(values.len() + by, T::default());
+        }
         let nulls = len - self.len;
+        self.validity.append_n_non_nulls(self.len - self.marked);
         if nulls > 0 {
-            (self.len, self.nulls) = (len, self.nulls + nulls);
-            match &mut self.builder {
-                Builder::Label(codes, _) => codes.append_nulls(nulls),
-                Builder::Text(builder) => builder.append_nulls(nulls),
-                Builder::Int(builder) => builder.append_nulls(nulls),
-                Builder::Float(builder) => builder.append_nulls(nulls),
-                Builder::Flag(builder) => builder.append_nulls(nulls),
-                Builder::Time(builder) => builder.append_nulls(nulls),
-            }
+            self.validity.append_n_nulls(nulls);
+        }
+        (self.len, self.marked) = (len, len);
+        match &mut self.values {
+            Values::Label(codes, _) => grow(codes, nulls),
+            Values::Text(texts) if nulls > 0 => texts.append_nulls(nulls),
+            Values::Text(_) => {}
+            Values::Int(numbers) => grow(numbers, nulls),
+            Values::Float(numbers) => grow(numbers, nulls),
+            Values::Flag(flags) => grow(flags, nulls),
         }
     }
 
-    /// Moves what the builder holds to the encoder. A failure waits there until the rows are finished.
+    /// Moves the values to the encoder. A failure waits there until the rows are finished.
     #[inline(never)]
     fn encode(&mut self) {
-        let (values, text_bytes): (ArrayRef, usize) = match &mut self.builder {
-            Builder::Label(codes, names) => {
-                let names = names.all();
-                let distinct = StringArray::from_iter_values(names);
-                (
-                    Arc::new(DictionaryArray::new(codes.finish(), Arc::new(distinct))),
-                    names.iter().map(String::len).sum(),
-                )
+        self.pad(self.len);
+        let nulls = self.validity.finish();
+        let (values, text_bytes): (ArrayRef, usize) = match &mut self.values {
+            Values::Label(codes, names) => {
+                let (codes, names) = (Int32Array::new(take(codes).into(), nulls), names.all());
+                let distinct = Arc::new(StringArray::from_iter_values(names));
+                (Arc::new(DictionaryArray::new(codes, distinct)), names.iter().map(String::len).sum())
             }
-            Builder::Text(builder) => {
-                let bytes = builder.values_slice().len();
-                (ArrayBuilder::finish(builder), bytes)
+            Values::Text(texts) => {
+                let bytes = texts.values_slice().len();
+                (Arc::new(texts.finish()), bytes)
             }
-            Builder::Int(builder) => (ArrayBuilder::finish(builder), 0),
-            Builder::Float(builder) => (ArrayBuilder::finish(builder), 0),
-            Builder::Flag(builder) => (ArrayBuilder::finish(builder), 0),
-            Builder::Time(builder) => (ArrayBuilder::finish(builder), 0),
+            Values::Int(micros) if self.kind == Kind::Time => {
+                (Arc::new(TimestampMicrosecondArray::new(take(micros).into(), nulls).with_timezone(UTC)), 0)
+            }
+            Values::Int(numbers) => (Arc::new(Int64Array::new(take(numbers).into(), nulls)), 0),
+            Values::Float(numbers) => (Arc::new(Float64Array::new(take(numbers).into(), nulls)), 0),
+            Values::Flag(flags) => (Arc::new(BooleanArray::new(take(flags).into(), nulls)), 0),
         };
-        let bytes = text_bytes + self.len - self.nulls;
+        let bytes = text_bytes + values.len() - values.null_count();
         let encoder = self.encoder.get_or_insert_with(|| Box::new(Encoder::new(self.name, self.kind, bytes)));
         if let Ok(open) = &mut **encoder
             && let Err(error) = open.write(&values)

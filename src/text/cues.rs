@@ -84,7 +84,10 @@ pub fn next_pair(bytes: &[u8], mut from: usize) -> Option<usize> {
     // No pair is all small letters and spaces. Without a branch, this looks at a block at once.
     let is_plain =
         |block: &[u8; BLOCK]| block.iter().fold(true, |all, b| all & (b.is_ascii_lowercase() | (*b == b' ')));
-    let search = |block: &[u8]| block.windows(2).position(|two| CHAINS.0[pair(two[0], two[1])] != 0);
+    #[inline(always)]
+    fn search(block: &[u8]) -> Option<usize> {
+        block.array_windows().position(|two| CHAINS.0[usize::from(u16::from_le_bytes(*two))] != 0)
+    }
     while let Some(block) = bytes.get(from..)?.first_chunk() {
         if let Some(at) = (!is_plain(block)).then(|| search(block)).flatten() {
             return Some(from + at);

@@ -48,7 +48,7 @@ impl<'a> Slots<'a> {
                     mapped.insert(Field::LatencyS);
                 }
             }
-            if let Some(value) = raw.path(path) {
+            if let Some(value) = raw.get(path).or_else(|| raw.path(path)) {
                 used(index);
                 taken.push(value);
                 slots.put(target, (path, value));
