@@ -1,5 +1,8 @@
 //! Judgments, verdicts, and the doubts about a judge.
 
+mod diff;
+mod replies;
+
 use serde_json::{Value, json};
 
 use crate::support::{Project, Summary, assert_near, merged, plan, run};
@@ -109,46 +112,6 @@ fn verdicts_that_disagree_or_cannot_be_read_block() {
     let cut_off = merged(verdict(1, "web", "A"), json!({"preferences": null, "reply": "{\"overall\": \"A"}));
     let summary = with(&[cut_off], 1);
     assert_eq!((counts(&summary), summary.codes()), (json!([0, 0, 0, 0]), vec!["missing-verdict"]));
-}
-
-#[test]
-fn a_reply_is_read_bare_fenced_or_after_prose_and_never_guessed() {
-    let replies = [
-        (r#"{"quality": 3}"#, Some(3.0)),
-        ("```json\n{\"scores\": {\"Quality\": {\"score\": 2, \"rationale\": \"Thin.\"}}}\n```", Some(2.0)),
-        (r#"Here is my view. {"quality": "4", "notes": "Good."}"#, Some(4.0)),
-        (r#"{"scores": {"quality": {"score": 4}, "other": {"sco"#, None),
-        (r#"Either {"quality": 1} or {"quality": 3}"#, None),
-        ("I cannot judge this.", None),
-        (r#"The format is {"quality": "0 to 4"}. Mine: {"quality": 1}, as {x: 1} shows."#, Some(1.0)),
-        (r#"The format is {"quality": 0}. Mine: {"quality": "4/5"}"#, None),
-        (r#"{"quality": 1} Correction: {'quality': 4}"#, None),
-        (r#"{"quality": 1} Correction: {why: "thin", quality: 4}"#, None),
-        (r#"{"quality": 1} Correction: {"quality": null}"#, None),
-        (r#"{"scores": {"quality": {"score": 1, "score": 4}}}"#, None),
-        (r#"<think>Maybe {"quality": 1}, but"#, None),
-        ("Let me see.\n[THINK]Maybe {\"quality\": 1}, but", None),
-        ("Maybe {\"quality\": 0}.\n</think>\n\nQuality: 1", None),
-        (r#"{"scores": {"quality": 0}} Correction: {quality: 1}"#, None),
-        (r#"{"quality": 2} Correction: {"corrected": {"quality": 4}}"#, None),
-        ("Maybe {\"quality\": 0}.\n</think>\n\n{\"quality\": 1}", Some(1.0)),
-        (r#"{"quality": 1, "note": "It leaks </think>\n tags."}"#, Some(1.0)),
-        (r#"It gives {"status": "ok"}, typed `{status: string}`. {"quality": 3}"#, Some(3.0)),
-        (r#"{"quality": 4, "why": "ok"} `{why: 0}` and `f"{quality:.2f}"` are right, so {quality: 4}"#, Some(4.0)),
-        (r#"{"quality": 4} Explained: {"quality": "on topic"}"#, Some(4.0)),
-        (r#"<think>Maybe {"quality": 1}.</think> {"quality": 2}"#, Some(2.0)),
-    ];
-    let runs = (1..=replies.len()).map(|prompt| run("t", "m", prompt, json!({})));
-    let judgments = replies.iter().zip(1..).map(|((reply, _), prompt)| judgment("t", prompt, json!({"reply": reply})));
-    let project = Project::with(QUALITY, "", &Vec::from_iter(runs.chain(judgments)));
-    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 13);
-    let scores = project.query("SELECT score FROM results ORDER BY record_id");
-    assert_eq!(Vec::from_iter(scores.iter().map(|row| row["score"].as_f64())), replies.map(|(_, score)| score));
-    assert_eq!(
-        project.query("SELECT rationale FROM rationales WHERE rationale IS NOT NULL"),
-        [json!({"rationale": "Thin."})]
-    );
-    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 23})]);
 }
 
 #[test]
@@ -272,44 +235,6 @@ fn a_judge_that_leaves_its_pinned_version_blocks() {
 }
 
 #[test]
-fn diff_tests_a_win_rate_and_takes_indeterminates_at_their_worst() {
-    let built = |choice: &str, baseline: &str| {
-        let verdicts = (1..=12).map(|prompt| verdict(prompt, "mcp", choice));
-        let config = config(12, "").replace("baseline = 'web'", &format!("baseline = '{baseline}'"));
-        let project = Project::with(&config, "", &[answers(12), verdicts.collect()].concat());
-        project.build(0);
-        project
-    };
-    let new = built("A", "web");
-    let moved = |old: Project| {
-        let old = old.path("reports");
-        let ran = new.run(&["diff", old.to_str().unwrap(), "reports", "--format", "json"]).exits(0);
-        let diff: Value = serde_json::from_str(&ran.stdout).unwrap();
-        assert_eq!((&diff["win_rates"][0]["a"]["tool"], &diff["regression"]), (&json!("mcp"), &json!(false)));
-        diff["win_rates"][0].clone()
-    };
-    for baseline in ["web", "mcp"] {
-        let rate = moved(built("B", baseline));
-        assert_eq!(json!([rate["old"], rate["new"], rate["change"]["established"]]), json!([0.0, 1.0, "better"]));
-        // Twelve of twelve: the Clopper-Pearson bound, on a scale from -1 to 1.
-        assert_near(&rate["change"]["low"], 2.0 * 0.025_f64.powf(1.0 / 12.0) - 1.0, 1e-9);
-        // They may all have been wins already.
-        let change = &moved(built("indeterminate", baseline))["change"];
-        assert_eq!(json!([change["difference"], change["established"], change["high"]]), json!([0.5, null, 1.0]));
-    }
-    let unjudged =
-        Project::with(&config(12, ""), "set = { score = 1, judge = 'k', judge_version = '7' }", &answers(12));
-    unjudged.build(0);
-    let other = unjudged.path("reports");
-    new.run(&["diff", "reports", other.to_str().unwrap()]).says("only in the old build").says("judge_version of k");
-    new.run(&["diff", other.to_str().unwrap(), "reports"]).says("only in the new build");
-    let old = built("B", "web");
-    new.run(&["diff", old.path("reports").to_str().unwrap(), "reports"])
-        .says("1 win rate changed")
-        .says("better, +100.0");
-}
-
-#[test]
 fn a_runs_own_judge_is_never_pooled_with_another() {
     let own = run("t", "m", 1, json!({"score": 4, "judge": "k"}));
     let mut records = vec![own, run("t", "m", 2, json!({})), judgment("t", 2, json!({"score": 0}))];
@@ -337,94 +262,6 @@ fn verdicts_do_not_hide_scoring_that_gave_nothing() {
     for records in [cut_off, null] {
         assert_eq!(Project::with(&config(1, ""), "", &records).build(1).codes(), ["unjudged-run"]);
     }
-}
-
-#[test]
-fn a_part_of_a_reply_is_not_the_overall_verdict() {
-    let with = |reply: &str| {
-        let verdict = merged(verdict(1, "web", "A"), json!({"preferences": null, "reply": reply}));
-        Project::with(&config(1, ""), "", &[answers(1), vec![verdict]].concat())
-    };
-    for broken in [
-        r#"{recency: {"preference": "A"}, overall: "B"}"#,
-        r#"[{"metric": "recency", "preference": "A"}, "#,
-        r#"[{"metric": "recency", "preference": "A"}, {"metric": "recency", "preference": "B"}]"#,
-        "{\n // mine\n \"recency\": {\"preference\": \"A\"}, \"overall\": ",
-    ] {
-        let project = with(broken);
-        let summary = project.build(1);
-        let finding = summary.finding("missing-verdict");
-        assert!(finding["line"] == 3 && finding["message"].as_str().unwrap().contains("could not be read"), "{broken}");
-        assert_eq!(
-            project.query("todo"),
-            [
-                json!({"model": "m", "tool": "mcp", "prompt_id": "q1", "repeat": 1, "outcome": "no verdict", "against": "web"})
-            ]
-        );
-    }
-    for (reply, expected) in [
-        (r#"{"metric": "recency", "preference": "A"}"#, json!([["recency", "loss"]])),
-        (r#"[{"name": "a", "winner": "A"}, {"name": "b", "winner": "B"}]"#, json!([["a", "loss"], ["b", "win"]])),
-        (r#"[{"winner": "B"}]"#, json!([["overall", "win"]])),
-    ] {
-        let project = with(reply);
-        project.build(0);
-        let rows = project.query("SELECT metric, outcome FROM pairs ORDER BY metric");
-        assert_eq!(Value::from_iter(rows.iter().map(|row| json!([row["metric"], row["outcome"]]))), expected);
-    }
-}
-
-#[test]
-fn a_failed_or_off_scale_reply_is_unjudged_until_another_replaces_it() {
-    let config = format!("{QUALITY}[[metrics]]\nname = 'style'\nmax = 4");
-    for bad in [
-        json!({"status": "timeout", "scores": {"quality": 0, "style": 0}}),
-        json!({"status": "judge_error", "scores": {"quality": "?", "style": 0}}),
-        json!({"reply": r#"{"style": 1, "quality": 7}"#}),
-    ] {
-        let mut records = vec![run("t", "m", 1, json!({})), judgment("t", 1, bad)];
-        let project = Project::with(&config, "", &records);
-        assert_eq!(project.build(1).finding("unjudged-run")["line"], 2);
-        project.run(&["blind", "--unjudged", "--out", "judging", "--seed", "1"]).exits(0).says("1 run packet");
-        records.push(judgment(
-            "t",
-            1,
-            json!({"reply": r#"[{"metric": "quality", "score": 3}, {"metric": "style", "score": 2}]"#}),
-        ));
-        assert_eq!(Project::with(&config, "", &records).build(0).cell("t", "m")["metrics"]["style"]["mean"], 2.0);
-    }
-    let failed = merged(verdict(1, "web", "tie"), json!({"status": "error"}));
-    let records = [answers(1), vec![failed]].concat();
-    assert_eq!(Project::with(&self::config(1, ""), "", &records).build(1).codes(), ["missing-verdict"]);
-}
-
-#[test]
-fn a_judges_score_counts_only_under_a_status_that_says_it_worked() {
-    for (statuses, codes) in [
-        (json!(["OK", "scored", "end_turn", 200, "200.0", "200 OK", "JOB_STATE_SUCCEEDED", true, "", null]), json!([])),
-        (
-            json!(["incomplete", "max_tokens", "pending", 429, "429 Too Many Requests", "rate_limit", false]),
-            json!(["unjudged-run"]),
-        ),
-        (json!(["queued", "❌", 0, {"code": 500}]), json!(["invalid-record"])),
-    ] {
-        for status in statuses.as_array().unwrap() {
-            let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"status": status, "score": 0}))];
-            let summary = Project::with(&plan(&["t"], &["m"], 1, 1), "", &records).build(i32::from(codes != json!([])));
-            assert_eq!(json!(summary.codes()), codes, "{status}");
-        }
-    }
-}
-
-#[test]
-fn a_runs_unnamed_score_does_not_stand_in_for_a_failed_judge() {
-    let mut records = vec![run("t", "m", 1, json!({"score": 1})), judgment("t", 1, json!({"reply": "cut {\"sco"}))];
-    assert_eq!(Project::with("", "", &records).build(1).finding("unjudged-run")["line"], 2);
-    records.push(judgment("t", 1, json!({"score": 1})));
-    assert_eq!(Project::with("", "", &records).build(0).cell("t", "m")["metrics"]["score"]["mean"], 1.0);
-    let refusal = json!({"reply": r#"{"error": "rate limited", "code": 429}"#});
-    records.extend([run("t", "m", 2, json!({"score": 1})), judgment("t", 2, refusal)]);
-    assert_eq!(Project::with("[[metrics]]\nname = 'score'", "", &records).build(1).finding("unjudged-run")["line"], 5);
 }
 
 #[test]
