@@ -97,13 +97,16 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
             versions.entry((grid.model(cell), judge)).or_default();
         }
     }
-    // A version beside a run's unnamed score stands for a judge only where there is no other.
-    let unnamed_counts = versions.is_empty();
+    // A run's unnamed score is published as the counting judge's, so its version is held against that judge's.
+    let of_verdicts = pairings.judge.as_deref().filter(|_| benchmark.judge.verdicts_by.is_none());
+    let credited = counted.scoring_judge().or(of_verdicts).unwrap_or(UNNAMED);
+    let mut unnamed_counts = false;
     for cell in grid.cells.iter().filter(|_| !runs.judge_version.names().is_empty()) {
         for (_, row) in cell.rows_where(Outcome::is_answer) {
-            let judge = runs.keys.judge.get(row).or(unnamed_counts.then_some(UNNAMED));
-            if let Some((judge, version)) = judge.zip(runs.judge_version.get(row)) {
+            if let Some(version) = runs.judge_version.get(row) {
+                let judge = runs.keys.judge.get(row).unwrap_or(credited);
                 versions.entry((grid.model(cell), judge)).or_default().insert(version);
+                unnamed_counts |= judge == UNNAMED;
             }
         }
     }

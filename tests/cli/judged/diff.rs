@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{answers, config, verdict};
-use crate::support::{Project, assert_near};
+use crate::support::{Project, assert_near, merged, run};
 
 #[test]
 fn diff_tests_a_win_rate_and_takes_indeterminates_at_their_worst() {
@@ -41,4 +41,27 @@ fn diff_tests_a_win_rate_and_takes_indeterminates_at_their_worst() {
     new.run(&["diff", old.path("reports").to_str().unwrap(), "reports"])
         .says("1 win rate changed")
         .says("better, +100.0");
+}
+
+#[test]
+fn changes_in_win_rate_are_adjusted_within_one_model() {
+    let built = |a_wins_under: &str| {
+        let mut records = Vec::new();
+        for (model, prompt) in ["x", "y"].into_iter().flat_map(|model| (1..=12).map(move |prompt| (model, prompt))) {
+            records.extend(["a", "b", "c"].map(|tool| run(tool, model, prompt, json!({}))));
+            records.extend([("a", "b"), ("a", "c"), ("b", "c")].map(|(a, b)| {
+                let choice = if model == a_wins_under && b == "b" { "A" } else { "B" };
+                merged(verdict(prompt, a, choice), json!({"model": model, "b": b}))
+            }));
+        }
+        let project = Project::with("", "", &records);
+        project.build(0);
+        project
+    };
+    let (old, new) = (built("neither"), built("x"));
+    let ran = new.run(&["diff", old.path("reports").to_str().unwrap(), "reports", "--format", "json"]).exits(0);
+    let diff: Value = serde_json::from_str(&ran.stdout).unwrap();
+    // Twelve of twelve has a two-sided p of 2 / 2^12, and its model has three pairs.
+    assert_near(&diff["win_rates"][0]["change"]["p_adjusted"], 3.0 * 2.0 / 4096.0, 1e-12);
+    assert_eq!(diff["win_rates"][3]["change"]["difference"], 0.0);
 }

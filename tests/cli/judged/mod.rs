@@ -265,6 +265,16 @@ fn verdicts_do_not_hide_scoring_that_gave_nothing() {
 }
 
 #[test]
+fn the_pin_holds_for_a_runs_unnamed_score_beside_a_named_judge() {
+    let own = |tool: &str| run(tool, "m", 1, json!({"score": 1, "judge_version": "1"}));
+    for judged in [judgment("web", 1, json!({"score": 1})), verdict(1, "web", "A")] {
+        let records = [own("web"), own("mcp"), judged];
+        Project::with("[judge]\nversion = '2'", "", &records).run(&["build"]).exits(1).says("error[judge-changed]");
+        assert_eq!(Project::with("[judge]\nversion = '1'", "", &records).build(0).list("judges").len(), 1);
+    }
+}
+
+#[test]
 fn a_version_on_a_run_invents_no_judge() {
     for (own, version) in [(json!(1), "2"), (Value::Null, "1")] {
         let own = run("t", "m", 1, json!({"score": own, "judge_version": version}));
