@@ -1,4 +1,4 @@
-//! Why a command could not run at all: exit status 2.
+//! Why a command could not run at all (exit status 2), and why a file could not be read.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -9,8 +9,7 @@ use std::sync::Once;
 
 pub type Result<T> = std::result::Result<T, Fatal>;
 
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{cause}")]
+#[derive(Debug, Clone)]
 pub struct Fatal {
     pub cause: String,
     pub remedy: String,
@@ -40,6 +39,29 @@ impl Fatal {
             _ => "Mend that and run the command again.",
         };
         Self::new(format!("cannot {action} {}: {error}", path.display()), remedy)
+    }
+}
+
+/// Why a file, or one record of it, could not be read.
+#[derive(Debug, Clone)]
+pub struct ReadError {
+    pub cause: String,
+    pub line: Option<u64>,
+}
+
+impl ReadError {
+    pub fn new(cause: impl Into<String>, line: Option<u64>) -> Self {
+        Self { cause: cause.into(), line }
+    }
+
+    pub fn fatal(self, path: impl Display, remedy: &str) -> Fatal {
+        Fatal::new(self.cause, remedy).at(path, self.line)
+    }
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        Self::new(format!("cannot be read: {error}"), None)
     }
 }
 

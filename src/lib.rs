@@ -12,27 +12,34 @@ mod text;
 mod stats;
 
 mod finding;
-mod format;
+
+mod secret;
+
+mod json;
+
+mod container;
 
 mod domain;
 
 mod config;
 
-mod source;
+mod input;
 
 mod store;
 
 mod query;
 
-mod analysis;
+mod figures;
 
 mod gate;
 
 mod render;
 
-mod blind;
+mod build;
 
-mod pipeline;
+mod blind;
+mod init;
+mod publish;
 
 mod cli;
 

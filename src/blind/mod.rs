@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 
 pub use files::write;
 
-use crate::analysis::{Grid, Shown};
 use crate::domain::{Outcome, PacketTarget};
 use crate::error::Result;
+use crate::figures::{Grid, Shown};
 use crate::finding::{Collector, Finding};
 use crate::gate::Report;
 use crate::store::{Answer, Tables};

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::domain::{Evidence, Metric, Outcome};
-use crate::format::time;
 use crate::gate::Report;
+use crate::json::time;
+use crate::secret;
 use crate::store::Answer;
-use crate::text::{count, list, loose, secret};
+use crate::text::{count, list, loose};
 
 /// How each field that a judge may see is read from an evidence item.
 type Shown = (&'static str, fn(&Evidence) -> Option<String>);

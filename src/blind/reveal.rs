@@ -6,8 +6,8 @@ use super::packet::Layout;
 use crate::domain::Outcome;
 use crate::finding::{Code, Collector, Notice};
 use crate::gate::Report;
+use crate::secret::excerpt;
 use crate::store::Answer;
-use crate::text::excerpt;
 
 pub fn check(report: &Report, layout: &Layout<'_>, answers: &BTreeMap<usize, Answer>, found: &mut Collector) {
     let grid = report.grid();

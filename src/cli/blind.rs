@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Exit, for_each_benchmark};
 use crate::blind::{self, Options};
+use crate::build::{self, Ingested};
 use crate::config::Config;
 use crate::error::Result;
-use crate::pipeline::{self, Ingested};
 use crate::render::escape;
 use crate::store::Destination;
 use crate::text::{count, paths};
@@ -36,8 +36,9 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     let options = Options { seed: args.seed, both_orders: args.both_orders, only_unjudged: args.unjudged };
-    for_each_benchmark(args.path.as_deref(), Some(&args.out), console, |config| {
-        let Ingested { tables, report, .. } = pipeline::ingest(config, &Destination::Scratch, &console.progress())?;
+    for_each_benchmark(args.path.as_deref(), Some(&args.out), console, |job| {
+        let config = &job.config;
+        let Ingested { tables, report, .. } = build::ingest(job, &Destination::Scratch, &console.progress())?;
         let packets = blind::packets(&report, &tables, options)?;
         let named = config.sources.iter().find_map(|source| source.key.clone());
         let key = args.key.clone().or(named.clone()).unwrap_or_else(|| config.output.join("key.json"));

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use super::{Console, Exit, report};
+use crate::build::{self, Ingested, Job};
 use crate::config::Config;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::gate::Report;
-use crate::pipeline::{self, Ingested, publish};
+use crate::publish;
 use crate::text::paths;
 
 /// Read results into tables, then write the summary, report and charts, and refresh marked blocks
@@ -28,28 +29,29 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
-    let configs = super::configs(args.path.as_deref(), args.out.as_deref(), console)?;
-    let peers: Vec<&Config> = configs.iter().flatten().collect();
+    let jobs = super::benchmarks(args.path.as_deref(), args.out.as_deref(), console)?;
+    let peers: Vec<&Config> = jobs.iter().flatten().map(|job| &job.config).collect();
     let mut worst = Exit::Yes;
-    for (index, config) in configs.iter().enumerate() {
+    for (index, job) in jobs.iter().enumerate() {
         if index > 0 {
             console.print("\n")?;
         }
-        let outcome = config.as_ref().map_err(Clone::clone).and_then(|config| one(args, config, &peers, console));
+        let outcome = job.as_ref().map_err(Clone::clone).and_then(|job| one(args, job, &peers, console));
         worst = worst.max(console.conclude(outcome));
     }
     Ok(worst)
 }
 
-fn one(args: &Args, config: &Config, peers: &[&Config], console: &Console) -> Result<Exit> {
-    let report = build(config, console).inspect_err(|_| {
+fn one(args: &Args, job: &Job, peers: &[&Config], console: &Console) -> Result<Exit> {
+    let config = &job.config;
+    let report = build(job, console).inspect_err(|_| {
         // The guard needs no results, and is needed most before there are any.
-        if let Ok(refreshed) = publish::refresh(config, None, peers) {
+        if let Ok(refreshed) = publish::refresh(job, None, peers) {
             console.findings(&refreshed.findings);
         }
     })?;
     report::show(&report, &config.output, console)?;
-    let refreshed = publish::refresh(config, Some(&report), peers)?;
+    let refreshed = publish::refresh(job, Some(&report), peers)?;
     console.findings(&refreshed.findings);
     refreshed.changed.iter().for_each(|file| console.note(&format!("Refreshed {}", paths::tidy(file).display())));
     if report.publishable().is_none() && !config.publish.files.is_empty() {
@@ -63,12 +65,15 @@ fn one(args: &Args, config: &Config, peers: &[&Config], console: &Console) -> Re
     Ok(Exit::from_answer(args.draft || (report.passes() && !refreshed.findings.iter().any(Finding::blocks))))
 }
 
-fn build(config: &Config, console: &Console) -> Result<Report> {
+fn build(job: &Job, console: &Console) -> Result<Report> {
+    let config = &job.config;
     let folder = console.claim(&config.output)?;
-    if let Some(parent) = config.output.parent().filter(|_| config.task.is_some()) {
-        pipeline::OutputFolder::retire(parent)?;
+    if job.task.is_some()
+        && let Some(parent) = config.output.parent()
+    {
+        build::OutputFolder::retire(parent)?;
     }
-    let Ingested { tables, report, .. } = pipeline::ingest(config, &folder.destination(), &console.progress())?;
-    folder.commit(&pipeline::outputs(&report, &tables)?, true)?;
+    let Ingested { tables, report, .. } = build::ingest(job, &folder.destination(), &console.progress())?;
+    folder.commit(&build::outputs(&report, &tables)?, true)?;
     Ok(report)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Console, Exit};
 use crate::config::Config;
 use crate::error::{IoContext, Result};
-use crate::pipeline::publish;
+use crate::publish;
 use crate::render::ci::{self, Checked};
 
 /// Fail unless the data is complete, every claim holds and what is published is current
@@ -31,16 +31,16 @@ enum Format {
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     // Programs get their format even when the config cannot be read.
-    let configs = super::configs(args.path.as_deref(), None, console).unwrap_or_else(|failure| vec![Err(failure)]);
-    let peers: Vec<&Config> = configs.iter().flatten().collect();
+    let jobs = super::benchmarks(args.path.as_deref(), None, console).unwrap_or_else(|failure| vec![Err(failure)]);
+    let peers: Vec<&Config> = jobs.iter().flatten().map(|job| &job.config).collect();
     let of_github =
         |name: &str| std::env::var_os(name).filter(|path| args.format == Format::Github && !path.is_empty());
     // An annotation's path starts at the checkout, whatever folder the step runs in.
     let root = PathBuf::from(of_github("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into()));
     let (mut all, mut worst) = (Vec::new(), Exit::Yes);
-    for config in &configs {
-        let checked = match config {
-            Ok(config) => publish::check(config, &peers, &root, &console.progress()),
+    for job in &jobs {
+        let checked = match job {
+            Ok(job) => publish::check(job, &peers, &root, &console.progress()),
             Err(failure) => Checked::from(failure.clone()),
         };
         if args.format == Format::Text {

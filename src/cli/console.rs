@@ -6,9 +6,9 @@ use std::path::Path;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Exit;
+use crate::build::{OutputFolder, Progress};
 use crate::error::{Fatal, Result};
 use crate::finding::Finding;
-use crate::pipeline::{OutputFolder, Progress};
 use crate::render::escape;
 use crate::render::terminal::{self, Style, Tone};
 

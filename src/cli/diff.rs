@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Console, Exit};
-use crate::analysis::diff::{self, Both, Build};
+use crate::build;
 use crate::error::{Fatal, Result};
+use crate::figures::diff::{self, Both, Build};
 use crate::gate::Report;
-use crate::pipeline;
 use crate::render::{self, markdown, terminal};
 
 /// Show what changed between two builds
@@ -53,9 +53,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
 }
 
 fn read(path: &Path) -> Result<Report> {
-    let (tables, benchmark) = pipeline::open_tables(&pipeline::built_folder(Some(path))?)?;
+    let (tables, benchmark) = build::open_tables(&build::built_folder(Some(path))?)?;
     tables.verify()?;
-    pipeline::assess(benchmark, &tables)
+    build::assess(benchmark, &tables)
 }
 
 fn build(report: &Report) -> Build<'_> {

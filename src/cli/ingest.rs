@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::{Console, Exit, for_each_benchmark};
+use crate::build::{self, Ingested};
 use crate::error::Result;
-use crate::pipeline::{self, Ingested};
 use crate::render::escape;
 use crate::text::count;
 
@@ -18,9 +18,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
-    for_each_benchmark(args.path.as_deref(), args.out.as_deref(), console, |config| {
+    for_each_benchmark(args.path.as_deref(), args.out.as_deref(), console, |job| {
+        let config = &job.config;
         let folder = console.claim(&config.output)?;
-        let Ingested { report, counts, .. } = pipeline::ingest(config, &folder.destination(), &console.progress())?;
+        let Ingested { report, counts, .. } = build::ingest(job, &folder.destination(), &console.progress())?;
         folder.commit(&[], true)?;
         let done = format!(
             "Stored {} from {} in {}",

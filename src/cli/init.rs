@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Exit};
 use crate::error::Result;
-use crate::pipeline::init::{Written, init};
+use crate::init::{Written, init};
 use crate::render::{escape, terminal};
 use crate::text::list;
 

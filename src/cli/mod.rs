@@ -19,9 +19,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::config::{Config, FILE_NAME};
+use crate::build::{Job, jobs};
+use crate::config::FILE_NAME;
 use crate::error::Result;
-use crate::pipeline;
 use console::Console;
 
 /// Turns stored benchmark results into figures, charts and a README table, and refuses incomplete data.
@@ -94,16 +94,16 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
 }
 
 /// The benchmarks at `path`. Where `path` is results, says whether the current folder's config applies.
-fn configs(path: Option<&Path>, out: Option<&Path>, console: &Console) -> Result<Vec<Result<Config>>> {
-    let configs = pipeline::configs(path, out)?;
-    if let Some((config, path)) = configs.iter().flatten().next().zip(path.map(Path::display)) {
-        if config.adopted {
+fn benchmarks(path: Option<&Path>, out: Option<&Path>, console: &Console) -> Result<Vec<Result<Job>>> {
+    let jobs = jobs(path, out)?;
+    if let Some((job, path)) = jobs.iter().flatten().next().zip(path.map(Path::display)) {
+        if job.adopted {
             console.note(&format!("Using {FILE_NAME}, which reads {path}, with all its sources."));
-        } else if config.file.is_none() && Path::new(FILE_NAME).is_file() {
+        } else if job.config.file.is_none() && Path::new(FILE_NAME).is_file() {
             console.note(&format!("Not using {FILE_NAME}, which does not read {path}."));
         }
     }
-    Ok(configs)
+    Ok(jobs)
 }
 
 /// Runs `command` on each benchmark at `path`, and gives the worst of their statuses.
@@ -111,14 +111,14 @@ fn for_each_benchmark(
     path: Option<&Path>,
     out: Option<&Path>,
     console: &Console,
-    mut command: impl FnMut(&Config) -> Result<Exit>,
+    mut command: impl FnMut(&Job) -> Result<Exit>,
 ) -> Result<Exit> {
     let mut worst = Exit::Yes;
-    for (index, config) in configs(path, out, console)?.into_iter().enumerate() {
+    for (index, job) in benchmarks(path, out, console)?.into_iter().enumerate() {
         if index > 0 {
             console.print("\n")?;
         }
-        worst = worst.max(console.conclude(config.and_then(|config| command(&config))));
+        worst = worst.max(console.conclude(job.and_then(|job| command(&job))));
     }
     Ok(worst)
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::{Console, Exit};
+use crate::build;
 use crate::error::{Fatal, Result};
-use crate::pipeline;
 use crate::query::{self, SAVED};
 use crate::render::doc::{Block, Sheet, Text};
 use crate::render::{rows, terminal};
@@ -41,7 +41,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     let sql = match saved {
         Some(saved) => saved.sql.to_owned(),
         None if given.ends_with(".sql") => {
-            crate::format::read_text(given.as_ref()).map_err(|error| error.fatal(given, "Check the path."))?
+            crate::container::read_text(given.as_ref()).map_err(|error| error.fatal(given, "Check the path."))?
         }
         None if given.contains(char::is_whitespace) => given.to_owned(),
         None => {
@@ -51,7 +51,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
             ));
         }
     };
-    let (tables, benchmark) = pipeline::open_tables(&pipeline::built_folder(args.from.as_deref())?)?;
+    let (tables, benchmark) = build::open_tables(&build::built_folder(args.from.as_deref())?)?;
     let answer = query::run(&sql, &tables)?;
     let write = match args.format {
         Format::Table => rows::table,

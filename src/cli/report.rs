@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Console, Exit};
+use crate::build;
 use crate::error::Result;
 use crate::gate::Report;
-use crate::pipeline;
 use crate::render::terminal;
 use crate::text::paths;
 
@@ -19,14 +19,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
-    let path = pipeline::built_folder(args.dir.as_deref())?;
+    let path = build::built_folder(args.dir.as_deref())?;
     // Claiming the folder clears what an interrupted build left, so it is looked at first.
-    pipeline::open_tables(&path)?;
+    build::open_tables(&path)?;
     let folder = console.claim(&path)?;
-    let (tables, benchmark) = pipeline::open_tables(&path)?;
+    let (tables, benchmark) = build::open_tables(&path)?;
     tables.verify()?;
-    let report = pipeline::assess(benchmark, &tables)?;
-    folder.commit(&pipeline::outputs(&report, &tables)?, false)?;
+    let report = build::assess(benchmark, &tables)?;
+    folder.commit(&build::outputs(&report, &tables)?, false)?;
     show(&report, &path, console)?;
     Ok(Exit::from_answer(args.draft || report.passes()))
 }

@@ -1,6 +1,6 @@
 use super::{Console, Exit};
 use crate::error::{Fatal, Result};
-use crate::format::schema::BUILT_IN;
+use crate::json::schema::BUILT_IN;
 use crate::text::suggest;
 
 /// Print one of the built-in JSON Schemas, or list them

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use super::{Console, Exit};
 use crate::error::Result;
 use crate::finding::{Collector, Finding, PlanSize};
-use crate::format::schema::Schema;
+use crate::input::Validator;
+use crate::json::schema::Schema;
 use crate::render::escape;
-use crate::source::Validator;
 use crate::text::count;
 
 /// Check records, a plan or a rubric against the JSON Schemas, with no config
@@ -26,7 +26,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     let schema = args
         .schema
         .as_ref()
-        .map(|name| Schema::built_in(name).map_or_else(|| Schema::load(name.as_ref()), Ok))
+        .map(|name| Schema::built_in(name).map_or_else(|| crate::container::read_schema(name.as_ref()), Ok))
         .transpose()?;
     let validator = Validator::new(schema);
     let mut worst = Exit::Yes;

@@ -91,7 +91,7 @@ pub fn number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Err
         return Ok(None);
     }
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-    let wrong = || D::Error::custom(format!("expected a number, not {}", crate::format::Json::from(&value).describe()));
+    let wrong = || D::Error::custom(format!("expected a number, not {}", crate::json::Json::from(&value).describe()));
     number.map(Some).ok_or_else(wrong)
 }
 

@@ -8,10 +8,10 @@ use super::explain::{explain, misplaced_key};
 use super::forms::{Form, text};
 use super::plan::{self, Origin};
 use super::{Config, Publish, Source, written};
+use crate::container::read_text;
 use crate::domain::{Benchmark, Claim, ClaimKind, Exclusion, Field, Methodology, Rule};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Waiver};
-use crate::format::read_text;
 use crate::text::{line_at, list, paths, suggest};
 
 impl Config {
@@ -70,17 +70,13 @@ impl Config {
         };
         Ok(Self {
             file: Some(path.to_owned()),
-            adopted: false,
             output: dir.join(file.output.unwrap_or_else(|| "reports".into())),
-            output_overridden: false,
             methodology: methodology_file.flatten(),
             own_files: [origin.opened(), schemas].concat(),
             benchmark,
             sources,
             publish: Publish { files: within(file.publish.files), guard: within(file.publish.guard), ..file.publish },
             dir,
-            task: None,
-            survey: Default::default(),
         })
     }
 }

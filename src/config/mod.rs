@@ -7,9 +7,7 @@ mod plan;
 mod source;
 mod written;
 
-use std::any::Any;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
 pub use source::{Competitor, Format, Source, Target};
 
@@ -22,13 +20,9 @@ pub const FILE_NAME: &str = "bench-report.toml";
 pub struct Config {
     /// The config file; none for results that were recognised without one.
     pub file: Option<PathBuf>,
-    /// Whether the command named results, and this config was taken because it reads them.
-    pub adopted: bool,
     /// The folder that its paths, and the paths in findings, are relative to.
     pub dir: PathBuf,
     pub output: PathBuf,
-    /// Whether `--out` replaced the config's own output folder.
-    pub output_overridden: bool,
     /// The methodology, when it is a file.
     pub methodology: Option<PathBuf>,
     /// The config and the files that it is made of, which a source's pattern must not take for records.
@@ -36,10 +30,6 @@ pub struct Config {
     pub benchmark: Benchmark,
     pub sources: Vec<Source>,
     pub publish: Publish,
-    /// Which of the harness tasks in its sources this stands for, once they have been split.
-    pub task: Option<usize>,
-    /// What `source` found in the files. Clones share it, so that many tasks cost one look.
-    pub survey: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
 #[derive(Debug, Clone, Default, serde::Deserialize)]
@@ -62,17 +52,13 @@ impl Config {
         };
         Self {
             file: None,
-            adopted: false,
             dir,
             output: PathBuf::from("reports"),
-            output_overridden: false,
             methodology: None,
             own_files: Vec::new(),
             benchmark: Benchmark::default(),
             sources: vec![Source { path: pattern, format, ..Source::default() }],
             publish: Publish::default(),
-            task: None,
-            survey: Arc::default(),
         }
     }
 }

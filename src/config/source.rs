@@ -10,10 +10,10 @@ use super::explain::misplaced;
 use super::written;
 use crate::domain::{Field, Retries};
 use crate::error::{Fatal, Result};
-use crate::format::Json;
-use crate::format::jq::Jq;
-use crate::format::scalar::Decimal;
-use crate::format::schema::Schema;
+use crate::json::Json;
+use crate::json::jq::Jq;
+use crate::json::scalar::Decimal;
+use crate::json::schema::Schema;
 use crate::text::suggest;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -112,7 +112,7 @@ impl Source {
         let schema = match written.schema {
             Some(name) => Some(match Schema::built_in(&name) {
                 Some(schema) => schema,
-                None => Schema::load(&dir.join(name))?,
+                None => crate::container::read_schema(&dir.join(name))?,
             }),
             None => None,
         };

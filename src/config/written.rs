@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::forms::{Form, Id, Never};
 use super::{Competitor, Format, Publish};
 use crate::domain::{Claim, JudgeSettings, Metric, ReportSettings, Retries, Rule};
-use crate::format::scalar::Decimal;
+use crate::json::scalar::Decimal;
 use crate::stats::Confidence;
 
 #[derive(Deserialize)]

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::Case;
-use crate::analysis::{Question, Side, Test, Trial};
 use crate::domain::{Claim, ClaimKind};
 use crate::error::{Fatal, Result};
+use crate::figures::{Question, Side, Test, Trial};
 use crate::finding::{Code, Collector, Notice};
 use crate::text::{count, list, suggest};
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Case;
-use crate::analysis::{Cell, Grid};
 use crate::domain::{Benchmark, Field};
+use crate::figures::{Cell, Grid};
 use crate::finding::{Code, Finding, WaiverUse};
 use crate::text::{count, list, sha256};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
-use crate::analysis::JudgeFigures;
+use crate::figures::JudgeFigures;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::stats::sign_test;
 use crate::text::{list, loose};

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
-use crate::analysis::{Cell, CellRuns};
 use crate::domain::{Field, Outcome, Rule};
+use crate::figures::{Cell, CellRuns};
 use crate::finding::{Code, Collector, Notice, Scope};
-use crate::text::{excerpt, list};
+use crate::secret::excerpt;
+use crate::text::list;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let declared = |field: Field| {

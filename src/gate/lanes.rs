@@ -6,9 +6,10 @@ use super::Case;
 use crate::domain::{Call, Evidence, Field, ItemField, Outcome, Rule};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice};
-use crate::format::Json;
+use crate::json::Json;
+use crate::secret::excerpt;
 use crate::store::Answer;
-use crate::text::{count, excerpt, list, loose};
+use crate::text::{count, list, loose};
 
 pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     copied_repeats(case, found)?;

@@ -15,9 +15,9 @@ use std::ops::Deref;
 pub use claims::{Ruling, Verdict};
 pub use disclosures::{Disclosure, Hashes};
 
-use crate::analysis::{Counted, Figures, Grid};
 use crate::domain::{Benchmark, Plan};
 use crate::error::{Fatal, Result};
+use crate::figures::{Counted, Figures, Grid};
 use crate::finding::{Code, Collector, Finding, Notice, Place, Scope, WaiverUse};
 use crate::store::{Records, Tables};
 

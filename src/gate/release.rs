@@ -3,7 +3,8 @@
 use super::Case;
 use crate::domain::{Field, Outcome};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
-use crate::text::{list, secret};
+use crate::secret;
+use crate::text::list;
 
 /// These say nothing against the data, so without `[publish]` they leave the table standing.
 pub fn concerns(code: Code) -> bool {

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use crate::domain::Value;
 use crate::error::{Fatal, Result};
+use crate::secret::mask;
 use crate::store::{Kind, Table, Tables};
-use crate::text::secret::mask;
 
 pub fn load(tables: &Tables, table: Table, columns: &[(&'static str, Kind)]) -> Result<DataFrame> {
     let rows = tables.rows(table)?;

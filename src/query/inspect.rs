@@ -12,8 +12,9 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use crate::error::{Fatal, Result};
+use crate::secret::excerpt;
 use crate::store::{Kind, Table};
-use crate::text::{excerpt, suggest};
+use crate::text::suggest;
 
 /// Functions that turn many rows into one figure. Counting rows is no figure.
 const AVERAGES: [&str; 13] = [

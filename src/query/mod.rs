@@ -10,9 +10,10 @@ use polars::sql::SQLContext;
 pub use saved::SAVED;
 
 use crate::error::{Fatal, Result, quietly};
-use crate::format::{Json, time};
+use crate::json::{Json, time};
+use crate::secret::excerpt;
 use crate::store::{Table, Tables};
-use crate::text::{excerpt, suggest};
+use crate::text::suggest;
 
 pub struct Answer {
     frame: DataFrame,

@@ -2,8 +2,8 @@
 
 use super::doc::{Block, Text};
 use super::number::{self, Digits};
-use crate::analysis::{Failures, Interval, Outlook, Trial};
 use crate::domain::{Better, Claim, ClaimKind, Metric};
+use crate::figures::{Failures, Interval, Outlook, Trial};
 use crate::gate::{Publishable, Report, Ruling, Verdict};
 use crate::text::{count, list};
 

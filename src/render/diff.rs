@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::doc::{Block, Sheet, Text};
 use super::number::{self, Digits, NONE};
 use super::summary::with_code;
-use crate::analysis::diff::{Both, CellChange, Change, Diff, Direction, Prompts, WinRate};
-use crate::analysis::{CellId, Grid};
+use crate::figures::diff::{Both, CellChange, Change, Diff, Direction, Prompts, WinRate};
+use crate::figures::{CellId, Grid};
 use crate::text::{count, list};
 
 /// Rows of one table: a comment on a pull request has a limit.

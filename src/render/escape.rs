@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::text::secret::mask;
+use crate::secret::mask;
 
 /// Characters that move the cursor, or reorder the text around them.
 fn is_hazard(c: char) -> bool {

@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter};
 
 use super::SIGNATURE;
-use crate::analysis::Figures;
 use crate::domain::{Exclusion, Fact, Metric, Model, Tool};
+use crate::figures::Figures;
 use crate::finding::{Finding, WaiverUse};
 use crate::gate::{Disclosure, Hashes, Report, Ruling};
+use crate::secret::mask;
 use crate::stats::Confidence;
-use crate::text::secret::mask;
 
 /// Goes up only if a key ever changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;

@@ -6,8 +6,9 @@ use serde::Serializer;
 
 use super::doc::{Align, Block, Sheet};
 use super::{escape, markdown, terminal};
-use crate::format::Json;
-use crate::text::{count, excerpt, secret};
+use crate::json::Json;
+use crate::secret::{self, excerpt};
+use crate::text::count;
 
 /// A table for people stops here; CSV and JSON never do.
 const TABLE_ROWS: usize = 1000;

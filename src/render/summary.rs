@@ -157,7 +157,7 @@ pub fn findings<'f>(findings: impl Iterator<Item = &'f Finding>) -> Block {
 
 /// Our messages put names in backticks.
 pub fn with_code(message: &str) -> Text {
-    let message = crate::text::secret::mask(message);
+    let message = crate::secret::mask(message);
     if message.matches('`').count() % 2 == 1 {
         return message.as_ref().into();
     }

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::escape;
-use crate::analysis::CellId;
+use crate::figures::CellId;
 
 /// The page's filters and their values.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -4,7 +4,7 @@ use super::{RowGroup, Rows, Table};
 use crate::domain::{Field, Mark, Preference, Record, RecordKind, Value};
 use crate::error::Result;
 use crate::finding::Notice;
-use crate::source::{FileInfo, Location, Sink};
+use crate::input::{FileInfo, Location, Sink};
 use crate::text::hex;
 
 /// Past this, a table's rows are compressed at once, however much a `jq` filter emits.

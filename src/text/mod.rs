@@ -1,9 +1,7 @@
 //! Small helpers on text that every layer needs.
 
-mod cues;
 mod natural;
 pub mod paths;
-pub mod secret;
 
 use std::fmt::Display;
 
@@ -48,17 +46,6 @@ pub fn list_with_rest(shown: &[String], rest: usize) -> String {
         ([head @ .., last], 0) => format!("{} and {last}", head.join(", ")),
         _ => format!("{} and {} more", shown.join(", "), grouped(rest as u64)),
     }
-}
-
-/// The start of a user's text on one line. Masking comes first, since half a key is no longer recognised.
-pub fn excerpt(text: &str, most: usize) -> String {
-    let masked = secret::mask(text);
-    let mut chars = masked.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
-    let mut out: String = chars.by_ref().take(most).collect();
-    if chars.next().is_some() {
-        out.push('…');
-    }
-    out
 }
 
 /// A name without its letter case, spacing and punctuation.
@@ -119,11 +106,5 @@ mod tests {
         assert_eq!(count(2, "category"), "2 categories");
         assert_eq!(list(["a", "b", "c"], 3), "a, b and c");
         assert_eq!(list(["a", "b", "c", "d"], 2), "a, b and 2 more");
-    }
-
-    #[test]
-    fn an_excerpt_never_holds_half_a_key() {
-        let text = format!("key ghp_{}", "aB3dE6gH9".repeat(4));
-        assert!(!excerpt(&text, 14).contains("aB3"));
     }
 }

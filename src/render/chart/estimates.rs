@@ -4,7 +4,7 @@ use super::axis::Axis;
 use super::frame::{self, Frame};
 use super::rows::{Figure, Row, RowChart, Weight};
 use super::scene::Scene;
-use crate::analysis::{Cell, Comparison, Side};
+use crate::figures::{Cell, Comparison, Side};
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::sheets;

@@ -3,11 +3,12 @@
 use super::font::{BADGE, BODY, SMALL, STRONG, TITLE};
 use super::ink::{self, Ink};
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
-use crate::analysis::{Cell, CellId, CellRuns};
 use crate::domain::{Better, Metric};
+use crate::figures::{Cell, CellId, CellRuns};
 use crate::gate::Report;
 use crate::render::escape;
-use crate::text::{count, excerpt};
+use crate::secret::excerpt;
+use crate::text::count;
 
 /// Rows or points in one chart.
 pub const MOST: usize = 400;

@@ -14,6 +14,7 @@ mod scatter;
 mod scene;
 mod shares;
 mod spreads;
+mod svg;
 
 use rayon::prelude::*;
 

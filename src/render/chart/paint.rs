@@ -2,18 +2,16 @@
 
 use std::fmt::Display;
 
-use plotters::prelude::{BitMapBackend, Color, DrawingBackend, RGBAColor, SVGBackend};
+use plotters::prelude::{BitMapBackend, Color, DrawingBackend, RGBAColor};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::font::LINE_PER_EM;
-use super::ink::{self, Ink, STYLE};
+use super::ink::{self, Ink};
 use super::scene::{Anchor, Item, Point, Scene, Shape, WIDTH};
+use super::svg::{DASH, SIZE_PER_EM, Svg};
 use crate::error::{Fatal, Result};
-use crate::render::{SIGNATURE, escape};
+use crate::render::SIGNATURE;
 
-/// plotters divides a font's size by this when it writes SVG.
-const SVG_SIZE_PER_EM: f64 = 1.24;
-const DASH: f64 = 3.0;
 /// A taller PNG is drawn at single density, to bound its memory.
 const DOUBLE_DENSITY_HEIGHT: f64 = 3000.0;
 
@@ -64,7 +62,7 @@ fn draw<B: DrawingBackend>(backend: &mut B, medium: Medium, shape: &Shape, ink: 
             };
             // A bitmap's baseline lies half a line below the point that it is given.
             let (size, down, y) = match medium {
-                Medium::Vector => (font.size * SVG_SIZE_PER_EM, VPos::Center, at.1),
+                Medium::Vector => (font.size * SIZE_PER_EM, VPos::Center, at.1),
                 Medium::Raster(_) => (font.size * LINE_PER_EM * scale, VPos::Top, at.1 - 0.28 * font.size),
             };
             backend.draw_text(text, &font.described(size).color(&colour).pos(Pos::new(across, down)), pixel((at.0, y)))
@@ -73,64 +71,21 @@ fn draw<B: DrawingBackend>(backend: &mut B, medium: Medium, shape: &Shape, ink: 
     .map_err(failed)
 }
 
-/// plotters writes one element for each shape, and knows nothing of groups, round corners or dashes.
-/// Those are put in afterwards.
 pub fn svg(scene: &Scene) -> Result<String> {
-    let (card, mut painted) = (card(scene), String::with_capacity(scene.items.len() * 160));
-    let items = || card.iter().chain(&scene.items);
-    let (width, height) = (WIDTH as u32, scene.height.round() as u32);
-    let mut backend = SVGBackend::with_string(&mut painted, (width, height));
-    for item in items() {
-        if let Item::Shape(shape, ink) = item {
-            draw(&mut backend, Medium::Vector, shape, *ink)?;
-        }
-    }
-    drop(backend);
-    let mut lines = painted.lines().skip(1);
-    let mut out = format!(
-        "<!-- {SIGNATURE}. -->\n<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"{width}\" \
-         height=\"{height}\" viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\">\n<style>{STYLE}</style>\n",
-        escape::markup(&scene.alt)
-    );
-    out.reserve(painted.len());
-    for item in items() {
+    let mut svg = Svg::new((WIDTH as u32, scene.height.round() as u32), &scene.alt);
+    for item in card(scene).iter().chain(&scene.items) {
         match item {
-            Item::Shape(Shape::Text { .. }, _) => {
-                push_tag(&mut out, lines.next().unwrap_or_default());
-                out.extend(lines.by_ref().take(2));
-            }
-            Item::Shape(shape, _) => {
-                push_tag(&mut out, lines.next().unwrap_or_default().trim_end_matches("/>"));
-                match shape {
-                    Shape::Rect { radius, .. } if *radius > 0.0 => out += &format!(" rx=\"{radius}\""),
-                    Shape::Dashes { .. } => out += &format!(" stroke-dasharray=\"{DASH}\""),
-                    _ => {}
+            Item::Shape(shape, ink) => {
+                if let Shape::Rect { radius, .. } = shape {
+                    svg.corner_radius = *radius;
                 }
-                out += "/>";
+                draw(&mut svg, Medium::Vector, shape, *ink)?;
             }
-            Item::Open { tip, view } => {
-                let view = view.as_ref().map(|view| format!(" data-view=\"{}\"", view.attribute()));
-                out += &format!("<g{}><title>{}</title>", view.unwrap_or_default(), escape::markup(tip));
-            }
-            Item::Close => out += "</g>",
-        }
-        out.push('\n');
-    }
-    Ok(out + "</svg>\n")
-}
-
-/// Leaves out the attributes that say what would hold without them.
-fn push_tag(out: &mut String, tag: &str) {
-    const DEFAULTS: [&str; 4] =
-        [r#" opacity="1""#, r#" stroke="none""#, r#" font-family="sans-serif""#, r#" text-anchor="start""#];
-    let mut kept = 0;
-    for at in memchr::memchr_iter(b' ', tag.as_bytes()) {
-        if let Some(default) = DEFAULTS.iter().find(|default| tag[at..].starts_with(**default)) {
-            *out += &tag[kept..at];
-            kept = at + default.len();
+            Item::Open { tip, view } => svg.open_group(tip, view.as_ref()),
+            Item::Close => svg.close_group(),
         }
     }
-    *out += &tag[kept..];
+    Ok(svg.finish())
 }
 
 pub fn png(scene: &Scene) -> Result<Vec<u8>> {

@@ -6,7 +6,7 @@ use super::font::{BODY, Font, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink::{self, Ink};
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
-use crate::analysis::{Interval, Spread};
+use crate::figures::{Interval, Spread};
 use crate::gate::Report;
 use crate::render::view::View;
 use crate::stats::Estimate;

@@ -5,7 +5,7 @@ use super::font::{BODY, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
-use crate::analysis::{Cell, Spread};
+use crate::figures::{Cell, Spread};
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::view::View;

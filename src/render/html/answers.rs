@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::sample::Sample;
-use crate::analysis::{Grid, PairSet};
 use crate::error::Result;
+use crate::figures::{Grid, PairSet};
 use crate::gate::Report;
 use crate::render::escape::line;
+use crate::secret;
 use crate::store::{Excerpt, Keys, Rationale, Tables};
-use crate::text::{grouped, secret};
+use crate::text::grouped;
 
 /// Text is read from at most this many stretches of the records, each of so many rows: unpacking
 /// a page of Parquet for the sake of one run is what takes the time.

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::answers::{self, Texts};
 use super::sample::Sample;
-use crate::analysis::{CellRuns, PairSet};
 use crate::domain::Outcome;
 use crate::error::Result;
+use crate::figures::{CellRuns, PairSet};
 use crate::gate::Report;
 use crate::render::doc::{Block, Text};
 use crate::render::escape::line;

@@ -1,7 +1,7 @@
 //! Which runs the page holds: all of them, unless that would make it slow.
 
-use crate::analysis::Grid;
 use crate::domain::Outcome;
+use crate::figures::Grid;
 
 const RUNS: usize = 20_000;
 /// A run with many metrics is larger.

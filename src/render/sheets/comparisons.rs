@@ -1,7 +1,7 @@
 //! Paired differences, one to a row.
 
 use super::difference_text;
-use crate::analysis::Comparison;
+use crate::figures::Comparison;
 use crate::gate::Report;
 use crate::render::doc::{Sheet, Text};
 use crate::render::number::{self, Digits, NONE};

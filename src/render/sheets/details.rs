@@ -1,8 +1,8 @@
 //! The full report's tables about each cell. Each is `None` when there is nothing to put in it.
 
 use super::{against_baseline, counted, names, score_text};
-use crate::analysis::{Cell, Side, Spread};
 use crate::domain::{Metric, Outcome};
+use crate::figures::{Cell, Side, Spread};
 use crate::gate::Report;
 use crate::render::doc::{Align, Sheet, Text};
 use crate::render::number::{self, Digits, NONE};

@@ -1,7 +1,7 @@
 //! The main table: one row for each tool and model.
 
 use super::{PARTIAL, absent, against_baseline, counted, difference_text, interval_header, names, score_text};
-use crate::analysis::{Cell, Side};
+use crate::figures::{Cell, Side};
 use crate::gate::Report;
 use crate::render::doc::{Align, Sheet, Text};
 use crate::render::number::{self, Digits, NONE};
@@ -62,7 +62,7 @@ pub fn headline(report: &Report, category: Option<&str>, width: Width) -> Sheet 
         let prompts = tally.runs.planned() / u64::from(plan.repeats);
         let lacking = || if full { absent(cell) } else { NONE.to_owned() };
         let rate = |rate: Option<f64>| rate.map_or_else(lacking, number::percent);
-        let flagged = |figure: String, spread: &crate::analysis::Spread| match full {
+        let flagged = |figure: String, spread: &crate::figures::Spread| match full {
             true => counted(figure, spread),
             false => figure + if spread.is_partial() { PARTIAL } else { "" },
         };

@@ -1,6 +1,6 @@
 //! The tables about verdicts and judges.
 
-use crate::analysis::{Pairwise, Side};
+use crate::figures::{Pairwise, Side};
 use crate::gate::Report;
 use crate::render::doc::{Sheet, Text};
 use crate::render::number::{self, NONE, percent};

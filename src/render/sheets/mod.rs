@@ -14,8 +14,8 @@ pub use judged::{agreement, judges, preferences};
 
 use super::doc::Text;
 use super::number::{self, Digits, NONE};
-use crate::analysis::{Cell, CellId, Comparison, Score, Side, Spread};
 use crate::domain::Metric;
+use crate::figures::{Cell, CellId, Comparison, Score, Side, Spread};
 use crate::gate::Report;
 
 /// Marks a figure from fewer runs than it should have.

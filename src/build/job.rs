@@ -1,0 +1,35 @@
+//! One benchmark, as a command was asked to work on it.
+
+use std::sync::Arc;
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::input::{Reader, Survey};
+
+#[derive(Clone)]
+pub struct Job {
+    pub config: Config,
+    /// Whether the command named results, and the config was taken because it reads them.
+    pub adopted: bool,
+    /// Whether `--out` replaced the config's own output folder.
+    pub redirected: bool,
+    /// Which of the harness tasks in its sources this is, once they have been split.
+    pub task: Option<usize>,
+    /// The tasks of one config share it, so that the files are looked at once.
+    survey: Arc<Survey>,
+}
+
+impl Job {
+    pub fn new(config: Config) -> Result<Self> {
+        let survey = Arc::new(Survey::of(&config)?);
+        Ok(Self { config, adopted: false, redirected: false, task: None, survey })
+    }
+
+    pub fn task_names(&self) -> Vec<&str> {
+        self.survey.task_names()
+    }
+
+    pub fn readers(&self) -> Result<Vec<Box<dyn Reader + '_>>> {
+        self.survey.readers(&self.config, self.task)
+    }
+}

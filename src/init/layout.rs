@@ -1,0 +1,99 @@
+//! Where the files of results lie, and the `path` that names them.
+
+use std::path::Path;
+
+use super::sample::{Column, Sample};
+use crate::domain::Field;
+use crate::input::Found;
+use crate::text::paths;
+
+/// More files than this are not given a source each.
+const LISTED_FILES: usize = 12;
+
+pub struct Layout {
+    /// The way from the config to the folder that holds every file.
+    base: Vec<String>,
+    /// The way on to each file.
+    files: Vec<Vec<String>>,
+    /// With its dot, if all have the same.
+    extension: String,
+    /// Whether files that hold no results lie among them.
+    mixed: bool,
+    /// Whether a folder was named, so that more files may come.
+    grows: bool,
+    /// The way to that folder, if it holds results alone.
+    folder: Option<String>,
+}
+
+impl Layout {
+    pub fn new(results: &Path, files: &[Found], others: &[Found], config_dir: &Path) -> Self {
+        let way = |file: &Found| -> Vec<String> {
+            // A link keeps its own name and place.
+            let folder = paths::relative(file.path.parent().unwrap_or(Path::new("")), config_dir);
+            folder
+                .split('/')
+                .filter(|part| !part.is_empty())
+                .map(String::from)
+                .chain([paths::name_of(&file.path)])
+                .collect()
+        };
+        let ways: Vec<Vec<String>> = files.iter().map(way).collect();
+        let shared = |way: &Vec<String>| way[..way.len() - 1].iter().zip(&ways[0]).take_while(|(a, b)| a == b).count();
+        let base = ways[0][..ways.iter().map(shared).min().unwrap_or(0)].to_vec();
+        let extension = [".jsonl.gz", ".json.gz", ".csv.gz", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt"]
+            .into_iter()
+            .find(|extension| ways.iter().all(|way| way[way.len() - 1].ends_with(extension)))
+            .unwrap_or_default();
+        let depth = |way: &Vec<String>| ways.iter().any(|ours| ours.len() == way.len());
+        let mixed = others
+            .iter()
+            .map(way)
+            .any(|way| way.starts_with(&base) && depth(&way) && way[way.len() - 1].ends_with(extension));
+        Self {
+            files: ways.iter().map(|way| way[base.len()..].to_vec()).collect(),
+            base,
+            extension: extension.to_owned(),
+            mixed,
+            grows: results.is_dir(),
+            folder: (results.is_dir()
+                && others.is_empty()
+                && !paths::resolve(config_dir).starts_with(paths::resolve(results)))
+            .then(|| paths::relative(results, config_dir)),
+        }
+    }
+
+    fn depth(&self) -> usize {
+        self.files.iter().map(Vec::len).min().unwrap_or(1)
+    }
+
+    /// Each row's file name, its folder's name, and so on upwards.
+    pub fn levels(&self, sample: &Sample) -> Vec<Column> {
+        let level = |up: usize| {
+            let name = |&file: &usize| {
+                let name = &self.files[file][self.files[file].len() - 1 - up];
+                name.strip_suffix(&self.extension).filter(|_| up == 0).unwrap_or(name).to_owned()
+            };
+            Column::of(Vec::new(), sample.files.iter().map(name))
+        };
+        (0..self.depth()).map(level).collect()
+    }
+
+    /// The sources' paths. `captures` goes with `levels`.
+    pub fn paths(&self, captures: &[Option<Field>]) -> Vec<String> {
+        let captured = captures.iter().any(Option::is_some);
+        if let Some(folder) = self.folder.as_ref().filter(|_| !captured) {
+            return vec![folder.clone()];
+        } else if !captured && (!self.grows || (self.mixed && self.files.len() <= LISTED_FILES)) {
+            return self.files.iter().map(|way| [&self.base[..], way].concat().join("/")).collect();
+        } else if !captured && self.extension.is_empty() {
+            return vec![if self.base.is_empty() { ".".to_owned() } else { self.base.join("/") }];
+        }
+        let literal = |c: char| if "*?[{".contains(c) { format!("[{c}]") } else { c.to_string() };
+        let mut parts: Vec<String> = self.base.iter().map(|part| part.chars().map(literal).collect()).collect();
+        parts.extend(self.files.iter().any(|way| way.len() > self.depth()).then(|| "**".to_owned()));
+        parts.extend(
+            captures.iter().rev().map(|field| field.map_or("*".to_owned(), |field| format!("{{{}}}", field.name()))),
+        );
+        vec![parts.join("/") + &self.extension]
+    }
+}

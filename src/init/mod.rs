@@ -1,0 +1,231 @@
+//! Looks at results and writes the config that reads them, with the plan frozen.
+
+mod frozen;
+mod identity;
+mod layout;
+mod mapping;
+mod measures;
+mod prompts;
+mod sample;
+mod text;
+mod unmapped;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::build::{Ingested, Job, Progress, ingest, slugs};
+use crate::config::{Config, FILE_NAME, Format};
+use crate::domain::Field;
+use crate::error::{Fatal, IoContext, Result};
+use crate::finding::Finding;
+use crate::input::harness::Habits;
+use crate::input::{self, Found};
+use crate::secret::excerpt;
+use crate::store::Destination;
+use crate::text::{count, list, loose, paths};
+use frozen::Frozen;
+use layout::Layout;
+use mapping::Mapping;
+use sample::{Sample, jq_key};
+
+const PROMPTS_FILE: &str = "bench-report.prompts.json";
+
+/// A config that was written.
+pub struct Written {
+    pub files: Vec<PathBuf>,
+    /// Each of our fields or settings, and what it was taken from.
+    pub guesses: Vec<(&'static str, String)>,
+    /// What the user must check. The config says the same.
+    pub doubts: Vec<String>,
+    /// What would block a build.
+    pub blocking: Vec<Finding>,
+}
+
+/// Writes a config for `results` into `dir`, or one in a subfolder for each of several harness tasks.
+pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progress) -> Result<Vec<Written>> {
+    results.metadata().doing("read", results)?;
+    refuse_to_overwrite(&dir.join(FILE_NAME))?;
+    let habits = input::recognise(results);
+    let mut bare = Config::for_results(results, habits.map_or(Format::Auto, |habits| habits.format));
+    bare.sources[0].task = task.map(String::from);
+    let bare = Job::new(bare)?;
+    let tasks = bare.task_names();
+    let name = paths::name_of(results);
+    let name =
+        if results.is_dir() { &name } else { name.split('.').find(|part| !part.is_empty()).unwrap_or("results") };
+    let mut drafts = Vec::new();
+    match (&tasks[..], task) {
+        ([], Some(_)) => {
+            return Err(Fatal::new(
+                "these results are not a harness's logs, so they have no tasks",
+                "Leave out `--task`.",
+            ));
+        }
+        ([], _) if habits.is_none() => drafts.push((name, dir.to_owned(), guess(&bare, results, dir, progress)?)),
+        ([] | [_], _) => {
+            drafts.push((tasks.first().copied().unwrap_or(name), dir.to_owned(), harness(results, dir, habits, task)))
+        }
+        _ => {
+            for (task, slug) in tasks.iter().zip(slugs(&tasks)) {
+                drafts.push((task, dir.join(&slug), harness(results, &dir.join(&slug), habits, Some(task))));
+            }
+        }
+    }
+    // Nothing is written until everything can be.
+    let mut planned = Vec::new();
+    for (name, dir, mapping) in drafts {
+        let file = dir.join(FILE_NAME);
+        refuse_to_overwrite(&file)?;
+        let Ingested { tables, report, .. } =
+            ingest(&Job::new(trial(name, &mapping, &dir)?)?, &Destination::Scratch, progress)?;
+        let mut plan = Frozen::of(&report.counted.grid);
+        if let Some(plan) = &mut plan
+            && habits.is_none_or(|habits| habits.prompts_are_fixed)
+        {
+            plan.doubts.extend(prompts::add_texts(&mut plan.prompts, &tables)?);
+        }
+        if plan.as_ref().is_some_and(Frozen::has_many_prompts) {
+            refuse_to_overwrite(&dir.join(PROMPTS_FILE))?;
+        }
+        planned.push((name, dir, mapping, plan));
+    }
+    planned.into_iter().map(|(name, dir, mapping, plan)| write(name, &dir, mapping, plan, progress)).collect()
+}
+
+/// The config with no plan, as it would read from `dir`, which need not exist yet.
+fn trial(name: &str, mapping: &Mapping, dir: &Path) -> Result<Config> {
+    let dir = paths::resolve(dir);
+    let existing = dir.ancestors().find(|folder| folder.is_dir()).unwrap_or(&dir);
+    let up = "../".repeat(dir.components().count() - existing.components().count());
+    let paths = mapping
+        .paths
+        .iter()
+        .map(|path| path.strip_prefix(&up).unwrap_or(if up.is_empty() { path } else { "." }).to_owned());
+    Config::parse(
+        &existing.join(FILE_NAME),
+        &text::config(name, &Mapping { paths: paths.collect(), ..mapping.clone() }, None),
+    )
+}
+
+fn write(
+    name: &str,
+    dir: &Path,
+    mut mapping: Mapping,
+    plan: Option<Frozen>,
+    progress: &dyn Progress,
+) -> Result<Written> {
+    if plan.is_none() {
+        mapping.doubts.push("No record could be placed, so there is no `[plan]`. Mend `fields`, then add the tools, models, prompts and repeats.".into());
+    }
+    let mut contents = vec![(dir.join(FILE_NAME), text::config(name, &mapping, plan.as_ref()))];
+    if let Some(plan) = plan {
+        if plan.has_many_prompts() {
+            contents.push((dir.join(PROMPTS_FILE), prompts::file(&plan.prompts)));
+        }
+        let sizes = [
+            (plan.tools.len(), "tool"),
+            (plan.models.len(), "model"),
+            (plan.prompts.len(), "prompt"),
+            (plan.repeats as usize, "repeat"),
+        ];
+        mapping.guesses.push(("plan", list(sizes.map(|(size, noun)| count(size, noun)), 4)));
+        mapping.guesses.extend(plan.baseline.map(|baseline| ("baseline", baseline)));
+        mapping.doubts.extend(plan.doubts);
+    }
+    fs::create_dir_all(dir).doing("create", dir)?;
+    for (path, content) in &contents {
+        File::create_new(path).and_then(|mut file| file.write_all(content.as_bytes())).doing("write", path)?;
+    }
+    let report = ingest(&Job::new(Config::load(&contents[0].0)?)?, &Destination::Scratch, progress)?.report;
+    Ok(Written {
+        files: contents.into_iter().map(|(path, _)| path).collect(),
+        guesses: mapping.guesses,
+        doubts: mapping.doubts,
+        blocking: report.findings.iter().filter(|finding| finding.blocks()).cloned().collect(),
+    })
+}
+
+fn refuse_to_overwrite(file: &Path) -> Result<()> {
+    match file.symlink_metadata() {
+        Ok(_) => Err(Fatal::new(
+            format!("{} already exists", file.display()),
+            "Edit or remove it, or choose another folder with `--out`.",
+        )),
+        Err(_) => Ok(()),
+    }
+}
+
+/// A harness's reader needs no mapping.
+fn harness(results: &Path, dir: &Path, habits: Option<&Habits>, task: Option<&str>) -> Mapping {
+    let format = habits.map_or(Format::Auto, |habits| habits.format);
+    let path = Some(paths::relative(results, dir)).filter(|path| !path.is_empty()).unwrap_or_else(|| ".".to_owned());
+    let given =
+        [("format", Some(format.as_str())), ("task", task)].into_iter().filter_map(|(key, value)| Some((key, value?)));
+    let own = "the harness's own files";
+    let (tool, model) = habits.map_or((own, own), |habits| (habits.tool_is, habits.model_is));
+    Mapping {
+        paths: vec![path],
+        keys: given.clone().map(|(key, value)| (key, value.into())).collect(),
+        guesses: given.chain([("tool", tool), ("model", model)]).map(|(key, value)| (key, value.to_owned())).collect(),
+        ..Mapping::default()
+    }
+}
+
+fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Result<Mapping> {
+    let all = input::find(&bare.config, &bare.config.sources[0])?;
+    let mut sample = Sample::read(&all);
+    if sample.columns.is_empty() {
+        // Reading them in earnest says why.
+        ingest(bare, &Destination::Scratch, progress)?;
+        return Err(Fatal::new("no records at all", "Name a file or folder of JSON, JSON Lines or CSV.")
+            .at(results.display(), None));
+    }
+    let mut mapping = Mapping::default();
+    let (files, others) = partition(all, &sample);
+    if !others.is_empty() {
+        sample = Sample::read(&files);
+        let names = list(others.iter().map(|file| &file.shown), 5);
+        mapping.doubts.push(format!("These do not look like the other results, and were not used for the guesses: {names}. See that `path` names all your results and nothing else."));
+    }
+    mapping.guesses.push(("records", count(files.len(), "file")));
+    if let Some(key) = sample.wrapper.as_deref().map(jq_key) {
+        mapping.jq.push(format!("del({key}) + {key}[]"));
+    }
+    let kind =
+        mapping::candidates(&sample, Field::Type).into_iter().find(|column| mapping::is_own(Field::Type, column));
+    let is_judged = |row: &usize| {
+        kind.and_then(|kind| kind.value(*row))
+            .is_some_and(|kind| ["judgment", "judgement", "pairwise", "verdict"].contains(&&*loose(kind)))
+    };
+    let runs: Vec<usize> = (0..sample.files.len()).filter(|row| !is_judged(row)).collect();
+    let layout = Layout::new(results, &files, &others, dir);
+    mapping.paths = layout.paths(&identity::guess(&sample, &runs, &layout, &mut mapping));
+    if identity::prompt(&sample).is_none() {
+        let seen = list(sample.columns.iter().map(|column| format!("`{}`", excerpt(&column.path(), 50))), 30);
+        mapping.doubt(&Vec::from_iter(sample.columns.iter().take(30)), format!(
+ "No field looks like the prompt's id. Add `prompt_id = \"...\"` to `fields`; the fields seen are {seen}."
+        ));
+    }
+    measures::guess(&sample, runs.len() < sample.files.len(), &mut mapping);
+    unmapped::name(&sample, &mut mapping);
+    Ok(mapping)
+}
+
+/// The files of results, and the others: those with no prompt id, or with nothing but prompts.
+fn partition(files: Vec<Found>, sample: &Sample) -> (Vec<Found>, Vec<Found>) {
+    let telling = [Field::Tool, Field::Model, Field::Score, Field::Status, Field::Error];
+    let telling: Vec<_> = telling.into_iter().flat_map(|field| mapping::candidates(sample, field)).collect();
+    let prompt = identity::prompt(sample);
+    let mut holds_results = vec![None; files.len()];
+    for (row, &file) in sample.files.iter().enumerate() {
+        let is_result = prompt.is_some_and(|prompt| prompt.value(row).is_some())
+            && telling.iter().any(|column| column.value(row).is_some());
+        holds_results[file] = holds_results[file].max(Some(is_result));
+    }
+    // A file that could not be read at all stays, so that `build` reports it.
+    let any = holds_results.contains(&Some(true));
+    let (kept, others): (Vec<_>, Vec<_>) =
+        files.into_iter().zip(holds_results).partition(|(_, holds)| !any || *holds != Some(false));
+    (kept.into_iter().map(|(file, _)| file).collect(), others.into_iter().map(|(file, _)| file).collect())
+}

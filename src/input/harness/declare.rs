@@ -1,0 +1,143 @@
+//! The plan, metrics and disclosures that a task's logs add up to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
+
+use super::log::{Fields, Log, LogCell};
+use super::tasks::Task;
+use super::values::fields;
+use crate::config::Config;
+use crate::domain::{DraftPlan, Fact, Field, Metric, Model, Prompt, Retries, Tool};
+use crate::finding::{Code, Notice, Scope};
+use crate::input::Declared;
+use crate::input::mapping::{Mapper, Origin};
+use crate::json::Json;
+use crate::limits::METRICS;
+use crate::text::{count, list, loose, natural_cmp};
+
+/// The logs of each tool and model, as the config names them. `None` if they vary within a log.
+type LogsByCell<'t> = BTreeMap<(Option<String>, Option<String>), Vec<&'t Log>>;
+
+pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> (Declared, Vec<Notice<'t>>) {
+    let mut cells = LogsByCell::new();
+    for log in &task.logs {
+        let mapper = &mappers[log.source];
+        for cell in &log.cells {
+            let ids = mapper.identify(&Json::Object(head(log, cell, mapper)), &Origin::of(&log.file));
+            cells.entry(ids).or_default().push(log);
+        }
+    }
+    let maps = |field: Field| {
+        task.logs.iter().any(|log| config.sources[log.source].fields.iter().any(|(target, _)| target.field == field))
+    };
+    let mut seen = HashSet::default();
+    let ids = task.logs.iter().flat_map(|log| &log.prompts).map(|(id, _)| id).filter(|id| seen.insert(*id));
+    let repeats = |logs: &Vec<&Log>| match logs.iter().any(|log| config.sources[log.source].number_repeats) {
+        true => logs.iter().fold(0_u32, |sum, log| sum.saturating_add(log.repeats)),
+        false => logs.iter().map(|log| log.repeats).max().unwrap_or(1),
+    };
+    let plan = DraftPlan {
+        tools: distinct(cells.keys().map(|(tool, _)| tool), Tool::new),
+        models: distinct(cells.keys().map(|(_, model)| model), Model::new),
+        prompts: (!maps(Field::PromptId)).then(|| ids.map(|id| Prompt::new(id)).collect()),
+        repeats: cells.values().map(repeats).max().filter(|_| !maps(Field::Repeat)),
+        ..DraftPlan::default()
+    };
+    let mut notes = notes(&task.logs);
+    let metrics = match maps(Field::Score) {
+        true => Some(vec![Metric::unit("score")]),
+        false if maps(Field::Scores) || config.benchmark.metrics.is_some() => None,
+        false => metrics(&task.logs, &mut notes),
+    };
+    let versions: BTreeSet<&str> = task.logs.iter().filter_map(|log| log.version.as_deref()).collect();
+    let harness = format!("{} {}", task.logs[0].harness.name, list(versions, 5));
+    let environment = vec![Fact { name: "Harness".to_owned(), value: harness.trim_end().to_owned() }];
+    let declared = Declared { name: Some(task.name.clone()), plan, metrics, environment, notes, ..Declared::default() };
+    (declared, if maps(Field::Repeat) { Vec::new() } else { reruns(cells, config) })
+}
+
+fn distinct<'a, T>(ids: impl Iterator<Item = &'a Option<String>>, make: fn(&str) -> T) -> Option<Vec<T>> {
+    let mut ids: Vec<&str> = ids.map(Option::as_deref).collect::<Option<BTreeSet<_>>>()?.into_iter().collect();
+    ids.sort_by(|a, b| natural_cmp(a, b));
+    Some(ids.into_iter().map(make).collect())
+}
+
+fn notes(logs: &[Log]) -> Vec<String> {
+    let mut totals: BTreeMap<&str, Option<usize>> = BTreeMap::new();
+    for (note, runs) in logs.iter().flat_map(|log| &log.notes).filter(|(_, runs)| *runs != Some(0)) {
+        let total = totals.entry(note).or_default();
+        *total = runs.map(|runs| runs + total.unwrap_or(0));
+    }
+    let worded = |(note, runs): (&str, Option<usize>)| match runs {
+        Some(runs) => format!("{} {note}", count(runs, "run")),
+        None => note.to_owned(),
+    };
+    totals.into_iter().map(worded).collect()
+}
+
+/// The headline, and each further metric that every scored log has on a scale from 0 to 1.
+fn metrics(logs: &[Log], notes: &mut Vec<String>) -> Option<Vec<Metric>> {
+    let scored: Vec<&Log> = logs.iter().filter(|log| !log.metrics.is_empty()).collect();
+    let (mut kept, mut left, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for (metric, _) in scored.iter().flat_map(|log| &log.metrics).filter(|(metric, _)| seen.insert(loose(&metric.name)))
+    {
+        let usable = |log: &&Log| log.metrics.iter().any(|(other, usable)| other.name == metric.name && *usable);
+        match kept.is_empty() || (kept.len() < METRICS && scored.iter().all(usable)) {
+            true => kept.push(metric.clone()),
+            false => left.push(&metric.name),
+        }
+    }
+    if !left.is_empty() {
+        notes.push(format!(
+            "Scores that only some runs have, or that are not numbers from 0 to 1, get no figure unless they are \
+             declared as metrics: {}.",
+            list(left, 10)
+        ));
+    }
+    Some(kept).filter(|kept| !kept.is_empty())
+}
+
+/// Which of two independent runs counts is the user's choice, even where their scores agree.
+fn reruns<'t>(cells: LogsByCell<'t>, config: &Config) -> Vec<Notice<'t>> {
+    let mut notices = Vec::new();
+    for ((tool, model), logs) in
+        cells.into_iter().filter(|(ids, logs)| ids.0.is_some() && ids.1.is_some() && logs.len() > 1)
+    {
+        let mut asked: BTreeMap<&str, &Log> = BTreeMap::new();
+        for log in logs {
+            let source = &config.sources[log.source];
+            let earlier = log.prompts.iter().filter_map(|(id, _)| asked.insert(id, log)).last();
+            let excluded =
+                config.benchmark.exclusions.iter().any(|e| e.covers(tool.as_deref(), model.as_deref(), None));
+            let settled = source.number_repeats || source.retries == Retries::ReplaceFailed || excluded;
+            let Some(earlier) = earlier.filter(|_| !settled) else { continue };
+            let notice = Notice::new(Code::ConflictingRecords, "two logs ran the same prompts with one tool and model")
+                .remedy(
+                    "Remove the log that should not count, count both as repeats with `number_repeats = true` in the \
+                     source, or tell their tools apart with `fields` or a `{tool}` in the source's path.",
+                )
+                .detail(format!("the other is {}", earlier.file.shown));
+            let scope =
+                Scope { tool: tool.clone().map(Into::into), model: model.clone().map(Into::into), ..Scope::default() };
+            notices.push(notice.about(scope).at(&log.file.shown, None));
+        }
+    }
+    notices
+}
+
+/// What every record of a cell has. A tool or model that the path or `set` gives comes before the log's.
+pub fn head<'l>(log: &'l Log, cell: &'l LogCell, mapper: &Mapper<'_>) -> Fields<'l> {
+    let unless_given = |field: Field, own: &'l str| {
+        let given = log.file.captures.iter().chain(&mapper.source.set).any(|(target, _)| target.field == field);
+        Json::from((!given).then_some(own))
+    };
+    let mut head = fields([
+        ("tool", unless_given(Field::Tool, &cell.tool)),
+        ("model", unless_given(Field::Model, &cell.model)),
+        ("harness", log.harness.name.into()),
+        ("harness_version", log.version.as_deref().into()),
+    ]);
+    head.extend(cell.fields.iter().cloned());
+    head
+}

@@ -1,0 +1,161 @@
+//! The run directory of the python-docs-mcp-server benchmark harness.
+
+mod cell;
+mod folder;
+mod manifest;
+mod run_files;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::interface::{Harness, Opened};
+use super::log::Habits;
+use crate::config::Format;
+use crate::domain::{DraftPlan, Metric};
+use crate::error::{ReadError, Result};
+use crate::finding::{Code, Notice};
+use crate::input::head::Head;
+use crate::input::mapping::Mapper;
+use crate::input::{Declared, Found, Reader, Sink, Work};
+use crate::text::grouped;
+use manifest::Competitor;
+use run_files::RunFiles;
+
+const TOKEN_LABEL: &str = "Claude Tokens (Normalized Payload)";
+/// About what the files of one answer hold.
+const RUN_BYTES: usize = 2500;
+
+const HABITS: Habits = Habits {
+    format: Format::DocsMcp,
+    name: "docs-mcp",
+    writes_folders: true,
+    tool_is: "the harness's own files",
+    model_is: "the harness's own files",
+    tasks_can_be_tools: false,
+    runs_in_parts: false,
+    prompts_are_fixed: true,
+};
+
+pub struct DocsMcp;
+
+impl Harness for DocsMcp {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn wrote(&self, head: &Head<'_>) -> bool {
+        [run_files::PLAN, run_files::MANIFEST].iter().any(|name| head.path.join(name).is_file())
+    }
+
+    fn open(&self, found: &Found) -> std::result::Result<Opened, ReadError> {
+        if !self.wrote(&Head::of(&found.path)) {
+            return Err(ReadError::new(format!("not a docs-mcp run directory: it has no {}", run_files::PLAN), None));
+        }
+        Ok(Opened::Benchmark(|found, mapper| Ok(Box::new(RunDirectory::open(found, mapper)?))))
+    }
+}
+
+pub struct RunDirectory<'c> {
+    found: Found,
+    mapper: Mapper<'c>,
+    competitors: Vec<Competitor>,
+    files: RunFiles,
+    declared: Declared,
+    succeeded: AtomicU64,
+    failed: AtomicU64,
+}
+
+impl<'c> RunDirectory<'c> {
+    pub fn open(found: Found, mapper: Mapper<'c>) -> Result<Self> {
+        let mut files = RunFiles::read(&found)?;
+        let (competitors, mut declared) = manifest::read(&mut files, &found, &mapper)?;
+        files.check_ids(&competitors);
+        declared.plan = DraftPlan { prompts: Some(files.prompts.clone()), repeats: Some(1), ..declared.plan };
+        declared.metrics = Some(vec![Metric { allowed: Some(vec![0.0, 0.5, 1.0]), ..Metric::unit("correctness") }]);
+        declared.token_label = Some(TOKEN_LABEL.to_owned());
+        (declared.name, declared.environment) = files.environment();
+        Ok(Self {
+            found,
+            mapper,
+            competitors,
+            files,
+            declared,
+            succeeded: AtomicU64::new(0),
+            failed: AtomicU64::new(0),
+        })
+    }
+
+    fn check_strays(&self, sink: &mut dyn Sink) {
+        let known: foldhash::HashSet<&str> = self.competitors.iter().map(|competitor| competitor.id.as_str()).collect();
+        let mut strays = BTreeMap::new();
+        for kind in cell::KINDS {
+            let folders = folder::Folder::new(self.found.path.join(kind)).names().unwrap_or_default();
+            for name in folders.into_iter().filter(|name| !known.contains(name.as_str())) {
+                if self.found.path.join(kind).join(&name).is_dir() {
+                    strays.entry(name).or_insert(kind);
+                }
+            }
+        }
+        for (name, kind) in strays {
+            let notice = Notice::new(Code::UnplannedRun, format!("`{name}` has results, but is not in the manifest"))
+                .remedy("Restore the manifest, or remove that competitor's folders.");
+            sink.notice(notice.at(shown(&self.found, &format!("{kind}/{name}")), None));
+        }
+    }
+
+    fn check_totals(&self, sink: &mut dyn Sink) {
+        let Some(summary) = &self.files.summary else { return };
+        let (succeeded, failed) = (self.succeeded.load(Ordering::Relaxed), self.failed.load(Ordering::Relaxed));
+        let planned = self.files.planned as u64;
+        let totals = [
+            ("planned_cells", planned),
+            ("correctness_denominator_cells", planned),
+            ("scored_cells", succeeded + failed),
+            ("succeeded_cells", succeeded),
+            ("failed_cells", failed),
+        ];
+        let differing: Vec<String> = totals
+            .into_iter()
+            .filter_map(|(key, counted)| {
+                let stated = summary.get(key).filter(|stated| stated.as_f64() != Some(counted as f64))?;
+                Some(format!("`{key}` is {} where the files give {}", stated.describe(), grouped(counted)))
+            })
+            .collect();
+        if !differing.is_empty() {
+            let notice = Notice::new(Code::InconsistentSource, differing.join("; "));
+            sink.notice(notice.at(shown(&self.found, run_files::SUMMARY), None));
+        }
+    }
+}
+
+impl Reader for RunDirectory<'_> {
+    fn declared(&self) -> Declared {
+        self.declared.clone()
+    }
+
+    fn size(&self) -> u64 {
+        (self.competitors.len() * self.files.prompts.len() * RUN_BYTES) as u64
+    }
+
+    fn work(&self) -> Box<dyn Iterator<Item = Work<'_>> + Send + '_> {
+        let bytes = self.files.prompts.len() * RUN_BYTES;
+        Box::new(
+            self.competitors
+                .iter()
+                .map(move |competitor| Work::new(bytes, move |sink| cell::read(self, competitor, sink))),
+        )
+    }
+
+    fn finish(&self, sink: &mut dyn Sink) {
+        self.files.read.iter().for_each(|file| sink.file(file.clone()));
+        self.files.notices.iter().for_each(|notice| sink.notice(notice.clone()));
+        self.check_strays(sink);
+        self.check_totals(sink);
+        self.mapper.finish(sink);
+    }
+}
+
+/// A file of the directory, as findings name it.
+fn shown(directory: &Found, within: &str) -> String {
+    if directory.shown.is_empty() { within.to_owned() } else { format!("{}/{within}", directory.shown) }
+}

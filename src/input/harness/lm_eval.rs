@@ -1,0 +1,293 @@
+//! lm-evaluation-harness: a results file, and a samples file beside it for each task.
+
+use std::collections::BTreeMap;
+
+use super::interface::{Harness, Opened};
+use super::log::{Body, Habits, Log, LogCell, LogRun, Visit};
+use super::values::{bounded, fields, hash, owned, plain, screen_settings, whole};
+use crate::config::Format;
+use crate::container::{self, Syntax, read_text};
+use crate::domain::{Better, Metric};
+use crate::error::ReadError;
+use crate::finding::{Code, Notice};
+use crate::input::Found;
+use crate::input::head::Head;
+use crate::json::{Json, scalar};
+use crate::text::{grouped, list, natural_cmp, paths};
+
+/// Metrics whose figure is not the mean of the samples' values, when the task names no aggregation.
+const NOT_MEANS: [&str; 9] =
+    ["perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "f1", "mcc", "bleu", "chrf", "ter"];
+
+/// A document has one line for each filter. They make one run, placed at the first of them.
+#[derive(Default)]
+struct Document {
+    question: Option<u64>,
+    /// The filter of that line.
+    filter: String,
+    scores: Vec<(String, Json<'static>)>,
+}
+
+struct Samples {
+    file: Option<Found>,
+    documents: BTreeMap<String, Document>,
+}
+
+impl Body for Samples {
+    fn file(&self) -> Option<&Found> {
+        self.file.as_ref()
+    }
+
+    fn parts(&self) -> Vec<usize> {
+        self.file.iter().map(|file| file.path.metadata().map_or(0, |meta| meta.len() as usize)).collect()
+    }
+
+    fn read(&self, _: usize, visit: Visit<'_>) -> Result<(), ReadError> {
+        let mut index = 0;
+        each_line(self.file.as_ref(), &mut |sample, line| {
+            index += 1;
+            let document = scalar::id(sample.at("doc_id")).and_then(|id| self.documents.get(&*id));
+            let run = document.filter(|document| document.filter == filter(sample)).map(|document| {
+                let scores = document.scores.iter().map(|(name, value)| (name.as_str().into(), value.clone()));
+                let request = sample.at("arguments.gen_args_0.arg_0");
+                let fields = fields([
+                    ("prompt_id", sample.at("doc_id").clone()),
+                    ("scores", Json::Object(scores.collect())),
+                    ("category", scalar::id(sample.at("doc.category")).map_or(Json::Null, Json::Text)),
+                    ("prompt_text", request.clone()),
+                    ("output", sample.path("resps.0.0").and_then(Json::as_str).into()),
+                    ("target", sample.at("target").clone()),
+                    ("doc", sample.at("doc").clone()),
+                ]);
+                LogRun { cell: 0, index, repeat: 1, fields }
+            });
+            visit(sample, line, run);
+        })
+    }
+}
+
+fn filter<'s>(sample: &'s Json<'_>) -> &'s str {
+    sample.at("filter").as_str().unwrap_or("none")
+}
+
+/// A broken line costs no other.
+fn each_line(file: Option<&Found>, visit: &mut dyn FnMut(&Json<'_>, u64)) -> Result<(), ReadError> {
+    let Some(file) = file else { return Ok(()) };
+    let mut outcome = Ok(());
+    for chunk in container::open(&file.path, Some(Syntax::Json))? {
+        for item in chunk?.parse() {
+            outcome = outcome.and(item.value.map(|sample| visit(&sample, item.line)).map_err(|(error, _)| error));
+        }
+    }
+    outcome
+}
+
+const HABITS: Habits = Habits {
+    format: Format::LmEval,
+    name: "lm-evaluation-harness",
+    writes_folders: false,
+    tool_is: "the number of shots, and the system instruction",
+    model_is: "`model_name`",
+    tasks_can_be_tools: false,
+    runs_in_parts: true,
+    // It records the whole request, which changes with the number of shots.
+    prompts_are_fixed: false,
+};
+
+pub struct LmEval;
+
+impl Harness for LmEval {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn wrote(&self, head: &Head<'_>) -> bool {
+        (head.has_object("results") && (head.has_key("n-samples") || head.holds("_stderr,") || head.holds("\"alias\"")))
+            || (head.has_object("configs") && head.holds("\"doc_to_text\""))
+            || is_samples(head)
+    }
+
+    fn open(&self, found: &Found) -> Result<Opened, ReadError> {
+        open(found).map(Opened::Logs)
+    }
+}
+
+/// Its name, `samples_TASK_TIME.jsonl`, is all that ties such a file to its results.
+fn is_samples(head: &Head<'_>) -> bool {
+    head.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"samples_"))
+        && head.has_key("doc_id")
+        && head.has_key("doc")
+}
+
+fn open(file: &Found) -> Result<Vec<Log>, ReadError> {
+    if is_samples(&Head::of(&file.path)) {
+        return Ok(Vec::new());
+    }
+    let text = read_text(&file.path)?;
+    let results = Json::parse(&text)?;
+    // `results` also lists groups of tasks, which have no samples of their own.
+    let tasks = results.at("n-samples").entries();
+    if tasks.is_empty() {
+        return Err(ReadError::new(
+            "not a results file of lm-evaluation-harness, or one too old to say what was planned: it has no `n-samples`",
+            None,
+        ));
+    }
+    let secrets = screen_settings(&results, &[]);
+    tasks.iter().map(|(task, _)| log(file, &results, task, secrets.clone())).collect()
+}
+
+/// `samples_TASK_TIME.jsonl`, for `results_TIME.json`.
+fn samples_file(results: &Found, task: &str) -> Option<Found> {
+    let own = paths::name_of(&results.path);
+    let time = own.trim_end_matches(".gz").trim_end_matches(".json").rsplit('_').next()?;
+    let names = ["", ".gz"].map(|ending| format!("samples_{task}_{time}.jsonl{ending}"));
+    let name = names.iter().find(|name| !name.contains(['/', '\\']) && results.path.with_file_name(name).is_file())?;
+    let shown = format!("{}{name}", results.shown.strip_suffix(&own).unwrap_or_default());
+    Some(Found { path: results.path.with_file_name(name), shown, captures: Vec::new() })
+}
+
+/// One of the harness's figures for a task.
+struct Figure<'r> {
+    metric: &'r str,
+    filter: &'r str,
+    name: String,
+    stated: Option<f64>,
+    is_mean: bool,
+    values: Vec<f64>,
+}
+
+fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<Figure<'r>> {
+    let figure = |(key, value): &'r (std::borrow::Cow<'_, str>, Json<'_>)| {
+        let (metric, filter) = key.split_once(',').filter(|(metric, _)| !metric.ends_with("_stderr"))?;
+        let declared =
+            config.at("metric_list").items().iter().find(|entry| entry.at("metric").as_str() == Some(metric));
+        let is_mean = match declared.and_then(|entry| entry.at("aggregation").as_str()) {
+            Some(aggregation) => aggregation == "mean",
+            None => !NOT_MEANS.contains(&metric),
+        };
+        let name = if filter == "none" { metric.to_owned() } else { key.to_string() };
+        Some(Figure { metric, filter, name, stated: value.as_f64(), is_mean, values: Vec::new() })
+    };
+    stated.entries().iter().filter_map(figure).collect()
+}
+
+fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'static>>) -> Result<Log, ReadError> {
+    let of_task = |key: &str| results.at(key).get(task).unwrap_or(&Json::Null);
+    let planned = bounded(whole(of_task("n-samples").at("effective")).unwrap_or(0))?;
+    let size = whole(of_task("n-samples").at("original")).unwrap_or(planned);
+    let samples = samples_file(file, task);
+    let mut figures = figures(of_task("results"), of_task("configs"));
+    let mut documents: BTreeMap<String, Document> = BTreeMap::new();
+    // A broken line is reported when the runs are read.
+    _ = each_line(samples.as_ref(), &mut |sample, _| {
+        let Some(id) = scalar::id(sample.at("doc_id")) else { return };
+        let document = documents.entry(id.into_owned()).or_insert_with(|| Document {
+            question: sample.at("doc_hash").as_str().map(hash),
+            filter: filter(sample).to_owned(),
+            scores: Vec::new(),
+        });
+        let applies = |figure: &&mut Figure<'_>| sample.get("filter").is_none() || figure.filter == filter(sample);
+        for figure in figures.iter_mut().filter(applies) {
+            let Some(value) = sample.get(figure.metric) else { continue };
+            let number = value.as_f64().or(value.as_bool().map(|flag| f64::from(u8::from(flag))));
+            figure.is_mean &= value.items().is_empty() && value.entries().is_empty();
+            figure.values.push(number.unwrap_or(f64::NAN));
+            let score = (figure.name.clone(), owned(value));
+            document.scores.extend((figure.is_mean && !document.scores.contains(&score)).then_some(score));
+        }
+    });
+    let (means, others): (Vec<_>, Vec<_>) = figures.into_iter().partition(|figure| figure.is_mean);
+
+    if samples.is_none() {
+        let notice = Notice::new(Code::UnfinishedRun, format!("the samples file of `{task}` is absent"));
+        notices.push(notice.remedy("Put it beside the results file, or run the harness with `--log_samples`."));
+    } else if documents.len() < planned {
+        let (held, planned) = (grouped(documents.len() as u64), grouped(planned as u64));
+        let cause = format!("the samples file of `{task}` holds {held} of its {planned} documents");
+        notices.push(Notice::new(Code::UnfinishedRun, cause).remedy("Restore the file, or run the harness again."));
+    } else {
+        let differs = |figure: &&Figure<'_>| {
+            let mean = figure.values.iter().sum::<f64>() / figure.values.len() as f64;
+            documents.len() > planned || figure.stated.is_some_and(|stated| (stated - mean).abs() > 1e-6)
+        };
+        let differing = list(means.iter().filter(differs).map(|figure| format!("`{}`", figure.name)), 5);
+        if !differing.is_empty() {
+            notices.push(Notice::new(
+                Code::InconsistentSource,
+                format!("the samples of `{task}` do not give its {differing}"),
+            ));
+        }
+    }
+    let mut notes = Vec::new();
+    if !others.is_empty() {
+        let names = list(others.iter().map(|figure| &figure.name), 10);
+        notes.push((format!("Metrics that are not means over documents get no figure: {names}."), None));
+    }
+    if planned < size {
+        let (planned, size) = (grouped(planned as u64), grouped(size as u64));
+        notes.push((format!("The harness was run on {planned} of the task's {size} documents."), None));
+    }
+
+    // Ids count from 0, unless `--samples` chose them, which is recorded nowhere.
+    let mut prompts: Vec<_> = documents.iter().map(|(id, document)| (id.clone(), document.question)).collect();
+    let absent = (0..planned).map(|id| id.to_string()).filter(|id| !documents.contains_key(id));
+    prompts.extend(absent.take(planned.saturating_sub(documents.len())).map(|id| (id, None)));
+    prompts.sort_by(|a, b| natural_cmp(&a.0, &b.0));
+    let metric = |figure: &Figure<'_>| {
+        let lower = of_task("higher_is_better").get(figure.metric).and_then(Json::as_bool) == Some(false);
+        let metric =
+            Metric { better: if lower { Better::Lower } else { Better::Higher }, ..Metric::unit(&figure.name) };
+        (metric, figure.values.iter().all(|value| (0.0..=1.0).contains(value)))
+    };
+    let shots = format!("{}-shot", whole(of_task("n-shot")).unwrap_or(0));
+    let setting = |name: &str, value: &Json<'_>| (!value.is_null()).then(|| (name.to_owned(), plain(value)));
+    let digest = |key: &str| Json::from(results.at(key).as_str().map(|sha| sha.chars().take(8).collect::<String>()));
+    Ok(Log {
+        source: 0,
+        file: file.clone(),
+        companions: samples.iter().cloned().collect(),
+        harness: &HABITS,
+        version: results.at("lm_eval_version").as_str().map(String::from),
+        task: task.to_owned(),
+        attempt: None,
+        cells: vec![LogCell {
+            tool: shots.clone(),
+            model: model(results),
+            fields: fields([
+                ("task", task.to_owned().into()),
+                ("num_fewshot", owned(of_task("n-shot"))),
+                ("model_source", owned(results.at("model_source"))),
+                ("system_instruction_version", digest("system_instruction_sha")),
+            ]),
+        }],
+        traits: [Some(("shots".to_owned(), shots)), setting("system", &digest("system_instruction_sha"))]
+            .into_iter()
+            .flatten()
+            .collect(),
+        minor_traits: [
+            setting("chat_template", &digest("chat_template_sha")),
+            setting("gen_kwargs", results.at("config.gen_kwargs")),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
+        prompts,
+        size,
+        repeats: 1,
+        metrics: means.iter().map(metric).collect(),
+        notes,
+        notices,
+        body: Box::new(Samples { file: samples, documents }),
+    })
+}
+
+/// Checkpoints of one model are different models.
+fn model(results: &Json<'_>) -> String {
+    let named = ["model_name", "model_source", "config.model"].iter().find_map(|key| scalar::id(results.at(key)));
+    let name = named.unwrap_or("unknown".into());
+    match results.at("config.model_revision").as_str().filter(|revision| *revision != "main") {
+        Some(revision) => format!("{name}@{revision}"),
+        None => name.into_owned(),
+    }
+}

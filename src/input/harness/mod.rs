@@ -1,0 +1,61 @@
+//! Results that need no config. Each harness has a reader that implements [`Harness`], and a line in the list here.
+//!
+//! Most give [`Log`]s. Logs with the same prompts make a [`Task`], and [`Logs`] reads one task.
+
+mod declare;
+mod docs_mcp;
+mod inspect;
+mod interface;
+mod lm_eval;
+mod log;
+mod logs;
+mod names;
+mod promptfoo;
+mod tasks;
+mod values;
+
+use std::path::Path;
+
+pub use interface::{Harness, NewReader, Opened};
+pub use log::{Habits, Log, Strays};
+pub use logs::Logs;
+pub use tasks::{Task, choose, tasks};
+
+use super::head::Head;
+use crate::config::Format;
+
+macro_rules! harnesses {
+    ($($format:ident => $reader:expr,)*) => {
+        const ALL: &[&dyn Harness] = &[$(&$reader,)*];
+
+        /// The harness that a source's `format` names, if it names one.
+        pub fn named(format: Format) -> Option<&'static dyn Harness> {
+            match format {
+                $(Format::$format => Some(&$reader),)*
+                Format::Auto | Format::Json | Format::Jsonl | Format::Csv => None,
+            }
+        }
+    };
+}
+
+harnesses! {
+    DocsMcp => docs_mcp::DocsMcp,
+    Inspect => inspect::Inspect,
+    Promptfoo => promptfoo::Promptfoo,
+    LmEval => lm_eval::LmEval,
+}
+
+/// The harness that wrote a file or folder.
+pub fn author_of(path: &Path) -> Option<&'static dyn Harness> {
+    let head = Head::of(path);
+    // A record in our own field names may well hold keys that a log has too.
+    if head.has_key("prompt_id") || head.has_key("tool") {
+        return None;
+    }
+    ALL.iter().copied().find(|harness| harness.wrote(&head))
+}
+
+/// Whether `path` is a folder that a harness wrote, to be read as one.
+pub fn wrote_folder(path: &Path) -> bool {
+    path.is_dir() && author_of(path).is_some_and(|harness| harness.habits().writes_folders)
+}

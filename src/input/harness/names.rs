@@ -1,0 +1,151 @@
+//! Names for tools and models that are short, distinct and free of this machine's paths.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::log::Log;
+use super::values::hash;
+use crate::json::Json;
+use crate::secret::excerpt;
+
+const LONGEST: usize = 60;
+
+/// One line of bounded length. A hash keeps apart texts that start alike.
+pub fn short(text: &str) -> String {
+    let text = text.trim();
+    match excerpt(text, LONGEST) {
+        start if start == text => start,
+        start => format!("{start} {:06x}", hash(text) >> 40),
+    }
+}
+
+/// Names each log's tool after the settings that differ between `logs`.
+pub fn name_tools(logs: &mut [Log]) {
+    fn value<'l>(log: &'l Log, key: &str) -> Option<&'l str> {
+        log.traits.iter().chain(&log.minor_traits).find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+    let keys = |pick: fn(&Log) -> &Vec<(String, String)>| -> BTreeSet<&str> {
+        logs.iter().flat_map(pick).map(|(key, _)| key.as_str()).collect()
+    };
+    let mut telling: Vec<&str> = keys(|log| &log.traits).into_iter().collect();
+    telling.retain(|key| logs.iter().any(|log| value(log, key) != value(&logs[0], key)));
+    for key in keys(|log| &log.minor_traits) {
+        let mut seen = BTreeMap::new();
+        let needed = logs.iter().any(|log| {
+            let cell: Vec<_> = telling.iter().map(|key| value(log, key)).collect();
+            *seen.entry((cell, log.cells.first().map(|cell| &cell.model))).or_insert(value(log, key)) != value(log, key)
+        });
+        telling.extend(needed.then_some(key));
+    }
+    if telling.is_empty() {
+        return;
+    }
+    let name = |log: &Log| {
+        let part = |key: &&str| {
+            let value = value(log, key)?;
+            let speaks = value.contains(char::is_alphabetic) && !["true", "false", "null"].contains(&value);
+            let alone = telling.len() == 1 || ["task", "solver", "shots"].contains(key);
+            Some(if speaks && alone { value.to_owned() } else { format!("{key}={value}") })
+        };
+        Some(telling.iter().filter_map(part).collect::<Vec<_>>().join(", ")).filter(|name| !name.is_empty())
+    };
+    let names: Vec<_> = logs.iter().map(name).collect();
+    for (log, name) in logs.iter_mut().zip(names) {
+        let name = name.unwrap_or_else(|| "default".to_owned());
+        log.cells.iter_mut().for_each(|cell| cell.tool.clone_from(&name));
+    }
+}
+
+/// Cuts each absolute path in the logs' settings to the shortest ending that no other shares.
+pub fn drop_paths(logs: &mut [Log]) {
+    let mut all = BTreeSet::new();
+    each_text(logs, &mut |text| all.extend(paths(text).map(|range| text[range].to_owned())));
+    let ending = |path: &str| {
+        let shared = |other: &String| parts(other).zip(parts(path)).take_while(|(a, b)| a == b).count();
+        let keep = all.iter().filter(|other| *other != path).map(shared).max().unwrap_or(0) + 1;
+        let mut kept: Vec<&str> = parts(path).take(keep).collect();
+        kept.reverse();
+        kept.join("/")
+    };
+    each_text(logs, &mut |text| *text = replace_paths(text, ending));
+    logs.iter_mut().flat_map(|log| &mut log.cells).for_each(|cell| cell.tool = short(&cell.tool));
+}
+
+/// `text` with each absolute path cut to its last part.
+pub fn without_paths(text: &str) -> String {
+    replace_paths(text, |path| parts(path).next().unwrap_or_default().to_owned())
+}
+
+/// From the last to the first.
+fn parts(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit(['/', '\\']).filter(|part| !part.is_empty())
+}
+
+fn replace_paths(text: &str, by: impl Fn(&str) -> String) -> String {
+    let (mut out, mut kept) = (String::new(), 0);
+    for range in paths(text) {
+        out += &text[kept..range.start];
+        kept = range.end;
+        out += &by(&text[range]);
+    }
+    out + &text[kept..]
+}
+
+fn paths(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        while at < bytes.len() {
+            let (start, before) = (at, &bytes[..at]);
+            at += 1;
+            let apart = before.last().is_none_or(|byte| b" \t\n\"'`([=,:".contains(byte));
+            let skip = match bytes[start..] {
+                [drive, b':', b'\\', ..] if apart && drive.is_ascii_alphabetic() => 2,
+                [b'/', b'/', ..] => continue,
+                // As in `hf//models/x` and `file:///x/y`, but not `https://host/x`.
+                [b'/', ..] if apart || (before.ends_with(b"/") && !before.ends_with(b":/")) => 0,
+                _ => continue,
+            };
+            let length = bytes[start + skip..].iter().take_while(|byte| !b" \t\n\"'`)],:".contains(byte)).count();
+            let range = start..start + skip + length;
+            if parts(&text[range.clone()]).count() > 1 {
+                at = range.end;
+                return Some(range);
+            }
+        }
+        None
+    })
+}
+
+fn each_text(logs: &mut [Log], change: &mut dyn FnMut(&mut String)) {
+    fn within(value: &mut Json<'_>, change: &mut dyn FnMut(&mut String)) {
+        match value {
+            Json::Text(text) => change(text.to_mut()),
+            Json::List(items) => items.iter_mut().for_each(|item| within(item, change)),
+            Json::Object(entries) => entries.iter_mut().for_each(|(_, value)| within(value, change)),
+            _ => {}
+        }
+    }
+    for cell in logs.iter_mut().flat_map(|log| &mut log.cells) {
+        change(&mut cell.tool);
+        change(&mut cell.model);
+        cell.fields.iter_mut().for_each(|(_, value)| within(value, change));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_absolute_paths_are_cut() {
+        for (text, expected) in [
+            ("OSError('/srv/data/q.txt')", "OSError('q.txt')"),
+            ("hf//models/otter/final", "hf/final"),
+            ("file:///srv/provider.js:run", "file://provider.js:run"),
+            (r"in C:\evals\task.py", "in task.py"),
+            ("https://example.org/v1/chat, 1 / 2, a/b/c, /é", "https://example.org/v1/chat, 1 / 2, a/b/c, /é"),
+        ] {
+            assert_eq!(without_paths(text), expected);
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! promptfoo's JSON output, versions 2 and 3.
+
+mod cases;
+mod row;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::interface::{Harness, Opened};
+use super::log::{Attempt, Body, Habits, Log, LogCell, LogRun, Visit};
+use super::values::{LineFinder, fields, hash, owned, plain, screen_settings, whole};
+use crate::config::Format;
+use crate::container::read_text;
+use crate::domain::Metric;
+use crate::error::ReadError;
+use crate::finding::{Code, Notice};
+use crate::input::Found;
+use crate::input::head::Head;
+use crate::json::Json;
+use crate::text::{count, grouped};
+use cases::Cases;
+use row::Ending;
+
+struct Results {
+    path: PathBuf,
+    bytes: usize,
+    columns: usize,
+    places: BTreeMap<usize, (usize, u32)>,
+    ids: Vec<String>,
+}
+
+impl Body for Results {
+    fn parts(&self) -> Vec<usize> {
+        vec![self.bytes]
+    }
+
+    fn read(&self, _: usize, visit: Visit<'_>) -> Result<(), ReadError> {
+        let text = read_text(&self.path)?;
+        let (file, mut lines, mut outcome) = (Json::parse(&text)?, LineFinder::new(&text), Ok(()));
+        for (row, index) in row::all(results(&file)).iter().zip(1..) {
+            let line = lines.of(row);
+            let cell = whole(row.at("promptIdx")).filter(|column| *column < self.columns);
+            let place = cell.zip(whole(row.at("testIdx")).and_then(|test| self.places.get(&test)));
+            if place.is_none() {
+                outcome =
+                    outcome.and(Err(ReadError::new("a row's `testIdx` or `promptIdx` is absent or wrong", Some(line))));
+            }
+            let run = place.filter(|_| row::ending(row) != Ending::Stopped).map(|(cell, &(case, repeat))| LogRun {
+                cell,
+                index,
+                repeat,
+                fields: row::record(row, &self.ids[case]),
+            });
+            visit(row, line, run);
+        }
+        outcome
+    }
+}
+
+/// The summary, which is the whole file in the oldest shape.
+fn results<'j, 'a>(file: &'j Json<'a>) -> &'j Json<'a> {
+    if file.at("results").entries().is_empty() { file } else { file.at("results") }
+}
+
+const HABITS: Habits = Habits {
+    format: Format::Promptfoo,
+    name: "promptfoo",
+    writes_folders: false,
+    tool_is: "the prompt's label",
+    model_is: "the provider",
+    tasks_can_be_tools: false,
+    runs_in_parts: false,
+    prompts_are_fixed: true,
+};
+
+pub struct Promptfoo;
+
+impl Harness for Promptfoo {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn wrote(&self, head: &Head<'_>) -> bool {
+        let has_rows = head.holds("\"namedScores\"") && head.holds("\"provider\"");
+        (head.has_key("results") || head.has_key("config"))
+            && (head.has_key("evalId") || head.holds("\"testPassCount\"") || has_rows)
+    }
+
+    fn open(&self, found: &Found) -> Result<Opened, ReadError> {
+        Ok(Opened::Logs(vec![open(found)?]))
+    }
+}
+
+fn open(found: &Found) -> Result<Log, ReadError> {
+    let text = read_text(&found.path)?;
+    let file = Json::parse(&text)?;
+    let (results, config) = (results(&file), file.at("config"));
+    let cells = cells(results.at("prompts").or(results.at("table.head.prompts")).items());
+    if cells.is_empty() {
+        return Err(ReadError::new("not promptfoo's JSON output: it lists no prompts", None));
+    }
+    let rows = row::all(results);
+    // Only current versions record `--repeat`, or how long a finished run took.
+    let current = !file.at("runtimeOptions").is_null();
+    let stated = whole(file.at("runtimeOptions.repeat").or(config.at("evaluateOptions.repeat")));
+    let mut cases = Cases::of(&rows, stated.or(current.then_some(1)).map(|repeats| repeats.max(1)));
+    let planned = cases::planned(config);
+    let size = planned.len().max(cases.all.len());
+    let endings = |wanted: Ending| rows.iter().filter(|row| row::ending(row) == wanted).count();
+
+    let mut notices = screen_settings(&file, &["results", "table"]);
+    let short = rows.len() < size.saturating_mul(cells.len()).saturating_mul(cases.repeats as usize);
+    if endings(Ending::Stopped) > 0 || (short && current && results.at("stats.durationMs").is_null()) {
+        notices.push(Notice::new(Code::UnfinishedRun, "the evaluation was stopped before every test had run"));
+        cases.complete(planned);
+    } else if cases.all.len() < size {
+        let cause = format!("only {} of the config's {} ran", grouped(cases.all.len() as u64), count(size, "test"));
+        let remedy = "Run them all. If they were filtered on purpose, waive `unfinished-run` with the reason.";
+        notices.push(Notice::new(Code::UnfinishedRun, cause).remedy(remedy));
+    }
+    notices.extend(check_totals(results.at("stats"), &rows));
+
+    let unchecked = rows.iter().filter(|row| row.at("gradingResult.reason").as_str() == Some("No assertions")).count();
+    let notes = [
+        ("had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.", unchecked),
+        ("came from a cache, and so gave no latency.", rows.iter().filter(|row| row::is_cached(row)).count()),
+    ];
+    let prompts = cases.prompts();
+    let ids = prompts.iter().map(|(id, _)| id.clone()).collect();
+    let digest = rows.iter().fold(0_u64, |sum, row| sum.wrapping_add(hash(&row.to_text())));
+    Ok(Log {
+        source: 0,
+        file: found.clone(),
+        companions: Vec::new(),
+        harness: &HABITS,
+        version: file.at("metadata.promptfooVersion").as_str().map(String::from),
+        task: config
+            .at("description")
+            .as_str()
+            .filter(|name| !name.trim().is_empty())
+            .unwrap_or("promptfoo")
+            .to_owned(),
+        attempt: file.at("evalId").as_str().map(|id| Attempt { id: id.to_owned(), rank: [0; 4], digest }),
+        traits: Vec::new(),
+        minor_traits: Vec::new(),
+        prompts,
+        size,
+        repeats: cases.repeats,
+        metrics: metrics(&rows),
+        notes: notes.map(|(note, runs)| (note.to_owned(), Some(runs))).into(),
+        notices,
+        body: Box::new(Results {
+            path: found.path.clone(),
+            bytes: text.len(),
+            columns: cells.len(),
+            places: cases.places,
+            ids,
+        }),
+        cells,
+    })
+}
+
+/// A column is one prompt with one provider. Columns that are named alike are numbered, never pooled.
+fn cells(columns: &[Json<'_>]) -> Vec<LogCell> {
+    let label = |column: &Json<'_>| plain(column.at("label").or(column.at("display")).or(column.at("raw")));
+    let numbered = |name: String, before: usize| if before == 0 { name } else { format!("{name} #{}", before + 1) };
+    let mut templates: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut met: BTreeMap<(String, String), usize> = BTreeMap::new();
+    let cell = |column: &Json<'_>| {
+        let (known, raw) = (templates.entry(label(column)).or_default(), plain(column.at("raw")));
+        let place = known.iter().position(|other| *other == raw).unwrap_or(known.len());
+        known.extend((place == known.len()).then_some(raw));
+        let (tool, provider) = (numbered(label(column), place), plain(column.at("provider")));
+        let before = *met.entry((tool.clone(), provider.clone())).and_modify(|count| *count += 1).or_insert(0);
+        let fields = fields([("provider", owned(column.at("provider"))), ("prompt_label", label(column).into())]);
+        LogCell { tool, model: numbered(provider, before), fields }
+    };
+    columns.iter().map(cell).collect()
+}
+
+fn metrics(rows: &[Json<'_>]) -> Vec<(Metric, bool)> {
+    let answered: Vec<_> = rows.iter().filter(|row| row::ending(row) == Ending::Answered).collect();
+    let mut usable: BTreeMap<String, usize> = BTreeMap::new();
+    for (name, value) in answered.iter().flat_map(|row| row::scores(row).into_iter().skip(1)) {
+        *usable.entry(name.into_owned()).or_default() +=
+            usize::from(value.as_f64().is_some_and(|n| (0.0..=1.0).contains(&n)));
+    }
+    let score = usable.remove("score").unwrap_or(0);
+    let all = [("pass".to_owned(), answered.len()), ("score".to_owned(), score)].into_iter().chain(usable);
+    all.map(|(name, runs)| (Metric::unit(&name), runs == answered.len())).collect()
+}
+
+fn check_totals(stats: &Json<'_>, rows: &[Json<'_>]) -> Option<Notice<'static>> {
+    let passed = whole(stats.at("successes"))?;
+    let total =
+        ["failures", "errors"].iter().filter_map(|key| whole(stats.at(key))).fold(passed, usize::saturating_add);
+    let counted = rows.iter().filter(|row| row.at("success").as_bool() == Some(true)).count();
+    ((passed, total) != (counted, rows.len())).then(|| {
+        let cause = format!("`stats` has {passed} of {total} passing, where the rows give {counted} of {}", rows.len());
+        Notice::new(Code::InconsistentSource, cause)
+    })
+}

@@ -1,0 +1,110 @@
+//! One result row as a record.
+
+use std::borrow::Cow;
+
+use super::cases::Case;
+use crate::input::harness::log::Fields;
+use crate::input::harness::names;
+use crate::input::harness::values::{fields, plain};
+use crate::json::{Json, scalar};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Answered,
+    Error,
+    Timeout,
+    /// The whole evaluation was stopped before this test ended.
+    Stopped,
+}
+
+/// The rows in the current shape. Version 2 keeps their order only in its table.
+pub fn all<'a>(results: &'a Json<'a>) -> Cow<'a, [Json<'a>]> {
+    let listed = results.at("results").items();
+    if results.at("table").is_null() || listed.first().is_some_and(|row| row.get("testIdx").is_some()) {
+        return listed.into();
+    }
+    let mut rows = Vec::new();
+    for (line, test) in results.at("table.body").items().iter().zip(0..) {
+        for (output, column) in line.at("outputs").items().iter().zip(0..).filter(|(output, _)| !output.is_null()) {
+            let take = |key: &str| output.at(key).clone();
+            let failed = output.at("pass").as_bool() != Some(true);
+            let cached = output.at("tokenUsage.cached").as_f64().is_some_and(|tokens| tokens > 0.0);
+            let response =
+                [("output", take("text")), ("tokenUsage", take("tokenUsage")), ("cached", Json::Bool(cached))];
+            rows.push(Json::object([
+                ("testIdx", Json::Int(test)),
+                ("promptIdx", Json::Int(column)),
+                ("testCase", line.at("test").clone()),
+                ("success", take("pass")),
+                ("score", take("score")),
+                ("namedScores", take("namedScores")),
+                ("gradingResult", take("gradingResult")),
+                ("latencyMs", take("latencyMs")),
+                ("cost", take("cost")),
+                ("error", if failed { take("text") } else { Json::Null }),
+                ("response", Json::object(response)),
+            ]));
+        }
+    }
+    rows.into()
+}
+
+/// `error` also holds the reason for a failed assertion, which is a wrong answer.
+pub fn ending(row: &Json<'_>) -> Ending {
+    let error = row.at("error").or(row.at("response.error"));
+    let failed = match row.at("failureReason").as_f64() {
+        Some(1.0) => false,
+        Some(2.0) => true,
+        _ => !row.at("response.error").is_null() || (!error.is_null() && row.at("gradingResult").is_null()),
+    };
+    let starts = |start: &str| error.as_str().is_some_and(|text| text.starts_with(start));
+    match failed {
+        false => Ending::Answered,
+        true if starts("Evaluation exceeded max duration") || starts("Aborted: ") => Ending::Stopped,
+        true if starts("Evaluation timed out") || starts("AbortError") => Ending::Timeout,
+        true => Ending::Error,
+    }
+}
+
+pub fn is_cached(row: &Json<'_>) -> bool {
+    row.at("response.cached").as_bool() == Some(true)
+}
+
+pub fn scores<'a>(row: &'a Json<'a>) -> Fields<'a> {
+    let pass =
+        Json::object([("score", row.at("success").clone()), ("rationale", row.at("gradingResult.reason").clone())]);
+    let mut scores = vec![("pass".into(), pass), ("score".into(), row.at("score").clone())];
+    scores.extend(row.at("namedScores").entries().iter().map(|(name, value)| {
+        let taken = matches!(crate::text::loose(name).as_str(), "pass" | "score");
+        (if taken { format!("named/{name}").into() } else { name.clone() }, value.clone())
+    }));
+    scores
+}
+
+pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str) -> Fields<'a> {
+    let ending = ending(row);
+    let answered = ending == Ending::Answered;
+    let status = match ending {
+        Ending::Answered => "ok",
+        Ending::Timeout => "timeout",
+        _ => "error",
+    };
+    // A provider that threw was never timed, and 0 stands for an unknown cost.
+    let timed = !is_cached(row) && (answered || row.at("latencyMs").as_f64() != Some(0.0));
+    let known = |value: &Json<'a>| if value.as_f64().is_some_and(|n| n > 0.0) { value.clone() } else { Json::Null };
+    let error = row.at("error").or(row.at("response.error"));
+    fields([
+        ("prompt_id", prompt.into()),
+        ("status", status.into()),
+        ("scores", if answered { Json::Object(scores(row)) } else { Json::Null }),
+        ("category", scalar::id(row.at("testCase.metadata.category")).map_or(Json::Null, Json::Text)),
+        ("prompt_text", Case::of(row).vars.into()),
+        ("output", row.at("response.output").clone()),
+        ("error", (!answered && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
+        ("latency_ms", if timed { row.at("latencyMs").clone() } else { Json::Null }),
+        ("tokens", known(row.at("response.tokenUsage.total"))),
+        ("cost_usd", known(row.at("cost"))),
+        ("vars", row.at("testCase.vars").or(row.at("vars")).clone()),
+        ("metadata", row.at("testCase.metadata").clone()),
+    ])
+}

@@ -1,0 +1,143 @@
+//! Sorts logs into benchmarks, by the prompts that they ask.
+
+use foldhash::HashMap;
+
+use super::log::Log;
+use super::names;
+use crate::error::{Fatal, Result};
+use crate::text::{natural_cmp, suggest};
+
+/// Logs that ask the same prompts.
+pub struct Task {
+    pub name: String,
+    pub logs: Vec<Log>,
+}
+
+/// The logs of one source that count: the last of each chain of retries, of the `wanted` task.
+pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
+    let logs = latest(logs);
+    let Some(wanted) = wanted.filter(|_| !logs.is_empty()) else { return Ok(logs) };
+    let mut tasks = group(logs);
+    if let Some(index) = tasks.iter().position(|task| task.name == wanted) {
+        return Ok(tasks.swap_remove(index).logs);
+    }
+    let remedy = suggest(wanted, tasks.iter().map(|task| task.name.as_str()));
+    let logs: Vec<Log> = tasks.into_iter().flat_map(|task| task.logs).filter(|log| log.task == wanted).collect();
+    if logs.is_empty() { Err(Fatal::new(format!("no log is of the task `{wanted}`"), remedy)) } else { Ok(logs) }
+}
+
+/// The benchmarks, with their tools named.
+pub fn tasks(logs: Vec<Log>) -> Vec<Task> {
+    let mut tasks = group(logs);
+    for task in &mut tasks {
+        names::name_tools(&mut task.logs);
+        names::drop_paths(&mut task.logs);
+    }
+    tasks
+}
+
+fn latest(mut logs: Vec<Log>) -> Vec<Log> {
+    logs.sort_by_key(|log| std::cmp::Reverse(log.attempt.as_ref().map(|attempt| attempt.rank)));
+    let mut kept: Vec<Log> = Vec::new();
+    for log in logs {
+        let replaces = |later: &&mut Log| {
+            later.attempt.as_ref().zip(log.attempt.as_ref()).is_some_and(|(later, earlier)| {
+                later.id == earlier.id && (later.rank > earlier.rank || later.digest == earlier.digest)
+            }) && later.file.captures == log.file.captures
+        };
+        match kept.iter_mut().find(replaces) {
+            Some(later) => {
+                let note = "A log that was retried or copied is replaced by its latest version.";
+                later.notes.push((note.to_owned(), None));
+                later.companions.push(log.file);
+            }
+            None => kept.push(log),
+        }
+    }
+    kept.sort_by(|a, b| natural_cmp(&a.file.shown, &b.file.shown));
+    kept
+}
+
+#[derive(Default)]
+struct Group {
+    logs: Vec<Log>,
+    questions: HashMap<String, Option<u64>>,
+}
+
+impl Group {
+    fn admits(&self, log: &Log) -> bool {
+        let first = &self.logs[0];
+        let namesakes = || self.logs.iter().filter(|other| other.task == log.task);
+        if first.harness != log.harness || (!log.harness.tasks_can_be_tools && namesakes().next().is_none()) {
+            return false;
+        }
+        let (mut shared, mut confirmed) = (0, 0);
+        for (id, question) in &log.prompts {
+            match (self.questions.get(id), question) {
+                (Some(Some(known)), Some(question)) if known != question => return false,
+                (Some(Some(_)), Some(_)) => (shared, confirmed) = (shared + 1, confirmed + 1),
+                (Some(_), _) => shared += 1,
+                (None, _) => {}
+            }
+        }
+        let headline = |log: &Log| log.metrics.first().map(|(metric, _)| metric.name.clone());
+        // A log in which every run failed has no scores, and must not leave the comparison for that.
+        let same_scorer = self.logs.iter().find_map(headline).zip(headline(log)).is_none_or(|(a, b)| a == b);
+        let is_another_part = |other: &Log| log.harness.runs_in_parts && other.traits == log.traits;
+        namesakes().any(|other| other.size == log.size && (shared > 0 || is_another_part(other)))
+            || (confirmed > 0 && first.size == log.size && same_scorer)
+    }
+
+    fn add(&mut self, log: Log) {
+        for (id, question) in &log.prompts {
+            let known = self.questions.entry(id.clone()).or_default();
+            *known = known.or(*question);
+        }
+        self.logs.push(log);
+    }
+
+    fn name(&self) -> String {
+        let mut names: Vec<&str> = self.logs.iter().map(|log| log.task.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names::short(&names::without_paths(&names.join(" + ")))
+    }
+
+    /// The settings that all its logs share and some log of `others` does not.
+    fn distinction(&self, others: &[&Group]) -> String {
+        let own = self.logs[0].traits.iter().filter(|setting| {
+            self.logs.iter().all(|log| log.traits.contains(setting))
+                && others.iter().flat_map(|group| &group.logs).any(|log| !log.traits.contains(setting))
+        });
+        let settings: Vec<String> = own.map(|(key, value)| format!("{key}={value}")).collect();
+        names::short(&names::without_paths(&settings.join(", ")))
+    }
+}
+
+fn group(logs: Vec<Log>) -> Vec<Task> {
+    let mut groups: Vec<Group> = Vec::new();
+    for log in logs {
+        let index = groups.iter().position(|group| group.admits(&log)).unwrap_or(groups.len());
+        groups.resize_with(groups.len().max(index + 1), Group::default);
+        groups[index].add(log);
+    }
+    let plain: Vec<String> = groups.iter().map(Group::name).collect();
+    let mut taken: HashMap<String, usize> = HashMap::default();
+    let name = |(group, name): (&Group, &String)| {
+        let alike: Vec<&Group> =
+            groups.iter().zip(&plain).filter(|other| other.1 == name).map(|other| other.0).collect();
+        let name = match group.distinction(&alike) {
+            settings if settings.is_empty() => name.clone(),
+            settings => format!("{name} ({settings})"),
+        };
+        match *taken.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            number => format!("{name} #{number}"),
+        }
+    };
+    let names: Vec<String> = groups.iter().zip(&plain).map(name).collect();
+    let mut tasks: Vec<Task> =
+        groups.into_iter().zip(names).map(|(group, name)| Task { name, logs: group.logs }).collect();
+    tasks.sort_by(|a, b| natural_cmp(&a.name, &b.name));
+    tasks
+}

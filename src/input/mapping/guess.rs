@@ -1,0 +1,120 @@
+//! What other harnesses call our fields. Used for advice and by `init`: `build` maps nothing unasked.
+
+use crate::domain::Field;
+use crate::json::Json;
+use crate::secret::excerpt;
+use crate::text::{list, loose};
+
+const INIT: &str = "If there is no config yet, `bench-report init PATH` writes one.";
+
+/// Without case or punctuation, the likeliest first.
+pub fn synonyms(field: Field) -> &'static [&'static str] {
+    match field {
+        Field::Tool => &[
+            "arm",
+            "condition",
+            "competitor",
+            "competitorid",
+            "variant",
+            "system",
+            "agent",
+            "agentname",
+            "setup",
+            "method",
+            "format",
+            "server",
+        ],
+        Field::Model => &["modelname", "modelid", "llm", "engine"],
+        Field::PromptId => &[
+            "questionid",
+            "instanceid",
+            "taskid",
+            "sampleid",
+            "itemid",
+            "caseid",
+            "testid",
+            "queryid",
+            "qid",
+            "task",
+            "id",
+            "question",
+            "prompt",
+        ],
+        Field::Score => &[
+            "resolved",
+            "iscorrect",
+            "correct",
+            "success",
+            "passed",
+            "pass",
+            "correctness",
+            "accuracy",
+            "grade",
+            "reward",
+        ],
+        Field::Repeat => &[
+            "run",
+            "trial",
+            "epoch",
+            "rep",
+            "repetition",
+            "replicate",
+            "iteration",
+            "runnumber",
+            "runindex",
+            "attempt",
+            "seed",
+            "runid",
+        ],
+        Field::Category => &["usecase", "subject", "topic", "domain"],
+        Field::Error => &["errormessage", "errormsg", "err", "errmsg", "errortext", "exception"],
+        Field::Output => &["response", "completion", "prediction", "actual"],
+        Field::LatencyMs => &["durationms", "elapsedms", "timems", "responsetimems", "wallclockms", "executiontimems"],
+        Field::LatencyS => &[
+            "latencyseconds",
+            "latencysec",
+            "wallclockseconds",
+            "durationseconds",
+            "durationsec",
+            "durations",
+            "elapsedseconds",
+            "elapseds",
+            "times",
+            "seconds",
+        ],
+        Field::Tokens => &["totaltokens", "tokenstotal", "tokencount", "tokensused"],
+        Field::CostUsd => &["totalcostusd", "totalcost", "cost"],
+        _ => &[],
+    }
+}
+
+/// The dotted paths of a record's plain values, to two levels.
+pub fn paths(raw: &Json<'_>) -> Vec<String> {
+    let nested = |(key, value): &(std::borrow::Cow<'_, str>, Json<'_>)| match value.entries() {
+        [] => vec![key.to_string()],
+        inner => inner.iter().map(|(name, _)| format!("{key}.{name}")).collect(),
+    };
+    raw.entries().iter().flat_map(nested).collect()
+}
+
+pub fn likely(field: Field, paths: &[String]) -> Option<&String> {
+    let last = |path: &str| loose(path.rsplit('.').next().unwrap_or(path));
+    synonyms(field).iter().find_map(|synonym| paths.iter().find(|path| last(path) == *synonym))
+}
+
+/// The fields that a record has, and the config line that would supply the `lacking` ones.
+pub fn advice(lacking: &[Field], raw: &Json<'_>) -> String {
+    let paths = paths(raw);
+    let seen =
+        format!("The fields seen are {}.", list(paths.iter().map(|path| format!("`{}`", excerpt(path, 50))), 30));
+    let wrapped =
+        raw.entries().iter().find(|(_, value)| value.items().first().is_some_and(|item| !item.entries().is_empty()));
+    if let Some((key, _)) = wrapped.filter(|_| lacking.len() > 1 && likely(Field::PromptId, &paths).is_none()) {
+        return format!("{seen} {INIT} If the records are inside `{key}`, its source needs: jq = '.[\"{key}\"][]'");
+    }
+    let pairs: Vec<String> = lacking
+        .iter()
+        .map(|&field| format!("{} = \"{}\"", field.name(), likely(field, &paths).map_or("...", String::as_str)))
+        .collect();
+    format!("{seen} {INIT} Its source needs: fields = {{ {} }} (or `set`, for a constant).", pairs.join(", "))
+}

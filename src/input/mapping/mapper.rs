@@ -1,0 +1,230 @@
+//! A source's steps, in order: `schema`, `jq`, `fields`, then path captures and `set`.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::record::{self, Conventions, Slots, invalid};
+use super::screen;
+use crate::config::{Config, Source, Target};
+use crate::container::{Located, read_text};
+use crate::domain::{Field, PacketKey, Record, RecordKind};
+use crate::error::{Fatal, ReadError, Result};
+use crate::finding::{Code, Notice, Scope};
+use crate::input::{Found, Location, Sink};
+use crate::json::Json;
+use crate::json::jq::Failure;
+use crate::json::scalar::{self, Decimal};
+
+/// Where a raw record stands.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub path: &'a str,
+    pub line: u64,
+    /// Its place in its file, from 1.
+    pub index: u64,
+    pub captures: &'a [(Target, Json<'static>)],
+    pub decimal: Decimal,
+    /// True for a CSV row, which has no types.
+    pub all_text: bool,
+    /// False when the reader has already reported something wrong with it.
+    pub sound: bool,
+}
+
+impl<'a> Origin<'a> {
+    pub fn of(file: &'a Found) -> Self {
+        Self {
+            path: &file.shown,
+            line: 1,
+            index: 1,
+            captures: &file.captures,
+            decimal: Decimal::Point,
+            all_text: false,
+            sound: true,
+        }
+    }
+
+    pub fn at(file: &'a Found, record: &Located<'_>) -> Self {
+        let Located { line, index, decimal, all_text, .. } = *record;
+        Self { line, index, decimal, all_text, ..Self::of(file) }
+    }
+}
+
+pub struct Mapper<'c> {
+    pub source: &'c Source,
+    config: &'c Config,
+    index: usize,
+    key: Option<PacketKey>,
+    /// For each of `fields`: whether any record had that path.
+    used: Vec<AtomicBool>,
+    saw_a_record: AtomicBool,
+    /// Why the `jq` filter was stopped.
+    runaway: OnceLock<String>,
+}
+
+impl<'c> Mapper<'c> {
+    pub fn new(config: &'c Config, index: usize) -> Result<Self> {
+        let source = &config.sources[index];
+        // Until `blind` has run there is no key, and no reply that needs one.
+        let key = source.key.as_ref().filter(|path| path.exists()).map(|path| {
+            let remedy = "Name the key that `bench-report blind` wrote.";
+            let text = read_text(path).map_err(|error| error.fatal(path.display(), remedy))?;
+            serde_json::from_str(&text)
+                .map_err(|error| Fatal::new(format!("not a packet key: {error}"), remedy).at(path.display(), None))
+        });
+        Ok(Self {
+            source,
+            config,
+            index,
+            key: key.transpose()?,
+            used: source.fields.iter().map(|_| AtomicBool::new(false)).collect(),
+            saw_a_record: AtomicBool::new(false),
+            runaway: OnceLock::new(),
+        })
+    }
+
+    /// Screens a raw record for secrets, and passes on the records that it gives.
+    pub fn feed(&self, raw: &Json<'_>, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        let mut hits = screen::screen(raw);
+        self.each(raw, origin, sink, &mut |record, sink| {
+            hits.drain(..).for_each(|hit| sink.notice(screen::notice(hit, record.scope(), origin.path, origin.line)));
+        });
+        hits.into_iter().for_each(|hit| sink.notice(screen::notice(hit, Scope::default(), origin.path, origin.line)));
+    }
+
+    /// Like [`Self::feed`], for a reader that has screened the files it built `raw` from.
+    pub fn feed_screened(&self, raw: &Json<'_>, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        self.each(raw, origin, sink, &mut |_, _| {});
+    }
+
+    /// The tool and model that `raw` would be given, so that a harness's plan follows the config's mapping.
+    pub fn identify(&self, raw: &Json<'_>, origin: &Origin<'_>) -> (Option<String>, Option<String>) {
+        let look = |raw: &Json<'_>| {
+            let slots = Slots::gather(raw, self.source, origin.captures, &mut |_| {});
+            let id = |field| slots.get(field).and_then(scalar::id).map(String::from);
+            (id(Field::Tool), id(Field::Model))
+        };
+        let Some(jq) = &self.source.jq else { return look(raw) };
+        let results = jq.results(raw, origin.all_text, (origin.path, origin.index)).unwrap_or_default();
+        results.first().map(look).unwrap_or_default()
+    }
+
+    /// Keeps and reports text that could not be parsed.
+    pub fn reject(&self, text: &str, error: &ReadError, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        let remedy = "Correct or remove it. If the harness is still writing this file, wait for it.";
+        self.set_aside(text, error, remedy, origin, sink);
+    }
+
+    fn set_aside(&self, text: &str, error: &ReadError, remedy: &str, origin: &Origin<'_>, sink: &mut dyn Sink) {
+        let nothing = Json::Null;
+        let slots = Slots::gather(&nothing, self.source, origin.captures, &mut |_| {});
+        let id = |field| slots.get(field).and_then(scalar::id);
+        let scope = Scope { tool: id(Field::Tool), model: id(Field::Model), prompt: id(Field::PromptId), repeat: None };
+        let notice = Notice::new(Code::InvalidRecord, &error.cause).remedy(remedy);
+        sink.notice(notice.about(scope.clone()).at(origin.path, error.line.or(Some(origin.line))));
+        for hit in screen::screen(&text.into()) {
+            sink.notice(screen::notice(hit, scope.clone(), origin.path, origin.line));
+        }
+        sink.rejected(self.location(origin), text);
+    }
+
+    /// Once the filter has hit a limit, the rest of the source is not read.
+    pub fn ran_away(&self) -> bool {
+        self.runaway.get().is_some()
+    }
+
+    pub fn finish(&self, sink: &mut dyn Sink) {
+        if let Some(cause) = self.runaway.get() {
+            sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
+        }
+        for ((target, path), used) in self.source.fields.iter().zip(&self.used) {
+            if self.saw_a_record.load(Ordering::Relaxed) && !used.load(Ordering::Relaxed) {
+                let cause = format!("no record has `{path}`, which `fields` gives for `{target}`");
+                sink.notice(self.at_source(Notice::new(Code::UnusedField, cause)));
+            }
+        }
+    }
+
+    /// Locates a notice at this source's entry in the config.
+    pub fn at_source<'n>(&'n self, notice: Notice<'n>) -> Notice<'n> {
+        match &self.config.benchmark.config {
+            Some(name) => notice.at(name, self.source.line),
+            None => notice,
+        }
+    }
+
+    fn location<'o>(&self, origin: &Origin<'o>) -> Location<'o> {
+        Location { source: self.index, path: origin.path, line: origin.line }
+    }
+
+    fn each(
+        &self,
+        raw: &Json<'_>,
+        origin: &Origin<'_>,
+        sink: &mut dyn Sink,
+        after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
+    ) {
+        let mut notices = Vec::new();
+        if let Some(key) = raw.repeated_key() {
+            notices
+                .push(invalid(format!("`{}` is given twice, with different values", crate::secret::excerpt(key, 40))));
+        }
+        if let Some(schema) = &self.source.schema {
+            let value = if origin.all_text { scalar::typed_row(raw) } else { raw.to_value() };
+            notices.extend(
+                schema.violations(&value).into_iter().map(|why| invalid(format!("the schema is not met: {why}"))),
+            );
+        }
+        let Some(jq) = &self.source.jq else { return self.emit(raw, notices, origin, sink, after) };
+        let mut emitted = false;
+        let result = jq.run(raw, origin.all_text, (origin.path, origin.index), &mut |raw| {
+            emitted = true;
+            self.emit(&raw, notices.clone(), origin, sink, after);
+        });
+        let (cause, remedy) = match result {
+            Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
+            Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),
+            // A record that the filter drops must still meet the schema.
+            Ok(()) if !emitted && !notices.is_empty() => {
+                (notices.swap_remove(0).cause.into_owned(), "Correct or remove it.")
+            }
+            Ok(()) => return,
+        };
+        self.set_aside(&raw.to_text(), &ReadError::new(cause, None), remedy, origin, sink);
+    }
+
+    fn emit(
+        &self,
+        raw: &Json<'_>,
+        mut notices: Vec<Notice<'static>>,
+        origin: &Origin<'_>,
+        sink: &mut dyn Sink,
+        after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
+    ) {
+        if !matches!(raw, Json::Object(_)) {
+            let error = ReadError::new(format!("a record must be an object, not {}", raw.describe()), None);
+            let remedy = match self.source.jq {
+                Some(_) => "Have the source's `jq` filter give objects. For the items of a list, end it with `[]`.",
+                None => "Correct or remove it, or reshape it with `jq`.",
+            };
+            return self.set_aside(&raw.to_text(), &error, remedy, origin, sink);
+        }
+        // Loading first keeps the threads from fighting over the cache line.
+        let mark = |flag: &AtomicBool| flag.load(Ordering::Relaxed) || flag.swap(true, Ordering::Relaxed);
+        mark(&self.saw_a_record);
+        let slots = Slots::gather(raw, self.source, origin.captures, &mut |mapping| _ = mark(&self.used[mapping]));
+        let conventions = Conventions {
+            decimal: self.source.decimal.unwrap_or(origin.decimal),
+            number_repeats: self.source.number_repeats,
+            timeout_ms: self.config.benchmark.plan.timeout_ms,
+            key: self.key.as_ref(),
+        };
+        let mut record = Record::new(RecordKind::Run);
+        record::build(&mut record, raw, &slots, &conventions, &mut notices);
+        record.valid = origin.sound && notices.iter().all(|notice| notice.code != Code::InvalidRecord);
+        for notice in notices {
+            sink.notice(notice.about(record.scope()).at(origin.path, Some(origin.line)));
+        }
+        sink.record(self.location(origin), &record);
+        after(&record, sink);
+    }
+}

@@ -1,0 +1,130 @@
+//! A run's evidence and tool calls.
+
+use super::Builder;
+use super::values::{self, invalid};
+use crate::domain::{Call, Evidence, Field};
+use crate::finding::Notice;
+use crate::json::{Json, scalar, time};
+use crate::text::loose;
+
+pub fn read(builder: &mut Builder<'_, '_>) {
+    for field in [Field::Evidence, Field::ToolCalls] {
+        let Some(entry @ (_, value)) = builder.entry(field) else { continue };
+        let value = values::structured(value);
+        let items = match &*value {
+            Json::List(items) => &items[..],
+            Json::Text(text) if scalar::is_blank(text) => &[],
+            Json::Text(text) if text.trim().parse::<f64>().is_err() => std::slice::from_ref(&*value),
+            Json::Object(_) => std::slice::from_ref(&*value),
+            // A count, as some harnesses record in place of the calls.
+            _ => {
+                builder.extra.push(entry);
+                continue;
+            }
+        };
+        builder.record.given.insert(field);
+        match field {
+            Field::Evidence => {
+                builder.record.evidence = items.iter().map(|item| evidence(item, builder.notices)).collect()
+            }
+            _ => {
+                builder.record.calls = match value.as_str().filter(|_| !items.is_empty()) {
+                    Some(text) => listed_calls(text),
+                    None => items.iter().map(call).collect(),
+                }
+            }
+        }
+    }
+    let record = &mut builder.record;
+    let recorded = record.given.contains(Field::Evidence) || record.given.contains(Field::ToolCalls);
+    if recorded && !record.given.contains(Field::Grounded) {
+        let fruitful = |call: &Call| {
+            call.is_error != Some(true)
+                && !matches!(call.result.as_deref().map(str::trim), Some("" | "null" | "[]" | "{}"))
+        };
+        record.set(Field::Grounded, !record.evidence.is_empty() || record.calls.iter().any(fruitful));
+    }
+}
+
+fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {
+    let mut item = Evidence::default();
+    if !matches!(raw, Json::Object(_)) {
+        let text = values::text(raw).into_owned();
+        let is_url = text.contains("://") && !text.contains(char::is_whitespace);
+        *(if is_url { &mut item.url } else { &mut item.text }) = Some(text);
+    }
+    let mut extra = Vec::new();
+    for (key, value) in raw.entries() {
+        if values::is_nothing(value) || value.as_str().is_some_and(|text| text.trim().is_empty()) {
+            continue;
+        }
+        let text =
+            |slot: &mut Option<String>| slot.is_none() && slot.replace(values::text(value).into_owned()).is_none();
+        let mut when = |slot: &mut Option<i64>| {
+            *slot = time::parse(value).map(|time| time.micros);
+            notices.extend(slot.is_none().then(|| values::unreadable_time(&format!("evidence.{key}"))));
+            slot.is_some()
+        };
+        let taken = match loose(key).as_str() {
+            "id" | "stableid" => text(&mut item.id),
+            "url" => text(&mut item.url),
+            "sourceurl" => text(&mut item.source_url),
+            "title" => text(&mut item.title),
+            "text" | "snippet" => text(&mut item.text),
+            "snapshotversion" => text(&mut item.snapshot_version),
+            "retrievedat" => when(&mut item.retrieved_at),
+            "publishedat" => when(&mut item.published_at),
+            "observedat" => when(&mut item.observed_at),
+            "snapshotat" => when(&mut item.snapshot_at),
+            _ => false,
+        };
+        extra.extend((!taken).then_some((&**key, value)));
+    }
+    Evidence { extra: values::object_text(extra), ..item }
+}
+
+/// Names in one text, as in `search, fetch`. Text that holds more than names is one call with no name.
+fn listed_calls(text: &str) -> Vec<Call> {
+    if text.contains(['(', '{', '=']) {
+        return vec![Call { arguments: Some(text.to_owned()), ..Call::default() }];
+    }
+    let names = text.split([',', ';', '|', '\n', '[', ']', '\'', '"']).map(str::trim).filter(|name| !name.is_empty());
+    names.map(|name| Call { name: Some(name.to_owned()), ..Call::default() }).collect()
+}
+
+fn call(raw: &Json<'_>) -> Call {
+    let mut call = Call { name: raw.as_str().map(String::from), ..Call::default() };
+    // The shape that chat APIs use nests the name and arguments.
+    let nested = raw.get("function").map(Json::entries).unwrap_or_default();
+    let mut extra = Vec::new();
+    for (key, value) in raw.entries().iter().filter(|(key, _)| nested.is_empty() || key != "function").chain(nested) {
+        let text =
+            |slot: &mut Option<String>| slot.is_none() && slot.replace(values::text(value).into_owned()).is_none();
+        let taken = match loose(key).as_str() {
+            "result" | "output" => text(&mut call.result),
+            _ if value.is_null() => true,
+            "name" | "tool" | "toolname" | "function" => text(&mut call.name),
+            "endpoint" | "server" => text(&mut call.endpoint),
+            "arguments" | "args" | "input" => text(&mut call.arguments),
+            "iserror" | "error" => {
+                call.is_error = call.is_error.max(Some(values::error_text(value).is_some()));
+                value.as_bool().is_some()
+            }
+            _ => false,
+        };
+        extra.extend((!taken).then_some((&**key, value)));
+    }
+    let other = |wanted: &[&str]| {
+        let found = extra.iter().find(|(key, _)| wanted.iter().any(|name| key.eq_ignore_ascii_case(name)));
+        found.and_then(|(_, value)| value.as_str())
+    };
+    // A provider's built-in tool has only a type, such as `web_search_call`.
+    let built_in = |kind: &&str| {
+        kind.strip_suffix("_call").is_some_and(|tool| !matches!(tool, "function" | "tool" | "custom_tool" | "mcp"))
+    };
+    let given = |text: &String| !text.trim().is_empty();
+    call.name = call.name.filter(given).or_else(|| other(&["type"]).filter(built_in).map(String::from));
+    call.endpoint =
+        call.endpoint.filter(given).or_else(|| other(&["url", "uri", "server_url", "base_url"]).map(String::from));
+    Call { extra: values::object_text(extra), ..call }
+}

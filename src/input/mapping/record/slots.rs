@@ -1,0 +1,139 @@
+//! Decides which raw value stands for which of our fields.
+
+use std::path::Path;
+
+use crate::config::{Source, Target};
+use crate::domain::{Field, FieldSet};
+use crate::json::Json;
+
+pub type Entry<'a> = (&'a str, &'a Json<'a>);
+
+pub struct Slots<'a> {
+    entries: [Option<Entry<'a>>; Field::COUNT],
+    pub filled: FieldSet,
+    /// Single metrics of `scores` or `preferences`, as CSV columns and `fields` give them.
+    pub marks: Vec<(Field, Entry<'a>)>,
+    /// What is not ours.
+    pub extra: Vec<Entry<'a>>,
+    /// Two spellings of one field that disagree, neither being the exact one.
+    pub clash: Option<(&'a str, &'a str)>,
+    /// The packet key that the source names, whether or not it exists.
+    pub key_file: Option<&'a Path>,
+}
+
+impl<'a> Slots<'a> {
+    /// Calls `used` with the index of each of the source's `fields` that the record has.
+    pub fn gather(
+        raw: &'a Json<'a>,
+        source: &'a Source,
+        captures: &'a [(Target, Json<'static>)],
+        used: &mut dyn FnMut(usize),
+    ) -> Self {
+        let mut slots = Self {
+            entries: [None; Field::COUNT],
+            filled: FieldSet::default(),
+            marks: Vec::new(),
+            extra: Vec::new(),
+            clash: None,
+            key_file: source.key.as_deref(),
+        };
+        let mut mapped = FieldSet::default();
+        let mut taken: Vec<&Json<'_>> = Vec::with_capacity(source.fields.len());
+        for (index, (target, path)) in source.fields.iter().enumerate() {
+            if target.metric.is_none() {
+                mapped.insert(target.field);
+                // They are one quantity, so the record's own must not outrank the mapped one.
+                if matches!(target.field, Field::LatencyMs | Field::LatencyS) {
+                    mapped.insert(Field::LatencyMs);
+                    mapped.insert(Field::LatencyS);
+                }
+            }
+            if let Some(value) = raw.get(path).or_else(|| raw.path(path)) {
+                used(index);
+                taken.push(value);
+                slots.put(target, (path, value));
+            }
+        }
+        // A key that `fields` reads keeps its own meaning only as a last resort.
+        let mut lent = Vec::new();
+        for (key, value) in raw.entries() {
+            let field = Field::exact(key);
+            if taken.iter().any(|taken| std::ptr::eq(*taken, value)) {
+                let harmless =
+                    |field: &Field| !matches!(field, Field::Type | Field::Status | Field::Error | Field::Score);
+                lent.extend(
+                    field
+                        .filter(|field| harmless(field) && !mapped.contains(*field))
+                        .map(|field| (field, (&**key, value))),
+                );
+                continue;
+            }
+            match field.or_else(|| Field::named(key)) {
+                Some(field) if !mapped.contains(field) => slots.offer(field, (key, value)),
+                _ => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
+                    Some((field @ (Field::Scores | Field::Preferences), metric)) => {
+                        slots.marks.push((field, (metric, value)))
+                    }
+                    _ => slots.extra.push((key, value)),
+                },
+            }
+        }
+        for (target, value) in captures.iter().chain(&source.set) {
+            if slots.lacks(target) {
+                slots.put(target, (target.field.name(), value));
+            }
+        }
+        for (field, entry) in lent {
+            if slots.get(field).is_none() {
+                slots.fill(field, entry);
+            }
+        }
+        slots
+    }
+
+    pub fn get(&self, field: Field) -> Option<&'a Json<'a>> {
+        self.entry(field).map(|(_, value)| value)
+    }
+
+    pub fn entry(&self, field: Field) -> Option<Entry<'a>> {
+        self.entries[field as usize]
+    }
+
+    fn lacks(&self, target: &Target) -> bool {
+        match &target.metric {
+            Some(metric) => {
+                !self.marks.iter().any(|(field, (name, _))| *field == target.field && name == metric)
+                    && self.get(target.field).and_then(|marks| marks.get(metric)).is_none()
+            }
+            // A null score is a judge's answer, and no constant may stand in for it.
+            None => self
+                .get(target.field)
+                .is_none_or(|value| value.is_null() && !target.field.null_is_a_value() && target.field != Field::Score),
+        }
+    }
+
+    fn put(&mut self, target: &'a Target, entry: Entry<'a>) {
+        match &target.metric {
+            Some(metric) => self.marks.push((target.field, (metric, entry.1))),
+            None => self.fill(target.field, entry),
+        }
+    }
+
+    fn fill(&mut self, field: Field, entry: Entry<'a>) {
+        self.entries[field as usize] = Some(entry);
+        self.filled.insert(field);
+    }
+
+    fn offer(&mut self, field: Field, entry: Entry<'a>) {
+        let Some(held) = self.entry(field) else { return self.fill(field, entry) };
+        if entry.0 == field.name() {
+            self.fill(field, entry);
+            self.extra.push(held);
+        } else {
+            if held.0 != field.name() && held.1 != entry.1 {
+                self.clash = Some((held.0, entry.0));
+            }
+            self.extra.push(entry);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Single values of a record, from whatever type they were written as.
+
+use std::borrow::Cow;
+
+use super::slots::Entry;
+use crate::domain::Status;
+use crate::finding::{Code, Notice};
+use crate::json::Json;
+use crate::json::scalar::{self, Decimal, NotANumber};
+use crate::text::loose;
+
+/// Null, or the NaN that data frames write in its place.
+pub fn is_nothing(value: &Json<'_>) -> bool {
+    matches!(value, Json::Null) || matches!(value, Json::Float(number) if number.is_nan())
+}
+
+pub fn is_blank(text: &str) -> bool {
+    scalar::is_blank(text) || ["nan", "nat"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+}
+
+/// Anything that is not text is kept as JSON.
+pub fn text<'a>(value: &'a Json<'_>) -> Cow<'a, str> {
+    match value {
+        Json::Text(text) => Cow::Borrowed(text),
+        Json::Float(number) => number.to_string().into(),
+        other => other.to_text().into(),
+    }
+}
+
+pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Result<f64, Notice<'static>> {
+    let read = match value.as_str() {
+        Some(text) => scalar::number(text, decimal, whole),
+        None => value.as_f64().ok_or(NotANumber::Other),
+    };
+    read.map_err(|why| match why {
+        NotANumber::Ambiguous => {
+            invalid(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
+                .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
+        }
+        NotANumber::Other => invalid(format!("`{key}` is {}, not a number", value.describe()))
+            .remedy("Write a number or null, or convert the value with `fields` or `jq`."),
+    })
+}
+
+/// The amount in text such as `$0.02`.
+pub fn dollars(text: &str) -> Option<Json<'_>> {
+    let text = text.trim_start();
+    text.strip_prefix('$').or_else(|| text.strip_prefix("US$")).map(|amount| amount.trim_start().into())
+}
+
+/// `None` for the many ways of writing "no error".
+pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
+    match value {
+        Json::Text(text) if is_blank(text) || scalar::boolean(value) == Some(false) => None,
+        Json::Bool(false) | Json::Int(0) => None,
+        Json::List(items) if items.is_empty() => None,
+        Json::Object(entries) if entries.iter().all(|(_, value)| value.is_null()) => None,
+        _ => Some(text(value.get("message").filter(|message| !message.is_null()).unwrap_or(value))),
+    }
+}
+
+/// A judge's status is often that of the API call behind it. `None` for one that could mean either.
+pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
+    #[rustfmt::skip]
+    const WORKED: [&str; 14] = [
+        "true", "judged", "scored", "graded", "rated", "evaluated", "valid", "parsed", "final", "stop", "stopsequence",
+        "endturn", "tooluse", "toolcalls",
+    ];
+    #[rustfmt::skip]
+    const FAILED: [&str; 18] = [
+        "false", "error", "fail", "timeout", "timedout", "expired", "refus", "incomplete", "invalid", "abort",
+        "pending", "truncat", "blocked", "unpars", "maxtokens", "length", "contentfilter", "ratelimit",
+    ];
+    let text = text(status);
+    let (word, code) = (loose(&text), text.trim_start().split(|c: char| !c.is_ascii_digit()).next());
+    match (Status::parse(&word), code.and_then(|digits| digits.parse::<u16>().ok())) {
+        _ if matches!(status, Json::List(_) | Json::Object(_)) => None,
+        (Some(known), _) => Some(known != Status::Ok),
+        (_, Some(400..600)) => Some(true),
+        _ if FAILED.iter().any(|part| word.contains(part)) => Some(true),
+        (_, Some(200 | 201)) => Some(false),
+        _ => (WORKED.contains(&word.as_str()) || word.ends_with("statesucceeded") || is_blank(&text)).then_some(false),
+    }
+}
+
+pub fn unreadable_time(key: &str) -> Notice<'static> {
+    Notice::new(Code::UnreadableTime, format!("`{key}` is not a time, or reads as two different dates"))
+}
+
+/// Says that a record cannot count. The mapper adds its place.
+pub fn invalid(cause: String) -> Notice<'static> {
+    Notice::new(Code::InvalidRecord, cause)
+}
+
+/// A list or object that a CSV cell holds as JSON text; anything else as it is.
+pub fn structured<'a>(value: &'a Json<'a>) -> Cow<'a, Json<'a>> {
+    let embedded =
+        value.as_str().filter(|text| text.trim_start().starts_with(['[', '{'])).and_then(|text| Json::parse(text).ok());
+    embedded.map_or(Cow::Borrowed(value), Cow::Owned)
+}
+
+/// The entries as a JSON object with sorted keys; `None` if there are none.
+pub fn object_text(mut entries: Vec<Entry<'_>>) -> Option<String> {
+    if entries.is_empty() {
+        return None;
+    }
+    entries.sort_by_key(|(key, _)| *key);
+    let mut out = Vec::with_capacity(128);
+    serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut out), entries).ok()?;
+    String::from_utf8(out).ok()
+}

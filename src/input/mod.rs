@@ -1,0 +1,16 @@
+//! A config's sources to typed records: finding the files, reading them, and mapping their fields to ours.
+
+mod files;
+pub mod harness;
+mod head;
+pub mod mapping;
+mod pattern;
+mod plain;
+mod reader;
+mod survey;
+mod validate;
+
+pub use files::{Found, find};
+pub use reader::{Declared, FileInfo, Location, Reader, Sink, Work};
+pub use survey::{Survey, recognise};
+pub use validate::Validator;

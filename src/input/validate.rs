@@ -1,0 +1,100 @@
+//! Checks a file for a harness author: against the schemas, and against all that ingesting would find.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::mapping::{Mapper, Origin};
+use super::{FileInfo, Found, Location, Sink};
+use crate::config::{Config, Format};
+use crate::container;
+use crate::domain::Record;
+use crate::error::{Fatal, Result};
+use crate::finding::{Code, Collector, Notice, Severity};
+use crate::json::schema::{BUILT_IN, Schema};
+use crate::json::{Json, scalar};
+
+pub struct Validator {
+    chosen: Option<Schema>,
+    built_in: BTreeMap<&'static str, Schema>,
+}
+
+impl Validator {
+    pub fn new(chosen: Option<Schema>) -> Self {
+        let wanted = BUILT_IN.iter().filter(|_| chosen.is_none());
+        Self { built_in: wanted.filter_map(|(name, _)| Some((*name, Schema::built_in(name)?))).collect(), chosen }
+    }
+
+    /// Returns how many records the file has.
+    pub fn file(&self, path: &Path, found: &mut Collector) -> Result<u64> {
+        let container = container::open(path, None)
+            .map_err(|error| error.fatal(path.display(), "Name a JSON, JSON Lines or CSV file."))?;
+        let config = Config::for_results(path, Format::Auto);
+        let mapper = Mapper::new(&config, 0)?;
+        let file = Found { path: path.to_owned(), shown: path.display().to_string(), captures: Vec::new() };
+        let mut records = 0;
+        for chunk in container {
+            let chunk = match chunk {
+                Ok(chunk) => chunk,
+                Err(error) => {
+                    let notice = Notice::new(Code::UnreadableFile, error.cause).remedy("Restore the file.");
+                    found.add(notice.at(&file.shown, error.line));
+                    return Ok(records);
+                }
+            };
+            for record in chunk.parse() {
+                records += 1;
+                let (origin, mut sink) = (Origin::at(&file, &record), Notices { found, refused: false });
+                match &record.value {
+                    Ok(raw) => self.record(raw, &mapper, &origin, &mut sink),
+                    Err((error, text)) => mapper.reject(text, error, &origin, &mut sink),
+                }
+            }
+        }
+        if records == 0 {
+            return Err(Fatal::new("no records at all", "Name a file that holds results.").at(path.display(), None));
+        }
+        Ok(records)
+    }
+
+    fn record(&self, raw: &Json<'_>, mapper: &Mapper<'_>, origin: &Origin<'_>, sink: &mut Notices<'_>) {
+        let has = |key: &str| raw.get(key).is_some();
+        let name = match raw.get("type").and_then(Json::as_str) {
+            Some(kind @ ("judgment" | "pairwise")) => kind,
+            _ if has("prompt_id") => "run",
+            _ if has("format_version") && has("cells") => "summary",
+            _ if has("tools") || has("prompts") => "plan",
+            _ if has("metrics") && !has("model") => "rubric",
+            _ if has("packet_id") => "judgment",
+            _ => "run",
+        };
+        // Ingesting explains a fault better than a schema does, so it speaks first.
+        if self.chosen.is_none() && matches!(name, "run" | "judgment" | "pairwise") && !has("packet_id") {
+            mapper.feed(raw, origin, sink);
+        }
+        let Some(schema) = self.chosen.as_ref().or(self.built_in.get(name)).filter(|_| !sink.refused) else { return };
+        let value = if origin.all_text { scalar::typed_row(raw) } else { raw.to_value() };
+        for why in schema.violations(&value) {
+            let notice = Notice::new(Code::InvalidRecord, format!("the schema is not met: {why}"))
+                .remedy("Correct it. `bench-report schema` prints the built-in schemas.");
+            sink.notice(notice.at(origin.path, Some(origin.line)));
+        }
+    }
+}
+
+struct Notices<'f> {
+    found: &'f mut Collector,
+    refused: bool,
+}
+
+impl Sink for Notices<'_> {
+    fn record(&mut self, _: Location<'_>, _: &Record<'_>) {}
+
+    fn rejected(&mut self, _: Location<'_>, _: &str) {}
+
+    fn notice(&mut self, notice: Notice<'_>) {
+        self.refused |= notice.severity == Severity::Error;
+        self.found.add(notice);
+    }
+
+    fn file(&mut self, _: FileInfo<'_>) {}
+}

@@ -1,0 +1,252 @@
+//! Runs a jq filter on a record, within limits and with no access to anything but that record.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use jaq_core::data::{DataT, HasLut};
+use jaq_core::load::{self, Arena, File, Loader};
+use jaq_core::{Compiler, Ctx, Lut, Vars};
+use jaq_json::{Num, Val};
+
+use super::{Json, scalar};
+use crate::limits::{JQ_BYTES, JQ_RECORDS, JQ_STEPS, JQ_STEPS_PER_BYTE};
+use crate::secret::excerpt;
+
+/// These read the environment, the clock or the local zone, or act on the process.
+const BARRED: [&str; 12] = [
+    "env",
+    "now",
+    "localtime",
+    "strflocaltime",
+    "halt",
+    "halt_error",
+    "stderr",
+    "stderr_empty",
+    "debug",
+    "debug_empty",
+    "input",
+    "inputs",
+];
+
+/// The built-in `range` yields without evaluating anything, so it would escape the step count.
+const PRELUDE: &str = "def range_($a; $b; $c): range($a; $b; $c); \
+    def range($a; $b; $c): range_($a; $b; $c) | .; \
+    def range($a; $b): range($a; $b; 1); def range($b): range(0; $b; 1); ";
+
+/// A filter may use this much of its thread's stack.
+const STACK_BYTES: usize = 1 << 20;
+/// What that thread needs. A filter can nest a value once for each of its steps, and freeing that
+/// value recurses. Only what is touched becomes memory.
+pub const THREAD_STACK_BYTES: usize = 256 << 20;
+const DEPTH: usize = 127;
+
+pub struct Jq(jaq_core::Filter<Metered>);
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The filter raised an error on this record.
+    Raised(String),
+    /// It ran away, and is likely to do so on the next record too.
+    Limit(String),
+}
+
+impl Jq {
+    pub fn compile(filter: &str) -> Result<Self, String> {
+        let code = format!("{PRELUDE}{filter}");
+        let defs = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
+        let funs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
+        let arena = Arena::default();
+        let modules = Loader::new(defs.filter(|def| !BARRED.contains(&def.name)))
+            .load(&arena, File { code: code.as_str(), path: () })
+            .map_err(|errors| errors.first().map(|(_, error)| syntax_error(error)).unwrap_or_default())?;
+        Compiler::default()
+            .with_funs(funs.filter(|fun| !BARRED.contains(&fun.0)))
+            .with_global_vars(["$path", "$index"])
+            .compile(modules)
+            .map(Self)
+            .map_err(|errors| match errors.iter().flat_map(|(_, names)| names).next() {
+                Some((name, kind)) => format!("the {} `{name}` is not available", kind.as_str()),
+                None => "it does not compile".to_owned(),
+            })
+    }
+
+    /// All the results, from a thread of its own.
+    pub fn results(
+        &self,
+        record: &Json<'_>,
+        all_text: bool,
+        place: (&str, u64),
+    ) -> Result<Vec<Json<'static>>, Failure> {
+        let gather = || {
+            let mut results = Vec::new();
+            self.run(record, all_text, place, &mut |json| results.push(json.into_owned())).map(|()| results)
+        };
+        let gathered = std::thread::scope(|scope| {
+            std::thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn_scoped(scope, gather).ok()?.join().ok()
+        });
+        gathered.unwrap_or_else(|| Err(Failure::Limit("`jq` cannot start within the limit on memory".to_owned())))
+    }
+
+    /// Passes each result to `emit`. `all_text` says that the record is a CSV row, whose text is given types.
+    /// The calling thread needs a stack of [`THREAD_STACK_BYTES`].
+    pub fn run(
+        &self,
+        record: &Json<'_>,
+        all_text: bool,
+        (path, index): (&str, u64),
+        emit: &mut dyn FnMut(Json<'_>),
+    ) -> Result<(), Failure> {
+        let mut size = 0;
+        let input = to_val(record, all_text, &mut size);
+        let meter = Meter {
+            lut: &self.0.lut,
+            steps: Cell::new(JQ_STEPS + JQ_STEPS_PER_BYTE * size as u64),
+            stack: std::ptr::from_ref(&size).addr(),
+        };
+        let vars = Vars::new([Val::from(path.to_owned()), Val::Num(Num::from_integral(index))]);
+        let evaluate = AssertUnwindSafe(|| {
+            let mut room = JQ_BYTES;
+            for (emitted, result) in self.0.id.run((Ctx::<Metered>::new(&meter, vars), input)).enumerate() {
+                let value = result.map_err(|stop| {
+                    let message = stop.get_err().map(|error| error.to_string()).unwrap_or_default();
+                    Failure::Raised(format!("`jq` failed: {}", excerpt(&message, 120)))
+                })?;
+                let json = from_val(&value, 0, &mut room).filter(|_| emitted < JQ_RECORDS).ok_or_else(|| {
+                    let limit = format!("{JQ_RECORDS} records, {} MiB or {DEPTH} levels", JQ_BYTES >> 20);
+                    Failure::Limit(format!("`jq` emits more than the limit of {limit} for one record"))
+                })?;
+                emit(json);
+            }
+            Ok(())
+        });
+        catch_unwind(evaluate)
+            .unwrap_or_else(|_| Err(Failure::Limit("`jq` loops or recurses past the limit for one record".to_owned())))
+    }
+}
+
+fn syntax_error(error: &load::Error<&str>) -> String {
+    let (expected, found) = match error {
+        load::Error::Lex(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
+        load::Error::Parse(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
+        load::Error::Io(_) => return "it cannot import modules".to_owned(),
+    }
+    .unwrap_or_default();
+    match found {
+        "" => format!("expected {expected} at the end"),
+        _ => format!("expected {expected} at `{}`", excerpt(found, 30)),
+    }
+}
+
+struct Metered;
+
+impl DataT for Metered {
+    type V<'a> = Val;
+    type Data<'a> = &'a Meter<'a>;
+}
+
+/// jaq fetches its table at every step, which is the one place where a runaway filter can be stopped.
+struct Meter<'a> {
+    lut: &'a Lut<Metered>,
+    steps: Cell<u64>,
+    /// An address near the base of the stack.
+    stack: usize,
+}
+
+impl<'a> HasLut<'a, Metered> for &'a Meter<'a> {
+    fn lut(&self) -> &'a Lut<Metered> {
+        let left = self.steps.get();
+        if left == 0 || std::ptr::from_ref(&left).addr().abs_diff(self.stack) > STACK_BYTES {
+            // Unlike a panic, this prints nothing.
+            resume_unwind(Box::new(()));
+        }
+        self.steps.set(left - 1);
+        self.lut
+    }
+}
+
+fn to_val(json: &Json<'_>, all_text: bool, size: &mut usize) -> Val {
+    *size += 8;
+    match json {
+        Json::Null => Val::Null,
+        Json::Bool(flag) => Val::Bool(*flag),
+        Json::Int(number) => Val::Num(Num::from_integral(*number)),
+        Json::Float(number) => Val::Num(Num::Float(*number)),
+        Json::Text(text) if all_text => match scalar::typed(Json::from(&**text)) {
+            // This form keeps the spelling, so the id `1.10` survives the filter.
+            Json::Float(_) => Val::Num(Num::Dec(text.to_string().into())),
+            typed => to_val(&typed, false, size),
+        },
+        Json::Text(text) => {
+            *size += text.len();
+            Val::from(text.to_string())
+        }
+        Json::List(items) => items.iter().map(|item| to_val(item, all_text, size)).collect(),
+        Json::Object(entries) => Val::obj(
+            entries.iter().map(|(key, value)| (Val::from(key.to_string()), to_val(value, all_text, size))).collect(),
+        ),
+    }
+}
+
+/// `None` once the value is too deep or has used up `room`.
+fn from_val<'v>(value: &'v Val, depth: usize, room: &mut usize) -> Option<Json<'v>> {
+    *room = room.checked_sub(32).filter(|_| depth <= DEPTH)?;
+    Some(match value {
+        Val::Null => Json::Null,
+        Val::Bool(flag) => Json::Bool(*flag),
+        Val::Num(Num::Int(number)) => Json::Int(*number as i64),
+        Val::Num(Num::Float(number)) => Json::Float(*number),
+        Val::Num(Num::Dec(text)) => match text.parse::<f64>() {
+            Ok(number) if number.to_string() == **text || number.fract() == 0.0 => Json::Float(number),
+            _ => text.as_str().into(),
+        },
+        Val::Num(big) => big.to_string().into(),
+        Val::TStr(bytes) | Val::BStr(bytes) => {
+            *room = room.checked_sub(bytes.len())?;
+            Json::Text(String::from_utf8_lossy(bytes))
+        }
+        Val::Arr(items) => Json::List(items.iter().map(|item| from_val(item, depth + 1, room)).collect::<Option<_>>()?),
+        Val::Obj(entries) => {
+            let entry = |(key, value): (&'v Val, &'v Val)| {
+                let key =
+                    if let Val::TStr(bytes) = key { String::from_utf8_lossy(bytes) } else { key.to_string().into() };
+                Some((key, from_val(value, depth + 1, room)?))
+            };
+            Json::Object(entries.iter().map(entry).collect::<Option<_>>()?)
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(filter: &str, record: &str, all_text: bool) -> Result<Vec<String>, Failure> {
+        let mut out = Vec::new();
+        let record = Json::parse(record).unwrap();
+        Jq::compile(filter).unwrap().run(&record, all_text, ("a.json", 3), &mut |json| out.push(json.to_text()))?;
+        Ok(out)
+    }
+
+    #[test]
+    fn a_filter_sees_the_path_and_index() {
+        assert_eq!(run("$path, $index, (.n | range(.))", r#"{"n": 2}"#, false).unwrap(), ["\"a.json\"", "3", "0", "1"]);
+    }
+
+    #[test]
+    fn cells_compare_as_what_they_look_like() {
+        let row = r#"{"s": "99.5", "t": "FALSE", "id": "1.10", "z": "007"}"#;
+        assert_eq!(run(".s >= 300, .t, .id, .z", row, true).unwrap(), ["false", "false", "\"1.10\"", "\"007\""]);
+    }
+
+    #[test]
+    fn the_outside_world_is_not_available() {
+        for filter in ["env", "now", "input", "$ENV", "halt", "include \"x\"; ."] {
+            assert!(Jq::compile(filter).is_err(), "{filter}");
+        }
+    }
+
+    #[test]
+    fn endless_recursion_is_stopped() {
+        assert!(matches!(run("def f: 1 + f; f", "{}", false), Err(Failure::Limit(_))));
+    }
+}

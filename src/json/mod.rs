@@ -1,0 +1,10 @@
+//! JSON values, and what can be done with one: reading scalars and times, jq, and JSON Schema.
+
+pub mod jq;
+mod repair;
+pub mod scalar;
+pub mod schema;
+pub mod time;
+mod value;
+
+pub use value::Json;

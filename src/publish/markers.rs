@@ -1,0 +1,249 @@
+//! Finds the marked blocks of a Markdown file. A pure function of its text.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use crate::secret::excerpt;
+use crate::text::suggest;
+
+const PREFIX: &str = "bench-report:";
+const KINDS: [&str; 4] = ["summary", "claim", "chart", "category"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Content {
+    Summary,
+    Claim(String),
+    Chart(String),
+    Category(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Marked {
+    pub content: Content,
+    /// The benchmark that it belongs to, if it says.
+    pub name: Option<String>,
+    /// Of the opening marker, from 1.
+    pub line: u64,
+    /// The bytes between the two markers.
+    pub body: Range<usize>,
+    /// What each line starts with, in a list or a quote. `None` for a claim within a line of text.
+    pub indent: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    pub line: u64,
+    pub cause: String,
+    pub remedy: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    /// In order, and never overlapping.
+    pub blocks: Vec<Marked>,
+    /// The lines that an `allow` comment covers, in order.
+    pub allowed: Vec<u64>,
+    pub faults: Vec<Fault>,
+}
+
+struct Open<'t> {
+    kind: &'t str,
+    /// `None` when the marker is faulty, and kept only to meet its closing marker.
+    what: Option<(Content, Option<String>)>,
+    line: u64,
+    at: Range<usize>,
+}
+
+pub fn parse(text: &str) -> Parsed {
+    let mut parsed = Parsed::default();
+    let mut open: Option<Open<'_>> = None;
+    let (mut line, mut counted) = (1, 0);
+    for at in comments(text) {
+        line += text[counted..at.start].matches('\n').count() as u64;
+        counted = at.start;
+        let inside = &text[at.start + "<!--".len()..at.end];
+        let words = inside.strip_suffix("-->").unwrap_or(inside).trim();
+        let closing = words.strip_prefix('/');
+        let Some(rest) = closing.unwrap_or(words).trim_start().strip_prefix(PREFIX).map(str::trim_start) else {
+            continue;
+        };
+        let (kind, arguments) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let mut fault = |cause: String, remedy: String| parsed.faults.push(Fault { line, cause, remedy });
+        if !inside.ends_with("-->") || inside.contains("<!--") {
+            fault("this marker does not end".to_owned(), "End it with `-->`.".to_owned());
+        } else if kind == "allow" && closing.is_none() {
+            let after = &text[at.end..];
+            let gap = &after[..after.len() - after.trim_start().len()];
+            let alone = indent(text, at.start).is_some();
+            let skipped = text[at].matches('\n').count() + gap.matches('\n').count();
+            parsed.allowed.push(if alone { line + skipped as u64 } else { line });
+        } else if closing.is_some() {
+            match open.take() {
+                None => {
+                    fault("this marker closes no block".to_owned(), "Open the block above, or remove it.".to_owned())
+                }
+                Some(Open { what: None, .. }) => {}
+                Some(opened) if opened.kind != kind => fault(
+                    format!("this marker does not match the one on line {}", opened.line),
+                    format!("Close that block with `<!-- /{PREFIX}{} -->`.", opened.kind),
+                ),
+                Some(Open { what: Some((content, name)), line, at: start, .. }) => {
+                    let indent = indent(text, at.start).or_else(|| indent(text, start.start)).map(String::from);
+                    let indent = indent.or_else(|| item_indent(text, start.start));
+                    if indent.is_none() && !matches!(content, Content::Claim(_)) {
+                        let cause = "only a claim can stand within a line of text".to_owned();
+                        parsed.faults.push(Fault {
+                            line,
+                            cause,
+                            remedy: "Put each marker on its own line.".to_owned(),
+                        });
+                    } else {
+                        parsed.blocks.push(Marked { content, name, line, body: start.end..at.start, indent });
+                    }
+                }
+            }
+        } else if let Some(outer) = open.as_ref().filter(|outer| outer.what.is_some()) {
+            fault(
+                format!("this marker is inside the block that opens on line {}", outer.line),
+                format!("Close that block first, with `<!-- /{PREFIX}{} -->`.", outer.kind),
+            );
+            open = Some(Open { kind, what: None, line, at });
+        } else {
+            let what = opening(kind, arguments).map_err(|(cause, remedy)| fault(cause, remedy)).ok();
+            open = Some(Open { kind, what, line, at });
+        }
+    }
+    if let Some(Open { kind, what: Some(_), line, .. }) = open {
+        let remedy = format!("Add `<!-- /{PREFIX}{kind} -->` after it, outside any code fence.");
+        parsed.faults.push(Fault { line, cause: "this block is never closed".to_owned(), remedy });
+    }
+    parsed
+}
+
+/// The HTML comments that Markdown takes for such: none in code, and none that is escaped.
+fn comments(text: &str) -> Vec<Range<usize>> {
+    let body = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+    let (shift, mut done) = (text.len() - body.len(), 0);
+    let mut all = Vec::new();
+    if !body.contains(PREFIX) {
+        return all;
+    }
+    for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
+        if matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_)) {
+            done = done.max(range.start);
+            while let Some(start) = body.get(done..range.end).and_then(|html| html.find("<!--")).map(|at| done + at) {
+                let inside = start + "<!--".len();
+                done = body[inside..range.end].find("-->").map_or(range.end, |at| inside + at + "-->".len());
+                all.push(shift + start..shift + done);
+            }
+        }
+    }
+    all
+}
+
+/// What stands before `at` on its line, if that is only indentation or quoting.
+fn indent(text: &str, at: usize) -> Option<&str> {
+    let before = text[..at].trim_end_matches([' ', '\t', '>']);
+    (matches!(before, "" | "\u{FEFF}") || before.ends_with('\n')).then(|| &text[before.len()..at])
+}
+
+/// The indentation of a list item that starts at `at`. Markdown would not render text on a comment's own line there.
+fn item_indent(text: &str, at: usize) -> Option<String> {
+    let before = text[..at].strip_suffix(' ')?.trim_end_matches(' ');
+    let numbered = || Some(before.strip_suffix(['.', ')'])?.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let bullet = before.strip_suffix(['-', '*', '+']).or_else(numbered)?.len();
+    Some(format!("{}{}", indent(text, bullet)?, " ".repeat(at - bullet)))
+}
+
+fn opening(kind: &str, arguments: &str) -> Result<(Content, Option<String>), (String, String)> {
+    if !KINDS.contains(&kind) {
+        return Err((format!("`{}` is not a kind of block", excerpt(kind, 40)), suggest(kind, KINDS)));
+    }
+    let malformed = || {
+        let subject = match kind {
+            "summary" => "",
+            "claim" => " ID",
+            _ => " NAME",
+        };
+        let remedy = format!("Write `<!-- {PREFIX}{kind}{subject} -->`, optionally with `name=\"BENCHMARK\"`.");
+        ("this marker cannot be read".to_owned(), remedy + " Put a name with spaces in quotes.")
+    };
+    let (mut rest, mut subject, mut name) = (arguments.trim_start(), None, None);
+    while !rest.is_empty() {
+        let (slot, value) = rest.strip_prefix("name=").map_or((&mut subject, rest), |value| (&mut name, value));
+        let (word, after) = match value.chars().next() {
+            Some(quote @ ('"' | '\'')) => value[1..].split_once(quote).ok_or_else(malformed)?,
+            _ => value.split_once(char::is_whitespace).unwrap_or((value, "")),
+        };
+        if word.is_empty() || slot.replace(word.to_owned()).is_some() {
+            return Err(malformed());
+        }
+        rest = after.trim_start();
+    }
+    let content = match (kind, subject) {
+        ("summary", None) => Content::Summary,
+        ("claim", Some(id)) => Content::Claim(id),
+        ("chart", Some(chart)) => Content::Chart(chart),
+        ("category", Some(category)) => Content::Category(category),
+        _ => return Err(malformed()),
+    };
+    Ok((content, name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markers_in_code_are_text() {
+        let pair = "<!-- bench-report:summary -->\n<!-- /bench-report:summary -->\n";
+        let text =
+            format!("````\n```\n{pair}````\n\n    <!-- bench-report:x -->\n\nSee `<!-- bench-report:y -->`.\n\n{pair}");
+        let parsed = parse(&text);
+        assert_eq!(parsed.faults, []);
+        assert_eq!(parsed.blocks.iter().map(|block| block.line).collect::<Vec<_>>(), [11]);
+    }
+
+    #[test]
+    fn names_may_be_quoted() {
+        let parsed = parse("<!--bench-report:category 'a b' name=\"Docs, v2\"-->x<!-- /bench-report:category -->");
+        assert_eq!(parsed.blocks[0].content, Content::Category("a b".to_owned()));
+        assert_eq!(parsed.blocks[0].name.as_deref(), Some("Docs, v2"));
+    }
+
+    #[test]
+    fn a_block_that_is_a_list_item_is_indented_like_one() {
+        for (bullet, indent) in [("- ", "  "), ("> 10. ", ">     ")] {
+            let parsed = parse(&format!("{bullet}<!-- bench-report:claim c --><!-- /bench-report:claim -->"));
+            assert_eq!(parsed.blocks[0].indent.as_deref(), Some(indent));
+        }
+    }
+
+    #[test]
+    fn any_mixture_gives_ordered_blocks_within_the_text() {
+        let pieces = [
+            "<!-- bench-report:summary -->",
+            "<!-- /bench-report:summary -->",
+            "<!-- bench-report:claim é",
+            "<!-- /bench-report:claim -->",
+            "<!-- bench-report:allow -->",
+            "<!--",
+            "-->",
+            "\n",
+            "\r\n",
+            "```",
+            "> ",
+            "- ",
+            "\u{FEFF}",
+            "\"",
+        ];
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..5000 {
+            let text: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let blocks = parse(&text).blocks;
+            assert!(blocks.iter().all(|block| text.get(block.body.clone()).is_some()), "{text:?}");
+            assert!(blocks.windows(2).all(|pair| pair[0].body.end < pair[1].body.start), "{text:?}");
+        }
+    }
+}
