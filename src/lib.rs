@@ -29,6 +29,8 @@ mod store;
 
 mod query;
 
+mod count;
+
 mod figures;
 
 mod gate;

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 pub use files::write;
 
+use crate::count::{Grid, Shown};
 use crate::domain::{Outcome, PacketTarget};
 use crate::error::Result;
-use crate::figures::{Grid, Shown};
 use crate::finding::{Collector, Finding};
 use crate::gate::Report;
-use crate::store::{Answer, Tables};
+use crate::store::{Answer, Records};
 use crate::text::sha256;
-use packet::Layout;
+use packet::PacketShape;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -37,21 +37,20 @@ pub struct Packets {
 /// The cells whose answers one packet shows, in order, and the slot.
 type Subject = (Vec<usize>, usize);
 
-pub fn packets(report: &Report, tables: &Tables, options: Options) -> Result<Packets> {
+pub fn packets(report: &Report, records: &Records, options: Options) -> Result<Packets> {
     let grid = report.grid();
     let mut answers: BTreeMap<usize, Answer> = BTreeMap::new();
     let rows = grid.cells.iter().flat_map(|cell| cell.rows_where(Outcome::is_answer)).map(|(_, row)| row).collect();
-    tables
-        .each_answer(&report.counted.records.runs, rows, &mut |row, answer| _ = answers.insert(row, answer.clone()))?;
-    let layout = Layout::new(report, &answers);
+    records.tables.each_answer(&records.runs, rows, &mut |row, answer| _ = answers.insert(row, answer.clone()))?;
+    let shape = PacketShape::new(report, records, &answers);
     let mut found = Collector::new(&report.benchmark.waivers);
-    reveal::check(report, &layout, &answers, &mut found);
+    reveal::check(report, records, &shape, &answers, &mut found);
     let mut packets = Packets {
         runs: BTreeMap::new(),
         pairs: BTreeMap::new(),
         key: BTreeMap::new(),
         findings: found.findings(grid.size()),
-        omissions: layout.omissions(),
+        omissions: shape.omissions(),
     };
     let hasher = Shown::new(&report.benchmark);
     for (cells, slot) in single_runs(grid, options).chain(pairs(report, options)) {
@@ -66,7 +65,7 @@ pub fn packets(report: &Report, tables: &Tables, options: Options) -> Result<Pac
         };
         // The letter keeps a spreadsheet from taking an id for a number.
         let id = format!("p{}", &draw(options.seed, &target)[..15]);
-        let line = layout.packet(&id, grid.cells[cells[0]].model, slot, &shown);
+        let line = shape.packet(&id, grid.cells[cells[0]].model, slot, &shown);
         (if cells.len() == 1 { &mut packets.runs } else { &mut packets.pairs }).insert(id.clone(), line);
         packets.key.insert(id, target);
     }
@@ -89,7 +88,7 @@ fn pairs(report: &Report, options: Options) -> Vec<Subject> {
     let (grid, pairings) = (report.grid(), &report.counted.pairings);
     let both_orders = options.both_orders || report.benchmark.judge.both_orders;
     let sets: Vec<(usize, usize)> = match pairings.sets.is_empty() && grid.plan.tools.len() > 1 {
-        true => grid.compared().concat(),
+        true => grid.plan.compared_cells().concat(),
         false => pairings.sets.iter().map(|set| (set.a, set.b)).collect(),
     };
     let mut subjects = Vec::new();
@@ -102,7 +101,11 @@ fn pairs(report: &Report, options: Options) -> Vec<Subject> {
         // Alternating along this order balances A and B overall, in each category and in each prompt.
         slots.sort_by_cached_key(|&slot| {
             let (prompt, repeat) = grid.plan.run_at(slot);
-            (&prompt.category, draw(options.seed, &(name, &prompt.id)), draw(options.seed, &(name, &prompt.id, repeat)))
+            (
+                prompt.category(),
+                draw(options.seed, &(name, &prompt.id)),
+                draw(options.seed, &(name, &prompt.id, repeat)),
+            )
         });
         let start = usize::from(draw(options.seed, &name).as_str() < "8");
         for (slot, turn) in slots.into_iter().zip(start..) {

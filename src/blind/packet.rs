@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::domain::{Evidence, Metric, Outcome};
+use crate::domain::{Evidence, Field, Metric, Outcome};
 use crate::gate::Report;
 use crate::json::time;
 use crate::secret;
-use crate::store::Answer;
+use crate::store::{Answer, Records};
 use crate::text::{count, list, loose};
 
 /// How each field that a judge may see is read from an evidence item.
-type Shown = (&'static str, fn(&Evidence) -> Option<String>);
+type ShownField = (&'static str, fn(&Evidence) -> Option<String>);
 
-const ITEM_FIELDS: [Shown; 4] = [
+const ITEM_FIELDS: [ShownField; 4] = [
     ("source", |item| item.url.clone().or_else(|| item.source_url.clone()).or_else(|| item.id.clone())),
     ("title", |item| item.title.clone()),
     ("text", |item| item.text.clone()),
@@ -22,10 +22,11 @@ const ITEM_FIELDS: [Shown; 4] = [
     ("published", |item| item.published_at.and_then(|at| Some(time::format(at).split('T').next()?.to_owned()))),
 ];
 
-pub struct Layout<'r> {
+pub struct PacketShape<'r> {
     report: &'r Report,
+    records: &'r Records,
     answers: &'r BTreeMap<usize, Answer>,
-    fields: Vec<Shown>,
+    fields: Vec<ShownField>,
     /// Those that only some tools give, which would betray them.
     withheld: Vec<&'static str>,
     preferences: Vec<String>,
@@ -55,8 +56,8 @@ struct Rubric<'p> {
     metrics: &'p [Metric],
 }
 
-impl<'r> Layout<'r> {
-    pub fn new(report: &'r Report, answers: &'r BTreeMap<usize, Answer>) -> Self {
+impl<'r> PacketShape<'r> {
+    pub fn new(report: &'r Report, records: &'r Records, answers: &'r BTreeMap<usize, Answer>) -> Self {
         let grid = report.grid();
         let mut items: Vec<Vec<&Evidence>> = vec![Vec::new(); grid.plan.tools.len()];
         for cell in &grid.cells {
@@ -67,20 +68,26 @@ impl<'r> Layout<'r> {
             );
         }
         items.retain(|of_tool| !of_tool.is_empty());
-        let givers =
-            |field: &Shown| items.iter().filter(|of_tool| of_tool.iter().any(|item| field.1(item).is_some())).count();
-        let (fields, withheld): (Vec<Shown>, Vec<Shown>) =
+        let givers = |field: &ShownField| {
+            items.iter().filter(|of_tool| of_tool.iter().any(|item| field.1(item).is_some())).count()
+        };
+        let (fields, withheld): (Vec<ShownField>, Vec<ShownField>) =
             ITEM_FIELDS.into_iter().filter(|field| givers(field) > 0).partition(|field| givers(field) == items.len());
-        let preferences = if report.benchmark.judge.preferences.is_some()
-            || !report.counted.records.verdicts.metric.names().is_empty()
-        {
+        let preferences = if report.benchmark.judge.preferences.is_some() || !records.verdicts.metric.is_absent() {
             report.counted.pairings.metrics.clone()
         } else {
             let names = report.benchmark.metrics.iter().flatten().map(|metric| metric.name.clone());
             let has_overall = names.clone().any(|name| loose(&name).contains("overall"));
             (!has_overall).then(|| "overall".to_owned()).into_iter().chain(names).collect()
         };
-        Self { report, answers, fields, withheld: withheld.into_iter().map(|field| field.0).collect(), preferences }
+        Self {
+            report,
+            records,
+            answers,
+            fields,
+            withheld: withheld.into_iter().map(|field| field.0).collect(),
+            preferences,
+        }
     }
 
     /// The text of an evidence item that a judge gets to see, apart from its source.
@@ -116,7 +123,7 @@ impl<'r> Layout<'r> {
 
     /// One line of JSON. Secrets are masked, since it is sent to someone else.
     pub fn packet(&self, id: &str, model: usize, slot: usize, shown: &[&Answer]) -> String {
-        let (grid, runs) = (self.report.grid(), &self.report.counted.records.runs);
+        let (grid, runs) = (self.report.grid(), &self.records.runs);
         // Every tool's packet gets the same wording and time: its own might tell it apart.
         let rivals = || {
             grid.cells
@@ -125,7 +132,7 @@ impl<'r> Layout<'r> {
                 .filter_map(|cell| Some((cell.row(slot)?, self.answers.get(&cell.row(slot)?)?)))
         };
         let retrieved = |(row, answer): (usize, &Answer)| {
-            answer.evidence.iter().filter_map(|item| item.retrieved_at).max().or(runs.started_at.int(row))
+            answer.evidence.iter().filter_map(|item| item.retrieved_at).max().or(runs.field(Field::StartedAt).int(row))
         };
         let item = |item: &Evidence| self.fields.iter().map(|(name, read)| (*name, read(item))).collect();
         let seen = shown.iter().map(|answer| Seen {

@@ -2,14 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::packet::Layout;
+use super::packet::PacketShape;
 use crate::domain::Outcome;
 use crate::finding::{Code, Collector, Notice};
 use crate::gate::Report;
 use crate::secret::excerpt;
-use crate::store::Answer;
+use crate::store::{Answer, Records};
 
-pub fn check(report: &Report, layout: &Layout<'_>, answers: &BTreeMap<usize, Answer>, found: &mut Collector) {
+pub fn check(
+    report: &Report,
+    records: &Records,
+    shape: &PacketShape<'_>,
+    answers: &BTreeMap<usize, Answer>,
+    found: &mut Collector,
+) {
     let grid = report.grid();
     for cell in &grid.cells {
         let tool = &grid.plan.tools[cell.tool];
@@ -38,7 +44,7 @@ pub fn check(report: &Report, layout: &Layout<'_>, answers: &BTreeMap<usize, Ans
             let named =
                 [tool.label(), &tool.id].into_iter().chain(calls).chain(hosts.clone()).find(|name| is_in(&said, name));
             let quoted = || {
-                let prose: Vec<String> = answer.evidence.iter().flat_map(|item| layout.prose(item)).collect();
+                let prose: Vec<String> = answer.evidence.iter().flat_map(|item| shape.prose(item)).collect();
                 let prose = words(&prose.join(" "));
                 [tool.label(), &tool.id].into_iter().find(|name| is_in(&prose, name))
             };
@@ -48,7 +54,7 @@ pub fn check(report: &Report, layout: &Layout<'_>, answers: &BTreeMap<usize, Ans
                     Code::LaneRevealed,
                     format!("the {part} gives its lane away by naming {}", excerpt(name, 60)),
                 );
-                found.add(report.counted.records.runs.keys.locate(notice, row, None).about(grid.scope(cell, slot)));
+                found.add(records.runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
             }
         }
     }

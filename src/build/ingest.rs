@@ -6,14 +6,14 @@ use super::job::Job;
 use super::pool;
 use crate::config::Config;
 use crate::container::read_text;
+use crate::count::{Counted, export};
 use crate::domain::{Benchmark, DraftPlan};
 use crate::error::{Fatal, Result};
-use crate::figures::{Counted, export};
 use crate::finding::{Code, Collector};
 use crate::gate::{self, Report};
 use crate::input::{Declared, Reader, Work};
 use crate::json::jq;
-use crate::store::{Batch, Counts, Destination, Table, Tables, Writers};
+use crate::store::{Batch, Counts, Destination, Records, Table, Tables, Writers};
 use crate::text::paths;
 
 /// The input that becomes one row group of each table.
@@ -27,7 +27,7 @@ pub trait Progress: Sync {
 }
 
 pub struct Ingested {
-    pub tables: Tables,
+    pub records: Records,
     pub report: Report,
     pub counts: Counts,
 }
@@ -44,11 +44,21 @@ pub fn ingest(job: &Job, destination: &Destination, progress: &dyn Progress) -> 
         return Err(no_records(config, &tables));
     }
     let mut found = Collector::new(&benchmark.waivers);
-    let counted = Counted::new(&benchmark, &tables, &mut found)?;
-    export(&counted, destination, &mut tables)?;
-    tables.seal(destination, &benchmark)?;
-    let report = gate::assess(benchmark, &tables, counted, found)?;
-    Ok(Ingested { tables, report, counts })
+    let mut records = Records::load(tables)?;
+    let counted = Counted::new(&benchmark, &records, &mut found)?;
+    export(&counted, &mut records, destination)?;
+    records.tables.seal(destination, &benchmark)?;
+    let report = gate::assess(benchmark, &records, counted, found)?;
+    Ok(Ingested { records, report, counts })
+}
+
+/// Works everything out from stored tables alone.
+pub fn assess(benchmark: Benchmark, tables: Tables) -> Result<(Records, Report)> {
+    tables.verify()?;
+    let (records, mut found) = (Records::load(tables)?, Collector::new(&benchmark.waivers));
+    let counted = Counted::new(&benchmark, &records, &mut found)?;
+    let report = gate::assess(benchmark, &records, counted, found)?;
+    Ok((records, report))
 }
 
 fn read(
@@ -152,7 +162,7 @@ fn link_methodology(job: &Job, benchmark: &mut Benchmark) {
 
 fn no_records(config: &Config, tables: &Tables) -> Fatal {
     let mut why = None;
-    let _ = tables.problems(&mut |notice| {
+    let _ = tables.notices(&mut |notice| {
         if why.is_none() && matches!(notice.code, Code::UnreadableFile | Code::InvalidRecord) {
             let fault = Fatal::new(format!("no records at all: {}", notice.cause), notice.remedy);
             why = Some(match notice.path {

@@ -5,7 +5,7 @@ use crate::gate::Report;
 use crate::render::doc::Block;
 use crate::render::{SIGNATURE, chart, html, json, markdown, report, summary};
 use crate::secret;
-use crate::store::Tables;
+use crate::store::Records;
 
 pub const METHODOLOGY: &str = "methodology.md";
 /// The files at the top of an output folder that a build may write.
@@ -29,11 +29,11 @@ pub fn possible_names() -> Vec<String> {
     TEXTS.map(String::from).into_iter().chain(charts).collect()
 }
 
-pub fn outputs(report: &Report, tables: &Tables) -> Result<Vec<OutputFile>> {
+pub fn outputs(report: &Report, records: &Records) -> Result<Vec<OutputFile>> {
     let (pictured, [summary, json]) = rayon::join(
         || -> Result<_> {
             let parts = || rayon::join(|| chart::all(report), || report::Sections::new(report));
-            let (embedded, (charts, sections)) = rayon::join(|| html::Embedded::new(report, tables), parts);
+            let (embedded, (charts, sections)) = rayon::join(|| html::Embedded::new(report, records), parts);
             let (charts, embedded) = (charts?, embedded?);
             let image =
                 |chart: &chart::Chart| Block::Image { alt: chart.alt.clone(), path: chart::path(chart.name, "svg") };

@@ -38,8 +38,8 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     let options = Options { seed: args.seed, both_orders: args.both_orders, only_unjudged: args.unjudged };
     for_each_benchmark(args.path.as_deref(), Some(&args.out), console, |job| {
         let config = &job.config;
-        let Ingested { tables, report, .. } = build::ingest(job, &Destination::Scratch, &console.progress())?;
-        let packets = blind::packets(&report, &tables, options)?;
+        let Ingested { records, report, .. } = build::ingest(job, &Destination::Scratch, &console.progress())?;
+        let packets = blind::packets(&report, &records, options)?;
         let named = config.sources.iter().find_map(|source| source.key.clone());
         let key = args.key.clone().or(named.clone()).unwrap_or_else(|| config.output.join("key.json"));
         let folder = config.output.join("packets");
@@ -61,7 +61,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
             .figures
             .cells
             .iter()
-            .map(|cell| cell.tally.runs.planned() - cell.tally.runs.those(crate::domain::Outcome::was_run))
+            .map(|cell| {
+                cell.whole().tally.runs.planned() - cell.whole().tally.runs.those(crate::domain::Outcome::was_run)
+            })
             .sum();
         if open > 0 {
             console.warn(&format!(

@@ -73,7 +73,7 @@ fn build(job: &Job, console: &Console) -> Result<Report> {
     {
         build::OutputFolder::retire(parent)?;
     }
-    let Ingested { tables, report, .. } = build::ingest(job, &folder.destination(), &console.progress())?;
-    folder.commit(&build::outputs(&report, &tables)?, true)?;
+    let Ingested { records, report, .. } = build::ingest(job, &folder.destination(), &console.progress())?;
+    folder.commit(&build::outputs(&report, &records)?, true)?;
     Ok(report)
 }

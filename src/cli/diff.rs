@@ -54,8 +54,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
 
 fn read(path: &Path) -> Result<Report> {
     let (tables, benchmark) = build::open_tables(&build::built_folder(Some(path))?)?;
-    tables.verify()?;
-    build::assess(benchmark, &tables)
+    build::assess(benchmark, tables).map(|(_, report)| report)
 }
 
 fn build(report: &Report) -> Build<'_> {

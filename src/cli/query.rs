@@ -4,7 +4,9 @@ use super::{Console, Exit};
 use crate::build;
 use crate::error::{Fatal, Result};
 use crate::query::{self, SAVED};
-use crate::render::doc::{Block, Sheet, Text};
+use crate::render::doc::Block;
+use crate::render::sheet::{Heading, Sheet};
+use crate::render::text::Text;
 use crate::render::{rows, terminal};
 use crate::store::Table;
 use crate::text::suggest;
@@ -52,23 +54,23 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         }
     };
     let (tables, benchmark) = build::open_tables(&build::built_folder(args.from.as_deref())?)?;
-    let answer = query::run(&sql, &tables)?;
+    let result = query::run(&sql, &tables)?;
     let write = match args.format {
         Format::Table => rows::table,
         Format::Csv => rows::csv,
         Format::Json => rows::json,
         Format::Markdown => rows::markdown,
     };
-    console.stream(|out| write(&answer.columns(), &mut answer.rows(), out))?;
-    if answer.pools_models {
+    console.stream(|out| write(&result.columns(), &mut result.rows(), out))?;
+    if result.pools_models {
         console.warn("this query averages across models, which hides how each one did; add `model` to its GROUP BY");
     }
     // The saved ones mind the gaps themselves.
-    if answer.skips_gaps && saved.is_none() {
+    if result.skips_gaps && saved.is_none() {
         console
             .warn("some cells are incomplete, and AVG and SUM skip their gaps; `bench-report query todo` lists them");
     }
-    if answer.drops_failures && saved.is_none() {
+    if result.drops_failures && saved.is_none() {
         console.warn(
             "`runs`, `scores` and `judgments` hold what was recorded, so an average of their `score` can drop \
              failures; `results` holds what counts",
@@ -81,15 +83,16 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
 }
 
 fn catalogue() -> Vec<Block> {
-    let mut saved = Sheet::new(2, ["Name", "Question"]);
-    SAVED.iter().for_each(|query| saved.row([query.name, query.question()]));
+    let mut saved = Sheet::of(SAVED.iter());
+    saved.column(Heading::name("Name"), |query| query.name);
+    saved.column(Heading::words("Question"), |query| query.question());
     let describe = |table: &Table| {
         let columns: Vec<&str> = table.columns().iter().map(|(name, _)| *name).collect();
         Text::from(format!("{} (a row is {}): {}", table.name(), table.about(), columns.join(", ")))
     };
     vec![
         Block::Heading(2, "Saved queries".to_owned()),
-        Block::Table(saved),
+        Block::Table(saved.finish()),
         Block::Heading(2, "Tables".to_owned()),
         Block::List(Table::ALL.iter().map(describe).collect()),
     ]

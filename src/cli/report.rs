@@ -24,9 +24,8 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     build::open_tables(&path)?;
     let folder = console.claim(&path)?;
     let (tables, benchmark) = build::open_tables(&path)?;
-    tables.verify()?;
-    let report = build::assess(benchmark, &tables)?;
-    folder.commit(&build::outputs(&report, &tables)?, false)?;
+    let (records, report) = build::assess(benchmark, tables)?;
+    folder.commit(&build::outputs(&report, &records)?, false)?;
     show(&report, &path, console)?;
     Ok(Exit::from_answer(args.draft || report.passes()))
 }

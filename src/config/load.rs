@@ -9,7 +9,7 @@ use super::forms::{Form, text};
 use super::plan::{self, Origin};
 use super::{Config, Publish, Source, written};
 use crate::container::read_text;
-use crate::domain::{Benchmark, Claim, ClaimKind, Exclusion, Field, Methodology, Rule};
+use crate::domain::{Benchmark, Claim, Exclusion, Field, Methodology, Rule, WrittenClaim};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Waiver};
 use crate::text::{line_at, list, paths, suggest};
@@ -156,8 +156,8 @@ fn rule(rule: Rule) -> Result<Rule> {
     Ok(rule)
 }
 
-fn claim(claim: Claim, line: u64, ids: &mut Vec<String>) -> Result<Claim> {
-    let Claim { id, kind, .. } = &claim;
+fn claim(mut written: WrittenClaim, line: u64, ids: &mut Vec<String>) -> Result<Claim> {
+    let id = &written.id;
     let refuse = |cause: &str, remedy: &str| Err(Fatal::new(format!("the claim `{id}` {cause}"), remedy));
     if id.is_empty() || id.contains("--") || !id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
         return refuse("has an id that a marker cannot hold", "Use letters, digits, `_`, `.` and single hyphens.");
@@ -166,31 +166,6 @@ fn claim(claim: Claim, line: u64, ids: &mut Vec<String>) -> Result<Claim> {
         return refuse("is declared twice", "Give each claim its own id.");
     }
     ids.push(id.clone());
-    if claim.margin.is_some() != (*kind == ClaimKind::NotWorse) {
-        return refuse("has the wrong keys for its kind", "`not-worse` needs a `margin`, and no other kind takes one.");
-    }
-    if claim.value.is_some() != (*kind == ClaimKind::AtLeast) || (claim.value.is_some() && claim.against.is_some()) {
-        return refuse(
-            "has the wrong keys for its kind",
-            "`at-least` needs a `value` and no `against`; no other kind takes a `value`.",
-        );
-    }
-    if claim.margin.is_some_and(|margin| !(margin >= 0.0 && margin.is_finite()))
-        || claim.value.is_some_and(|v| !v.is_finite())
-    {
-        return refuse(
-            "has a `margin` or `value` that is not a usable number",
-            "Give a finite number; a margin cannot be negative.",
-        );
-    }
-    if claim.metric.is_some() && matches!(kind, ClaimKind::Faster | ClaimKind::FewerTokens) {
-        return refuse("is not about a score, so it takes no `metric`", "Remove `metric`.");
-    }
-    if claim.against.as_ref() == Some(&claim.tool) {
-        return refuse("sets a tool against itself", "Name another tool in `against`.");
-    }
-    if claim.models.as_ref().is_some_and(Vec::is_empty) {
-        return refuse("names no model", "List some in `models`, or leave the key out for all of them.");
-    }
-    Ok(Claim { line: Some(line), ..claim })
+    written.line = Some(line);
+    written.try_into()
 }

@@ -11,7 +11,7 @@ use super::forms::{Form, Never, text};
 use super::source::compile;
 use super::written::{self, Reshaped};
 use crate::container::{read_document, read_text};
-use crate::domain::{DraftPlan, Metric, Model, Pairs, Prompt, Tool};
+use crate::domain::{DraftPlan, Metric, Model, Pairs, Prompt, Tags, Tool};
 use crate::error::{Fatal, Result};
 use crate::json::jq::Failure;
 use crate::json::{Json, scalar};
@@ -196,7 +196,7 @@ fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &Origin) -> Result<V
             return origin.refuse("prompts", format!("prompt {} has no id", position + 1), remedy);
         };
         let text = field(&["text", "prompt", "prompt_text", "question"]);
-        prompts.push(Prompt { id, text, category: field(&["category", "use_case"]) });
+        prompts.push(Prompt { id, text, tags: Tags::of_category(field(&["category", "use_case"])) });
     }
     origin.unique("prompts", prompts.iter().map(|prompt| &prompt.id))?;
     Ok(prompts)

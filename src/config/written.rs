@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::forms::{Form, Id, Never};
 use super::{Competitor, Format, Publish};
-use crate::domain::{Claim, JudgeSettings, Metric, ReportSettings, Retries, Rule};
+use crate::domain::{JudgeSettings, Metric, ReportSettings, Retries, Rule, WrittenClaim};
 use crate::json::scalar::Decimal;
 use crate::stats::Confidence;
 
@@ -41,7 +41,7 @@ pub struct File {
     #[serde(default)]
     pub publish: Publish,
     #[serde(default)]
-    pub claims: Vec<Spanned<Claim>>,
+    pub claims: Vec<Spanned<WrittenClaim>>,
 }
 
 /// A file of someone else's design, and the filter that gives it our shape.

@@ -51,7 +51,7 @@ macro_rules! fields {
                 match name { $($name => Some(Field::$variant),)* _ => None }
             }
 
-            pub fn belongs_to(self, record: RecordKind) -> bool {
+            pub const fn belongs_to(self, record: RecordKind) -> bool {
                 (match self { $(Field::$variant => $records,)* }) & (1 << record as u8) != 0
             }
         }
@@ -124,18 +124,8 @@ impl Field {
     /// The field that `name` means in any letter case or spacing. `lane` means `tool`.
     pub fn named(name: &str) -> Option<Self> {
         let letters = name.bytes().filter(|b| !b" _-".contains(b)).map(|b| b.to_ascii_lowercase());
-        let first = letters.clone().next()?;
-        const INITIALS: [u8; Field::COUNT] = {
-            let (mut initials, mut index) = ([0; Field::COUNT], 0);
-            while index < Field::COUNT {
-                initials[index] = Field::ALL[index].name().as_bytes()[0];
-                index += 1;
-            }
-            initials
-        };
         let spelled = |known: &str| known.bytes().filter(|&b| b != b'_').eq(letters.clone());
-        let mut alike = memchr::memchr_iter(first, &INITIALS).map(|index| Self::ALL[index]);
-        alike.find(|field| spelled(field.name())).or_else(|| spelled("lane").then_some(Self::Tool))
+        Self::ALL.iter().copied().find(|field| spelled(field.name())).or_else(|| spelled("lane").then_some(Self::Tool))
     }
 
     /// For these, null is a value: it says that the provider's default was used.
@@ -161,9 +151,20 @@ impl<'de> Deserialize<'de> for Field {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct FieldSet(pub u64);
+pub struct FieldSet(u64);
+
+const _: () = assert!(Field::COUNT <= u64::BITS as usize, "a `FieldSet` has one bit for each field");
 
 impl FieldSet {
+    /// As the tables hold it.
+    pub fn stored(self) -> i64 {
+        self.0.cast_signed()
+    }
+
+    pub fn from_stored(bits: Option<i64>) -> Self {
+        Self(bits.unwrap_or(0).cast_unsigned())
+    }
+
     pub fn insert(&mut self, field: Field) {
         self.0 |= 1 << field as u8;
     }

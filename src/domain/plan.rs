@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::slice::{CATEGORY, Tags};
+use crate::limits::ALL_PAIRS;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tool {
@@ -27,8 +30,8 @@ pub struct Prompt {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub category: Option<String>,
+    #[serde(flatten)]
+    pub tags: Tags,
 }
 
 impl Tool {
@@ -55,6 +58,10 @@ impl Model {
 impl Prompt {
     pub fn new(id: &str) -> Self {
         Self { id: id.to_owned(), ..Self::default() }
+    }
+
+    pub fn category(&self) -> Option<&str> {
+        self.tags.get(CATEGORY)
     }
 }
 
@@ -138,7 +145,7 @@ impl DraftPlan {
             |prompt| &prompt.id,
             |ours, theirs| {
                 ours.text = ours.text.take().or(theirs.text);
-                ours.category = ours.category.take().or(theirs.category);
+                theirs.tags.iter().for_each(|(tag, value)| ours.tags.fill(tag, value));
             },
         );
         let planned = |id: &String| self.tools.iter().flatten().any(|tool| tool.id == *id);
@@ -201,6 +208,35 @@ impl Plan {
         (&self.prompts[slot / self.repeats as usize], (slot % self.repeats as usize) as u32 + 1)
     }
 
+    /// The slots of one prompt's repeats.
+    pub fn slots(&self, prompt: usize) -> std::ops::Range<usize> {
+        let repeats = self.repeats as usize;
+        prompt * repeats..(prompt + 1) * repeats
+    }
+
+    /// Each tool with the baseline, or else every pair.
+    pub fn compared_tools(&self) -> Vec<(usize, usize)> {
+        match self.baseline {
+            Some(baseline) => {
+                (0..self.tools.len()).filter(|&tool| tool != baseline).map(|tool| (tool, baseline)).collect()
+            }
+            None => every_pair(self.tools.len()),
+        }
+    }
+
+    /// The pairs of cells that are compared: a list for each model, or with a single tool, one list of the models.
+    pub fn compared_cells(&self) -> Vec<Vec<(usize, usize)>> {
+        if self.tools.len() == 1 {
+            return vec![every_pair(self.cells.len())];
+        }
+        let index: foldhash::HashMap<(usize, usize), usize> = self.cells.iter().copied().zip(0..).collect();
+        let tools = self.compared_tools();
+        let under = |model: usize| {
+            tools.iter().filter_map(|&(a, b)| Some((*index.get(&(a, model))?, *index.get(&(b, model))?))).collect()
+        };
+        (0..self.models.len()).map(under).collect()
+    }
+
     pub fn tool_label<'a>(&'a self, id: &'a str) -> &'a str {
         self.tools.iter().find(|tool| tool.id == id).map_or(id, Tool::label)
     }
@@ -208,4 +244,12 @@ impl Plan {
     pub fn model_label<'a>(&'a self, id: &'a str) -> &'a str {
         self.models.iter().find(|model| model.id == id).map_or(id, Model::label)
     }
+}
+
+/// None past the limit, since their number grows with the square.
+fn every_pair(count: usize) -> Vec<(usize, usize)> {
+    if count > ALL_PAIRS {
+        return Vec::new();
+    }
+    (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))).collect()
 }

@@ -2,111 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
-
 use super::{Field, FieldSet, RecordKind};
 use crate::finding::Scope;
 use crate::text::loose;
-
-/// What a record says happened.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
-    Ok,
-    Error,
-    Timeout,
-    Crash,
-    Unavailable,
-}
-
-impl Status {
-    pub fn parse(text: &str) -> Option<Self> {
-        Self::word(text).or_else(|| Self::word(&loose(text)))
-    }
-
-    fn word(word: &str) -> Option<Self> {
-        Some(match word {
-            "ok" | "okay" | "success" | "successful" | "succeeded" | "complete" | "completed" | "done" | "finished"
-            | "answered" | "pass" | "passed" => Self::Ok,
-            "error" | "errored" | "err" | "fail" | "failed" | "failure" | "exception" | "toolfailure" | "toolerror"
-            | "apierror" | "ratelimited" => Self::Error,
-            "timeout" | "timedout" | "timelimit" | "deadlineexceeded" => Self::Timeout,
-            "crash" | "crashed" | "protocolcrash" | "mcpprotocolcrash" | "panic" | "killed" | "oom" => Self::Crash,
-            "unavailable" | "notavailable" | "skip" | "skipped" | "notrun" | "cancelled" | "canceled" => {
-                Self::Unavailable
-            }
-            _ => return None,
-        })
-    }
-
-    pub fn outcome(self) -> Outcome {
-        match self {
-            Self::Ok => Outcome::Ok,
-            Self::Error => Outcome::Error,
-            Self::Timeout => Outcome::Timeout,
-            Self::Crash => Outcome::Crash,
-            Self::Unavailable => Outcome::Unavailable,
-        }
-    }
-}
-
-/// What a planned run counts as.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Ok,
-    Error,
-    Crash,
-    Timeout,
-    Unjudged,
-    Unavailable,
-    Missing,
-    Invalid,
-}
-
-impl Outcome {
-    pub const ALL: [Self; 8] = [
-        Self::Ok,
-        Self::Error,
-        Self::Crash,
-        Self::Timeout,
-        Self::Unjudged,
-        Self::Unavailable,
-        Self::Missing,
-        Self::Invalid,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Error => "error",
-            Self::Crash => "crash",
-            Self::Timeout => "timeout",
-            Self::Unjudged => "unjudged",
-            Self::Unavailable => "unavailable",
-            Self::Missing => "missing",
-            Self::Invalid => "invalid",
-        }
-    }
-
-    /// Counts as the scale's worst value.
-    pub fn is_failure(self) -> bool {
-        matches!(self, Self::Error | Self::Crash | Self::Timeout)
-    }
-
-    pub fn is_answer(self) -> bool {
-        matches!(self, Self::Ok | Self::Unjudged)
-    }
-
-    /// Answered or failed: the run took place and its record is sound.
-    pub fn was_run(self) -> bool {
-        self.is_answer() || self.is_failure()
-    }
-
-    /// Counts as nothing, and blocks.
-    pub fn is_gap(self) -> bool {
-        self != Self::Ok && !self.is_failure()
-    }
-}
 
 /// A judge's choice, by position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -126,6 +24,15 @@ impl Preference {
             "indeterminate" | "undetermined" | "cannottell" | "unclear" => Self::Indeterminate,
             _ => return None,
         })
+    }
+
+    /// The same choice with A and B swapped.
+    pub fn turned(self) -> Self {
+        match self {
+            Self::A => Self::B,
+            Self::B => Self::A,
+            Self::Tie | Self::Indeterminate => self,
+        }
     }
 
     pub fn as_str(self) -> &'static str {

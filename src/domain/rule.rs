@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Field;
+use super::{Field, Prompt, Slice};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,12 +39,13 @@ impl ItemField {
     }
 }
 
-/// Demands on every run, or on those of one `tool` or `category`.
+/// Demands on every run, or on those of one tool or slice.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rule {
     pub tool: Option<String>,
-    pub category: Option<String>,
+    #[serde(rename = "category")]
+    pub slice: Slice,
     pub require: Vec<Field>,
     pub frozen_prompts: bool,
     /// How many prompts each category has.
@@ -67,16 +68,12 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn applies(&self, tool: &str, category: Option<&str>) -> bool {
-        self.tool.as_deref().is_none_or(|wanted| wanted == tool) && self.covers_category(category)
-    }
-
-    pub fn covers_category(&self, category: Option<&str>) -> bool {
-        self.category.is_none() || self.category.as_deref() == category
+    pub fn applies(&self, tool: &str, prompt: &Prompt) -> bool {
+        self.tool.as_deref().is_none_or(|wanted| wanted == tool) && self.slice.holds(&prompt.tags)
     }
 
     /// Where two rules set a limit, the one with the narrower scope holds.
     pub fn specificity(&self) -> u8 {
-        u8::from(self.tool.is_some()) + 2 * u8::from(self.category.is_some())
+        u8::from(self.tool.is_some()) + 2 * u8::from(!self.slice.is_all())
     }
 }

@@ -1,16 +1,14 @@
-//! How each judge behaves, and how far the judges agree. Like every figure, these stay within one model.
+//! How each judge behaves. Like every figure, these stay within one model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::pairs::Ballots;
-use super::scoring::{UNNAMED, judge_of, own_judges};
-use super::{Counted, PairOutcome};
-use crate::domain::{Benchmark, Outcome};
-use crate::stats::{self, Level, TwoByTwo};
-use crate::store::Records;
-use crate::text::{loose, natural_cmp};
+use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, judge_of, own_judges};
+use crate::domain::{Benchmark, Field, Measure, Outcome};
+use crate::stats::{self, TwoByTwo};
+use crate::store::{Records, Runs};
+use crate::text::loose;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct JudgeFigures {
@@ -67,29 +65,15 @@ pub struct Length {
     pub p: Option<f64>,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub struct Agreement {
-    pub model: String,
-    pub metric: String,
-    /// "scores" or "verdicts".
-    pub of: &'static str,
-    pub judges: Vec<String>,
-    /// Runs or pairs that at least two judges rated.
-    pub units: usize,
-    pub level: Level,
-    /// Krippendorff's alpha.
-    pub alpha: Option<f64>,
-}
-
-pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
-    let Counted { records, grid, pairings, .. } = counted;
+pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<JudgeFigures> {
+    let (Counted { grid, pairings, .. }, scoring_judge) = (counted, counted.scoring.judge.as_deref());
     let Records { runs, judgments, verdicts, .. } = records;
     let mut versions: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
     for (keys, version) in [(&judgments.keys, &judgments.judge_version), (&verdicts.keys, &verdicts.judge_version)] {
         for (row, model) in
-            (0..keys.len).filter(|&row| keys.is_valid(row)).filter_map(|row| Some((row, keys.model.get(row)?)))
+            (0..keys.len).filter(|&row| keys.is_valid(row)).filter_map(|row| Some((row, keys.model.text(row)?)))
         {
-            versions.entry((model, judge_of(keys, row))).or_default().extend(version.get(row));
+            versions.entry((model, judge_of(keys, row))).or_default().extend(version.text(row));
         }
     }
     for cell in &grid.cells {
@@ -99,12 +83,12 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
     }
     // A run's unnamed score is published as the counting judge's, so its version is held against that judge's.
     let of_verdicts = pairings.judge.as_deref().filter(|_| benchmark.judge.verdicts_by.is_none());
-    let credited = counted.scoring_judge().or(of_verdicts).unwrap_or(UNNAMED);
+    let credited = scoring_judge.or(of_verdicts).unwrap_or(UNNAMED);
     let mut unnamed_counts = false;
-    for cell in grid.cells.iter().filter(|_| !runs.judge_version.names().is_empty()) {
+    for cell in &grid.cells {
         for (_, row) in cell.rows_where(Outcome::is_answer) {
-            if let Some(version) = runs.judge_version.get(row) {
-                let judge = runs.keys.judge.get(row).unwrap_or(credited);
+            if let Some(version) = runs.field(Field::JudgeVersion).text(row) {
+                let judge = runs.keys.judge.text(row).unwrap_or(credited);
                 versions.entry((grid.model(cell), judge)).or_default().insert(version);
                 unnamed_counts |= judge == UNNAMED;
             }
@@ -113,7 +97,7 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
     let mut all = Vec::new();
     for (index, model) in grid.plan.models.iter().enumerate() {
         for ((_, judge), versions) in versions.iter().filter(|((of, _), _)| *of == model.id) {
-            let scores = counted.scoring_judge() == Some(judge) || (unnamed_counts && *judge == UNNAMED);
+            let scores = scoring_judge == Some(judge) || (unnamed_counts && *judge == UNNAMED);
             let ballots = pairings.ballots.get(*judge);
             all.push(JudgeFigures {
                 judge: (*judge).to_owned(),
@@ -121,8 +105,8 @@ pub fn figures(benchmark: &Benchmark, counted: &Counted) -> Vec<JudgeFigures> {
                 counts: scores || pairings.judge.as_deref() == Some(judge),
                 versions: versions.iter().take(20).map(|&version| version.to_owned()).collect(),
                 position: ballots.and_then(|ballots| position(counted, ballots, index)),
-                length: ballots.and_then(|ballots| length(counted, ballots, index)),
-                length_correlation: scores.then(|| length_correlation(counted, index)).flatten(),
+                length: ballots.and_then(|ballots| length(counted, runs, ballots, index)),
+                length_correlation: scores.then(|| length_correlation(counted, runs, index)).flatten(),
                 overall_is_mean: scores.then(|| overall_is_mean(benchmark, counted, index)).flatten(),
             });
         }
@@ -135,7 +119,7 @@ fn votes_under<'c>(
     counted: &'c Counted,
     ballots: &'c Ballots,
     model: usize,
-) -> impl Iterator<Item = (usize, Vec<(usize, super::pairs::Votes)>)> + 'c {
+) -> impl Iterator<Item = (usize, Vec<(usize, Votes)>)> + 'c {
     let sets =
         counted.pairings.sets.iter().enumerate().filter(move |(_, set)| counted.grid.cells[set.a].model == model);
     sets.map(|(set, _)| (set, ballots.range((set, 0, 0)..(set, 1, 0)).map(|(key, votes)| (key.2, *votes)).collect()))
@@ -180,7 +164,7 @@ fn position(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Positi
     (position.verdicts > 0).then_some(position)
 }
 
-fn length(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Length> {
+fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Option<Length> {
     /// Each tool must be the longer one this often before length and tool can be told apart.
     const EACH_WAY: u64 = 5;
     let mut tables = Vec::<TwoByTwo>::new();
@@ -188,8 +172,7 @@ fn length(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Length> 
         let set = &counted.pairings.sets[set];
         let mut table = TwoByTwo::default();
         for (slot, votes) in votes {
-            let [a, b] =
-                [set.a, set.b].map(|cell| counted.records.runs.output_bytes.int(counted.grid.cells[cell].row(slot)?));
+            let [a, b] = [set.a, set.b].map(|cell| runs.output_bytes.int(counted.grid.cells[cell].row(slot)?));
             if let (Some(a), Some(b), outcome @ (PairOutcome::Win | PairOutcome::Loss)) = (a, b, votes.combined()) {
                 table[usize::from(a < b)][usize::from(outcome == PairOutcome::Loss)] += u64::from(a != b);
             }
@@ -204,10 +187,12 @@ fn length(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Length> 
     (decided > 0).then_some(Length { decided, longer_won, p: separable.then_some(p) })
 }
 
-fn length_correlation(counted: &Counted, model: usize) -> Option<Share<f64>> {
-    counted.grid.metrics.first()?;
-    let points = |cell: &super::CellRuns| {
-        let point = |(slot, row)| Some((counted.records.runs.output_bytes.get(row)?.ln_1p(), cell.score(0, slot)?));
+fn length_correlation(counted: &Counted, runs: &Runs, model: usize) -> Option<Share<f64>> {
+    let headline = Measure::Score(counted.grid.metrics.first()?);
+    let points = |cell: &CellRuns| {
+        let point = |(slot, row)| {
+            Some(((runs.output_bytes.int(row)? as f64).ln_1p(), counted.grid.value(cell, headline, slot)?))
+        };
         cell.rows_where(|outcome| outcome == Outcome::Ok).filter_map(point).collect()
     };
     let groups: Vec<Vec<(f64, f64)>> =
@@ -224,13 +209,11 @@ fn overall_is_mean(benchmark: &Benchmark, counted: &Counted, model: usize) -> Op
     let mut judged: Vec<(f64, f64)> = Vec::new();
     for cell in counted.grid.cells.iter().filter(|cell| cell.model == model) {
         for (slot, _) in cell.rows_where(|outcome| outcome == Outcome::Ok) {
-            let others: Vec<f64> = (0..metrics.len())
-                .filter(|&metric| metric != overall)
-                .filter_map(|metric| cell.score(metric, slot))
-                .collect();
+            let score = |metric: usize| counted.grid.value(cell, Measure::Score(&metrics[metric]), slot);
+            let others: Vec<f64> = (0..metrics.len()).filter(|&metric| metric != overall).filter_map(score).collect();
             // Where the others are all alike, any sensible judge matches their mean.
             if others.iter().any(|&score| score != others[0]) {
-                judged.extend(cell.score(overall, slot).zip(stats::mean(&others)));
+                judged.extend(score(overall).zip(stats::mean(&others)));
             }
         }
     }
@@ -239,47 +222,4 @@ fn overall_is_mean(benchmark: &Benchmark, counted: &Counted, model: usize) -> Op
     let rounding = if whole_steps { 0.5 } else { 0.051 };
     let value = judged.iter().filter(|(given, mean)| (given - mean).abs() <= rounding).count() as u64;
     (!judged.is_empty()).then_some(Share { value, of: judged.len() as u64 })
-}
-
-pub fn agreement(counted: &Counted) -> Vec<Agreement> {
-    let Counted { grid, pairings, panel, .. } = counted;
-    // By model and metric: what each judge gave to each run or pair.
-    let mut scores: BTreeMap<(usize, usize), Vec<Vec<f64>>> = BTreeMap::new();
-    for (&(cell, metric, _), given) in &panel.all {
-        scores
-            .entry((grid.cells[cell].model, metric))
-            .or_default()
-            .push(given.values().copied().filter(|score| !score.is_nan()).collect());
-    }
-    let mut by_pair: BTreeMap<(usize, usize, usize), Vec<f64>> = BTreeMap::new();
-    for (key, votes) in pairings.ballots.values().filter(|_| pairings.ballots.len() > 1).flatten() {
-        by_pair
-            .entry(*key)
-            .or_default()
-            .extend(Some(votes.combined()).filter(|outcome| !outcome.is_gap()).map(|outcome| f64::from(outcome as u8)));
-    }
-    let mut verdicts: BTreeMap<(usize, usize), Vec<Vec<f64>>> = BTreeMap::new();
-    for ((set, metric, _), given) in by_pair {
-        verdicts.entry((grid.cells[pairings.sets[set].a].model, metric)).or_default().push(given);
-    }
-    let one = |model: usize, metric: &str, of: &'static str, units: &[Vec<f64>]| {
-        let (mut judges, level) = match of {
-            "scores" => (panel.judges.clone(), Level::Interval),
-            _ => (pairings.ballots.keys().cloned().collect(), Level::Nominal),
-        };
-        judges.sort_by(|a, b| natural_cmp(a, b));
-        Agreement {
-            model: grid.plan.models[model].id.clone(),
-            metric: metric.to_owned(),
-            of,
-            judges,
-            units: units.iter().filter(|unit| unit.len() > 1).count(),
-            level,
-            alpha: stats::krippendorff_alpha(units, level),
-        }
-    };
-    let scores = scores.iter().map(|(&(model, metric), units)| one(model, &grid.metrics[metric].name, "scores", units));
-    let verdicts =
-        verdicts.iter().map(|(&(model, metric), units)| one(model, &pairings.metrics[metric], "verdicts", units));
-    scores.chain(verdicts).filter(|agreement| agreement.units > 0).collect()
 }

@@ -1,76 +1,96 @@
 //! Win rates, from the outcomes of the pairs.
 
-use super::compare::adjust;
-use super::{Forfeits, Grid, PairOutcome, PairSet, Pairings, Pairwise, Side, cells};
-use crate::domain::Benchmark;
-use crate::stats::{self, Estimate, Scale, Tails};
+use serde::{Serialize, Serializer};
 
-pub fn all(benchmark: &Benchmark, grid: &Grid, pairings: &Pairings) -> Vec<Pairwise> {
-    let groups = grid.groups();
+use super::cells::CellId;
+use super::contrast::{Contrast, Inference, PerPrompt, establish};
+use crate::count::{Counted, PairOutcome, PairSet, Subset};
+use crate::domain::{Plan, Slice};
+use crate::stats::Confidence;
+
+/// The judge's preferences for `a` against `b`.
+#[derive(Debug, Clone, Serialize)]
+pub struct Pairwise {
+    pub a: CellId,
+    pub b: CellId,
+    pub metric: String,
+    #[serde(rename = "category")]
+    pub slice: Slice,
+    pub judge: Option<String>,
+    pub prompts: usize,
+    pub planned: u64,
+    pub wins: u64,
+    pub losses: u64,
+    pub ties: u64,
+    pub indeterminate: u64,
+    pub gaps: u64,
+    /// The part of the wins, losses and ties that a failed run decided.
+    pub forfeits: Forfeits,
+    #[serde(flatten, serialize_with = "as_win_rate")]
+    pub inference: Inference,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Forfeits {
+    pub wins: u64,
+    pub losses: u64,
+    pub ties: u64,
+}
+
+fn as_win_rate<S: Serializer>(inference: &Inference, out: S) -> Result<S::Ok, S::Error> {
+    inference.spell("win_rate", out)
+}
+
+/// The families are those of the comparisons of scores.
+pub fn all(counted: &Counted, confidence: Confidence) -> Vec<Pairwise> {
+    let (grid, pairings) = (&counted.grid, &counted.pairings);
     let mut all = Vec::new();
-    // The categories together are a second family.
-    for groups in [&groups[..1], &groups[1..]] {
+    for subsets in grid.subsets_by_tag() {
         for sets in pairings.sets.chunk_by(|x, y| grid.cells[x.a].model == grid.cells[y.a].model) {
+            let members = sets.iter().flat_map(|set| subsets.iter().map(move |subset| (set, subset)));
             for metric in 0..pairings.metrics.len() {
-                let each = sets
-                    .iter()
-                    .flat_map(|set| groups.iter().map(move |group| one(benchmark, grid, pairings, set, metric, group)));
-                let family: Vec<Pairwise> = each.collect();
-                let (size, adjusted) = (family.len(), adjust(family.iter().map(|pairwise| pairwise.p)));
-                all.extend(family.into_iter().zip(adjusted).map(|(pairwise, p_adjusted)| {
-                    let established =
-                        pairwise.estimate.filter(|_| p_adjusted.is_some_and(|p| p < benchmark.confidence.alpha()));
-                    let favours = established.map(|rate| if rate.mean > 0.5 { Side::A } else { Side::B });
-                    Pairwise { p_adjusted, family: size, favours, ..pairwise }
-                }));
+                let rates = members.clone().map(|(set, subset)| win_rates(&grid.plan, set, metric, &subset.prompts));
+                let inferences = establish(rates.map(|rates| rates.map(Contrast::of_wins)), confidence);
+                all.extend(
+                    members
+                        .clone()
+                        .zip(inferences)
+                        .map(|((set, subset), inference)| pairwise(counted, set, metric, subset, inference)),
+                );
             }
         }
     }
     all
 }
 
-impl PairSet {
-    /// Each prompt's share of wins, with a tie as a half and an indeterminate as `undecided`.
-    pub fn prompt_rates(&self, grid: &Grid, metric: usize, prompts: &[usize], undecided: f64) -> Vec<f64> {
+/// Each prompt's share of wins for `a`, with a tie as a half. `None` for a set with a gap, even on other prompts.
+pub fn win_rates(plan: &Plan, set: &PairSet, metric: usize, prompts: &[usize]) -> Option<PerPrompt> {
+    let rates = |undecided: f64| {
         let worth = |outcome: &PairOutcome| match outcome {
             PairOutcome::Win => 1.0,
             PairOutcome::Loss => 0.0,
             PairOutcome::Tie => 0.5,
-            _ => undecided,
+            PairOutcome::Indeterminate | PairOutcome::Missing | PairOutcome::Invalid => undecided,
         };
-        let rate = |&prompt: &usize| {
-            self.outcomes[metric][grid.slots(prompt)].iter().map(worth).sum::<f64>() / f64::from(grid.plan.repeats)
-        };
-        prompts.iter().map(rate).collect()
-    }
+        let wins = |prompt: usize| set.outcomes[metric][plan.slots(prompt)].iter().map(worth).sum::<f64>();
+        prompts.iter().map(|&prompt| wins(prompt) / f64::from(plan.repeats)).collect()
+    };
+    set.is_complete(metric).then(|| PerPrompt { least: rates(0.0), even: rates(0.5), most: rates(1.0) })
 }
 
-fn one(
-    benchmark: &Benchmark,
-    grid: &Grid,
-    pairings: &Pairings,
-    set: &PairSet,
-    metric: usize,
-    (category, prompts): &(Option<&str>, Vec<usize>),
-) -> Pairwise {
-    let outcomes = &set.outcomes[metric];
-    let slots = || prompts.iter().flat_map(|&prompt| grid.slots(prompt));
+fn pairwise(counted: &Counted, set: &PairSet, metric: usize, subset: &Subset, inference: Inference) -> Pairwise {
+    let (grid, outcomes) = (&counted.grid, &set.outcomes[metric]);
+    let slots = || subset.prompts.iter().flat_map(|&prompt| grid.plan.slots(prompt));
     let count = |wanted: PairOutcome| slots().filter(|&slot| outcomes[slot] == wanted).count() as u64;
     let forfeited =
         |wanted: PairOutcome| slots().filter(|&slot| outcomes[slot] == wanted && set.forfeits[slot]).count() as u64;
-    let complete = !outcomes.iter().any(|outcome| outcome.is_gap());
-    // An indeterminate is no evidence of a tie, so each end of the interval assumes the worst of it.
-    let [worst, even, best] = [0.0, 0.5, 1.0].map(|undecided| set.prompt_rates(grid, metric, prompts, undecided));
-    let estimate = |rates: &[f64]| stats::estimate(rates, Scale::UNIT, benchmark.confidence);
-    let tails = |rates: &[f64]| stats::tails(rates, Scale::UNIT, 0.5);
-    let rate = || Some(Estimate { low: estimate(&worst)?.low, high: estimate(&best)?.high, ..estimate(&even)? });
     Pairwise {
-        a: cells::id(grid, &grid.cells[set.a]),
-        b: cells::id(grid, &grid.cells[set.b]),
-        metric: pairings.metrics[metric].clone(),
-        category: category.map(String::from),
-        judge: pairings.judge.clone(),
-        prompts: prompts.len(),
+        a: CellId::of(grid, &grid.cells[set.a]),
+        b: CellId::of(grid, &grid.cells[set.b]),
+        metric: counted.pairings.metrics[metric].clone(),
+        slice: subset.slice.clone(),
+        judge: counted.pairings.judge.clone(),
+        prompts: subset.prompts.len(),
         planned: slots().count() as u64,
         wins: count(PairOutcome::Win),
         losses: count(PairOutcome::Loss),
@@ -82,10 +102,6 @@ fn one(
             losses: forfeited(PairOutcome::Loss),
             ties: forfeited(PairOutcome::Tie),
         },
-        estimate: complete.then(rate).flatten(),
-        p: complete.then(|| Tails { above: tails(&worst).above, below: tails(&best).below }.two_sided()),
-        p_adjusted: None,
-        family: 0,
-        favours: None,
+        inference,
     }
 }

@@ -56,6 +56,7 @@ codes! {
     UnavailableRun "unavailable-run" Error "Run them once the tool can be reached, or exclude it with a reason.";
     UnplannedRun "unplanned-run" Error "Add them to the plan, exclude them, or waive `unplanned-run` with a reason.";
     JudgeNotChosen "judge-not-chosen" Error "Name the judge that counts: `[judge]` `name = \"...\"`.";
+    MixedScorers "mixed-scorers" Error "Have the judge score these runs too, or allow it in print: `[[waivers]]` with `code = \"mixed-scorers\"` and a `reason`.";
     MissingVerdict "missing-verdict" Error "Judge those pairs. `bench-report blind --unjudged --out judging --seed 1` writes their packets.";
     StaleJudgment "stale-judgment" Error "Judge it again. `bench-report blind --unjudged --out judging --seed 1` writes its packet.";
     MixedVersions "mixed-versions" Error "Run the cell again with one version, or list each version as a tool or model of its own.";

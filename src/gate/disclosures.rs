@@ -3,77 +3,62 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use serde_json::json;
 
-use super::Case;
-use crate::domain::{Benchmark, Field};
-use crate::figures::{Cell, Grid};
+use super::case::Case;
+use crate::domain::Field;
+use crate::figures::CellFigures;
 use crate::finding::{Code, Finding, WaiverUse};
-use crate::text::{count, list, sha256};
+use crate::text::{count, list};
 
 /// Tools or models that are listed by name.
 const LISTED: usize = 40;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Disclosure {
-    pub topic: &'static str,
+    pub topic: Topic,
     pub text: String,
 }
 
-/// SHA-256 of parsed content, so that line ends and formatting change none of them.
-#[derive(Debug, Clone, Serialize)]
-pub struct Hashes {
-    /// The cells, prompts, repeats, baseline, time limit and rubric.
-    pub plan: String,
-    pub prompts: String,
-    pub rubric: String,
+/// Each is printed by its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Topic {
+    Versions,
+    Judge,
+    Environment,
+    Conditions,
+    Excluded,
+    Waived,
+    Retries,
+    Note,
+    Caution,
 }
 
-impl Hashes {
-    pub fn new(benchmark: &Benchmark, grid: &Grid) -> Self {
-        let plan = &grid.plan;
-        let hash = |text: serde_json::Result<String>| sha256(text.unwrap_or_default().as_bytes());
-        let text = |text: &Option<String>| text.as_ref().map(|text| text.replace("\r\n", "\n"));
-        let mut prompts: Vec<_> =
-            plan.prompts.iter().map(|prompt| (&prompt.id, text(&prompt.text), &prompt.category)).collect();
-        prompts.sort();
-        let metrics: Vec<_> = grid
-            .metrics
-            .iter()
-            .map(|m| (&m.name, m.min, m.max, &m.allowed, m.better, &m.description, &m.levels))
-            .collect();
-        let (prompts, rubric) = (
-            hash(serde_json::to_string(&prompts)),
-            hash(serde_json::to_string(&(metrics, &benchmark.judge.instructions))),
-        );
-        let cells: BTreeSet<_> = grid.cells.iter().map(|cell| (grid.tool(cell), grid.model(cell))).collect();
-        let baseline = plan.baseline.map(|index| &plan.tools[index].id);
-        Self {
-            plan: hash(serde_json::to_string(&json!([
-                cells,
-                prompts,
-                plan.repeats,
-                baseline,
-                plan.timeout_ms,
-                rubric
-            ]))),
-            prompts,
-            rubric,
-        }
+impl Topic {
+    /// Whether it changes which runs count, and so must stand beside a figure that is quoted alone.
+    pub fn is_exception(self) -> bool {
+        matches!(self, Self::Excluded | Self::Waived | Self::Retries)
+    }
+}
+
+impl std::fmt::Display for Topic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
     }
 }
 
 pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<Disclosure> {
     let (benchmark, plan) = (case.benchmark, &case.grid.plan);
     let mut all = Vec::new();
-    let mut tell = |topic: &'static str, text: String| {
-        all.extend((!text.is_empty()).then(|| Disclosure { topic, text: sentence(&text) }))
+    let mut tell = |topic: Topic, text: String| {
+        if !text.is_empty() {
+            all.push(Disclosure { topic, text: sentence(&text) });
+        }
     };
-    let versions = versions(case).join("; ");
-    tell("Versions", versions.clone());
-    tell("Judge", judges(case));
-    let facts = benchmark.environment.iter().filter(|fact| !versions.ends_with(&format!("harness {}", fact.value)));
-    tell("Environment", facts.map(|fact| format!("{} {}", fact.name, fact.value)).collect::<Vec<_>>().join("; "));
+    let harness = harness(case);
+    tell(Topic::Versions, versions(case, harness.as_deref()).join("; "));
+    tell(Topic::Judge, judges(case));
+    let facts = benchmark.environment.iter().filter(|fact| harness.as_ref() != Some(&fact.value));
+    tell(Topic::Environment, facts.map(|fact| format!("{} {}", fact.name, fact.value)).collect::<Vec<_>>().join("; "));
     // Tools with the same note, and exclusions with the same reason, share a line.
     for (note, tools) in grouped(
         benchmark
@@ -82,15 +67,18 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
             .filter(|note| plan.tools.iter().any(|tool| tool.id == note.tool))
             .map(|note| (&*note.note, plan.tool_label(&note.tool).to_owned())),
     ) {
-        tell("Conditions", format!("{}: {note}", list(tools, LISTED)));
+        tell(Topic::Conditions, format!("{}: {note}", list(tools, LISTED)));
     }
     for (reason, subjects) in
         grouped(benchmark.exclusions.iter().map(|exclusion| (&*exclusion.reason, exclusion.subject())))
     {
-        tell("Excluded", format!("{}: {reason}", list(subjects, usize::MAX)));
+        tell(Topic::Excluded, format!("{}: {reason}", list(subjects, usize::MAX)));
     }
     for used in waivers.iter().filter(|used| used.count > 0) {
-        tell("Waived", format!("{}, {}: {}", used.waiver.describe(), count(used.count, "time"), used.waiver.reason));
+        tell(
+            Topic::Waived,
+            format!("{}, {}: {}", used.waiver.describe(), count(used.count, "time"), used.waiver.reason),
+        );
     }
     let retried = case.figures.cells.iter().filter(|cell| cell.retries_replaced > 0);
     let retried = list(
@@ -99,21 +87,21 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
         }),
         LISTED,
     );
-    tell("Retries", if retried.is_empty() { retried } else { format!("A retry replaced {retried}") });
-    benchmark.notes.iter().for_each(|note| tell("Note", note.clone()));
+    tell(Topic::Retries, if retried.is_empty() { retried } else { format!("A retry replaced {retried}") });
+    benchmark.notes.iter().for_each(|note| tell(Topic::Note, note.clone()));
     let cautions: Vec<&Finding> =
         findings.iter().filter(|finding| finding.waived.is_none() && is_caution(finding.code)).collect();
     for alike in cautions.chunk_by(|a, b| a.code == b.code) {
         match alike {
             [first, ..] if first.code == Code::DuplicateRecord => tell(
-                "Caution",
+                Topic::Caution,
                 format!("{} counted once", count(alike.iter().map(|f| f.count).sum::<u64>(), "duplicated record")),
             ),
             _ => {
                 let rest = (alike.len() > 4).then(|| format!("and {} more like these", alike.len() - 4));
                 let shown: Vec<String> =
                     alike.iter().take(4).map(|finding| finding.message.clone()).chain(rest).collect();
-                tell("Caution", format!("{} ({})", capital(&shown.join("; ")), alike[0].code));
+                tell(Topic::Caution, format!("{} ({})", capital(&shown.join("; ")), alike[0].code));
             }
         }
     }
@@ -158,16 +146,26 @@ pub fn limitations(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
     all
 }
 
-fn recorded<'c>(case: &'c Case<'_>, field: Field, by: fn(&Cell) -> &str) -> BTreeMap<&'c str, BTreeSet<&'c str>> {
+fn recorded<'c>(
+    case: &'c Case<'_>,
+    field: Field,
+    by: fn(&CellFigures) -> &str,
+) -> BTreeMap<&'c str, BTreeSet<&'c str>> {
     let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for (cell, recorded) in case.figures.cells.iter().filter_map(|cell| Some((cell, cell.settings.get(field.name())?)))
-    {
+    for (cell, recorded) in case.figures.cells.iter().filter_map(|cell| Some((cell, cell.setting(field)?))) {
         values.entry(by(cell)).or_default().extend(recorded.iter().map(String::as_str));
     }
     values
 }
 
-fn versions(case: &Case<'_>) -> Vec<String> {
+/// The name and version of the harness, as the runs record them.
+fn harness(case: &Case<'_>) -> Option<String> {
+    let recorded = [Field::Harness, Field::HarnessVersion].map(|field| recorded(case, field, |_| ""));
+    let parts: Vec<String> = recorded.iter().flat_map(BTreeMap::values).map(|values| list(values, 4)).collect();
+    (!parts.is_empty()).then(|| parts.join(" "))
+}
+
+fn versions(case: &Case<'_>, harness: Option<&str>) -> Vec<String> {
     let plan = &case.grid.plan;
     let describe = |label: &str, planned: Option<&str>, recorded: Option<&BTreeSet<&str>>| {
         recorded.map(|values| list(values, 4)).or(planned.map(String::from)).map(|version| format!("{label} {version}"))
@@ -183,11 +181,7 @@ fn versions(case: &Case<'_>) -> Vec<String> {
         describe(label.as_deref().unwrap_or(model.label()), model.version.as_deref(), of_models.get(&*model.id))
             .or(label)
     });
-    let (names, numbers) = (recorded(case, Field::Harness, |_| ""), recorded(case, Field::HarnessVersion, |_| ""));
-    let harness =
-        [names.get(""), numbers.get("")].into_iter().flatten().map(|values| list(values, 4)).collect::<Vec<_>>();
-    let mut all: Vec<String> =
-        tools.chain(models).chain((!harness.is_empty()).then(|| format!("harness {}", harness.join(" ")))).collect();
+    let mut all: Vec<String> = tools.chain(models).chain(harness.map(|harness| format!("harness {harness}"))).collect();
     if all.len() > 2 * LISTED {
         let rest = all.split_off(2 * LISTED).len();
         all.push(format!("and {rest} more in summary.json"));

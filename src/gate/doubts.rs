@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Case;
+use super::case::Case;
+use crate::domain::Field;
 use crate::figures::JudgeFigures;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::stats::sign_test;
@@ -128,6 +129,6 @@ fn is_under_test(case: &Case<'_>, judge: &JudgeFigures) -> bool {
         .map(|name| plain(name))
         .collect();
     let cells = case.figures.cells.iter().filter(|cell| cell.id.model == judge.model);
-    let versions = cells.filter_map(|cell| cell.settings.get("model_version")).flatten().filter(is_model_name);
+    let versions = cells.filter_map(|cell| cell.setting(Field::ModelVersion)).flatten().filter(is_model_name);
     [&judge.model].into_iter().chain(versions).any(|model| names.contains(&plain(model)))
 }

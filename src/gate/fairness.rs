@@ -2,19 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Case;
+use super::case::Case;
+use crate::count::CellRuns;
 use crate::domain::{Field, Outcome, Rule};
-use crate::figures::{Cell, CellRuns};
+use crate::figures::CellFigures;
 use crate::finding::{Code, Collector, Notice, Scope};
 use crate::secret::excerpt;
 use crate::text::list;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let declared = |field: Field| {
-        case.benchmark
-            .rules
-            .iter()
-            .any(|rule| rule.same.contains(&field) && rule.tool.is_none() && rule.category.is_none())
+        case.benchmark.rules.iter().any(|rule| rule.same.contains(&field) && rule.tool.is_none() && rule.slice.is_all())
     };
     for (figures, cell) in case.figures.cells.iter().zip(&case.grid.cells) {
         within_cell(case, cell, figures, &declared, found);
@@ -33,9 +31,11 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         };
         for field in Field::SETTINGS.into_iter().filter(|&field| !own(field)) {
             let values = cells.iter().filter_map(|&(index, cell)| {
-                Some((name(case, cell), case.figures.cells[index].settings.get(field.name())?.join(" or ")))
+                Some((name(case, cell), case.figures.cells[index].setting(field)?.join(" or ")))
             });
-            if let Some(cause) = differences(field, values).filter(|_| !declared(field)) {
+            if !declared(field)
+                && let Some(cause) = differences(field, values)
+            {
                 found.add(Notice::new(Code::SettingsDiffer, cause).about(scope.clone()));
             }
         }
@@ -57,13 +57,13 @@ fn name<'c>(case: &'c Case<'_>, cell: &CellRuns) -> &'c str {
 fn within_cell(
     case: &Case<'_>,
     cell: &CellRuns,
-    figures: &Cell,
+    figures: &CellFigures,
     declared: &dyn Fn(Field) -> bool,
     found: &mut Collector,
 ) {
-    let (plan, runs) = (&case.grid.plan, &case.counted.records.runs);
+    let (plan, runs) = (&case.grid.plan, &case.records.runs);
     for field in Field::SETTINGS {
-        let Some(values) = figures.settings.get(field.name()) else { continue };
+        let Some(values) = figures.setting(field) else { continue };
         let (planned, is_version) = match field {
             Field::ToolVersion => (plan.tools[cell.tool].version.as_ref(), true),
             Field::ModelVersion => (plan.models[cell.model].version.as_ref(), true),
@@ -124,19 +124,21 @@ fn same(
     scope: &Scope<'_>,
     found: &mut Collector,
 ) {
-    let runs = &case.counted.records.runs;
-    let mut values = BTreeSet::new();
+    let runs = &case.records.runs;
+    let (mut values, mut is_recorded) = (BTreeSet::new(), false);
     for (_, cell) in bound(case, rule, cells) {
-        for (slot, row) in cell
-            .rows_where(Outcome::was_run)
-            .filter(|&(slot, _)| rule.covers_category(case.grid.plan.run_at(slot).0.category.as_deref()))
+        for (slot, row) in
+            cell.rows_where(Outcome::was_run).filter(|&(slot, _)| rule.slice.holds(&case.grid.plan.run_at(slot).0.tags))
         {
             // A rule is not met by leaving the field out, though a failure may not have learnt it.
-            let value = runs.setting(row, field).or(cell.outcomes[slot].is_answer().then_some("not recorded"));
-            values.extend(value.map(|value| (name(case, cell), value)));
+            let value = runs.setting(row, field);
+            is_recorded |= value.is_some();
+            if value.is_some() || cell.outcomes[slot].is_answer() {
+                values.insert((name(case, cell), value.unwrap_or("not recorded")));
+            }
         }
     }
-    let unproven = !values.is_empty() && values.iter().all(|(_, value)| *value == "not recorded");
+    let unproven = !values.is_empty() && !is_recorded;
     let cause = differences(field, values.into_iter().map(|(holder, value)| (holder, value.to_owned())));
     if let Some(cause) =
         cause.or_else(|| unproven.then(|| format!("`{}` must be the same, but no run records it", field.name())))
@@ -146,11 +148,10 @@ fn same(
 }
 
 fn window(case: &Case<'_>, rule: &Rule, minutes: f64, cells: &[(usize, &CellRuns)], found: &mut Collector) {
-    let (plan, runs) = (&case.grid.plan, &case.counted.records.runs);
-    for slot in (0..plan.runs_per_cell()).filter(|&slot| rule.covers_category(plan.run_at(slot).0.category.as_deref()))
-    {
+    let (plan, runs) = (&case.grid.plan, &case.records.runs);
+    for slot in (0..plan.runs_per_cell()).filter(|&slot| rule.slice.holds(&plan.run_at(slot).0.tags)) {
         let made = bound(case, rule, cells).filter(|(_, cell)| cell.outcomes[slot].was_run());
-        let starts = made.filter_map(|(index, cell)| Some((runs.started_at.int(cell.row(slot)?)?, index)));
+        let starts = made.filter_map(|(index, cell)| Some((runs.field(Field::StartedAt).int(cell.row(slot)?)?, index)));
         let Some(((first, early), (last, late))) = starts.clone().min().zip(starts.max()) else { continue };
         let apart = (last - first) as f64 / 60e6;
         if apart > minutes {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Case;
+use super::case::Case;
 use crate::domain::Outcome;
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Scope};
@@ -11,14 +11,9 @@ use crate::text::count;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     category_counts(case, found);
-    let (grid, runs) = (case.grid, &case.counted.records.runs);
+    let (grid, runs) = (case.grid, &case.records.runs);
     for prompt in grid.plan.prompts.iter().filter(|prompt| prompt.text.is_none()) {
-        if case
-            .benchmark
-            .rules
-            .iter()
-            .any(|rule| rule.frozen_prompts && rule.covers_category(prompt.category.as_deref()))
-        {
+        if case.benchmark.rules.iter().any(|rule| rule.frozen_prompts && rule.slice.holds(&prompt.tags)) {
             let notice = Notice::new(
                 Code::PromptChanged,
                 "prompts are declared frozen, but the plan has no text to hold the runs against",
@@ -28,7 +23,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         }
     }
     if grid.plan.prompts.iter().all(|prompt| prompt.text.is_none())
-        || !case.tables.has_values(Table::Outputs, "prompt_text")?
+        || !case.records.tables.has_values(Table::Outputs, "prompt_text")?
     {
         return Ok(());
     }
@@ -39,7 +34,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     // `outputs` has one row for each row of `runs`.
     let mut rows = planned.into_iter();
     let mut changed = Vec::new();
-    case.tables.scan_column(Table::Outputs, "prompt_text", |asked| {
+    case.records.tables.scan(Table::Outputs, ["prompt_text"], |[asked]| {
         let Some((cell, slot)) = rows.next().flatten().map(|(cell, slot)| (cell as usize, slot as usize)) else {
             return;
         };
@@ -72,7 +67,7 @@ fn category_counts(case: &Case<'_>, found: &mut Collector) {
             .filter(|prompt| case.benchmark.exclusions.iter().any(|e| e.covers(None, None, Some(&prompt.id))));
         let mut counts: BTreeMap<&str, usize> = rule.categories.keys().map(|name| (name.as_str(), 0)).collect();
         for prompt in case.grid.plan.prompts.iter().chain(excluded) {
-            *counts.entry(prompt.category.as_deref().unwrap_or("(none)")).or_default() += 1;
+            *counts.entry(prompt.category().unwrap_or("(none)")).or_default() += 1;
         }
         for (name, actual) in counts {
             let declared = rule.categories.get(name).copied().unwrap_or(0);

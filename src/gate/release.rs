@@ -1,7 +1,7 @@
 //! What a benchmark needs, beyond complete data, before it goes into a README or backs a claim.
 
-use super::Case;
-use crate::domain::{Field, Outcome};
+use super::case::Case;
+use crate::domain::{Amount, Field, Outcome};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::secret;
 use crate::text::list;
@@ -30,8 +30,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         .for_each(|cause| found.add(case.at_config(Notice::new(Code::MissingMethodology, cause).severity(severity))));
     for (index, tool) in plan.tools.iter().enumerate().filter(|&(index, _)| released && plan.baseline != Some(index)) {
         let mut cells = case.grid.cells.iter().zip(&case.figures.cells).filter(|(cell, _)| cell.tool == index);
-        if tool.version.is_none() && cells.any(|(_, figures)| figures.settings.get(Field::ToolVersion.name()).is_none())
-        {
+        if tool.version.is_none() && cells.any(|(_, figures)| figures.setting(Field::ToolVersion).is_none()) {
             found.add(case.at_config(Notice::new(Code::MissingVersion, "no version is given").about(Scope::new(
                 Some(&tool.id),
                 None,
@@ -59,22 +58,28 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
 
 fn partial_figures(case: &Case<'_>, found: &mut Collector) {
     for cell in &case.figures.cells {
-        let only_approximate = cell.tokens.exact.is_none() && cell.tokens.approximate > 0 && cell.tally.runs.all_run();
-        let causes = [
-            (cell.latency_ms.all.is_some_and(|spread| spread.is_partial()), "some runs have no latency"),
-            (cell.tokens.exact.is_some_and(|spread| spread.is_partial()), "some answers have no exact token count"),
-            (only_approximate, "there is no token figure, since every count is approximate"),
-        ];
-        for (_, cause) in causes.into_iter().filter(|(applies, _)| *applies) {
+        for amount in Amount::HEADLINE {
+            let usage = cell.whole().usage(amount);
+            let cause = match (usage.all, amount.approximate_if) {
+                (Some(spread), _) if !spread.is_partial() => continue,
+                (Some(_), None) => format!("some runs have no {}", amount.noun),
+                (Some(_), Some(_)) => format!("some answers have no exact {}", amount.noun),
+                (None, _) if usage.approximate > 0 && cell.whole().tally.runs.all_run() => {
+                    "there is no token figure, since every count is approximate".to_owned()
+                }
+                (None, _) => continue,
+            };
             found.add(Notice::new(Code::PartialFigure, cause).about(Scope::cell(&cell.id.tool, &cell.id.model)));
         }
     }
 }
 
 fn untimed_runs(case: &Case<'_>, found: &mut Collector) {
-    let latency = &case.counted.records.runs.latency_ms;
-    for cell in case.grid.cells.iter().filter(|_| case.grid.plan.timeout_ms.is_some()) {
-        if cell.rows_where(Outcome::is_answer).any(|(_, row)| latency.get(row).is_none()) {
+    let latency = case.records.runs.field(Field::LatencyMs);
+    for cell in &case.grid.cells {
+        if case.grid.plan.timeout_ms.is_some()
+            && cell.rows_where(Outcome::is_answer).any(|(_, row)| latency.float(row).is_none())
+        {
             let notice =
                 Notice::new(Code::PartialFigure, "`timeout_ms` cannot be applied to answers that have no latency")
                     .remedy("Record `latency_ms`, or map it with `fields`.");

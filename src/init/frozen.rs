@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::count::Grid;
 use crate::domain::{Outcome, Prompt};
-use crate::figures::Grid;
 use crate::text::{count, list, loose};
 
 const BASELINES: [&str; 9] =
@@ -68,8 +68,8 @@ impl Frozen {
 
     /// Whether the prompts would make the config long.
     pub fn has_many_prompts(&self) -> bool {
-        let more = |part: &Option<String>| part.as_ref().map_or(0, |text| text.len() + 20);
-        let size = |prompt: &Prompt| prompt.id.len() + 4 + more(&prompt.text) + more(&prompt.category);
+        let more = |part: Option<&str>| part.map_or(0, |text| text.len() + 20);
+        let size = |prompt: &Prompt| prompt.id.len() + 4 + more(prompt.text.as_deref()) + more(prompt.category());
         self.prompts.iter().map(size).sum::<usize>() > 1000
     }
 }

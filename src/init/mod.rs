@@ -77,13 +77,13 @@ pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progr
     for (name, dir, mapping) in drafts {
         let file = dir.join(FILE_NAME);
         refuse_to_overwrite(&file)?;
-        let Ingested { tables, report, .. } =
+        let Ingested { records, report, .. } =
             ingest(&Job::new(trial(name, &mapping, &dir)?)?, &Destination::Scratch, progress)?;
         let mut plan = Frozen::of(&report.counted.grid);
         if let Some(plan) = &mut plan
             && habits.is_none_or(|habits| habits.prompts_are_fixed)
         {
-            plan.doubts.extend(prompts::add_texts(&mut plan.prompts, &tables)?);
+            plan.doubts.extend(prompts::add_texts(&mut plan.prompts, &records.tables)?);
         }
         if plan.as_ref().is_some_and(Frozen::has_many_prompts) {
             refuse_to_overwrite(&dir.join(PROMPTS_FILE))?;

@@ -15,10 +15,10 @@ pub fn add_texts(prompts: &mut [Prompt], tables: &Tables) -> Result<Option<Strin
     }
     let places: HashMap<&str, usize> = prompts.iter().map(|prompt| prompt.id.as_str()).zip(0..).collect();
     let mut rows = Vec::new();
-    tables.scan_column(Table::Runs, "prompt_id", |id| rows.push(id.text().and_then(|id| places.get(id).copied())))?;
+    tables.scan(Table::Runs, ["prompt_id"], |[id]| rows.push(id.text().and_then(|id| places.get(id).copied())))?;
     // `outputs` has one row for each row of `runs`.
     let (mut rows, mut unfit) = (rows.into_iter(), vec![false; prompts.len()]);
-    tables.scan_column(Table::Outputs, "prompt_text", |asked| {
+    tables.scan(Table::Outputs, ["prompt_text"], |[asked]| {
         if let Some((place, asked)) = rows.next().flatten().zip(asked.text().map(str::trim)) {
             let known = prompts[place].text.get_or_insert_with(|| asked.to_owned());
             unfit[place] |= !known.trim().lines().eq(asked.lines());
@@ -41,7 +41,7 @@ pub fn add_texts(prompts: &mut [Prompt], tables: &Tables) -> Result<Option<Strin
 
 /// Whether its id says all that is known.
 pub fn is_bare(prompt: &Prompt) -> bool {
-    prompt.text.is_none() && prompt.category.is_none()
+    prompt.text.is_none() && prompt.category().is_none()
 }
 
 /// As a JSON file.

@@ -100,8 +100,8 @@ fn prompts(prompts: &[Prompt]) -> String {
     if prompts.iter().all(is_bare) {
         return ids("prompts", &Vec::from_iter(prompts.iter().map(|prompt| prompt.id.clone())));
     }
-    let line = |Prompt { id, text, category }: &Prompt| {
-        let parts = [("id", Some(id)), ("category", category.as_ref()), ("text", text.as_ref())];
+    let line = |prompt: &Prompt| {
+        let parts = [("id", Some(&*prompt.id)), ("category", prompt.category()), ("text", prompt.text.as_deref())];
         let given: Vec<String> =
             parts.iter().filter_map(|(key, value)| Some(format!("{key} = {}", string((*value)?)))).collect();
         format!("  {{ {} }},\n", given.join(", "))

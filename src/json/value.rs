@@ -92,9 +92,7 @@ impl<'a> Json<'a> {
 
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Json<'a>> {
-        // The first byte tells most keys of one length apart, without a call.
-        let is_it = |name: &str| name.as_bytes().first() == key.as_bytes().first() && name == key;
-        self.entries().iter().rev().find(|(name, _)| is_it(name)).map(|(_, value)| value)
+        self.entries().iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
     /// The value at a dotted path of exact keys; null if there is none.
@@ -142,16 +140,10 @@ impl<'a> Json<'a> {
                     entries.iter().filter(|(key, value)| seen.insert(key, value).is_some_and(|v| v != value));
                 return twice.next().map(|(key, _)| &**key);
             }
-            // Keys of different lengths or ends need no comparing, and that is nearly all of them.
-            let mut seen = [false; 256];
-            let mut is_familiar = |key: &str| {
-                let ends = key.bytes().next().zip(key.bytes().next_back()).unwrap_or_default();
-                let mark = key.len() * 26 + usize::from(ends.0) * 7 + usize::from(ends.1);
-                std::mem::replace(&mut seen[mark % 256], true)
+            let repeats = |(at, (key, value)): &(usize, &(Cow<'_, str>, Json<'_>))| {
+                entries[..*at].iter().any(|earlier| earlier.0 == *key && earlier.1 != *value)
             };
-            let earlier =
-                |i: usize| entries[..i].iter().any(|(key, value)| *key == entries[i].0 && *value != entries[i].1);
-            (0..entries.len()).find(|&i| is_familiar(&entries[i].0) && earlier(i)).map(|i| &*entries[i].0)
+            entries.iter().enumerate().find(repeats).map(|(_, (key, _))| &**key)
         }
         let mut nested = self.entries().iter().map(|(_, value)| value.entries()).filter(|entries| entries.len() > 1);
         within(self.entries()).or_else(|| nested.find_map(within))

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::markers::{Content, Marked};
 use crate::build::Job;
+use crate::domain::Slice;
 use crate::error::{Fatal, Result};
 use crate::gate::Publishable;
 use crate::render::chart::{self, Chart};
@@ -38,10 +39,10 @@ impl<'a> Writer<'a> {
             config.methodology.as_ref().map_or_else(|| named.link.clone(), |file| paths::relative(file, folder))
         });
         let blocks = match &block.content {
-            Content::Summary => summary::table(report, None, link.as_deref()),
+            Content::Summary => summary::table(report, &Slice::All, link.as_deref()),
             Content::Category(name) => {
-                known("category", name, report.grid().categories.iter().map(|(name, _)| &**name))?;
-                summary::table(report, Some(name), link.as_deref())
+                known("category", name, report.grid().categories().iter().map(|subset| subset.slice.name()))?;
+                summary::table(report, &Slice::category(name), link.as_deref())
             }
             Content::Claim(id) => {
                 let rulings = report.claims.iter().filter(|ruling| ruling.claim.id == *id);

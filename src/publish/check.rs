@@ -9,13 +9,13 @@ use similar::algorithms::{Capture, Replace, myers};
 
 use super::blocks::chart_file;
 use super::markers::Content;
-use super::{Survey, Surveyed, shown, survey};
+use super::{Published, PublishedFile, read_published, shown};
 use crate::build::{self, Ingested, Job, OutputFile, Progress, is_signed};
 use crate::config::Config;
 use crate::error::{Fatal, IoContext, Result};
 use crate::finding::{Code, Finding, Severity};
 use crate::gate::Report;
-use crate::render::ci::{Checked, Line, Problem, Sign};
+use crate::render::ci::{Checked, Cited, QuotedLine, Sign};
 use crate::secret::{self, excerpt};
 use crate::store::Destination;
 use crate::text::paths;
@@ -32,7 +32,7 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
     let mut checked = Checked { name: config.benchmark.name.clone(), ..Checked::default() };
     let ingested =
         build::refuse_if_interrupted(&config.output).and_then(|()| build::ingest(job, &Destination::Scratch, progress));
-    let compared = compare(job, ingested.as_ref().ok(), peers, &mut checked.problems);
+    let compared = compare(job, ingested.as_ref().ok(), peers, &mut checked.findings);
     match ingested {
         Ok(Ingested { report, .. }) => {
             checked.name.clone_from(&report.benchmark.name);
@@ -40,8 +40,8 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
         }
         Err(failure) => checked.failure = Some(failure),
     }
-    checked.problems.sort_by_key(|problem| (problem.finding.severity, problem.finding.code));
-    for (index, Problem { finding, lines }) in checked.problems.iter_mut().enumerate() {
+    checked.findings.sort_by_key(|cited| (cited.finding.severity, cited.finding.code));
+    for (index, Cited { finding, lines }) in checked.findings.iter_mut().enumerate() {
         if index < SNIPPETS && lines.is_empty() && !matches!(finding.code, Code::Secret | Code::HomePath) {
             lines.extend(
                 finding.path.as_ref().zip(finding.line).and_then(|(path, at)| source(&config.dir.join(path), at)),
@@ -54,17 +54,17 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
     checked
 }
 
-fn compare(job: &Job, ingested: Option<&Ingested>, peers: &[&Config], problems: &mut Vec<Problem>) -> Result<()> {
+fn compare(job: &Job, ingested: Option<&Ingested>, peers: &[&Config], findings: &mut Vec<Cited>) -> Result<()> {
     let config = &job.config;
     let report = ingested.map(|ingested| &ingested.report);
-    let plain = |finding: Finding| Problem { finding, lines: Vec::new() };
-    problems.extend(report.into_iter().flat_map(data_findings).map(plain));
-    let Survey { files, findings } = survey(job, report, peers)?;
-    problems.extend(findings.into_iter().map(plain));
-    files.iter().for_each(|file| stale_blocks(config, file, problems));
+    let plain = |finding: Finding| Cited { finding, lines: Vec::new() };
+    findings.extend(report.into_iter().flat_map(data_findings).map(plain));
+    let Published { files, findings: of_files } = read_published(job, report, peers)?;
+    findings.extend(of_files.into_iter().map(plain));
+    files.iter().for_each(|file| stale_blocks(config, file, findings));
     match ingested {
-        Some(Ingested { report, tables, .. }) if config.output.is_dir() => {
-            stale_reports(config, &build::outputs(report, tables)?, problems)
+        Some(Ingested { records, report, .. }) if config.output.is_dir() => {
+            stale_reports(config, &build::outputs(report, records)?, findings)
         }
         _ => Ok(()),
     }
@@ -78,27 +78,27 @@ fn data_findings(report: &Report) -> impl Iterator<Item = Finding> {
     })
 }
 
-fn stale_blocks(config: &Config, file: &Surveyed, problems: &mut Vec<Problem>) {
+fn stale_blocks(config: &Config, file: &PublishedFile, findings: &mut Vec<Cited>) {
     let (path, text) = (&file.document.path, &file.document.text);
     for (block, body) in file.stale() {
         let first = crate::text::line_at(text, block.body.start);
         let lines = differences(&text[block.body.clone()], body, first);
-        problems.push(stale(config, Code::StaleBlock, "this block differs from what the data gives", path, lines));
+        findings.push(stale(config, Code::StaleBlock, "this block differs from what the data gives", path, lines));
     }
     for (block, _) in &file.due {
         if let Content::Chart(name) = &block.content
             && !config.output.join(chart_file(name)).is_file()
         {
             let message = format!("this block links {}, which does not exist", chart_file(name));
-            let mut problem = stale(config, Code::StaleReport, &message, path, Vec::new());
-            problem.finding.line = Some(block.line);
-            problems.push(problem);
+            let mut cited = stale(config, Code::StaleReport, &message, path, Vec::new());
+            cited.finding.line = Some(block.line);
+            findings.push(cited);
         }
     }
 }
 
 /// Only the files that are there: people may commit just some.
-fn stale_reports(config: &Config, outputs: &[OutputFile], problems: &mut Vec<Problem>) -> Result<()> {
+fn stale_reports(config: &Config, outputs: &[OutputFile], findings: &mut Vec<Cited>) -> Result<()> {
     for output in outputs.iter().filter(|output| !output.name.ends_with(".png")) {
         let path = config.output.join(&output.name);
         if path.is_file() {
@@ -112,20 +112,20 @@ fn stale_reports(config: &Config, outputs: &[OutputFile], problems: &mut Vec<Pro
                 // The markup of a chart or a page tells a reader nothing that these do not.
                 let readable = output.name.ends_with(".md") || output.name.ends_with(".json");
                 let lines = if readable { differences(&found, &due, 1) } else { Vec::new() };
-                problems.push(stale(config, Code::StaleReport, message, &path, lines));
+                findings.push(stale(config, Code::StaleReport, message, &path, lines));
             }
         }
     }
     for name in build::possible_names().iter().filter(|name| !outputs.iter().any(|output| output.name == **name)) {
         let path = config.output.join(name);
         if is_signed(&path) {
-            problems.push(stale(config, Code::StaleReport, "the data no longer gives this file", &path, Vec::new()));
+            findings.push(stale(config, Code::StaleReport, "the data no longer gives this file", &path, Vec::new()));
         }
     }
     Ok(())
 }
 
-fn stale(config: &Config, code: Code, message: &str, path: &Path, lines: Vec<Line>) -> Problem {
+fn stale(config: &Config, code: Code, message: &str, path: &Path, lines: Vec<QuotedLine>) -> Cited {
     let target = match &config.file {
         Some(file) if paths::name_of(file) == crate::config::FILE_NAME => config.dir.clone(),
         Some(file) => file.clone(),
@@ -147,11 +147,11 @@ fn stale(config: &Config, code: Code, message: &str, path: &Path, lines: Vec<Lin
         places: Vec::new(),
         waived: None,
     };
-    Problem { finding, lines }
+    Cited { finding, lines }
 }
 
 /// The lines of `found`, which starts on line `first`, that differ from `due`, and what they should be.
-fn differences(found: &str, due: &str, first: u64) -> Vec<Line> {
+fn differences(found: &str, due: &str, first: u64) -> Vec<QuotedLine> {
     let (found, due): (Vec<&str>, Vec<&str>) = (found.lines().collect(), due.lines().collect());
     // Two long files with little in common would take minutes to align exactly.
     let deadline = Some(Instant::now() + Duration::from_secs(2));
@@ -162,7 +162,7 @@ fn differences(found: &str, due: &str, first: u64) -> Vec<Line> {
         let (old, new) = (&found[change.old_range()], &due[change.new_range()]);
         let number = first + change.old_range().start as u64;
         for (sign, these, those) in [(Sign::Found, old, new), (Sign::Due, new, old)] {
-            lines.extend(these.iter().enumerate().take(LINES / 2).map(|(index, text)| Line {
+            lines.extend(these.iter().enumerate().take(LINES / 2).map(|(index, text)| QuotedLine {
                 sign,
                 number: number + index as u64,
                 text: window(text, those.get(index).unwrap_or(&"")),
@@ -185,7 +185,7 @@ fn window(line: &str, other: &str) -> String {
 }
 
 /// `None` for a file that is not plain text.
-fn source(path: &Path, number: u64) -> Option<Line> {
+fn source(path: &Path, number: u64) -> Option<QuotedLine> {
     let mut file = BufReader::new(File::open(path).ok()?);
     for _ in 1..number {
         file.skip_until(b'\n').ok().filter(|&read| read > 0)?;
@@ -193,7 +193,7 @@ fn source(path: &Path, number: u64) -> Option<Line> {
     let mut bytes = Vec::new();
     file.take(1 << 16).read_until(b'\n', &mut bytes).ok()?;
     let text = bytes.utf8_chunks().next()?.valid();
-    (text.len() + 3 >= bytes.len() && !text.contains('\0') && !text.trim().is_empty()).then(|| Line {
+    (text.len() + 3 >= bytes.len() && !text.contains('\0') && !text.trim().is_empty()).then(|| QuotedLine {
         sign: Sign::Source,
         number,
         text: excerpt(text, WIDTH),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+use crate::error::Fatal;
 use crate::secret::excerpt;
 use crate::text::suggest;
 
@@ -31,20 +32,14 @@ pub struct Marked {
     pub indent: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Fault {
-    pub line: u64,
-    pub cause: String,
-    pub remedy: String,
-}
-
 #[derive(Debug, Default)]
 pub struct Parsed {
     /// In order, and never overlapping.
     pub blocks: Vec<Marked>,
     /// The lines that an `allow` comment covers, in order.
     pub allowed: Vec<u64>,
-    pub faults: Vec<Fault>,
+    /// What is wrong with a marker, and its line.
+    pub broken: Vec<(u64, Fatal)>,
 }
 
 struct Open<'t> {
@@ -69,7 +64,7 @@ pub fn parse(text: &str) -> Parsed {
             continue;
         };
         let (kind, arguments) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-        let mut fault = |cause: String, remedy: String| parsed.faults.push(Fault { line, cause, remedy });
+        let mut fault = |cause: String, remedy: String| parsed.broken.push((line, Fatal::new(cause, remedy)));
         if !inside.ends_with("-->") || inside.contains("<!--") {
             fault("this marker does not end".to_owned(), "End it with `-->`.".to_owned());
         } else if kind == "allow" && closing.is_none() {
@@ -92,12 +87,8 @@ pub fn parse(text: &str) -> Parsed {
                     let indent = indent(text, at.start).or_else(|| indent(text, start.start)).map(String::from);
                     let indent = indent.or_else(|| item_indent(text, start.start));
                     if indent.is_none() && !matches!(content, Content::Claim(_)) {
-                        let cause = "only a claim can stand within a line of text".to_owned();
-                        parsed.faults.push(Fault {
-                            line,
-                            cause,
-                            remedy: "Put each marker on its own line.".to_owned(),
-                        });
+                        let cause = "only a claim can stand within a line of text";
+                        parsed.broken.push((line, Fatal::new(cause, "Put each marker on its own line.")));
                     } else {
                         parsed.blocks.push(Marked { content, name, line, body: start.end..at.start, indent });
                     }
@@ -116,7 +107,7 @@ pub fn parse(text: &str) -> Parsed {
     }
     if let Some(Open { kind, what: Some(_), line, .. }) = open {
         let remedy = format!("Add `<!-- /{PREFIX}{kind} -->` after it, outside any code fence.");
-        parsed.faults.push(Fault { line, cause: "this block is never closed".to_owned(), remedy });
+        parsed.broken.push((line, Fatal::new("this block is never closed", remedy)));
     }
     parsed
 }
@@ -201,7 +192,7 @@ mod tests {
         let text =
             format!("````\n```\n{pair}````\n\n    <!-- bench-report:x -->\n\nSee `<!-- bench-report:y -->`.\n\n{pair}");
         let parsed = parse(&text);
-        assert_eq!(parsed.faults, []);
+        assert!(parsed.broken.is_empty());
         assert_eq!(parsed.blocks.iter().map(|block| block.line).collect::<Vec<_>>(), [11]);
     }
 

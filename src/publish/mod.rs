@@ -26,12 +26,12 @@ use markers::Marked;
 use owners::Owners;
 
 /// The published files as they are, and as the data would have them.
-struct Survey {
-    files: Vec<Surveyed>,
+struct Published {
+    files: Vec<PublishedFile>,
     findings: Vec<Finding>,
 }
 
-struct Surveyed {
+struct PublishedFile {
     document: Document,
     /// Each of this benchmark's blocks, with the text that belongs in it.
     due: Vec<(Marked, String)>,
@@ -48,7 +48,7 @@ pub fn refresh(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<
     let config = &job.config;
     let _locks = file::lock(&config.publish.files);
     config.publish.files.iter().for_each(|path| file::sweep(path));
-    let Survey { files, findings } = survey(job, report, peers)?;
+    let Published { files, findings } = read_published(job, report, peers)?;
     let mut changed = Vec::new();
     if !findings.iter().any(|finding| finding.code == Code::BrokenMarker && finding.blocks()) {
         for file in files.iter().filter(|file| file.stale().next().is_some()) {
@@ -59,7 +59,7 @@ pub fn refresh(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<
     Ok(Refreshed { changed, findings })
 }
 
-impl Surveyed {
+impl PublishedFile {
     /// Line ends are Git's business, and make no block stale.
     fn stale(&self) -> impl Iterator<Item = &(Marked, String)> {
         self.due.iter().filter(|(block, body)| !self.document.text[block.body.clone()].lines().eq(body.lines()))
@@ -72,12 +72,12 @@ impl Surveyed {
     }
 }
 
-fn survey(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<Survey> {
+fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<Published> {
     let config = &job.config;
     let mut found = Collector::new(&config.benchmark.waivers);
     let writer = Writer::new(job, report.and_then(Report::publishable));
     let name = &report.map_or(&config.benchmark, |report| &report.benchmark).name;
-    let mut files: Vec<Surveyed> = Vec::new();
+    let mut files: Vec<PublishedFile> = Vec::new();
     for path in &config.publish.files {
         if files.iter().any(|file| same_file(&file.document.path, path)) {
             continue;
@@ -87,8 +87,8 @@ fn survey(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<Surve
             let notice = Notice::new(Code::BrokenMarker, cause).remedy(remedy).severity(severity);
             found.add(notice.at(shown(config, path), line));
         };
-        for fault in &document.parsed.faults {
-            broken(Some(fault.line), Fatal::new(&fault.cause, &fault.remedy), Severity::Error);
+        for (line, why) in &document.parsed.broken {
+            broken(Some(*line), why.clone(), Severity::Error);
         }
         let mut due = Vec::new();
         for block in Owners::new(config, name, peers, &document).ours(&mut broken) {
@@ -97,11 +97,11 @@ fn survey(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<Surve
                 Err(fault) => broken(Some(block.line), fault, Severity::Error),
             }
         }
-        let file = Surveyed { document, due };
+        let file = PublishedFile { document, due };
         // Inside indented HTML, say, the new text would turn the closing marker into code.
-        if let Some((block, _)) = file.stale().next().filter(|_| file.document.parsed.faults.is_empty()) {
+        if let Some((block, _)) = file.stale().next().filter(|_| file.document.parsed.broken.is_empty()) {
             let (before, after) = (&file.document.parsed.blocks, file.edited()?.parsed);
-            if !after.faults.is_empty() || after.blocks.len() != before.len() {
+            if !after.broken.is_empty() || after.blocks.len() != before.len() {
                 let kept = before.iter().zip(&after.blocks).take_while(|(a, b)| a.content == b.content).count();
                 let fault =
                     Fatal::new("Markdown would misread this block once filled", "Remove the markers' indentation.");
@@ -111,7 +111,7 @@ fn survey(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<Surve
         files.push(file);
     }
     search::all(config, report, peers, &files, &mut found)?;
-    Ok(Survey { files, findings: found.findings(PlanSize { cells: 0, prompts: 0, repeats: 0 }) })
+    Ok(Published { files, findings: found.findings(PlanSize { cells: 0, prompts: 0, repeats: 0 }) })
 }
 
 /// A path as findings give it.

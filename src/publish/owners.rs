@@ -75,7 +75,7 @@ impl<'a> Owners<'a> {
                 broken(Some(block.line), Fatal::new(cause, suggest(named, known)), severity);
             }
         }
-        if ours.is_empty() && parsed.faults.is_empty() {
+        if ours.is_empty() && parsed.broken.is_empty() {
             let remedy =
                 "Add `<!-- bench-report:summary -->` and `<!-- /bench-report:summary -->`, or list it under `guard`.";
             broken(None, Fatal::new("this file has no block for the benchmark", remedy), Severity::Warning);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::{self, Document};
 use super::guard::{self, Vocabulary};
-use super::{Surveyed, owners, same_file, shown};
+use super::{PublishedFile, owners, same_file, shown};
 use crate::build::is_signed;
 use crate::config::Config;
 use crate::error::{Result, quietly};
@@ -22,7 +22,7 @@ pub fn all(
     config: &Config,
     report: Option<&Report>,
     peers: &[&Config],
-    published: &[Surveyed],
+    published: &[PublishedFile],
     found: &mut Collector,
 ) -> Result<()> {
     let mut guarded: Vec<Document> = Vec::new();
@@ -78,11 +78,11 @@ fn expand(path: &Path, config: &Config, peers: &[&Config]) -> Vec<PathBuf> {
 fn vocabulary(config: &Config, report: Option<&Report>) -> Vocabulary {
     let benchmark = report.map_or(&config.benchmark, |report| &report.benchmark);
     let tools = benchmark.plan.tools.iter().flatten().chain(report.into_iter().flat_map(|report| &report.plan().tools));
-    let claimed = benchmark.claims.iter().flat_map(|claim| claim.against.iter().chain([&claim.tool]));
-    let excluded = benchmark.exclusions.iter().filter_map(|exclusion| exclusion.tool.as_ref());
-    let baseline = benchmark.plan.baseline.iter();
-    let names = (tools.flat_map(|tool| [(&tool.id, &*tool.id), (&tool.id, tool.label())]))
-        .chain(claimed.chain(excluded).chain(baseline.clone()).map(|id| (id, &**id)))
+    let claimed = benchmark.claims.iter().flat_map(|claim| claim.assertion.against().into_iter().chain([&*claim.tool]));
+    let excluded = benchmark.exclusions.iter().filter_map(|exclusion| exclusion.tool.as_deref());
+    let baseline = benchmark.plan.baseline.as_deref().into_iter();
+    let names = (tools.flat_map(|tool| [(&*tool.id, &*tool.id), (&*tool.id, tool.label())]))
+        .chain(claimed.chain(excluded).chain(baseline.clone()).map(|id| (id, id)))
         .chain(baseline.map(|id| (id, "baseline")));
     let (mut vocabulary, mut numbers) = (Vocabulary::default(), BTreeMap::new());
     for (id, name) in names {

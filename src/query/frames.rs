@@ -18,7 +18,7 @@ pub fn load(tables: &Tables, table: Table, columns: &[(&'static str, Kind)]) -> 
 }
 
 fn column(tables: &Tables, table: Table, name: &'static str, kind: Kind, rows: usize) -> Result<Column> {
-    let scan = |visit: &mut dyn FnMut(Value<'_>)| tables.scan_column(table, name, visit);
+    let scan = |visit: &mut dyn FnMut(Value<'_>)| tables.scan(table, [name], |[value]| visit(value));
     Ok(match kind {
         Kind::Label | Kind::Text => {
             let mut builder = StringChunkedBuilder::new(name.into(), rows);

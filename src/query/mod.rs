@@ -15,7 +15,7 @@ use crate::secret::excerpt;
 use crate::store::{Table, Tables};
 use crate::text::suggest;
 
-pub struct Answer {
+pub struct QueryResult {
     frame: DataFrame,
     /// Whether the query averages rows of different models together.
     pub pools_models: bool,
@@ -25,7 +25,7 @@ pub struct Answer {
     pub drops_failures: bool,
 }
 
-impl Answer {
+impl QueryResult {
     pub fn columns(&self) -> Vec<String> {
         self.frame.get_column_names().into_iter().map(ToString::to_string).collect()
     }
@@ -36,10 +36,14 @@ impl Answer {
     }
 }
 
-pub fn run(sql: &str, tables: &Tables) -> Result<Answer> {
+pub fn run(sql: &str, tables: &Tables) -> Result<QueryResult> {
     let needs = inspect::inspect(sql)?;
     let mut context = SQLContext::new();
     for &table in &needs.tables {
+        if !tables.holds(table) {
+            let cause = format!("the release that made this build wrote no `{}` table", table.name());
+            return Err(Fatal::new(cause, "Run `bench-report build` again."));
+        }
         context.register(table.name(), frames::load(tables, table, &needs.columns(table))?.lazy());
     }
     let frame = quietly(|| context.execute(sql).and_then(|frame| frame.collect()))
@@ -51,12 +55,12 @@ pub fn run(sql: &str, tables: &Tables) -> Result<Answer> {
         })?
         .map_err(|error| explain(&error, &needs.tables))?;
     let (mut models, mut complete) = (Vec::new(), true);
-    tables.scan(Table::Cells, &["model", "complete"], &mut |cell| {
-        models.push(cell[0].text().map(String::from));
-        complete &= cell[1].flag() == Some(true);
+    tables.scan(Table::Cells, ["model", "complete"], |[model, is_complete]| {
+        models.push(model.text().map(String::from));
+        complete &= is_complete.flag() == Some(true);
     })?;
     models.dedup();
-    Ok(Answer {
+    Ok(QueryResult {
         frame,
         pools_models: needs.averages_across_models && models.len() > 1,
         drops_failures: needs.averages_recorded_scores(),

@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::doc::Block;
 use super::terminal::{self, Style, Tone};
 use super::{claims, escape, json, markdown, summary};
+use crate::domain::Slice;
 use crate::error::Fatal;
 use crate::finding::{Code, Finding};
-use crate::gate::{Report, Verdict};
+use crate::gate::{Report, Standing};
 use crate::text::count;
 
 /// Findings of one benchmark that are printed or annotated. JSON has them all.
@@ -21,20 +22,21 @@ pub struct Checked {
     pub name: String,
     pub report: Option<Report>,
     /// Errors first.
-    pub problems: Vec<Problem>,
+    pub findings: Vec<Cited>,
     /// Why the check could not be finished.
     pub failure: Option<Fatal>,
 }
 
+/// A finding, with the lines that show it.
 #[derive(Serialize)]
-pub struct Problem {
+pub struct Cited {
     #[serde(flatten)]
     pub finding: Finding,
-    pub lines: Vec<Line>,
+    pub lines: Vec<QuotedLine>,
 }
 
 #[derive(Serialize)]
-pub struct Line {
+pub struct QuotedLine {
     pub sign: Sign,
     pub number: u64,
     pub text: String,
@@ -55,8 +57,8 @@ impl Checked {
         self.failure.is_none() && self.errors().next().is_none()
     }
 
-    fn errors(&self) -> impl Iterator<Item = &Problem> {
-        self.problems.iter().filter(|problem| problem.finding.blocks())
+    fn errors(&self) -> impl Iterator<Item = &Cited> {
+        self.findings.iter().filter(|cited| cited.finding.blocks())
     }
 
     fn label(&self) -> &str {
@@ -74,9 +76,9 @@ impl Checked {
     }
 }
 
-impl Problem {
+impl Cited {
     fn snippet(&self) -> String {
-        let line = |line: &Line| match line.sign {
+        let line = |line: &QuotedLine| match line.sign {
             Sign::Source => format!("{:>6} | {}\n", line.number, escape::line(&line.text)),
             Sign::Found => format!("{:>6} - {}\n", line.number, escape::line(&line.text)),
             Sign::Due => format!("{:>6} + {}\n", "", escape::line(&line.text)),
@@ -85,10 +87,7 @@ impl Problem {
     }
 
     fn text(&self, style: Style) -> String {
-        let mut text = terminal::findings(std::slice::from_ref(&self.finding), style);
-        let advice = text.rfind("\n  help: ").or_else(|| text.rfind("\n  reason: "));
-        text.insert_str(advice.map_or(text.len(), |at| at + 1), &self.snippet());
-        text
+        terminal::statement(&self.finding, style) + &self.snippet() + &terminal::advice(&self.finding)
     }
 }
 
@@ -105,8 +104,8 @@ pub fn text(checked: &Checked, style: Style) -> String {
 
 /// Each with its source lines.
 pub fn findings(checked: &Checked, style: Style) -> String {
-    let shown = checked.problems.iter().take(SHOWN).map(|problem| format!("\n{}", problem.text(style)));
-    let rest = checked.problems.len().saturating_sub(SHOWN);
+    let shown = checked.findings.iter().take(SHOWN).map(|cited| format!("\n{}", cited.text(style)));
+    let rest = checked.findings.len().saturating_sub(SHOWN);
     shown.chain((rest > 0).then(|| format!("\nand {}, in `--format json`\n", count(rest, "more finding")))).collect()
 }
 
@@ -124,8 +123,8 @@ pub fn json(all: &[Checked]) -> String {
         publishable: bool,
         simulated: Option<bool>,
         error: Option<Failure<'c>>,
-        claims: Vec<json::Claim<'c>>,
-        findings: &'c [Problem],
+        claims: Vec<json::ClaimEntry<'c>>,
+        findings: &'c [Cited],
     }
     #[derive(Serialize)]
     struct Failure<'c> {
@@ -139,7 +138,7 @@ pub fn json(all: &[Checked]) -> String {
         simulated: checked.report.as_ref().map(|report| report.benchmark.simulated),
         error: checked.failure.as_ref().map(|failure| Failure { message: &failure.cause, remedy: &failure.remedy }),
         claims: checked.report.as_ref().map(json::claims).unwrap_or_default(),
-        findings: &checked.problems,
+        findings: &checked.findings,
     });
     let passed = all.iter().all(Checked::passes);
     json::pretty(&Whole { format_version: json::FORMAT_VERSION, passed, benchmarks: benchmarks.collect() })
@@ -173,8 +172,8 @@ pub fn junit(all: &[Checked]) -> Result<String, Fatal> {
         };
         let cases = ["the data is complete", "published blocks are current", "reports are current", "the guard passes"];
         for (index, case) in cases.into_iter().enumerate() {
-            let errors: Vec<&Problem> = checked.errors().filter(|p| case_of(p.finding.code) == Some(index)).collect();
-            let text = errors.iter().take(SHOWN).map(|problem| problem.text(Style::default())).collect();
+            let errors: Vec<&Cited> = checked.errors().filter(|p| case_of(p.finding.code) == Some(index)).collect();
+            let text = errors.iter().take(SHOWN).map(|cited| cited.text(Style::default())).collect();
             // What was never checked must not show as a pass.
             let compared = index != 1 || checked.report.as_ref().and_then(Report::publishable).is_some();
             if (checked.failure.is_none() && compared) || !errors.is_empty() {
@@ -183,8 +182,8 @@ pub fn junit(all: &[Checked]) -> Result<String, Fatal> {
         }
         for (report, ruling) in checked.report.iter().flat_map(|r| r.claims.iter().map(move |ruling| (r, ruling))) {
             let why = escape::line(&claims::explanation(report, ruling)).into_owned();
-            let failure = (NonSuccessKind::Failure, ruling.verdict.as_str(), why);
-            add(&format!("claim {}", ruling.claim.id), (ruling.verdict != Verdict::Supported).then_some(failure));
+            let failure = (NonSuccessKind::Failure, ruling.standing.as_str(), why);
+            add(&format!("claim {}", ruling.claim.id), (ruling.standing != Standing::Supported).then_some(failure));
         }
         whole.add_test_suite(suite);
     }
@@ -196,13 +195,13 @@ pub fn github(checked: &Checked) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| data(&escape::line(text)).replace(':', "%3A").replace(',', "%2C");
     let mut out = String::new();
-    for problem in checked.problems.iter().take(SHOWN) {
-        let finding = &problem.finding;
+    for cited in checked.findings.iter().take(SHOWN) {
+        let finding = &cited.finding;
         let mut properties = Vec::from_iter(finding.path.as_ref().map(|path| format!("file={}", property(path))));
         properties.extend(finding.line.map(|line| format!("line={line}")));
         properties.push(format!("title={}", property(&format!("{} ({})", finding.code, checked.label()))));
         let advice = finding.waived.as_ref().map_or(finding.remedy.clone(), |reason| format!("Waived: {reason}"));
-        let message = format!("{}\n{}{}", escape::line(&finding.message), problem.snippet(), escape::line(&advice));
+        let message = format!("{}\n{}{}", escape::line(&finding.message), cited.snippet(), escape::line(&advice));
         out += &format!("::{} {}::{}\n", finding.severity.as_str(), properties.join(","), data(&message));
     }
     if let Some(Fatal { cause, remedy }) = &checked.failure {
@@ -221,10 +220,11 @@ pub fn job_summary(checked: &Checked) -> String {
             .iter()
             .map(|Fatal { cause, remedy }| Block::Banner(summary::with_code(&format!("{cause}. {remedy}")))),
     );
-    blocks.push(summary::findings(checked.problems.iter().map(|problem| &problem.finding)));
+    blocks.push(summary::findings(checked.findings.iter().map(|cited| &cited.finding)));
     blocks.extend(checked.report.iter().flat_map(claims::blocks));
     let head = markdown::fragment(&blocks);
-    let table = checked.report.as_ref().and_then(Report::publishable).map(|report| summary::tables(&report, None));
+    let table =
+        checked.report.as_ref().and_then(Report::publishable).map(|report| summary::tables(&report, &Slice::All));
     match table.map(|table| markdown::fragment(&table)).filter(|table| table.len() < SUMMARY_BYTES) {
         Some(table) => format!("{head}\n{table}\n"),
         None => head + "\n",

@@ -1,10 +1,11 @@
-//! Claims, with their verdicts.
+//! Claims, with their standing.
 
-use super::doc::{Block, Text};
+use super::doc::Block;
 use super::number::{self, Digits};
-use crate::domain::{Better, Claim, ClaimKind, Metric};
-use crate::figures::{Failures, Interval, Outlook, Trial};
-use crate::gate::{Publishable, Report, Ruling, Verdict};
+use super::text::Text;
+use crate::domain::{Assertion, Better, Claim, Metric};
+use crate::figures::{FailureRates, Interval, Outlook, Trial};
+use crate::gate::{Publishable, Report, Ruling, Standing};
 use crate::text::{count, list};
 
 /// Models whose figures are spelt out for one claim.
@@ -13,8 +14,8 @@ const MODELS: usize = 40;
 /// For the full report, the page and the terminal.
 pub fn blocks(report: &Report) -> Vec<Block> {
     let item = |ruling: &Ruling| {
-        let verdict = Text::strong(ruling.verdict.as_str());
-        Text::code(&ruling.claim.id).then(" is ").then(verdict).then(". ").then(explanation(report, ruling))
+        let standing = Text::strong(ruling.standing.as_str());
+        Text::code(&ruling.claim.id).then(" is ").then(standing).then(". ").then(explanation(report, ruling))
     };
     match report.claims.is_empty() {
         true => Vec::new(),
@@ -29,7 +30,7 @@ pub fn published(report: Publishable<'_>, ruling: &Ruling, link: Option<&str>) -
     };
     let mut text = Text::from(sentence);
     // The sentence may stand far from the table, so it carries the exceptions that it rests on.
-    for told in report.disclosures.iter().filter(|told| matches!(told.topic, "Excluded" | "Waived" | "Retries")) {
+    for told in report.disclosures.iter().filter(|told| told.topic.is_exception()) {
         text = text.then(format!(" {}: {}", told.topic, told.text));
     }
     text = match link {
@@ -43,7 +44,7 @@ pub fn published(report: Publishable<'_>, ruling: &Ruling, link: Option<&str>) -
 pub fn sentence(report: &Report, ruling: &Ruling) -> Option<String> {
     let words = Words::new(report, &ruling.claim);
     let opening = if report.benchmark.simulated { "On simulated data" } else { "In this benchmark" };
-    (ruling.verdict == Verdict::Supported)
+    (ruling.standing == Standing::Supported)
         .then(|| format!("{opening}, {}.{}", words.statement(), words.evidence(&ruling.trials)))
 }
 
@@ -69,37 +70,46 @@ struct Words<'r> {
 
 impl<'r> Words<'r> {
     fn new(report: &'r Report, claim: &'r Claim) -> Self {
-        let named =
-            |metric: &&Metric| claim.kind != ClaimKind::Preferred && claim.metric.as_ref() == Some(&metric.name);
-        let scored =
-            report.grid().metrics.iter().find(named).map(|metric| (metric, Digits::new(metric, report.plan())));
+        let name = match &claim.assertion {
+            Assertion::Better { metric, .. }
+            | Assertion::NotWorse { metric, .. }
+            | Assertion::AtLeast { metric, .. } => metric.as_ref(),
+            Assertion::Preferred { .. } | Assertion::Faster { .. } | Assertion::FewerTokens { .. } => None,
+        };
+        let metric = report.grid().metrics.iter().find(|metric| name == Some(&metric.name));
+        let scored = metric.map(|metric| (metric, Digits::new(metric, report.plan())));
         Self { report, claim, scored }
     }
 
     fn statement(&self) -> String {
         let (claim, plan) = (self.claim, self.report.plan());
         let (tool, other) =
-            (plan.tool_label(&claim.tool), plan.tool_label(claim.against.as_deref().unwrap_or_default()));
+            (plan.tool_label(&claim.tool), plan.tool_label(claim.assertion.against().unwrap_or_default()));
         let lower = self.scored.is_some_and(|(metric, _)| metric.better == Better::Lower);
-        let on = claim.metric.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
-        let on = if lower { on + " (lower is better)" } else { on };
-        let bar = claim.margin.or(claim.value).unwrap_or_default();
-        let mut text = match claim.kind {
-            ClaimKind::Better => format!("{tool} scores better than {other}{on}"),
-            ClaimKind::NotWorse => format!("{tool} is not worse than {other}{on} by more than {bar}"),
-            ClaimKind::AtLeast => format!("{tool} averages at {} {bar}{on}", if lower { "most" } else { "least" }),
-            ClaimKind::Preferred => {
+        let on = |metric: &Option<String>| {
+            let name = metric.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+            if lower { name + " (lower is better)" } else { name }
+        };
+        let mut text = match &claim.assertion {
+            Assertion::Better { metric, .. } => format!("{tool} scores better than {other}{}", on(metric)),
+            Assertion::NotWorse { metric, margin, .. } => {
+                format!("{tool} is not worse than {other}{} by more than {margin}", on(metric))
+            }
+            Assertion::AtLeast { metric, value } => {
+                format!("{tool} averages at {} {value}{}", if lower { "most" } else { "least" }, on(metric))
+            }
+            Assertion::Preferred { metric, .. } => {
                 let judge = self.report.counted.pairings.named_judge().map(|name| format!(" {name}"));
-                let on = if claim.metric.as_deref() == Some("overall") { "" } else { &on };
+                let on = if metric.as_deref() == Some("overall") { String::new() } else { on(metric) };
                 format!("the judge{} prefers {tool} to {other}{on}", judge.unwrap_or_default())
             }
-            ClaimKind::Faster => format!("{tool} is faster than {other}"),
-            ClaimKind::FewerTokens => {
+            Assertion::Faster { .. } => format!("{tool} is faster than {other}"),
+            Assertion::FewerTokens { .. } => {
                 let label = self.report.benchmark.token_label.as_ref().map(|label| format!(" ({label})"));
                 format!("{tool} uses fewer tokens{} than {other}", label.unwrap_or_default())
             }
         };
-        text.extend(claim.category.as_ref().map(|name| format!(", in the category {name} only")));
+        text.extend(claim.slice.tagged().map(|(tag, value)| format!(", in the {tag} {value} only")));
         let named = claim.models.as_ref().filter(|ids| plan.models.iter().any(|model| !ids.contains(&model.id)));
         text.extend(
             named.map(|ids| format!(", under {} only", list(ids.iter().map(|id| plan.model_label(id)), MODELS))),
@@ -117,12 +127,12 @@ impl<'r> Words<'r> {
 
     fn trial(&self, trial: &Trial) -> String {
         let plan = self.report.plan();
-        let name = match self.claim.kind {
-            ClaimKind::Better | ClaimKind::NotWorse => "difference",
-            ClaimKind::AtLeast => "mean",
-            ClaimKind::Preferred => "win rate",
-            ClaimKind::Faster => "median latency ratio",
-            ClaimKind::FewerTokens => "median token ratio",
+        let name = match self.claim.assertion {
+            Assertion::Better { .. } | Assertion::NotWorse { .. } => "difference",
+            Assertion::AtLeast { .. } => "mean",
+            Assertion::Preferred { .. } => "win rate",
+            Assertion::Faster { .. } => "median latency ratio",
+            Assertion::FewerTokens { .. } => "median token ratio",
         };
         let level = number::level(self.report.benchmark.confidence);
         // A failed prompt has no finite ratio.
@@ -143,9 +153,9 @@ impl<'r> Words<'r> {
         );
         let repeats = if plan.repeats > 1 { format!(" × {} repeats", plan.repeats) } else { String::new() };
         parts.push(format!("n = {}{repeats}", count(trial.prompts, "prompt")));
-        parts.extend(
-            (trial.unpaired > 0).then(|| format!("{} left out, which only the other tool failed", trial.unpaired)),
-        );
+        if trial.unpaired > 0 {
+            parts.push(format!("{} left out, which only the other tool failed", trial.unpaired));
+        }
         parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
         let outlook = trial.outlook.as_ref().map(|outlook| self.outlook(trial, outlook)).unwrap_or_default();
         let model = plan.model_label(&trial.model);
@@ -157,15 +167,17 @@ impl<'r> Words<'r> {
     }
 
     fn effect(&self, value: f64) -> String {
-        match (self.claim.kind, self.scored) {
-            (ClaimKind::AtLeast, Some((_, digits))) => digits.score(value),
-            (_, Some((_, digits))) => digits.difference(value),
-            (ClaimKind::Preferred, _) => number::percent(value),
-            _ => number::fixed(value, 2, &[0.0, 1.0]),
+        match (&self.claim.assertion, self.scored) {
+            (Assertion::AtLeast { .. }, Some((_, digits))) => digits.score(value),
+            (Assertion::Better { .. } | Assertion::NotWorse { .. }, Some((_, digits))) => digits.difference(value),
+            (Assertion::Preferred { .. }, _) => number::percent(value),
+            (Assertion::Faster { .. } | Assertion::FewerTokens { .. }, _) | (_, None) => {
+                number::fixed(value, 2, &[0.0, 1.0])
+            }
         }
     }
 
-    fn failures(&self, rates: &Failures) -> String {
+    fn failures(&self, rates: &FailureRates) -> String {
         let rate = match (rates.error_rate, rates.timeout_rate) {
             (Some(errors), Some(timeouts)) => number::percent(errors + timeouts),
             (None, Some(timeouts)) => format!("{} timed out, errors not recorded,", number::percent(timeouts)),
@@ -180,14 +192,16 @@ impl<'r> Words<'r> {
             let fewest = outlook.fewest_prompts.map(|fewest| format!(": even a perfect one needs {fewest}"));
             return format!(" No result can pass with {prompts}{}.", fewest.unwrap_or_default());
         }
-        let detectable = match (outlook.detectable, self.claim.kind) {
+        let detectable = match (outlook.detectable, &self.claim.assertion) {
             (None, _) => "only a near-perfect result".to_owned(),
-            (Some(share), ClaimKind::Faster | ClaimKind::FewerTokens) => {
+            (Some(share), Assertion::Faster { .. } | Assertion::FewerTokens { .. }) => {
                 format!("a lead on about {} of prompts", number::percent(share))
             }
-            (Some(rate), ClaimKind::Preferred) => format!("a win rate of about {}", self.effect(rate)),
-            (Some(mean), ClaimKind::AtLeast) => format!("a mean of about {}", self.effect(mean)),
-            (Some(difference), _) => format!("a difference of about {}", self.effect(difference)),
+            (Some(rate), Assertion::Preferred { .. }) => format!("a win rate of about {}", self.effect(rate)),
+            (Some(mean), Assertion::AtLeast { .. }) => format!("a mean of about {}", self.effect(mean)),
+            (Some(difference), Assertion::Better { .. } | Assertion::NotWorse { .. }) => {
+                format!("a difference of about {}", self.effect(difference))
+            }
         };
         let needed = match outlook.prompts_needed {
             Some(needed) => format!("would need about {}", count(needed, "prompt")),

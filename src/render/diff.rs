@@ -2,11 +2,15 @@
 
 use serde::Serialize;
 
-use super::doc::{Block, Sheet, Text};
+use super::doc::Block;
 use super::number::{self, Digits, NONE};
+use super::sheet::{Heading, Sheet, SheetBuilder};
 use super::summary::with_code;
-use crate::figures::diff::{Both, CellChange, Change, Diff, Direction, Prompts, WinRate};
-use crate::figures::{CellId, Grid};
+use super::text::Text;
+use crate::count::Grid;
+use crate::domain::Amount;
+use crate::figures::CellId;
+use crate::figures::diff::{Both, CellChange, Change, Diff, Direction, Prompts, Shift, WinRate};
 use crate::text::{count, list};
 
 /// Rows of one table: a comment on a pull request has a limit.
@@ -56,18 +60,17 @@ pub fn blocks(diff: &Diff, grid: &Grid) -> Vec<Block> {
     section("Win rates", win_rates(diff));
     section("Failures, latency and tokens", usage(diff));
     section("Prompts that flipped", flips(diff));
-    let mut settings = Sheet::new(3, ["Setting", "Old", "New"]);
-    for setting in &diff.settings {
-        let [old, new] = [&setting.value.old, &setting.value.new].map(|value| value.as_deref().unwrap_or(NONE));
-        settings.row([&*setting.name, old, new]);
-    }
-    section("Settings that changed", settings);
+    let mut settings = Sheet::of(&diff.settings);
+    settings.column(Heading::name("Setting"), |setting| setting.name.as_str());
+    settings.column(Heading::words("Old"), |setting| setting.value.old.as_deref().unwrap_or(NONE));
+    settings.column(Heading::words("New"), |setting| setting.value.new.as_deref().unwrap_or(NONE));
+    section("Settings that changed", settings.finish());
     blocks
 }
 
 fn answer(diff: &Diff) -> String {
     let changes = || diff.cells.iter().flat_map(|cell| &cell.metrics);
-    let established = |direction| changes().filter(|change| change.established == Some(direction)).count();
+    let established = |direction| changes().filter(|change| change.shift.established == Some(direction)).count();
     let scores = match (established(Direction::Worse), established(Direction::Better)) {
         _ if changes().next().is_none() => "no score was compared".to_owned(),
         (0, 0) => "no change in score is established".to_owned(),
@@ -96,52 +99,57 @@ fn prompts(prompts: &Prompts) -> Option<Block> {
     (!prompts.same).then_some(Block::Banner(text))
 }
 
-fn scores(diff: &Diff, metric: &str, digits: Digits) -> Sheet {
-    let header = format!("Change ({} interval)", number::level(diff.confidence));
-    let mut sheet = Sheet::new(5, ["Model", "Tool", "Old", "New", &header, "n"]);
-    let of_metric = |cell: &'_ CellChange| cell.metrics.iter().position(|change| change.metric == metric);
-    let mut rows: Vec<(&CellId, &Change)> =
-        diff.cells.iter().filter_map(|cell| Some((&cell.id, &cell.metrics[of_metric(cell)?]))).collect();
-    // A drop is never among the rows that are cut.
-    rows.sort_by_key(|(_, change)| change.established != Some(Direction::Worse));
-    for (id, change) in rows {
-        let figures = [change.difference, change.interval.low, change.interval.high];
-        let verdict = verdict(change.established, figures.map(|value| digits.difference(value)));
-        let before = [id.model.clone(), id.tool.clone(), digits.score(change.mean.old), digits.score(change.mean.new)];
-        sheet.row(before.map(Text::from).into_iter().chain([verdict, diff.prompts.compared.to_string().into()]));
-    }
+/// Starts a sheet whose rows are each about a cell.
+fn per_cell<'d, T>(rows: impl IntoIterator<Item = (&'d CellId, T)>) -> SheetBuilder<(&'d CellId, T)> {
+    let mut sheet = Sheet::of(rows);
+    sheet.column(Heading::model(), |(id, _)| id.model.as_str());
+    sheet.column(Heading::name("Tool"), |(id, _)| id.tool.as_str());
     sheet
+}
+
+fn scores(diff: &Diff, metric: &str, digits: Digits) -> Sheet {
+    let changes = diff.cells.iter().flat_map(|cell| cell.metrics.iter().map(|change| (&cell.id, change)));
+    let mut rows: Vec<(&CellId, &Change)> = changes.filter(|(_, change)| change.metric == metric).collect();
+    // A drop is never among the rows that are cut.
+    rows.sort_by_key(|(_, change)| change.shift.established != Some(Direction::Worse));
+    let mut sheet = per_cell(rows);
+    sheet.column(Heading::words("Old"), |(_, change)| digits.score(change.mean.old));
+    sheet.column(Heading::words("New"), |(_, change)| digits.score(change.mean.new));
+    let title = format!("Change ({} interval)", number::level(diff.confidence));
+    sheet.column(Heading::words(title), |(_, change)| shift_text(&change.shift, |value| digits.difference(value)));
+    sheet.column(Heading::number("n"), |_| diff.prompts.compared.to_string());
+    sheet.finish()
 }
 
 fn win_rates(diff: &Diff) -> Sheet {
-    let header = format!("Change in points ({} interval)", number::level(diff.confidence));
-    let mut sheet = Sheet::new(7, ["Model", "Tool", "Against", "Judged on", "Old", "New", &header, "n"]);
     let points =
         |share: f64| format!("{}{}", if share > 1e-12 { "+" } else { "" }, number::fixed(100.0 * share, 1, &[0.0]));
-    let mut rates = Vec::from_iter(&diff.win_rates);
-    rates.sort_by_key(|rate| !is_established(rate));
-    for WinRate { a, b, metric, judged, rate, change } in rates {
-        let why_not = match (judged.old, judged.new) {
-            (false, _) => "only in the new build",
-            (_, false) => "only in the old build",
-            _ => "not compared, for gaps",
-        };
-        let prompts = change.as_ref().map_or(NONE.to_owned(), |_| diff.prompts.compared.to_string());
-        let verdict = change.as_ref().map_or(why_not.into(), |change| {
-            verdict(change.established, [change.difference, change.interval.low, change.interval.high].map(points))
-        });
-        let [old, new] = [rate.old, rate.new].map(|rate| rate.map_or(NONE.to_owned(), number::percent));
-        let before = [&a.model, &a.tool, &b.tool, metric, &old, &new].map(|text| Text::from(text.as_str()));
-        sheet.row(before.into_iter().chain([verdict, prompts.into()]));
-    }
+    let mut rows = Vec::from_iter(diff.win_rates.iter().map(|rate| (&rate.a, rate)));
+    rows.sort_by_key(|(_, rate)| !is_established(rate));
+    let mut sheet = per_cell(rows);
+    sheet.column(Heading::name("Against"), |(_, row)| row.b.tool.as_str());
+    sheet.column(Heading::name("Judged on"), |(_, row)| row.metric.as_str());
+    sheet.column(Heading::words("Old"), |(_, row)| row.rate.old.map_or(NONE.to_owned(), number::percent));
+    sheet.column(Heading::words("New"), |(_, row)| row.rate.new.map_or(NONE.to_owned(), number::percent));
+    let title = format!("Change in points ({} interval)", number::level(diff.confidence));
+    sheet.column(Heading::words(title), |(_, row)| match (&row.change, row.judged.old, row.judged.new) {
+        (Some(shift), ..) => shift_text(shift, points),
+        (None, false, _) => "only in the new build".into(),
+        (None, _, false) => "only in the old build".into(),
+        (None, true, true) => "not compared, for gaps".into(),
+    });
+    sheet.column(Heading::number("n"), |(_, row)| {
+        row.change.map_or(NONE.to_owned(), |_| diff.prompts.compared.to_string())
+    });
     sheet.note(
         "One tool's loss is the other's gain, so no change here is a regression. Each build's report has the counts.",
     );
-    sheet
+    sheet.finish()
 }
 
-fn verdict(established: Option<Direction>, [difference, low, high]: [String; 3]) -> Text {
-    match established {
+fn shift_text(shift: &Shift, show: impl Fn(f64) -> String) -> Text {
+    let [difference, low, high] = [shift.difference, shift.interval.low, shift.interval.high].map(show);
+    match shift.established {
         Some(direction) => {
             let word = if direction == Direction::Better { "better" } else { "worse" };
             Text::strong(format!("{word}, {difference}")).then(format!(" ({low} to {high})"))
@@ -151,34 +159,32 @@ fn verdict(established: Option<Direction>, [difference, low, high]: [String; 3])
 }
 
 fn usage(diff: &Diff) -> Sheet {
-    let mut sheet = Sheet::new(2, ["Model", "Tool", "Failed runs", "Median latency", "Median tokens"]);
-    let moved = |values: Both<Option<f64>>, show: fn(f64) -> String| match [values.old, values.new] {
-        [None, None] => NONE.to_owned(),
-        both => both.map(|value| value.map_or(NONE.to_owned(), show)).join(" → "),
+    let is_known = |values: &Both<Option<f64>>| values.old.or(values.new).is_some();
+    let moved = |values: &Both<Option<f64>>, show: &dyn Fn(f64) -> String| {
+        is_known(values).then(|| [values.old, values.new].map(|value| value.map_or(NONE.to_owned(), show)).join(" → "))
     };
-    for cell in &diff.cells {
-        let figures = [
-            moved(cell.failure_rate, number::percent),
-            moved(cell.latency_ms, number::duration),
-            moved(cell.tokens, number::whole),
-        ];
-        if figures.iter().any(|figure| figure != NONE) {
-            sheet.row([cell.id.model.clone(), cell.id.tool.clone()].into_iter().chain(figures));
-        }
+    let has_any =
+        |cell: &&CellChange| is_known(&cell.failure_rate) || cell.medians.0.iter().any(|(_, it)| is_known(it));
+    let mut sheet = per_cell(diff.cells.iter().filter(has_any).map(|cell| (&cell.id, cell)));
+    sheet.sparse(Heading::number("Failed runs"), |(_, cell)| moved(&cell.failure_rate, &number::percent));
+    for amount in Amount::HEADLINE {
+        let heading = Heading::number(format!("Median {}", amount.label));
+        sheet.sparse(heading, |(_, cell)| {
+            moved(cell.medians.get(amount.name())?, &|value| number::amount(amount.unit, value))
+        });
     }
     sheet.note("These are as measured, and are not tested.");
-    sheet.without_empty(NONE)
+    sheet.finish()
 }
 
 fn flips(diff: &Diff) -> Sheet {
-    let mut sheet = Sheet::new(4, ["Model", "Tool", "Got worse", "Got better"]);
-    for cell in diff.cells.iter().filter(|cell| !cell.flipped.is_empty()) {
-        let [worse, better] = [Direction::Worse, Direction::Better].map(|direction| {
-            let ids =
-                list(cell.flipped.iter().filter(|flip| flip.direction == direction).map(|flip| &flip.prompt_id), IDS);
+    let mut sheet =
+        per_cell(diff.cells.iter().filter(|cell| !cell.flipped.is_empty()).map(|cell| (&cell.id, &cell.flipped)));
+    for (title, direction) in [("Got worse", Direction::Worse), ("Got better", Direction::Better)] {
+        sheet.column(Heading::words(title), |(_, flips)| {
+            let ids = list(flips.iter().filter(|flip| flip.direction == direction).map(|flip| &flip.prompt_id), IDS);
             if ids.is_empty() { NONE.to_owned() } else { ids }
         });
-        sheet.row([cell.id.model.clone(), cell.id.tool.clone(), worse, better]);
     }
-    sheet
+    sheet.finish()
 }

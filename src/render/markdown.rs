@@ -1,6 +1,8 @@
 //! A document as GitHub-flavoured Markdown.
 
-use super::doc::{Align, Block, Sheet, Span, Text};
+use super::doc::Block;
+use super::sheet::{Align, Sheet};
+use super::text::{Span, Text};
 use super::{SIGNATURE, escape};
 
 /// A whole file, signed as ours.
@@ -25,11 +27,11 @@ pub fn fragment<'b>(blocks: impl IntoIterator<Item = &'b Block>) -> String {
 
 fn table(sheet: &Sheet) -> String {
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let mut out = row(sheet.columns.iter().map(|(header, _)| escape::markdown(header, false)).collect());
+    let mut out = row(sheet.headings.iter().map(|heading| escape::markdown(&heading.title, false)).collect());
     out += &row(sheet
-        .columns
+        .headings
         .iter()
-        .map(|(_, align)| if *align == Align::Left { "---" } else { "---:" }.to_owned())
+        .map(|heading| if heading.align == Align::Left { "---" } else { "---:" }.to_owned())
         .collect());
     out.extend(sheet.rows.iter().map(|cells| row(cells.iter().map(|cell| inline(cell, false)).collect())));
     out.extend(sheet.notes.iter().map(|note| format!("\n{}\n", inline(note, true))));

@@ -13,9 +13,11 @@ pub mod markdown;
 pub mod number;
 pub mod report;
 pub mod rows;
+pub mod sheet;
 pub mod sheets;
 pub mod summary;
 pub mod terminal;
+pub mod text;
 pub mod view;
 
 /// Stands near the start of every file that we write. A file without it is never replaced or removed.

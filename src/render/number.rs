@@ -1,6 +1,6 @@
 //! Numbers as people read them. Rounding never turns "nearly" into "all" or "none".
 
-use crate::domain::{Metric, Plan};
+use crate::domain::{Metric, Plan, Unit};
 use crate::stats::{Confidence, Estimate};
 use crate::text::grouped;
 
@@ -97,6 +97,14 @@ pub fn whole(value: f64) -> String {
 
 pub fn dollars(value: f64) -> String {
     format!("${}", fixed(value, if value < 1.0 { 4 } else { 2 }, &[0.0]))
+}
+
+pub fn amount(unit: Unit, value: f64) -> String {
+    match unit {
+        Unit::Milliseconds => duration(value),
+        Unit::Count => whole(value),
+        Unit::Dollars => dollars(value),
+    }
 }
 
 pub fn p_value(p: f64) -> String {

@@ -1,7 +1,11 @@
 //! `report.md`: the answer first, then every figure.
 
-use super::doc::{Block, Sheet, Text};
-use super::{sheets, summary};
+use super::doc::Block;
+use super::sheet::Sheet;
+use super::sheets::{self, Width};
+use super::summary;
+use super::text::Text;
+use crate::domain::Slice;
 use crate::gate::Report;
 use crate::text::count;
 
@@ -46,12 +50,12 @@ pub fn title(report: &Report) -> String {
 /// The tables of the summary.
 fn results(report: &Report) -> Vec<Block> {
     let bounded = |block| if let Block::Table(sheet) = block { Block::Table(sheet.at_most(ROWS)) } else { block };
-    summary::tables(report, None).into_iter().map(bounded).collect()
+    summary::tables(report, &Slice::All).into_iter().map(bounded).collect()
 }
 
 /// Publishable or not, and why.
 pub fn answer(report: &Report) -> Vec<Block> {
-    let planned: u64 = report.figures.cells.iter().map(|cell| cell.tally.runs.planned()).sum();
+    let planned: u64 = report.figures.cells.iter().map(|cell| cell.whole().tally.runs.planned()).sum();
     let banner = match report.publishable() {
         Some(_) => Text::strong("Publishable.")
             .then(format!(" The plan has {}, and every one is accounted for.", count(planned, "run"))),
@@ -75,12 +79,12 @@ fn details(report: &Report) -> Vec<Block> {
             blocks.extend(tables);
         }
     };
-    section("Outcomes".to_owned(), vec![sheets::completeness(report)]);
+    section("Outcomes".to_owned(), vec![Some(sheets::completeness(report))]);
     for metric in &report.grid().metrics {
         section(
             format!("Scores: {}", metric.name),
             vec![
-                sheets::scores(report, metric),
+                Some(sheets::scores(report, metric)),
                 sheets::distribution(report, metric),
                 sheets::categories(report, metric),
             ],
@@ -89,22 +93,22 @@ fn details(report: &Report) -> Vec<Block> {
     let comparisons = &report.figures.comparisons;
     section(
         "Paired differences".to_owned(),
-        vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| c.category.is_none())))],
+        vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| c.slice.is_all())))],
     );
-    if report.grid().categories.len() > 1 {
+    if report.grid().categories().len() > 1 {
         section(
             "Paired differences by category".to_owned(),
-            vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| c.category.is_some())))],
+            vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| !c.slice.is_all())))],
         );
         section(
             "Preferences by category".to_owned(),
-            vec![sheets::preferences(report, |pairwise| pairwise.category.is_some())],
+            vec![sheets::preferences(report, |slice| !slice.is_all(), Width::Full)],
         );
     }
-    section("Judges".to_owned(), vec![sheets::judges(report), sheets::agreement(report)]);
-    section("Latency".to_owned(), vec![sheets::latency(report)]);
-    section("Tokens and cost".to_owned(), vec![sheets::costs(report)]);
-    section("Evidence".to_owned(), vec![sheets::evidence(report)]);
+    section("Judges".to_owned(), vec![Some(sheets::judges(report)), Some(sheets::agreement(report))]);
+    section("Latency".to_owned(), vec![Some(sheets::latency(report))]);
+    section("Tokens and cost".to_owned(), vec![Some(sheets::costs(report))]);
+    section("Evidence".to_owned(), vec![Some(sheets::evidence(report))]);
     blocks
 }
 

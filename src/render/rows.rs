@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serializer;
 
-use super::doc::{Align, Block, Sheet};
+use super::doc::Block;
+use super::sheet::{Heading, Sheet};
 use super::{escape, markdown, terminal};
 use crate::json::Json;
 use crate::secret::{self, excerpt};
@@ -14,9 +15,9 @@ use crate::text::count;
 const TABLE_ROWS: usize = 1000;
 const TABLE_CHARS: usize = 200;
 
-pub type Rows<'r> = &'r mut dyn ExactSizeIterator<Item = Vec<Json<'static>>>;
+pub type QueryRows<'r> = &'r mut dyn ExactSizeIterator<Item = Vec<Json<'static>>>;
 
-pub fn table(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub fn table(columns: &[String], rows: QueryRows<'_>, out: &mut dyn Write) -> io::Result<()> {
     let total = rows.len();
     let mut sheet = sheet(columns, &mut rows.take(TABLE_ROWS), TABLE_CHARS);
     match total {
@@ -28,28 +29,26 @@ pub fn table(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Res
     out.write_all(terminal::table(&sheet, (columns.len() <= 10).then_some(terminal::COLUMNS)).as_bytes())
 }
 
-pub fn markdown(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub fn markdown(columns: &[String], rows: QueryRows<'_>, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(markdown::fragment(&[Block::Table(sheet(columns, rows, usize::MAX))]).as_bytes())
 }
 
 fn sheet(columns: &[String], rows: &mut dyn Iterator<Item = Vec<Json<'static>>>, chars: usize) -> Sheet {
-    let mut sheet = Sheet::new(usize::MAX, columns);
-    for row in rows {
-        for (column, _) in sheet.columns.iter_mut().zip(&row).filter(|(_, value)| value.as_f64().is_some()) {
-            column.1 = Align::Right;
-        }
-        sheet.row(row.iter().map(|value| match value {
+    let mut sheet = Sheet::of(rows);
+    for (index, name) in columns.iter().enumerate() {
+        let has_numbers = sheet.items.iter().any(|row| row[index].as_f64().is_some());
+        sheet.column(if has_numbers { Heading::number(name) } else { Heading::words(name) }, |row| match &row[index] {
             Json::Text(text) => excerpt(text, chars),
             Json::Null => "null".to_owned(),
             Json::Float(number) if number.abs() >= 1e-3 => ((number * 1e4).round() / 1e4).to_string(),
             Json::Float(number) => number.to_string(),
             other => other.to_text(),
-        }));
+        });
     }
-    sheet
+    sheet.finish()
 }
 
-pub fn csv(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub fn csv(columns: &[String], rows: QueryRows<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let kept = |error: csv::Error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
@@ -69,7 +68,7 @@ pub fn csv(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Resul
 }
 
 /// An array with one object a line.
-pub fn json(columns: &[String], rows: Rows<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub fn json(columns: &[String], rows: QueryRows<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut separator = "\n";
     out.write_all(b"[")?;
     for row in rows {

@@ -1,9 +1,11 @@
 //! `summary.md`, and the same text for a README.
 
-use super::doc::{Block, Sheet, Text};
+use super::doc::Block;
 use super::number;
+use super::sheet::Sheet;
 use super::sheets::{self, Width};
-use crate::domain::Outcome;
+use super::text::Text;
+use crate::domain::{Amount, Outcome, Slice};
 use crate::finding::Finding;
 use crate::gate::{Publishable, Report};
 use crate::text::{count, list};
@@ -15,7 +17,7 @@ const FINDINGS: usize = 60;
 pub fn page(report: &Report) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(1, report.benchmark.name.clone())];
     match report.publishable() {
-        Some(publishable) => blocks.extend(table(publishable, None, methodology_link(report))),
+        Some(publishable) => blocks.extend(table(publishable, &Slice::All, methodology_link(report))),
         None => {
             blocks.extend(simulated(report));
             blocks.push(Block::Banner(
@@ -33,14 +35,14 @@ pub fn methodology_link(report: &Report) -> Option<&str> {
     report.benchmark.methodology.as_ref().map(|methodology| methodology.link.as_str())
 }
 
-/// What goes into a README: the whole benchmark or one category, with every disclosure.
+/// What goes into a README: the whole benchmark or one slice, with every disclosure.
 /// `link` leads from that file to the methodology.
-pub fn table(report: Publishable<'_>, category: Option<&str>, link: Option<&str>) -> Vec<Block> {
+pub fn table(report: Publishable<'_>, slice: &Slice, link: Option<&str>) -> Vec<Block> {
     let mut blocks = Vec::from_iter(simulated(&report));
-    if let Some(name) = category {
-        blocks.push(Block::Paragraph(Text::from("For the category ").then(Text::strong(name)).then(" only:")));
+    if let Some((tag, value)) = slice.tagged() {
+        blocks.push(Block::Paragraph(Text::from(format!("For the {tag} ")).then(Text::strong(value)).then(" only:")));
     }
-    blocks.extend(tables(&report, category));
+    blocks.extend(tables(&report, slice));
     blocks.push(Block::List(disclosures(&report, link)));
     if !report.limitations.is_empty() {
         blocks.push(Block::Paragraph(Text::strong("Limitations")));
@@ -49,12 +51,12 @@ pub fn table(report: Publishable<'_>, category: Option<&str>, link: Option<&str>
     blocks
 }
 
-pub(super) fn tables(report: &Report, category: Option<&str>) -> Vec<Block> {
+pub(super) fn tables(report: &Report, slice: &Slice) -> Vec<Block> {
     let sheets = [
-        Some(sheets::headline(report, category, Width::Full)),
-        sheets::headline_comparisons(report, category),
-        sheets::other_metrics(report, category),
-        sheets::preferences(report, |pairwise| pairwise.category.as_deref() == category),
+        Some(sheets::headline(report, slice, Width::Full)),
+        sheets::headline_comparisons(report, slice),
+        sheets::other_metrics(report, slice, Width::Full),
+        sheets::preferences(report, |of| of == slice, Width::Full),
     ];
     sheets.into_iter().flatten().flat_map(sheet_or_notes).collect()
 }
@@ -106,7 +108,9 @@ pub fn disclosures(report: &Report, link: Option<&str>) -> Vec<Text> {
         labelled("Method", method(report)),
         labelled("Plan", Text::from(shape).then(Text::code(&report.hashes.plan[..16])).then(".")),
     ];
-    items.extend(report.disclosures.iter().map(|disclosure| labelled(disclosure.topic, disclosure.text.as_str())));
+    items.extend(
+        report.disclosures.iter().map(|disclosure| labelled(&disclosure.topic.to_string(), disclosure.text.as_str())),
+    );
     items
 }
 
@@ -131,9 +135,9 @@ fn method(report: &Report) -> String {
             "Differences are paired by prompt, and established only at a Holm-adjusted p below {alpha}."
         ));
     }
-    let failures = cells.iter().any(|cell| cell.tally.runs.those(Outcome::is_failure) > 0);
-    match (cells.iter().any(|cell| cell.latency_ms.all.is_some()), cells.iter().any(|cell| cell.tokens.exact.is_some()))
-    {
+    let failures = cells.iter().any(|cell| cell.whole().tally.runs.those(Outcome::is_failure) > 0);
+    let is_shown = |amount: &Amount| cells.iter().any(|cell| cell.whole().usage(amount).all.is_some());
+    match (is_shown(&Amount::LATENCY), is_shown(&Amount::TOKENS)) {
         (true, true) if failures => parts.push("Latency includes failed runs; tokens do not.".to_owned()),
         (true, false) if failures => parts.push("Latency includes failed runs.".to_owned()),
         (false, true) if failures => parts.push("Tokens leave out failed runs.".to_owned()),
@@ -151,7 +155,9 @@ pub fn findings<'f>(findings: impl Iterator<Item = &'f Finding>) -> Block {
     let mut findings = findings;
     let mut items: Vec<Text> = findings.by_ref().take(FINDINGS).map(one).collect();
     let rest = findings.count();
-    items.extend((rest > 0).then(|| format!("{} in summary.json.", count(rest, "more finding")).into()));
+    if rest > 0 {
+        items.push(format!("{} in summary.json.", count(rest, "more finding")).into());
+    }
     Block::List(items)
 }
 

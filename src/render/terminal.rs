@@ -2,13 +2,15 @@
 
 use comfy_table::Width::Fixed;
 use comfy_table::{Cell, CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, Table, presets};
-use unicode_width::UnicodeWidthStr;
 
-use super::doc::{Align, Block, Sheet, Span, Text};
+use super::doc::Block;
+use super::sheet::{Align, Sheet};
 use super::sheets::{self, Width};
+use super::text::{Span, Text};
 use super::{escape, summary};
+use crate::domain::Slice;
 use crate::finding::{Finding, Severity};
-use crate::gate::Report;
+use crate::gate::{Report, Topic};
 use crate::text::{count, list_with_rest};
 
 pub const COLUMNS: usize = 100;
@@ -50,16 +52,16 @@ pub fn results(report: &Report, style: Style) -> String {
         tone,
         wrap(&escape::line(&format!("{}{simulated}: {verdict}", report.benchmark.name)), "", "").trim_end(),
     ) + "\n";
-    let mut main = sheets::headline(report, None, Width::Narrow).at_most(ROWS);
+    let mut main = sheets::headline(report, &Slice::All, Width::Narrow).at_most(ROWS);
     let mut blocks: Vec<Block> = std::mem::take(&mut main.notes).into_iter().map(Block::Paragraph).collect();
     let others = [
-        sheets::headline_comparisons(report, None),
-        sheets::other_metrics(report, None).map(narrow_metrics),
-        sheets::preferences(report, |pairwise| pairwise.category.is_none()).map(narrow_preferences),
+        sheets::headline_comparisons(report, &Slice::All),
+        sheets::other_metrics(report, &Slice::All, Width::Narrow),
+        sheets::preferences(report, Slice::is_all, Width::Narrow),
     ];
     for mut sheet in others.into_iter().flatten() {
         if report.plan().models.len() == 1 {
-            sheet.remove_column(0);
+            sheet.take_models();
         }
         blocks.extend(summary::sheet_or_notes(sheet.at_most(ROWS)));
     }
@@ -67,7 +69,7 @@ pub fn results(report: &Report, style: Style) -> String {
     let told = report
         .disclosures
         .iter()
-        .filter(|disclosure| matches!(disclosure.topic, "Excluded" | "Waived" | "Retries" | "Note"));
+        .filter(|disclosure| disclosure.topic.is_exception() || disclosure.topic == Topic::Note);
     blocks.push(Block::List(
         told.map(|disclosure| format!("{}: {}", disclosure.topic, disclosure.text).into()).collect(),
     ));
@@ -76,13 +78,12 @@ pub fn results(report: &Report, style: Style) -> String {
     if rest.is_empty() { out } else { out + "\n" + &rest }
 }
 
-/// Turns the first column into headings. The rows are laid out together, so that the tables line up.
+/// Turns the column of models into titles. The rows are laid out together, so that the tables line up.
 fn by_model(mut sheet: Sheet, style: Style) -> String {
     if sheet.rows.is_empty() {
         return String::new();
     }
-    let models: Vec<String> = sheet.rows.iter().map(|row| plain(&row[0])).collect();
-    sheet.remove_column(0);
+    let models: Vec<String> = sheet.take_models().iter().map(plain).collect();
     let mut whole = laid_out(&sheet, Some(COLUMNS));
     // Narrow columns of figures keep their width, and names wrap instead.
     let widths = whole.column_max_content_widths();
@@ -100,34 +101,6 @@ fn by_model(mut sheet: Sheet, style: Style) -> String {
         out.extend(rows.by_ref().take(same.len()));
     }
     out
-}
-
-/// Gives each metric a row, once they no longer fit side by side.
-fn narrow_metrics(sheet: Sheet) -> Sheet {
-    if sheet.columns.len() <= 4 {
-        return sheet;
-    }
-    let mut long = Sheet { notes: sheet.notes, ..Sheet::new(4, ["Model", "Metric", "Tool", "Mean (interval)"]) };
-    for rows in sheet.rows.chunk_by(|a, b| a[0] == b[0]) {
-        for (index, (metric, _)) in sheet.columns.iter().enumerate().skip(2) {
-            rows.iter()
-                .for_each(|row| long.row([row[0].clone(), metric.as_str().into(), row[1].clone(), row[index].clone()]));
-        }
-    }
-    long
-}
-
-/// Joins the four counts into one column.
-fn narrow_preferences(mut sheet: Sheet) -> Sheet {
-    let Some(first) = sheet.columns.iter().position(|(header, _)| header == "Wins") else { return sheet };
-    for row in &mut sheet.rows {
-        row[first] = row[first..first + 4].iter().map(plain).collect::<Vec<_>>().join("/").into();
-    }
-    sheet.columns[first].0 = "W/L/T/I".to_owned();
-    sheet.columns[first - 2].0 = "Win rate".to_owned();
-    (first + 1..sheet.columns.len()).rev().for_each(|index| sheet.remove_column(index));
-    sheet.notes = vec!["W/L/T/I are wins, losses, ties and indeterminates.".into()];
-    sheet
 }
 
 pub fn document(blocks: &[Block], style: Style) -> String {
@@ -168,14 +141,18 @@ fn laid_out(sheet: &Sheet, width: Option<usize>) -> Table {
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)
-        .set_header(sheet.columns.iter().map(|(header, _)| Cell::new(escape::line(header))));
+        .set_header(sheet.headings.iter().map(|heading| Cell::new(escape::line(&heading.title))));
     if let Some(width) = width {
         table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
     }
     table.add_rows(sheet.rows.iter().map(|row| row.iter().map(plain).collect::<Vec<_>>()));
-    for (index, (column, (_, align))) in table.column_iter_mut().zip(&sheet.columns).enumerate() {
+    for (index, (column, heading)) in table.column_iter_mut().zip(&sheet.headings).enumerate() {
         column.set_padding((if index == 0 { 0 } else { 2 }, 0));
-        column.set_cell_alignment(if *align == Align::Left { CellAlignment::Left } else { CellAlignment::Right });
+        column.set_cell_alignment(if heading.align == Align::Left {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
     }
     table
 }
@@ -185,35 +162,13 @@ pub fn findings(findings: &[Finding], style: Style) -> String {
     for alike in findings.chunk_by(|a, b| (a.code, a.severity) == (b.code, b.severity)) {
         let shown = &alike[..alike.len().min(PER_CODE)];
         for (index, finding) in shown.iter().enumerate() {
-            let tone = if finding.severity == Severity::Error { Tone::Red } else { Tone::Yellow };
-            let label = format!(
-                "{}[{}]",
-                if finding.waived.is_some() { "waived" } else { finding.severity.as_str() },
-                finding.code
-            );
-            out += &wrap(&escape::line(&finding.message), &format!("{label}: "), "    ").replacen(
-                &label,
-                &style.paint(tone, &label),
-                1,
-            );
-            if let Some(first) = finding.place() {
-                let places: Vec<String> = if finding.places.is_empty() {
-                    vec![first.to_string()]
-                } else {
-                    finding.places.iter().take(3).map(ToString::to_string).collect()
-                };
-                let rest = if finding.places.is_empty() { 0 } else { finding.count as usize - places.len() };
-                out += &wrap(&escape::line(&list_with_rest(&places, rest)), "  --> ", "      ");
-            }
+            out += &statement(finding, style);
             // Findings that share a remedy state it once.
             if shown
                 .get(index + 1)
                 .is_none_or(|next| (&next.remedy, &next.waived) != (&finding.remedy, &finding.waived))
             {
-                out += &match &finding.waived {
-                    Some(reason) => wrap(&escape::line(reason), "  reason: ", "    "),
-                    None => wrap(&escape::line(&finding.remedy), "  help: ", "    "),
-                };
+                out += &advice(finding);
             }
         }
         if alike.len() > PER_CODE {
@@ -223,19 +178,35 @@ pub fn findings(findings: &[Finding], style: Style) -> String {
     out
 }
 
+/// What is wrong, and where.
+pub fn statement(finding: &Finding, style: Style) -> String {
+    let tone = if finding.severity == Severity::Error { Tone::Red } else { Tone::Yellow };
+    let label =
+        format!("{}[{}]", if finding.waived.is_some() { "waived" } else { finding.severity.as_str() }, finding.code);
+    // Colour codes take no room, so they go in after wrapping.
+    let mut out = wrap(&escape::line(&finding.message), &format!("{label}: "), "    ");
+    out.replace_range(..label.len(), &style.paint(tone, &label));
+    let places = match &finding.places[..] {
+        [] => finding.place().map(|place| place.to_string()),
+        several => {
+            let shown: Vec<String> = several.iter().take(3).map(ToString::to_string).collect();
+            Some(list_with_rest(&shown, finding.count as usize - shown.len()))
+        }
+    };
+    out.extend(places.map(|places| wrap(&escape::line(&places), "  --> ", "      ")));
+    out
+}
+
+/// The remedy, or the reason for which it was waived.
+pub fn advice(finding: &Finding) -> String {
+    match &finding.waived {
+        Some(reason) => wrap(&escape::line(reason), "  reason: ", "    "),
+        None => wrap(&escape::line(&finding.remedy), "  help: ", "    "),
+    }
+}
+
 /// Breaks at spaces. A longer word, such as a path, stays whole so that it can be copied.
 pub fn wrap(text: &str, first: &str, later: &str) -> String {
-    let (mut out, mut used, mut fresh) = (first.to_owned(), first.width(), true);
-    for word in text.split(' ') {
-        if !fresh && used + 1 + word.width() > COLUMNS {
-            out.extend(["\n", later]);
-            used = later.width();
-        } else if !fresh {
-            out.push(' ');
-            used += 1;
-        }
-        out += word;
-        (used, fresh) = (used + word.width(), false);
-    }
-    out + "\n"
+    let options = textwrap::Options::new(COLUMNS).initial_indent(first).subsequent_indent(later);
+    textwrap::fill(text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }

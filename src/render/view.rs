@@ -3,11 +3,12 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::escape;
+use crate::domain::Slice;
 use crate::figures::CellId;
 
 /// The page's filters and their values.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct View(Vec<(&'static str, String)>);
+pub struct View(Vec<(String, String)>);
 
 impl View {
     pub fn cell(id: &CellId) -> Self {
@@ -19,8 +20,8 @@ impl View {
         Self::cell(a).with("against", if a.model == b.model { &b.tool } else { &b.model })
     }
 
-    pub fn with<'v>(mut self, filter: &'static str, value: impl Into<Option<&'v String>>) -> Self {
-        self.0.extend(value.into().map(|value| (filter, value.clone())));
+    pub fn with<'v>(mut self, filter: &str, value: impl Into<Option<&'v String>>) -> Self {
+        self.0.extend(value.into().map(|value| (filter.to_owned(), value.clone())));
         self
     }
 
@@ -42,8 +43,9 @@ impl View {
         self.with("sort", &"-latency".to_owned())
     }
 
-    pub fn category(self, category: Option<&str>) -> Self {
-        self.with("category", category.map(String::from).as_ref())
+    pub fn slice(mut self, slice: &Slice) -> Self {
+        self.0.extend(slice.tagged().map(|(tag, value)| (tag.to_owned(), value.to_owned())));
+        self
     }
 
     pub fn and(mut self, more: &Self) -> Self {
@@ -55,7 +57,7 @@ impl View {
     pub fn attribute(&self) -> String {
         const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
         // A baseline's own row has nothing to stand beside.
-        let is_self = |(filter, value): &&(&str, String)| {
+        let is_self = |(filter, value): &&(String, String)| {
             *filter == "against" && self.0.iter().any(|(other, same)| *other == "tool" && same == value)
         };
         let mut out = String::with_capacity(96);

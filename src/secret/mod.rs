@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use cues::Shape::{self, Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
-use cues::{around, next_pair};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -34,15 +33,12 @@ pub const SHORTEST: usize = 8;
 
 /// Each secret or home path in `text`, in order.
 pub fn find(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> + '_ {
-    let bytes = text.as_bytes();
     let (mut from, mut done) = (if text.len() < SHORTEST { text.len() } else { 0 }, 0);
     std::iter::from_fn(move || {
         loop {
-            let pair = next_pair(bytes, from)?;
-            from = pair + 1;
-            let mut cues = around(bytes, pair).filter(|(cue, _)| cue.start >= done);
-            let found = cues.find_map(|(cue, shape)| examine(text, cue, shape));
-            if let Some((kind, range)) = found {
+            let (cue, shape) = cues::next(text, from)?;
+            from = cue.start + 1;
+            if let Some((kind, range)) = examine(text, cue, shape) {
                 let start = range.start.max(done);
                 (from, done) = (from.max(range.end), range.end);
                 return Some((kind, start..range.end));
@@ -105,12 +101,16 @@ fn examine(text: &str, cue: Range<usize>, shape: Shape) -> Option<(Kind, Range<u
     };
     match shape {
         Prefixed(least) => {
-            starts_word(bytes, cue.start).then_some(())?;
+            if !starts_word(bytes, cue.start) {
+                return None;
+            }
             let body = run(cue.end, is_key_byte);
             (body.len() >= least && looks_random(&text[body.clone()])).then_some((Kind::ApiKey, cue.start..body.end))
         }
         Aws => {
-            starts_word(bytes, cue.start).then_some(())?;
+            if !starts_word(bytes, cue.start) {
+                return None;
+            }
             let body = run(cue.end, |b| b.is_ascii_alphanumeric());
             let id = &text[body.clone()];
             let upper = id.len() == 16 && !id.bytes().any(|b| b.is_ascii_lowercase());
@@ -119,7 +119,9 @@ fn examine(text: &str, cue: Range<usize>, shape: Shape) -> Option<(Kind, Range<u
             (upper && coded && !is_placeholder(id)).then_some((Kind::ApiKey, cue.start..body.end))
         }
         Jwt => {
-            starts_word(bytes, cue.start).then_some(())?;
+            if !starts_word(bytes, cue.start) {
+                return None;
+            }
             let token = run(cue.start, |b| is_key_byte(b) || b == b'.');
             let parts: Vec<&str> = text[token.clone()].splitn(3, '.').collect();
             matches!(parts[..], [_, claims, signature] if claims.starts_with("eyJ") && signature.len() >= 16)
@@ -144,7 +146,9 @@ fn examine(text: &str, cue: Range<usize>, shape: Shape) -> Option<(Kind, Range<u
             let length = bytes[..name_end].iter().rev().take(64).take_while(|&&b| is_key_byte(b)).count();
             let name = &text[name_end - length..name_end];
             let gap = run(name_end, |b| b"\"' :=".contains(&b));
-            text[gap.clone()].contains([':', '=']).then_some(())?;
+            if !text[gap.clone()].contains([':', '=']) {
+                return None;
+            }
             let value = run(gap.end, is_value_byte);
             let in_query = name_end > length && matches!(bytes[name_end - length - 1], b'?' | b'&');
             if in_query {

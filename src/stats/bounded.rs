@@ -60,6 +60,10 @@ impl Scale {
         Self { min: self.min - self.max, max: self.max - self.min }
     }
 
+    pub(crate) fn ends(self) -> (f64, f64) {
+        (self.min, self.max)
+    }
+
     fn unit(self, value: f64) -> f64 {
         ((value - self.min) / (self.max - self.min)).clamp(0.0, 1.0)
     }

@@ -18,32 +18,6 @@ pub fn sample_sd(values: &[f64]) -> Option<f64> {
     Some((squares / (values.len() - 1) as f64).sqrt())
 }
 
-/// For the few repeats of one prompt, this takes no memory.
-pub fn median(values: &[f64]) -> Option<f64> {
-    let mut buffer = [0.0; 16];
-    let is_sound = !values.is_empty() && !values.iter().any(|value| value.is_nan());
-    let Some(few) = buffer.get_mut(..values.len()).filter(|_| is_sound) else {
-        return Sorted::new(values.to_vec()).map(|sorted| sorted.median());
-    };
-    // An insertion sort with no branch to guess wrong.
-    for (count, mut value) in values.iter().copied().enumerate() {
-        for held in &mut few[..count] {
-            (*held, value) = (if value < *held { value } else { *held }, if value > *held { value } else { *held });
-        }
-        few[count] = value;
-    }
-    Some(quantile(few, 0.5))
-}
-
-/// As integers that are in the same order, which compare faster.
-fn sort(values: &mut [f64]) {
-    let flip =
-        |value: &mut f64| *value = f64::from_bits(value.to_bits() ^ ((value.to_bits() as i64 >> 63) as u64 >> 1));
-    values.iter_mut().for_each(flip);
-    values.sort_unstable_by_key(|value| value.to_bits() as i64);
-    values.iter_mut().for_each(flip);
-}
-
 fn quantile(sorted: &[f64], q: f64) -> f64 {
     let position = q.clamp(0.0, 1.0) * (sorted.len() - 1) as f64;
     let index = position as usize;
@@ -63,7 +37,7 @@ impl Sorted {
         if values.is_empty() || values.iter().any(|value| value.is_nan()) {
             return None;
         }
-        sort(&mut values);
+        values.sort_unstable_by(f64::total_cmp);
         Some(Self(values))
     }
 
@@ -96,7 +70,7 @@ mod tests {
         let sorted = Sorted::new(vec![40.0, 10.0, 30.0, 20.0]).unwrap();
         assert_eq!(sorted.median(), 25.0);
         assert!((sorted.quantile(0.95) - 38.5).abs() < 1e-12);
-        assert_eq!([median(&[3.0, -7.0, -1.0, -2.0]), median(&[])], [Some(-1.5), None]);
+        assert_eq!(Sorted::new(vec![3.0, -7.0, -1.0, -2.0]).unwrap().median(), -1.5);
         assert!(Sorted::new(vec![1.0, f64::NAN]).is_none());
     }
 

@@ -11,6 +11,6 @@ mod power;
 pub use agreement::{Level, krippendorff_alpha};
 pub use association::{TwoByTwo, correlation_within, mantel_haenszel};
 pub use bounded::{Confidence, Estimate, Scale, Tails, estimate, tails};
-pub use describe::{Sorted, mean, median, sample_sd};
+pub use describe::{Sorted, mean, sample_sd};
 pub use exact::{holm, median_ranks, sign_test};
 pub use power::Power;

@@ -5,7 +5,9 @@ use std::hash::Hasher;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Runs, Table, Tables};
+use super::records::Runs;
+use super::table::Table;
+use super::tables::Tables;
 use crate::domain::{Call, Evidence, FieldSet, Value};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Scope, Severity};
@@ -22,7 +24,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// Changes whenever what a judge would read changes. Keys hold it, so the recipe must stay.
+    /// Changes whenever what a judge would read changes. Packet keys store it, so how it is made must never change.
     pub fn hash(&self) -> String {
         let items = self.evidence.iter().map(|e| (&e.id, &e.url, &e.source_url, &e.title, &e.text, e.published_at));
         let content = (self.output.as_ref().map(|text| text.replace("\r\n", "\n")), items.collect::<Vec<_>>());
@@ -34,10 +36,6 @@ fn owned(value: Value<'_>) -> Option<String> {
     value.text().map(String::from)
 }
 
-fn columns_after(table: Table, skipped: usize) -> Vec<&'static str> {
-    table.columns().iter().skip(skipped).map(|(name, _)| *name).collect()
-}
-
 /// Where a record was written and how, as opposed to what it says.
 const PROVENANCE: [&str; 5] = ["record_id", "source", "path", "line", "given_fields"];
 
@@ -45,35 +43,41 @@ impl Tables {
     /// The answers of the run records with these sorted `ids`. The caller bounds how many.
     pub fn answers(&self, ids: &[i64]) -> Result<BTreeMap<i64, Answer>> {
         let mut answers: BTreeMap<i64, Answer> = BTreeMap::new();
-        self.scan_records(Table::Outputs, &["prompt_text", "output", "error", "reason"], ids, &mut |id, row| {
-            let [prompt_text, output, error, reason] = [0, 1, 2, 3].map(|column| owned(row[column]));
+        self.scan_records(Table::Outputs, ["prompt_text", "output", "error", "reason"], ids, |id, texts| {
+            let [prompt_text, output, error, reason] = texts.map(owned);
             answers.insert(id, Answer { prompt_text, output, error, reason, ..Answer::default() });
         })?;
-        self.scan_records(Table::Evidence, &columns_after(Table::Evidence, 2), ids, &mut |id, row| {
-            answers.entry(id).or_default().evidence.push(Evidence {
-                id: owned(row[0]),
-                url: owned(row[1]),
-                source_url: owned(row[2]),
-                title: owned(row[3]),
-                text: owned(row[4]),
-                snapshot_version: owned(row[5]),
-                retrieved_at: row[6].int(),
-                published_at: row[7].int(),
-                observed_at: row[8].int(),
-                snapshot_at: row[9].int(),
-                extra: owned(row[10]),
-            });
-        })?;
-        self.scan_records(Table::ToolCalls, &columns_after(Table::ToolCalls, 2), ids, &mut |id, row| {
-            let [name, endpoint, arguments, result, extra] = [0, 1, 2, 3, 5].map(|column| owned(row[column]));
-            answers.entry(id).or_default().calls.push(Call {
-                name,
-                endpoint,
-                arguments,
-                result,
-                is_error: row[4].flag(),
-                extra,
-            });
+        #[rustfmt::skip]
+        let of_items = [
+            "id", "url", "source_url", "title", "text", "snapshot_version", "extra",
+            "retrieved_at", "published_at", "observed_at", "snapshot_at",
+        ];
+        self.scan_records(
+            Table::Evidence,
+            of_items,
+            ids,
+            |record, [texts @ .., retrieved, published, observed, snapshot]| {
+                let [id, url, source_url, title, text, snapshot_version, extra] = texts.map(owned);
+                answers.entry(record).or_default().evidence.push(Evidence {
+                    id,
+                    url,
+                    source_url,
+                    title,
+                    text,
+                    snapshot_version,
+                    retrieved_at: retrieved.int(),
+                    published_at: published.int(),
+                    observed_at: observed.int(),
+                    snapshot_at: snapshot.int(),
+                    extra,
+                });
+            },
+        )?;
+        let of_calls = ["name", "endpoint", "arguments", "result", "extra", "is_error"];
+        self.scan_records(Table::ToolCalls, of_calls, ids, |id, [texts @ .., is_error]| {
+            let [name, endpoint, arguments, result, extra] = texts.map(owned);
+            let call = Call { name, endpoint, arguments, result, is_error: is_error.flag(), extra };
+            answers.entry(id).or_default().calls.push(call);
         })?;
         Ok(answers)
     }
@@ -83,19 +87,20 @@ impl Tables {
         let mut prints = vec![0_u64; ids.len()];
         for table in [Table::Runs, Table::Scores, Table::Outputs, Table::Evidence, Table::ToolCalls, Table::Rationales]
         {
-            let mut columns = columns_after(table, 0);
+            let mut columns: Vec<&str> = table.columns().iter().map(|(name, _)| *name).collect();
             columns.retain(|name| !PROVENANCE.contains(name) && !ignored.contains(name));
             if columns.is_empty() {
                 continue;
             }
-            self.scan_records(table, &columns, ids, &mut |id, row| {
+            self.visit_records(table, &columns, ids, &mut |id, values, row| {
                 let mut hash = Xxh3Default::new();
                 hash.write_usize(table as usize);
-                for (value, column) in row.iter().zip(&columns) {
-                    match *value {
+                for (values, column) in values.iter().zip(&columns) {
+                    match values.get(row) {
                         // Null and absent say the same, except of the few settings where null is a value.
                         Value::Int(nulls) if *column == "null_fields" => {
-                            let telling = FieldSet(nulls as u64).iter().filter(|field| field.null_is_a_value());
+                            let telling =
+                                FieldSet::from_stored(Some(nulls)).iter().filter(|field| field.null_is_a_value());
                             hash.write_u64(telling.map(|field| 1 << field as u8).sum());
                         }
                         Value::Null => hash.write_u8(0),
@@ -117,18 +122,24 @@ impl Tables {
     }
 
     /// What was noticed while the files were read.
-    pub fn problems(&self, visit: &mut dyn FnMut(Notice<'_>)) -> Result<()> {
-        self.scan(Table::Problems, &columns_after(Table::Problems, 0), &mut |row| {
-            let text = |column: usize| row[column].text();
+    pub fn notices(&self, visit: &mut dyn FnMut(Notice<'_>)) -> Result<()> {
+        #[rustfmt::skip]
+        let columns = ["repeat", "line", "code", "severity", "cause", "remedy", "tool", "model", "prompt_id", "path", "detail"];
+        self.scan(Table::Problems, columns, |[repeat, line, texts @ ..]| {
+            let [code, severity, cause, remedy, tool, model, prompt, path, detail] = texts.map(Value::text);
             visit(Notice {
-                code: text(0).and_then(Code::parse).unwrap_or(Code::InvalidRecord),
-                severity: if text(1) == Some("warning") { Severity::Warning } else { Severity::Error },
-                cause: text(2).unwrap_or_default().into(),
-                remedy: text(3).unwrap_or_default().into(),
-                scope: Scope::new(text(4), text(5), text(6), row[7].int().map(|repeat| repeat as u32)),
-                path: text(8).map(Into::into),
-                line: row[9].int().map(|line| line as u64),
-                detail: owned(row[10]),
+                code: code.and_then(Code::parse).unwrap_or(Code::InvalidRecord),
+                severity: if severity == Some(Severity::Warning.as_str()) {
+                    Severity::Warning
+                } else {
+                    Severity::Error
+                },
+                cause: cause.unwrap_or_default().into(),
+                remedy: remedy.unwrap_or_default().into(),
+                scope: Scope::new(tool, model, prompt, repeat.int().map(|repeat| repeat as u32)),
+                path: path.map(Into::into),
+                line: line.int().map(|line| line as u64),
+                detail: detail.map(String::from),
             });
         })
     }

@@ -1,24 +1,33 @@
 //! Spreads the records of one piece of input over the tables.
 
-use super::{RowGroup, Rows, Table};
+use super::builder::TableBuilder;
+use super::encode::RowGroup;
+use super::table::Table;
 use crate::domain::{Field, Mark, Preference, Record, RecordKind, Value};
 use crate::error::Result;
 use crate::finding::Notice;
 use crate::input::{FileInfo, Location, Sink};
-use crate::text::hex;
 
 /// Past this, a table's rows are compressed at once, however much a `jq` filter emits.
 const FLUSH_BYTES: usize = 24 << 20;
 
-/// For each field, the column of `runs` that has its name.
+/// For each field, the column of `runs` that has its name. A run's field with nowhere to go does not compile.
 const RUN_COLUMNS: [Option<usize>; Field::COUNT] = {
     let (mut columns, mut index) = ([None; Field::COUNT], 0);
     while index < Field::COUNT {
-        columns[index] = Table::Runs.position(Field::ALL[index].name());
+        let field = Field::ALL[index];
+        columns[index] = Table::Runs.position(field.name());
+        let is_stored = columns[index].is_some() || is_stored_elsewhere(field);
+        assert!(is_stored || !field.belongs_to(RecordKind::Run), "a field of a run needs a column in `runs`");
         index += 1;
     }
     columns
 };
+
+const fn is_stored_elsewhere(field: Field) -> bool {
+    use Field::*;
+    matches!(field, Type | Scores | PromptText | Output | Error | Reason | Evidence | ToolCalls | LatencyS | Rationale)
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Counts {
@@ -28,7 +37,7 @@ pub struct Counts {
 
 pub struct Batch {
     /// By table; made when first needed.
-    rows: Vec<Option<Rows>>,
+    rows: Vec<Option<TableBuilder>>,
     done: Vec<Result<RowGroup>>,
     next_id: i64,
     counts: Counts,
@@ -46,20 +55,18 @@ impl Batch {
     }
 
     pub fn finish(self) -> Result<(Vec<RowGroup>, Counts)> {
-        let rest = self.rows.into_iter().flatten().map(Rows::finish);
+        let rest = self.rows.into_iter().flatten().map(TableBuilder::finish);
         Ok((self.done.into_iter().chain(rest).collect::<Result<_>>()?, self.counts))
     }
 
-    #[inline(always)]
-    fn add(&mut self, table: Table, fill: impl FnOnce(&mut Rows)) {
+    fn add(&mut self, table: Table, fill: impl FnOnce(&mut TableBuilder)) {
         let slot = &mut self.rows[table as usize];
-        fill(slot.get_or_insert_with(|| Rows::new(table)));
+        fill(slot.get_or_insert_with(|| TableBuilder::new(table)));
         if let Some(full) = slot.take_if(|rows| rows.bytes() > FLUSH_BYTES) {
             self.done.push(full.finish());
         }
     }
 
-    #[inline(always)]
     fn push(&mut self, table: Table, row: &[Value<'_>]) {
         self.add(table, |rows| rows.push(row));
     }
@@ -87,8 +94,8 @@ impl Batch {
                 "output_bytes": record.get(Field::Output).text().map(|text| text.len() as i64),
                 "evidence_items": record.given.contains(Field::Evidence).then_some(record.evidence.len() as i64),
                 "zoneless": record.zoneless.then_some(true),
-                "given_fields": record.given.0 as i64,
-                "null_fields": record.nulls.0 as i64,
+                "given_fields": record.given.stored(),
+                "null_fields": record.nulls.stored(),
             }
             // A source may name one judge for all its records; a run has one only if it carries scores.
             let applies = |field: &Field| match field {
@@ -202,7 +209,7 @@ impl Sink for Batch {
 
     fn file(&mut self, file: FileInfo<'_>) {
         self.counts.files += 1;
-        let hash = hex(file.hash.as_bytes());
+        let hash = file.hash.to_hex();
         self.push(
             Table::Files,
             &[Value::Text(&file.path), file.format.into(), Value::Text(&hash), (file.bytes as i64).into()],

@@ -1,112 +1,107 @@
-//! A whole column in memory.
+//! One column's values in memory, as an Arrow array.
 
-use arrow::array::Array;
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int32Array, Int64Array, StringArray,
+    TimestampMicrosecondArray,
+};
+use arrow::datatypes::Int32Type;
 
-use super::cells::Cells;
-use super::names::Names;
-use super::packed::Packed;
-use super::{Table, Tables};
 use crate::domain::Value;
-use crate::error::Result;
 
-/// Numbers, flags and times alike. All that we store fits a float exactly.
+/// A clone shares the values.
 #[derive(Debug, Clone, Default)]
-pub struct Numbers(Packed);
+pub enum Column {
+    /// No row has a value.
+    #[default]
+    Absent,
+    /// For each row, an index into the distinct texts.
+    Labels(Int32Array, StringArray),
+    Text(StringArray),
+    Int(Int64Array),
+    Float(Float64Array),
+    Flag(BooleanArray),
+    Time(TimestampMicrosecondArray),
+}
 
-impl Numbers {
-    #[inline]
-    pub fn get(&self, row: usize) -> Option<f64> {
-        Some(self.0.get(row)).filter(|number| !number.is_nan())
+impl Column {
+    pub(super) fn of(array: &ArrayRef) -> Self {
+        let labels = array.as_dictionary_opt::<Int32Type>();
+        labels
+            .and_then(|labels| Some(Self::Labels(labels.keys().clone(), labels.values().as_string_opt()?.clone())))
+            .or_else(|| array.as_string_opt().cloned().map(Self::Text))
+            .or_else(|| array.as_primitive_opt().cloned().map(Self::Int))
+            .or_else(|| array.as_primitive_opt().cloned().map(Self::Float))
+            .or_else(|| array.as_primitive_opt().cloned().map(Self::Time))
+            .or_else(|| array.as_boolean_opt().cloned().map(Self::Flag))
+            .filter(|_| array.null_count() < array.len())
+            .unwrap_or_default()
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
     }
 
     #[inline]
+    pub fn get(&self, row: usize) -> Value<'_> {
+        match self {
+            Self::Absent => Value::Null,
+            Self::Labels(..) | Self::Text(_) => self.text(row).into(),
+            Self::Int(_) => self.int(row).into(),
+            Self::Float(_) => self.float(row).into(),
+            Self::Flag(_) => self.flag(row).into(),
+            Self::Time(_) => self.int(row).map_or(Value::Null, Value::Time),
+        }
+    }
+
+    #[inline]
+    pub fn text(&self, row: usize) -> Option<&str> {
+        match self {
+            Self::Labels(_, texts) => self.code(row).map(|code| texts.value(code)),
+            Self::Text(texts) if texts.is_valid(row) => Some(texts.value(row)),
+            _ => None,
+        }
+    }
+
+    /// A whole number, or a time in microseconds.
+    #[inline]
     pub fn int(&self, row: usize) -> Option<i64> {
-        self.get(row).map(|number| number as i64)
+        match self {
+            Self::Int(numbers) if numbers.is_valid(row) => Some(numbers.value(row)),
+            Self::Time(times) if times.is_valid(row) => Some(times.value(row)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn float(&self, row: usize) -> Option<f64> {
+        match self {
+            Self::Float(numbers) if numbers.is_valid(row) => Some(numbers.value(row)),
+            _ => None,
+        }
     }
 
     #[inline]
     pub fn flag(&self, row: usize) -> Option<bool> {
-        self.get(row).map(|number| number != 0.0)
+        match self {
+            Self::Flag(flags) if flags.is_valid(row) => Some(flags.value(row)),
+            _ => None,
+        }
     }
 
-    /// Whether no row has a value.
-    pub fn is_absent(&self) -> bool {
-        matches!(self.0, Packed::Same(number) if number.is_nan())
-    }
-
-    pub(super) fn load(tables: &Tables, table: Table, name: &str) -> Result<Self> {
-        let number = |value: Value<'_>| match value {
-            Value::Float(number) => number,
-            Value::Int(number) | Value::Time(number) => number as f64,
-            Value::Flag(flag) => f64::from(u8::from(flag)),
-            Value::Null | Value::Text(_) => f64::NAN,
-        };
-        let packed = load(tables, table, name, &mut |cells, len, into| match cells {
-            Cells::Same(value) => into.resize(len, number(*value)),
-            Cells::Int(values) => into.extend(values.iter().map(|value| number(value.into()))),
-            Cells::Float(values) => into.extend(values.iter().map(|value| number(value.into()))),
-            other => into.extend((0..len).map(|row| number(other.get(row)))),
-        });
-        packed.map(Self)
-    }
-}
-
-/// Text, with each distinct value held once.
-#[derive(Debug, Clone, Default)]
-pub struct Labels {
-    names: Vec<String>,
-    codes: Numbers,
-}
-
-impl Labels {
-    /// The distinct values, in order of appearance.
-    pub fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    /// An index into [`Self::names`].
+    /// A label's place among [`Self::names`].
     #[inline]
     pub fn code(&self, row: usize) -> Option<usize> {
-        self.codes.get(row).map(|code| code as u32 as usize)
+        match self {
+            Self::Labels(codes, _) if codes.is_valid(row) => Some(codes.value(row) as usize),
+            _ => None,
+        }
     }
 
-    #[inline]
-    pub fn get(&self, row: usize) -> Option<&str> {
-        self.code(row).map(|code| self.names[code].as_str())
+    /// The distinct labels, in order of appearance.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Labels(_, texts) => texts.iter().flatten().collect(),
+            _ => Vec::new(),
+        }
     }
-
-    /// A number column is read as the text of its values.
-    pub(super) fn load(tables: &Tables, table: Table, name: &str) -> Result<Self> {
-        let mut names = Names::default();
-        let mut code = |value: Value<'_>| match value {
-            Value::Text(text) => f64::from(names.code(text)),
-            Value::Float(number) => f64::from(names.code(&number.to_string())),
-            _ => f64::NAN,
-        };
-        let codes = load(tables, table, name, &mut |cells, len, into| match cells {
-            Cells::Labels(theirs, texts) => {
-                let mut ours = vec![None; texts.len()];
-                let mut ours = |index: usize| *ours[index].get_or_insert_with(|| code(texts.value(index).into()));
-                into.extend(theirs.iter().map(|index| index.map_or(f64::NAN, |index| ours(index as usize))));
-            }
-            other => into.extend((0..len).map(|row| code(other.get(row)))),
-        })?;
-        Ok(Self { names: names.into_all(), codes: Numbers(codes) })
-    }
-}
-
-/// Appends a number for each of so many cells.
-type Convert<'c> = &'c mut dyn FnMut(&Cells<'_>, usize, &mut Vec<f64>);
-
-fn load(tables: &Tables, table: Table, name: &str, convert: Convert<'_>) -> Result<Packed> {
-    let (mut packed, rows, mut done, mut numbers) = (Packed::default(), tables.rows(table)?, 0, Vec::new());
-    if tables.has_values(table, name)? {
-        tables.batches(table, &[name], &mut |cells, len| {
-            numbers.clear();
-            convert(&cells[0], len, &mut numbers);
-            packed.extend(done, rows, &numbers);
-            done += len;
-        })?;
-    }
-    Ok(packed)
 }

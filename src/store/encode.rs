@@ -1,77 +1,73 @@
-//! Encodes and compresses one column of one row group, on whichever thread holds its values.
+//! Encodes and compresses one row group, on whichever thread holds its values.
 
-use std::sync::Arc;
-
-use arrow::array::ArrayRef;
-use arrow::datatypes::{Field, Schema};
+use arrow::array::{Array, ArrayRef};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowWriterOptions, compute_leaves};
+use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowWriterOptions, compute_leaves};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
-use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
 
-use super::Kind;
+use super::table::{Kind, Table};
+use crate::error::{Fatal, Result};
 
 /// Compressing is the largest part of a large build. The usual level 3 is a tenth smaller, and much slower.
 const ZSTD_LEVEL: i32 = 1;
-/// Long text is handed over in pieces of this size, while they are still in the processor's cache.
-pub const PIECE_BYTES: usize = 120 << 10;
-/// Two pieces fill a page. Up to 256 KiB, zstd looks for shorter matches at no cost in time.
+/// Up to 256 KiB, zstd looks for shorter matches at no cost in time.
 const PAGE_BYTES: usize = 200 << 10;
-/// Starting a compressor asks the processor for its features, which is slow on a virtual machine.
-const WORTH_COMPRESSING: usize = 2048;
-/// Statistics tell us which columns are empty. For these, which rarely are, they only cost time.
+/// For fewer values than this, starting a compressor takes longer than it is worth.
+const WORTH_COMPRESSING: usize = 256;
+/// Statistics tell us which columns are empty. These rarely are, so for them statistics only cost time.
 const NO_STATISTICS: [&str; 8] = ["path", "tool", "model", "prompt_id", "status", "outcome", "metric", "output"];
 
-pub struct Encoder {
-    field: Field,
-    writer: ArrowColumnWriter,
+pub struct RowGroup {
+    pub(super) table: Table,
+    pub(super) chunks: Vec<ArrowColumnChunk>,
 }
 
-impl Encoder {
-    /// `bytes` is roughly what the values take once encoded.
-    pub fn new(name: &str, kind: Kind, bytes: usize) -> Result<Self> {
-        let field = kind.field(name);
-        let options = ArrowWriterOptions::new().with_properties(properties(name, kind, bytes));
-        // Column writers are only to be had from a file's, so this is a file that is never written.
-        let schema = Arc::new(Schema::new(vec![field.clone()]));
-        let file = ArrowWriter::try_new_with_options(std::io::sink(), schema, options.with_skip_arrow_metadata(true))?;
-        let writer = file.into_serialized_writer()?.1.create_column_writers(0)?.swap_remove(0);
-        Ok(Self { field, writer })
-    }
-
-    pub fn write(&mut self, values: &ArrayRef) -> Result<()> {
-        compute_leaves(&self.field, values)?.iter().try_for_each(|leaf| self.writer.write(leaf))
-    }
-
-    pub fn close(self) -> Result<ArrowColumnChunk> {
-        self.writer.close()
-    }
+pub fn encode(table: Table, arrays: Vec<ArrayRef>) -> Result<RowGroup> {
+    let chunks = || -> parquet::errors::Result<Vec<ArrowColumnChunk>> {
+        let options = ArrowWriterOptions::new().with_properties(properties(table, &arrays));
+        // Only a file's writer hands out column writers, so this is a file that is never written.
+        let schema = table.schema();
+        let file =
+            ArrowWriter::try_new_with_options(std::io::sink(), schema.clone(), options.with_skip_arrow_metadata(true))?;
+        let mut chunks = Vec::new();
+        let writers = file.into_serialized_writer()?.1.create_column_writers(0)?;
+        for ((mut writer, field), array) in writers.into_iter().zip(schema.fields()).zip(arrays) {
+            compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+            chunks.push(writer.close()?);
+        }
+        Ok(chunks)
+    };
+    let failed =
+        |error| Fatal::new(format!("cannot encode the {} table: {error}", table.name()), "Please report this.");
+    Ok(RowGroup { table, chunks: chunks().map_err(failed)? })
 }
 
-fn properties(name: &str, kind: Kind, bytes: usize) -> WriterProperties {
-    let compression = match bytes < WORTH_COMPRESSING {
-        true => Compression::UNCOMPRESSED,
-        false => Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()),
-    };
-    let statistics = if NO_STATISTICS.contains(&name) { EnabledStatistics::None } else { EnabledStatistics::Chunk };
-    let encoding = match kind {
-        _ if bytes == 0 => Some(Encoding::PLAIN),
-        // Lengths between the texts would get in the compressor's way.
-        Kind::Text => Some(Encoding::DELTA_LENGTH_BYTE_ARRAY),
-        Kind::Serial | Kind::Time => Some(Encoding::DELTA_BINARY_PACKED),
-        Kind::Float if name != "score" => Some(Encoding::PLAIN),
-        Kind::Label | Kind::Int | Kind::Float | Kind::Flag => None,
-    };
-    let builder = WriterProperties::builder()
-        .set_compression(compression)
-        .set_statistics_enabled(statistics)
+fn properties(table: Table, arrays: &[ArrayRef]) -> WriterProperties {
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
+        .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true)
-        .set_write_batch_size(2048)
         .set_data_page_size_limit(PAGE_BYTES)
         .set_data_page_row_count_limit(1 << 17);
-    match encoding {
-        Some(encoding) => builder.set_dictionary_enabled(false).set_encoding(encoding).build(),
-        None => builder.build(),
+    for (&(name, kind), array) in table.columns().iter().zip(arrays) {
+        let (column, values) = (|| ColumnPath::from(name), array.len() - array.null_count());
+        if values == 0 || (values < WORTH_COMPRESSING && kind != Kind::Text) {
+            properties = properties.set_column_compression(column(), Compression::UNCOMPRESSED);
+        }
+        if NO_STATISTICS.contains(&name) {
+            properties = properties.set_column_statistics_enabled(column(), EnabledStatistics::None);
+        }
+        let encoding = match kind {
+            _ if values == 0 => Encoding::PLAIN,
+            // Lengths between the texts would get in the compressor's way.
+            Kind::Text => Encoding::DELTA_LENGTH_BYTE_ARRAY,
+            Kind::Serial | Kind::Time => Encoding::DELTA_BINARY_PACKED,
+            Kind::Float if name != "score" => Encoding::PLAIN,
+            Kind::Label | Kind::Int | Kind::Float | Kind::Flag => continue,
+        };
+        properties = properties.set_column_dictionary_enabled(column(), false).set_column_encoding(column(), encoding);
     }
+    properties.build()
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Answer, Table, Tables};
+use super::answers::Answer;
+use super::table::Table;
+use super::tables::Tables;
 use crate::domain::{Call, Evidence, Value};
 use crate::error::Result;
 
@@ -33,40 +35,28 @@ impl Tables {
     pub fn excerpts(&self, ids: &[i64], room: usize, clip: Clip) -> Result<BTreeMap<i64, Excerpt>> {
         let mut all: BTreeMap<i64, Excerpt> = BTreeMap::new();
         let minor = |value: Value<'_>| value.text().map(|text| clip(text, room / MINOR));
-        self.scan_records(Table::Outputs, &["prompt_text", "output", "error", "reason"], ids, &mut |id, row| {
-            let [prompt_text, output, error, reason] =
-                [0, 1, 2, 3].map(|at| row[at].text().map(|text| clip(text, room)));
+        self.scan_records(Table::Outputs, ["prompt_text", "output", "error", "reason"], ids, |id, texts| {
+            let [prompt_text, output, error, reason] = texts.map(|value| value.text().map(|text| clip(text, room)));
             all.entry(id).or_default().answer = Answer { prompt_text, output, error, reason, ..Answer::default() };
         })?;
-        self.scan_records(
-            Table::Evidence,
-            &["id", "url", "source_url", "title", "text", "published_at"],
-            ids,
-            &mut |id, row| {
-                let excerpt = all.entry(id).or_default();
-                if excerpt.answer.evidence.len() == ITEMS {
-                    return excerpt.items_left_out += 1;
-                }
-                let [id, url, source_url, title, text] = [0, 1, 2, 3, 4].map(|at| minor(row[at]));
-                let published_at = row[5].int();
-                excerpt.answer.evidence.push(Evidence {
-                    id,
-                    url,
-                    source_url,
-                    title,
-                    text,
-                    published_at,
-                    ..Evidence::default()
-                });
-            },
-        )?;
-        self.scan_records(Table::ToolCalls, &["name", "arguments", "result", "is_error"], ids, &mut |id, row| {
+        let of_items = ["id", "url", "source_url", "title", "text", "published_at"];
+        self.scan_records(Table::Evidence, of_items, ids, |id, [texts @ .., published]| {
+            let excerpt = all.entry(id).or_default();
+            if excerpt.answer.evidence.len() == ITEMS {
+                return excerpt.items_left_out += 1;
+            }
+            let ([id, url, source_url, title, text], published_at) = (texts.map(minor), published.int());
+            let item = Evidence { id, url, source_url, title, text, published_at, ..Evidence::default() };
+            excerpt.answer.evidence.push(item);
+        })?;
+        let of_calls = ["name", "arguments", "result", "is_error"];
+        self.scan_records(Table::ToolCalls, of_calls, ids, |id, [texts @ .., is_error]| {
             let excerpt = all.entry(id).or_default();
             if excerpt.answer.calls.len() == ITEMS {
                 return excerpt.items_left_out += 1;
             }
-            let [name, arguments, result] = [0, 1, 2].map(|at| minor(row[at]));
-            excerpt.answer.calls.push(Call { name, arguments, result, is_error: row[3].flag(), ..Call::default() });
+            let [name, arguments, result] = texts.map(minor);
+            excerpt.answer.calls.push(Call { name, arguments, result, is_error: is_error.flag(), ..Call::default() });
         })?;
         Ok(all)
     }
@@ -74,11 +64,16 @@ impl Tables {
     /// What the judge wrote in the records with these sorted `ids`.
     pub fn rationales(&self, ids: &[i64], room: usize, clip: Clip) -> Result<BTreeMap<i64, Vec<Rationale>>> {
         let mut all: BTreeMap<i64, Vec<Rationale>> = BTreeMap::new();
-        self.scan_records(Table::Rationales, &["metric", "rationale", "reply"], ids, &mut |id, row| {
-            let [metric, text] =
-                [row[0].text(), row[1].text().or(row[2].text())].map(|text| Some(clip(text?, room / MINOR)));
-            all.entry(id).or_default().extend(text.map(|text| Rationale { metric, text }));
-        })?;
+        self.scan_records(
+            Table::Rationales,
+            ["metric", "rationale", "reply"],
+            ids,
+            |id, [metric, rationale, reply]| {
+                let [metric, text] =
+                    [metric.text(), rationale.text().or(reply.text())].map(|text| Some(clip(text?, room / MINOR)));
+                all.entry(id).or_default().extend(text.map(|text| Rationale { metric, text }));
+            },
+        )?;
         Ok(all)
     }
 }

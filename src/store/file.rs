@@ -10,7 +10,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use tempfile::SpooledTempFile;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Table;
+use super::table::Table;
 use crate::error::{IoContext, Result};
 
 /// A larger table moves to a nameless temporary file, so that memory does not grow with the outputs.

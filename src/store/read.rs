@@ -1,13 +1,16 @@
-//! Streams a table's rows, a row group at a time and only the columns asked for.
+//! Reads a table a row group at a time, and only the columns asked for.
+//!
+//! What an earlier release did not write is absent, not damaged: such a column is null, and such a table is empty.
 
-use arrow::array::RecordBatch;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReaderBuilder, RowSelection};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::statistics::Statistics;
 
-use super::cells::Cells;
-use super::{Table, Tables};
+use super::builder::ColumnBuilder;
+use super::column::Column;
+use super::table::{Kind, Table};
+use super::tables::Tables;
 use crate::domain::Value;
 use crate::error::Result;
 
@@ -15,37 +18,65 @@ const BATCH_ROWS: usize = 8192;
 /// Long text is unpacked in smaller batches, so that its length adds no memory.
 const BATCH_BYTES: i64 = 1 << 20;
 
-/// Some rows of the columns that were asked for, and how many.
-type Visit<'v> = &'v mut dyn FnMut(&[Cells<'_>], usize);
+/// Takes some rows of the columns that were asked for, and how many rows they are.
+type VisitBatch<'v> = &'v mut dyn FnMut(&[Column], usize);
 
 impl Tables {
     pub fn rows(&self, table: Table) -> Result<usize> {
-        Ok(self.table(table)?.1.metadata().file_metadata().num_rows().try_into().unwrap_or(0))
+        Ok(self.groups(table)?.iter().map(rows_in).sum())
     }
 
-    /// False when the column is null throughout, which the footer alone shows.
+    /// False when the footer alone shows the column to be null throughout.
     pub fn has_values(&self, table: Table, column: &str) -> Result<bool> {
-        let Ok(index) = self.table(table)?.1.schema().index_of(column) else { return Ok(false) };
-        Ok(self.groups(table)?.iter().any(|group| only_value(group, index) != Some(Value::Null)))
+        let Some(index) = self.position(table, column)? else { return Ok(false) };
+        Ok(self.groups(table)?.iter().any(|group| !is_all_null(group, index)))
     }
 
-    /// Visits every row. A column that an older release did not write reads as null.
-    pub fn scan(&self, table: Table, columns: &[&str], visit: &mut dyn FnMut(&[Value<'_>])) -> Result<()> {
-        self.batches(table, columns, &mut |cells, len| each_row(cells, len, visit))
+    /// A whole column, held as `kind`. Text and numbers can be held as labels.
+    pub(super) fn load(&self, table: Table, column: &str, kind: Kind) -> Result<Column> {
+        if !self.has_values(table, column)? {
+            return Ok(Column::Absent);
+        }
+        let (mut builder, mut done) = (ColumnBuilder::new(kind, self.rows(table)?), 0);
+        self.batches(table, &[column], &mut |columns, rows| {
+            builder.extend(done..done + rows, &columns[0]);
+            done += rows;
+        })?;
+        Ok(Column::of(&builder.finish(done)))
     }
 
-    /// Visits every value of one column.
-    pub fn scan_column(&self, table: Table, column: &str, mut visit: impl FnMut(Value<'_>)) -> Result<()> {
-        self.batches(table, &[column], &mut |cells, len| (0..len).for_each(|row| visit(cells[0].get(row))))
+    /// Visits every row.
+    pub fn scan<const N: usize>(
+        &self,
+        table: Table,
+        columns: [&str; N],
+        mut visit: impl FnMut([Value<'_>; N]),
+    ) -> Result<()> {
+        self.batches(table, &columns, &mut |columns, rows| {
+            (0..rows).for_each(|row| visit(std::array::from_fn(|column| columns[column].get(row))));
+        })
     }
 
-    /// Visits the rows of the records with these sorted `ids`. Pages that hold none of them are never unpacked.
-    pub fn scan_records(
+    /// Visits the rows of the records with these sorted `ids`, each with its record's id.
+    pub fn scan_records<const N: usize>(
+        &self,
+        table: Table,
+        columns: [&str; N],
+        ids: &[i64],
+        mut visit: impl FnMut(i64, [Value<'_>; N]),
+    ) -> Result<()> {
+        self.visit_records(table, &columns, ids, &mut |id, columns, row| {
+            visit(id, std::array::from_fn(|column| columns[column].get(row)));
+        })
+    }
+
+    /// Pages that hold none of the records are never unpacked.
+    pub(super) fn visit_records(
         &self,
         table: Table,
         columns: &[&str],
         ids: &[i64],
-        visit: &mut dyn FnMut(i64, &[Value<'_>]),
+        visit: &mut dyn FnMut(i64, &[Column], usize),
     ) -> Result<()> {
         for (number, group) in self.groups(table)?.iter().enumerate() {
             let ids = match group.column(0).statistics() {
@@ -58,30 +89,30 @@ impl Tables {
             if ids.is_empty() {
                 continue;
             }
-            let (mut found, mut rows, mut wanted) = (Vec::new(), 0, ids.iter().peekable());
-            self.group(table, number, &["record_id"], None, &mut |cells, len| {
-                for (row, id) in (0..len).filter_map(|row| Some((rows + row, cells[0].get(row).int()?))) {
-                    // Ids rise with the rows.
-                    while wanted.next_if(|&&next| next < id).is_some() {}
-                    found.extend((wanted.peek() == Some(&&id)).then_some((row, id)));
-                }
-                rows += len;
+            let mut of_rows = Vec::new();
+            self.group(table, number, &["record_id"], None, &mut |columns, rows| {
+                of_rows.extend((0..rows).map(|row| columns[0].int(row).filter(|id| ids.binary_search(id).is_ok())));
             })?;
-            let selection = RowSelection::from_consecutive_ranges(found.iter().map(|&(row, _)| row..row + 1), rows);
-            let mut ids = found.iter().map(|&(_, id)| id);
-            self.group(table, number, columns, Some(selection), &mut |cells, len| {
-                each_row(cells, len, &mut |row| ids.next().into_iter().for_each(|id| visit(id, row)));
+            let wanted = of_rows.iter().enumerate().filter(|(_, id)| id.is_some()).map(|(row, _)| row..row + 1);
+            let selection = RowSelection::from_consecutive_ranges(wanted, of_rows.len());
+            let mut found = of_rows.into_iter().flatten();
+            self.group(table, number, columns, Some(selection), &mut |columns, rows| {
+                (0..rows).zip(&mut found).for_each(|(row, id)| visit(id, columns, row));
             })?;
         }
         Ok(())
     }
 
-    pub(super) fn batches(&self, table: Table, columns: &[&str], visit: Visit<'_>) -> Result<()> {
+    fn batches(&self, table: Table, columns: &[&str], visit: VisitBatch<'_>) -> Result<()> {
         (0..self.groups(table)?.len()).try_for_each(|number| self.group(table, number, columns, None, visit))
     }
 
     fn groups(&self, table: Table) -> Result<&[RowGroupMetaData]> {
-        Ok(self.table(table)?.1.metadata().row_groups())
+        Ok(self.table(table)?.map_or(&[], |(_, footer)| footer.metadata().row_groups()))
+    }
+
+    fn position(&self, table: Table, column: &str) -> Result<Option<usize>> {
+        Ok(self.table(table)?.and_then(|(_, footer)| footer.schema().index_of(column).ok()))
     }
 
     fn group(
@@ -90,67 +121,34 @@ impl Tables {
         number: usize,
         columns: &[&str],
         selection: Option<RowSelection>,
-        visit: Visit<'_>,
+        visit: VisitBatch<'_>,
     ) -> Result<()> {
-        let (file, metadata) = self.table(table)?;
+        let Some((file, footer)) = self.table(table)? else { return Ok(()) };
         let damaged = |error: &dyn std::error::Error| self.damaged(table, &error.to_string());
-        let group = metadata.metadata().row_group(number);
-        let indices: Vec<Option<usize>> = columns.iter().map(|name| metadata.schema().index_of(name).ok()).collect();
-        let known: Vec<_> =
-            indices.iter().map(|index| index.map_or(Some(Value::Null), |at| only_value(group, at))).collect();
-        let varied: Vec<usize> =
-            indices.iter().zip(&known).filter_map(|(at, known)| at.filter(|_| known.is_none())).collect();
-        let mut show = |batch: Option<&RecordBatch>, len: usize| {
-            let cells = columns.iter().zip(&known).map(|(name, known)| {
-                let read = batch.and_then(|batch| batch.column_by_name(name));
-                read.map_or(Cells::Same(known.unwrap_or_default()), Cells::of)
-            });
-            visit(&cells.collect::<Vec<_>>(), len);
-        };
-        let rows = usize::try_from(group.num_rows()).unwrap_or(0);
-        if varied.is_empty() {
-            show(None, selection.map_or(rows, |selection| selection.row_count()));
-            return Ok(());
-        }
-        let bytes: i64 = varied.iter().map(|&at| group.column(at).uncompressed_size()).sum();
-        let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
-            .with_projection(ProjectionMask::roots(metadata.parquet_schema(), varied))
+        let group = footer.metadata().row_group(number);
+        let stored = columns.iter().filter_map(|name| footer.schema().index_of(name).ok());
+        let filled: Vec<usize> = stored.filter(|&index| !is_all_null(group, index)).collect();
+        let bytes: i64 = filled.iter().map(|&index| group.column(index).uncompressed_size()).sum();
+        let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), footer.clone())
+            .with_projection(ProjectionMask::roots(footer.parquet_schema(), filled))
             .with_row_groups(vec![number])
-            .with_batch_size((rows / (bytes / BATCH_BYTES).max(1) as usize).clamp(1, BATCH_ROWS));
+            .with_batch_size((rows_in(group) / (bytes / BATCH_BYTES).max(1) as usize).clamp(1, BATCH_ROWS));
         if let Some(selection) = selection {
             reader = reader.with_row_selection(selection);
         }
         for batch in reader.build().map_err(|error| damaged(&error))? {
             let batch = batch.map_err(|error| damaged(&error))?;
-            show(Some(&batch), batch.num_rows());
+            let read = columns.iter().map(|name| batch.column_by_name(name).map(Column::of).unwrap_or_default());
+            visit(&read.collect::<Vec<_>>(), batch.num_rows());
         }
         Ok(())
     }
 }
 
-fn each_row(cells: &[Cells<'_>], len: usize, visit: &mut dyn FnMut(&[Value<'_>])) {
-    let mut values = Vec::with_capacity(cells.len());
-    for row in 0..len {
-        values.clear();
-        values.extend(cells.iter().map(|column| column.get(row)));
-        visit(&values);
-    }
+fn rows_in(group: &RowGroupMetaData) -> usize {
+    usize::try_from(group.num_rows()).unwrap_or(0)
 }
 
-/// The value that every row of the group has, where the footer shows that.
-fn only_value(group: &RowGroupMetaData, column: usize) -> Option<Value<'static>> {
-    let (chunk, rows) = (group.column(column), u64::try_from(group.num_rows()).ok()?);
-    match (chunk.statistics()?, chunk.statistics()?.null_count_opt()?) {
-        (_, nulls) if nulls == rows => Some(Value::Null),
-        (Statistics::Boolean(range), 0) if range.min_opt() == range.max_opt() => {
-            range.min_opt().copied().map(Value::Flag)
-        }
-        // A time is stored as such a number too, and has a logical type.
-        (Statistics::Int64(range), 0)
-            if range.min_opt() == range.max_opt() && chunk.column_descr().logical_type_ref().is_none() =>
-        {
-            range.min_opt().copied().map(Value::Int)
-        }
-        _ => None,
-    }
+fn is_all_null(group: &RowGroupMetaData, column: usize) -> bool {
+    group.column(column).statistics().and_then(Statistics::null_count_opt) == Some(rows_in(group) as u64)
 }

@@ -1,27 +1,146 @@
 //! The records in memory, without their long text: all that counting needs.
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{Labels, Numbers, Table, Tables};
+use super::column::Column;
+use super::table::{Kind, Table};
+use super::tables::Tables;
 use crate::domain::{Field, FieldSet};
 use crate::error::Result;
 use crate::finding::{Notice, Place, Scope};
 
+pub struct Records {
+    /// For the text that is not held here.
+    pub tables: Tables,
+    pub runs: Runs,
+    pub scores: Scores,
+    pub judgments: Judgments,
+    pub verdicts: Verdicts,
+    /// The ids of the records that hold a judge's reply as it came.
+    pub replies: HashSet<i64>,
+}
+
 /// What every kind of record has. For a verdict, `tool` is the one shown as A.
-#[derive(Default)]
 pub struct Keys {
     pub len: usize,
-    id: Numbers,
-    source: Numbers,
-    path: Labels,
-    line: Numbers,
-    valid: Numbers,
-    pub tool: Labels,
-    pub model: Labels,
-    pub prompt: Labels,
-    pub repeat: Numbers,
-    pub repeat_label: Labels,
-    pub judge: Labels,
+    id: Column,
+    source: Column,
+    path: Column,
+    line: Column,
+    valid: Column,
+    pub tool: Column,
+    pub model: Column,
+    pub prompt: Column,
+    pub repeat: Column,
+    pub repeat_label: Column,
+    pub judge: Column,
+}
+
+pub struct Runs {
+    pub keys: Keys,
+    /// In the order of [`Field::ALL`].
+    fields: Vec<Column>,
+    pub output_bytes: Column,
+    pub evidence_items: Column,
+    pub zoneless: Column,
+    given: Column,
+    nulls: Column,
+}
+
+/// The named scores of run records, in the order of the runs.
+pub struct Scores {
+    pub len: usize,
+    pub record_id: Column,
+    pub metric: Column,
+    pub score: Column,
+}
+
+/// One row for each record and metric.
+pub struct Judgments {
+    pub keys: Keys,
+    pub judge_version: Column,
+    pub metric: Column,
+    pub score: Column,
+    pub answer_hash: Column,
+}
+
+/// One row for each record and metric.
+pub struct Verdicts {
+    pub keys: Keys,
+    pub b: Column,
+    pub judge_version: Column,
+    pub metric: Column,
+    pub preference: Column,
+    pub a_hash: Column,
+    pub b_hash: Column,
+}
+
+impl Records {
+    pub fn load(tables: Tables) -> Result<Self> {
+        let of = Loaded::new(&tables, Table::Runs)?;
+        let runs = Runs {
+            keys: of.keys("tool"),
+            fields: Field::ALL.iter().map(|field| of.column(field.name())).collect(),
+            output_bytes: of.column("output_bytes"),
+            evidence_items: of.column("evidence_items"),
+            zoneless: of.column("zoneless"),
+            given: of.column("given_fields"),
+            nulls: of.column("null_fields"),
+        };
+        let of = Loaded::new(&tables, Table::Scores)?;
+        let [record_id, metric, score] = ["record_id", "metric", "score"].map(|name| of.column(name));
+        let scores = Scores { len: of.rows, record_id, metric, score };
+        let of = Loaded::new(&tables, Table::Judgments)?;
+        let [judge_version, metric, score, answer_hash] =
+            ["judge_version", "metric", "score", "answer_hash"].map(|name| of.column(name));
+        let judgments = Judgments { keys: of.keys("tool"), judge_version, metric, score, answer_hash };
+        let of = Loaded::new(&tables, Table::Verdicts)?;
+        let [b, judge_version, metric, preference, a_hash, b_hash] =
+            ["b", "judge_version", "metric", "preference", "a_hash", "b_hash"].map(|name| of.column(name));
+        let verdicts = Verdicts { keys: of.keys("a"), b, judge_version, metric, preference, a_hash, b_hash };
+        let mut replies = HashSet::default();
+        if tables.has_values(Table::Rationales, "reply")? {
+            tables.scan(Table::Rationales, ["record_id", "reply"], |[id, reply]| {
+                replies.extend(reply.text().and(id.int()));
+            })?;
+        }
+        Ok(Self { tables, runs, scores, judgments, verdicts, replies })
+    }
+
+    pub fn all_keys(&self) -> [&Keys; 3] {
+        [&self.runs.keys, &self.judgments.keys, &self.verdicts.keys]
+    }
+}
+
+/// Every column of one table.
+struct Loaded {
+    rows: usize,
+    columns: HashMap<&'static str, Column>,
+}
+
+impl Loaded {
+    fn new(tables: &Tables, table: Table) -> Result<Self> {
+        let load = |&(name, kind): &(&'static str, Kind)| {
+            // Ids are matched by their codes, and settings are compared as text.
+            let as_labels = kind == Kind::Text || Field::SETTINGS.iter().any(|field| field.name() == name);
+            Ok((name, tables.load(table, name, if as_labels { Kind::Label } else { kind })?))
+        };
+        let columns = table.columns().par_iter().with_max_len(1).map(load).collect::<Result<_>>()?;
+        Ok(Self { rows: tables.rows(table)?, columns })
+    }
+
+    fn column(&self, name: &str) -> Column {
+        self.columns.get(name).cloned().unwrap_or_default()
+    }
+
+    fn keys(&self, tool: &str) -> Keys {
+        let [id, source, path, line, valid] =
+            ["record_id", "source", "path", "line", "valid"].map(|name| self.column(name));
+        let [tool, model, prompt, repeat, repeat_label, judge] =
+            [tool, "model", "prompt_id", "repeat", "repeat_label", "judge"].map(|name| self.column(name));
+        Keys { len: self.rows, id, source, path, line, valid, tool, model, prompt, repeat, repeat_label, judge }
+    }
 }
 
 impl Keys {
@@ -29,14 +148,24 @@ impl Keys {
         self.id.int(row).unwrap_or_default()
     }
 
-    /// The first row of a record. Ids rise with the rows.
+    /// The rows of each record in turn.
+    pub fn records(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let mut end = 0;
+        self.ids().chunk_by(|a, b| a == b).map(move |same| {
+            end += same.len();
+            end - same.len()..end
+        })
+    }
+
+    /// The first row of a record.
     pub fn row_of(&self, id: i64) -> Option<usize> {
-        let (mut low, mut high) = (0, self.len);
-        while low < high {
-            let middle = (low + high) / 2;
-            if self.id(middle) < id { low = middle + 1 } else { high = middle }
-        }
-        (low < self.len && self.id(low) == id).then_some(low)
+        let row = self.ids().partition_point(|&other| other < id);
+        (self.ids().get(row) == Some(&id)).then_some(row)
+    }
+
+    /// They rise with the rows.
+    fn ids(&self) -> &[i64] {
+        if let Column::Int(ids) = &self.id { ids.values() } else { &[] }
     }
 
     pub fn source(&self, row: usize) -> usize {
@@ -49,164 +178,60 @@ impl Keys {
 
     pub fn place(&self, row: usize) -> Place {
         Place {
-            path: self.path.get(row).unwrap_or_default().to_owned(),
+            path: self.path.text(row).unwrap_or_default().to_owned(),
             line: self.line.int(row).map(|line| line as u64),
         }
     }
 
     /// Says that a notice is about this row's record, which is the given repeat.
     pub fn locate<'a>(&'a self, notice: Notice<'a>, row: usize, repeat: Option<u32>) -> Notice<'a> {
-        let scope = Scope::new(self.tool.get(row), self.model.get(row), self.prompt.get(row), repeat);
-        notice.about(scope).at(self.path.get(row).unwrap_or_default(), self.line.int(row).map(|line| line as u64))
-    }
-
-    fn columns(&mut self, tool: &'static str) -> Vec<Load<'_>> {
-        vec![
-            Load::Numbers("record_id", &mut self.id),
-            Load::Labels("prompt_id", &mut self.prompt),
-            Load::Numbers("source", &mut self.source),
-            Load::Labels("path", &mut self.path),
-            Load::Numbers("line", &mut self.line),
-            Load::Numbers("valid", &mut self.valid),
-            Load::Labels(tool, &mut self.tool),
-            Load::Labels("model", &mut self.model),
-            Load::Numbers("repeat", &mut self.repeat),
-            Load::Labels("repeat_label", &mut self.repeat_label),
-            Load::Labels("judge", &mut self.judge),
-        ]
+        let scope = Scope::new(self.tool.text(row), self.model.text(row), self.prompt.text(row), repeat);
+        notice.about(scope).at(self.path.text(row).unwrap_or_default(), self.line.int(row).map(|line| line as u64))
     }
 }
 
-enum Load<'a> {
-    Numbers(&'static str, &'a mut Numbers),
-    Labels(&'static str, &'a mut Labels),
-}
-
-/// Declares a struct whose fields are the table's columns of the same names.
-macro_rules! loaded {
-    ($(#[$doc:meta])* $name:ident from $table:ident by $tool:literal { $($column:ident: $kind:ident),* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Default)]
-        pub struct $name { pub keys: Keys, $(pub $column: $kind,)* }
-
-        impl $name {
-            fn load(tables: &Tables) -> Result<Self> {
-                let mut loaded = Self::default();
-                loaded.keys.len = tables.rows(Table::$table)?;
-                let mut columns = loaded.keys.columns($tool);
-                $(columns.push(Load::$kind(stringify!($column), &mut loaded.$column));)*
-                load(tables, Table::$table, columns)?;
-                Ok(loaded)
-            }
+impl Scores {
+    /// For each run, its rows here. Empty when no run has any.
+    pub fn rows_by_run(&self, runs: &Keys) -> Vec<std::ops::Range<u32>> {
+        if self.len == 0 {
+            return Vec::new();
         }
-    };
-}
-
-fn load(tables: &Tables, table: Table, columns: Vec<Load<'_>>) -> Result<()> {
-    columns.into_par_iter().with_max_len(1).try_for_each(|column| match column {
-        Load::Numbers(name, into) => Numbers::load(tables, table, name).map(|loaded| *into = loaded),
-        Load::Labels(name, into) => Labels::load(tables, table, name).map(|loaded| *into = loaded),
-    })
-}
-
-loaded!(Runs from Runs by "tool" {
-    category: Labels, status: Labels, score: Numbers, grounded: Numbers, latency_ms: Numbers, cold: Numbers,
-    tokens: Numbers, tokens_approximate: Numbers, raw_tokens: Numbers, serialization_ms: Numbers,
-    billed_tokens: Numbers, cost_usd: Numbers, started_at: Numbers, completed_at: Numbers,
-    harness: Labels, harness_version: Labels, tool_version: Labels, model_version: Labels,
-    system_instruction_version: Labels, temperature: Labels, max_output_tokens: Labels,
-    snapshot_version: Labels, available_tools: Labels, output_bytes: Numbers, evidence_items: Numbers,
-    zoneless: Numbers, given_fields: Numbers, null_fields: Numbers, judge_version: Labels,
-});
-
-loaded!(
-    /// One row for each record and metric.
-    Judgments from Judgments by "tool" { judge_version: Labels, metric: Labels, score: Numbers, answer_hash: Labels }
-);
-
-loaded!(
-    /// One row for each record and metric.
-    Verdicts from Verdicts by "a" {
-        b: Labels, judge_version: Labels, metric: Labels, preference: Labels, a_hash: Labels, b_hash: Labels,
+        // Both tables are in the order of the records.
+        let mut end = 0;
+        let rows = |&id: &i64| {
+            let start = end;
+            while end < self.len && self.record_id.int(end) == Some(id) {
+                end += 1;
+            }
+            start as u32..end as u32
+        };
+        runs.ids().iter().map(rows).collect()
     }
-);
+}
 
 impl Runs {
+    /// Absent for a field that another table holds, such as `output`.
+    #[inline]
+    pub fn field(&self, field: Field) -> &Column {
+        &self.fields[field as usize]
+    }
+
     /// Whether the record has the field. For some, an explicit null counts.
     pub fn has(&self, row: usize, field: Field) -> bool {
-        let given = FieldSet(self.given_fields.int(row).unwrap_or_default() as u64);
-        given.contains(field) || (field.null_is_a_value() && self.is_null(row, field))
+        FieldSet::from_stored(self.given.int(row)).contains(field)
+            || (field.null_is_a_value() && self.is_null(row, field))
     }
 
     /// Whether the record wrote the field as null.
     pub fn is_null(&self, row: usize, field: Field) -> bool {
-        FieldSet(self.null_fields.int(row).unwrap_or_default() as u64).contains(field)
+        FieldSet::from_stored(self.nulls.int(row)).contains(field)
     }
 
     /// One of [`Field::SETTINGS`], or the judge, as text.
     pub fn setting(&self, row: usize, field: Field) -> Option<&str> {
-        self.settings(field)?
-            .get(row)
-            .or_else(|| (field.null_is_a_value() && self.is_null(row, field)).then_some("null"))
-    }
-
-    /// False when it is plain that no run has the setting.
-    pub fn may_have(&self, field: Field) -> bool {
-        field.null_is_a_value() || self.settings(field).is_some_and(|column| !column.names().is_empty())
-    }
-
-    fn settings(&self, field: Field) -> Option<&Labels> {
-        Some(match field {
-            Field::ModelVersion => &self.model_version,
-            Field::ToolVersion => &self.tool_version,
-            Field::Harness => &self.harness,
-            Field::HarnessVersion => &self.harness_version,
-            Field::SystemInstructionVersion => &self.system_instruction_version,
-            Field::Temperature => &self.temperature,
-            Field::MaxOutputTokens => &self.max_output_tokens,
-            Field::SnapshotVersion => &self.snapshot_version,
-            Field::AvailableTools => &self.available_tools,
-            Field::Judge => &self.keys.judge,
-            _ => return None,
-        })
-    }
-
-    /// The token count, unless it is approximate.
-    pub fn exact_tokens(&self, row: usize) -> Option<f64> {
-        self.tokens.get(row).filter(|_| self.tokens_approximate.flag(row) != Some(true))
-    }
-}
-
-/// The named scores of run records, in the order of the runs.
-#[derive(Default)]
-pub struct Scores {
-    pub len: usize,
-    pub record_id: Numbers,
-    pub metric: Labels,
-    pub score: Numbers,
-}
-
-pub struct Records {
-    pub runs: Runs,
-    pub scores: Scores,
-    pub judgments: Judgments,
-    pub verdicts: Verdicts,
-}
-
-impl Records {
-    pub fn load(tables: &Tables) -> Result<Self> {
-        let mut scores = Scores { len: tables.rows(Table::Scores)?, ..Scores::default() };
-        let columns = vec![
-            Load::Numbers("record_id", &mut scores.record_id),
-            Load::Labels("metric", &mut scores.metric),
-            Load::Numbers("score", &mut scores.score),
-        ];
-        load(tables, Table::Scores, columns)?;
-        Ok(Self {
-            runs: Runs::load(tables)?,
-            scores,
-            judgments: Judgments::load(tables)?,
-            verdicts: Verdicts::load(tables)?,
-        })
+        match self.field(field).text(row) {
+            None if field.null_is_a_value() && self.is_null(row, field) => Some("null"),
+            value => value,
+        }
     }
 }

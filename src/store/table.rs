@@ -4,6 +4,11 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 
+/// Goes up when an older release could no longer read the tables correctly.
+pub const FORMAT_VERSION: u32 = 1;
+/// The key in each file's footer.
+pub const VERSION_KEY: &str = "bench-report.format_version";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Text with few distinct values.

@@ -9,25 +9,20 @@ use arrow::datatypes::Schema;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 
 use super::file::TableFile;
-use super::{Destination, FORMAT_VERSION, Kind, Rows, Table, VERSION_KEY, Writers};
-use crate::domain::Benchmark;
+use super::table::{FORMAT_VERSION, Kind, Table, VERSION_KEY};
 use crate::error::{Fatal, IoContext, Result, quietly};
-use crate::text::sha256;
 
 const REBUILD: &str = "Run `bench-report build` again.";
-const SETTINGS: &str = "settings";
-/// The last row of the `benchmark` table: a hash of the rows before it.
-const SEAL: &str = "checksum:benchmark";
 
 #[derive(Default)]
 pub struct Tables {
     folder: PathBuf,
-    files: BTreeMap<Table, Stored>,
+    pub(super) files: BTreeMap<Table, Stored>,
 }
 
-struct Stored {
+pub(super) struct Stored {
     file: TableFile,
-    checksum: Option<String>,
+    pub checksum: Option<String>,
     /// Whether this process wrote it, and need not check it.
     trusted: bool,
     metadata: OnceLock<Result<ArrowReaderMetadata>>,
@@ -35,7 +30,7 @@ struct Stored {
 
 impl Tables {
     /// Opens every file at once, so that a later build cannot change what is read.
-    pub fn open(folder: &Path) -> Result<(Self, Benchmark)> {
+    pub(super) fn open_files(folder: &Path) -> Result<Self> {
         let mut tables = Self { folder: folder.to_owned(), files: BTreeMap::new() };
         for &table in Table::ALL {
             let path = folder.join(table.file_name());
@@ -44,28 +39,7 @@ impl Tables {
                 tables.files.insert(table, Stored { file, checksum: None, trusted: false, metadata: OnceLock::new() });
             }
         }
-        let mut entries: Vec<(String, String)> = Vec::new();
-        // Nothing vouches for this one table until it has been read.
-        quietly(|| {
-            tables.scan(Table::Benchmark, &["key", "value"], &mut |row| {
-                entries.extend(row[0].text().zip(row[1].text()).map(|(key, value)| (key.to_owned(), value.to_owned())));
-            })
-        })
-        .unwrap_or_else(|| Err(tables.damaged(Table::Benchmark, "it cannot be decoded")))?;
-        if entries.pop() != Some(seal(&entries)) {
-            return Err(tables.damaged(Table::Benchmark, "its checksum does not match"));
-        }
-        let entries: BTreeMap<String, String> = entries.into_iter().collect();
-        for &table in Table::ALL.iter().filter(|&&table| table != Table::Benchmark) {
-            match (tables.files.get_mut(&table), entries.get(&checksum_key(table))) {
-                (Some(stored), Some(checksum)) => stored.checksum = Some(checksum.clone()),
-                _ => return Err(tables.damaged(table, "it is missing")),
-            }
-        }
-        let settings = entries.get(SETTINGS).map_or("", String::as_str);
-        let benchmark =
-            serde_json::from_str(settings).map_err(|error| tables.damaged(Table::Benchmark, &error.to_string()))?;
-        Ok((tables, benchmark))
+        Ok(tables)
     }
 
     /// Checks every table, not only those that are about to be read.
@@ -73,26 +47,17 @@ impl Tables {
         Table::ALL.iter().try_for_each(|&table| self.table(table).map(drop))
     }
 
-    /// Writes the `benchmark` table, which makes the set complete.
-    pub fn seal(&mut self, destination: &Destination, benchmark: &Benchmark) -> Result<()> {
-        let mut entries = vec![(SETTINGS.to_owned(), serde_json::to_string(benchmark).unwrap_or_default())];
-        entries.extend(
-            self.files.iter().filter_map(|(&table, stored)| Some((checksum_key(table), stored.checksum.clone()?))),
-        );
-        entries.push(seal(&entries));
-        let mut rows = Rows::new(Table::Benchmark);
-        entries.iter().for_each(|(key, value)| rows.push(&[key.as_str().into(), value.as_str().into()]));
-        let mut writers = Writers::create(destination, [Table::Benchmark])?;
-        writers.append(rows.finish()?)?;
-        writers.finish(self)
+    /// False for a table that the release which made this build did not write.
+    pub fn holds(&self, table: Table) -> bool {
+        self.files.contains_key(&table)
     }
 
     pub(super) fn add_written(&mut self, table: Table, file: TableFile, checksum: String) {
         self.files.insert(table, Stored { file, checksum: Some(checksum), trusted: true, metadata: OnceLock::new() });
     }
 
-    pub(super) fn table(&self, table: Table) -> Result<(&TableFile, &ArrowReaderMetadata)> {
-        let stored = self.files.get(&table).ok_or_else(|| self.damaged(table, "it is missing"))?;
+    pub(super) fn table(&self, table: Table) -> Result<Option<(&TableFile, &ArrowReaderMetadata)>> {
+        let Some(stored) = self.files.get(&table) else { return Ok(None) };
         let metadata = stored.metadata.get_or_init(|| {
             let metadata = footer(&stored.file).ok_or_else(|| self.damaged(table, "it is not a whole Parquet file"))?;
             match version(&metadata).map(str::parse::<u32>) {
@@ -114,7 +79,7 @@ impl Tables {
                 _ => with_labels(&metadata, table).map_err(|error| self.damaged(table, &error.to_string())),
             }
         });
-        metadata.as_ref().map(|metadata| (&stored.file, metadata)).map_err(Fatal::clone)
+        metadata.as_ref().map(|metadata| Some((&stored.file, metadata))).map_err(Fatal::clone)
     }
 
     pub(super) fn damaged(&self, table: Table, why: &str) -> Fatal {
@@ -133,14 +98,6 @@ pub fn was_written_by_us(path: &Path) -> bool {
         .ok()
         .and_then(|file| footer(&file))
         .is_some_and(|footer| version(&footer).is_some())
-}
-
-fn checksum_key(table: Table) -> String {
-    format!("checksum:{}", table.name())
-}
-
-fn seal(entries: &[(String, String)]) -> (String, String) {
-    (SEAL.to_owned(), sha256(serde_json::to_string(entries).unwrap_or_default().as_bytes()))
 }
 
 fn footer(file: &TableFile) -> Option<ArrowReaderMetadata> {

@@ -10,8 +10,10 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
-use super::file::TableSink;
-use super::{Destination, FORMAT_VERSION, RowGroup, Table, Tables, VERSION_KEY};
+use super::encode::RowGroup;
+use super::file::{Destination, TableSink};
+use super::table::{FORMAT_VERSION, Table, VERSION_KEY};
+use super::tables::Tables;
 use crate::error::{Fatal, Result};
 
 pub struct Writers {

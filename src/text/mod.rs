@@ -12,10 +12,18 @@ pub use natural::natural_cmp;
 /// "1 run", "1,200 runs".
 pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
     let n: u64 = n.try_into().unwrap_or(u64::MAX);
-    match (n, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) if !stem.ends_with(['a', 'e', 'o']) => format!("{} {stem}ies", grouped(n)),
-        _ => format!("{} {noun}s", grouped(n)),
+    if n == 1 { format!("1 {noun}") } else { format!("{} {}", grouped(n), plural(noun)) }
+}
+
+pub fn capitalised(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub fn plural(noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
+        _ => format!("{noun}s"),
     }
 }
 
@@ -50,14 +58,7 @@ pub fn list_with_rest(shown: &[String], rest: usize) -> String {
 
 /// A name without its letter case, spacing and punctuation.
 pub fn loose(name: &str) -> String {
-    let mut letters = String::with_capacity(name.len());
-    for letter in name.chars().filter(|c| c.is_alphanumeric()) {
-        match letter.is_ascii() {
-            true => letters.push(letter.to_ascii_lowercase()),
-            false => letters.extend(letter.to_lowercase()),
-        }
-    }
-    letters
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The known name that `name` most likely misspells.
@@ -79,14 +80,8 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str> + Clone)
     }
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    let digit = |half: u8| half + if half < 10 { b'0' } else { b'a' - 10 };
-    let digits: Vec<[u8; 2]> = bytes.iter().map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect();
-    String::from_utf8(digits.into_flattened()).unwrap_or_default()
-}
-
 pub fn sha256(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The line, from 1, that holds a byte offset.

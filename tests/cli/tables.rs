@@ -26,12 +26,19 @@ fn assert_still_holds(then: &Value, now: &Value, path: &str) {
 }
 
 #[test]
-fn version_1_tables_still_open_and_give_the_same_report() {
+fn version_1_tables_still_open_and_give_the_same_figures() {
     let project = Project::new();
     project.copy(&repository("tests/format-1/reports"), "reports");
     let then = project.summary("reports");
-    project.run(&["report"]).exits(0);
-    assert_still_holds(&then.0, &project.summary("reports").0, "summary");
+    // One of its runs has a score of its own among the judge's, which that release let through.
+    project.run(&["report"]).exits(1).says("error[mixed-scorers]");
+    let now = project.summary("reports");
+    assert_eq!(now.codes(), [&["mixed-scorers", "claim-not-supported"][..], &then.codes()].concat());
+    for (key, value) in then.0.as_object().unwrap() {
+        if !["publishable", "claims", "findings"].contains(&key.as_str()) {
+            assert_still_holds(value, &now.0[key], key);
+        }
+    }
     for table in project.path("reports/tables").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         let name = table.file_stem().unwrap().to_str().unwrap();
         // Text that cannot be read always blocks, so a publishable set has none.

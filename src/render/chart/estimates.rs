@@ -4,7 +4,8 @@ use super::axis::Axis;
 use super::frame::{self, Frame};
 use super::rows::{Figure, Row, RowChart, Weight};
 use super::scene::Scene;
-use crate::figures::{Cell, Comparison, Side};
+use crate::domain::Slice;
+use crate::figures::{CellFigures, Comparison, Side};
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::sheets;
@@ -12,25 +13,26 @@ use crate::render::view::View;
 
 /// Only an established difference shows its size here.
 fn verdict(comparison: &Comparison, size: Option<Digits>) -> (String, Weight) {
-    let Some(estimate) = comparison.estimate else { return (String::new(), Weight::Quiet) };
+    let Some(estimate) = comparison.inference.estimate() else { return (String::new(), Weight::Quiet) };
     let size = size.map(|digits| format!(", {}", digits.difference(estimate.mean))).unwrap_or_default();
-    match comparison.favours {
+    match comparison.inference.favours() {
         Some(side) => (format!("{}{size}", if side == Side::A { "better" } else { "worse" }), Weight::Strong),
         None => ("not established".to_owned(), Weight::Quiet),
     }
 }
 
-fn failed(cell: &Cell) -> (String, Weight) {
-    let rate = cell.tally.error_rate.zip(cell.tally.timeout_rate).map(|(errors, timeouts)| errors + timeouts);
+fn failed(cell: &CellFigures) -> (String, Weight) {
+    let rate =
+        cell.whole().tally.error_rate.zip(cell.whole().tally.timeout_rate).map(|(errors, timeouts)| errors + timeouts);
     (rate.map(number::percent).unwrap_or_default(), if rate > Some(0.0) { Weight::Plain } else { Weight::Quiet })
 }
 
 pub fn scores(report: &Report) -> Option<Scene> {
     let metric = report.grid().metrics.first()?;
     let (digits, level) = (Digits::new(metric, report.plan()), number::level(report.benchmark.confidence));
-    let differences = sheets::against_baseline(report, metric, None);
+    let differences = sheets::against_baseline(report, metric, &Slice::All);
     let row = |subject: frame::Subject<'_>| {
-        let (cell, score) = (subject.cell, subject.cell.metrics.get(&metric.name)?);
+        let (cell, score) = (subject.cell, subject.cell.whole().scores.get(&metric.name)?);
         let Some(estimate) = score.estimate else {
             let entries = vec![(String::new(), Weight::Quiet), ("incomplete".to_owned(), Weight::Alert)];
             return Some((Figure::Possible(score.possible?), entries, None));
@@ -72,25 +74,25 @@ pub fn differences(report: &Report) -> Option<Scene> {
     let headline = *metrics.first()?;
     let (digits, level) = (Digits::new(headline, plan), number::level(report.benchmark.confidence));
     let baseline = plan.baseline.filter(|_| plan.tools.len() > 1).map(|tool| plan.tools[tool].label());
-    let wanted = |c: &&Comparison| c.category.is_none() && metrics.iter().any(|metric| metric.name == c.metric);
+    let wanted = |c: &&Comparison| c.slice.is_all() && metrics.iter().any(|metric| metric.name == c.metric);
     let mut comparisons: Vec<&Comparison> = report.figures.comparisons.iter().filter(wanted).collect();
     // Cells lie in one slice, in the report's order; each one's metrics come together.
     comparisons
         .sort_by_key(|c| [&c.a, &c.b].map(|id| subjects.get(id).map(|subject| std::ptr::from_ref(subject.cell))));
     let row = |comparison: &&Comparison| {
         let (a, b) = (*subjects.get(&comparison.a)?, *subjects.get(&comparison.b)?);
-        let row = match comparison.estimate {
+        let row = match comparison.inference.estimate() {
             None => Row::new(a, Figure::Absent("incomplete"), Vec::new()),
             Some(estimate) => {
                 let entries = vec![
                     (
                         digits.difference(estimate.mean),
-                        if comparison.favours.is_some() { Weight::Strong } else { Weight::Quiet },
+                        if comparison.inference.favours().is_some() { Weight::Strong } else { Weight::Quiet },
                     ),
                     (digits.difference_range(&estimate), Weight::Quiet),
                     verdict(comparison, None),
                 ];
-                Row::new(a, Figure::Estimate { estimate, hollow: comparison.favours.is_none() }, entries)
+                Row::new(a, Figure::Estimate { estimate, hollow: comparison.inference.favours().is_none() }, entries)
             }
         };
         let (panel, name, other) =
@@ -101,7 +103,8 @@ pub fn differences(report: &Report) -> Option<Scene> {
         let view = View::pair(&comparison.a, &comparison.b).with("metric", &comparison.metric);
         Some(Row { panel, name, detail, view, guide: Some(0.0), ..row })
     };
-    let ends = comparisons.iter().filter_map(|c| c.estimate).map(|estimate| estimate.high.max(-estimate.low));
+    let ends =
+        comparisons.iter().filter_map(|c| c.inference.estimate()).map(|estimate| estimate.high.max(-estimate.low));
     let frame = Frame {
         title: baseline.map_or("Differences between pairs".to_owned(), |name| format!("Difference from {name}")),
         subtitle: format!("Paired by prompt, in points of {}.", frame::scales(&metrics)),
@@ -114,7 +117,7 @@ pub fn differences(report: &Report) -> Option<Scene> {
     RowChart {
         frame,
         axis: Axis::around_zero(ends.fold(0.0, f64::max)),
-        headers: ["Difference", &format!("{level} interval"), "Verdict"].map(String::from).into(),
+        headers: ["Difference", &format!("{level} interval"), "Standing"].map(String::from).into(),
         rows: comparisons.iter().filter_map(row).collect(),
     }
     .scene(report)

@@ -3,8 +3,9 @@
 use super::font::{BADGE, BODY, SMALL, STRONG, TITLE};
 use super::ink::{self, Ink};
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
+use crate::count::CellRuns;
 use crate::domain::{Better, Metric};
-use crate::figures::{Cell, CellId, CellRuns};
+use crate::figures::{CellFigures, CellId};
 use crate::gate::Report;
 use crate::render::escape;
 use crate::secret::excerpt;
@@ -27,7 +28,7 @@ pub struct Frame {
 /// A cell, as a chart shows it.
 #[derive(Clone, Copy)]
 pub struct Subject<'r> {
-    pub cell: &'r Cell,
+    pub cell: &'r CellFigures,
     pub tool: &'r str,
     pub model: &'r str,
     pub ink: Ink,

@@ -4,6 +4,7 @@ use super::font::{BODY, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
+use crate::count::Subset;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::sheets::score_text;
@@ -17,7 +18,7 @@ const PITCH: f64 = 42.0;
 
 pub fn categories(report: &Report) -> Option<Scene> {
     let metric = report.grid().metrics.first()?;
-    let all = Some(&report.grid().categories).filter(|all| all.len() > 1)?;
+    let all = Some(report.grid().categories()).filter(|all| all.len() > 1)?;
     let subjects: Vec<Subject<'_>> = frame::subjects(report).take(MOST).collect();
     subjects.iter().find(|subject| subject.cell.complete)?;
     let shown = &all[..all.len().min(ACROSS * (MOST / subjects.len()).min(BANDS))];
@@ -46,9 +47,9 @@ pub fn categories(report: &Report) -> Option<Scene> {
     for panel in subjects.chunk_by(|a, b| a.cell.id.model == b.cell.id.model) {
         frame::panel(&mut scene, panel[0].model, RIGHT - LEFT);
         for (band, categories) in shown.chunks(across).enumerate() {
-            for (column, (name, prompts)) in categories.iter().enumerate() {
+            for (column, Subset { slice, prompts }) in categories.iter().enumerate() {
                 let (x, y) = (middle(column), scene.height + 8.0);
-                scene.name((x, y), name, width - 6.0, SMALL, Anchor::Middle, ink::TEXT);
+                scene.name((x, y), slice.name(), width - 6.0, SMALL, Anchor::Middle, ink::TEXT);
                 scene.text((x, y + 15.0), &format!("n = {}", prompts.len()), SMALL, Anchor::Middle, ink::MUTED);
             }
             scene.height += 34.0;
@@ -57,14 +58,17 @@ pub fn categories(report: &Report) -> Option<Scene> {
                 scene.dot((LEFT + 5.0, y), 5.0, subject.ink);
                 scene.name((LEFT + 17.0, y), subject.tool, names, BODY, Anchor::Start, ink::TEXT);
                 let (who, mut said) = (format!("{} with {}", subject.tool, subject.model), Vec::new());
-                let squares = subject.cell.categories.0.iter().skip(band * across).zip(categories).enumerate();
-                for (column, ((name, scores), (_, prompts))) in squares {
-                    let Some(score) = scores.get(&metric.name) else { continue };
+                for (column, Subset { slice, prompts }) in categories.iter().enumerate() {
+                    let Some(score) = subject.cell.over(slice).and_then(|summary| summary.scores.get(&metric.name))
+                    else {
+                        continue;
+                    };
+                    let name = slice.name();
                     said.push(format!("{name}: {}", score_text(score, digits)));
                     let tip =
                         format!("{who}, {name}: {} over {}", score_text(score, digits), count(prompts.len(), "prompt"));
                     let (x, room) = (middle(column), width - 4.0);
-                    scene.group(&tip, Some(&View::cell(&subject.cell.id).with("category", name)), |scene| {
+                    scene.group(&tip, Some(&View::cell(&subject.cell.id).slice(slice)), |scene| {
                         let fill = score.estimate.map_or(ink::ALERT.faded(0.08), |estimate| shade(estimate.mean));
                         scene.bar((x - width / 2.0 + 1.0, x + width / 2.0 - 1.0), y, PITCH - 2.0, 4.0, fill);
                         let Some(estimate) = score.estimate else {

@@ -5,7 +5,8 @@ use super::font::{BODY, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
-use crate::figures::{Cell, Spread};
+use crate::domain::{Amount, Over, Unit};
+use crate::figures::Spread;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::view::View;
@@ -13,37 +14,12 @@ use crate::stats::Estimate;
 
 const PITCH: f64 = 20.0;
 
-struct Cost {
-    title: &'static str,
-    /// "median latency".
-    measure: String,
-    of: fn(&Cell) -> Option<Spread>,
-    tick: fn(f64) -> String,
-    value: fn(f64) -> String,
-}
-
 pub fn tokens(report: &Report) -> Option<Scene> {
-    let label = frame::brief(report.benchmark.token_label.as_deref().unwrap_or("tokens"));
-    let measure = format!("median {label} of answered runs");
-
-    scene(
-        report,
-        &Cost {
-            title: "Score against tokens",
-            measure,
-            of: |cell| cell.tokens.exact,
-            tick: round_count,
-            value: number::whole,
-        },
-    )
+    against(report, &Amount::TOKENS, report.benchmark.token_label.as_deref())
 }
 
 pub fn latency(report: &Report) -> Option<Scene> {
-    let (title, measure) = ("Score against latency", "median latency of all runs".to_owned());
-    scene(
-        report,
-        &Cost { title, measure, of: |cell| cell.latency_ms.all, tick: round_duration, value: number::duration },
-    )
+    against(report, &Amount::LATENCY, None)
 }
 
 struct Point<'r> {
@@ -54,16 +30,19 @@ struct Point<'r> {
     cost: String,
 }
 
-fn scene(report: &Report, cost: &Cost) -> Option<Scene> {
+/// `kind` says what kind of the amount it is, if the config does.
+fn against(report: &Report, amount: &Amount, kind: Option<&str>) -> Option<Scene> {
     let metric = report.grid().metrics.first()?;
     let digits = Digits::new(metric, report.plan());
     let point = |subject| {
         let Subject { cell, .. } = subject;
-        let at = cell.metrics.get(&metric.name).and_then(|score| score.estimate).zip((cost.of)(cell));
+        let at =
+            cell.whole().scores.get(&metric.name).and_then(|score| score.estimate).zip(cell.whole().usage(amount).all);
         let (score, cost) = match at {
-            Some((estimate, spread)) => {
-                (digits.score(estimate.mean), (cost.value)(spread.median) + if spread.is_partial() { " †" } else { "" })
-            }
+            Some((estimate, spread)) => (
+                digits.score(estimate.mean),
+                number::amount(amount.unit, spread.median) + if spread.is_partial() { " †" } else { "" },
+            ),
             None => (String::new(), if cell.complete { "no figure" } else { "incomplete" }.to_owned()),
         };
         Point { subject, at, score, cost }
@@ -79,10 +58,16 @@ fn scene(report: &Report, cost: &Cost) -> Option<Scene> {
     if spreads().any(|spread| spread.median <= 0.0) {
         notes += " Zero is drawn at the left edge.";
     }
-    let subtitle = format!("Up: mean {}. Across: {}, on a log scale.", frame::scale(metric), cost.measure);
-    let frame = Frame { title: cost.title.to_owned(), subtitle, key: Vec::new(), notes };
-    let (across, up) =
-        (Axis::log(spreads().map(|spread| spread.median), cost.tick), Axis::linear(metric.min, metric.max));
+    let (name, runs) =
+        (frame::brief(kind.unwrap_or(amount.label)), if amount.over == Over::Answers { "answered" } else { "all" });
+    let subtitle = format!("Up: mean {}. Across: median {name} of {runs} runs, on a log scale.", frame::scale(metric));
+    let tick = match amount.unit {
+        Unit::Milliseconds => round_duration,
+        Unit::Count => round_count,
+        Unit::Dollars => number::dollars,
+    };
+    let frame = Frame { title: format!("Score against {}", amount.label), subtitle, key: Vec::new(), notes };
+    let (across, up) = (Axis::log(spreads().map(|spread| spread.median), tick), Axis::linear(metric.min, metric.max));
     let costs = BODY.widest(points.iter().map(|point| &*point.cost), 110.0).max(44.0);
     let scores = STRONG.widest(points.iter().map(|point| &*point.score), 90.0);
     let names = BODY.widest(points.iter().map(|point| point.subject.tool), 220.0);

@@ -28,22 +28,23 @@ fn outcome_ink(outcome: Outcome) -> Ink {
 }
 
 pub fn outcomes(report: &Report) -> Option<Scene> {
-    let occurs = |outcome: &Outcome| report.figures.cells.iter().any(|cell| cell.tally.runs.of(*outcome) > 0);
+    let occurs = |outcome: &Outcome| report.figures.cells.iter().any(|cell| cell.whole().tally.runs.of(*outcome) > 0);
     let seen: Vec<Outcome> = Outcome::ALL.into_iter().filter(occurs).collect();
     let row = |subject| {
         let Subject { cell, .. } = subject;
         let segment = |&outcome: &Outcome| Segment {
             name: outcome.as_str().to_owned(),
-            count: cell.tally.runs.of(outcome),
+            count: cell.whole().tally.runs.of(outcome),
             ink: outcome_ink(outcome),
             view: View::cell(&cell.id).outcome(outcome.as_str()),
         };
-        let unknown = if cell.tally.runs.all_run() { "not recorded" } else { "" };
+        let unknown = if cell.whole().tally.runs.all_run() { "not recorded" } else { "" };
         let rate =
             |rate: Option<f64>| rate.map_or((unknown.to_owned(), Weight::Quiet), |rate| (percent(rate), Weight::Plain));
-        let gaps = cell.tally.runs.those(Outcome::is_gap);
+        let gaps = cell.whole().tally.runs.those(Outcome::is_gap);
         let gaps = if gaps > 0 { number::whole(gaps as f64) } else { String::new() };
-        let entries = vec![rate(cell.tally.error_rate), rate(cell.tally.timeout_rate), (gaps, Weight::Alert)];
+        let entries =
+            vec![rate(cell.whole().tally.error_rate), rate(cell.whole().tally.timeout_rate), (gaps, Weight::Alert)];
         Row::new(subject, Figure::Stack(seen.iter().map(segment).filter(|part| part.count > 0).collect()), entries)
     };
     let frame = Frame {
@@ -64,7 +65,7 @@ pub fn distribution(report: &Report) -> Option<Scene> {
         let of_cell = |subject| metrics.iter().map(move |metric| (subject, *metric));
         frame::subjects(report).flat_map(of_cell).filter_map(|(subject, metric)| {
             let Subject { cell, .. } = subject;
-            Some((subject, metric, cell.metrics.get(&metric.name)?))
+            Some((subject, metric, cell.whole().scores.get(&metric.name)?))
         })
     };
     let mut values: Vec<f64> =
@@ -134,7 +135,7 @@ pub fn preferences(report: &Report) -> Option<Scene> {
         ("open", ink::PINK),
     ];
     let (subjects, level) = (frame::by_id(report), number::level(report.benchmark.confidence));
-    let all: Vec<&Pairwise> = report.figures.pairwise.iter().filter(|pairwise| pairwise.category.is_none()).collect();
+    let all: Vec<&Pairwise> = report.figures.pairwise.iter().filter(|pairwise| pairwise.slice.is_all()).collect();
     let first = *all.first()?;
     let rival =
         all.iter().all(|pairwise| pairwise.b.tool == first.b.tool).then(|| report.plan().tool_label(&first.b.tool));
@@ -152,9 +153,12 @@ pub fn preferences(report: &Report) -> Option<Scene> {
         let figure = Figure::Stack(
             parts.iter().zip(counts).zip(["win", "tie", "indeterminate", "loss", "open"]).map(segment).collect(),
         );
-        let mut entries = match pairwise.estimate {
+        let mut entries = match pairwise.inference.estimate() {
             Some(rate) => vec![
-                (percent(rate.mean), if pairwise.favours.is_some() { Weight::Strong } else { Weight::Quiet }),
+                (
+                    percent(rate.mean),
+                    if pairwise.inference.favours().is_some() { Weight::Strong } else { Weight::Quiet },
+                ),
                 (format!("{} to {}", percent(rate.low), percent(rate.high)), Weight::Quiet),
             ],
             None => vec![(String::new(), Weight::Quiet), ("incomplete".to_owned(), Weight::Alert)],

@@ -4,8 +4,8 @@ use super::axis::{Axis, round_duration};
 use super::frame::{self, Frame, Subject};
 use super::rows::{Figure, Row, RowChart, Weight};
 use super::scene::Scene;
-use crate::domain::Outcome;
-use crate::figures::Cell;
+use crate::domain::{Amount, Outcome};
+use crate::figures::CellFigures;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::view::View;
@@ -15,7 +15,7 @@ pub fn repeats(report: &Report) -> Option<Scene> {
     let digits = Digits::new(metric, report.plan());
     let row = |subject| {
         let Subject { cell, .. } = subject;
-        let score = cell.metrics.get(&metric.name)?;
+        let score = cell.whole().scores.get(&metric.name)?;
         let Some(estimate) = score.estimate else {
             return Some(Row::new(subject, Figure::Absent("incomplete"), Vec::new()));
         };
@@ -43,22 +43,27 @@ pub fn repeats(report: &Report) -> Option<Scene> {
 
 pub fn latency(report: &Report) -> Option<Scene> {
     let (limit, cells) = (report.plan().timeout_ms, &report.figures.cells);
-    let mark = |cell: &Cell| {
-        let limit = cell.latency_ms.all.and(limit).filter(|_| cell.tally.runs.of(Outcome::Timeout) > 0);
-        cell.latency_ms.timeouts.map(|spread| spread.median).or(limit)
+    let mark = |cell: &CellFigures| {
+        let limit = cell
+            .whole()
+            .usage(&Amount::LATENCY)
+            .all
+            .and(limit)
+            .filter(|_| cell.whole().tally.runs.of(Outcome::Timeout) > 0);
+        cell.whole().usage(&Amount::LATENCY).timeouts.map(|spread| spread.median).or(limit)
     };
-    let spreads = || cells.iter().filter_map(|cell| cell.latency_ms.all);
+    let spreads = || cells.iter().filter_map(|cell| cell.whole().usage(&Amount::LATENCY).all);
     let row = |subject| {
         let Subject { cell, .. } = subject;
-        let Some(spread) = cell.latency_ms.all else {
-            let why = if cell.tally.runs.all_run() { "not recorded" } else { "incomplete" };
+        let Some(spread) = cell.whole().usage(&Amount::LATENCY).all else {
+            let why = if cell.whole().tally.runs.all_run() { "not recorded" } else { "incomplete" };
             return Row::new(subject, Figure::Absent(why), Vec::new());
         };
-        let timeouts = cell.tally.runs.of(Outcome::Timeout);
+        let timeouts = cell.whole().tally.runs.of(Outcome::Timeout);
         let entries = vec![
             (number::duration(spread.median), Weight::Strong),
             (number::duration(spread.p95), Weight::Plain),
-            match cell.tally.timeout_rate {
+            match cell.whole().tally.timeout_rate {
                 Some(_) => (timeouts.to_string(), if timeouts > 0 { Weight::Alert } else { Weight::Quiet }),
                 None => (String::new(), Weight::Quiet),
             },

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::sample::Sample;
+use super::selection::Selection;
+use crate::count::{Grid, PairSet};
+use crate::domain::Measure;
 use crate::error::Result;
-use crate::figures::{Grid, PairSet};
 use crate::gate::Report;
 use crate::render::escape::line;
 use crate::secret;
-use crate::store::{Excerpt, Keys, Rationale, Tables};
+use crate::store::{Excerpt, Keys, Rationale, Records};
 use crate::text::grouped;
 
 /// Text is read from at most this many stretches of the records, each of so many rows: unpacking
@@ -27,7 +28,7 @@ const OVERHEAD: usize = 256;
 pub struct Texts {
     prompts: BTreeMap<usize, String>,
     /// By "cell.run".
-    answers: BTreeMap<String, Shown>,
+    answers: BTreeMap<String, PageAnswer>,
     /// By "pair.run".
     verdicts: BTreeMap<String, Vec<Judged>>,
     /// Listed runs that have a record, and no text here.
@@ -36,7 +37,7 @@ pub struct Texts {
 }
 
 #[derive(Serialize)]
-struct Shown {
+struct PageAnswer {
     /// Only when it is not the text that is held for the prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     prompt: Option<String>,
@@ -96,16 +97,20 @@ fn clip(text: &str, room: usize) -> String {
 }
 
 /// The page's prompts, those on which one model's runs differ most coming first.
-fn by_interest(grid: &Grid, sample: &Sample) -> Vec<usize> {
+fn by_interest(grid: &Grid, selection: &Selection) -> Vec<usize> {
     let range = |&index: &usize| {
-        let under_model = grid.cells[..sample.cells].chunk_by(|a, b| a.model == b.model).map(|cells| {
-            let scores = cells.iter().flat_map(|cell| sample.slots_of(index).filter_map(|slot| cell.score(0, slot)));
+        let under_model = grid.cells[..selection.cells].chunk_by(|a, b| a.model == b.model).map(|cells| {
+            let scores = cells.iter().flat_map(|cell| {
+                selection
+                    .slots_of(index)
+                    .filter_map(|slot| grid.value(cell, Measure::Score(grid.metrics.first()?), slot))
+            });
             let (low, high) = scores.fold((f64::MAX, f64::MIN), |(low, high), score| (low.min(score), high.max(score)));
             high - low
         });
         if grid.metrics.is_empty() { 0 } else { under_model.fold(0.0, f64::max).to_bits() }
     };
-    let mut order: Vec<usize> = (0..sample.prompts.len()).collect();
+    let mut order: Vec<usize> = (0..selection.prompts.len()).collect();
     order.sort_by_cached_key(|index| std::cmp::Reverse(range(index)));
     order
 }
@@ -119,18 +124,18 @@ fn weight(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len() + 5 * memchr::memchr_iter(b'<', &json).count() + 12)
 }
 
-pub fn gather(report: &Report, tables: &Tables, sample: &Sample, sets: &[(usize, &PairSet)]) -> Result<Texts> {
+pub fn gather(report: &Report, records: &Records, selection: &Selection, sets: &[(usize, &PairSet)]) -> Result<Texts> {
     let (grid, counted, settings) = (report.grid(), &report.counted, &report.benchmark.report);
-    let (runs, judgments, verdicts) =
-        (&counted.records.runs, &counted.records.judgments.keys, &counted.records.verdicts.keys);
+    let (runs, judgments, verdicts) = (&records.runs, &records.judgments.keys, &records.verdicts.keys);
     if !settings.answers {
         return Ok(Texts::default());
     }
     let mut wanted = Vec::new();
-    for index in by_interest(grid, sample) {
-        for (run, slot) in (index * sample.repeats..).zip(sample.slots_of(index)) {
+    for index in by_interest(grid, selection) {
+        for (run, slot) in (index * selection.repeats..).zip(selection.slots_of(index)) {
             wanted.extend(
-                (0..sample.cells).filter_map(|cell| Some(Wanted { cell, run, slot, row: grid.cells[cell].row(slot)? })),
+                (0..selection.cells)
+                    .filter_map(|cell| Some(Wanted { cell, run, slot, row: grid.cells[cell].row(slot)? })),
             );
         }
     }
@@ -159,14 +164,16 @@ pub fn gather(report: &Report, tables: &Tables, sample: &Sample, sets: &[(usize,
     };
     let run_ids = sorted(wanted.iter().map(|want| runs.keys.id(want.row)));
     let judgment_ids =
-        wanted.iter().flat_map(|want| counted.judgments_of(want.cell, want.slot)).map(|&row| judgments.id(row));
+        wanted.iter().flat_map(|want| counted.scoring.judgments_of(want.cell, want.slot)).map(|&row| judgments.id(row));
     let verdict_ids = wanted.iter().flat_map(verdict_rows).flat_map(|(_, rows)| rows).map(|row| verdicts.id(row));
     let judged_ids = sorted(run_ids.iter().copied().chain(judgment_ids).chain(verdict_ids));
-    let (excerpts, rationales) =
-        rayon::join(|| tables.excerpts(&run_ids, room, clip), || tables.rationales(&judged_ids, room, clip));
+    let (excerpts, rationales) = rayon::join(
+        || records.tables.excerpts(&run_ids, room, clip),
+        || records.tables.rationales(&judged_ids, room, clip),
+    );
     let (mut excerpts, rationales) = (excerpts?, rationales?);
     let judged = |keys: &Keys, row: usize| Judged {
-        judge: keys.judge.get(row).map(|judge| line(judge).into_owned()),
+        judge: keys.judge.text(row).map(|judge| line(judge).into_owned()),
         place: line(&keys.place(row).to_string()).into_owned(),
         first: None,
         notes: rationales
@@ -180,11 +187,11 @@ pub fn gather(report: &Report, tables: &Tables, sample: &Sample, sets: &[(usize,
 
     let (mut texts, mut spent) = (Texts::default(), 0);
     let planned_text =
-        |index: usize| grid.plan.prompts[sample.prompts[index]].text.as_deref().map(|text| clip(text, room));
+        |index: usize| grid.plan.prompts[selection.prompts[index]].text.as_deref().map(|text| clip(text, room));
     for want in &wanted {
-        let index = want.run / sample.repeats;
+        let index = want.run / selection.repeats;
         let own = Some(judged(&runs.keys, want.row)).filter(|own| !own.notes.is_empty());
-        let by_others = counted.judgments_of(want.cell, want.slot).iter().map(|&row| judged(judgments, row));
+        let by_others = counted.scoring.judgments_of(want.cell, want.slot).iter().map(|&row| judged(judgments, row));
         let mut shown = show(
             excerpts.remove(&runs.keys.id(want.row)).unwrap_or_default(),
             own.into_iter().chain(by_others).collect(),
@@ -194,7 +201,7 @@ pub fn gather(report: &Report, tables: &Tables, sample: &Sample, sets: &[(usize,
             .flatten();
         shown.prompt.take_if(|own| Some(&*own) == prompt.as_ref().or(texts.prompts.get(&index)));
         let verdict = |row: usize| {
-            let first = verdicts.tool.get(row).map(|tool| line(grid.plan.tool_label(tool)).into_owned());
+            let first = verdicts.tool.text(row).map(|tool| line(grid.plan.tool_label(tool)).into_owned());
             Judged { first, ..judged(verdicts, row) }
         };
         let pairs = verdict_rows(want).into_iter().filter(|(_, rows)| !rows.is_empty());
@@ -210,7 +217,7 @@ pub fn gather(report: &Report, tables: &Tables, sample: &Sample, sets: &[(usize,
         }
     }
     // A prompt that no run has answered can still be read, if there is room.
-    for index in 0..sample.prompts.len() {
+    for index in 0..selection.prompts.len() {
         if let Some(text) = (!texts.prompts.contains_key(&index)).then(|| planned_text(index)).flatten() {
             spent += weight(&text);
             if spent > budget {
@@ -223,13 +230,13 @@ pub fn gather(report: &Report, tables: &Tables, sample: &Sample, sets: &[(usize,
     Ok(texts)
 }
 
-fn show(Excerpt { answer, items_left_out }: Excerpt, judged: Vec<Judged>) -> Shown {
+fn show(Excerpt { answer, items_left_out }: Excerpt, judged: Vec<Judged>) -> PageAnswer {
     let date = |micros: i64| Some(jiff::Timestamp::from_microsecond(micros).ok()?.strftime("%F").to_string());
     let evidence = answer
         .evidence
         .into_iter()
         .map(|e| [e.title, e.id, e.url, e.source_url, e.published_at.and_then(date), e.text]);
-    Shown {
+    PageAnswer {
         prompt: answer.prompt_text,
         output: answer.output,
         error: answer.error,

@@ -2,13 +2,12 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::render::doc::{Align, Block, Sheet, Span, Text};
+use crate::render::doc::Block;
 use crate::render::escape;
 use crate::render::number::NONE;
+use crate::render::sheet::{Align, Heading, Role, Sheet};
+use crate::render::text::{Span, Text};
 use crate::render::view::View;
-
-/// The headers of columns that say what a row is about. Every other column holds figures.
-const NAMES: [&str; 7] = ["Model", "Tool", "Against", "Metric", "Category", "Judged on", "Start"];
 
 /// A longer name may wrap.
 const SHORT_NAME: usize = 24;
@@ -33,29 +32,29 @@ pub fn markup(blocks: &[Block]) -> String {
 }
 
 fn table(sheet: &Sheet) -> String {
-    let class = |(header, align): &(String, Align)| match (NAMES.contains(&header.as_str()), align) {
-        (true, _) => " class=\"name\"",
-        (false, Align::Right) => " class=\"number\"",
-        (false, Align::Left) => "",
+    let class = |heading: &Heading| match (heading.role, heading.align) {
+        (Role::Model | Role::Name, _) => " class=\"name\"",
+        (Role::Figure, Align::Right) => " class=\"number\"",
+        (Role::Figure, Align::Left) => "",
     };
     let mut out = String::from("<div class=\"scroll\" tabindex=\"0\"><table class=\"sheet\">\n<thead><tr>");
-    for column in &sheet.columns {
-        out += &format!("<th scope=\"col\"{}>{}</th>", class(column), escape::markup(&column.0));
+    for column in &sheet.headings {
+        out += &format!("<th scope=\"col\"{}>{}</th>", class(column), escape::markup(&column.title));
     }
     out += "</tr></thead>\n<tbody>\n";
     let none = Text::from(NONE);
     for (index, row) in sheet.rows.iter().enumerate() {
         out += "<tr>";
-        for (text, column) in row.iter().zip(&sheet.columns) {
-            let is_figure = !NAMES.contains(&column.0.as_str()) && *text != none;
-            let content = match sheet.view(index, &column.0).filter(|_| is_figure).as_ref().map(View::attribute) {
+        for (text, column) in row.iter().zip(&sheet.headings) {
+            let is_figure = column.role == Role::Figure && *text != none;
+            let content = match sheet.view(index, column).filter(|_| is_figure).as_ref().map(View::attribute) {
                 // The longest of figures may break before its numbers.
                 Some(view) => {
                     format!("<a href=\"#{view}\">{}</a>", inline(text).replace("established (", "established <wbr>("))
                 }
                 None => inline(text),
             };
-            let long = NAMES.contains(&column.0.as_str()) && content.width() > SHORT_NAME;
+            let long = column.role != Role::Figure && content.width() > SHORT_NAME;
             out.extend(["<td", if long { " class=\"long\"" } else { class(column) }, ">", &content, "</td>"]);
         }
         out += "</tr>\n";

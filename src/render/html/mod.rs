@@ -3,7 +3,7 @@
 mod answers;
 mod blocks;
 mod runs;
-mod sample;
+mod selection;
 
 use askama::Template;
 use base64::Engine;

@@ -6,14 +6,15 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::answers::{self, Texts};
-use super::sample::Sample;
-use crate::domain::Outcome;
+use super::selection::Selection;
+use crate::count::{CellRuns, PairSet};
+use crate::domain::{Field, Measure, Outcome};
 use crate::error::Result;
-use crate::figures::{CellRuns, PairSet};
 use crate::gate::Report;
-use crate::render::doc::{Block, Text};
+use crate::render::doc::Block;
 use crate::render::escape::line;
-use crate::store::Tables;
+use crate::render::text::Text;
+use crate::store::Records;
 use crate::text::{count, grouped};
 
 /// Outcomes of pairs, at a byte each.
@@ -27,58 +28,58 @@ pub struct Embedded {
 
 #[derive(Serialize)]
 struct Data<'r> {
-    tools: Vec<Named<'r>>,
-    models: Vec<Named<'r>>,
-    metrics: Vec<Scale<'r>>,
+    tools: Vec<PageNamed<'r>>,
+    models: Vec<PageNamed<'r>>,
+    metrics: Vec<PageScale<'r>>,
     categories: Vec<Cow<'r, str>>,
-    prompts: Vec<Prompt<'r>>,
+    prompts: Vec<PagePrompt<'r>>,
     repeats: usize,
     /// Whether the plan has runs that the page does not.
     partial: bool,
     outcomes: [Outcome; 8],
-    cells: Vec<Cell>,
+    cells: Vec<PageCell>,
     paths: Vec<String>,
     preferences: Vec<Cow<'r, str>>,
-    pairs: Vec<Pair>,
+    pairs: Vec<PagePair>,
     texts: &'r Texts,
 }
 
 #[derive(Serialize)]
-struct Named<'r> {
+struct PageNamed<'r> {
     id: Cow<'r, str>,
     name: Cow<'r, str>,
 }
 
 #[derive(Serialize)]
-struct Scale<'r> {
+struct PageScale<'r> {
     name: Cow<'r, str>,
     worst: f64,
     best: f64,
 }
 
 #[derive(Serialize)]
-struct Prompt<'r> {
+struct PagePrompt<'r> {
     id: Cow<'r, str>,
     category: Option<Cow<'r, str>>,
 }
 
 #[derive(Serialize)]
-struct Cell {
+struct PageCell {
     tool: usize,
     model: usize,
-    runs: Vec<Run>,
+    runs: Vec<PageRun>,
 }
 
 /// The outcome's index, the scores as counted, and the record if there is one.
 #[derive(Serialize)]
-struct Run(u8, Vec<Option<f64>>, Option<Record>);
+struct PageRun(u8, Vec<Option<f64>>, Option<PageRecord>);
 
 /// Its row among the run records, its path's index, its line, latency and tokens, and whether those are approximate.
 #[derive(Serialize)]
-struct Record(usize, usize, Option<u64>, Option<f64>, Option<f64>, u8);
+struct PageRecord(usize, usize, Option<u64>, Option<f64>, Option<f64>, u8);
 
 #[derive(Serialize)]
-struct Pair {
+struct PagePair {
     a: usize,
     b: usize,
     /// For each preference, a digit for each run: its place in `PairOutcome`.
@@ -86,13 +87,13 @@ struct Pair {
 }
 
 impl Embedded {
-    pub fn new(report: &Report, tables: &Tables) -> Result<Self> {
-        let (grid, plan, runs) = (report.grid(), report.plan(), &report.counted.records.runs);
-        let (sample, pairings) = (Sample::new(grid), &report.counted.pairings);
-        let pair_size = (sample.prompts.len() * sample.repeats * pairings.metrics.len()).max(1);
-        let held = pairings.sets.iter().enumerate().filter(|(_, set)| set.a.max(set.b) < sample.cells);
+    pub fn new(report: &Report, records: &Records) -> Result<Self> {
+        let (grid, plan, runs) = (report.grid(), report.plan(), &records.runs);
+        let (selection, pairings) = (Selection::new(grid), &report.counted.pairings);
+        let pair_size = (selection.prompts.len() * selection.repeats * pairings.metrics.len()).max(1);
+        let held = pairings.sets.iter().enumerate().filter(|(_, set)| set.a.max(set.b) < selection.cells);
         let sets: Vec<(usize, &PairSet)> = held.take(PREFERENCES / pair_size).collect();
-        let texts = answers::gather(report, tables, &sample, &sets)?;
+        let texts = answers::gather(report, records, &selection, &sets)?;
 
         let (mut paths, mut known) = (Vec::new(), HashMap::default());
         let mut record = |row: usize| {
@@ -101,39 +102,45 @@ impl Embedded {
                 paths.push(line(path).into_owned());
                 paths.len() - 1
             });
-            let latency = runs.latency_ms.get(row).map(|ms| (ms * 10.0).round() / 10.0);
-            let approximate = runs.tokens_approximate.flag(row) == Some(true);
-            Record(row, path, place.line, latency, runs.tokens.get(row), approximate.into())
+            let latency = runs.field(Field::LatencyMs).float(row).map(|ms| (ms * 10.0).round() / 10.0);
+            let approximate = runs.field(Field::TokensApproximate).flag(row) == Some(true);
+            PageRecord(row, path, place.line, latency, runs.field(Field::Tokens).float(row), approximate.into())
         };
         let cell = |cell: &CellRuns| {
             let run = |slot: usize| {
-                let scores = (0..grid.metrics.len()).map(|metric| cell.score(metric, slot)).collect();
-                Run(cell.outcomes[slot] as u8, scores, cell.row(slot).map(&mut record))
+                let scores = grid.metrics.iter().map(|metric| grid.value(cell, Measure::Score(metric), slot)).collect();
+                PageRun(cell.outcomes[slot] as u8, scores, cell.row(slot).map(&mut record))
             };
-            Cell { tool: cell.tool, model: cell.model, runs: sample.slots().map(run).collect() }
+            PageCell { tool: cell.tool, model: cell.model, runs: selection.slots().map(run).collect() }
         };
-        let cells = grid.cells[..sample.cells].iter().map(cell).collect();
+        let cells = grid.cells[..selection.cells].iter().map(cell).collect();
         let pair = |(_, set): &(usize, &PairSet)| {
-            let digits =
-                set.outcomes.iter().map(|all| sample.slots().map(|slot| char::from(b'0' + all[slot] as u8)).collect());
-            Pair { a: set.a, b: set.b, outcomes: digits.collect() }
+            let digits = set
+                .outcomes
+                .iter()
+                .map(|all| selection.slots().map(|slot| char::from(b'0' + all[slot] as u8)).collect());
+            PagePair { a: set.a, b: set.b, outcomes: digits.collect() }
         };
-        let prompts = sample.prompts.iter().map(|&index| &plan.prompts[index]);
+        let prompts = selection.prompts.iter().map(|&index| &plan.prompts[index]);
         let planned = grid.cells.len() * plan.runs_per_cell();
         let data = Data {
-            tools: plan.tools.iter().map(|tool| Named { id: line(&tool.id), name: line(tool.label()) }).collect(),
-            models: plan.models.iter().map(|model| Named { id: line(&model.id), name: line(model.label()) }).collect(),
+            tools: plan.tools.iter().map(|tool| PageNamed { id: line(&tool.id), name: line(tool.label()) }).collect(),
+            models: plan
+                .models
+                .iter()
+                .map(|model| PageNamed { id: line(&model.id), name: line(model.label()) })
+                .collect(),
             metrics: grid
                 .metrics
                 .iter()
-                .map(|m| Scale { name: line(&m.name), worst: m.worst(), best: m.best() })
+                .map(|m| PageScale { name: line(&m.name), worst: m.worst(), best: m.best() })
                 .collect(),
-            categories: grid.categories.iter().map(|(name, _)| line(name)).collect(),
+            categories: grid.categories().iter().map(|subset| line(subset.slice.name())).collect(),
             prompts: prompts
-                .map(|prompt| Prompt { id: line(&prompt.id), category: prompt.category.as_deref().map(line) })
+                .map(|prompt| PagePrompt { id: line(&prompt.id), category: prompt.category().map(line) })
                 .collect(),
-            repeats: sample.repeats,
-            partial: sample.runs() < planned,
+            repeats: selection.repeats,
+            partial: selection.runs() < planned,
             outcomes: Outcome::ALL,
             cells,
             paths,
@@ -142,11 +149,11 @@ impl Embedded {
             texts: &texts,
         };
         let json = serde_json::to_string(&data).unwrap_or_default().replace('<', "\\u003c");
-        Ok(Self { json, notes: notes(report, &sample, &texts, pairings.sets.len() - sets.len()) })
+        Ok(Self { json, notes: notes(report, &selection, &texts, pairings.sets.len() - sets.len()) })
     }
 }
 
-fn notes(report: &Report, sample: &Sample, texts: &Texts, sets_left_out: usize) -> Vec<Block> {
+fn notes(report: &Report, selection: &Selection, texts: &Texts, sets_left_out: usize) -> Vec<Block> {
     const ANSWERS: &str = "SELECT r.model, r.tool, r.prompt_id, r.repeat, o.output, o.error FROM results r \
                            JOIN outputs o ON r.record_id = o.record_id";
     let shown_by = |said: String, sql: &str| {
@@ -154,15 +161,15 @@ fn notes(report: &Report, sample: &Sample, texts: &Texts, sets_left_out: usize) 
     };
     let (settings, planned) = (&report.benchmark.report, report.grid().cells.len() * report.plan().runs_per_cell());
     let mut notes = Vec::new();
-    if sample.runs() < planned {
+    if selection.runs() < planned {
         let said = format!(
             "To stay quick, this page lists {} of the {}: {}, {} and {}. Prompts with gaps were taken first, and then the \
              plan's first. Every figure still covers the whole plan. For all the runs:",
-            grouped(sample.runs() as u64),
+            grouped(selection.runs() as u64),
             count(planned, "planned run"),
-            count(sample.cells, "cell"),
-            count(sample.prompts.len(), "prompt"),
-            count(sample.repeats, "repeat"),
+            count(selection.cells, "cell"),
+            count(selection.prompts.len(), "prompt"),
+            count(selection.repeats, "repeat"),
         );
         notes.push(shown_by(said, "SELECT * FROM results"));
     }

@@ -1,66 +1,61 @@
 //! Paired differences, one to a row.
 
-use super::difference_text;
+use super::parts::difference_text;
+use crate::domain::{Metric, Slice};
 use crate::figures::Comparison;
 use crate::gate::Report;
-use crate::render::doc::{Sheet, Text};
-use crate::render::number::{self, Digits, NONE};
+use crate::render::number::{self, Digits, NONE, p_value};
+use crate::render::sheet::{Heading, Sheet, SheetBuilder};
 use crate::render::view::View;
 
 /// Above this, a README lists only the differences that are established.
 const SHORT: usize = 12;
 
-pub fn comparisons<'c>(report: &Report, rows: impl Iterator<Item = &'c Comparison>) -> Sheet {
-    let plan = report.plan();
-    let of_models = plan.tools.len() == 1;
-    let headers = if of_models { ["Tool", "Model", "Against"] } else { ["Model", "Tool", "Against"] };
-    let difference = format!("Difference ({} interval)", number::level(report.benchmark.confidence));
+/// The columns that name each comparison, and its difference.
+fn differences<'r>(
+    report: &'r Report,
+    rows: impl Iterator<Item = &'r Comparison>,
+) -> SheetBuilder<(&'r Comparison, &'r Metric)> {
+    let (plan, metrics) = (report.plan(), &report.grid().metrics);
     let mut sheet =
-        Sheet::new(6, headers.into_iter().chain(["Metric", "Category", &difference, "n", "p", "Adjusted p"]));
-    for comparison in rows {
-        let Some(metric) = report.grid().metrics.iter().find(|metric| metric.name == comparison.metric) else {
-            continue;
-        };
-        let (a, b) = (&comparison.a, &comparison.b);
-        let names = match of_models {
-            true => [plan.tool_label(&a.tool), plan.model_label(&a.model), plan.model_label(&b.model)],
-            false => [plan.model_label(&a.model), plan.tool_label(&a.tool), plan.tool_label(&b.tool)],
-        };
-        let p = |p: Option<f64>| Text::from(p.map_or(NONE.to_owned(), number::p_value));
-        let labels =
-            names.into_iter().chain([&*metric.name, comparison.category.as_deref().unwrap_or(NONE)]).map(Text::from);
-        let difference = difference_text(comparison, Digits::new(metric, plan), true);
-        sheet.views.push(View::pair(a, b).with("metric", &metric.name).category(comparison.category.as_deref()));
-        sheet.row(labels.chain([
-            difference,
-            comparison.prompts.to_string().into(),
-            p(comparison.p),
-            p(comparison.p_adjusted),
-        ]));
+        Sheet::of(rows.filter_map(|row| Some((row, metrics.iter().find(|metric| metric.name == row.metric)?))));
+    sheet.views(|(row, _)| View::pair(&row.a, &row.b).with("metric", &row.metric).slice(&row.slice));
+    if plan.tools.len() == 1 {
+        sheet.column(Heading::name("Tool"), |(row, _)| plan.tool_label(&row.a.tool));
+        sheet.column(Heading::name("Model"), |(row, _)| plan.model_label(&row.a.model));
+        sheet.column(Heading::name("Against"), |(row, _)| plan.model_label(&row.b.model));
+    } else {
+        sheet.column(Heading::model(), |(row, _)| plan.model_label(&row.a.model));
+        sheet.column(Heading::name("Tool"), |(row, _)| plan.tool_label(&row.a.tool));
+        sheet.column(Heading::name("Against"), |(row, _)| plan.tool_label(&row.b.tool));
     }
-    if sheet.rows.iter().all(|row| row[4] == NONE.into()) {
-        sheet.remove_column(4);
+    if metrics.len() > 1 {
+        sheet.column(Heading::name("Metric"), |(row, _)| row.metric.as_str());
     }
-    if report.grid().metrics.len() == 1 {
-        sheet.remove_column(3);
-    }
+    sheet.sparse(Heading::name("Category"), |(row, _)| row.slice.tagged().map(|(_, value)| value));
+    let title = format!("Difference ({} interval)", number::level(report.benchmark.confidence));
+    sheet.column(Heading::words(title), |(row, metric)| difference_text(row, Digits::new(metric, plan), true));
     sheet
 }
 
+pub fn comparisons<'r>(report: &'r Report, rows: impl Iterator<Item = &'r Comparison>) -> Sheet {
+    let mut sheet = differences(report, rows);
+    sheet.column(Heading::number("n"), |(row, _)| row.prompts.to_string());
+    sheet.column(Heading::number("p"), |(row, _)| row.inference.tested.map_or(NONE.to_owned(), |it| p_value(it.p)));
+    sheet.column(Heading::number("Adjusted p"), |(row, _)| {
+        row.inference.tested.map_or(NONE.to_owned(), |it| p_value(it.p_adjusted))
+    });
+    sheet.finish()
+}
+
 /// For a benchmark with no baseline, whose main table has no column of differences.
-pub fn headline_comparisons(report: &Report, category: Option<&str>) -> Option<Sheet> {
+pub fn headline_comparisons(report: &Report, slice: &Slice) -> Option<Sheet> {
     let metric =
         report.grid().metrics.first().filter(|_| report.plan().baseline.is_none() || report.plan().tools.len() == 1)?;
-    let all: Vec<&Comparison> = report
-        .figures
-        .comparisons
-        .iter()
-        .filter(|c| c.metric == metric.name && c.category.as_deref() == category)
-        .collect();
-    let mut sheet = comparisons(report, all.iter().copied().filter(|c| all.len() <= SHORT || c.favours.is_some()));
-    for _ in ["n", "p", "Adjusted p"] {
-        sheet.remove_column(sheet.columns.len() - 1);
-    }
+    let all: Vec<&Comparison> =
+        report.figures.comparisons.iter().filter(|c| c.metric == metric.name && c.slice == *slice).collect();
+    let shown = all.iter().copied().filter(|row| all.len() <= SHORT || row.inference.favours().is_some());
+    let mut sheet = differences(report, shown).finish();
     match (all.len(), sheet.rows.len()) {
         (0, _) => return None,
         (pairs, 0) => sheet.note(format!("None of the {pairs} differences between pairs is established.")),

@@ -1,148 +1,162 @@
 //! The main table: one row for each tool and model.
 
-use super::{PARTIAL, absent, against_baseline, counted, difference_text, interval_header, names, score_text};
-use crate::figures::{Cell, Side};
+use super::parts::{
+    MARKED, PARTIAL, Width, against_baseline, counted, difference_text, marked, per_cell, score_text, title,
+};
+use crate::domain::{Amount, Better, Metric, Outcome, Over, Slice, Unit};
+use crate::figures::{CellFigures, Summary};
 use crate::gate::Report;
-use crate::render::doc::{Align, Sheet, Text};
 use crate::render::number::{self, Digits, NONE};
+use crate::render::sheet::{Heading, Sheet, SheetBuilder};
+use crate::render::text::Text;
 use crate::render::view::View;
+use crate::text::capitalised;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Width {
-    Full,
-    /// For 100 columns of a terminal.
-    Narrow,
+type CellOver<'r> = (&'r CellFigures, &'r Summary);
+
+fn cells_over<'r>(report: &'r Report, slice: &Slice) -> impl Iterator<Item = CellOver<'r>> {
+    report.figures.cells.iter().filter_map(move |cell| Some((cell, cell.over(slice)?)))
 }
 
-/// For the whole benchmark, or for one category. The rows are those of `report.figures.cells`.
-pub fn headline(report: &Report, category: Option<&str>, width: Width) -> Sheet {
-    let (plan, full) = (report.plan(), width == Width::Full);
-    let metric = report.grid().metrics.first().map(|metric| (metric, Digits::new(metric, plan)));
-    let differences = metric.map(|(metric, _)| against_baseline(report, metric, category)).unwrap_or_default();
-    let label = report.benchmark.token_label.as_deref();
-    let (mut sheet, all) = (Sheet::new(2, ["Model", "Tool"]), View::default);
-    if let Some((metric, _)) = metric {
-        sheet.column(if full { interval_header(report, metric) } else { metric.name.clone() }, Align::Left, all());
+pub fn headline(report: &Report, slice: &Slice, width: Width) -> Sheet {
+    let (plan, full, all) = (report.plan(), width == Width::Full, View::default);
+    let mut sheet = per_cell(report, cells_over(report, slice));
+    sheet.views(|(cell, _)| View::cell(&cell.id).slice(slice));
+    if let Some(metric) = report.grid().metrics.first() {
+        score_columns(&mut sheet, report, metric, slice, width);
     }
-    if let Some(baseline) = plan.baseline.filter(|_| !differences.is_empty()) {
-        let header = if full { "Against the baseline" } else { "vs baseline" };
-        sheet.column(header, Align::Left, all().with("against", &plan.tools[baseline].id));
-    }
-    sheet.column("n", Align::Right, all());
-    sheet.column("Errors", Align::Right, all().outcome("errors"));
-    sheet.column("Timeouts", Align::Right, all().outcome("timeout"));
-    sheet.column(if full { "Latency, median / p95" } else { "Latency" }, Align::Right, all().slowest_first());
-    let tokens = if full { format!("{}, median", label.unwrap_or("Tokens")) } else { "Tokens".to_owned() };
-    sheet.column(tokens, Align::Right, all());
-    for cell in &report.figures.cells {
-        sheet.views.push(View::cell(&cell.id).category(category));
-        let part = category.and_then(|name| cell.category_runs.get(name));
-        let (tally, latency, tokens) = part.map_or((&cell.tally, &cell.latency_ms, &cell.tokens), |part| {
-            (&part.tally, &part.latency_ms, &part.tokens)
+    sheet.column(Heading::number("n"), |(_, summary)| {
+        let prompts = summary.tally.runs.planned() / u64::from(plan.repeats);
+        if plan.repeats > 1 { format!("{prompts}×{}", plan.repeats) } else { prompts.to_string() }
+    });
+    let rate = |cell, rate: Option<f64>| rate.map_or_else(|| lacking(cell, width), number::percent);
+    sheet.column(Heading::number("Errors").leading_to(all().outcome("errors")), |(cell, it)| {
+        rate(cell, it.tally.error_rate)
+    });
+    sheet.column(Heading::number("Timeouts").leading_to(all().outcome("timeout")), |(cell, it)| {
+        rate(cell, it.tally.timeout_rate)
+    });
+    for amount in Amount::HEADLINE {
+        let heading = Heading::number(match (width, amount.unit) {
+            (Width::Narrow, _) => capitalised(amount.label),
+            (Width::Full, Unit::Milliseconds) => format!("{}, median / p95", title(report, amount)),
+            (Width::Full, Unit::Count | Unit::Dollars) => format!("{}, median", title(report, amount)),
         });
-        let mut row: Vec<Text> = names(report, &cell.id).map(Text::from).into();
-        if let Some((metric, digits)) = metric {
-            let scores = category.map_or(Some(&cell.metrics), |name| cell.categories.get(name));
-            row.push(score_cell(
-                cell,
-                scores.and_then(|scores| scores.get(&metric.name)).map(|score| match score.possible {
-                    Some(range) if !full => format!("may end {}", digits.range(range.low, range.high)),
-                    _ => score_text(score, digits),
-                }),
-            ));
-            if !differences.is_empty() {
-                let other = if cell.baseline { "baseline" } else { NONE };
-                row.push(
-                    differences
-                        .get(&cell.id)
-                        .map_or(other.into(), |comparison| difference_text(comparison, digits, full)),
-                );
-            }
-        }
-        let prompts = tally.runs.planned() / u64::from(plan.repeats);
-        let lacking = || if full { absent(cell) } else { NONE.to_owned() };
-        let rate = |rate: Option<f64>| rate.map_or_else(lacking, number::percent);
-        let flagged = |figure: String, spread: &crate::figures::Spread| match full {
-            true => counted(figure, spread),
-            false => figure + if spread.is_partial() { PARTIAL } else { "" },
-        };
-        let p95 = |p95: f64| if full { format!(" / {}", number::duration(p95)) } else { String::new() };
-        row.extend(
-            [
-                if plan.repeats > 1 { format!("{prompts}×{}", plan.repeats) } else { prompts.to_string() },
-                rate(tally.error_rate),
-                rate(tally.timeout_rate),
-                latency.all.map_or_else(lacking, |spread| {
-                    flagged(number::duration(spread.median) + &p95(spread.p95), &spread)
-                }),
-                match tokens.exact {
-                    Some(spread) => flagged(number::whole(spread.median), &spread),
-                    None if tokens.approximate > 0 && tally.runs.all_run() => {
-                        if full { "approximate only" } else { "approx." }.to_owned()
-                    }
-                    None if tally.runs.those(crate::domain::Outcome::is_answer) == 0 => NONE.to_owned(),
-                    None => lacking(),
-                },
-            ]
-            .map(Text::from),
-        );
-        sheet.rows.push(row);
-        if [latency.all, tokens.exact].iter().flatten().any(|spread| spread.is_partial()) {
+        let runs = if *amount == Amount::LATENCY { all().slowest_first() } else { all() };
+        sheet.column(heading.leading_to(runs), |&row| amount_text(row, amount, width));
+    }
+    for (cell, summary) in cells_over(report, slice) {
+        let tally = &summary.tally;
+        if Amount::HEADLINE.iter().any(|amount| summary.usage(amount).all.is_some_and(|spread| spread.is_partial())) {
             sheet.note(format!("{PARTIAL} From fewer runs than it should be: the others have an approximate value or none. It supports no claim."));
         }
         if !full && tally.runs.all_run() && (tally.error_rate.is_none() || tally.timeout_rate.is_none()) {
             sheet.note(format!("A rate shown as {NONE} was not recorded."));
         }
-        if !full && metric.is_some() && !cell.complete {
+        if !full && !report.grid().metrics.is_empty() && !cell.complete {
             sheet.note("An incomplete cell has no mean, only the range that it may end in.");
         }
-        for reason in &cell.unavailable_reasons {
-            sheet.note(format!(
-                "{} was unavailable with {}: {reason}",
-                plan.tool_label(&cell.id.tool),
-                plan.model_label(&cell.id.model)
-            ));
-        }
+        let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
+        cell.unavailable_reasons
+            .iter()
+            .for_each(|why| sheet.note(format!("{tool} was unavailable with {model}: {why}")));
     }
-    if let Some(label) = label.filter(|_| !full) {
+    if !full && let Some(label) = &report.benchmark.token_label {
         sheet.note(format!("Tokens are the median of {label}."));
     }
-    sheet
+    sheet.finish()
 }
 
-fn score_cell(cell: &Cell, text: Option<String>) -> Text {
-    let never_tried = cell.tally.runs.of(crate::domain::Outcome::Unavailable) == cell.tally.runs.planned();
-    if never_tried { "unavailable".into() } else { text.unwrap_or_else(|| NONE.to_owned()).into() }
-}
-
-/// The metrics after the first, side by side.
-pub fn other_metrics(report: &Report, category: Option<&str>) -> Option<Sheet> {
-    let metrics = report.grid().metrics.get(1..).filter(|rest| !rest.is_empty())?;
-    let mut sheet = Sheet::new(2, ["Model", "Tool"]);
-    for metric in metrics {
-        let lower = if metric.better == crate::domain::Better::Lower { " (lower is better)" } else { "" };
-        sheet.column(format!("{}{lower}", metric.name), Align::Left, View::default().with("metric", &metric.name));
-    }
-    let differences: Vec<_> = metrics.iter().map(|metric| against_baseline(report, metric, category)).collect();
-    for cell in &report.figures.cells {
-        let scores = category.map_or(Some(&cell.metrics), |name| cell.categories.get(name));
-        let each = metrics.iter().zip(&differences).map(|(metric, differences)| {
-            let text = score_cell(
-                cell,
-                scores
-                    .and_then(|scores| scores.get(&metric.name))
-                    .map(|score| score_text(score, Digits::new(metric, report.plan()))),
-            );
-            match differences.get(&cell.id).and_then(|comparison| comparison.favours) {
-                Some(side) => text.then(" ").then(Text::strong(if side == Side::A { "better" } else { "worse" })),
-                None => text,
+fn score_columns(
+    sheet: &mut SheetBuilder<CellOver<'_>>,
+    report: &Report,
+    metric: &Metric,
+    slice: &Slice,
+    width: Width,
+) {
+    let (plan, full) = (report.plan(), width == Width::Full);
+    let (digits, level) = (Digits::new(metric, plan), number::level(report.benchmark.confidence));
+    let direction = if metric.better == Better::Lower { ", lower is better" } else { "" };
+    let title = if full { format!("{} ({level} interval{direction})", metric.name) } else { metric.name.clone() };
+    sheet.column(Heading::words(title), |&row| score(row, metric, digits, width));
+    let differences = against_baseline(report, metric, slice);
+    if !differences.is_empty()
+        && let Some(baseline) = plan.baseline
+    {
+        let heading = Heading::words(if full { "Against the baseline" } else { "vs baseline" });
+        sheet.column(heading.leading_to(View::default().with("against", &plan.tools[baseline].id)), |(cell, _)| {
+            match differences.get(&cell.id) {
+                Some(comparison) => difference_text(comparison, digits, full),
+                None => if cell.baseline { "baseline" } else { NONE }.into(),
             }
         });
-        sheet.views.push(View::cell(&cell.id).category(category));
-        sheet.row(names(report, &cell.id).map(Text::from).into_iter().chain(each));
     }
+}
+
+fn score((cell, summary): CellOver<'_>, metric: &Metric, digits: Digits, width: Width) -> Text {
+    let runs = cell.whole().tally.runs;
+    match summary.scores.get(&metric.name).map(|score| (score, score.possible)) {
+        _ if runs.of(Outcome::Unavailable) == runs.planned() => "unavailable".into(),
+        Some((_, Some(range))) if width == Width::Narrow => {
+            format!("may end {}", digits.range(range.low, range.high)).into()
+        }
+        Some((score, _)) => score_text(score, digits).into(),
+        None => NONE.into(),
+    }
+}
+
+fn amount_text((cell, summary): CellOver<'_>, amount: &Amount, width: Width) -> String {
+    let (usage, runs, full) = (summary.usage(amount), summary.tally.runs, width == Width::Full);
+    let shown = |value: f64| number::amount(amount.unit, value);
+    match usage.all {
+        Some(spread) if !full => shown(spread.median) + if spread.is_partial() { PARTIAL } else { "" },
+        Some(spread) if amount.unit == Unit::Milliseconds => {
+            counted(format!("{} / {}", shown(spread.median), shown(spread.p95)), &spread)
+        }
+        Some(spread) => counted(shown(spread.median), &spread),
+        None if usage.approximate > 0 && runs.all_run() => if full { "approximate only" } else { "approx." }.to_owned(),
+        None if amount.over == Over::Answers && runs.those(Outcome::is_answer) == 0 => NONE.to_owned(),
+        None => lacking(cell, width),
+    }
+}
+
+/// What stands where a cell has no such figure.
+fn lacking(cell: &CellFigures, width: Width) -> String {
+    if width == Width::Full && cell.whole().tally.runs.all_run() { "not recorded" } else { NONE }.to_owned()
+}
+
+/// The metrics after the first: side by side, or each in a row if they would not fit.
+pub fn other_metrics(report: &Report, slice: &Slice, width: Width) -> Option<Sheet> {
+    let metrics = report.grid().metrics.get(1..).filter(|rest| !rest.is_empty())?;
+    let differences: Vec<_> = metrics.iter().map(|metric| against_baseline(report, metric, slice)).collect();
+    let title =
+        |metric: &Metric| metric.name.clone() + if metric.better == Better::Lower { " (lower is better)" } else { "" };
+    let entry = |row: CellOver<'_>, index: usize| {
+        let digits = Digits::new(&metrics[index], report.plan());
+        marked(score(row, &metrics[index], digits, Width::Full), differences[index].get(&row.0.id))
+    };
+    let cells: Vec<CellOver<'_>> = cells_over(report, slice).collect();
+    let mut sheet = if width == Width::Full || metrics.len() <= 2 {
+        let mut sheet = per_cell(report, cells);
+        sheet.views(|(cell, _)| View::cell(&cell.id).slice(slice));
+        for (index, metric) in metrics.iter().enumerate() {
+            let heading = Heading::words(title(metric)).leading_to(View::default().with("metric", &metric.name));
+            sheet.column(heading, |&row| entry(row, index));
+        }
+        sheet.finish()
+    } else {
+        let models = cells.chunk_by(|a, b| a.0.id.model == b.0.id.model);
+        let mut sheet = Sheet::of(
+            models.flat_map(|rows| (0..metrics.len()).flat_map(move |index| rows.iter().map(move |&row| (row, index)))),
+        );
+        sheet.column(Heading::model(), |((cell, _), _)| report.plan().model_label(&cell.id.model));
+        sheet.column(Heading::name("Metric"), |&(_, index)| title(&metrics[index]));
+        sheet.column(Heading::name("Tool"), |((cell, _), _)| report.plan().tool_label(&cell.id.tool));
+        sheet.column(Heading::words("Mean (interval)"), |&(row, index)| entry(row, index));
+        sheet.finish()
+    };
     if differences.iter().any(|differences| !differences.is_empty()) {
-        sheet.note("A score is marked better or worse only where its difference from the baseline is established.");
+        sheet.note(MARKED);
     }
     Some(sheet)
 }

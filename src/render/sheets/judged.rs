@@ -1,122 +1,101 @@
 //! The tables about verdicts and judges.
 
+use super::parts::Width;
+use crate::domain::Slice;
 use crate::figures::{Pairwise, Side};
 use crate::gate::Report;
-use crate::render::doc::{Sheet, Text};
 use crate::render::number::{self, NONE, percent};
+use crate::render::sheet::{Heading, Sheet};
+use crate::render::text::Text;
 use crate::render::view::View;
+use crate::text::list;
 
 /// A win rate is never shown without its four counts.
-pub fn preferences(report: &Report, wanted: impl Fn(&Pairwise) -> bool) -> Option<Sheet> {
+pub fn preferences(report: &Report, wanted: impl Fn(&Slice) -> bool, width: Width) -> Option<Sheet> {
     let plan = report.plan();
-    let rate = format!("Win rate ({} interval)", number::level(report.benchmark.confidence));
-    let mut sheet = Sheet::new(
-        7,
-        [
-            "Model",
-            "Tool",
-            "Against",
-            "Judged on",
-            "Category",
-            &rate,
-            "Preference",
-            "Wins",
-            "Losses",
-            "Ties",
-            "Indeterminate",
-            "Forfeits",
-        ],
-    );
-    for pairwise in report.figures.pairwise.iter().filter(|pairwise| wanted(pairwise)) {
-        let labels = [
-            plan.model_label(&pairwise.a.model),
-            plan.tool_label(&pairwise.a.tool),
-            plan.tool_label(&pairwise.b.tool),
-            &pairwise.metric,
-            pairwise.category.as_deref().unwrap_or(NONE),
-        ];
-        let rate = match &pairwise.estimate {
-            Some(rate) => format!("{} ({} to {})", percent(rate.mean), percent(rate.low), percent(rate.high)),
-            None => format!("incomplete: {} of {} pairs open", pairwise.gaps, pairwise.planned),
-        };
-        let preference = match (pairwise.favours, pairwise.estimate) {
-            (Some(side), _) => {
-                Text::strong(plan.tool_label(if side == Side::A { &pairwise.a.tool } else { &pairwise.b.tool }))
-            }
-            (None, Some(_)) => "not established".into(),
-            (None, None) => NONE.into(),
-        };
-        let forfeits = pairwise.forfeits.wins + pairwise.forfeits.losses + pairwise.forfeits.ties;
-        let counts = [pairwise.wins, pairwise.losses, pairwise.ties, pairwise.indeterminate, forfeits]
-            .map(|count| Text::from(count.to_string()));
-        let view = View::pair(&pairwise.a, &pairwise.b).with("metric", &pairwise.metric);
-        sheet.views.push(view.category(pairwise.category.as_deref()));
-        sheet.row(labels.map(Text::from).into_iter().chain([rate.into(), preference]).chain(counts));
+    let mut sheet = Sheet::of(report.figures.pairwise.iter().filter(|row| wanted(&row.slice)));
+    sheet.items.first()?;
+    sheet.views(|row| View::pair(&row.a, &row.b).with("metric", &row.metric).slice(&row.slice));
+    sheet.column(Heading::model(), |row| plan.model_label(&row.a.model));
+    sheet.column(Heading::name("Tool"), |row| plan.tool_label(&row.a.tool));
+    sheet.column(Heading::name("Against"), |row| plan.tool_label(&row.b.tool));
+    sheet.column(Heading::name("Judged on"), |row| row.metric.as_str());
+    sheet.sparse(Heading::name("Category"), |row| row.slice.tagged().map(|(_, value)| value));
+    let title = match width {
+        Width::Full => format!("Win rate ({} interval)", number::level(report.benchmark.confidence)),
+        Width::Narrow => "Win rate".to_owned(),
+    };
+    sheet.column(Heading::words(title), |row| match row.inference.estimate() {
+        Some(rate) => format!("{} ({} to {})", percent(rate.mean), percent(rate.low), percent(rate.high)),
+        None => format!("incomplete: {} of {} pairs open", row.gaps, row.planned),
+    });
+    sheet.column(Heading::words("Preference"), |row| match row.inference.tested.map(|tested| tested.favours) {
+        Some(Some(side)) => Text::strong(plan.tool_label(if side == Side::A { &row.a.tool } else { &row.b.tool })),
+        Some(None) => "not established".into(),
+        None => NONE.into(),
+    });
+    let counts = |row: &Pairwise| [row.wins, row.losses, row.ties, row.indeterminate].map(|count| count.to_string());
+    if width == Width::Narrow {
+        sheet.column(Heading::number("W/L/T/I"), |row| counts(row).join("/"));
+        sheet.note("W/L/T/I are wins, losses, ties and indeterminates.");
+        return Some(sheet.finish());
     }
-    for (header, outcome) in [("Wins", "win"), ("Losses", "loss"), ("Ties", "tie"), ("Indeterminate", "indeterminate")]
-    {
-        sheet.narrowing.push((header.to_owned(), View::default().verdict(outcome)));
+    let kinds = [("Wins", "win"), ("Losses", "loss"), ("Ties", "tie"), ("Indeterminate", "indeterminate")];
+    for (index, (title, outcome)) in kinds.into_iter().enumerate() {
+        sheet.column(Heading::number(title).leading_to(View::default().verdict(outcome)), |row| {
+            counts(row)[index].clone()
+        });
     }
-    sheet.narrowing.push(("Forfeits".to_owned(), View::default().outcome("failed")));
     sheet.note("A win rate counts a tie or an indeterminate as half a win; its interval takes an indeterminate as a loss at the lower end and a win at the upper.");
-    if sheet.rows.iter().all(|row| row[11] == "0".into()) {
-        sheet.remove_column(11);
-    } else {
+    let forfeits = |row: &Pairwise| row.forfeits.wins + row.forfeits.losses + row.forfeits.ties;
+    if sheet.items.iter().any(|row| forfeits(row) > 0) {
+        sheet.column(Heading::number("Forfeits").leading_to(View::default().outcome("failed")), |row| {
+            forfeits(row).to_string()
+        });
         sheet.note("Forfeits are the pairs, among those counted, that a failed run decided: the run that answered wins, and two failures tie.");
     }
-    if sheet.rows.iter().all(|row| row[4] == NONE.into()) {
-        sheet.remove_column(4);
-    }
-    (!sheet.rows.is_empty()).then_some(sheet)
+    Some(sheet.finish())
 }
 
-pub fn judges(report: &Report) -> Option<Sheet> {
-    let headers = [
-        "Model",
-        "Judge",
-        "Version",
-        "Counts",
-        "Chose A",
-        "Chose B",
-        "Same in both orders",
-        "Longer answer won",
-        "Length and score",
-        "Overall is the mean",
-    ];
-    let mut sheet = Sheet::new(4, headers);
+pub fn judges(report: &Report) -> Sheet {
     let share = |part: u64, whole: u64| (whole > 0).then(|| format!("{part} of {whole}"));
-    for judge in &report.figures.judges {
-        let position = judge.position.as_ref();
-        let cells = [
-            Some(report.plan().model_label(&judge.model).to_owned()),
-            Some(judge.judge.clone()),
-            (!judge.versions.is_empty()).then(|| judge.versions.join(", ")),
-            Some(if judge.counts { "yes" } else { "no" }.to_owned()),
-            position.and_then(|position| share(position.chose_a, position.verdicts)),
-            position.and_then(|position| share(position.chose_b, position.verdicts)),
-            position.and_then(|position| share(position.consistent, position.both_orders)),
-            judge.length.as_ref().and_then(|length| share(length.longer_won, length.decided)),
-            judge.length_correlation.map(|share| format!("r = {}", number::fixed(share.value, 2, &[]))),
-            judge.overall_is_mean.and_then(|mean| share(mean.value, mean.of)),
-        ];
-        sheet.views.push(View::default().with("model", &judge.model));
-        sheet.row(cells.map(|cell| cell.unwrap_or_else(|| NONE.to_owned())));
-    }
-    (!sheet.rows.is_empty()).then(|| sheet.without_empty(NONE))
+    let mut sheet = Sheet::of(&report.figures.judges);
+    sheet.views(|judge| View::default().with("model", &judge.model));
+    sheet.column(Heading::model(), |judge| report.plan().model_label(&judge.model));
+    sheet.column(Heading::words("Judge"), |judge| judge.judge.as_str());
+    sheet.sparse(Heading::words("Version"), |judge| (!judge.versions.is_empty()).then(|| judge.versions.join(", ")));
+    sheet.column(Heading::words("Counts"), |judge| if judge.counts { "yes" } else { "no" });
+    sheet.sparse(Heading::number("Chose A"), |judge| {
+        judge.position.as_ref().and_then(|it| share(it.chose_a, it.verdicts))
+    });
+    sheet.sparse(Heading::number("Chose B"), |judge| {
+        judge.position.as_ref().and_then(|it| share(it.chose_b, it.verdicts))
+    });
+    sheet.sparse(Heading::number("Same in both orders"), |judge| {
+        judge.position.as_ref().and_then(|it| share(it.consistent, it.both_orders))
+    });
+    sheet.sparse(Heading::number("Longer answer won"), |judge| {
+        judge.length.as_ref().and_then(|it| share(it.longer_won, it.decided))
+    });
+    sheet.sparse(Heading::number("Length and score"), |judge| {
+        Some(format!("r = {}", number::fixed(judge.length_correlation?.value, 2, &[])))
+    });
+    sheet.sparse(Heading::number("Overall is the mean"), |judge| {
+        judge.overall_is_mean.and_then(|it| share(it.value, it.of))
+    });
+    sheet.finish()
 }
 
-pub fn agreement(report: &Report) -> Option<Sheet> {
-    let mut sheet = Sheet::new(4, ["Model", "Metric", "Of", "Judges", "Rated by two or more", "Krippendorff's alpha"]);
-    for agreement in &report.figures.agreement {
-        sheet.row([
-            report.plan().model_label(&agreement.model).to_owned(),
-            agreement.metric.clone(),
-            agreement.of.to_owned(),
-            crate::text::list(&agreement.judges, 6),
-            agreement.units.to_string(),
-            agreement.alpha.map_or(NONE.to_owned(), |alpha| number::fixed(alpha, 2, &[1.0])),
-        ]);
-    }
+pub fn agreement(report: &Report) -> Sheet {
+    let mut sheet = Sheet::of(&report.figures.agreement);
+    sheet.column(Heading::model(), |row| report.plan().model_label(&row.model));
+    sheet.column(Heading::name("Metric"), |row| row.metric.as_str());
+    sheet.column(Heading::words("Of"), |row| row.of);
+    sheet.column(Heading::words("Judges"), |row| list(&row.judges, 6));
+    sheet.column(Heading::number("Rated by two or more"), |row| row.units.to_string());
+    sheet.column(Heading::number("Krippendorff's alpha"), |row| {
+        row.alpha.map_or(NONE.to_owned(), |alpha| number::fixed(alpha, 2, &[1.0]))
+    });
     sheet.note("Alpha is 1 for full agreement and 0 for what chance would give.");
-    (!sheet.rows.is_empty()).then_some(sheet)
+    sheet.finish()
 }

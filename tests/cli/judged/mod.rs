@@ -269,8 +269,12 @@ fn the_pin_holds_for_a_runs_unnamed_score_beside_a_named_judge() {
     let own = |tool: &str| run(tool, "m", 1, json!({"score": 1, "judge_version": "1"}));
     for judged in [judgment("web", 1, json!({"score": 1})), verdict(1, "web", "A")] {
         let records = [own("web"), own("mcp"), judged];
-        Project::with("[judge]\nversion = '2'", "", &records).run(&["build"]).exits(1).says("error[judge-changed]");
-        assert_eq!(Project::with("[judge]\nversion = '1'", "", &records).build(0).list("judges").len(), 1);
+        let pinned = |version: u8| {
+            let waiver = "[[waivers]]\ncode = 'mixed-scorers'\nreason = 'One judge gave them all.'";
+            Project::with(&format!("[judge]\nversion = '{version}'\n{waiver}"), "", &records)
+        };
+        pinned(2).run(&["build"]).exits(1).says("error[judge-changed]");
+        assert_eq!(pinned(1).build(0).list("judges").len(), 1);
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::manifest::Competitor;
 use super::shown;
 use crate::container::{Decoded, from_yaml};
-use crate::domain::{Fact, Prompt};
+use crate::domain::{Fact, Prompt, Tags};
 use crate::error::{Fatal, ReadError, Result};
 use crate::finding::{Code, Notice, Scope};
 use crate::input::mapping::screen;
@@ -200,7 +200,7 @@ impl RunFiles {
             questions.into_iter().map(|question| (question.id.clone(), question)).collect();
         for prompt in &mut self.prompts {
             if let Some(question) = by_id.remove(&prompt.id) {
-                (prompt.text, prompt.category) = (Some(question.prompt), question.category);
+                (prompt.text, prompt.tags) = (Some(question.prompt), Tags::of_category(question.category));
             }
         }
     }

@@ -1,7 +1,6 @@
 //! A run's evidence and tool calls.
 
-use super::Builder;
-use super::values::{self, invalid};
+use super::{Builder, values};
 use crate::domain::{Call, Evidence, Field};
 use crate::finding::Notice;
 use crate::json::{Json, scalar, time};

@@ -1,12 +1,18 @@
 //! Finds the planned run that a record is about.
 
-use std::collections::BTreeSet;
+use foldhash::{HashMap, HashSet};
 
-use foldhash::HashMap;
-
-use crate::domain::{Exclusion, Plan};
-use crate::store::{Keys, Labels};
+use crate::domain::{Benchmark, Exclusion, Plan};
+use crate::store::{Column, Keys, Records};
 use crate::text::natural_cmp;
+
+/// What counting works from.
+pub struct Context<'a> {
+    pub benchmark: &'a Benchmark,
+    pub records: &'a Records,
+    pub plan: &'a Plan,
+    pub repeats: &'a Repeats,
+}
 
 /// Numbers each cell's repeat labels, in natural order.
 pub struct Repeats(HashMap<String, HashMap<String, Vec<String>>>);
@@ -14,16 +20,12 @@ pub struct Repeats(HashMap<String, HashMap<String, Vec<String>>>);
 impl Repeats {
     pub fn new(runs: &Keys) -> Self {
         let mut cells: HashMap<String, HashMap<String, Vec<String>>> = HashMap::default();
-        let rows = if runs.repeat_label.names().is_empty() { 0 } else { runs.len };
-        let distinct: BTreeSet<_> = (0..rows)
-            .filter_map(|row| Some((runs.tool.code(row)?, runs.model.code(row)?, runs.repeat_label.code(row)?)))
-            .collect();
-        for (tool, model, label) in distinct {
-            let of_tool = cells.entry(runs.tool.names()[tool].clone()).or_default();
-            of_tool
-                .entry(runs.model.names()[model].clone())
-                .or_default()
-                .push(runs.repeat_label.names()[label].clone());
+        let labelled = |row| {
+            let label = runs.repeat_label.text(row)?;
+            Some((runs.tool.text(row)?, runs.model.text(row)?, label))
+        };
+        for (tool, model, label) in HashSet::from_iter((0..runs.len).filter_map(labelled)) {
+            cells.entry(tool.to_owned()).or_default().entry(model.to_owned()).or_default().push(label.to_owned());
         }
         cells.values_mut().flat_map(HashMap::values_mut).for_each(|labels| labels.sort_by(|a, b| natural_cmp(a, b)));
         Self(cells)
@@ -31,8 +33,8 @@ impl Repeats {
 
     #[inline]
     pub fn of(&self, keys: &Keys, row: usize) -> Option<u32> {
-        let Some(label) = keys.repeat_label.get(row) else { return keys.repeat.int(row).map(|repeat| repeat as u32) };
-        let labels = self.0.get(keys.tool.get(row)?)?.get(keys.model.get(row)?)?;
+        let Some(label) = keys.repeat_label.text(row) else { return keys.repeat.int(row).map(|repeat| repeat as u32) };
+        let labels = self.0.get(keys.tool.text(row)?)?.get(keys.model.text(row)?)?;
         labels.binary_search_by(|known| natural_cmp(known, label)).ok().map(|index| index as u32 + 1)
     }
 }
@@ -50,11 +52,11 @@ pub enum Spot {
 }
 
 /// A label's index in the plan, by the label's code.
-pub fn positions<'p>(labels: &Labels, ids: impl Iterator<Item = &'p String>) -> Vec<Option<usize>> {
-    if labels.names().is_empty() {
+pub fn positions<'p>(labels: &Column, ids: impl Iterator<Item = &'p String>) -> Vec<Option<usize>> {
+    if labels.is_absent() {
         return Vec::new();
     }
-    let index: HashMap<&String, usize> = ids.zip(0..).collect();
+    let index: HashMap<&str, usize> = ids.map(String::as_str).zip(0..).collect();
     labels.names().iter().map(|name| index.get(name).copied()).collect()
 }
 
@@ -63,7 +65,7 @@ pub struct Locator<'a> {
     exclusions: &'a [Exclusion],
     repeats: &'a Repeats,
     keys: &'a Keys,
-    tool_labels: &'a Labels,
+    tool_labels: &'a Column,
     tools: Vec<Option<usize>>,
     models: Vec<Option<usize>>,
     prompts: Vec<Option<usize>>,
@@ -72,7 +74,7 @@ pub struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     /// `tool_labels` is the column that names the tool: a verdict has two.
-    pub fn new(context: &super::grid::Context<'a>, keys: &'a Keys, tool_labels: &'a Labels) -> Self {
+    pub fn new(context: &Context<'a>, keys: &'a Keys, tool_labels: &'a Column) -> Self {
         let plan = context.plan;
         Self {
             plan,
@@ -85,6 +87,10 @@ impl<'a> Locator<'a> {
             prompts: positions(&keys.prompt, plan.prompts.iter().map(|prompt| &prompt.id)),
             cells: plan.cells.iter().copied().zip(0..).collect(),
         }
+    }
+
+    pub fn is_planned(&self, row: usize) -> bool {
+        matches!(self.spot(row), Spot::Planned { .. })
     }
 
     #[inline]
@@ -102,7 +108,7 @@ impl<'a> Locator<'a> {
             return Spot::Planned { cell, slot: prompt * self.plan.repeats as usize + repeat as usize - 1 };
         }
         let covers = |exclusion: &Exclusion| {
-            exclusion.covers(self.tool_labels.get(row), keys.model.get(row), keys.prompt.get(row))
+            exclusion.covers(self.tool_labels.text(row), keys.model.text(row), keys.prompt.text(row))
         };
         match (tool, model, prompt) {
             _ if self.exclusions.iter().any(covers) || !keys.is_valid(row) => Spot::Aside,

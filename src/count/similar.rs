@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::domain::Benchmark;
+use crate::domain::{Benchmark, Field};
 use crate::finding::{Code, Collector, Notice, Severity};
-use crate::store::{Keys, Labels, Records};
+use crate::store::{Column, Keys, Records};
 use crate::text::list;
 
 pub fn report(benchmark: &Benchmark, records: &Records, found: &mut Collector) {
     let plan = &benchmark.plan;
-    let all = [&records.runs.keys, &records.judgments.keys, &records.verdicts.keys];
-    let column = |pick: fn(&Keys) -> &Labels| all.map(|keys| (keys, pick(keys)));
+    let all = records.all_keys();
+    let column = |pick: fn(&Keys) -> &Column| all.map(|keys| (keys, pick(keys)));
     let prompts = || plan.prompts.iter().flatten();
     let tools = [&column(|keys| &keys.tool)[..], &[(all[2], &records.verdicts.b)]].concat();
     check("tool", plan.tools.iter().flatten().map(|tool| &*tool.id).collect(), &tools, found);
@@ -20,17 +20,17 @@ pub fn report(benchmark: &Benchmark, records: &Records, found: &mut Collector) {
     check("prompt", prompts().map(|prompt| &*prompt.id).collect(), &column(|keys| &keys.prompt), found);
     check(
         "category",
-        prompts().filter_map(|prompt| prompt.category.as_deref()).collect(),
-        &[(all[0], &records.runs.category)],
+        prompts().filter_map(|prompt| prompt.category()).collect(),
+        &[(all[0], records.runs.field(Field::Category))],
         found,
     );
     check("judge", BTreeSet::new(), &column(|keys| &keys.judge), found);
     check("repeat", BTreeSet::new(), &column(|keys| &keys.repeat_label), found);
 }
 
-fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Labels)], found: &mut Collector) {
+fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Column)], found: &mut Collector) {
     let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for id in planned.iter().copied().chain(columns.iter().flat_map(|(_, labels)| labels.names()).map(String::as_str)) {
+    for id in planned.iter().copied().chain(columns.iter().flat_map(|(_, labels)| labels.names())) {
         let composed = if id.is_ascii() { id } else { &id.nfc().collect::<String>() };
         let folded = composed.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
         spellings.entry(folded).or_default().insert(id);
@@ -47,11 +47,11 @@ fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Labels)], foun
         let first_row = |id: &&str| {
             columns
                 .iter()
-                .find_map(|(keys, labels)| Some((keys, (0..keys.len).find(|&row| labels.get(row) == Some(id))?)))
+                .find_map(|(keys, labels)| Some((keys, (0..keys.len).find(|&row| labels.text(row) == Some(id))?)))
         };
         let latest = ids
             .difference(&planned)
-            .filter(|_| number < 10)
+            .take(if number < 10 { usize::MAX } else { 0 })
             .filter_map(first_row)
             .max_by_key(|(keys, row)| keys.id(*row));
         if let Some(place) = latest.map(|(keys, row)| keys.place(row)) {

@@ -2,23 +2,23 @@
 
 use rayon::prelude::*;
 
-use super::Counted;
-use crate::domain::{Better, Outcome, Value};
+use super::counted::Counted;
+use crate::domain::{Amount, Better, Measure, Value};
 use crate::error::Result;
-use crate::store::{Destination, Rows, Table, Tables, Writers};
+use crate::store::{Destination, Records, Table, TableBuilder, Writers};
 
 const GROUP_ROWS: usize = 1 << 15;
 
-pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables) -> Result<()> {
-    let Counted { grid, pairings, records, .. } = counted;
+pub fn export(counted: &Counted, records: &mut Records, destination: &Destination) -> Result<()> {
+    let Counted { grid, pairings, .. } = counted;
     let (plan, runs, size) = (&grid.plan, &records.runs, grid.plan.runs_per_cell());
     let mut writers =
         Writers::create(destination, [Table::Results, Table::Pairs, Table::Cells, Table::Metrics, Table::Prompts])?;
-    let mut write = |table: Table, count: usize, fill: &(dyn Fn(usize, &mut Rows) + Sync)| -> Result<()> {
+    let mut write = |table: Table, count: usize, fill: &(dyn Fn(usize, &mut TableBuilder) + Sync)| -> Result<()> {
         let starts: Vec<usize> = (0..count).step_by(GROUP_ROWS).collect();
         for starts in starts.chunks(4 * rayon::current_num_threads()) {
             let encode = |&start: &usize| {
-                let mut rows = Rows::new(table);
+                let mut rows = TableBuilder::new(table);
                 (start..count.min(start + GROUP_ROWS)).for_each(|index| fill(index, &mut rows));
                 rows.finish()
             };
@@ -36,18 +36,15 @@ pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables)
     write(Table::Results, grid.cells.len() * metrics * size, &|index, rows| {
         let (cell, metric, slot) = (&grid.cells[index / size / metrics], index / size % metrics, index % size);
         let ((prompt, repeat), outcome, row) = (plan.run_at(slot), cell.outcomes[slot], cell.row(slot));
-        let metric = grid
-            .metrics
-            .get(metric)
-            .map(|scale| (scale.name.as_str(), cell.score(metric, slot).filter(|_| !outcome.is_gap())));
-        let when = |wanted: fn(Outcome) -> bool| row.filter(|_| wanted(outcome));
+        let metric = grid.metrics.get(metric).map(|scale| {
+            (scale.name.as_str(), grid.value(cell, Measure::Score(scale), slot).filter(|_| !outcome.is_gap()))
+        });
+        let amount = |amount| grid.value(cell, Measure::Amount(amount), slot).into();
         #[rustfmt::skip]
         rows.push(&[
-            grid.tool(cell).into(), grid.model(cell).into(), Value::Text(&prompt.id), prompt.category.as_deref().into(),
+            grid.tool(cell).into(), grid.model(cell).into(), Value::Text(&prompt.id), prompt.category().into(),
             i64::from(repeat).into(), outcome.as_str().into(), metric.map(|m| m.0).into(), metric.and_then(|m| m.1).into(),
-            when(Outcome::was_run).and_then(|row| runs.latency_ms.get(row)).into(),
-            when(Outcome::is_answer).and_then(|row| runs.exact_tokens(row)).into(),
-            row.map(|row| runs.keys.id(row)).into(),
+            amount(&Amount::LATENCY), amount(&Amount::TOKENS), row.map(|row| runs.keys.id(row)).into(),
         ]);
     })?;
     let preferences = pairings.metrics.len();
@@ -58,7 +55,7 @@ pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables)
         #[rustfmt::skip]
         rows.push(&[
             grid.tool(a).into(), grid.tool(b).into(), grid.model(a).into(), Value::Text(&prompt.id),
-            prompt.category.as_deref().into(), i64::from(repeat).into(), Value::Text(&pairings.metrics[metric]),
+            prompt.category().into(), i64::from(repeat).into(), Value::Text(&pairings.metrics[metric]),
             set.outcomes[metric][slot].as_str().into(), set.forfeits[slot].into(),
         ]);
     })?;
@@ -84,7 +81,7 @@ pub fn export(counted: &Counted, destination: &Destination, tables: &mut Tables)
     })?;
     write(Table::Prompts, plan.prompts.len(), &|index, rows| {
         let prompt = &plan.prompts[index];
-        rows.push(&[Value::Text(&prompt.id), prompt.category.as_deref().into(), prompt.text.as_deref().into()]);
+        rows.push(&[Value::Text(&prompt.id), prompt.category().into(), prompt.text.as_deref().into()]);
     })?;
-    writers.finish(tables)
+    writers.finish(&mut records.tables)
 }

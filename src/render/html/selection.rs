@@ -1,7 +1,7 @@
 //! Which runs the page holds: all of them, unless that would make it slow.
 
+use crate::count::Grid;
 use crate::domain::Outcome;
-use crate::figures::Grid;
 
 const RUNS: usize = 20_000;
 /// A run with many metrics is larger.
@@ -9,14 +9,14 @@ const SCORES: usize = 100_000;
 const CELLS: usize = 400;
 
 /// The first `cells` cells and the first `repeats` repeats of these prompts.
-pub struct Sample {
+pub struct Selection {
     pub cells: usize,
     pub prompts: Vec<usize>,
     pub repeats: usize,
     planned_repeats: usize,
 }
 
-impl Sample {
+impl Selection {
     pub fn new(grid: &Grid) -> Self {
         let (planned, planned_repeats) = (grid.plan.prompts.len(), grid.plan.repeats as usize);
         let (budget, cells) = (RUNS.min(SCORES / grid.metrics.len().max(1)), grid.cells.len().min(CELLS));

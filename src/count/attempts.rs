@@ -1,0 +1,161 @@
+//! Gives every planned run its record and its outcome, choosing where a run was recorded more than once.
+
+use std::collections::BTreeMap;
+
+use super::grid::CellRuns;
+use super::locate::{Context, Locator, Spot};
+use crate::domain::{Field, Outcome, OutcomeCounts, Retries, Status};
+use crate::error::Result;
+use crate::finding::{Code, Collector, Notice};
+
+/// The cells, with no scores yet.
+pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns>> {
+    let (plan, runs, keys) = (context.plan, &context.records.runs, &context.records.runs.keys);
+    let size = plan.runs_per_cell();
+    let empty = |&(tool, model): &(usize, usize)| CellRuns {
+        tool,
+        model,
+        outcomes: vec![Outcome::Missing; size],
+        rows: vec![None; size],
+        scores: Vec::new(),
+        replaced: BTreeMap::new(),
+        counts: OutcomeCounts::default(),
+    };
+    let mut cells: Vec<CellRuns> = plan.cells.iter().map(empty).collect();
+    let status = runs.field(Field::Status);
+    let statuses: Vec<Outcome> =
+        status.names().iter().map(|name| Status::parse(name).map_or(Outcome::Invalid, Status::outcome)).collect();
+    let outcome = |row: usize| {
+        let late =
+            plan.timeout_ms.zip(runs.field(Field::LatencyMs).float(row)).is_some_and(|(limit, took)| took >= limit);
+        match status.code(row).map_or(Outcome::Ok, |code| statuses[code]) {
+            _ if !keys.is_valid(row) => Outcome::Invalid,
+            recorded if late && recorded.was_run() => Outcome::Timeout,
+            recorded => recorded,
+        }
+    };
+    let locator = Locator::new(context, keys, &keys.tool);
+    let mut contested: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
+    for row in 0..keys.len {
+        match locator.spot(row) {
+            Spot::Planned { cell, slot } => match cells[cell].row(slot) {
+                Some(first) => contested.entry((cell, slot)).or_insert_with(|| vec![first]).push(row),
+                None => (cells[cell].rows[slot], cells[cell].outcomes[slot]) = (Some(row as u32), outcome(row)),
+            },
+            Spot::Unplanned(cause) => {
+                found.add(keys.locate(Notice::new(Code::UnplannedRun, cause), row, context.repeats.of(keys, row)));
+            }
+            Spot::Aside => {}
+        }
+    }
+    let mut ids: Vec<i64> = contested.values().flatten().map(|&row| keys.id(row)).collect();
+    ids.sort_unstable();
+    let fingerprints = context.records.tables.fingerprints(&ids, &[])?;
+    let attempt = |&row: &usize| Attempt {
+        row,
+        outcome: outcome(row),
+        may_retry: context.benchmark.retries.get(keys.source(row)) == Some(&Retries::ReplaceFailed),
+        started_at: runs.field(Field::StartedAt).int(row),
+        fingerprint: fingerprints[ids.partition_point(|&id| id < keys.id(row))],
+    };
+    for ((cell, slot), rows) in contested {
+        let mut report = |notice: Notice<'_>, row: usize, other: usize| {
+            let notice = notice.detail(format!("the other is {}", keys.place(other)));
+            found.add(keys.locate(notice, row, Some(plan.run_at(slot).1)));
+        };
+        let (mut distinct, mut first_with) = (Vec::new(), foldhash::HashMap::default());
+        for attempt in rows.iter().map(attempt) {
+            match *first_with.entry(attempt.fingerprint).or_insert(attempt.row) {
+                first if first == attempt.row => distinct.push(attempt),
+                first => {
+                    report(Notice::new(Code::DuplicateRecord, "recorded twice, and counted once"), attempt.row, first)
+                }
+            }
+        }
+        let cell = &mut cells[cell];
+        let (row, counted) = match choose(&distinct) {
+            Ok(chosen) if chosen.outcome == Outcome::Invalid => (chosen.row, chosen.outcome),
+            Ok(chosen) => {
+                let others = distinct.iter().map(|attempt| attempt.row).filter(|&row| row != chosen.row);
+                cell.replaced.insert(slot, others.collect());
+                (chosen.row, chosen.outcome)
+            }
+            Err(rivals @ [first, second]) => {
+                report(conflict(rivals), second.row, first.row);
+                (first.row, Outcome::Invalid)
+            }
+        };
+        (cell.rows[slot], cell.outcomes[slot]) = (Some(row as u32), counted);
+    }
+    Ok(cells)
+}
+
+/// One record of a run.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Attempt {
+    row: usize,
+    outcome: Outcome,
+    may_retry: bool,
+    started_at: Option<i64>,
+    /// A hash of what the record says.
+    fingerprint: u64,
+}
+
+/// The one that stands, among one or more different records of a run; or two that cannot both be right.
+fn choose(attempts: &[Attempt]) -> std::result::Result<Attempt, [Attempt; 2]> {
+    if let Some(invalid) = attempts.iter().find(|attempt| attempt.outcome == Outcome::Invalid) {
+        return Ok(*invalid);
+    }
+    let answers: Vec<&Attempt> = attempts.iter().filter(|attempt| attempt.outcome == Outcome::Ok).collect();
+    match (attempts, &answers[..]) {
+        (_, [first, second, ..]) => Err([**first, **second]),
+        ([first, second, ..], _) if !attempts.iter().any(|attempt| attempt.may_retry) => Err([*first, *second]),
+        _ => {
+            // With no answer the last failure stands, and the files' order must not decide which that is.
+            let rank = |it: &&Attempt| (it.outcome == Outcome::Ok, it.outcome.was_run(), it.started_at, it.fingerprint);
+            Ok(*attempts.iter().max_by_key(rank).unwrap_or(&attempts[0]))
+        }
+    }
+}
+
+fn conflict(rivals: [Attempt; 2]) -> Notice<'static> {
+    if rivals.iter().all(|attempt| attempt.outcome == Outcome::Ok) {
+        return Notice::new(Code::ConflictingRecords, "two different answers for one run");
+    }
+    Notice::new(Code::ConflictingRecords, "a failure and another record for one run").remedy(
+        "If one is a retry of a failure, set `retries = \"replace-failed\"` in the source. Otherwise remove one.",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Outcome::{Error, Invalid, Ok as Answer, Timeout, Unavailable};
+
+    #[test]
+    fn only_a_retry_replaces_a_failure_and_the_order_of_the_records_changes_nothing() {
+        // Each starts later than the one before it.
+        for (outcomes, may_retry, expected) in [
+            (vec![Error], false, Some(Error)),
+            (vec![Error, Answer], false, None),
+            (vec![Error, Answer], true, Some(Answer)),
+            (vec![Answer, Error], true, Some(Answer)),
+            (vec![Error, Timeout, Unavailable], true, Some(Timeout)),
+            (vec![Answer, Error, Answer], true, None),
+            (vec![Invalid, Answer], true, Some(Invalid)),
+        ] {
+            let attempt = |(row, &outcome): (usize, &Outcome)| Attempt {
+                row,
+                outcome,
+                may_retry,
+                started_at: Some(row as i64),
+                fingerprint: 0,
+            };
+            let mut attempts: Vec<Attempt> = outcomes.iter().enumerate().map(attempt).collect();
+            for _ in 0..outcomes.len() {
+                assert_eq!(choose(&attempts).ok().map(|chosen| chosen.outcome), expected, "{attempts:?}");
+                attempts.rotate_left(1);
+            }
+        }
+    }
+}

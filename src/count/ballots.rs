@@ -1,0 +1,169 @@
+//! Reads every judge's verdicts into votes, with the order in which the answers were shown undone.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::grid::CellRuns;
+use super::judges::judge_of;
+use super::locate::{Context, Locator, Spot};
+use super::observation::{Form, Gap, Observation, Offer, Origin, Said, Scorer, copies, resolve};
+use super::pairs::{Ballots, PairSet};
+use super::shown::{Current, stale_notice};
+use crate::domain::{Outcome, Preference};
+use crate::finding::{Code, Collector, Notice};
+use crate::text::loose;
+
+pub struct Reading<'a> {
+    pub context: &'a Context<'a>,
+    pub current: &'a Current,
+    pub cells: &'a [CellRuns],
+    pub sets: &'a [PairSet],
+    pub metrics: &'a [String],
+    pub judge: Option<&'a str>,
+}
+
+/// What one vote is about.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Subject<'a> {
+    judge: &'a str,
+    set: usize,
+    slot: usize,
+    /// 1 when the set's `b` was shown first.
+    order: usize,
+    metric: usize,
+}
+
+/// A verdict that repeats or contradicts an earlier one.
+struct Clash {
+    row: usize,
+    earlier: usize,
+    differs: bool,
+}
+
+impl<'a> Reading<'a> {
+    /// By judge. `sides` find the runs that were shown as A and as B.
+    pub fn read(&self, sides: &[Locator<'_>; 2], found: &mut Collector) -> BTreeMap<String, Ballots> {
+        let (keys, repeats) = (&self.context.records.verdicts.keys, self.context.repeats);
+        let mut stale = BTreeMap::new();
+        let mut ballots: BTreeMap<String, Ballots> = BTreeMap::new();
+        let mut clashes: BTreeMap<i64, Clash> = BTreeMap::new();
+        for (Subject { judge, set, slot, order, metric }, offers) in self.gather(sides, &mut stale, found) {
+            let resolved = resolve(Outcome::Ok, &offers);
+            if self.judge == Some(judge) {
+                let conflict = resolved.err().map(|conflict| (conflict.second.1, conflict.first.1, true));
+                for (later, earlier, differs) in
+                    copies(&offers).map(|(copy, first)| (copy, first, false)).chain(conflict)
+                {
+                    let clash = Clash { row: later.row(), earlier: earlier.row(), differs };
+                    clashes.entry(keys.id(later.row())).or_insert(clash).differs |= differs;
+                }
+            }
+            let vote = resolved.unwrap_or_else(|conflict| Observation::Gap(Gap::Invalid, Some(conflict.first.1)));
+            ballots.entry(judge.to_owned()).or_default().entry((set, metric, slot)).or_default().0[order] = Some(vote);
+        }
+        for Clash { row, earlier, differs } in clashes.into_values() {
+            let notice = match differs {
+                true => Notice::new(Code::ConflictingRecords, "two different verdicts for one pair in one order")
+                    .remedy("Remove the verdict that should not count."),
+                false => Notice::new(Code::DuplicateRecord, "a verdict is recorded twice, and counted once"),
+            };
+            found.add(keys.locate(
+                notice.detail(format!("the other is {}", keys.place(earlier))),
+                row,
+                repeats.of(keys, row),
+            ));
+        }
+        for ((set, slot), row) in stale {
+            let fresh = self.judge.and_then(|judge| ballots.get(judge)?.get(&(set, 0, slot)));
+            let notice = stale_notice(fresh.is_some_and(|votes| !votes.combined().is_gap()));
+            found.add(keys.locate(notice, row, repeats.of(keys, row)));
+        }
+        ballots
+    }
+
+    /// The counting judge's verdicts on answers that have since changed go to `stale`, by set and slot.
+    fn gather(
+        &self,
+        [first, second]: &[Locator<'_>; 2],
+        stale: &mut BTreeMap<(usize, usize), usize>,
+        found: &mut Collector,
+    ) -> BTreeMap<Subject<'a>, Vec<Offer<Preference>>> {
+        let (verdicts, keys) = (&self.context.records.verdicts, &self.context.records.verdicts.keys);
+        let orders = self
+            .sets
+            .iter()
+            .zip(0..)
+            .flat_map(|(set, index)| [((set.a, set.b), (index, 0)), ((set.b, set.a), (index, 1))]);
+        let orders: foldhash::HashMap<(usize, usize), (usize, usize)> = orders.collect();
+        let index = |name: &&str| self.metrics.iter().position(|known| loose(known) == loose(name));
+        let indices: Vec<Option<usize>> = verdicts.metric.names().iter().map(index).collect();
+        let mut all: BTreeMap<Subject<'a>, Vec<Offer<Preference>>> = BTreeMap::new();
+        for rows in keys.records() {
+            let (row, judge) = (rows.start, judge_of(keys, rows.start));
+            let (a, b, slot) = match (first.spot(row), second.spot(row)) {
+                (Spot::Planned { cell: a, slot }, Spot::Planned { cell: b, .. }) => (a, b, slot),
+                (Spot::Aside, _) | (_, Spot::Aside) => continue,
+                (Spot::Unplanned(cause), _) | (_, Spot::Unplanned(cause)) => {
+                    let notice = Notice::new(Code::UnplannedRun, format!("a verdict counts nowhere, since {cause}"));
+                    let mut notice = keys.locate(notice, row, self.context.repeats.of(keys, row));
+                    // It is about the side that the plan lacks, so that a waiver for that tool covers it.
+                    if first.is_planned(row) {
+                        notice.scope.tool = verdicts.b.text(row).map(Into::into);
+                    }
+                    found.add(notice);
+                    continue;
+                }
+            };
+            let Some(&(set, order)) = orders.get(&(a, b)) else { continue };
+            let shown = [(&verdicts.a_hash, &self.cells[a]), (&verdicts.b_hash, &self.cells[b])];
+            if shown.iter().any(|(hash, cell)| self.current.is_stale(hash.text(row), cell, slot)) {
+                if self.judge == Some(judge) {
+                    stale.insert((set, slot), row);
+                }
+                continue;
+            }
+            // A forfeit is not the judge's to decide.
+            if shown
+                .iter()
+                .any(|(_, cell)| cell.outcomes[slot].is_failure() || cell.outcomes[slot] == Outcome::Unavailable)
+            {
+                continue;
+            }
+            for (metric, offer) in self.offers(rows, order, &indices) {
+                all.entry(Subject { judge, set, slot, order, metric }).or_default().push(offer);
+            }
+        }
+        all
+    }
+
+    /// What one verdict says about each preference.
+    fn offers(&self, rows: Range<usize>, order: usize, indices: &[Option<usize>]) -> Vec<(usize, Offer<Preference>)> {
+        let (records, verdicts) = (self.context.records, &self.context.records.verdicts);
+        let preference = |row: usize| verdicts.preference.text(row).and_then(Preference::parse);
+        let given = |metric: usize| {
+            rows.clone().any(|row| {
+                verdicts.metric.code(row).is_some_and(|code| indices[code] == Some(metric)) && preference(row).is_some()
+            })
+        };
+        let form = match records.replies.contains(&verdicts.keys.id(rows.start)) {
+            false => Form::Field,
+            true if (0..self.metrics.len()).all(given) => Form::WholeReply,
+            true => Form::PartialReply,
+        };
+        let mut offers = Vec::new();
+        for row in rows {
+            let said = match preference(row) {
+                _ if !verdicts.keys.is_valid(row) => Said::Unsound,
+                Some(preference) => Said::Value(if order == 0 { preference } else { preference.turned() }, form),
+                None => Said::Failed,
+            };
+            let offer = Offer { said, by: Origin::new(Scorer::Judge, row) };
+            match verdicts.metric.code(row) {
+                Some(code) => offers.extend(indices[code].map(|metric| (metric, offer))),
+                // A reply that could not be read leaves every preference unjudged.
+                None => offers.extend((0..self.metrics.len()).map(|metric| (metric, offer))),
+            }
+        }
+        offers
+    }
+}

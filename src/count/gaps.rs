@@ -1,0 +1,113 @@
+//! Says what is missing: the runs and pairs that are gaps.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::grid::Grid;
+use super::observation::Gap;
+use super::pairs::{PairOutcome, Pairings};
+use super::scores::Scoring;
+use crate::domain::{Field, Outcome};
+use crate::error::Result;
+use crate::finding::{Code, Collector, Notice};
+use crate::input::mapping::guess;
+use crate::json::Json;
+use crate::secret::excerpt;
+use crate::store::{Keys, Records, Table};
+use crate::text::list;
+
+pub fn report_runs(grid: &Grid, scoring: &Scoring, records: &Records, found: &mut Collector) -> Result<()> {
+    let runs = &records.runs.keys;
+    let (reasons, advice) = (unavailable_reasons(grid, records)?, score_advice(records)?);
+    for cell in grid.cells.iter().filter(|cell| !cell.is_complete()) {
+        for (slot, outcome) in cell.outcomes.iter().enumerate() {
+            let notice = match (outcome, cell.row(slot)) {
+                (Outcome::Missing, _) => Notice::new(Code::MissingRun, "planned but not recorded"),
+                (Outcome::Unjudged, Some(row)) => {
+                    let seen =
+                        grid.metrics.iter().zip(&cell.scores).map(|(metric, scores)| (&metric.name, scores[slot]));
+                    let mut lacking = seen.filter(|(_, seen)| seen.gap().is_some());
+                    let cause =
+                        format!("answered but not scored for {}", list(lacking.clone().map(|(name, _)| name), 6));
+                    match lacking.find_map(|(_, seen)| seen.origin()) {
+                        Some(judgment) => {
+                            let detail = scoring.objections.get(&judgment.row()).cloned();
+                            let notice = Notice { detail, ..unread(Code::UnjudgedRun, &cause) };
+                            records.judgments.keys.locate(notice, judgment.row(), None)
+                        }
+                        None => {
+                            let remedy = advice.as_deref().unwrap_or(Code::UnjudgedRun.remedy());
+                            runs.locate(Notice::new(Code::UnjudgedRun, cause).remedy(remedy), row, None)
+                        }
+                    }
+                }
+                (Outcome::Unavailable, Some(row)) => {
+                    let reason = reasons.get(&runs.id(row)).map_or("no reason is recorded", String::as_str);
+                    runs.locate(
+                        Notice::new(Code::UnavailableRun, format!("the tool was unavailable ({reason})")),
+                        row,
+                        None,
+                    )
+                }
+                _ => continue,
+            };
+            found.add(notice.about(cell.scope(&grid.plan, slot)));
+        }
+    }
+    Ok(())
+}
+
+pub fn report_pairs(grid: &Grid, pairings: &Pairings, verdicts: &Keys, found: &mut Collector) {
+    let metrics = &pairings.metrics;
+    for (index, set) in pairings.sets.iter().enumerate() {
+        let (a, b) = (&grid.cells[set.a], &grid.cells[set.b]);
+        for slot in 0..set.forfeits.len() {
+            let lacking =
+                metrics.iter().zip(&set.outcomes).filter(|(_, outcomes)| outcomes[slot] == PairOutcome::Missing);
+            let on = match lacking.clone().count() {
+                0 => continue,
+                all if all == metrics.len() => String::new(),
+                _ => format!(" on {}", list(lacking.map(|(name, _)| name), 6)),
+            };
+            let cause = format!("no usable verdict{on} against {}", grid.tool(b));
+            let votes = (0..metrics.len()).flat_map(|metric| pairings.votes(index, metric, slot).0).flatten();
+            let notice = match votes.filter(|vote| vote.gap() == Some(Gap::Unrecorded)).find_map(|vote| vote.origin()) {
+                Some(verdict) => verdicts.locate(unread(Code::MissingVerdict, &cause), verdict.row(), None),
+                None => Notice::new(Code::MissingVerdict, cause),
+            };
+            found.add(notice.about(a.scope(&grid.plan, slot)));
+        }
+    }
+}
+
+/// A gap that a judge's reply was meant to fill.
+fn unread(code: Code, gap: &str) -> Notice<'static> {
+    Notice::new(code, format!("{gap}, since the judge failed or its reply could not be read")).remedy(
+        "Ask the judge again; a reply that can be read replaces this one. \
+         `bench-report blind --unjudged --out judging --seed 1` writes the packets.",
+    )
+}
+
+/// By record id.
+pub fn unavailable_reasons(grid: &Grid, records: &Records) -> Result<BTreeMap<i64, String>> {
+    let rows = grid.cells.iter().flat_map(|cell| cell.rows_where(|outcome| outcome == Outcome::Unavailable));
+    let ids = Vec::from_iter(BTreeSet::from_iter(rows.map(|(_, row)| records.runs.keys.id(row))));
+    let mut reasons = BTreeMap::new();
+    records.tables.scan_records(Table::Outputs, ["reason", "error"], &ids, |id, [reason, error]| {
+        reasons.extend(reason.text().or(error.text()).map(|reason| (id, excerpt(reason, 160))));
+    })?;
+    Ok(reasons)
+}
+
+/// When no record has any score, the score is most likely there under another name.
+fn score_advice(records: &Records) -> Result<Option<String>> {
+    let (runs, mut advice) = (&records.runs, None);
+    let unscored = runs.field(Field::Score).is_absent() && records.scores.len + records.judgments.keys.len == 0;
+    if unscored && runs.keys.len > 0 && !runs.is_null(0, Field::Score) {
+        records.tables.scan_records(Table::Outputs, ["extra"], &[runs.keys.id(0)], |_, [extra]| {
+            advice = extra.text().and_then(|text| Json::parse(text).ok()).map(|extra| {
+                format!("Score them, or say which field holds the score. {}", guess::advice(&[Field::Score], &extra))
+            });
+        })?;
+    }
+    Ok(advice)
+}

@@ -1,0 +1,78 @@
+//! The benchmark's metrics: those that are declared, or else those that the records give.
+
+use std::collections::BTreeSet;
+
+use super::locate::{Context, Locator};
+use crate::domain::{Field, Metric, Pairs};
+use crate::error::{Fatal, Result};
+use crate::limits;
+use crate::store::{Column, Records};
+use crate::text::{count, grouped, list, loose, natural_cmp};
+
+/// One metric from 0 to 1 for each score name in the records that the plan holds.
+fn inferred_metrics(context: &Context<'_>) -> Vec<Metric> {
+    let Records { runs, scores, judgments, verdicts, .. } = context.records;
+    let [of_runs, of_judgments] = [&runs.keys, &judgments.keys].map(|keys| Locator::new(context, keys, &keys.tool));
+    let any_run = |has: &dyn Fn(usize) -> bool| (0..runs.keys.len).any(|row| has(row) && of_runs.is_planned(row));
+    let run_of = |at: usize| runs.keys.row_of(scores.record_id.int(at)?);
+    let mut names = used(&scores.metric, scores.len, |at| run_of(at).is_some_and(|row| of_runs.is_planned(row)));
+    names.extend(used(&judgments.metric, judgments.keys.len, |row| of_judgments.is_planned(row)));
+    if any_run(&|row| runs.field(Field::Score).float(row).is_some()) {
+        names.push("score");
+    }
+    names.sort_by(|a, b| (*a != "score").cmp(&(*b != "score")).then_with(|| natural_cmp(a, b)));
+    let mut spellings = BTreeSet::new();
+    names.retain(|name| spellings.insert(loose(name)));
+    // Verdicts alone make a benchmark, but not when scoring was tried and gave nothing.
+    let judged_in_pairs = verdicts.keys.len > 0 || context.benchmark.plan.pairs != Pairs::AsJudged;
+    let tried = || {
+        (0..judgments.keys.len).any(|row| of_judgments.is_planned(row))
+            || any_run(&|row| runs.is_null(row, Field::Score) || runs.is_null(row, Field::Scores))
+    };
+    if names.is_empty() && (!judged_in_pairs || tried()) {
+        names.push("score");
+    }
+    names.into_iter().map(Metric::unit).collect()
+}
+
+/// The labels that stand in a row that `counts`.
+fn used(labels: &Column, rows: usize, counts: impl Fn(usize) -> bool) -> Vec<&str> {
+    let mut seen = vec![false; labels.names().len()];
+    for (row, code) in (0..rows).filter_map(|row| Some((row, labels.code(row)?))) {
+        seen[code] = seen[code] || counts(row);
+    }
+    labels.names().into_iter().zip(seen).filter(|(_, seen)| *seen).map(|(name, _)| name).collect()
+}
+
+/// The declared metrics, or else those that the records give.
+pub fn metrics(context: &Context<'_>) -> Result<Vec<Metric>> {
+    let plan = context.plan;
+    let metrics = context.benchmark.metrics.clone().unwrap_or_else(|| inferred_metrics(context));
+    if metrics.len() > limits::METRICS {
+        let cause = format!("the records name more than the limit of {} metrics", limits::METRICS);
+        return Err(Fatal::new(cause, "Declare those that count in `[[metrics]]`."));
+    }
+    let sizes = [plan.cells.len(), plan.prompts.len(), plan.repeats as usize, metrics.len().max(1)];
+    if sizes.iter().fold(1_u64, |product, &size| product.saturating_mul(size as u64)) > limits::PLANNED_RESULTS {
+        let parts = sizes.iter().zip(["cell", "prompt", "repeat", "metric"]).map(|(&size, noun)| count(size, noun));
+        let cause = format!(
+            "the plan has {}, which is past the limit of {} results",
+            list(parts, 4),
+            grouped(limits::PLANNED_RESULTS)
+        );
+        return Err(Fatal::new(
+            cause,
+            "Check the plan. If repeats are labels such as run ids, set `number_repeats = true` in the source.",
+        ));
+    }
+    Ok(metrics)
+}
+
+/// Which metric a score's name means. A bare `score` is the headline, unless a metric has that name.
+pub fn metric_index(metrics: &[Metric], name: &str) -> Option<usize> {
+    let wanted = loose(name);
+    metrics
+        .iter()
+        .position(|metric| loose(&metric.name) == wanted)
+        .or((name == "score" && !metrics.is_empty()).then_some(0))
+}

@@ -1,0 +1,30 @@
+//! The plan joined to its records: one observation for each planned run and measure.
+
+mod attempts;
+mod ballots;
+mod counted;
+mod export;
+mod gaps;
+mod grid;
+mod judges;
+mod locate;
+mod metrics;
+mod observation;
+mod offers;
+mod pairs;
+mod plan;
+mod scores;
+mod series;
+mod shown;
+mod similar;
+mod tags;
+mod verdicts;
+
+pub use counted::{Counted, NoGap};
+pub use export::export;
+pub use gaps::unavailable_reasons;
+pub use grid::{CellRuns, Grid, Subset};
+pub use judges::{UNNAMED, judge_of, own_judges};
+pub use pairs::{Ballots, PairOutcome, PairSet, Votes};
+pub use series::Series;
+pub use shown::Shown;

@@ -1,0 +1,172 @@
+//! What the run records and the judgments say about each run's scores.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::grid::CellRuns;
+use super::judges::judge_of;
+use super::locate::{Context, Locator, Spot};
+use super::metrics::metric_index;
+use super::observation::{Form, Offer, Origin, Said, Scorer};
+use super::shown::Current;
+use crate::domain::{Field, Metric};
+use crate::finding::{Code, Collector, Notice};
+use crate::store::Column;
+
+/// A score as a record gives it, on its metric's scale or not.
+#[derive(Clone, Copy)]
+pub struct Given {
+    pub metric: usize,
+    pub score: f64,
+    pub by: Origin,
+}
+
+/// A judgment of a planned run as it now stands.
+pub struct Judgment<'r> {
+    pub judge: &'r str,
+    /// Its first row.
+    pub row: usize,
+    pub valid: bool,
+    is_reply: bool,
+    /// Its scores on the benchmark's metrics.
+    pub scores: Vec<Given>,
+    /// Whether it has a usable number at all, if only for something that is no metric.
+    has_numbers: bool,
+    /// Why a reply is off a metric's scale. It then has no scores, and the judge can be asked again.
+    pub objection: Option<String>,
+}
+
+/// Every record's scores, ready to be looked up by run.
+pub struct Offers<'r> {
+    context: &'r Context<'r>,
+    metrics: &'r [Metric],
+    /// By cell and slot.
+    judgments: BTreeMap<(usize, usize), Vec<Judgment<'r>>>,
+    /// By cell and slot: the row of the counting judge's last judgment of an answer that has since changed.
+    pub stale: BTreeMap<(usize, usize), usize>,
+    /// The metric that a bare `score` means, and that each name of a run's `scores` means.
+    bare: Option<usize>,
+    named: Vec<Option<usize>>,
+    /// By the run's row: its rows among the named scores.
+    named_rows: Vec<Range<u32>>,
+    /// By judge and metric: whether it gives that metric to any run.
+    gives: BTreeMap<&'r str, Vec<bool>>,
+}
+
+impl<'r> Offers<'r> {
+    /// `counts` says whether a judge's records count.
+    pub fn gather(
+        context: &'r Context<'r>,
+        metrics: &'r [Metric],
+        cells: &[CellRuns],
+        current: &Current,
+        counts: &dyn Fn(&str) -> bool,
+        found: &mut Collector,
+    ) -> Self {
+        let (records, keys) = (context.records, &context.records.judgments.keys);
+        let indices = |names: &Column| Vec::from_iter(names.names().iter().map(|name| metric_index(metrics, name)));
+        let mut offers = Self {
+            context,
+            metrics,
+            judgments: BTreeMap::new(),
+            stale: BTreeMap::new(),
+            bare: metric_index(metrics, "score"),
+            named: indices(&records.scores.metric),
+            named_rows: records.scores.rows_by_run(&records.runs.keys),
+            gives: BTreeMap::new(),
+        };
+        let (locator, indices) = (Locator::new(context, keys, &keys.tool), indices(&records.judgments.metric));
+        for rows in keys.records() {
+            let row = rows.start;
+            match locator.spot(row) {
+                Spot::Planned { cell, slot } => {
+                    if !keys.is_valid(row)
+                        || !current.is_stale(records.judgments.answer_hash.text(row), &cells[cell], slot)
+                    {
+                        let judgment = offers.read(rows, &indices);
+                        let gives = offers.gives.entry(judgment.judge).or_insert_with(|| vec![false; metrics.len()]);
+                        judgment.scores.iter().for_each(|given| gives[given.metric] = true);
+                        offers.judgments.entry((cell, slot)).or_default().push(judgment);
+                    } else if counts(judge_of(keys, row)) {
+                        offers.stale.insert((cell, slot), rows.end - 1);
+                    }
+                }
+                Spot::Unplanned(cause) => {
+                    let notice = Notice::new(Code::UnplannedRun, format!("a judgment counts nowhere, since {cause}"));
+                    found.add(keys.locate(notice, row, context.repeats.of(keys, row)));
+                }
+                Spot::Aside => {}
+            }
+        }
+        offers
+    }
+
+    fn read(&self, rows: Range<usize>, indices: &[Option<usize>]) -> Judgment<'r> {
+        let (table, row) = (&self.context.records.judgments, rows.start);
+        let (valid, is_reply) = (table.keys.is_valid(row), self.context.records.replies.contains(&table.keys.id(row)));
+        let given = |row: usize| {
+            let metric = indices[table.metric.code(row)?]?;
+            Some(Given { metric, score: table.score.float(row)?, by: Origin::new(Scorer::Judge, row) })
+        };
+        let mut scores: Vec<Given> = rows.clone().filter_map(given).collect();
+        let objection = scores.iter().rev().find_map(|given| self.objection(given)).filter(|_| is_reply);
+        let usable = valid && objection.is_none();
+        if !usable {
+            scores.clear();
+        }
+        let has_numbers = usable && rows.into_iter().any(|row| table.score.float(row).is_some());
+        Judgment { judge: judge_of(&table.keys, row), row, valid, is_reply, scores, has_numbers, objection }
+    }
+
+    /// Why the score is off its metric's scale.
+    pub fn objection(&self, given: &Given) -> Option<String> {
+        self.metrics[given.metric].objection(given.score)
+    }
+
+    pub fn judgments(&self, cell: usize, slot: usize) -> &[Judgment<'r>] {
+        self.judgments.get(&(cell, slot)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The scores in a run's own record.
+    pub fn own(&self, row: usize) -> impl Iterator<Item = Given> + '_ {
+        let (runs, scores) = (&self.context.records.runs, &self.context.records.scores);
+        let scorer = if runs.keys.judge.code(row).is_some() { Scorer::NamedInRun } else { Scorer::Unnamed };
+        let named = self.named_rows.get(row).cloned().unwrap_or_default().map(|at| at as usize);
+        let named = named.filter_map(|at| self.named[scores.metric.code(at)?].zip(scores.score.float(at)));
+        let bare = self.bare.zip(runs.field(Field::Score).float(row));
+        bare.into_iter().chain(named).map(move |(metric, score)| Given { metric, score, by: Origin::new(scorer, row) })
+    }
+
+    /// Fills `offers` with all that a run's `own` scores and its `judgments` say about one metric.
+    pub fn about(&self, metric: usize, own: &[Given], judgments: &[&Judgment<'_>], offers: &mut Vec<Offer<f64>>) {
+        let offer = |given: &Given, form: Form| Offer {
+            said: if self.objection(given).is_some() { Said::Unsound } else { Said::Value(given.score, form) },
+            by: given.by,
+        };
+        offers.clear();
+        offers.extend(own.iter().filter(|given| given.metric == metric).map(|given| offer(given, Form::Field)));
+        for judgment in judgments {
+            let (gives, by) = (&self.gives[judgment.judge], Origin::new(Scorer::Judge, judgment.row));
+            if !judgment.valid {
+                offers.push(Offer { said: Said::Unsound, by });
+            } else if judgment.scores.is_empty() {
+                // A judge that gives no metric anywhere has either failed throughout, or is about other things.
+                let failed_throughout =
+                    !gives.contains(&true) && !judgment.has_numbers && own.len() >= self.metrics.len();
+                offers.push(Offer {
+                    said: if gives[metric] || failed_throughout { Said::Failed } else { Said::Nothing },
+                    by,
+                });
+            }
+            for given in judgment.scores.iter().filter(|given| given.metric == metric) {
+                let has = |metric: usize| judgment.scores.iter().any(|given| given.metric == metric);
+                let form = match judgment.is_reply {
+                    false => Form::Field,
+                    true if (0..gives.len()).all(|metric| has(metric) || !gives[metric]) => Form::WholeReply,
+                    true => Form::PartialReply,
+                };
+                offers.push(offer(given, form));
+            }
+        }
+    }
+}

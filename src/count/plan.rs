@@ -1,0 +1,134 @@
+//! Completes the plan from the records where it is not written, and applies the exclusions.
+
+use std::collections::BTreeSet;
+
+use super::locate::{Repeats, positions};
+use super::tags;
+use crate::domain::{Benchmark, CATEGORY, DraftPlan, Exclusion, Field, Model, Plan, Prompt, Tool};
+use crate::error::{Fatal, Result};
+use crate::finding::Collector;
+use crate::limits;
+use crate::store::{Column, Keys, Records};
+use crate::text::{count, grouped, natural_cmp};
+
+/// The plan, and for each exclusion whether it matched anything.
+pub fn complete(
+    benchmark: &Benchmark,
+    records: &Records,
+    repeats: &Repeats,
+    found: &mut Collector,
+) -> Result<(Plan, Vec<bool>)> {
+    let draft = &benchmark.plan;
+    let exclusions = &benchmark.exclusions;
+    let seen = Seen::new(benchmark, records, repeats);
+    let written = [draft.tools.is_some(), draft.models.is_some(), draft.prompts.is_some(), draft.repeats.is_some()];
+    let inferred = ["tools", "models", "prompts", "repeats"].into_iter().zip(written).filter(|(_, written)| !written);
+    let mut tools = draft.tools.clone().unwrap_or_else(|| in_order(&seen.tools, Tool::new));
+    let mut models = draft.models.clone().unwrap_or_else(|| in_order(&seen.models, Model::new));
+    let mut prompts = draft.prompts.clone().unwrap_or_else(|| in_order(&seen.prompts, Prompt::new));
+    if let Some(baseline) = draft.baseline.as_deref().filter(|id| !tools.iter().any(|tool| tool.id == *id)) {
+        tools.push(Tool::new(baseline));
+    }
+    if tools.len().saturating_mul(models.len()) > limits::CELLS {
+        let cause = format!(
+            "{} with {} make more than the limit of {} cells",
+            count(tools.len(), "tool"),
+            count(models.len(), "model"),
+            grouped(limits::CELLS as u64)
+        );
+        return Err(Fatal::new(cause, "Check which fields are read as `tool` and `model`."));
+    }
+
+    let matches = |exclusion: &Exclusion| {
+        let known = |wanted: &Option<String>, planned: Vec<&String>, labels: fn(&Keys) -> &Column| {
+            let recorded = records.all_keys().into_iter().flat_map(|keys| labels(keys).names());
+            wanted.as_ref().is_none_or(|id| planned.contains(&id) || recorded.into_iter().any(|known| known == *id))
+        };
+        exclusion.from_source
+            || (known(&exclusion.tool, tools.iter().map(|tool| &tool.id).collect(), |keys| &keys.tool)
+                && known(&exclusion.model, models.iter().map(|model| &model.id).collect(), |keys| &keys.model)
+                && known(&exclusion.prompt, prompts.iter().map(|prompt| &prompt.id).collect(), |keys| &keys.prompt))
+    };
+    let used = exclusions.iter().map(matches).collect();
+
+    let planned =
+        |tool: &Tool, model: &Model| !exclusions.iter().any(|e| e.covers(Some(&tool.id), Some(&model.id), None));
+    prompts.retain(|prompt| !exclusions.iter().any(|e| e.covers(None, None, Some(&prompt.id))));
+    tools.retain(|tool| !prompts.is_empty() && models.iter().any(|model| planned(tool, model)));
+    models.retain(|model| tools.iter().any(|tool| planned(tool, model)));
+    tools.sort_by_key(|tool| Some(&tool.id) != draft.baseline.as_ref());
+    let cells = (0..models.len()).flat_map(|model| (0..tools.len()).map(move |tool| (tool, model)));
+    let mut plan = Plan {
+        cells: cells.filter(|&(tool, model)| planned(&tools[tool], &models[model])).collect(),
+        baseline: tools.iter().position(|tool| Some(&tool.id) == draft.baseline.as_ref()),
+        repeats: draft.repeats.unwrap_or(seen.repeats),
+        timeout_ms: draft.timeout_ms,
+        inferred: inferred.map(|(part, _)| part).collect(),
+        tools,
+        models,
+        prompts,
+    };
+    tags::fill(&mut plan, CATEGORY, records.runs.field(Field::Category), &records.runs.keys, repeats, found);
+    Ok((plan, used))
+}
+
+/// Sorted, so that the order of the records changes nothing.
+fn in_order<T>(ids: &BTreeSet<&str>, make: fn(&str) -> T) -> Vec<T> {
+    let mut ids: Vec<&str> = ids.iter().copied().collect();
+    ids.sort_by(|a, b| natural_cmp(a, b));
+    ids.into_iter().map(make).collect()
+}
+
+/// The ids of the records that the written parts of the plan allow.
+#[derive(Default)]
+struct Seen<'r> {
+    tools: BTreeSet<&'r str>,
+    models: BTreeSet<&'r str>,
+    prompts: BTreeSet<&'r str>,
+    repeats: u32,
+}
+
+impl<'r> Seen<'r> {
+    fn new(benchmark: &Benchmark, records: &'r Records, repeats: &Repeats) -> Self {
+        let mut seen = Self { repeats: 1, ..Self::default() };
+        let DraftPlan { tools, models, prompts, .. } = &benchmark.plan;
+        if tools.is_some() && models.is_some() && prompts.is_some() && benchmark.plan.repeats.is_some() {
+            return seen;
+        }
+        let sides = records.all_keys().map(|keys| (keys, &keys.tool));
+        for (keys, tool_labels) in sides.into_iter().chain([(&records.verdicts.keys, &records.verdicts.b)]) {
+            let columns = [tool_labels, &keys.model, &keys.prompt];
+            let written = [
+                tools.as_ref().map(|all| positions(columns[0], all.iter().map(|tool| &tool.id))),
+                models.as_ref().map(|all| positions(columns[1], all.iter().map(|model| &model.id))),
+                prompts.as_ref().map(|all| positions(columns[2], all.iter().map(|prompt| &prompt.id))),
+            ];
+            let mut used = columns.map(|labels| vec![false; labels.names().len()]);
+            for row in 0..keys.len {
+                let [Some(tool), Some(model), Some(prompt)] = columns.map(|labels| labels.code(row)) else { continue };
+                if written
+                    .iter()
+                    .zip([tool, model, prompt])
+                    .any(|(part, code)| part.as_ref().is_some_and(|at| at[code].is_none()))
+                {
+                    continue;
+                }
+                (used[0][tool], used[1][model]) = (true, true);
+                if !benchmark
+                    .exclusions
+                    .iter()
+                    .any(|e| e.covers(tool_labels.text(row), keys.model.text(row), keys.prompt.text(row)))
+                {
+                    used[2][prompt] = true;
+                    seen.repeats = seen.repeats.max(repeats.of(keys, row).unwrap_or(1));
+                }
+            }
+            for ((set, labels), used) in
+                [&mut seen.tools, &mut seen.models, &mut seen.prompts].into_iter().zip(columns).zip(used)
+            {
+                set.extend(labels.names().into_iter().zip(used).filter(|(_, used)| *used).map(|(name, _)| name));
+            }
+        }
+        seen
+    }
+}

@@ -1,0 +1,59 @@
+//! Takes a prompt's tags from its runs, where the plan gives none.
+
+use super::locate::{Repeats, positions};
+use crate::domain::Plan;
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::store::{Column, Keys};
+use crate::text::{list, plural};
+
+/// The plan's value of `tag` holds. A prompt that has none takes the one that its runs agree on in `labels`.
+pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &Repeats, found: &mut Collector) {
+    if labels.is_absent() {
+        return;
+    }
+    let index = positions(&keys.prompt, plan.prompts.iter().map(|prompt| &prompt.id));
+    let tools = positions(&keys.tool, plan.tools.iter().map(|tool| &tool.id));
+    let models = positions(&keys.model, plan.models.iter().map(|model| &model.id));
+    let cells: foldhash::HashSet<(usize, usize)> = plan.cells.iter().copied().collect();
+    let planned = |row: usize| {
+        let cell = (tools[keys.tool.code(row)?]?, models[keys.model.code(row)?]?);
+        Some(cells.contains(&cell) && repeats.of(keys, row)? <= plan.repeats)
+    };
+    // For each prompt: the first row of each value that its runs give, up to a few.
+    let mut given: Vec<Vec<usize>> = vec![Vec::new(); plan.prompts.len()];
+    for row in 0..keys.len {
+        let (Some(prompt), Some(code)) = (keys.prompt.code(row).and_then(|code| index[code]), labels.code(row)) else {
+            continue;
+        };
+        let is_new = given[prompt].len() < 8 && given[prompt].iter().all(|&first| labels.code(first) != Some(code));
+        if is_new && planned(row) == Some(true) {
+            given[prompt].push(row);
+        }
+    }
+    for (prompt, rows) in plan.prompts.iter_mut().zip(given) {
+        match (prompt.tags.get(tag), &rows[..]) {
+            (Some(planned), _) => {
+                for &row in rows.iter().filter(|&&row| labels.text(row) != Some(planned)) {
+                    let notice = Notice::new(
+                        Code::CategoryMismatch,
+                        format!("the record's {tag} is not the plan's, which is used"),
+                    )
+                    .severity(Severity::Warning)
+                    .detail(format!("it has {} for {planned}", labels.text(row).unwrap_or_default()));
+                    found.add(keys.locate(notice, row, repeats.of(keys, row)));
+                }
+            }
+            (None, []) => {}
+            (None, [row]) => prompt.tags.fill(tag, labels.text(*row).unwrap_or_default()),
+            (None, [_, second, ..]) => {
+                let names = list(rows.iter().filter_map(|&row| labels.text(row)), 8);
+                let notice = Notice::new(
+                    Code::CategoryMismatch,
+                    format!("the runs of one prompt give different {}", plural(tag)),
+                )
+                .detail(names);
+                found.add(keys.locate(notice, *second, None).about(Scope::new(None, None, Some(&prompt.id), None)));
+            }
+        }
+    }
+}

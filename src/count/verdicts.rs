@@ -1,0 +1,153 @@
+//! Decides which pairs are due, and gives each its outcome from the verdicts of the judge that counts.
+
+use std::collections::BTreeSet;
+
+use super::ballots::Reading;
+use super::grid::CellRuns;
+use super::judges::{choose_judge, judge_of, judges};
+use super::locate::{Context, Locator, positions};
+use super::pairs::{PairOutcome, PairSet, Pairings, Votes};
+use super::shown::Current;
+use crate::domain::{Metric, Outcome, Pairs};
+use crate::error::{Fatal, Result};
+use crate::finding::{Code, Collector, Notice, Scope};
+use crate::limits;
+use crate::text::{grouped, loose, natural_cmp, suggest};
+
+pub fn join(
+    context: &Context<'_>,
+    scored: &[Metric],
+    current: &Current,
+    cells: &[CellRuns],
+    found: &mut Collector,
+) -> Result<Pairings> {
+    let settings = &context.benchmark.judge;
+    let keys = &context.records.verdicts.keys;
+    let sides = [&keys.tool, &context.records.verdicts.b].map(|tools| Locator::new(context, keys, tools));
+    let planned: Vec<usize> = (0..keys.len).filter(|&row| sides.iter().all(|side| side.is_planned(row))).collect();
+    let sets = due(context, cells, &planned)?;
+    let named = settings.verdicts_by.as_deref().or(settings.name.as_deref());
+    let judge = choose_judge(&judges(keys, planned.iter().copied()), named, "verdicts", found);
+    let metrics = preference_names(context, scored, judge.as_deref(), &planned);
+    let size = context.plan.runs_per_cell();
+    if metrics.len() > limits::METRICS || (sets.len() * metrics.len()) as u64 * size as u64 > limits::PLANNED_RESULTS {
+        let cause = format!("the pairs to judge are past the limit of {} results", grouped(limits::PLANNED_RESULTS));
+        return Err(Fatal::new(cause, "Name a `baseline`, or list fewer pairs or `[judge]` `preferences`."));
+    }
+    let reading = Reading { context, current, cells, sets: &sets, metrics: &metrics, judge: judge.as_deref() };
+    let ballots = reading.read(&sides, found);
+    let mut pairings = Pairings { judge, metrics, sets: Vec::new(), ballots };
+    for (index, mut set) in sets.into_iter().enumerate() {
+        let (a, b) = (&cells[set.a], &cells[set.b]);
+        let runs = |slot: usize| [a.outcomes[slot], b.outcomes[slot]];
+        let votes = |metric: usize, slot: usize| pairings.votes(index, metric, slot);
+        let outcomes =
+            |metric| (0..size).map(move |slot| outcome(runs(slot), votes(metric, slot), settings.both_orders));
+        set.outcomes = (0..pairings.metrics.len()).map(|metric| outcomes(metric).collect()).collect();
+        set.forfeits = (0..size).map(|slot| forfeit(runs(slot)).is_some()).collect();
+        let judged_in = |orders: usize| {
+            let answered = (0..size).filter(|&slot| runs(slot).iter().all(|run| run.is_answer()));
+            answered.filter(|&slot| votes(0, slot).outcomes().iter().flatten().count() == orders).count()
+        };
+        let (once, twice) = (judged_in(1), judged_in(2));
+        if once > 0 && twice > 0 && !settings.both_orders {
+            let (tools, model) = (&context.plan.tools, &context.plan.models[a.model].id);
+            let cause = format!(
+                "against {}, {twice} of the pairs were judged in both orders and {once} in one",
+                tools[b.tool].id
+            );
+            found.add(Notice::new(Code::UnevenOrders, cause).about(Scope::cell(&tools[a.tool].id, model)));
+        }
+        pairings.sets.push(set);
+    }
+    Ok(pairings)
+}
+
+/// A failed run loses to one that answered, and two failures tie.
+fn forfeit([a, b]: [Outcome; 2]) -> Option<PairOutcome> {
+    match (a.is_failure(), b.is_failure()) {
+        (true, true) => Some(PairOutcome::Tie),
+        (true, false) if b.is_answer() => Some(PairOutcome::Loss),
+        (false, true) if a.is_answer() => Some(PairOutcome::Win),
+        _ => None,
+    }
+}
+
+fn outcome(runs: [Outcome; 2], votes: Votes, both_orders: bool) -> PairOutcome {
+    match forfeit(runs) {
+        Some(decided) => decided,
+        None if !runs.iter().all(|run| run.is_answer()) => PairOutcome::Invalid,
+        None if both_orders && votes.outcomes().contains(&None) => PairOutcome::Missing,
+        None => votes.combined(),
+    }
+}
+
+/// The pairs that the plan asks for, and any two tools that have a verdict among the `planned` rows.
+fn due(context: &Context<'_>, cells: &[CellRuns], planned: &[usize]) -> Result<Vec<PairSet>> {
+    let (plan, verdicts) = (context.plan, &context.records.verdicts);
+    let ids = || plan.tools.iter().map(|tool| &tool.id);
+    let mut tools: Vec<(usize, usize)> = Vec::new();
+    match &context.benchmark.plan.pairs {
+        Pairs::AsJudged => {}
+        Pairs::Compared if plan.baseline.is_none() && plan.tools.len() > limits::ALL_PAIRS => {
+            return Err(Fatal::new(
+                "`pairwise = true` asks for every pair of too many tools",
+                "Name a `baseline`, or list the pairs.",
+            ));
+        }
+        Pairs::Compared => tools = plan.compared_tools(),
+        Pairs::Listed(pairs) => {
+            let index = |id: &String| match ids().position(|known| known == id) {
+                None if !context.benchmark.exclusions.iter().any(|e| e.tool.as_ref() == Some(id)) => Err(Fatal::new(
+                    format!("`pairwise` names `{id}`, which is not in the plan"),
+                    suggest(id, ids().map(String::as_str)),
+                )),
+                position => Ok(position),
+            };
+            for [a, b] in pairs {
+                tools.extend(index(a)?.zip(index(b)?));
+            }
+        }
+    }
+    let (firsts, seconds) = (positions(&verdicts.keys.tool, ids()), positions(&verdicts.b, ids()));
+    tools.extend(
+        planned.iter().filter_map(|&row| firsts[verdicts.keys.tool.code(row)?].zip(seconds[verdicts.b.code(row)?])),
+    );
+    let ordered = |(a, b): (usize, usize)| {
+        if plan.baseline == Some(a.min(b)) { (a.max(b), a.min(b)) } else { (a.min(b), a.max(b)) }
+    };
+    let tools: BTreeSet<_> = tools.into_iter().filter(|(a, b)| a != b).map(ordered).collect();
+    let index: foldhash::HashMap<_, _> = cells.iter().map(|cell| (cell.tool, cell.model)).zip(0..).collect();
+    let set = |model: usize, &(a, b): &(usize, usize)| {
+        Some(PairSet {
+            a: *index.get(&(a, model))?,
+            b: *index.get(&(b, model))?,
+            outcomes: Vec::new(),
+            forfeits: Vec::new(),
+        })
+    };
+    Ok((0..plan.models.len()).flat_map(|model| tools.iter().filter_map(move |pair| set(model, pair))).collect())
+}
+
+/// Those that the config lists, or else all that the counting judge has used.
+fn preference_names(context: &Context<'_>, scored: &[Metric], judge: Option<&str>, planned: &[usize]) -> Vec<String> {
+    let verdicts = &context.records.verdicts;
+    let mut names = context.benchmark.judge.preferences.clone().unwrap_or_else(|| {
+        let counts = |&row: &usize| judge.is_none_or(|judge| judge == judge_of(&verdicts.keys, row));
+        let used: BTreeSet<&str> =
+            planned.iter().copied().filter(counts).filter_map(|row| verdicts.metric.text(row)).collect();
+        let rank = |name: &str| scored.iter().position(|metric| loose(&metric.name) == loose(name));
+        let spelled = |name: &str| match rank(name) {
+            Some(index) => scored[index].name.clone(),
+            None if loose(name) == "overall" => "overall".to_owned(),
+            None => name.to_owned(),
+        };
+        let mut names: Vec<String> = used.into_iter().map(spelled).collect();
+        let order = |name: &str| (name != "overall", rank(name).unwrap_or(usize::MAX));
+        names.sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| natural_cmp(a, b)));
+        names
+    });
+    let mut spellings = BTreeSet::new();
+    names.retain(|name| spellings.insert(loose(name)));
+    if names.is_empty() { vec!["overall".to_owned()] } else { names }
+}

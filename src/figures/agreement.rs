@@ -1,0 +1,71 @@
+//! How far the judges agree, within each model.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::count::Counted;
+use crate::stats::{self, Level};
+use crate::text::natural_cmp;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Agreement {
+    pub model: String,
+    pub metric: String,
+    /// "scores" or "verdicts".
+    pub of: &'static str,
+    pub judges: Vec<String>,
+    /// Runs or pairs that at least two judges rated.
+    pub units: usize,
+    pub level: Level,
+    /// Krippendorff's alpha.
+    pub alpha: Option<f64>,
+}
+
+/// What each judge gave to one run or pair.
+type Ratings<'c> = Vec<(&'c str, f64)>;
+
+pub fn all(counted: &Counted) -> Vec<Agreement> {
+    let Counted { grid, pairings, scoring, .. } = counted;
+    // By model and metric.
+    let mut scores: BTreeMap<(usize, usize), Vec<Ratings<'_>>> = BTreeMap::new();
+    for (&(cell, metric, _), given) in &scoring.by_judge {
+        let ratings = given.iter().map(|(judge, score)| (judge.as_str(), *score)).collect();
+        scores.entry((grid.cells[cell].model, metric)).or_default().push(ratings);
+    }
+    let mut by_pair: BTreeMap<(usize, usize, usize), Ratings<'_>> = BTreeMap::new();
+    for (judge, ballots) in &pairings.ballots {
+        for (pair, outcome) in
+            ballots.iter().map(|(pair, votes)| (*pair, votes.combined())).filter(|(_, it)| !it.is_gap())
+        {
+            by_pair.entry(pair).or_default().push((judge, f64::from(outcome as u8)));
+        }
+    }
+    let mut verdicts: BTreeMap<(usize, usize), Vec<Ratings<'_>>> = BTreeMap::new();
+    for ((set, metric, _), ratings) in by_pair {
+        verdicts.entry((grid.cells[pairings.sets[set].a].model, metric)).or_default().push(ratings);
+    }
+    let one = |model: usize, metric: &str, of: &'static str, level: Level, rated: &[Ratings<'_>]| {
+        let judges: BTreeSet<&str> = rated.iter().flatten().map(|(judge, _)| *judge).collect();
+        let mut judges: Vec<String> = judges.into_iter().map(String::from).collect();
+        judges.sort_by(|a, b| natural_cmp(a, b));
+        let units: Vec<Vec<f64>> =
+            rated.iter().map(|ratings| ratings.iter().map(|(_, value)| *value).collect()).collect();
+        Agreement {
+            model: grid.plan.models[model].id.clone(),
+            metric: metric.to_owned(),
+            of,
+            judges,
+            units: units.iter().filter(|unit| unit.len() > 1).count(),
+            level,
+            alpha: stats::krippendorff_alpha(&units, level),
+        }
+    };
+    let scores = scores
+        .iter()
+        .map(|(&(model, metric), rated)| one(model, &grid.metrics[metric].name, "scores", Level::Interval, rated));
+    let verdicts = verdicts
+        .iter()
+        .map(|(&(model, metric), rated)| one(model, &pairings.metrics[metric], "verdicts", Level::Nominal, rated));
+    scores.chain(verdicts).filter(|agreement| agreement.units > 0).collect()
+}

@@ -1,0 +1,100 @@
+//! What runs took of an amount, such as time, tokens or money.
+
+use serde::Serialize;
+
+use crate::count::{CellRuns, Grid, Series};
+use crate::domain::{Amount, Field, Measure, Outcome};
+use crate::stats::{Confidence, Sorted};
+use crate::store::Runs;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+/// How an amount's values are spread.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Spread {
+    pub median: f64,
+    pub median_interval: Option<Interval>,
+    pub mean: f64,
+    pub total: f64,
+    pub min: f64,
+    pub p25: f64,
+    pub p75: f64,
+    pub p95: f64,
+    pub max: f64,
+    /// How many runs it comes from.
+    pub runs: u64,
+    /// How many it should come from.
+    pub of: u64,
+}
+
+impl Spread {
+    /// `None` with no values.
+    pub fn of(series: &Series, confidence: Confidence) -> Option<Self> {
+        let (sorted, runs) = (Sorted::new(series.values().to_vec())?, series.values().len() as u64);
+        let [min, p25, median, p75, p95, max] = [0.0, 0.25, 0.5, 0.75, 0.95, 1.0].map(|q| sorted.quantile(q));
+        let (total, median_interval) = (series.values().iter().sum::<f64>(), median_interval(series, confidence));
+        let of = runs + series.gaps as u64;
+        Some(Self { median, median_interval, mean: total / runs as f64, total, min, p25, p75, p95, max, runs, of })
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.runs < self.of
+    }
+}
+
+/// One amount of one cell, over one slice.
+#[derive(Debug, Clone)]
+pub struct Usage {
+    /// `None` unless every run of the cell took place: those that are absent may be the slow ones.
+    pub all: Option<Spread>,
+    /// Of the runs that are marked as a cold start, and as a warm one.
+    pub cold: Option<Spread>,
+    pub warm: Option<Spread>,
+    /// Of the timeouts alone.
+    pub timeouts: Option<Spread>,
+    /// Runs that are left out because their value is approximate.
+    pub approximate: u64,
+}
+
+impl Usage {
+    pub const NONE: Self = Self { all: None, cold: None, warm: None, timeouts: None, approximate: 0 };
+
+    pub fn new(
+        grid: &Grid,
+        runs: &Runs,
+        cell: &CellRuns,
+        amount: &Amount,
+        prompts: &[usize],
+        confidence: Confidence,
+    ) -> Self {
+        let series = grid.series(cell, Measure::Amount(amount), prompts);
+        let usage = Self { approximate: series.approximate as u64, ..Self::NONE };
+        if !cell.all_run() {
+            return usage;
+        }
+        let over = |wanted: &dyn Fn(usize) -> bool| {
+            Spread::of(&grid.series_where(cell, Measure::Amount(amount), prompts, wanted), confidence)
+        };
+        let starts = Some(runs.field(Field::Cold)).filter(|column| !column.is_absent());
+        let started = |cold: bool| {
+            starts.and_then(|starts| over(&|slot| cell.row(slot).and_then(|row| starts.flag(row)) == Some(cold)))
+        };
+        Self {
+            all: Spread::of(&series, confidence),
+            cold: started(true),
+            warm: started(false),
+            timeouts: over(&|slot| cell.outcomes[slot] == Outcome::Timeout),
+            ..usage
+        }
+    }
+}
+
+/// From the medians of the prompts, since repeats of one prompt are not independent.
+pub fn median_interval(series: &Series, confidence: Confidence) -> Option<Interval> {
+    let medians = series.by_prompt().filter_map(|values| Some(Sorted::new(values.to_vec())?.median())).collect();
+    Sorted::new(medians)?.median_interval(confidence).map(|(low, high)| Interval { low, high })
+}

@@ -1,0 +1,109 @@
+//! Lines two builds up: their prompts, cells and metrics.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::builds::{Both, Build, Direction};
+use super::cells::{self, CellChange};
+use super::settings::{self, Setting};
+use super::win_rates::{self, WinRate};
+use crate::count::Grid;
+use crate::domain::Metric;
+use crate::figures::cells::{CellFigures, CellId};
+use crate::stats::Confidence;
+
+#[derive(Serialize)]
+pub struct Diff {
+    pub name: String,
+    pub simulated: bool,
+    pub publishable: Both<bool>,
+    pub confidence: Confidence,
+    /// Whether any drop in a score is established.
+    pub regression: bool,
+    pub prompts: Prompts,
+    pub cells: Vec<CellChange>,
+    pub win_rates: Vec<WinRate>,
+    pub cells_added: Vec<CellId>,
+    pub cells_removed: Vec<CellId>,
+    /// Those that only one build has, or whose scale changed.
+    pub metrics_not_compared: Vec<String>,
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Serialize)]
+pub struct Prompts {
+    pub same: bool,
+    pub common: usize,
+    /// Zero when the sets differ and the common ones were not asked for.
+    pub compared: usize,
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    /// The same id with another text, which is another question.
+    pub reworded: Vec<String>,
+}
+
+/// `common` allows builds with different prompts to be compared on those that they share.
+pub fn between(builds: Both<Build<'_>>, common: bool) -> Diff {
+    let grids = builds.map(|build| &build.counted.grid);
+    let (prompts, shared) = prompts(grids, common);
+    let index = builds.map(|build| -> foldhash::HashMap<&CellId, usize> {
+        build.figures.cells.iter().map(|cell| &cell.id).zip(0..).collect()
+    });
+    let only = |cells: &[CellFigures], other: &foldhash::HashMap<&CellId, usize>| {
+        cells.iter().map(|cell| cell.id.clone()).filter(|id| !other.contains_key(id)).collect()
+    };
+    let scale = |metric: &Metric| (metric.name.clone(), metric.min, metric.max, metric.better);
+    let mut metrics = Vec::from_iter(&grids.new.metrics);
+    metrics.retain(|ours| grids.old.metrics.iter().any(|theirs| scale(theirs) == scale(ours)));
+    let mut left_out: BTreeSet<&String> = grids.old.metrics.iter().chain(&grids.new.metrics).map(|m| &m.name).collect();
+    left_out.retain(|name| !metrics.iter().any(|metric| metric.name == **name));
+
+    let pairs: Vec<Both<usize>> = (builds.new.figures.cells.iter().enumerate())
+        .filter_map(|(new, cell)| Some(Both { old: *index.old.get(&cell.id)?, new }))
+        .collect();
+    let mut cells: Vec<CellChange> = Vec::new();
+    if prompts.compared > 0 {
+        for under_model in pairs.chunk_by(|a, b| grids.new.cells[a.new].model == grids.new.cells[b.new].model) {
+            cells.extend(cells::changes(builds, under_model, &shared, &metrics));
+        }
+    }
+    Diff {
+        name: builds.new.benchmark.name.clone(),
+        simulated: builds.old.benchmark.simulated || builds.new.benchmark.simulated,
+        publishable: builds.map(|build| build.publishable),
+        confidence: builds.new.benchmark.confidence,
+        regression: cells.iter().flat_map(|cell| &cell.metrics).any(|c| c.shift.established == Some(Direction::Worse)),
+        win_rates: if prompts.compared > 0 { win_rates::all(builds, &shared) } else { Vec::new() },
+        prompts,
+        cells,
+        cells_added: only(&builds.new.figures.cells, &index.old),
+        cells_removed: only(&builds.old.figures.cells, &index.new),
+        metrics_not_compared: left_out.into_iter().cloned().collect(),
+        settings: settings::changed(builds, &pairs),
+    }
+}
+
+/// How the sets differ, and the indices of the prompts that both have.
+fn prompts(grids: Both<&Grid>, common: bool) -> (Prompts, Both<Vec<usize>>) {
+    let (before, after) = (&grids.old.plan.prompts, &grids.new.plan.prompts);
+    let mut unmatched: foldhash::HashMap<&String, usize> = before.iter().map(|prompt| &prompt.id).zip(0..).collect();
+    let (mut added, mut reworded, mut shared) = (Vec::new(), Vec::new(), Both { old: Vec::new(), new: Vec::new() });
+    for (new, prompt) in after.iter().enumerate() {
+        let differs = |old: usize| {
+            before[old].text.as_ref().zip(prompt.text.as_ref()).is_some_and(|(a, b)| !a.lines().eq(b.lines()))
+        };
+        match unmatched.remove(&prompt.id) {
+            None => added.push(prompt.id.clone()),
+            Some(old) if differs(old) => reworded.push(prompt.id.clone()),
+            Some(old) => {
+                shared.old.push(old);
+                shared.new.push(new);
+            }
+        }
+    }
+    let removed: Vec<String> = before.iter().map(|p| &p.id).filter(|id| unmatched.contains_key(id)).cloned().collect();
+    let same = added.is_empty() && removed.is_empty() && reworded.is_empty();
+    let compared = if same || common { shared.new.len() } else { 0 };
+    (Prompts { same, common: shared.new.len(), compared, added, removed, reworded }, shared)
+}

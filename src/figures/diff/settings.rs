@@ -1,0 +1,62 @@
+//! The settings that differ between two builds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::builds::{Both, Build};
+use crate::text::list;
+
+#[derive(Serialize)]
+pub struct Setting {
+    pub name: String,
+    #[serde(flatten)]
+    pub value: Both<Option<String>>,
+}
+
+pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
+    let old = settings(builds.old, cells.iter().map(|cell| cell.old));
+    let new = settings(builds.new, cells.iter().map(|cell| cell.new));
+    let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    let setting = |name: &String| Setting {
+        name: name.clone(),
+        value: Both { old: &old, new: &new }.map(|all| all.get(name).cloned()),
+    };
+    names.into_iter().map(setting).filter(|setting| setting.value.old != setting.value.new).collect()
+}
+
+/// Those of the benchmark, and those of the cells that both builds have.
+fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<String, String> {
+    let (benchmark, plan) = (build.benchmark, &build.counted.grid.plan);
+    let general = [
+        ("repeats", Some(plan.repeats.to_string())),
+        ("baseline", benchmark.plan.baseline.clone()),
+        ("timeout_ms", plan.timeout_ms.map(|ms| ms.to_string())),
+        ("confidence", Some(benchmark.confidence.level().to_string())),
+        ("token label", benchmark.token_label.clone()),
+        ("rubric hash", build.rubric_hash.get(..16).map(String::from)),
+        ("judge", build.counted.scoring.judge.clone()),
+        ("judge of the verdicts", build.counted.pairings.judge.clone()),
+        ("judge version", benchmark.judge.version.clone()),
+    ];
+    let mut all: BTreeMap<String, String> =
+        general.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+    all.extend(benchmark.environment.iter().map(|fact| (fact.name.clone(), fact.value.clone())));
+    all.extend(benchmark.exclusions.iter().map(|e| (format!("exclusion of {}", e.subject()), e.reason.clone())));
+    all.extend(benchmark.waivers.iter().map(|w| (format!("waiver of {}", w.describe()), w.reason.clone())));
+    let mut versions: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
+    for judge in build.figures.judges.iter().filter(|judge| judge.counts && !judge.versions.is_empty()) {
+        versions.entry(&judge.judge).or_default().extend(&judge.versions);
+    }
+    all.extend(versions.into_iter().map(|(judge, versions)| (format!("judge_version of {judge}"), list(versions, 20))));
+    for index in cells {
+        let ((tool, model), cell) = (plan.cells[index], &build.figures.cells[index]);
+        let versions = [(&cell.id.tool, &plan.tools[tool].version), (&cell.id.model, &plan.models[model].version)];
+        all.extend(
+            versions.into_iter().filter_map(|(id, version)| Some((format!("version of {id}"), version.clone()?))),
+        );
+        let named = |name: &str| format!("{name} of {} with {}", cell.id.tool, cell.id.model);
+        all.extend(cell.settings.0.iter().map(|(name, values)| (named(name), list(values, 20))));
+    }
+    all
+}

@@ -1,0 +1,72 @@
+//! How a cell's runs ended, and the failure rates that its records can vouch for.
+
+use serde::Serialize;
+
+use crate::count::{CellRuns, Grid};
+use crate::domain::{Amount, Field, Measure, Outcome, OutcomeCounts};
+use crate::store::Runs;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Tally {
+    pub runs: OutcomeCounts,
+    /// Null when failures were not recorded, or some runs have no sound record.
+    pub error_rate: Option<f64>,
+    pub timeout_rate: Option<f64>,
+}
+
+impl Tally {
+    pub fn new(grid: &Grid, cell: &CellRuns, prompts: &[usize], reported: Reported) -> Self {
+        let runs: OutcomeCounts =
+            prompts.iter().flat_map(|&prompt| &cell.outcomes[grid.plan.slots(prompt)]).copied().collect();
+        // A limit tells a timeout only where there is a latency to hold against it.
+        let timed = || {
+            grid.plan.timeout_ms.is_some() && grid.series(cell, Measure::Amount(&Amount::LATENCY), prompts).gaps == 0
+        };
+        let rate = |known: bool, count: u64| (known && cell.all_run()).then(|| count as f64 / runs.planned() as f64);
+        Self {
+            runs,
+            error_rate: rate(reported >= Reported::Errors, runs.of(Outcome::Error) + runs.of(Outcome::Crash)),
+            timeout_rate: rate(reported == Reported::Statuses || timed(), runs.of(Outcome::Timeout)),
+        }
+    }
+}
+
+/// Which failures a source can be trusted to have recorded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reported {
+    Nothing,
+    /// It has an `error` field, which does not tell a timeout from anything else.
+    Errors,
+    Statuses,
+}
+
+/// By model and source: a status on one run vouches for the others, but never for another model's.
+pub struct Vouched<'r> {
+    runs: &'r Runs,
+    sources: usize,
+    known: Vec<Reported>,
+}
+
+impl<'r> Vouched<'r> {
+    pub fn new(runs: &'r Runs, sources: usize) -> Self {
+        let mut vouched =
+            Self { runs, sources, known: vec![Reported::Nothing; (runs.keys.model.names().len() + 1) * sources] };
+        for row in 0..runs.keys.len {
+            let index = vouched.index(row);
+            vouched.known[index] = vouched.known[index].max(match runs.field(Field::Status).text(row) {
+                None => Reported::Nothing,
+                Some("error") if runs.has(row, Field::Error) => Reported::Errors,
+                Some(_) => Reported::Statuses,
+            });
+        }
+        vouched
+    }
+
+    fn index(&self, row: usize) -> usize {
+        self.runs.keys.model.code(row).map_or(0, |code| code + 1) * self.sources + self.runs.keys.source(row)
+    }
+
+    pub fn of(&self, cell: &CellRuns) -> Reported {
+        cell.rows_where(Outcome::was_run).map(|(_, row)| self.known[self.index(row)]).min().unwrap_or(Reported::Nothing)
+    }
+}

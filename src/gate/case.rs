@@ -1,0 +1,35 @@
+//! What every rule may look at.
+
+use crate::count::{Counted, Grid};
+use crate::domain::Benchmark;
+use crate::figures::Figures;
+use crate::finding::Notice;
+use crate::store::Records;
+
+pub struct Case<'a> {
+    pub benchmark: &'a Benchmark,
+    pub records: &'a Records,
+    pub counted: &'a Counted,
+    pub grid: &'a Grid,
+    pub figures: &'a Figures,
+}
+
+impl Case<'_> {
+    /// Locates a notice at the config, when there is one.
+    pub fn at_config<'n>(&'n self, notice: Notice<'n>) -> Notice<'n> {
+        match &self.benchmark.config {
+            Some(name) => notice.at(name, None),
+            None => notice,
+        }
+    }
+
+    /// Locates a notice at a planned run's record.
+    pub fn at_run<'n>(&'n self, notice: Notice<'n>, cell: usize, slot: usize) -> Notice<'n> {
+        let cell = &self.grid.cells[cell];
+        let notice = match cell.row(slot) {
+            Some(row) => self.records.runs.keys.locate(notice, row, None),
+            None => notice,
+        };
+        notice.about(cell.scope(&self.grid.plan, slot))
+    }
+}

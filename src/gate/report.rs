@@ -1,0 +1,101 @@
+//! Applies every rule, and decides whether the figures may be published.
+
+use std::ops::Deref;
+
+use super::case::Case;
+use super::claims::{self, Ruling};
+use super::disclosures::{self, Disclosure};
+use super::hashes::Hashes;
+use super::{doubts, fairness, lanes, metadata, prompts, reading, release};
+use crate::count::{Counted, Grid, NoGap};
+use crate::domain::{Benchmark, Plan};
+use crate::error::{Fatal, Result};
+use crate::figures::Figures;
+use crate::finding::{Code, Collector, Finding, Notice, WaiverUse};
+use crate::store::Records;
+
+/// All that follows from a benchmark's records, but not the records themselves. Unless it is [`Publishable`], its
+/// figures may be shown only as a draft.
+pub struct Report {
+    pub benchmark: Benchmark,
+    pub counted: Counted,
+    pub figures: Figures,
+    pub claims: Vec<Ruling>,
+    pub findings: Vec<Finding>,
+    pub waivers: Vec<WaiverUse>,
+    pub hashes: Hashes,
+    /// What must be printed with the figures.
+    pub disclosures: Vec<Disclosure>,
+    pub limitations: Vec<String>,
+    /// `None` if the grid has a gap or a rule is broken.
+    clearance: Option<NoGap>,
+}
+
+/// A report whose grid has no gap, and which breaks no rule. Only this can be written into a README.
+#[derive(Clone, Copy)]
+pub struct Publishable<'r>(&'r Report);
+
+impl Deref for Publishable<'_> {
+    type Target = Report;
+
+    fn deref(&self) -> &Report {
+        self.0
+    }
+}
+
+impl Report {
+    pub fn publishable(&self) -> Option<Publishable<'_>> {
+        self.clearance.map(|_| Publishable(self))
+    }
+
+    /// Whether the answer is yes: the data is publishable, and nothing else is an error either.
+    pub fn passes(&self) -> bool {
+        self.clearance.is_some() && !self.findings.iter().any(Finding::blocks)
+    }
+
+    pub fn grid(&self) -> &Grid {
+        &self.counted.grid
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.counted.grid.plan
+    }
+}
+
+/// `found` holds what counting has already noticed.
+pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut found: Collector) -> Result<Report> {
+    reading::check(&benchmark, records, &mut found)?;
+    if counted.grid.cells.is_empty() && !found.blocks(|_| true) {
+        return Err(Fatal::new(
+            "the plan holds no run",
+            "Check that the exclusions leave something, and that the plan's ids are those of the records.",
+        ));
+    }
+    let figures = Figures::new(&benchmark, &counted, records, &mut found)?;
+    let case = Case { benchmark: &benchmark, records, counted: &counted, grid: &counted.grid, figures: &figures };
+    metadata::check(&case, &mut found)?;
+    prompts::check(&case, &mut found)?;
+    fairness::check(&case, &mut found);
+    lanes::check(&case, &mut found)?;
+    doubts::check(&case, &mut found);
+    release::check(&case, &mut found);
+    let no_gap = counted.no_gap();
+    let breaks_a_rule = |found: &Collector| found.blocks(|code| benchmark.publishes || !release::concerns(code));
+    // Every gap is reported where it is found. Should one ever not be, the user must still be told.
+    if no_gap.is_none() && !breaks_a_rule(&found) {
+        found.add(
+            Notice::new(Code::InvalidRecord, "some planned runs or pairs have no usable record")
+                .remedy("`bench-report query todo` lists them."),
+        );
+    }
+    let clearance = if breaks_a_rule(&found) { None } else { no_gap };
+    let claims = claims::rule(&case, !found.blocks(|_| true), &mut found)?;
+    release::report_unused(&case, &mut found);
+
+    let findings = found.findings(counted.grid.size());
+    let waivers = found.waivers().to_vec();
+    let hashes = Hashes::new(&benchmark, &counted.grid);
+    let disclosures = disclosures::all(&case, &findings, &waivers);
+    let limitations = disclosures::limitations(&case, &findings);
+    Ok(Report { benchmark, counted, figures, claims, findings, waivers, hashes, disclosures, limitations, clearance })
+}

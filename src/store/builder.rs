@@ -1,0 +1,135 @@
+//! Gathers values into Arrow arrays.
+
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder, StringDictionaryBuilder,
+    TimestampMicrosecondBuilder,
+};
+use arrow::datatypes::Int32Type;
+
+use super::column::Column;
+use super::encode::{RowGroup, encode};
+use super::table::{Kind, Table, UTC};
+use crate::domain::Value;
+use crate::error::Result;
+
+/// The rows of one table, until they become a row group.
+pub struct TableBuilder {
+    table: Table,
+    columns: Vec<ColumnBuilder>,
+    rows: usize,
+    bytes: usize,
+}
+
+impl TableBuilder {
+    pub fn new(table: Table) -> Self {
+        let columns = table.columns().iter().map(|&(_, kind)| ColumnBuilder::new(kind, 0)).collect();
+        Self { table, columns, rows: 0, bytes: 0 }
+    }
+
+    /// One value for each of the table's columns, in order.
+    pub fn push(&mut self, row: &[Value<'_>]) {
+        debug_assert_eq!(row.len(), self.columns.len(), "a row of {}", self.table.name());
+        row.iter().enumerate().for_each(|(column, value)| self.put(column, *value));
+        self.end_row();
+    }
+
+    /// Fills one column of the row being built, at most once. The others stay null.
+    #[inline]
+    pub(super) fn put(&mut self, column: usize, value: Value<'_>) {
+        if value != Value::Null {
+            self.bytes += value.text().map_or(0, str::len);
+            self.columns[column].set(self.rows, value);
+        }
+    }
+
+    pub(super) fn end_row(&mut self) {
+        self.rows += 1;
+        self.bytes += 8 * self.columns.len();
+    }
+
+    /// Roughly what the rows take before they are compressed.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn finish(self) -> Result<RowGroup> {
+        encode(self.table, self.columns.into_iter().map(|column| column.finish(self.rows)).collect())
+    }
+}
+
+pub(super) enum ColumnBuilder {
+    Label(StringDictionaryBuilder<Int32Type>),
+    Text(StringBuilder),
+    Int(Int64Builder),
+    Float(Float64Builder),
+    Flag(BooleanBuilder),
+    Time(TimestampMicrosecondBuilder),
+}
+
+/// Does the same to a builder of any kind.
+macro_rules! with_builder {
+    ($column:expr, $builder:ident => $action:expr) => {
+        match $column {
+            ColumnBuilder::Label($builder) => $action,
+            ColumnBuilder::Text($builder) => $action,
+            ColumnBuilder::Int($builder) => $action,
+            ColumnBuilder::Float($builder) => $action,
+            ColumnBuilder::Flag($builder) => $action,
+            ColumnBuilder::Time($builder) => $action,
+        }
+    };
+}
+
+impl ColumnBuilder {
+    pub fn new(kind: Kind, rows: usize) -> Self {
+        match kind {
+            Kind::Label => Self::Label(StringDictionaryBuilder::with_capacity(rows, 0, 0)),
+            Kind::Text => Self::Text(StringBuilder::with_capacity(rows, 0)),
+            Kind::Int | Kind::Serial => Self::Int(Int64Builder::with_capacity(rows)),
+            Kind::Float => Self::Float(Float64Builder::with_capacity(rows)),
+            Kind::Flag => Self::Flag(BooleanBuilder::with_capacity(rows)),
+            Kind::Time => Self::Time(TimestampMicrosecondBuilder::with_capacity(rows).with_timezone(UTC)),
+        }
+    }
+
+    /// Rows must rise. Those that are passed over are null.
+    #[inline]
+    fn set(&mut self, row: usize, value: Value<'_>) {
+        self.pad(row);
+        match (self, value) {
+            (_, Value::Null) => {}
+            (Self::Label(labels), Value::Text(text)) => labels.append_value(text),
+            (Self::Label(labels), Value::Float(number)) => labels.append_value(number.to_string()),
+            (Self::Text(texts), Value::Text(text)) => texts.append_value(text),
+            (Self::Int(numbers), Value::Int(number)) => numbers.append_value(number),
+            (Self::Float(numbers), Value::Float(number)) => numbers.append_value(number),
+            (Self::Flag(flags), Value::Flag(flag)) => flags.append_value(flag),
+            (Self::Time(times), Value::Time(micros)) => times.append_value(micros),
+            _ => unreachable!("{value:?} does not fit its column"),
+        }
+    }
+
+    /// Copies `values` into these rows.
+    pub fn extend(&mut self, rows: std::ops::Range<usize>, values: &Column) {
+        self.pad(rows.start);
+        match (self, values) {
+            (Self::Int(ours), Column::Int(theirs)) => ours.append_array(theirs),
+            (Self::Float(ours), Column::Float(theirs)) => ours.append_array(theirs),
+            (ours, theirs) => rows.enumerate().for_each(|(from, to)| ours.set(to, theirs.get(from))),
+        }
+    }
+
+    #[inline]
+    fn pad(&mut self, rows: usize) {
+        with_builder!(self, builder => if builder.len() < rows {
+            builder.append_nulls(rows - builder.len());
+        });
+    }
+
+    pub fn finish(mut self, rows: usize) -> ArrayRef {
+        self.pad(rows);
+        with_builder!(&mut self, builder => Arc::new(builder.finish()))
+    }
+}
