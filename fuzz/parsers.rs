@@ -5,18 +5,22 @@
 #![no_main]
 #![allow(dead_code, unused_imports)]
 
+#[path = "../src/container/mod.rs"]
+mod container;
 #[path = "../src/error.rs"]
 mod error;
-#[path = "../src/format/mod.rs"]
-mod format;
+#[path = "../src/json/mod.rs"]
+mod json;
 #[path = "../src/limits.rs"]
 mod limits;
-#[path = "../src/pipeline/publish/markers.rs"]
+#[path = "../src/publish/markers.rs"]
 mod markers;
-#[path = "../src/source/pattern.rs"]
+#[path = "../src/input/pattern.rs"]
 mod pattern;
-#[path = "../src/source/record/reply.rs"]
+#[path = "../src/input/mapping/record/reply.rs"]
 mod reply;
+#[path = "../src/secret/mod.rs"]
+mod secret;
 #[path = "../src/text/mod.rs"]
 mod text;
 
@@ -31,17 +35,19 @@ mod config {
     }
 }
 
-use format::scalar::{self, Decimal};
-use format::{Input, Json, Stream, Syntax};
+use container::{Container, Decoded, Syntax};
+use json::Json;
+use json::scalar::{self, Decimal};
 
 /// Each record's line and value, up to the first failure.
 fn records(bytes: &[u8], syntax: Syntax, chunk_bytes: usize) -> Vec<(u64, Option<String>)> {
-    let Ok(input) = Input::new(Box::new(std::io::Cursor::new(bytes.to_vec())), bytes.len() as u64) else {
+    let Ok(input) = Decoded::new(Box::new(std::io::Cursor::new(bytes.to_vec())), bytes.len() as u64) else {
         return Vec::new();
     };
-    let (mut stream, mut all) = (Stream::new(input, syntax), Vec::new());
-    while let Ok(Some(chunk)) = stream.next(chunk_bytes) {
-        all.extend(chunk.items().map(|item| (item.line, item.value.ok().map(|json| json.to_text()))));
+    let (mut container, mut all) = (Container::new(input, Some(syntax)), Vec::new());
+    container.chunk_bytes = chunk_bytes;
+    for chunk in container.map_while(Result::ok) {
+        all.extend(chunk.parse().map(|record| (record.line, record.value.ok().map(|json| json.to_text()))));
     }
     all
 }
@@ -76,15 +82,15 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             assert!(captures.into_iter().flatten().all(|(_, value)| path.contains(value.as_str().unwrap())));
         }
         6 => {
-            let found: Vec<_> = text::secret::find(&text).map(|(_, range)| range).collect();
+            let found: Vec<_> = secret::find(&text).map(|(_, range)| range).collect();
             assert!(found.windows(2).all(|pair| pair[0].end <= pair[1].start));
-            assert_eq!(found.is_empty(), matches!(text::secret::mask(&text), std::borrow::Cow::Borrowed(_)));
+            assert_eq!(found.is_empty(), matches!(secret::mask(&text), std::borrow::Cow::Borrowed(_)));
         }
         _ => {
             // A plain number means the same in a file of any dialect, or is refused.
             let plain = scalar::number(&text, Decimal::Point, false);
             assert!(scalar::number(&text, Decimal::Unsure, false).is_ok_and(|n| !n.is_nan()) <= plain.is_ok());
-            let _ = format::time::parse(&Json::from(&*text));
+            let _ = json::time::parse(&Json::from(&*text));
         }
     }
 });

@@ -35,7 +35,7 @@ pub struct Packets {
 }
 
 /// The cells whose answers one packet shows, in order, and the slot.
-type Subject = (Vec<usize>, usize);
+type Showing = (Vec<usize>, usize);
 
 pub fn packets(report: &Report, records: &Records, options: Options) -> Result<Packets> {
     let grid = report.grid();
@@ -77,14 +77,17 @@ fn draw(seed: u64, about: &impl serde::Serialize) -> String {
     sha256(serde_json::to_string(&(seed, about)).unwrap_or_default().as_bytes())
 }
 
-fn single_runs(grid: &Grid, options: Options) -> impl Iterator<Item = Subject> {
+fn single_runs(grid: &Grid, options: Options) -> impl Iterator<Item = Showing> {
     let wanted: fn(Outcome) -> bool =
         if options.only_unjudged { |outcome| outcome == Outcome::Unjudged } else { Outcome::is_answer };
-    let cells = grid.cells.iter().enumerate().filter(|_| !grid.metrics.is_empty());
-    cells.flat_map(move |(index, cell)| cell.rows_where(wanted).map(move |(slot, _)| (vec![index], slot)))
+    let cells = if grid.metrics.is_empty() { &[][..] } else { &grid.cells };
+    cells
+        .iter()
+        .enumerate()
+        .flat_map(move |(index, cell)| cell.rows_where(wanted).map(move |(slot, _)| (vec![index], slot)))
 }
 
-fn pairs(report: &Report, options: Options) -> Vec<Subject> {
+fn pairs(report: &Report, options: Options) -> Vec<Showing> {
     let (grid, pairings) = (report.grid(), &report.counted.pairings);
     let both_orders = options.both_orders || report.benchmark.judge.both_orders;
     let sets: Vec<(usize, usize)> = match pairings.sets.is_empty() && grid.plan.tools.len() > 1 {

@@ -69,7 +69,8 @@ impl OutputFolder {
         for file in changed {
             fs::write(self.staging.join(&file.name), &file.bytes).doing("write", &self.path.join(&file.name))?;
         }
-        let tables = Table::ALL.iter().filter(|_| with_tables).map(|table| format!("{TABLES}/{}", table.file_name()));
+        let tables = if with_tables { Table::ALL } else { &[] };
+        let tables = tables.iter().map(|table| format!("{TABLES}/{}", table.file_name()));
         let new: Vec<String> = tables.chain(files.iter().map(|file| file.name.clone())).collect();
         self.refuse_to_overwrite(&new)?;
         let stale = outputs::possible_names()

@@ -96,7 +96,7 @@ fn read(
         groups.into_iter().try_for_each(|group| writers.append(group))
     };
     pool::in_order(stack_bytes, batches, run, &mut keep)?;
-    // These hold no records, so their number is of no account.
+    // What the readers say last holds no records, so this batch needs no number of its own.
     let mut last = Batch::new(0);
     readers.iter().for_each(|reader| reader.finish(&mut last));
     keep(last.finish()?)?;

@@ -11,4 +11,4 @@ pub use discover::{built_folder, jobs, slugs};
 pub use folder::{OutputFolder, is_signed, open_tables, refuse_if_interrupted};
 pub use ingest::{Ingested, Progress, assess, ingest};
 pub use job::Job;
-pub use outputs::{OutputFile, outputs, possible_names};
+pub use outputs::{OutputFile, Stability, outputs, possible_names};

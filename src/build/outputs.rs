@@ -15,17 +15,31 @@ pub struct OutputFile {
     /// Relative to the output folder. Never made from a name in the records.
     pub name: String,
     pub bytes: Vec<u8>,
+    pub stability: Stability,
+}
+
+/// How far another release may write a file differently.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stability {
+    /// It keeps its bytes.
+    Fixed,
+    /// JSON, to which keys may be added.
+    Data,
+    /// Its wording and layout may change, but not its figures.
+    Drawing,
+    /// An image, which is not compared.
+    Pixels,
 }
 
 impl OutputFile {
-    pub fn new(name: &str, content: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.to_owned(), bytes: content.into() }
+    pub fn new(name: &str, stability: Stability, content: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.to_owned(), bytes: content.into(), stability }
     }
 }
 
 /// Every name that any build may write, apart from the tables.
 pub fn possible_names() -> Vec<String> {
-    let charts = chart::NAMES.iter().flat_map(|name| ["svg", "png"].map(|kind| chart::path(name, kind)));
+    let charts = chart::names().flat_map(|name| ["svg", "png"].map(|kind| chart::path(name, kind)));
     TEXTS.map(String::from).into_iter().chain(charts).collect()
 }
 
@@ -45,17 +59,21 @@ pub fn outputs(report: &Report, records: &Records) -> Result<Vec<OutputFile>> {
     );
     let (charts, full, page) = pictured?;
     let mut files = vec![
-        OutputFile::new("summary.md", summary),
-        OutputFile::new("summary.json", json),
-        OutputFile::new("report.md", full),
-        OutputFile::new("report.html", page),
+        OutputFile::new("summary.md", Stability::Fixed, summary),
+        OutputFile::new("summary.json", Stability::Data, json),
+        OutputFile::new("report.md", Stability::Drawing, full),
+        OutputFile::new("report.html", Stability::Drawing, page),
     ];
     for chart in charts {
-        files.extend(chart.png.map(|png| OutputFile::new(&chart::path(chart.name, "png"), png)));
-        files.push(OutputFile::new(&chart::path(chart.name, "svg"), chart.svg));
+        files.extend(chart.png.map(|png| OutputFile::new(&chart::path(chart.name, "png"), Stability::Pixels, png)));
+        files.push(OutputFile::new(&chart::path(chart.name, "svg"), Stability::Drawing, chart.svg));
     }
     if let Some(text) = report.benchmark.methodology.as_ref().and_then(|methodology| methodology.copy.as_ref()) {
-        files.push(OutputFile::new(METHODOLOGY, format!("<!-- {SIGNATURE}: a copy. -->\n\n{}", secret::mask(text))));
+        files.push(OutputFile::new(
+            METHODOLOGY,
+            Stability::Fixed,
+            format!("<!-- {SIGNATURE}: a copy. -->\n\n{}", secret::mask(text)),
+        ));
     }
     Ok(files)
 }

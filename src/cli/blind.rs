@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use super::{Console, Exit, for_each_benchmark};
+use super::benchmarks::for_each_benchmark;
+use super::console::Console;
+use super::exit::Exit;
 use crate::blind::{self, Options};
 use crate::build::{self, Ingested};
 use crate::config::Config;

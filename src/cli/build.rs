@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use super::{Console, Exit, report};
+use super::console::Console;
+use super::exit::Exit;
+use super::report;
 use crate::build::{self, Ingested, Job};
 use crate::config::Config;
 use crate::error::Result;
@@ -29,7 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
-    let jobs = super::benchmarks(args.path.as_deref(), args.out.as_deref(), console)?;
+    let jobs = super::benchmarks::benchmarks(args.path.as_deref(), args.out.as_deref(), console)?;
     let peers: Vec<&Config> = jobs.iter().flatten().map(|job| &job.config).collect();
     let mut worst = Exit::Yes;
     for (index, job) in jobs.iter().enumerate() {

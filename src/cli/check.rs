@@ -2,7 +2,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::config::Config;
 use crate::error::{IoContext, Result};
 use crate::publish;
@@ -31,7 +32,8 @@ enum Format {
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     // Programs get their format even when the config cannot be read.
-    let jobs = super::benchmarks(args.path.as_deref(), None, console).unwrap_or_else(|failure| vec![Err(failure)]);
+    let jobs =
+        super::benchmarks::benchmarks(args.path.as_deref(), None, console).unwrap_or_else(|failure| vec![Err(failure)]);
     let peers: Vec<&Config> = jobs.iter().flatten().map(|job| &job.config).collect();
     let of_github =
         |name: &str| std::env::var_os(name).filter(|path| args.format == Format::Github && !path.is_empty());

@@ -1,6 +1,8 @@
 use clap::CommandFactory;
 
-use super::{Cli, Console, Exit};
+use super::Cli;
+use super::console::Console;
+use super::exit::Exit;
 use crate::error::Result;
 
 /// Print a completion script for a shell

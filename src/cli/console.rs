@@ -5,7 +5,7 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Exit;
+use super::exit::Exit;
 use crate::build::{OutputFolder, Progress};
 use crate::error::{Fatal, Result};
 use crate::finding::Finding;

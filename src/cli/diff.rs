@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::build;
 use crate::error::{Fatal, Result};
 use crate::figures::diff::{self, Both, Build};

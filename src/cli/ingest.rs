@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use super::{Console, Exit, for_each_benchmark};
+use super::benchmarks::for_each_benchmark;
+use super::console::Console;
+use super::exit::Exit;
 use crate::build::{self, Ingested};
 use crate::error::Result;
 use crate::render::escape;

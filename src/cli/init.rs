@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::error::Result;
 use crate::init::{Written, init};
 use crate::render::{escape, terminal};

@@ -1,11 +1,13 @@
 //! One file a command: the only code that prints.
 
+mod benchmarks;
 mod blind;
 mod build;
 mod check;
 mod completions;
 mod console;
 mod diff;
+mod exit;
 mod ingest;
 mod init;
 mod query;
@@ -14,15 +16,12 @@ mod schema;
 mod validate;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::build::{Job, jobs};
-use crate::config::FILE_NAME;
-use crate::error::Result;
 use console::Console;
+use exit::Exit;
 
 /// Turns stored benchmark results into figures, charts and a README table, and refuses incomplete data.
 #[derive(Parser)]
@@ -53,20 +52,6 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// In rising order of trouble, so that the worst of several is their maximum.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Yes = 0,
-    No = 1,
-    CouldNotRun = 2,
-}
-
-impl Exit {
-    fn from_answer(yes: bool) -> Self {
-        if yes { Self::Yes } else { Self::No }
-    }
-}
-
 /// Runs the command line `args`, whose first item is the program's name.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let cli = match Cli::try_parse_from(args) {
@@ -91,34 +76,4 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::Completions(args) => completions::run(&args, &console),
     };
     ExitCode::from(console.conclude(outcome) as u8)
-}
-
-/// The benchmarks at `path`. Where `path` is results, says whether the current folder's config applies.
-fn benchmarks(path: Option<&Path>, out: Option<&Path>, console: &Console) -> Result<Vec<Result<Job>>> {
-    let jobs = jobs(path, out)?;
-    if let Some((job, path)) = jobs.iter().flatten().next().zip(path.map(Path::display)) {
-        if job.adopted {
-            console.note(&format!("Using {FILE_NAME}, which reads {path}, with all its sources."));
-        } else if job.config.file.is_none() && Path::new(FILE_NAME).is_file() {
-            console.note(&format!("Not using {FILE_NAME}, which does not read {path}."));
-        }
-    }
-    Ok(jobs)
-}
-
-/// Runs `command` on each benchmark at `path`, and gives the worst of their statuses.
-fn for_each_benchmark(
-    path: Option<&Path>,
-    out: Option<&Path>,
-    console: &Console,
-    mut command: impl FnMut(&Job) -> Result<Exit>,
-) -> Result<Exit> {
-    let mut worst = Exit::Yes;
-    for (index, job) in benchmarks(path, out, console)?.into_iter().enumerate() {
-        if index > 0 {
-            console.print("\n")?;
-        }
-        worst = worst.max(console.conclude(job.and_then(|job| command(&job))));
-    }
-    Ok(worst)
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::build;
 use crate::error::{Fatal, Result};
 use crate::query::{self, SAVED};
@@ -65,7 +66,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     if result.pools_models {
         console.warn("this query averages across models, which hides how each one did; add `model` to its GROUP BY");
     }
-    // The saved ones mind the gaps themselves.
+    // The saved queries handle gaps themselves.
     if result.skips_gaps && saved.is_none() {
         console
             .warn("some cells are incomplete, and AVG and SUM skip their gaps; `bench-report query todo` lists them");

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::build;
 use crate::error::Result;
 use crate::gate::Report;
@@ -20,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     let path = build::built_folder(args.dir.as_deref())?;
-    // Claiming the folder clears what an interrupted build left, so it is looked at first.
+    // Claiming the folder would remove the signs of an interrupted build, so look for them first.
     build::open_tables(&path)?;
     let folder = console.claim(&path)?;
     let (tables, benchmark) = build::open_tables(&path)?;

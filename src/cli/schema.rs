@@ -1,4 +1,5 @@
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::error::{Fatal, Result};
 use crate::json::schema::BUILT_IN;
 use crate::text::suggest;

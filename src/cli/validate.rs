@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Console, Exit};
+use super::console::Console;
+use super::exit::Exit;
 use crate::error::Result;
 use crate::finding::{Collector, Finding, PlanSize};
 use crate::input::Validator;

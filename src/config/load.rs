@@ -6,7 +6,7 @@ use toml::Spanned;
 
 use super::explain::{explain, misplaced_key};
 use super::forms::{Form, text};
-use super::plan::{self, Origin};
+use super::plan::{self, WrittenIn};
 use super::{Config, Publish, Source, written};
 use crate::container::read_text;
 use crate::domain::{Benchmark, Claim, Exclusion, Field, Methodology, Rule, WrittenClaim};
@@ -28,7 +28,7 @@ impl Config {
                 .at(path.display(), error.span().map(|span| line_at(content, span.start)))
         })?;
         let dir = path.with_file_name("");
-        let origin = Origin::new(path);
+        let origin = WrittenIn::new(path);
         let entries = Entries { path, content };
 
         let (plan, simulated) = plan::plan(file.plan, &origin)?;

@@ -9,7 +9,8 @@ mod written;
 
 use std::path::{Path, PathBuf};
 
-pub use source::{Competitor, Format, Source, Target};
+pub use source::{Source, Target};
+pub use written::{Format, Publish};
 
 use crate::domain::Benchmark;
 use crate::text::paths;
@@ -30,17 +31,6 @@ pub struct Config {
     pub benchmark: Benchmark,
     pub sources: Vec<Source>,
     pub publish: Publish,
-}
-
-#[derive(Debug, Clone, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Publish {
-    /// Files whose marked blocks are kept current.
-    pub files: Vec<PathBuf>,
-    /// Further files that are searched for comparisons.
-    pub guard: Vec<PathBuf>,
-    /// Whether a comparison outside a marked block is an error.
-    pub guard_blocks: bool,
 }
 
 impl Config {

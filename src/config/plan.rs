@@ -21,9 +21,9 @@ use crate::text::{loose, paths, suggest};
 
 /// The file that a value was written in.
 #[derive(Clone)]
-pub struct Origin(PathBuf, Rc<RefCell<Vec<PathBuf>>>);
+pub struct WrittenIn(PathBuf, Rc<RefCell<Vec<PathBuf>>>);
 
-impl Origin {
+impl WrittenIn {
     pub fn new(config: &Path) -> Self {
         Self(config.to_owned(), Rc::new(RefCell::new(vec![config.to_owned()])))
     }
@@ -44,8 +44,8 @@ impl Origin {
     }
 
     /// Reads a file that this one names. Prompts, and whatever a filter picks out, may come from a file of results.
-    fn open(&self, file: &Reshaped, for_prompts: bool) -> Result<(Json<'static>, Origin)> {
-        let origin = Origin(self.0.with_file_name("").join(&file.path), self.1.clone());
+    fn open(&self, file: &Reshaped, for_prompts: bool) -> Result<(Json<'static>, WrittenIn)> {
+        let origin = WrittenIn(self.0.with_file_name("").join(&file.path), self.1.clone());
         let name = paths::name_of(&origin.0).to_lowercase();
         let says_so = ["prompt", "question", "manifest", "rubric"].iter().any(|word| name.contains(word));
         if says_so || !(for_prompts || file.jq.is_some()) {
@@ -85,7 +85,7 @@ impl Origin {
 }
 
 /// The plan, and whether its file says that it is simulated.
-pub fn plan(written: Option<Form<Never, written::Plan>>, origin: &Origin) -> Result<(DraftPlan, bool)> {
+pub fn plan(written: Option<Form<Never, written::Plan>>, origin: &WrittenIn) -> Result<(DraftPlan, bool)> {
     let mut here = match written {
         None => written::Plan::default(),
         Some(Form::Table(plan)) => plan,
@@ -116,7 +116,7 @@ pub fn plan(written: Option<Form<Never, written::Plan>>, origin: &Origin) -> Res
     Ok((plan, simulated))
 }
 
-fn draft(written: written::Plan, origin: &Origin) -> Result<DraftPlan> {
+fn draft(written: written::Plan, origin: &WrittenIn) -> Result<DraftPlan> {
     let tool = |form: Form<Never, written::Tool>| match form {
         Form::Text(id) if !id.trim().is_empty() => Ok(Tool::new(&id)),
         Form::Table(tool) => Ok(Tool { id: tool.id.0, name: text(tool.name), version: text(tool.version) }),
@@ -176,7 +176,7 @@ fn draft(written: written::Plan, origin: &Origin) -> Result<DraftPlan> {
     Ok(plan)
 }
 
-fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &Origin) -> Result<Vec<Prompt>> {
+fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &WrittenIn) -> Result<Vec<Prompt>> {
     let (json, origin) = match form {
         Form::List(items) => {
             (Json::List(items.iter().map(|item| Json::from(item).into_owned()).collect()), origin.clone())
@@ -203,8 +203,8 @@ fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &Origin) -> Result<V
 }
 
 /// The metrics, and the rubric's instructions to a judge.
-pub fn rubric(form: Form<Metric, Reshaped>, origin: &Origin) -> Result<(Vec<Metric>, Option<String>)> {
-    let from_file = |file: Reshaped| -> Result<(Vec<Metric>, Option<String>, Origin)> {
+pub fn rubric(form: Form<Metric, Reshaped>, origin: &WrittenIn) -> Result<(Vec<Metric>, Option<String>)> {
+    let from_file = |file: Reshaped| -> Result<(Vec<Metric>, Option<String>, WrittenIn)> {
         let (json, origin) = origin.open(&file, false)?;
         let instructions = json.get("instructions").and_then(Json::as_str).map(String::from);
         Ok((origin.typed(json.get("metrics").unwrap_or(&json))?, instructions, origin))

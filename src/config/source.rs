@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Deserialize;
-
 use super::explain::misplaced;
-use super::written;
+use super::written::{self, CompetitorNames, Format};
 use crate::domain::{Field, Retries};
 use crate::error::{Fatal, Result};
 use crate::json::Json;
@@ -15,44 +13,6 @@ use crate::json::jq::Jq;
 use crate::json::scalar::Decimal;
 use crate::json::schema::Schema;
 use crate::text::suggest;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Format {
-    #[default]
-    Auto,
-    Json,
-    Jsonl,
-    Csv,
-    DocsMcp,
-    Inspect,
-    Promptfoo,
-    LmEval,
-}
-
-impl Format {
-    /// As a config writes it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Json => "json",
-            Self::Jsonl => "jsonl",
-            Self::Csv => "csv",
-            Self::DocsMcp => "docs-mcp",
-            Self::Inspect => "inspect",
-            Self::Promptfoo => "promptfoo",
-            Self::LmEval => "lm-eval",
-        }
-    }
-}
-
-/// What a docs-mcp competitor is, when its manifest does not say or says it wrongly.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Competitor {
-    pub tool: Option<String>,
-    pub model: Option<String>,
-}
 
 /// One of our fields, or one metric of `scores` or `preferences`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -102,7 +62,7 @@ pub struct Source {
     /// The key that `blind` wrote.
     pub key: Option<PathBuf>,
     pub model_matrix: Option<PathBuf>,
-    pub competitors: BTreeMap<String, Competitor>,
+    pub competitors: BTreeMap<String, CompetitorNames>,
     /// Which of a harness's tasks to read, when it holds several.
     pub task: Option<String>,
 }

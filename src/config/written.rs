@@ -8,7 +8,6 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::forms::{Form, Id, Never};
-use super::{Competitor, Format, Publish};
 use crate::domain::{JudgeSettings, Metric, ReportSettings, Retries, Rule, WrittenClaim};
 use crate::json::scalar::Decimal;
 use crate::stats::Confidence;
@@ -130,7 +129,7 @@ pub struct Source {
     pub key: Option<String>,
     pub model_matrix: Option<String>,
     #[serde(default)]
-    pub competitors: BTreeMap<String, Competitor>,
+    pub competitors: BTreeMap<String, CompetitorNames>,
     pub task: Option<String>,
 }
 
@@ -157,4 +156,53 @@ pub struct Waiver {
     pub repeat: Option<u32>,
     pub path: Option<Id>,
     pub reason: Id,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    #[default]
+    Auto,
+    Json,
+    Jsonl,
+    Csv,
+    DocsMcp,
+    Inspect,
+    Promptfoo,
+    LmEval,
+}
+
+impl Format {
+    /// As a config writes it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Json => "json",
+            Self::Jsonl => "jsonl",
+            Self::Csv => "csv",
+            Self::DocsMcp => "docs-mcp",
+            Self::Inspect => "inspect",
+            Self::Promptfoo => "promptfoo",
+            Self::LmEval => "lm-eval",
+        }
+    }
+}
+
+/// What a docs-mcp competitor is, when its manifest does not say or says it wrongly.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompetitorNames {
+    pub tool: Option<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Publish {
+    /// Files whose marked blocks are kept current.
+    pub files: Vec<PathBuf>,
+    /// Further files that are searched for comparisons.
+    pub guard: Vec<PathBuf>,
+    /// Whether a comparison outside a marked block is an error.
+    pub guard_blocks: bool,
 }

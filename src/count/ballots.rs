@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::grid::CellRuns;
 use super::judges::judge_of;
 use super::locate::{Context, Locator, Spot};
-use super::observation::{Form, Gap, Observation, Offer, Origin, Said, Scorer, copies, resolve};
+use super::observation::{Delivery, Gap, Observation, Offer, Origin, Said, Scorer, copies, resolve};
 use super::pairs::{Ballots, PairSet};
 use super::shown::{Current, stale_notice};
 use crate::domain::{Outcome, Preference};
@@ -24,7 +24,7 @@ pub struct Reading<'a> {
 
 /// What one vote is about.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Subject<'a> {
+struct Motion<'a> {
     judge: &'a str,
     set: usize,
     slot: usize,
@@ -47,7 +47,7 @@ impl<'a> Reading<'a> {
         let mut stale = BTreeMap::new();
         let mut ballots: BTreeMap<String, Ballots> = BTreeMap::new();
         let mut clashes: BTreeMap<i64, Clash> = BTreeMap::new();
-        for (Subject { judge, set, slot, order, metric }, offers) in self.gather(sides, &mut stale, found) {
+        for (Motion { judge, set, slot, order, metric }, offers) in self.gather(sides, &mut stale, found) {
             let resolved = resolve(Outcome::Ok, &offers);
             if self.judge == Some(judge) {
                 let conflict = resolved.err().map(|conflict| (conflict.second.1, conflict.first.1, true));
@@ -87,7 +87,7 @@ impl<'a> Reading<'a> {
         [first, second]: &[Locator<'_>; 2],
         stale: &mut BTreeMap<(usize, usize), usize>,
         found: &mut Collector,
-    ) -> BTreeMap<Subject<'a>, Vec<Offer<Preference>>> {
+    ) -> BTreeMap<Motion<'a>, Vec<Offer<Preference>>> {
         let (verdicts, keys) = (&self.context.records.verdicts, &self.context.records.verdicts.keys);
         let orders = self
             .sets
@@ -97,7 +97,7 @@ impl<'a> Reading<'a> {
         let orders: foldhash::HashMap<(usize, usize), (usize, usize)> = orders.collect();
         let index = |name: &&str| self.metrics.iter().position(|known| loose(known) == loose(name));
         let indices: Vec<Option<usize>> = verdicts.metric.names().iter().map(index).collect();
-        let mut all: BTreeMap<Subject<'a>, Vec<Offer<Preference>>> = BTreeMap::new();
+        let mut all: BTreeMap<Motion<'a>, Vec<Offer<Preference>>> = BTreeMap::new();
         for rows in keys.records() {
             let (row, judge) = (rows.start, judge_of(keys, rows.start));
             let (a, b, slot) = match (first.spot(row), second.spot(row)) {
@@ -130,7 +130,7 @@ impl<'a> Reading<'a> {
                 continue;
             }
             for (metric, offer) in self.offers(rows, order, &indices) {
-                all.entry(Subject { judge, set, slot, order, metric }).or_default().push(offer);
+                all.entry(Motion { judge, set, slot, order, metric }).or_default().push(offer);
             }
         }
         all
@@ -145,16 +145,16 @@ impl<'a> Reading<'a> {
                 verdicts.metric.code(row).is_some_and(|code| indices[code] == Some(metric)) && preference(row).is_some()
             })
         };
-        let form = match records.replies.contains(&verdicts.keys.id(rows.start)) {
-            false => Form::Field,
-            true if (0..self.metrics.len()).all(given) => Form::WholeReply,
-            true => Form::PartialReply,
+        let delivery = match records.replies.contains(&verdicts.keys.id(rows.start)) {
+            false => Delivery::Field,
+            true if (0..self.metrics.len()).all(given) => Delivery::WholeReply,
+            true => Delivery::PartialReply,
         };
         let mut offers = Vec::new();
         for row in rows {
             let said = match preference(row) {
                 _ if !verdicts.keys.is_valid(row) => Said::Unsound,
-                Some(preference) => Said::Value(if order == 0 { preference } else { preference.turned() }, form),
+                Some(preference) => Said::Value(if order == 0 { preference } else { preference.turned() }, delivery),
                 None => Said::Failed,
             };
             let offer = Offer { said, by: Origin::new(Scorer::Judge, row) };

@@ -78,7 +78,7 @@ pub struct Offer<T> {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Said<T> {
-    Value(T, Form),
+    Value(T, Delivery),
     /// The judge was to give this value, and failed to.
     Failed,
     /// The judge gave nothing that we count, but this value is not one of those that it gives.
@@ -89,7 +89,7 @@ pub enum Said<T> {
 
 /// How a value was given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum Delivery {
     Field,
     /// In a reply that has every value that the judge gives.
     WholeReply,
@@ -139,11 +139,11 @@ pub fn copies<T: Copy + PartialEq>(offers: &[Offer<T>]) -> impl Iterator<Item = 
 /// The values that count. A whole reply replaces a partial one, and a run's unnamed score does not stand in for a
 /// judge that failed.
 fn values<T: Copy + PartialEq>(offers: &[Offer<T>]) -> impl Iterator<Item = (T, Origin)> + Clone + '_ {
-    let has_whole = offers.iter().any(|offer| matches!(offer.said, Said::Value(_, Form::WholeReply)));
+    let has_whole = offers.iter().any(|offer| matches!(offer.said, Said::Value(_, Delivery::WholeReply)));
     let judged = |offer: &Offer<T>| offer.by.scorer == Scorer::Judge && matches!(offer.said, Said::Value(..));
     let judge_failed = offers.iter().any(|offer| offer.said == Said::Failed) && !offers.iter().any(judged);
     offers.iter().filter_map(move |offer| match offer.said {
-        Said::Value(_, Form::PartialReply) if has_whole => None,
+        Said::Value(_, Delivery::PartialReply) if has_whole => None,
         Said::Value(..) if judge_failed && offer.by.scorer == Scorer::Unnamed => None,
         Said::Value(value, _) => Some((value, offer.by)),
         Said::Failed | Said::Nothing | Said::Unsound => None,
@@ -155,7 +155,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::Form::{Field, PartialReply, WholeReply};
+    use super::Delivery::{Field, PartialReply, WholeReply};
     use super::Scorer::{Judge, NamedInRun, Unnamed};
     use super::*;
 
@@ -203,7 +203,7 @@ mod tests {
         let mut said = vec![(Judge, Said::Failed), (Judge, Said::Nothing), (Judge, Said::Unsound)];
         for value in 0..2 {
             said.extend([Unnamed, NamedInRun].map(|scorer| (scorer, Said::Value(value, Field))));
-            said.extend([Field, WholeReply, PartialReply].map(|form| (Judge, Said::Value(value, form))));
+            said.extend([Field, WholeReply, PartialReply].map(|delivery| (Judge, Said::Value(value, delivery))));
         }
         prop::collection::vec(prop::sample::select(said), 0..5).prop_map(|said| offers(&said))
     }

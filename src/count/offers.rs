@@ -7,7 +7,7 @@ use super::grid::CellRuns;
 use super::judges::judge_of;
 use super::locate::{Context, Locator, Spot};
 use super::metrics::metric_index;
-use super::observation::{Form, Offer, Origin, Said, Scorer};
+use super::observation::{Delivery, Offer, Origin, Said, Scorer};
 use super::shown::Current;
 use crate::domain::{Field, Metric};
 use crate::finding::{Code, Collector, Notice};
@@ -139,12 +139,12 @@ impl<'r> Offers<'r> {
 
     /// Fills `offers` with all that a run's `own` scores and its `judgments` say about one metric.
     pub fn about(&self, metric: usize, own: &[Given], judgments: &[&Judgment<'_>], offers: &mut Vec<Offer<f64>>) {
-        let offer = |given: &Given, form: Form| Offer {
-            said: if self.objection(given).is_some() { Said::Unsound } else { Said::Value(given.score, form) },
+        let offer = |given: &Given, delivery: Delivery| Offer {
+            said: if self.objection(given).is_some() { Said::Unsound } else { Said::Value(given.score, delivery) },
             by: given.by,
         };
         offers.clear();
-        offers.extend(own.iter().filter(|given| given.metric == metric).map(|given| offer(given, Form::Field)));
+        offers.extend(own.iter().filter(|given| given.metric == metric).map(|given| offer(given, Delivery::Field)));
         for judgment in judgments {
             let (gives, by) = (&self.gives[judgment.judge], Origin::new(Scorer::Judge, judgment.row));
             if !judgment.valid {
@@ -160,12 +160,12 @@ impl<'r> Offers<'r> {
             }
             for given in judgment.scores.iter().filter(|given| given.metric == metric) {
                 let has = |metric: usize| judgment.scores.iter().any(|given| given.metric == metric);
-                let form = match judgment.is_reply {
-                    false => Form::Field,
-                    true if (0..gives.len()).all(|metric| has(metric) || !gives[metric]) => Form::WholeReply,
-                    true => Form::PartialReply,
+                let delivery = match judgment.is_reply {
+                    false => Delivery::Field,
+                    true if (0..gives.len()).all(|metric| has(metric) || !gives[metric]) => Delivery::WholeReply,
+                    true => Delivery::PartialReply,
                 };
-                offers.push(offer(given, form));
+                offers.push(offer(given, delivery));
             }
         }
     }

@@ -214,6 +214,11 @@ impl Plan {
         prompt * repeats..(prompt + 1) * repeats
     }
 
+    /// The baseline, if there is another tool to compare with it.
+    pub fn compared_baseline(&self) -> Option<usize> {
+        if self.tools.len() > 1 { self.baseline } else { None }
+    }
+
     /// Each tool with the baseline, or else every pair.
     pub fn compared_tools(&self) -> Vec<(usize, usize)> {
         match self.baseline {

@@ -40,7 +40,7 @@ pub enum Reported {
     Statuses,
 }
 
-/// By model and source: a status on one run vouches for the others, but never for another model's.
+/// If one run has a status, the other runs of its source and model are trusted to have recorded their failures too.
 pub struct Vouched<'r> {
     runs: &'r Runs,
     sources: usize,

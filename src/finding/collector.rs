@@ -46,7 +46,9 @@ impl Part {
         if self.count == 1 {
             self.detail.clone_from(&notice.detail);
         }
-        if let Some(path) = notice.path.as_deref().filter(|_| self.places.len() < PLACES) {
+        if self.places.len() < PLACES
+            && let Some(path) = notice.path.as_deref()
+        {
             self.places.push(Place { path: path.to_owned(), line: notice.line });
         }
     }

@@ -68,7 +68,9 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
 
 fn position(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
     let Some(position) = &figures.position else { return };
-    if let Some(side) = position.leans.filter(|_| position.p.is_some_and(|p| p < ALPHA)) {
+    if position.p.is_some_and(|p| p < ALPHA)
+        && let Some(side) = position.leans
+    {
         doubt(
             Code::PositionBias,
             format!("favours position {side} (it chose A {} times and B {} times)", position.chose_a, position.chose_b),
@@ -121,7 +123,7 @@ fn is_under_test(case: &Case<'_>, judge: &JudgeFigures) -> bool {
     // `vendor/model` and `model` are one model.
     let plain = |name: &str| loose(name.rsplit('/').next().unwrap_or(name));
     let is_model_name = |version: &&String| version.chars().filter(char::is_ascii_alphabetic).count() > 1;
-    let declared = case.benchmark.judge.model.iter().filter(|_| judge.counts);
+    let declared = if judge.counts { case.benchmark.judge.model.as_ref() } else { None };
     let names: Vec<String> = [&judge.judge]
         .into_iter()
         .chain(declared)

@@ -61,7 +61,7 @@ fn about_evidence(rule: &Rule) -> bool {
     !rule.evidence_fields.is_empty() || rule.max_items.is_some() || rule.unique_items || rule.call_per_item.is_some()
 }
 
-/// A deterministic model may well answer alike, so only a copy that shares its times is one.
+/// A deterministic model may well give the same answer twice, so a repeat is a copy only if its times match too.
 fn copied_repeats(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     let (grid, runs) = (case.grid, &case.records.runs);
     let rules: Vec<&Rule> = case.benchmark.rules.iter().filter(|rule| rule.independent_repeats).collect();

@@ -6,7 +6,7 @@ use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::secret;
 use crate::text::list;
 
-/// These say nothing against the data, so without `[publish]` they leave the table standing.
+/// Whether a finding is only about publishing. Without `[publish]`, such a finding does not withhold the table.
 pub fn concerns(code: Code) -> bool {
     matches!(code, Code::PlanInferred | Code::MissingMethodology | Code::MissingVersion)
 }

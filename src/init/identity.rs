@@ -76,10 +76,10 @@ pub fn guess(sample: &Sample, rows: &[usize], layout: &Layout, mapping: &mut Map
     // What one launch of the harness wrote, as far as that can be told.
     let launch: Vec<&Column> = [Some(&files), repeat].into_iter().flatten().collect();
     let launches = distinct(&launch, rows);
-    for column in sample.columns.iter().filter(|_| prompt.is_some()) {
+    for column in &sample.columns {
         let values = distinct(&[column], rows);
         let is_repeat = repeat.is_some_and(|repeat| std::ptr::eq(repeat, column));
-        if is_repeat || !(2..=SETTING_VALUES).contains(&values) || is_outcome(sample, column) {
+        if prompt.is_none() || is_repeat || !(2..=SETTING_VALUES).contains(&values) || is_outcome(sample, column) {
             continue;
         }
         let is_setting = values < launches && distinct(&[&launch[..], &[column]].concat(), rows) == launches;
@@ -124,7 +124,10 @@ pub fn guess(sample: &Sample, rows: &[usize], layout: &Layout, mapping: &mut Map
     }
 
     let mut captures = vec![None; levels.len()];
-    for (depth, level) in levels.iter().enumerate().rev().filter(|_| prompt.is_some()) {
+    for (depth, level) in levels.iter().enumerate().rev() {
+        if prompt.is_none() {
+            break;
+        }
         let free = |field: Field| !captures.contains(&Some(field));
         let numbered = is_numbered(level);
         let (lacks_tool, lacks_model) = (parts.is_empty() && free(Field::Tool), model.is_none() && free(Field::Model));

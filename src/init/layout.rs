@@ -81,7 +81,7 @@ impl Layout {
     /// The sources' paths. `captures` goes with `levels`.
     pub fn paths(&self, captures: &[Option<Field>]) -> Vec<String> {
         let captured = captures.iter().any(Option::is_some);
-        if let Some(folder) = self.folder.as_ref().filter(|_| !captured) {
+        if !captured && let Some(folder) = self.folder.as_ref() {
             return vec![folder.clone()];
         } else if !captured && (!self.grows || (self.mixed && self.files.len() <= LISTED_FILES)) {
             return self.files.iter().map(|way| [&self.base[..], way].concat().join("/")).collect();
@@ -90,7 +90,9 @@ impl Layout {
         }
         let literal = |c: char| if "*?[{".contains(c) { format!("[{c}]") } else { c.to_string() };
         let mut parts: Vec<String> = self.base.iter().map(|part| part.chars().map(literal).collect()).collect();
-        parts.extend(self.files.iter().any(|way| way.len() > self.depth()).then(|| "**".to_owned()));
+        if self.files.iter().any(|way| way.len() > self.depth()) {
+            parts.push("**".to_owned());
+        }
         parts.extend(
             captures.iter().rev().map(|field| field.map_or("*".to_owned(), |field| format!("{{{}}}", field.name()))),
         );

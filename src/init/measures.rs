@@ -41,7 +41,9 @@ pub fn guess(sample: &Sample, judged: bool, mapping: &mut Mapping) {
     let foreign = kind.filter(|column| !judged && column.values.iter().any(|value| loose(value) != "run"));
     let category = candidates(sample, Field::Category).first().copied();
     category.or(foreign).iter().for_each(|column| mapping.take(Field::Category, column));
-    mapping.jq.extend(foreign.filter(|_| category.is_some()).map(|column| format!("del({})", column.jq())));
+    if let (Some(column), Some(_)) = (foreign, category) {
+        mapping.jq.push(format!("del({})", column.jq()));
+    }
 }
 
 fn numeric(sample: &Sample, field: Field) -> Option<&Column> {
@@ -108,7 +110,9 @@ fn score<'t>(sample: &'t Sample, judged: bool, mapping: &mut Mapping) -> Option<
         };
         let words: Vec<String> = chosen.values.iter().map(word).collect();
         mapping.jq.push(format!(".score = ({{{}}}[{} // \"\"])", words.join(", "), chosen.jq()));
-        mapping.jq.extend(is_own(Field::Status, chosen).then(|| format!("del({})", chosen.jq())));
+        if is_own(Field::Status, chosen) {
+            mapping.jq.push(format!("del({})", chosen.jq()));
+        }
         mapping.guess(Field::Score, &[chosen], quoted(chosen));
     } else {
         mapping.take(Field::Score, chosen);

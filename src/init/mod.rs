@@ -27,9 +27,8 @@ use crate::text::{count, list, loose, paths};
 use frozen::Frozen;
 use layout::Layout;
 use mapping::Mapping;
+use prompts::PROMPTS_FILE;
 use sample::{Sample, jq_key};
-
-const PROMPTS_FILE: &str = "bench-report.prompts.json";
 
 /// A config that was written.
 pub struct Written {

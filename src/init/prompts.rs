@@ -8,6 +8,8 @@ use crate::secret::{self, excerpt};
 use crate::store::{Table, Tables};
 use crate::text::list;
 
+pub const PROMPTS_FILE: &str = "bench-report.prompts.json";
+
 /// Gives each prompt the text that its runs agree on. Returns a doubt about those that get none.
 pub fn add_texts(prompts: &mut [Prompt], tables: &Tables) -> Result<Option<String>> {
     if !tables.has_values(Table::Outputs, "prompt_text")? {

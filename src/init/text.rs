@@ -1,9 +1,8 @@
 //! The config, as text.
 
-use super::PROMPTS_FILE;
 use super::frozen::Frozen;
 use super::mapping::Mapping;
-use super::prompts::is_bare;
+use super::prompts::{PROMPTS_FILE, is_bare};
 use crate::domain::Prompt;
 use crate::secret;
 
@@ -43,7 +42,9 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
     }
     for (name, min, max) in &mapping.scales {
         lines.push(format!("\n[[metrics]]\nname = {}\nmin = {min:?}\nmax = {max:?}", string(name)));
-        lines.extend(mapping.maybe_lower.contains(name).then(|| "# better = \"lower\"".to_owned()));
+        if mapping.maybe_lower.contains(name) {
+            lines.push("# better = \"lower\"".to_owned());
+        }
     }
     for path in &mapping.paths {
         lines.push(format!("\n[[sources]]\npath = {}", string(path)));

@@ -1,6 +1,6 @@
 //! JSON, JSON Lines and CSV files, streamed in chunks.
 
-use super::mapping::{Mapper, Origin};
+use super::mapping::{Mapper, Provenance};
 use super::{FileInfo, Found, Reader, Sink, Work};
 use crate::config::Format;
 use crate::container::{self, Chunk, Container, Syntax};
@@ -57,10 +57,10 @@ impl<'c> PlainFiles<'c> {
                 let cause = "the text is not UTF-8, and was read as Windows-1252";
                 sink.notice(Notice::new(Code::EncodingGuessed, cause).at(&file.shown, Some(record.line)));
             }
-            let origin = Origin::at(file, &record);
+            let provenance = Provenance::at(file, &record);
             match &record.value {
-                Ok(raw) => self.mapper.feed(raw, &origin, sink),
-                Err((error, text)) => self.mapper.reject(text, error, &origin, sink),
+                Ok(raw) => self.mapper.feed(raw, &provenance, sink),
+                Err((error, text)) => self.mapper.reject(text, error, &provenance, sink),
             }
         }
     }

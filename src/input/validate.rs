@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::mapping::{Mapper, Origin};
+use super::mapping::{Mapper, Provenance};
 use super::{FileInfo, Found, Location, Sink};
 use crate::config::{Config, Format};
 use crate::container;
@@ -20,8 +20,11 @@ pub struct Validator {
 
 impl Validator {
     pub fn new(chosen: Option<Schema>) -> Self {
-        let wanted = BUILT_IN.iter().filter(|_| chosen.is_none());
-        Self { built_in: wanted.filter_map(|(name, _)| Some((*name, Schema::built_in(name)?))).collect(), chosen }
+        let wanted = if chosen.is_none() { &BUILT_IN[..] } else { &[] };
+        Self {
+            built_in: wanted.iter().filter_map(|(name, _)| Some((*name, Schema::built_in(name)?))).collect(),
+            chosen,
+        }
     }
 
     /// Returns how many records the file has.
@@ -43,10 +46,10 @@ impl Validator {
             };
             for record in chunk.parse() {
                 records += 1;
-                let (origin, mut sink) = (Origin::at(&file, &record), Notices { found, refused: false });
+                let (provenance, mut sink) = (Provenance::at(&file, &record), Notices { found, refused: false });
                 match &record.value {
-                    Ok(raw) => self.record(raw, &mapper, &origin, &mut sink),
-                    Err((error, text)) => mapper.reject(text, error, &origin, &mut sink),
+                    Ok(raw) => self.record(raw, &mapper, &provenance, &mut sink),
+                    Err((error, text)) => mapper.reject(text, error, &provenance, &mut sink),
                 }
             }
         }
@@ -56,7 +59,7 @@ impl Validator {
         Ok(records)
     }
 
-    fn record(&self, raw: &Json<'_>, mapper: &Mapper<'_>, origin: &Origin<'_>, sink: &mut Notices<'_>) {
+    fn record(&self, raw: &Json<'_>, mapper: &Mapper<'_>, provenance: &Provenance<'_>, sink: &mut Notices<'_>) {
         let has = |key: &str| raw.get(key).is_some();
         let name = match raw.get("type").and_then(Json::as_str) {
             Some(kind @ ("judgment" | "pairwise")) => kind,
@@ -69,14 +72,14 @@ impl Validator {
         };
         // Ingesting explains a fault better than a schema does, so it speaks first.
         if self.chosen.is_none() && matches!(name, "run" | "judgment" | "pairwise") && !has("packet_id") {
-            mapper.feed(raw, origin, sink);
+            mapper.feed(raw, provenance, sink);
         }
         let Some(schema) = self.chosen.as_ref().or(self.built_in.get(name)).filter(|_| !sink.refused) else { return };
-        let value = if origin.all_text { scalar::typed_row(raw) } else { raw.to_value() };
+        let value = if provenance.all_text { scalar::typed_row(raw) } else { raw.to_value() };
         for why in schema.violations(&value) {
             let notice = Notice::new(Code::InvalidRecord, format!("the schema is not met: {why}"))
                 .remedy("Correct it. `bench-report schema` prints the built-in schemas.");
-            sink.notice(notice.at(origin.path, Some(origin.line)));
+            sink.notice(notice.at(provenance.path, Some(provenance.line)));
         }
     }
 }

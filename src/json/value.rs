@@ -29,7 +29,7 @@ impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Result<Self, ReadError> {
         serde_json::from_str(text).or_else(|error| match repair::repair(text) {
             Some(mended) => match serde_json::from_str::<Json<'_>>(&mended) {
-                Ok(value) => Ok(repair::restore(value.into_owned())),
+                Ok(value) => Ok(restore(value.into_owned())),
                 Err(error) => Err(explain(&error)),
             },
             None => Err(explain(&error)),
@@ -167,6 +167,21 @@ impl<'a> Json<'a> {
             Self::Object(_) => "an object".to_owned(),
             other => other.to_text(),
         }
+    }
+}
+
+/// Turns the stand-ins of [`repair::repair`] back into numbers.
+fn restore(value: Json<'_>) -> Json<'_> {
+    match value {
+        Json::Text(text) => match text.strip_prefix(repair::MARK) {
+            Some("NaN") => Json::Float(f64::NAN),
+            Some("Infinity") => Json::Float(f64::INFINITY),
+            Some("-Infinity") => Json::Float(f64::NEG_INFINITY),
+            _ => Json::Text(text),
+        },
+        Json::List(items) => Json::List(items.into_iter().map(restore).collect()),
+        Json::Object(entries) => Json::Object(entries.into_iter().map(|(key, value)| (key, restore(value))).collect()),
+        other => other,
     }
 }
 
@@ -315,6 +330,15 @@ impl<'de> Visitor<'de> for AnyValue {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn pythons_numbers_and_half_pairs_are_read() {
+        let json = Json::parse(r#"[NaN, -Infinity, "NaN \ud83d \ud83d\ude00 \\ud83d", -1]"#).unwrap();
+        assert!(json.items()[0].as_f64().unwrap().is_nan());
+        assert_eq!(json.items()[1], Json::Float(f64::NEG_INFINITY));
+        assert_eq!(json.items()[2].as_str(), Some("NaN \u{fffd} 😀 \\ud83d"));
+        assert_eq!(json.items()[3], Json::Int(-1));
+    }
 
     #[test]
     fn paths_cross_lists_dotted_keys_and_spellings() {

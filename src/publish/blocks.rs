@@ -30,7 +30,7 @@ impl<'a> Writer<'a> {
         let config = &self.job.config;
         match &block.content {
             Content::Claim(id) => known("claim", id, config.benchmark.claims.iter().map(|claim| &*claim.id))?,
-            Content::Chart(name) => known("chart", name, chart::NAMES.into_iter())?,
+            Content::Chart(name) => known("chart", name, chart::names())?,
             _ => {}
         }
         let Some(report) = self.report else { return Ok(None) };
@@ -55,18 +55,13 @@ impl<'a> Writer<'a> {
                 let chart = charts.iter().find(|chart| chart.name == name).ok_or_else(|| {
                     Fatal::new(format!("the data gives no `{name}` chart"), "Show another chart, or remove the block.")
                 })?;
-                let path = paths::relative(&config.output.join(chart_file(name)), folder);
+                let path = paths::relative(&config.output.join(chart::path(name, "svg")), folder);
                 let image = markdown::fragment(&[Block::Image { alt: chart.alt.clone(), path }]);
                 return Ok(Some(format!("{image}\n<!-- plan {} -->\n", &report.hashes.plan[..16])));
             }
         };
         Ok(Some(markdown::fragment(&blocks)))
     }
-}
-
-/// Within the output folder.
-pub fn chart_file(name: &str) -> String {
-    format!("charts/{name}.svg")
 }
 
 fn known<'n>(what: &str, name: &str, names: impl Iterator<Item = &'n str> + Clone) -> Result<()> {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::file::Document;
 use super::markers::Marked;
-use super::same_file;
 use crate::config::Config;
 use crate::container::read_text;
 use crate::error::Fatal;
@@ -28,12 +27,12 @@ pub struct Owners<'a> {
 impl<'a> Owners<'a> {
     pub fn new(config: &Config, name: &'a str, peers: &[&Config], document: &'a Document) -> Self {
         let sharing = |other: &Config| {
-            let itself = other.file.as_ref().zip(config.file.as_ref()).is_some_and(|(a, b)| same_file(a, b));
-            let shares = other.publish.files.iter().any(|file| same_file(file, &document.path));
+            let itself = other.file.as_ref().zip(config.file.as_ref()).is_some_and(|(a, b)| paths::same_file(a, b));
+            let shares = other.publish.files.iter().any(|file| paths::same_file(file, &document.path));
             (shares && !itself).then(|| other.benchmark.name.clone())
         };
         let others = peers.iter().filter_map(|peer| sharing(peer)).collect();
-        let publishes = config.publish.files.iter().any(|file| same_file(file, &document.path));
+        let publishes = config.publish.files.iter().any(|file| paths::same_file(file, &document.path));
         let mut owners = Self { name, others, unsure: false, publishes, document };
         if !document.parsed.blocks.iter().all(|block| owners.keep(block)) {
             for other in nearby(&document.path, config) {
@@ -58,8 +57,9 @@ impl<'a> Owners<'a> {
         let (name, parsed) = (self.name, &self.document.parsed);
         let (ours, theirs): (Vec<&Marked>, Vec<&Marked>) =
             parsed.blocks.iter().partition(|block| block.name.as_deref().is_none_or(|named| named == name));
-        for block in ours.iter().filter(|_| !self.others.is_empty()) {
+        for block in &ours {
             let remedy = match &block.name {
+                _ if self.others.is_empty() => break,
                 None => format!("Say whose block it is, as in `name=\"{name}\"`."),
                 Some(named) if self.others.contains(named) => "Give each benchmark its own `name`.".to_owned(),
                 Some(_) => continue,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::{self, Document};
 use super::guard::{self, Vocabulary};
-use super::{PublishedFile, owners, same_file, shown};
+use super::owners;
 use crate::build::is_signed;
 use crate::config::Config;
 use crate::error::{Result, quietly};
@@ -22,7 +22,7 @@ pub fn all(
     config: &Config,
     report: Option<&Report>,
     peers: &[&Config],
-    published: &[PublishedFile],
+    published: &[&Document],
     found: &mut Collector,
 ) -> Result<()> {
     let mut guarded: Vec<Document> = Vec::new();
@@ -38,7 +38,7 @@ pub fn all(
     let vocabulary = vocabulary(config, report);
     let name = &report.map_or(&config.benchmark, |report| &report.benchmark).name;
     let severity = if config.publish.guard_blocks { Severity::Error } else { Severity::Warning };
-    for document in published.iter().map(|file| &file.document).chain(&guarded) {
+    for document in published.iter().copied().chain(&guarded) {
         let Document { path, text, parsed, .. } = document;
         // A block that nothing refreshes backs nothing.
         let owners = owners::Owners::new(config, name, peers, document);
@@ -53,7 +53,7 @@ pub fn all(
         for hit in hits.ok_or_else(|| file::unreadable(path))? {
             let cause = format!("\"{}\" {}, and no claim backs it", excerpt(&hit.text, 120), hit.what);
             let notice = Notice::new(Code::UnbackedComparison, cause).remedy(REMEDY).severity(severity);
-            found.add(notice.at(shown(config, path), Some(line(hit.at.start))));
+            found.add(notice.at(paths::relative(path, &config.dir), Some(line(hit.at.start))));
         }
     }
     Ok(())
@@ -68,7 +68,7 @@ fn expand(path: &Path, config: &Config, peers: &[&Config]) -> Vec<PathBuf> {
     let is_markdown = |file: &PathBuf| file.extension().is_some_and(|e| e == "md" || e == "mdx" || e == "markdown");
     let in_output = |file: &PathBuf| {
         let folder = file.with_file_name("");
-        peers.iter().chain([&config]).any(|peer| same_file(&peer.output, &folder))
+        peers.iter().chain([&config]).any(|peer| paths::same_file(&peer.output, &folder))
     };
     let is_report = |file: &PathBuf| in_output(file) && is_signed(file);
     walk.flatten().map(ignore::DirEntry::into_path).filter(|f| is_markdown(f) && f.is_file() && !is_report(f)).collect()

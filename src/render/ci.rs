@@ -76,6 +76,12 @@ impl Checked {
     }
 }
 
+impl From<Fatal> for Checked {
+    fn from(failure: Fatal) -> Self {
+        Self { failure: Some(failure), ..Self::default() }
+    }
+}
+
 impl Cited {
     fn snippet(&self) -> String {
         let line = |line: &QuotedLine| match line.sign {

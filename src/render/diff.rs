@@ -30,7 +30,9 @@ pub fn json(diff: &Diff) -> String {
 /// `grid` is the new build's.
 pub fn blocks(diff: &Diff, grid: &Grid) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(2, format!("{}: {}", diff.name, answer(diff)))];
-    blocks.extend(diff.simulated.then(|| Block::Banner(Text::strong("Simulated data."))));
+    if diff.simulated {
+        blocks.push(Block::Banner(Text::strong("Simulated data.")));
+    }
     for (side, _) in [("old", diff.publishable.old), ("new", diff.publishable.new)].into_iter().filter(|(_, ok)| !ok) {
         blocks.push(Block::Banner(format!("The {side} build is not publishable, so its figures are a draft.").into()));
     }

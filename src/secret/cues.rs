@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 #[derive(Clone, Copy)]
-pub enum Shape {
+pub enum Follows {
     /// A vendor's prefix, then at least this many random characters.
     Prefixed(usize),
     Aws,
@@ -19,10 +19,10 @@ pub enum Shape {
     Home,
 }
 
-use Shape::{Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
+use Follows::{Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
 
 #[rustfmt::skip]
-const CUES: &[(&str, Shape)] = &[
+const CUES: &[(&str, Follows)] = &[
     ("sk-", Prefixed(20)), ("sk_live_", Prefixed(16)), ("rk_live_", Prefixed(16)),
     ("ghp_", Prefixed(30)), ("gho_", Prefixed(30)), ("ghu_", Prefixed(30)), ("ghs_", Prefixed(30)),
     ("ghr_", Prefixed(30)), ("github_pat_", Prefixed(30)), ("glpat-", Prefixed(20)),
@@ -47,7 +47,7 @@ static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// The first cue that starts at `from` or later.
-pub fn next(text: &str, from: usize) -> Option<(Range<usize>, Shape)> {
+pub fn next(text: &str, from: usize) -> Option<(Range<usize>, Follows)> {
     let found = SEARCHER.find(Input::new(text).range(from..))?;
     Some((found.range(), CUES[found.pattern()].1))
 }

@@ -5,7 +5,7 @@ mod cues;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use cues::Shape::{self, Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
+use cues::Follows::{self, Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -36,9 +36,9 @@ pub fn find(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> + '_ {
     let (mut from, mut done) = (if text.len() < SHORTEST { text.len() } else { 0 }, 0);
     std::iter::from_fn(move || {
         loop {
-            let (cue, shape) = cues::next(text, from)?;
+            let (cue, follows) = cues::next(text, from)?;
             from = cue.start + 1;
-            if let Some((kind, range)) = examine(text, cue, shape) {
+            if let Some((kind, range)) = examine(text, cue, follows) {
                 let start = range.start.max(done);
                 (from, done) = (from.max(range.end), range.end);
                 return Some((kind, start..range.end));
@@ -93,13 +93,13 @@ fn names_a_secret(name: &str) -> bool {
     ENDINGS.iter().any(|ending| loose.ends_with(ending)) || name.ends_with("_TOKEN")
 }
 
-fn examine(text: &str, cue: Range<usize>, shape: Shape) -> Option<(Kind, Range<usize>)> {
+fn examine(text: &str, cue: Range<usize>, follows: Follows) -> Option<(Kind, Range<usize>)> {
     let bytes = text.as_bytes();
     // The cap keeps a long run of cues from being rescanned once for each.
     let run = |from: usize, allowed: fn(u8) -> bool| {
         from..from + bytes[from..].iter().take(8192).take_while(|&&b| allowed(b)).count()
     };
-    match shape {
+    match follows {
         Prefixed(least) => {
             if !starts_word(bytes, cue.start) {
                 return None;

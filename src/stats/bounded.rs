@@ -1,43 +1,6 @@
 //! The `bounded` interval and test, which hold on small samples of bounded scores.
 
-use serde::{Deserialize, Serialize};
-
-use super::{beta, mean, sample_sd};
-
-/// A confidence level of at least 95%: a gate that can be loosened proves nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Confidence(f64);
-
-impl Confidence {
-    /// The level, such as 0.95.
-    pub fn level(self) -> f64 {
-        self.0
-    }
-
-    /// The error rate that the level allows, such as 0.05.
-    pub fn alpha(self) -> f64 {
-        1.0 - self.0
-    }
-}
-
-impl Default for Confidence {
-    fn default() -> Self {
-        Self(0.95)
-    }
-}
-
-impl TryFrom<f64> for Confidence {
-    type Error = String;
-
-    fn try_from(level: f64) -> Result<Self, String> {
-        if (0.95..1.0).contains(&level) {
-            Ok(Self(level))
-        } else {
-            Err(format!("a confidence of {level} is not allowed: it must be at least 0.95 and below 1"))
-        }
-    }
-}
+use super::{Confidence, Tails, beta, mean, sample_sd};
 
 /// The range that values cannot leave.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -92,7 +55,7 @@ pub struct Estimate {
 /// ```
 pub fn estimate(values: &[f64], scale: Scale, confidence: Confidence) -> Option<Estimate> {
     let mean = mean(values).filter(|mean| mean.is_finite())?;
-    let lower = |shape: Shape| shape.map_or(0.0, |(a, b)| beta::quantile(confidence.alpha() / 2.0, a, b));
+    let lower = |shape: BetaShape| shape.map_or(0.0, |(a, b)| beta::quantile(confidence.alpha() / 2.0, a, b));
     let (from_below, from_above) = shapes(values, scale);
     let width = scale.max - scale.min;
     Some(Estimate {
@@ -103,38 +66,23 @@ pub fn estimate(values: &[f64], scale: Scale, confidence: Confidence) -> Option<
     })
 }
 
-/// One-sided p-values about a bar.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Tails {
-    /// Small when the mean is shown to be above the bar.
-    pub above: f64,
-    /// Small when it is shown to be below.
-    pub below: f64,
-}
-
-impl Tails {
-    pub fn two_sided(self) -> f64 {
-        (2.0 * self.above.min(self.below)).min(1.0)
-    }
-}
-
 /// Tests the mean of `values` against `bar`, on the same scale.
 pub fn tails(values: &[f64], scale: Scale, bar: f64) -> Tails {
-    let tail = |shape: Shape, bar: f64| shape.map_or(1.0, |(a, b)| beta::cdf(bar, a, b));
+    let tail = |shape: BetaShape, bar: f64| shape.map_or(1.0, |(a, b)| beta::cdf(bar, a, b));
     let (from_below, from_above) = shapes(values, scale);
     Tails { above: tail(from_below, scale.unit(bar)), below: tail(from_above, 1.0 - scale.unit(bar)) }
 }
 
 /// The two parameters of a Beta distribution; none when every value is at the bound.
-type Shape = Option<(f64, f64)>;
+type BetaShape = Option<(f64, f64)>;
 
-fn shapes(values: &[f64], scale: Scale) -> (Shape, Shape) {
+fn shapes(values: &[f64], scale: Scale) -> (BetaShape, BetaShape) {
     let unit = values.iter().map(|&value| scale.unit(value));
     (shape(unit.clone()), shape(unit.map(|x| 1.0 - x)))
 }
 
 /// The Beta distribution with the moments that one more observation, at 0, would give.
-fn shape(unit: impl ExactSizeIterator<Item = f64> + Clone) -> Shape {
+fn shape(unit: impl ExactSizeIterator<Item = f64> + Clone) -> BetaShape {
     let n = unit.len() as f64 + 1.0;
     let m = unit.clone().sum::<f64>() / n;
     let v = (unit.map(|x| (x - m) * (x - m)).sum::<f64>() + m * m) / n;
@@ -171,7 +119,7 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs the SciPy reference values in ../shared"]
+    #[ignore = "needs the reference data in ../shared"]
     fn the_reference_vectors_are_met() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/statistics-vectors.json");
         let vectors: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();

@@ -6,11 +6,13 @@ mod beta;
 mod bounded;
 mod describe;
 mod exact;
+mod level;
 mod power;
 
 pub use agreement::{Level, krippendorff_alpha};
 pub use association::{TwoByTwo, correlation_within, mantel_haenszel};
-pub use bounded::{Confidence, Estimate, Scale, Tails, estimate, tails};
+pub use bounded::{Estimate, Scale, estimate, tails};
 pub use describe::{Sorted, mean, sample_sd};
 pub use exact::{holm, median_ranks, sign_test};
+pub use level::{Confidence, Tails};
 pub use power::Power;

@@ -44,7 +44,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Record ids rise with `sequence`, without one batch waiting to learn the size of another.
+    /// Each batch has its own range of record ids, so they rise with `sequence` and no batch waits for another.
     pub fn new(sequence: u32) -> Self {
         Self {
             rows: Table::ALL.iter().map(|_| None).collect(),

@@ -60,3 +60,7 @@ pub fn tidy(path: &Path) -> PathBuf {
         }
     }
 }
+
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    resolve(a) == resolve(b)
+}

@@ -31,7 +31,7 @@ const HAIKU: &str = "claude-haiku-4-5";
 const OPUS: &str = "claude-opus-4-5";
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn bc_bench_publishes_its_figures_over_ten_repeats() {
     let project = project("bc-bench");
     let summary = project.build(0);
@@ -61,7 +61,7 @@ fn bc_bench_publishes_its_figures_over_ten_repeats() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn bc_bench_gives_its_first_five_figures() {
     let project = project("bc-bench");
     project.edit("bench-report.toml", "repeats = 10", "repeats = 5");
@@ -81,7 +81,7 @@ fn bc_bench_gives_its_first_five_figures() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn bc_bench_names_the_duplicate_and_the_run_that_it_hides() {
     let project = project("bc-bench");
     without_exceptions(&project);
@@ -102,7 +102,7 @@ fn bc_bench_names_the_duplicate_and_the_run_that_it_hides() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn axi_gives_its_success_rates_and_loses_a_late_success() {
     let project = project("axi");
     let mean = |summary: &Summary, tool| summary.cell(tool, "claude-sonnet-4-6")["metrics"]["score"]["mean"].clone();
@@ -129,7 +129,7 @@ fn axi_gives_its_success_rates_and_loses_a_late_success() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn toon_is_blocked_until_csv_is_excluded() {
     let project = project("toon");
     let summary = project.build(0);
@@ -151,7 +151,7 @@ fn toon_is_blocked_until_csv_is_excluded() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn docs_mcp_agrees_with_its_own_reporter() {
     let project = project("docs-mcp");
     let summary = project.build(0);
@@ -194,7 +194,7 @@ fn docs_mcp_agrees_with_its_own_reporter() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn docs_mcp_runs_that_are_not_finished_give_no_table() {
     for (run, code, count) in [("unscored", "unjudged-run", 100), ("dry-run", "missing-run", 600)] {
         let project = Project::new();
@@ -205,7 +205,7 @@ fn docs_mcp_runs_that_are_not_finished_give_no_table() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn ja_vicuna_gives_its_wins_losses_and_ties() {
     let summary = project("ja-vicuna").build(0);
     let overall: Vec<&Value> =
@@ -223,7 +223,7 @@ fn ja_vicuna_gives_its_wins_losses_and_ties() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn llmbar_gives_its_position_consistency() {
     let summary = project("llmbar").build(0);
     let consistency =
@@ -236,7 +236,7 @@ fn llmbar_gives_its_position_consistency() {
 }
 
 #[test]
-#[ignore = "needs ../shared/data"]
+#[ignore = "needs the reference data in ../shared"]
 fn no_reference_file_is_taken_for_a_secret() {
     let project = Project::new();
     let files =

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::domain::{DraftPlan, Fact, Field, Metric, Model, Prompt, Retries, Tool};
 use crate::finding::{Code, Notice, Scope};
 use crate::input::Declared;
-use crate::input::mapping::{Mapper, Origin};
+use crate::input::mapping::{Mapper, Provenance};
 use crate::json::Json;
 use crate::limits::METRICS;
 use crate::text::{count, list, loose, natural_cmp};
@@ -24,7 +24,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> (
     for log in &task.logs {
         let mapper = &mappers[log.source];
         for cell in &log.cells {
-            let ids = mapper.identify(&Json::Object(head(log, cell, mapper)), &Origin::of(&log.file));
+            let ids = mapper.identify(&Json::Object(head(log, cell, mapper)), &Provenance::of(&log.file));
             cells.entry(ids).or_default().push(log);
         }
     }
@@ -111,7 +111,7 @@ fn reruns<'t>(cells: LogsByCell<'t>, config: &Config) -> Vec<Notice<'t>> {
             let excluded =
                 config.benchmark.exclusions.iter().any(|e| e.covers(tool.as_deref(), model.as_deref(), None));
             let settled = source.number_repeats || source.retries == Retries::ReplaceFailed || excluded;
-            let Some(earlier) = earlier.filter(|_| !settled) else { continue };
+            let (Some(earlier), false) = (earlier, settled) else { continue };
             let notice = Notice::new(Code::ConflictingRecords, "two logs ran the same prompts with one tool and model")
                 .remedy(
                     "Remove the log that should not count, count both as repeats with `number_repeats = true` in the \

@@ -148,7 +148,7 @@ fn samples_file(results: &Found, task: &str) -> Option<Found> {
 }
 
 /// One of the harness's figures for a task.
-struct Figure<'r> {
+struct StatedMetric<'r> {
     metric: &'r str,
     filter: &'r str,
     name: String,
@@ -157,7 +157,7 @@ struct Figure<'r> {
     values: Vec<f64>,
 }
 
-fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<Figure<'r>> {
+fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<StatedMetric<'r>> {
     let figure = |(key, value): &'r (std::borrow::Cow<'_, str>, Json<'_>)| {
         let (metric, filter) = key.split_once(',').filter(|(metric, _)| !metric.ends_with("_stderr"))?;
         let declared =
@@ -167,7 +167,7 @@ fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<Figure<'r>> {
             None => !NOT_MEANS.contains(&metric),
         };
         let name = if filter == "none" { metric.to_owned() } else { key.to_string() };
-        Some(Figure { metric, filter, name, stated: value.as_f64(), is_mean, values: Vec::new() })
+        Some(StatedMetric { metric, filter, name, stated: value.as_f64(), is_mean, values: Vec::new() })
     };
     stated.entries().iter().filter_map(figure).collect()
 }
@@ -187,14 +187,17 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
             filter: filter(sample).to_owned(),
             scores: Vec::new(),
         });
-        let applies = |figure: &&mut Figure<'_>| sample.get("filter").is_none() || figure.filter == filter(sample);
+        let applies =
+            |figure: &&mut StatedMetric<'_>| sample.get("filter").is_none() || figure.filter == filter(sample);
         for figure in figures.iter_mut().filter(applies) {
             let Some(value) = sample.get(figure.metric) else { continue };
             let number = value.as_f64().or(value.as_bool().map(|flag| f64::from(u8::from(flag))));
             figure.is_mean &= value.items().is_empty() && value.entries().is_empty();
             figure.values.push(number.unwrap_or(f64::NAN));
             let score = (figure.name.clone(), owned(value));
-            document.scores.extend((figure.is_mean && !document.scores.contains(&score)).then_some(score));
+            if figure.is_mean && !document.scores.contains(&score) {
+                document.scores.push(score);
+            }
         }
     });
     let (means, others): (Vec<_>, Vec<_>) = figures.into_iter().partition(|figure| figure.is_mean);
@@ -207,7 +210,7 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
         let cause = format!("the samples file of `{task}` holds {held} of its {planned} documents");
         notices.push(Notice::new(Code::UnfinishedRun, cause).remedy("Restore the file, or run the harness again."));
     } else {
-        let differs = |figure: &&Figure<'_>| {
+        let differs = |figure: &&StatedMetric<'_>| {
             let mean = figure.values.iter().sum::<f64>() / figure.values.len() as f64;
             documents.len() > planned || figure.stated.is_some_and(|stated| (stated - mean).abs() > 1e-6)
         };
@@ -234,7 +237,7 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
     let absent = (0..planned).map(|id| id.to_string()).filter(|id| !documents.contains_key(id));
     prompts.extend(absent.take(planned.saturating_sub(documents.len())).map(|id| (id, None)));
     prompts.sort_by(|a, b| natural_cmp(&a.0, &b.0));
-    let metric = |figure: &Figure<'_>| {
+    let metric = |figure: &StatedMetric<'_>| {
         let lower = of_task("higher_is_better").get(figure.metric).and_then(Json::as_bool) == Some(false);
         let metric =
             Metric { better: if lower { Better::Lower } else { Better::Higher }, ..Metric::unit(&figure.name) };

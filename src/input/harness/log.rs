@@ -38,7 +38,7 @@ pub struct Log {
     pub harness: &'static Habits,
     pub version: Option<String>,
     pub task: String,
-    pub attempt: Option<Attempt>,
+    pub attempt: Option<RetryChain>,
     pub cells: Vec<LogCell>,
     /// Settings that name the tool, where they differ between a task's logs.
     pub traits: Vec<(String, String)>,
@@ -58,7 +58,7 @@ pub struct Log {
 }
 
 /// Ties a log to the retries that replace it.
-pub struct Attempt {
+pub struct RetryChain {
     pub id: String,
     /// The greatest counts.
     pub rank: [i64; 4],

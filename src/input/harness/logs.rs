@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::container::Checksum;
 use crate::error::{ReadError, Result};
 use crate::finding::{Code, Notice, Scope};
-use crate::input::mapping::{Mapper, Origin, screen};
+use crate::input::mapping::{Mapper, Provenance, screen};
 use crate::input::{Declared, FileInfo, Found, Reader, Sink, Work};
 use crate::json::Json;
 use crate::secret::Kind;
@@ -57,8 +57,8 @@ impl<'c> Logs<'c> {
             };
             raw.push(("repeat".into(), repeat));
             raw.extend(fields);
-            let origin = Origin { path: &file.shown, line, index, ..Origin::of(&log.file) };
-            mapper.feed_screened(&Json::Object(raw), &origin, sink);
+            let provenance = Provenance { path: &file.shown, line, index, ..Provenance::of(&log.file) };
+            mapper.feed_screened(&Json::Object(raw), &provenance, sink);
         });
         if let Err(error) = outcome {
             sink.notice(unreadable(file, &error));

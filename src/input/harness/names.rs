@@ -35,7 +35,9 @@ pub fn name_tools(logs: &mut [Log]) {
             let cell: Vec<_> = telling.iter().map(|key| value(log, key)).collect();
             *seen.entry((cell, log.cells.first().map(|cell| &cell.model))).or_insert(value(log, key)) != value(log, key)
         });
-        telling.extend(needed.then_some(key));
+        if needed {
+            telling.push(key);
+        }
     }
     if telling.is_empty() {
         return;

@@ -16,7 +16,7 @@ pub struct Task {
 /// The logs of one source that count: the last of each chain of retries, of the `wanted` task.
 pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
     let logs = latest(logs);
-    let Some(wanted) = wanted.filter(|_| !logs.is_empty()) else { return Ok(logs) };
+    let (Some(wanted), [_, ..]) = (wanted, &logs[..]) else { return Ok(logs) };
     let mut tasks = group(logs);
     if let Some(index) = tasks.iter().position(|task| task.name == wanted) {
         return Ok(tasks.swap_remove(index).logs);

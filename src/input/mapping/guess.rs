@@ -109,7 +109,10 @@ pub fn advice(lacking: &[Field], raw: &Json<'_>) -> String {
         format!("The fields seen are {}.", list(paths.iter().map(|path| format!("`{}`", excerpt(path, 50))), 30));
     let wrapped =
         raw.entries().iter().find(|(_, value)| value.items().first().is_some_and(|item| !item.entries().is_empty()));
-    if let Some((key, _)) = wrapped.filter(|_| lacking.len() > 1 && likely(Field::PromptId, &paths).is_none()) {
+    if lacking.len() > 1
+        && likely(Field::PromptId, &paths).is_none()
+        && let Some((key, _)) = wrapped
+    {
         return format!("{seen} {INIT} If the records are inside `{key}`, its source needs: jq = '.[\"{key}\"][]'");
     }
     let pairs: Vec<String> = lacking

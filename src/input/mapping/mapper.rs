@@ -17,7 +17,7 @@ use crate::json::scalar::{self, Decimal};
 
 /// Where a raw record stands.
 #[derive(Clone, Copy)]
-pub struct Origin<'a> {
+pub struct Provenance<'a> {
     pub path: &'a str,
     pub line: u64,
     /// Its place in its file, from 1.
@@ -30,7 +30,7 @@ pub struct Origin<'a> {
     pub sound: bool,
 }
 
-impl<'a> Origin<'a> {
+impl<'a> Provenance<'a> {
     pub fn of(file: &'a Found) -> Self {
         Self {
             path: &file.shown,
@@ -83,48 +83,50 @@ impl<'c> Mapper<'c> {
     }
 
     /// Screens a raw record for secrets, and passes on the records that it gives.
-    pub fn feed(&self, raw: &Json<'_>, origin: &Origin<'_>, sink: &mut dyn Sink) {
+    pub fn feed(&self, raw: &Json<'_>, provenance: &Provenance<'_>, sink: &mut dyn Sink) {
         let mut hits = screen::screen(raw);
-        self.each(raw, origin, sink, &mut |record, sink| {
-            hits.drain(..).for_each(|hit| sink.notice(screen::notice(hit, record.scope(), origin.path, origin.line)));
+        self.each(raw, provenance, sink, &mut |record, sink| {
+            hits.drain(..)
+                .for_each(|hit| sink.notice(screen::notice(hit, record.scope(), provenance.path, provenance.line)));
         });
-        hits.into_iter().for_each(|hit| sink.notice(screen::notice(hit, Scope::default(), origin.path, origin.line)));
+        hits.into_iter()
+            .for_each(|hit| sink.notice(screen::notice(hit, Scope::default(), provenance.path, provenance.line)));
     }
 
     /// Like [`Self::feed`], for a reader that has screened the files it built `raw` from.
-    pub fn feed_screened(&self, raw: &Json<'_>, origin: &Origin<'_>, sink: &mut dyn Sink) {
-        self.each(raw, origin, sink, &mut |_, _| {});
+    pub fn feed_screened(&self, raw: &Json<'_>, provenance: &Provenance<'_>, sink: &mut dyn Sink) {
+        self.each(raw, provenance, sink, &mut |_, _| {});
     }
 
     /// The tool and model that `raw` would be given, so that a harness's plan follows the config's mapping.
-    pub fn identify(&self, raw: &Json<'_>, origin: &Origin<'_>) -> (Option<String>, Option<String>) {
+    pub fn identify(&self, raw: &Json<'_>, provenance: &Provenance<'_>) -> (Option<String>, Option<String>) {
         let look = |raw: &Json<'_>| {
-            let slots = Slots::gather(raw, self.source, origin.captures, &mut |_| {});
+            let slots = Slots::gather(raw, self.source, provenance.captures, &mut |_| {});
             let id = |field| slots.get(field).and_then(scalar::id).map(String::from);
             (id(Field::Tool), id(Field::Model))
         };
         let Some(jq) = &self.source.jq else { return look(raw) };
-        let results = jq.results(raw, origin.all_text, (origin.path, origin.index)).unwrap_or_default();
+        let results = jq.results(raw, provenance.all_text, (provenance.path, provenance.index)).unwrap_or_default();
         results.first().map(look).unwrap_or_default()
     }
 
     /// Keeps and reports text that could not be parsed.
-    pub fn reject(&self, text: &str, error: &ReadError, origin: &Origin<'_>, sink: &mut dyn Sink) {
+    pub fn reject(&self, text: &str, error: &ReadError, provenance: &Provenance<'_>, sink: &mut dyn Sink) {
         let remedy = "Correct or remove it. If the harness is still writing this file, wait for it.";
-        self.set_aside(text, error, remedy, origin, sink);
+        self.set_aside(text, error, remedy, provenance, sink);
     }
 
-    fn set_aside(&self, text: &str, error: &ReadError, remedy: &str, origin: &Origin<'_>, sink: &mut dyn Sink) {
+    fn set_aside(&self, text: &str, error: &ReadError, remedy: &str, provenance: &Provenance<'_>, sink: &mut dyn Sink) {
         let nothing = Json::Null;
-        let slots = Slots::gather(&nothing, self.source, origin.captures, &mut |_| {});
+        let slots = Slots::gather(&nothing, self.source, provenance.captures, &mut |_| {});
         let id = |field| slots.get(field).and_then(scalar::id);
         let scope = Scope { tool: id(Field::Tool), model: id(Field::Model), prompt: id(Field::PromptId), repeat: None };
         let notice = Notice::new(Code::InvalidRecord, &error.cause).remedy(remedy);
-        sink.notice(notice.about(scope.clone()).at(origin.path, error.line.or(Some(origin.line))));
+        sink.notice(notice.about(scope.clone()).at(provenance.path, error.line.or(Some(provenance.line))));
         for hit in screen::screen(&text.into()) {
-            sink.notice(screen::notice(hit, scope.clone(), origin.path, origin.line));
+            sink.notice(screen::notice(hit, scope.clone(), provenance.path, provenance.line));
         }
-        sink.rejected(self.location(origin), text);
+        sink.rejected(self.location(provenance), text);
     }
 
     /// Once the filter has hit a limit, the rest of the source is not read.
@@ -152,14 +154,14 @@ impl<'c> Mapper<'c> {
         }
     }
 
-    fn location<'o>(&self, origin: &Origin<'o>) -> Location<'o> {
-        Location { source: self.index, path: origin.path, line: origin.line }
+    fn location<'o>(&self, provenance: &Provenance<'o>) -> Location<'o> {
+        Location { source: self.index, path: provenance.path, line: provenance.line }
     }
 
     fn each(
         &self,
         raw: &Json<'_>,
-        origin: &Origin<'_>,
+        provenance: &Provenance<'_>,
         sink: &mut dyn Sink,
         after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
     ) {
@@ -169,16 +171,16 @@ impl<'c> Mapper<'c> {
                 .push(invalid(format!("`{}` is given twice, with different values", crate::secret::excerpt(key, 40))));
         }
         if let Some(schema) = &self.source.schema {
-            let value = if origin.all_text { scalar::typed_row(raw) } else { raw.to_value() };
+            let value = if provenance.all_text { scalar::typed_row(raw) } else { raw.to_value() };
             notices.extend(
                 schema.violations(&value).into_iter().map(|why| invalid(format!("the schema is not met: {why}"))),
             );
         }
-        let Some(jq) = &self.source.jq else { return self.emit(raw, notices, origin, sink, after) };
+        let Some(jq) = &self.source.jq else { return self.emit(raw, notices, provenance, sink, after) };
         let mut emitted = false;
-        let result = jq.run(raw, origin.all_text, (origin.path, origin.index), &mut |raw| {
+        let result = jq.run(raw, provenance.all_text, (provenance.path, provenance.index), &mut |raw| {
             emitted = true;
-            self.emit(&raw, notices.clone(), origin, sink, after);
+            self.emit(&raw, notices.clone(), provenance, sink, after);
         });
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
@@ -189,14 +191,14 @@ impl<'c> Mapper<'c> {
             }
             Ok(()) => return,
         };
-        self.set_aside(&raw.to_text(), &ReadError::new(cause, None), remedy, origin, sink);
+        self.set_aside(&raw.to_text(), &ReadError::new(cause, None), remedy, provenance, sink);
     }
 
     fn emit(
         &self,
         raw: &Json<'_>,
         mut notices: Vec<Notice<'static>>,
-        origin: &Origin<'_>,
+        provenance: &Provenance<'_>,
         sink: &mut dyn Sink,
         after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
     ) {
@@ -206,25 +208,25 @@ impl<'c> Mapper<'c> {
                 Some(_) => "Have the source's `jq` filter give objects. For the items of a list, end it with `[]`.",
                 None => "Correct or remove it, or reshape it with `jq`.",
             };
-            return self.set_aside(&raw.to_text(), &error, remedy, origin, sink);
+            return self.set_aside(&raw.to_text(), &error, remedy, provenance, sink);
         }
-        // Loading first keeps the threads from fighting over the cache line.
+        // Writing only the first time keeps the threads from slowing each other down.
         let mark = |flag: &AtomicBool| flag.load(Ordering::Relaxed) || flag.swap(true, Ordering::Relaxed);
         mark(&self.saw_a_record);
-        let slots = Slots::gather(raw, self.source, origin.captures, &mut |mapping| _ = mark(&self.used[mapping]));
+        let slots = Slots::gather(raw, self.source, provenance.captures, &mut |mapping| _ = mark(&self.used[mapping]));
         let conventions = Conventions {
-            decimal: self.source.decimal.unwrap_or(origin.decimal),
+            decimal: self.source.decimal.unwrap_or(provenance.decimal),
             number_repeats: self.source.number_repeats,
             timeout_ms: self.config.benchmark.plan.timeout_ms,
             key: self.key.as_ref(),
         };
         let mut record = Record::new(RecordKind::Run);
         record::build(&mut record, raw, &slots, &conventions, &mut notices);
-        record.valid = origin.sound && notices.iter().all(|notice| notice.code != Code::InvalidRecord);
+        record.valid = provenance.sound && notices.iter().all(|notice| notice.code != Code::InvalidRecord);
         for notice in notices {
-            sink.notice(notice.about(record.scope()).at(origin.path, Some(origin.line)));
+            sink.notice(notice.about(record.scope()).at(provenance.path, Some(provenance.line)));
         }
-        sink.record(self.location(origin), &record);
+        sink.record(self.location(provenance), &record);
         after(&record, sink);
     }
 }

@@ -5,4 +5,4 @@ mod mapper;
 mod record;
 pub(super) mod screen;
 
-pub use mapper::{Mapper, Origin};
+pub use mapper::{Mapper, Provenance};

@@ -17,7 +17,6 @@ pub fn screen<'a>(raw: &'a Json<'_>) -> Vec<Hit<'a>> {
 }
 
 /// Most values are numbers or short names, which need no call.
-#[inline(always)]
 fn visit<'a>(field: &'a str, key: &str, value: &Json<'_>, hits: &mut Vec<Hit<'a>>) {
     match value {
         Json::Text(text) if text.len() < secret::SHORTEST => {}

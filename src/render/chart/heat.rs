@@ -85,7 +85,9 @@ pub fn categories(report: &Report) -> Option<Scene> {
                         );
                     });
                 }
-                tips.extend((band == 0).then(|| format!("{who}, {}", said.join("; "))));
+                if band == 0 {
+                    tips.push(format!("{who}, {}", said.join("; ")));
+                }
                 scene.height += PITCH;
             }
             scene.height += 8.0;

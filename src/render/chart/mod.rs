@@ -24,33 +24,26 @@ use scene::Scene;
 use crate::error::Result;
 use crate::gate::Report;
 
-/// Every chart's name. Its file is `charts/NAME.svg`.
-pub const NAMES: [&str; 10] = [
-    "scores",
-    "differences",
-    "outcomes",
-    "categories",
-    "distribution",
-    "preferences",
-    "repeats",
-    "latency",
-    "score-tokens",
-    "score-latency",
+/// Gives `None` when there is nothing to draw.
+type Draw = fn(&Report) -> Option<Scene>;
+
+/// Each chart's file is `charts/NAME.svg`.
+const CHARTS: &[(&str, Draw)] = &[
+    ("scores", estimates::scores),
+    ("differences", estimates::differences),
+    ("outcomes", shares::outcomes),
+    ("categories", heat::categories),
+    ("distribution", shares::distribution),
+    ("preferences", shares::preferences),
+    ("repeats", spreads::repeats),
+    ("latency", spreads::latency),
+    ("score-tokens", scatter::tokens),
+    ("score-latency", scatter::latency),
 ];
 
-/// In the order of [`NAMES`]. Each gives `None` when there is nothing to draw.
-const LAYOUTS: [fn(&Report) -> Option<Scene>; NAMES.len()] = [
-    estimates::scores,
-    estimates::differences,
-    shares::outcomes,
-    heat::categories,
-    shares::distribution,
-    shares::preferences,
-    spreads::repeats,
-    spreads::latency,
-    scatter::tokens,
-    scatter::latency,
-];
+pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+    CHARTS.iter().map(|(name, _)| *name)
+}
 
 pub struct Chart {
     pub name: &'static str,
@@ -67,12 +60,12 @@ pub fn path(name: &str, extension: &str) -> String {
 
 /// The charts that have data behind them.
 pub fn all(report: &Report) -> Result<Vec<Chart>> {
-    let one = |(name, layout): (&'static str, fn(&Report) -> Option<Scene>)| {
+    let one = |&(name, layout): &(&'static str, Draw)| {
         let scene = layout(report)?;
         Some(paint::svg(&scene).and_then(|svg| {
             let png = report.benchmark.report.png.then(|| paint::png(&scene)).transpose()?;
             Ok(Chart { name, alt: scene.alt, svg, png })
         }))
     };
-    NAMES.into_par_iter().zip(LAYOUTS).filter_map(one).collect()
+    CHARTS.par_iter().filter_map(one).collect()
 }

@@ -86,7 +86,7 @@ fn against(report: &Report, amount: &Amount, kind: Option<&str>) -> Option<Scene
         if drawn {
             across.draw(&mut scene, span, top, bottom);
         }
-        for (value, label) in up.ticks.iter().filter(|_| drawn) {
+        for (value, label) in if drawn { &up.ticks[..] } else { &[] } {
             scene.rect((span.0, height(*value)), (span.1, height(*value) + 1.0), 0.0, ink::RULE);
             scene.name((span.0 - 10.0, height(*value)), label, ticks, SMALL, Anchor::End, ink::MUTED);
         }

@@ -11,7 +11,10 @@ use crate::render::number::{self, Digits};
 use crate::render::view::View;
 
 pub fn repeats(report: &Report) -> Option<Scene> {
-    let metric = report.grid().metrics.first().filter(|_| report.plan().repeats > 1)?;
+    if report.plan().repeats == 1 {
+        return None;
+    }
+    let metric = report.grid().metrics.first()?;
     let digits = Digits::new(metric, report.plan());
     let row = |subject| {
         let Subject { cell, .. } = subject;

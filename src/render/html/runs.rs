@@ -144,7 +144,11 @@ impl Embedded {
             outcomes: Outcome::ALL,
             cells,
             paths,
-            preferences: pairings.metrics.iter().filter(|_| !sets.is_empty()).map(|name| line(name)).collect(),
+            preferences: if sets.is_empty() {
+                Vec::new()
+            } else {
+                pairings.metrics.iter().map(|name| line(name)).collect()
+            },
             pairs: sets.iter().map(pair).collect(),
             texts: &texts,
         };

@@ -13,11 +13,14 @@ use crate::stats::Confidence;
 
 /// Goes up only if a key ever changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
+/// Goes up whenever the same data gives other bytes in any output. `check` demands the same bytes only of its own edition.
+pub const EDITION: u32 = 2;
 
 #[derive(Serialize)]
 struct SummaryFile<'r> {
     generator: &'static str,
     format_version: u32,
+    edition: u32,
     name: &'r str,
     publishable: bool,
     simulated: bool,
@@ -75,6 +78,7 @@ pub fn summary(report: &Report) -> String {
     let summary = SummaryFile {
         generator: SIGNATURE,
         format_version: FORMAT_VERSION,
+        edition: EDITION,
         name: &benchmark.name,
         publishable: report.publishable().is_some(),
         simulated: benchmark.simulated,

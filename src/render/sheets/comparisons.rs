@@ -50,8 +50,10 @@ pub fn comparisons<'r>(report: &'r Report, rows: impl Iterator<Item = &'r Compar
 
 /// For a benchmark with no baseline, whose main table has no column of differences.
 pub fn headline_comparisons(report: &Report, slice: &Slice) -> Option<Sheet> {
-    let metric =
-        report.grid().metrics.first().filter(|_| report.plan().baseline.is_none() || report.plan().tools.len() == 1)?;
+    if report.plan().compared_baseline().is_some() {
+        return None;
+    }
+    let metric = report.grid().metrics.first()?;
     let all: Vec<&Comparison> =
         report.figures.comparisons.iter().filter(|c| c.metric == metric.name && c.slice == *slice).collect();
     let shown = all.iter().copied().filter(|row| all.len() <= SHORT || row.inference.favours().is_some());

@@ -69,7 +69,7 @@ pub fn difference_text(comparison: &Comparison, digits: Digits, with_interval: b
 
 /// Each cell's comparison with the baseline, on one metric and slice.
 pub fn against_baseline<'r>(report: &'r Report, metric: &Metric, slice: &Slice) -> HashMap<&'r CellId, &'r Comparison> {
-    let applies = report.plan().baseline.is_some() && report.plan().tools.len() > 1;
+    let applies = report.plan().compared_baseline().is_some();
     let wanted = |comparison: &&Comparison| applies && comparison.metric == metric.name && comparison.slice == *slice;
     report.figures.comparisons.iter().filter(wanted).map(|comparison| (&comparison.a, comparison)).collect()
 }

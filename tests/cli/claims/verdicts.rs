@@ -147,7 +147,7 @@ fn an_unknown_name_is_a_located_config_error() {
 }
 
 #[test]
-#[ignore = "needs the reference data"]
+#[ignore = "needs the reference data in ../shared"]
 fn on_bc_bench_the_mcp_tool_is_not_shown_to_be_better() {
     let project = Project::new();
     project.copy(&shared("data/bc-bench/result/haiku-4-5"), "runs/plain");

@@ -138,7 +138,7 @@ fn initialised(data: &str, uncomment: &[&str]) -> Project {
 }
 
 #[test]
-#[ignore = "needs the reference data"]
+#[ignore = "needs the reference data in ../shared"]
 fn published_results_need_at_most_two_edits() {
     assert_mean(&initialised("axi", &["timeout_ms"]).build(0), "agent-browser-axi", "claude-sonnet-4-6", 79.0 / 80.0);
     assert_mean(&initialised("toon", &["exclusions"]).build(0), "toon", "gpt-5.4-nano", 139.0 / 244.0);

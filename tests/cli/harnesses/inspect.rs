@@ -213,7 +213,7 @@ fn an_archive_that_claims_to_expand_without_bound_is_refused() {
 }
 
 #[test]
-#[ignore = "needs the reference data"]
+#[ignore = "needs the reference data in ../shared"]
 fn older_logs_give_their_published_figures() {
     for (log, mean, stderr) in [
         ("inspect_ai/2025-02-11T15-18-04-05-00_popularity_mj7khqpMM4GBCfVQozKgzB.eval", 0.8, 0.13333333333333333),

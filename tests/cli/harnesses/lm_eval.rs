@@ -49,7 +49,7 @@ fn samples_that_are_cut_edited_or_absent_block() {
 }
 
 #[test]
-#[ignore = "needs the reference data"]
+#[ignore = "needs the reference data in ../shared"]
 fn a_real_cut_off_run_is_blocked() {
     let project = with_copy(&shared("data/lm-eval"));
     project.run(&["build", "logs"]).exits(1);

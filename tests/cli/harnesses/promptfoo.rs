@@ -73,7 +73,7 @@ fn providers_with_one_name_stay_apart() {
 }
 
 #[test]
-#[ignore = "needs the reference data"]
+#[ignore = "needs the reference data in ../shared"]
 fn older_outputs_give_their_published_counts() {
     for (example, rows, passed) in [("node-package", 16, 8), ("simple-cli", 8, 8)] {
         let project = with_copy(&shared("data/promptfoo/promptfoo").join(example));

@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::folder::Folder;
 use super::manifest::Competitor;
-use super::{RunDirectory, TOKEN_LABEL, run_files, shown};
+use super::run_files::{self, RunFiles, shown};
 use crate::container::decode_text;
 use crate::finding::{Code, Notice, Scope, Severity};
-use crate::input::mapping::{Origin, screen};
-use crate::input::{FileInfo, Sink};
+use crate::input::mapping::{Mapper, Provenance, screen};
+use crate::input::{FileInfo, Found, Sink};
 use crate::json::Json;
 use crate::text::line_at;
 
+pub const TOKEN_LABEL: &str = "Claude Tokens (Normalized Payload)";
 pub const KINDS: [&str; 5] = ["transcripts", "tokens", "latency", "scoring", "failures"];
 const TRANSCRIPT: usize = 0;
 const TOKENS: usize = 1;
@@ -21,7 +22,17 @@ const LATENCY: usize = 2;
 const SCORING: usize = 3;
 const FAILURE: usize = 4;
 
-pub fn read(run: &RunDirectory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
+/// What the cells of one run directory share.
+pub struct Directory<'c> {
+    pub found: Found,
+    pub mapper: Mapper<'c>,
+    pub files: RunFiles,
+    /// How many transcripts have been read of each kind.
+    pub succeeded: AtomicU64,
+    pub failed: AtomicU64,
+}
+
+pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
     let within = KINDS.map(|kind| format!("{kind}/{}", competitor.id));
     let prefixes = within.each_ref().map(|within| shown(&run.found, within));
     let mut present: BTreeMap<String, [bool; 5]> = BTreeMap::new();
@@ -63,8 +74,9 @@ pub fn read(run: &RunDirectory<'_>, competitor: &Competitor, sink: &mut dyn Sink
         let path =
             &paths[[SCORING, TRANSCRIPT, LATENCY, TOKENS].into_iter().find(|&kind| kinds[kind]).unwrap_or(FAILURE)];
         let raw = answer.record(&listed, files, status);
-        let origin = Origin { path, line: line.unwrap_or(1), sound: answer.sound, ..Origin::of(&run.found) };
-        run.mapper.feed_screened(&raw, &origin, sink);
+        let provenance =
+            Provenance { path, line: line.unwrap_or(1), sound: answer.sound, ..Provenance::of(&run.found) };
+        run.mapper.feed_screened(&raw, &provenance, sink);
     }
     let stated = competitor.key.as_ref().and_then(|key| run.files.rollups.get(key));
     if stated.zip(crate::stats::mean(&scores)).is_some_and(|(stated, mean)| (stated - mean).abs() > 1e-9) {

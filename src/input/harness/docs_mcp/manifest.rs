@@ -10,7 +10,7 @@ use crate::container::from_yaml;
 use crate::domain::{DraftPlan, Exclusion, Model, Tool, ToolNote};
 use crate::error::{Fatal, ReadError, Result};
 use crate::finding::{Code, Notice, Scope};
-use crate::input::mapping::{Mapper, Origin};
+use crate::input::mapping::{Mapper, Provenance};
 use crate::input::{Declared, Found};
 use crate::json::{Json, scalar};
 use crate::text::{paths, suggest};
@@ -177,10 +177,10 @@ fn name_cells(competitors: &mut [Competitor], directory: &Found, mapper: &Mapper
             competitor.tool = named.tool.clone().unwrap_or(competitor.tool.clone());
             competitor.model = named.model.clone().or(competitor.model.take());
         }
-        let mut cell = mapper.identify(&competitor.fields(), &Origin::of(directory));
+        let mut cell = mapper.identify(&competitor.fields(), &Provenance::of(directory));
         if competitor.text("model").or(competitor.text("name")).is_none() && cell.0.as_ref() == Some(&competitor.id) {
             competitor.tool = without_model(&competitor.id, cell.1.as_deref(), competitor.text("provider").as_deref());
-            cell = mapper.identify(&competitor.fields(), &Origin::of(directory));
+            cell = mapper.identify(&competitor.fields(), &Provenance::of(directory));
         }
         if let (Some(tool), Some(model)) = &cell
             && let Some(other) = cells.insert(cell.clone(), competitor.id.clone())

@@ -18,10 +18,10 @@ use crate::input::head::Head;
 use crate::input::mapping::Mapper;
 use crate::input::{Declared, Found, Reader, Sink, Work};
 use crate::text::grouped;
+use cell::{Directory, TOKEN_LABEL};
 use manifest::Competitor;
-use run_files::RunFiles;
+use run_files::{RunFiles, shown};
 
-const TOKEN_LABEL: &str = "Claude Tokens (Normalized Payload)";
 /// About what the files of one answer hold.
 const RUN_BYTES: usize = 2500;
 
@@ -56,42 +56,31 @@ impl Harness for DocsMcp {
 }
 
 pub struct RunDirectory<'c> {
-    found: Found,
-    mapper: Mapper<'c>,
+    directory: Directory<'c>,
     competitors: Vec<Competitor>,
-    files: RunFiles,
     declared: Declared,
-    succeeded: AtomicU64,
-    failed: AtomicU64,
 }
 
 impl<'c> RunDirectory<'c> {
     pub fn open(found: Found, mapper: Mapper<'c>) -> Result<Self> {
         let mut files = RunFiles::read(&found)?;
         let (competitors, mut declared) = manifest::read(&mut files, &found, &mapper)?;
-        files.check_ids(&competitors);
+        files.check_ids(competitors.iter().filter(|it| it.in_manifest).map(|it| it.id.as_str()).collect());
         declared.plan = DraftPlan { prompts: Some(files.prompts.clone()), repeats: Some(1), ..declared.plan };
         declared.metrics = Some(vec![Metric { allowed: Some(vec![0.0, 0.5, 1.0]), ..Metric::unit("correctness") }]);
         declared.token_label = Some(TOKEN_LABEL.to_owned());
         (declared.name, declared.environment) = files.environment();
-        Ok(Self {
-            found,
-            mapper,
-            competitors,
-            files,
-            declared,
-            succeeded: AtomicU64::new(0),
-            failed: AtomicU64::new(0),
-        })
+        let directory = Directory { found, mapper, files, succeeded: AtomicU64::new(0), failed: AtomicU64::new(0) };
+        Ok(Self { directory, competitors, declared })
     }
 
     fn check_strays(&self, sink: &mut dyn Sink) {
         let known: foldhash::HashSet<&str> = self.competitors.iter().map(|competitor| competitor.id.as_str()).collect();
         let mut strays = BTreeMap::new();
         for kind in cell::KINDS {
-            let folders = folder::Folder::new(self.found.path.join(kind)).names().unwrap_or_default();
+            let folders = folder::Folder::new(self.directory.found.path.join(kind)).names().unwrap_or_default();
             for name in folders.into_iter().filter(|name| !known.contains(name.as_str())) {
-                if self.found.path.join(kind).join(&name).is_dir() {
+                if self.directory.found.path.join(kind).join(&name).is_dir() {
                     strays.entry(name).or_insert(kind);
                 }
             }
@@ -99,14 +88,15 @@ impl<'c> RunDirectory<'c> {
         for (name, kind) in strays {
             let notice = Notice::new(Code::UnplannedRun, format!("`{name}` has results, but is not in the manifest"))
                 .remedy("Restore the manifest, or remove that competitor's folders.");
-            sink.notice(notice.at(shown(&self.found, &format!("{kind}/{name}")), None));
+            sink.notice(notice.at(shown(&self.directory.found, &format!("{kind}/{name}")), None));
         }
     }
 
     fn check_totals(&self, sink: &mut dyn Sink) {
-        let Some(summary) = &self.files.summary else { return };
-        let (succeeded, failed) = (self.succeeded.load(Ordering::Relaxed), self.failed.load(Ordering::Relaxed));
-        let planned = self.files.planned as u64;
+        let Some(summary) = &self.directory.files.summary else { return };
+        let (succeeded, failed) =
+            (self.directory.succeeded.load(Ordering::Relaxed), self.directory.failed.load(Ordering::Relaxed));
+        let planned = self.directory.files.planned as u64;
         let totals = [
             ("planned_cells", planned),
             ("correctness_denominator_cells", planned),
@@ -123,7 +113,7 @@ impl<'c> RunDirectory<'c> {
             .collect();
         if !differing.is_empty() {
             let notice = Notice::new(Code::InconsistentSource, differing.join("; "));
-            sink.notice(notice.at(shown(&self.found, run_files::SUMMARY), None));
+            sink.notice(notice.at(shown(&self.directory.found, run_files::SUMMARY), None));
         }
     }
 }
@@ -134,28 +124,23 @@ impl Reader for RunDirectory<'_> {
     }
 
     fn size(&self) -> u64 {
-        (self.competitors.len() * self.files.prompts.len() * RUN_BYTES) as u64
+        (self.competitors.len() * self.directory.files.prompts.len() * RUN_BYTES) as u64
     }
 
     fn work(&self) -> Box<dyn Iterator<Item = Work<'_>> + Send + '_> {
-        let bytes = self.files.prompts.len() * RUN_BYTES;
+        let bytes = self.directory.files.prompts.len() * RUN_BYTES;
         Box::new(
             self.competitors
                 .iter()
-                .map(move |competitor| Work::new(bytes, move |sink| cell::read(self, competitor, sink))),
+                .map(move |competitor| Work::new(bytes, move |sink| cell::read(&self.directory, competitor, sink))),
         )
     }
 
     fn finish(&self, sink: &mut dyn Sink) {
-        self.files.read.iter().for_each(|file| sink.file(file.clone()));
-        self.files.notices.iter().for_each(|notice| sink.notice(notice.clone()));
+        self.directory.files.read.iter().for_each(|file| sink.file(file.clone()));
+        self.directory.files.notices.iter().for_each(|notice| sink.notice(notice.clone()));
         self.check_strays(sink);
         self.check_totals(sink);
-        self.mapper.finish(sink);
+        self.directory.mapper.finish(sink);
     }
-}
-
-/// A file of the directory, as findings name it.
-fn shown(directory: &Found, within: &str) -> String {
-    if directory.shown.is_empty() { within.to_owned() } else { format!("{}/{within}", directory.shown) }
 }

@@ -5,8 +5,6 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
-use super::manifest::Competitor;
-use super::shown;
 use crate::container::{Decoded, from_yaml};
 use crate::domain::{Fact, Prompt, Tags};
 use crate::error::{Fatal, ReadError, Result};
@@ -39,11 +37,11 @@ struct PlannedCell<'a> {
 
 #[derive(Deserialize)]
 struct Corpus {
-    questions: Vec<Question>,
+    questions: Vec<CorpusEntry>,
 }
 
 #[derive(Deserialize)]
-struct Question {
+struct CorpusEntry {
     id: String,
     prompt: String,
     category: Option<String>,
@@ -196,7 +194,7 @@ impl RunFiles {
         };
         let planned: Vec<String> = self.prompts.iter().map(|prompt| prompt.id.clone()).collect();
         self.compare("questions", &planned, questions.iter().map(|question| question.id.as_str()).collect(), CORPUS);
-        let mut by_id: HashMap<String, Question> =
+        let mut by_id: HashMap<String, CorpusEntry> =
             questions.into_iter().map(|question| (question.id.clone(), question)).collect();
         for prompt in &mut self.prompts {
             if let Some(question) = by_id.remove(&prompt.id) {
@@ -205,11 +203,11 @@ impl RunFiles {
         }
     }
 
-    pub fn check_ids(&mut self, competitors: &[Competitor]) {
+    /// `listed` are the competitors of the manifest.
+    pub fn check_ids(&mut self, listed: Vec<&str>) {
         let planned = self.planned_competitors.clone();
-        let listed =
-            competitors.iter().filter(|competitor| competitor.in_manifest).map(|competitor| competitor.id.as_str());
-        self.compare("competitors", &planned, listed.collect(), MANIFEST);
+
+        self.compare("competitors", &planned, listed, MANIFEST);
         let Some(summary) = self.summary.clone() else { return };
         let questions: Vec<String> = self.prompts.iter().map(|prompt| prompt.id.clone()).collect();
         for (key, what, planned) in [("competitors", "competitors", &planned), ("corpus_ids", "questions", &questions)]
@@ -252,4 +250,9 @@ impl RunFiles {
         let fact = |(name, key): (&str, &str)| Some(Fact { name: name.to_owned(), value: text(key)?.to_owned() });
         (text("run_id").map(String::from), facts.into_iter().filter_map(fact).collect())
     }
+}
+
+/// A file of the directory, as findings name it.
+pub fn shown(directory: &Found, within: &str) -> String {
+    if directory.shown.is_empty() { within.to_owned() } else { format!("{}/{within}", directory.shown) }
 }

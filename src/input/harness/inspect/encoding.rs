@@ -21,7 +21,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The encoding, and the log less its samples.
+    /// How the log is stored, and the log without its samples.
     pub fn open(path: &Path) -> Result<(Self, Json<'static>), ReadError> {
         if !Head::of(path).is_zip() {
             let text = read_text(path)?;

@@ -5,7 +5,7 @@ mod sample;
 mod tally;
 
 use super::interface::{Harness, Opened};
-use super::log::{Attempt, Body, Habits, Log, LogCell, LogRun, Visit};
+use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit};
 use super::names;
 use super::values::{bounded, fields, owned, plain, screen_settings, whole};
 use crate::config::Format;
@@ -19,7 +19,7 @@ use crate::secret::excerpt;
 use crate::text::{grouped, natural_cmp};
 use encoding::Encoding;
 use sample::Ending;
-use tally::Tally;
+use tally::Census;
 
 const SAMPLING: [&str; 7] =
     ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "system_message"];
@@ -85,7 +85,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
     let (Some(task), Some(model)) = (eval.at("task").as_str(), eval.at("model").as_str()) else {
         return Err(ReadError::new("not an Inspect log: it has no `eval.task` and `eval.model`", None));
     };
-    let tally = Tally::of(&encoding);
+    let tally = Census::of(&encoding);
     let repeats = whole(eval.at("config.epochs")).unwrap_or(1).clamp(1, u32::MAX as usize);
     let ids = planned_ids(&header, &tally, repeats)?;
     let size = whole(eval.at("dataset.samples")).unwrap_or(ids.len());
@@ -117,7 +117,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
     };
     let succeeded = header.at("status").as_str() == Some("success");
     let created = time::parse(eval.at("created")).map_or(0, |time| time.micros);
-    let attempt = eval.at("task_id").as_str().filter(|id| !id.is_empty()).map(|id| Attempt {
+    let attempt = eval.at("task_id").as_str().filter(|id| !id.is_empty()).map(|id| RetryChain {
         id: format!("{id} {task} {model} {traits:?}"),
         rank: [created, succeeded.into(), tally.finished as i64, (!tally.metrics.is_empty()).into()],
         digest: tally.digest,
@@ -152,7 +152,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
 }
 
 /// The oldest logs give only a count, and a task may add samples as it runs.
-fn planned_ids(header: &Json<'_>, tally: &Tally, repeats: usize) -> Result<Vec<String>, ReadError> {
+fn planned_ids(header: &Json<'_>, tally: &Census, repeats: usize) -> Result<Vec<String>, ReadError> {
     let listed = header.at("eval.dataset.sample_ids").items();
     let mut ids: Vec<String> = listed.iter().filter_map(scalar::id).map(String::from).collect();
     let size = whole(header.at("eval.dataset.samples")).unwrap_or(0);
@@ -175,7 +175,7 @@ fn planned_ids(header: &Json<'_>, tally: &Tally, repeats: usize) -> Result<Vec<S
 }
 
 /// In the order of the task's scorers, with Inspect's headline first.
-fn metrics(header: &Json<'_>, tally: &Tally) -> Vec<(Metric, bool)> {
+fn metrics(header: &Json<'_>, tally: &Census) -> Vec<(Metric, bool)> {
     let headline = header.at("results.headline");
     let (scorer, key) = (plain(headline.at("scorer")), plain(headline.at("score")));
     let order: Vec<String> = header.at("eval.scorers").items().iter().map(|scorer| plain(scorer.at("name"))).collect();
@@ -187,7 +187,7 @@ fn metrics(header: &Json<'_>, tally: &Tally) -> Vec<(Metric, bool)> {
     metrics.into_iter().map(|metric| (Metric::unit(&metric.name), metric.in_unit_range)).collect()
 }
 
-fn unfinished(header: &Json<'_>, tally: &Tally) -> Option<Notice<'static>> {
+fn unfinished(header: &Json<'_>, tally: &Census) -> Option<Notice<'static>> {
     let retry = |cause: String| {
         Notice::new(Code::UnfinishedRun, cause).remedy("Finish it with `inspect eval-retry`, or run it again.")
     };
@@ -210,7 +210,7 @@ fn unfinished(header: &Json<'_>, tally: &Tally) -> Option<Notice<'static>> {
 /// Among them, each reason why our figure is not Inspect's.
 fn notes(
     header: &Json<'_>,
-    tally: &Tally,
+    tally: &Census,
     (asked, size): (usize, usize),
     repeats: usize,
 ) -> Vec<(String, Option<usize>)> {
@@ -230,7 +230,9 @@ fn notes(
         say(format!("Inspect was run on {} of the task's {} samples.", grouped(asked as u64), grouped(size as u64)));
     }
     let reducer = header.at("eval.config.epochs_reducer").items().iter().map(plain).find(|name| name != "mean");
-    if let Some(reducer) = reducer.filter(|_| repeats > 1) {
+    if repeats > 1
+        && let Some(reducer) = reducer
+    {
         say(format!("Inspect reduced epochs with {reducer}; here they are averaged, so the figures can differ."));
     } else if tally.errors == 0 && tally.finished == asked.saturating_mul(repeats) {
         for theirs in header.at("results.scores").items() {

@@ -10,7 +10,7 @@ use crate::json::{Json, scalar};
 const KEYS: [&str; 9] = ["id", "epoch", "input", "choices", "target", "scores", "error", "limit", "error_retries"];
 
 #[derive(Default)]
-pub struct Tally {
+pub struct Census {
     pub questions: BTreeMap<String, u64>,
     /// In the order in which they first appear.
     pub metrics: Vec<Scored>,
@@ -29,7 +29,7 @@ pub struct Scored {
     pub count: usize,
 }
 
-impl Tally {
+impl Census {
     pub fn of(encoding: &Encoding) -> Self {
         let mut tally = Self::default();
         for part in 0..encoding.parts().len() {
@@ -57,7 +57,9 @@ impl Tally {
             if index == self.metrics.len() && index <= crate::limits::METRICS {
                 self.metrics.push(Scored { name, in_unit_range: true, sum: 0.0, count: 0 });
             }
-            if let Some(metric) = self.metrics.get_mut(index).filter(|_| !value.is_null()) {
+            if !value.is_null()
+                && let Some(metric) = self.metrics.get_mut(index)
+            {
                 let number = value.as_f64().unwrap_or(f64::NAN);
                 metric.in_unit_range &= (0.0..=1.0).contains(&number);
                 (metric.sum, metric.count) = (metric.sum + number, metric.count + 1);

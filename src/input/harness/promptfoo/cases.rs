@@ -9,13 +9,13 @@ use crate::input::harness::values::{hash, plain, whole};
 use crate::json::Json;
 
 #[derive(Clone)]
-pub struct Case {
+pub struct TestCase {
     description: Option<String>,
     /// Its variables, as text.
     pub vars: String,
 }
 
-impl Case {
+impl TestCase {
     fn new(test: &Json<'_>, vars: &[(&str, &Json<'_>)]) -> Self {
         let sorted: BTreeMap<&str, String> = vars.iter().map(|(key, value)| (*key, plain(value))).collect();
         let vars: Vec<String> = sorted.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -30,7 +30,7 @@ impl Case {
 }
 
 pub struct Cases {
-    pub all: Vec<Case>,
+    pub all: Vec<TestCase>,
     /// For each `testIdx`: its case and its repeat.
     pub places: BTreeMap<usize, (usize, u32)>,
     pub repeats: u32,
@@ -47,7 +47,7 @@ impl Cases {
         let mut met: HashMap<String, usize> = HashMap::default();
         let mut known: HashMap<(String, usize), usize> = HashMap::default();
         for (test, row) in tests {
-            let case = Case::of(row);
+            let case = TestCase::of(row);
             let key = match row.at("repeatGroupId").as_str() {
                 Some(group) => group.to_owned(),
                 None => format!("{:?}{}{}", case.description, case.vars, row.at("testCase.assert").to_text()),
@@ -60,7 +60,9 @@ impl Cases {
                 (None, None) => (0, before),
             };
             let index = *known.entry((key, copy)).or_insert(cases.all.len());
-            cases.all.extend((index == cases.all.len()).then_some(case));
+            if index == cases.all.len() {
+                cases.all.push(case);
+            }
             let repeat = u32::try_from(repeat).unwrap_or(u32::MAX).saturating_add(1);
             cases.places.insert(test, (index, repeat));
             cases.repeats = cases.repeats.max(repeat);
@@ -70,10 +72,10 @@ impl Cases {
     }
 
     /// Adds the cases of `planned` that have no row.
-    pub fn complete(&mut self, planned: Vec<Case>) {
+    pub fn complete(&mut self, planned: Vec<TestCase>) {
         let lacking = planned.len().saturating_sub(self.all.len());
         let seen: HashSet<_> = self.all.iter().map(|case| (case.description.clone(), case.vars.clone())).collect();
-        let unseen: Vec<Case> =
+        let unseen: Vec<TestCase> =
             planned.into_iter().filter(|case| !seen.contains(&(case.description.clone(), case.vars.clone()))).collect();
         // Variables that are loaded from files differ from the config's, and tests run in order.
         self.all.extend(unseen[unseen.len().saturating_sub(lacking)..].iter().cloned());
@@ -84,7 +86,7 @@ impl Cases {
         let mut uses: HashMap<&Option<String>, usize> = HashMap::default();
         self.all.iter().for_each(|case| *uses.entry(&case.description).or_default() += 1);
         let mut taken: HashMap<String, usize> = HashMap::default();
-        let prompt = |case: &Case| {
+        let prompt = |case: &TestCase| {
             let name = match &case.description {
                 Some(description) if uses[&case.description] == 1 => description.clone(),
                 Some(description) => format!("{description}: {}", case.vars),
@@ -104,7 +106,7 @@ impl Cases {
 }
 
 /// The cases that the config asks for, as far as it lists them. A list of texts gives a case for each.
-pub fn planned(config: &Json<'_>) -> Vec<Case> {
+pub fn planned(config: &Json<'_>) -> Vec<TestCase> {
     const MOST: usize = 100_000;
     let mut cases = Vec::new();
     for test in
@@ -123,7 +125,7 @@ pub fn planned(config: &Json<'_>) -> Vec<Case> {
                 .flat_map(|start| values.iter().map(move |value| [&start[..], &[(key, value)]].concat()));
             combinations = longer.take(MOST.saturating_sub(cases.len())).collect();
         }
-        cases.extend(combinations.iter().map(|vars| Case::new(test, vars)));
+        cases.extend(combinations.iter().map(|vars| TestCase::new(test, vars)));
     }
     cases
 }

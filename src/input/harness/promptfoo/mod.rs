@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::interface::{Harness, Opened};
-use super::log::{Attempt, Body, Habits, Log, LogCell, LogRun, Visit};
+use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit};
 use super::values::{LineFinder, fields, hash, owned, plain, screen_settings, whole};
 use crate::config::Format;
 use crate::container::read_text;
@@ -140,7 +140,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
             .filter(|name| !name.trim().is_empty())
             .unwrap_or("promptfoo")
             .to_owned(),
-        attempt: file.at("evalId").as_str().map(|id| Attempt { id: id.to_owned(), rank: [0; 4], digest }),
+        attempt: file.at("evalId").as_str().map(|id| RetryChain { id: id.to_owned(), rank: [0; 4], digest }),
         traits: Vec::new(),
         minor_traits: Vec::new(),
         prompts,
@@ -169,7 +169,9 @@ fn cells(columns: &[Json<'_>]) -> Vec<LogCell> {
     let cell = |column: &Json<'_>| {
         let (known, raw) = (templates.entry(label(column)).or_default(), plain(column.at("raw")));
         let place = known.iter().position(|other| *other == raw).unwrap_or(known.len());
-        known.extend((place == known.len()).then_some(raw));
+        if place == known.len() {
+            known.push(raw);
+        }
         let (tool, provider) = (numbered(label(column), place), plain(column.at("provider")));
         let before = *met.entry((tool.clone(), provider.clone())).and_modify(|count| *count += 1).or_insert(0);
         let fields = fields([("provider", owned(column.at("provider"))), ("prompt_label", label(column).into())]);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cases::Case;
+use super::cases::TestCase;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, plain};
@@ -98,7 +98,7 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str) -> Fields<'a> {
         ("status", status.into()),
         ("scores", if answered { Json::Object(scores(row)) } else { Json::Null }),
         ("category", scalar::id(row.at("testCase.metadata.category")).map_or(Json::Null, Json::Text)),
-        ("prompt_text", Case::of(row).vars.into()),
+        ("prompt_text", TestCase::of(row).vars.into()),
         ("output", row.at("response.output").clone()),
         ("error", (!answered && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
         ("latency_ms", if timed { row.at("latencyMs").clone() } else { Json::Null }),

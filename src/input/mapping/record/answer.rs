@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::marks::{Read, VALUE_KEYS, by_metric, mark, metric_name};
+use super::mark::{Read, VALUE_KEYS, by_metric, mark, metric_name};
 use super::reply::Reply;
 use crate::domain::{Field, Mark};
 use crate::json::Json;

@@ -1,6 +1,7 @@
 //! A run's evidence and tool calls.
 
-use super::{Builder, values};
+use super::builder::Builder;
+use super::values;
 use crate::domain::{Call, Evidence, Field};
 use crate::finding::Notice;
 use crate::json::{Json, scalar, time};
@@ -61,7 +62,9 @@ fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {
             |slot: &mut Option<String>| slot.is_none() && slot.replace(values::text(value).into_owned()).is_none();
         let mut when = |slot: &mut Option<i64>| {
             *slot = time::parse(value).map(|time| time.micros);
-            notices.extend(slot.is_none().then(|| values::unreadable_time(&format!("evidence.{key}"))));
+            if slot.is_none() {
+                notices.push(values::unreadable_time(&format!("evidence.{key}")));
+            }
             slot.is_some()
         };
         let taken = match loose(key).as_str() {
@@ -77,7 +80,9 @@ fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {
             "snapshotat" => when(&mut item.snapshot_at),
             _ => false,
         };
-        extra.extend((!taken).then_some((&**key, value)));
+        if !taken {
+            extra.push((&**key, value));
+        }
     }
     Evidence { extra: values::object_text(extra), ..item }
 }
@@ -111,7 +116,9 @@ fn call(raw: &Json<'_>) -> Call {
             }
             _ => false,
         };
-        extra.extend((!taken).then_some((&**key, value)));
+        if !taken {
+            extra.push((&**key, value));
+        }
     }
     let other = |wanted: &[&str]| {
         let found = extra.iter().find(|(key, _)| wanted.iter().any(|name| key.eq_ignore_ascii_case(name)));

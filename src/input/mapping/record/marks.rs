@@ -1,18 +1,15 @@
 //! Scores and preferences, given as fields or inside a judge's reply.
 
-use super::Builder;
 use super::answer::from_reply;
+use super::builder::Builder;
+use super::mark::{Read, by_metric, mark, preference, score};
 use super::reply::{self, Reply};
 use super::slots::Entry;
 use super::values::{self, invalid};
 use crate::domain::{Field, Mark, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::json::Json;
-use crate::json::scalar::{self, Decimal};
-use crate::secret::excerpt;
-
-pub const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
-const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
+use crate::json::scalar::Decimal;
 
 /// Reads `score` and `scores`, and returns what is wrong with them.
 pub fn scores<'a>(
@@ -96,8 +93,6 @@ fn read_judged(builder: &mut Builder<'_, '_>) {
     }
 }
 
-pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Notice<'static>>;
-
 fn collect<'a, T: PartialEq>(
     builder: &mut Builder<'a, '_>,
     field: Field,
@@ -118,82 +113,20 @@ fn collect<'a, T: PartialEq>(
     };
     let singles = builder.slots.marks.iter().filter(|(of, _)| *of == field).map(|&(_, entry)| (entry.0, entry));
     for (metric, entry) in one.into_iter().chain(singles) {
-        builder.extra.extend(add(metric, entry.1).then_some(entry));
+        if add(metric, entry.1) {
+            builder.extra.push(entry);
+        }
     }
     if let Some(entry @ (key, value)) = several {
         let value = values::structured(value);
         let by_metric = by_metric(&value);
         let unreadable = by_metric.iter().flatten().filter(|(metric, value)| add(metric, value)).count();
-        builder.extra.extend((unreadable > 0 || by_metric.is_none()).then_some(entry));
+        if unreadable > 0 || by_metric.is_none() {
+            builder.extra.push(entry);
+        }
         if by_metric.is_none() {
             notices.push(invalid(format!("`{key}` is {}, not an object with a key for each metric", value.describe())));
         }
     }
     (marks, notices)
-}
-
-/// An object keyed by metric, or a list of objects that name theirs.
-pub fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
-    match value {
-        Json::Object(entries) => Some(entries.iter().map(|(metric, value)| (&**metric, value)).collect()),
-        Json::List(items) => items.iter().map(|item| Some((metric_name(item)?.as_str()?, item))).collect(),
-        _ => None,
-    }
-}
-
-pub fn metric_name<'j>(item: &'j Json<'j>) -> Option<&'j Json<'j>> {
-    item.get_loosely("metric").or_else(|| item.get_loosely("name"))
-}
-
-pub fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Option<Notice<'static>>) {
-    let inner = |keys: [&str; 5]| keys.iter().find_map(|key| value.get_loosely(key));
-    let (given, rationale) = match value {
-        Json::Object(_) => (inner(VALUE_KEYS).unwrap_or(value), inner(RATIONALE_KEYS).filter(|why| !why.is_null())),
-        _ => (value, None),
-    };
-    let twice = |key: &str| invalid(format!("`{}` is given twice, with different values", excerpt(key, 40)));
-    let read = value.repeated_key().map_or_else(|| read(metric, given), |key| Err(twice(key)));
-    let (value, notice) = read.map_or_else(|notice| (None, Some(notice)), |value| (value, None));
-    (
-        Mark {
-            metric: metric.to_owned().into(),
-            value,
-            rationale: rationale.map(|why| values::text(why).into_owned()),
-        },
-        notice,
-    )
-}
-
-fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>, Notice<'static>> {
-    let number = match value {
-        Json::Null => return Ok(None),
-        Json::Text(text) if scalar::is_blank(text) => return Ok(None),
-        // The cause leaves the value out, so that a whole column of them is one finding.
-        Json::Text(text) if text.trim_end().ends_with('%') => {
-            let how = if metric == "score" { "add to the source" } else { "convert it in the source, as in" };
-            return Err(invalid(format!("`{}` is a percentage, not a number", excerpt(metric, 40)))
-                .remedy(format!("For a scale of 0 to 1, {how}: jq = '.score |= (rtrimstr(\"%\") | tonumber / 100)'")));
-        }
-        Json::Int(_) | Json::Float(_) => value.as_f64().unwrap_or(f64::NAN),
-        _ => match scalar::boolean(value) {
-            Some(flag) => f64::from(u8::from(flag)),
-            None => values::number(&excerpt(metric, 40), value, decimal, false)?,
-        },
-    };
-    match number.is_finite() {
-        true => Ok(Some(number + 0.0)),
-        false => {
-            Err(invalid(format!("`{}` is {number}, not a score", excerpt(metric, 40))).remedy("Score the run again."))
-        }
-    }
-}
-
-fn preference(metric: &str, value: &Json<'_>) -> Result<Option<Preference>, Notice<'static>> {
-    if values::is_nothing(value) || value.as_str().is_some_and(scalar::is_blank) {
-        return Ok(None);
-    }
-    value.as_str().and_then(Preference::parse).map(Some).ok_or_else(|| {
-        invalid(format!("the preference `{}` is {}", excerpt(metric, 40), value.describe()))
-            .remedy("Use A, B, tie or indeterminate, or translate it with `jq`.")
-    })
 }

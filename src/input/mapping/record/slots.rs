@@ -54,7 +54,7 @@ impl<'a> Slots<'a> {
                 slots.put(target, (path, value));
             }
         }
-        // A key that `fields` reads keeps its own meaning only as a last resort.
+        // A key that `fields` maps elsewhere also stands for the field of its own name, if nothing else does.
         let mut lent = Vec::new();
         for (key, value) in raw.entries() {
             let field = Field::exact(key);

@@ -1,0 +1,241 @@
+//! Builds a typed record from raw values, noting all that is wrong with it.
+
+use std::borrow::Cow;
+
+use super::builder::{Builder, Conventions};
+use super::slots::Slots;
+use super::values::{self, invalid};
+use super::{cited, marks};
+use crate::domain::{Field, PacketTarget, Record, RecordKind, Status, ValueKind};
+use crate::finding::Notice;
+use crate::input::mapping::guess;
+use crate::json::{Json, scalar, time};
+use crate::secret::excerpt;
+use crate::text::{list, loose};
+
+/// Fills an empty `record`, which is too large to hand back cheaply.
+pub fn build<'a>(
+    record: &mut Record<'a>,
+    raw: &Json<'_>,
+    slots: &Slots<'a>,
+    conventions: &Conventions<'a>,
+    notices: &mut Vec<Notice<'static>>,
+) {
+    let packet_id = slots.get(Field::PacketId).and_then(scalar::id);
+    let packet = packet_id.as_ref().and_then(|id| conventions.key?.packets.get(id.trim()));
+    let kind = match packet {
+        Some(PacketTarget { tools, .. }) if tools.len() == 2 => RecordKind::Pairwise,
+        Some(_) => RecordKind::Judgment,
+        None if packet_id.is_some() && slots.get(Field::PromptId).is_none() => RecordKind::Judgment,
+        None => kind(slots.get(Field::Type), notices),
+    };
+    record.kind = kind;
+    let mut builder = Builder { record, slots, conventions, notices, extra: slots.extra.clone() };
+    builder.plain_fields();
+    builder.repeat();
+    if let Some(packet) = packet {
+        builder.unblind(packet);
+    }
+    builder.require_ids(raw);
+    match kind {
+        RecordKind::Run => builder.run(),
+        RecordKind::Judgment | RecordKind::Pairwise => marks::judged(&mut builder),
+    }
+    if let Some((one, other)) = slots.clash {
+        builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
+    }
+    builder.record.extra = values::object_text(builder.extra);
+}
+
+fn kind(value: Option<&Json<'_>>, notices: &mut Vec<Notice<'static>>) -> RecordKind {
+    let Some(value) = value.filter(|value| !value.is_null()) else { return RecordKind::Run };
+    match value.as_str().map(loose).as_deref() {
+        Some("run" | "") => RecordKind::Run,
+        Some("judgment" | "judgement") => RecordKind::Judgment,
+        Some("pairwise" | "verdict") => RecordKind::Pairwise,
+        _ => {
+            let remedy = "Use run, judgment or pairwise. If `type` means something else here, map it to another \
+                field, as in fields = { category = \"type\" }, or drop it: jq = 'del(.type)'";
+            notices.push(invalid(format!("`type` is {}", value.describe())).remedy(remedy));
+            RecordKind::Run
+        }
+    }
+}
+
+impl<'a> Builder<'a, '_> {
+    fn plain_fields(&mut self) {
+        for field in self.slots.filled.iter() {
+            let Some(entry @ (key, value)) = self.slots.entry(field) else { continue };
+            let says_nothing = |text: &str| match field.kind() {
+                ValueKind::Id | ValueKind::Special => false,
+                // An empty answer is an answer, but an empty version is no version.
+                ValueKind::Text => field != Field::Output && text.trim_start().is_empty(),
+                _ => values::is_blank(text),
+            };
+            if !field.belongs_to(self.record.kind) {
+                self.extra.push(entry);
+            } else if values::is_nothing(value) || value.as_str().is_some_and(says_nothing) {
+                self.record.nulls.insert(field);
+            } else if let Err(notice) = self.plain_field(field, key, value) {
+                self.refuse(entry, notice);
+            }
+        }
+    }
+
+    fn plain_field(&mut self, field: Field, key: &str, value: &'a Json<'a>) -> Result<(), Notice<'static>> {
+        let wrong = |wanted: &str| invalid(format!("`{key}` is {}, not {wanted}", value.describe()));
+        match field.kind() {
+            ValueKind::Id => match scalar::id(value) {
+                Some(id) => self.record.set_text(field, id),
+                None if value.as_str().is_some() => {}
+                None => return Err(wrong("an id").remedy("Use text, or map one part of it with `fields`.")),
+            },
+            ValueKind::Text => self.record.set_text(field, values::text(value)),
+            ValueKind::Amount | ValueKind::Count => {
+                let dollars = value.as_str().filter(|_| field == Field::CostUsd).and_then(values::dollars);
+                let number = values::number(
+                    key,
+                    dollars.as_ref().unwrap_or(value),
+                    self.conventions.decimal,
+                    field.kind() == ValueKind::Count,
+                )?;
+                if !(0.0..1e15).contains(&number) {
+                    return Err(wrong("a number from 0 to 1e15").remedy("Write null for a value that is not known."));
+                }
+                self.record.set(field, number + 0.0);
+            }
+            ValueKind::Flag => self.record.set(field, scalar::boolean(value).ok_or_else(|| wrong("true or false"))?),
+            ValueKind::Time => {
+                let time = time::parse(value).ok_or_else(|| values::unreadable_time(key))?;
+                self.record.zoneless |= !time.zoned;
+                self.record.set(field, crate::domain::Value::Time(time.micros));
+            }
+            ValueKind::Special => {}
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self) {
+        let given =
+            self.entry(Field::Repeat).filter(|(_, value)| value.as_str().is_none_or(|text| !text.trim().is_empty()));
+        let Some(entry @ (key, value)) = given else { return self.record.set(Field::Repeat, 1) };
+        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        let number = number.filter(|n| *n >= 1.0 && f64::from(*n as u32) == *n);
+        let labelled = self.conventions.number_repeats;
+        match (labelled, labelled.then(|| scalar::id(value)).flatten(), number) {
+            (true, Some(label), _) => self.record.repeat_label = Some(label),
+            (false, _, Some(number)) => self.record.set(Field::Repeat, number as i64),
+            _ => {
+                let remedy = "If repeats are labels, or count from 0, add `number_repeats = true` to the source.";
+                self.refuse(
+                    entry,
+                    invalid(format!("`{key}` is {}, not a repeat from 1", value.describe())).remedy(remedy),
+                );
+            }
+        }
+    }
+
+    /// The key alone says what a packet was about.
+    fn unblind(&mut self, packet: &'a PacketTarget) {
+        let sides: &[Field] = if packet.tools.len() == 2 { &[Field::A, Field::B] } else { &[Field::Tool] };
+        for (&side, tool) in sides.iter().zip(&packet.tools) {
+            self.record.set(side, tool.as_str());
+        }
+        self.record.set(Field::Model, packet.model.as_str());
+        self.record.set(Field::PromptId, packet.prompt_id.as_str());
+        self.record.set(Field::Repeat, i64::from(packet.repeat));
+        self.record.repeat_label = None;
+        self.record.shown = &packet.answers;
+    }
+
+    fn require_ids(&mut self, raw: &Json<'_>) {
+        let needed: &[Field] = match self.record.kind {
+            RecordKind::Pairwise => &[Field::A, Field::B, Field::Model, Field::PromptId],
+            _ => &[Field::Tool, Field::Model, Field::PromptId],
+        };
+        let given = self.record.given;
+        let lacking: Vec<Field> = needed.iter().copied().filter(|&field| !given.contains(field)).collect();
+        let notice = if lacking.is_empty() {
+            let same = given.contains(Field::A) && self.record.get(Field::A) == self.record.get(Field::B);
+            same.then(|| invalid("`a` and `b` are the same tool".to_owned()))
+        } else if given.contains(Field::PacketId) {
+            let cause = match (self.conventions.key, self.slots.key_file.and_then(|path| path.file_name())) {
+                (Some(_), _) => "its `packet_id` is not in the key".to_owned(),
+                (None, Some(name)) => format!("the source's key file, {}, does not exist", name.to_string_lossy()),
+                (None, None) => "it has a `packet_id`, but there is no key".to_owned(),
+            };
+            let remedy = "Name the key that `blind` wrote for these packets: `key = \"...\"` in the source, \
+                relative to the config.";
+            Some(invalid(cause).remedy(remedy))
+        } else if self.slots.key_file.is_some() && lacking.contains(&Field::PromptId) {
+            let in_key = |id: &str| self.conventions.key.is_some_and(|key| key.packets.contains_key(id.trim()));
+            let remedy = match raw.entries().iter().find(|(_, value)| value.as_str().is_some_and(in_key)) {
+                Some((name, _)) => format!("Add to the source: fields = {{ packet_id = {:?} }}", excerpt(name, 50)),
+                None => guess::advice(&[Field::PacketId], raw),
+            };
+            Some(invalid("the reply lacks `packet_id`".to_owned()).remedy(remedy))
+        } else {
+            let names = list(lacking.iter().map(|field| format!("`{}`", field.name())), 4);
+            Some(invalid(format!("the record lacks {names}")).remedy(guess::advice(&lacking, raw)))
+        };
+        self.notices.extend(notice);
+    }
+
+    fn run(&mut self) {
+        if let (None, Some(seconds)) =
+            (self.record.get(Field::LatencyMs).float(), self.record.get(Field::LatencyS).float())
+        {
+            // Rounded to a nanosecond, so that 0.3 s is not just short of a limit of 300 ms.
+            self.record.set(Field::LatencyMs, (seconds * 1e9).round() / 1e6);
+        }
+        if let Some(entry @ (_, value)) = self.entry(Field::Error) {
+            if let Some(error) = values::error_text(value) {
+                self.record.set_text(Field::Error, error);
+            }
+            if matches!(value, Json::Object(_)) {
+                self.extra.push(entry);
+            }
+        }
+        if let Some((_, value)) = self.entry(Field::AvailableTools) {
+            let mut names: Vec<Cow<'_, str>> = value.items().iter().map(values::text).collect();
+            names.sort();
+            let text = if matches!(value, Json::List(_)) { names.join(", ").into() } else { values::text(value) };
+            self.record.set_text(Field::AvailableTools, text);
+        }
+        cited::read(self);
+        let unreadable = marks::scores(self, self.entry(Field::Score), self.entry(Field::Scores));
+        let scored = self.record.scores.iter().any(|mark| mark.value.is_some());
+        // With no score of its own, the run has no judge whose version this could be.
+        if !scored {
+            self.extra.extend(self.slots.entry(Field::JudgeVersion));
+        }
+        let status = self.status().or((self.record.given.contains(Field::Error) && !scored).then_some(Status::Error));
+        if let Some(status) = status {
+            self.record.set(Field::Status, status.outcome().as_str());
+        }
+        // A failure counts as the worst score, whatever it carries.
+        let late = self
+            .record
+            .get(Field::LatencyMs)
+            .float()
+            .zip(self.conventions.timeout_ms)
+            .is_some_and(|(took, limit)| took >= limit);
+        if status.is_none_or(|status| status == Status::Ok) && !late {
+            self.notices.extend(unreadable);
+        }
+    }
+
+    fn status(&mut self) -> Option<Status> {
+        let entry @ (key, value) =
+            self.entry(Field::Status).filter(|(_, value)| value.as_str().is_none_or(|text| !text.trim().is_empty()))?;
+        let status = value.as_str().and_then(Status::parse);
+        if status.is_none() {
+            let remedy = "Use ok, error, timeout, crash or unavailable, or translate it with `jq`.";
+            self.refuse(
+                entry,
+                invalid(format!("`{key}` is {}, which is no known status", value.describe())).remedy(remedy),
+            );
+        }
+        status
+    }
+}

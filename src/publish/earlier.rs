@@ -1,0 +1,163 @@
+//! Tells an output that another release only drew differently from one whose figures are wrong.
+//!
+//! Its bytes cannot be made again, so the figures that it shows are looked up in what this release makes.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use regex::Regex;
+use serde_json::Value;
+
+use crate::build::{OutputFile, Stability};
+use crate::container::read_text;
+use crate::domain::Plan;
+use crate::render::json::EDITION;
+
+/// Keys of `summary.json` that hold wording, or a p-value and what is worked out from it. A release may correct these.
+const CORRECTABLE: [&str; 6] = ["edition", "findings", "explanation", "p", "p_adjusted", "outlook"];
+/// The headers under which reports show a p-value.
+const P_COLUMNS: [&str; 2] = ["p", "Adjusted p"];
+
+static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("<[^>]*>").expect("a fixed pattern"));
+static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("[−+]?[0-9]+([,.][0-9]+)*(%| ms| s)?|better|worse|not established").expect("a fixed pattern")
+});
+
+/// Whether the outputs in `folder` may be another edition's. Only its `summary.json` can show that they are not.
+pub fn may_be_earlier(folder: &Path) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Summary {
+        edition: u32,
+    }
+    let summary =
+        read_text(&folder.join("summary.json")).ok().and_then(|text| serde_json::from_str::<Summary>(&text).ok());
+    summary.is_none_or(|summary| summary.edition != EDITION)
+}
+
+/// All that this release shows of the data.
+pub struct Current<'a> {
+    /// What each tool and model is called.
+    names: BTreeSet<&'a str>,
+    /// By the names that it mentions: the figures of each statement, in order.
+    statements: HashMap<Vec<&'a str>, Vec<Vec<String>>>,
+    quotations: HashSet<String>,
+}
+
+impl<'a> Current<'a> {
+    pub fn new(plan: &'a Plan, outputs: &[OutputFile]) -> Self {
+        let names = plan.tools.iter().map(|tool| tool.label()).chain(plan.models.iter().map(|model| model.label()));
+        let mut current =
+            Self { names: names.collect(), statements: HashMap::default(), quotations: HashSet::default() };
+        for output in outputs.iter().filter(|output| output.stability == Stability::Drawing) {
+            let text = String::from_utf8_lossy(&output.bytes);
+            for statement in statements(&text) {
+                let (names, figures) = current.read(&statement.text);
+                current.statements.entry(names).or_default().push(figures);
+            }
+            strings(&page_data(&text), &mut |text| _ = current.quotations.insert(text.to_owned()));
+        }
+        current
+    }
+
+    /// Whether the data still gives every figure in a report, a page, a chart or an image's description.
+    pub fn backs(&self, text: &str) -> bool {
+        let is_backed = |statement: Statement| {
+            let (names, figures) = self.read(&statement.text);
+            let ours = self.statements.get(&names).map_or(&[][..], Vec::as_slice);
+            match statement.in_order {
+                _ if names.is_empty() => true,
+                true => ours.iter().any(|ours| is_subsequence(&figures, ours)),
+                false => figures.iter().all(|figure| ours.iter().any(|ours| ours.contains(figure))),
+            }
+        };
+        let mut quotes_the_records = true;
+        strings(&page_data(text)["texts"], &mut |text| quotes_the_records &= self.quotations.contains(text));
+        quotes_the_records && statements(text).into_iter().all(is_backed)
+    }
+
+    fn read(&self, statement: &str) -> (Vec<&'a str>, Vec<String>) {
+        let names = self.names.iter().copied().filter(|name| statement.contains(name));
+        (names.collect(), FIGURE.find_iter(statement).map(|figure| figure.as_str().to_owned()).collect())
+    }
+}
+
+/// Whether all that an earlier `summary.json` says is still said.
+pub fn still_says(then: &Value, now: &Value) -> bool {
+    match (then, now) {
+        (Value::Object(then), Value::Object(now)) => then.iter().all(|(key, then)| {
+            CORRECTABLE.contains(&key.as_str()) || now.get(key).is_some_and(|now| still_says(then, now))
+        }),
+        (Value::Array(then), Value::Array(now)) => {
+            then.len() == now.len() && then.iter().zip(now).all(|(then, now)| still_says(then, now))
+        }
+        _ => then == now,
+    }
+}
+
+/// Words that give figures about some tools and models.
+struct Statement {
+    text: String,
+    /// True for a table's row and a claim. A chart may show the same figures in any order.
+    in_order: bool,
+}
+
+/// The table rows, supported claims, chart marks and image descriptions in Markdown, HTML or SVG that we wrote.
+fn statements(document: &str) -> Vec<Statement> {
+    let plain = |markup: &str| TAG.replace_all(markup, " ").trim().to_owned();
+    let (mut all, mut header, mut mark, mut depth) = (Vec::new(), None::<Vec<String>>, String::new(), 0);
+    for line in document.lines().map(str::trim_start) {
+        let cells: Option<Vec<String>> = match line {
+            _ if line.starts_with("| ") => Some(line.split(" | ").map(|cell| plain(cell.trim_matches('|'))).collect()),
+            _ if line.starts_with("<thead>") => Some(line.split("</th>").map(plain).collect()),
+            _ if line.starts_with("<tr>") => Some(line.split("</td>").map(plain).collect()),
+            _ => None,
+        };
+        match (cells, &header) {
+            (Some(cells), None) => header = Some(cells),
+            (Some(cells), Some(header)) => {
+                let kept = cells.into_iter().zip(header).filter(|(_, title)| !P_COLUMNS.contains(&title.as_str()));
+                all.push(Statement { text: Vec::from_iter(kept.map(|(cell, _)| cell)).join(" | "), in_order: true });
+            }
+            (None, _) if line != "<tbody>" => header = None,
+            (None, _) => {}
+        }
+        if line.contains(" is **supported**.") || line.contains(" is <strong>supported</strong>.") {
+            all.push(Statement { text: plain(line), in_order: true });
+        }
+        let in_svg = line.strip_prefix("<svg").and_then(|tag| tag.split_once("aria-label=")).map(|(_, text)| text);
+        let in_markdown = line.strip_prefix("![").and_then(|image| image.rsplit_once("](")).map(|(text, _)| text);
+        let sentences = in_svg.or(in_markdown).into_iter().flat_map(|description| description.split(". "));
+        all.extend(sentences.map(|text| Statement { text: text.to_owned(), in_order: false }));
+        depth += usize::from(line.starts_with("<g>") || line.starts_with("<g "));
+        if depth > 0 {
+            mark.extend([&plain(line), " | "]);
+            depth -= usize::from(line == "</g>");
+            if depth == 0 {
+                all.push(Statement { text: std::mem::take(&mut mark), in_order: false });
+            }
+        }
+    }
+    all
+}
+
+/// The records that a page holds for its script. Null for any other document.
+fn page_data(document: &str) -> Value {
+    let script = document.split_once(r#"<script type="application/json" id="data">"#);
+    script.and_then(|(_, rest)| serde_json::from_str(rest.split_once("</script>")?.0).ok()).unwrap_or_default()
+}
+
+fn strings(value: &Value, visit: &mut dyn FnMut(&str)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter().for_each(|item| strings(item, visit)),
+        Value::Object(entries) => entries.values().for_each(|item| strings(item, visit)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+fn is_subsequence(part: &[String], whole: &[String]) -> bool {
+    let mut rest = whole.iter();
+    part.iter().all(|figure| rest.any(|other| other == figure))
+}
