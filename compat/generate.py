@@ -114,7 +114,9 @@ class Benchmark:
                         if self.retries and rng.random() < 0.05:
                             records.append(key | {"status": "error", "error": "try again"})
                         for judge in self.judges[self.own_judge :]:
-                            records += self.judged(key | {"type": "judgment", "judge": judge}, "scores", self.scores(tool))
+                            records += self.judged(
+                                key | {"type": "judgment", "judge": judge}, "scores", self.scores(tool)
+                            )
                     records += self.verdicts(slot) if self.pairwise else []
         rng.shuffle(records)
         return records

@@ -137,6 +137,7 @@ fn settle(job: &Job, declared: impl Iterator<Item = Declared>) -> (Benchmark, bo
         "Benchmark results".clone_into(&mut benchmark.name);
     }
     benchmark.retries = config.sources.iter().map(|source| source.retries).collect();
+    benchmark.errors = config.sources.iter().map(|source| source.errors).collect();
     link_methodology(job, &mut benchmark);
     (benchmark, harness_planned)
 }

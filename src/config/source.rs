@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::explain::misplaced;
 use super::written::{self, CompetitorNames, Format};
-use crate::domain::{Field, Retries};
+use crate::domain::{Errors, Field, Retries};
 use crate::error::{Fatal, Result};
 use crate::json::Json;
 use crate::json::jq::Jq;
@@ -58,6 +58,7 @@ pub struct Source {
     pub set: Vec<(Target, Json<'static>)>,
     pub number_repeats: bool,
     pub retries: Retries,
+    pub errors: Option<Errors>,
     pub decimal: Option<Decimal>,
     /// The key that `blind` wrote.
     pub key: Option<PathBuf>,
@@ -94,6 +95,7 @@ impl Source {
             set: targets(written.set)?.into_iter().map(|(target, value)| (target, constant(value))).collect(),
             number_repeats: written.number_repeats,
             retries: written.retries,
+            errors: written.errors,
             decimal: written.decimal,
             key: written.key.map(|key| dir.join(key)),
             model_matrix: written.model_matrix.map(|matrix| dir.join(matrix)),

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::forms::{Form, Id, Never};
-use crate::domain::{JudgeSettings, Metric, ReportSettings, Retries, Rule, WrittenClaim};
+use crate::domain::{Errors, JudgeSettings, Metric, ReportSettings, Retries, Rule, WrittenClaim};
 use crate::json::scalar::Decimal;
 use crate::stats::Confidence;
 
@@ -125,6 +125,7 @@ pub struct Source {
     pub number_repeats: bool,
     #[serde(default)]
     pub retries: Retries,
+    pub errors: Option<Errors>,
     pub decimal: Option<Decimal>,
     pub key: Option<String>,
     pub model_matrix: Option<String>,

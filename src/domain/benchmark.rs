@@ -32,6 +32,8 @@ pub struct Benchmark {
     pub report: ReportSettings,
     /// Each source's setting, in order.
     pub retries: Vec<Retries>,
+    /// Each source's setting, in order.
+    pub errors: Vec<Option<Errors>>,
     /// What the harness says about the run: its commit, machine and dates.
     pub environment: Vec<Fact>,
     /// Pins, terms and conditions that must be disclosed with a tool's results.
@@ -62,6 +64,16 @@ pub enum Retries {
     ReplaceFailed,
 }
 
+/// What an `error` means in a run that also has a score or a good status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Errors {
+    /// The run failed, whatever else it says.
+    Fail,
+    /// The run is an answer, and the error only a remark.
+    Note,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct JudgeSettings {
@@ -78,6 +90,8 @@ pub struct JudgeSettings {
     /// What each verdict must state a preference on.
     pub preferences: Option<Vec<String>>,
     pub both_orders: bool,
+    /// Whether a reply must be one JSON value and nothing else.
+    pub strict_json: bool,
     /// Given to the judge with every packet.
     pub instructions: Option<String>,
 }

@@ -12,7 +12,7 @@ mod record;
 mod rule;
 mod slice;
 
-pub use benchmark::{Benchmark, Fact, JudgeSettings, Methodology, ReportSettings, Retries, ToolNote};
+pub use benchmark::{Benchmark, Errors, Fact, JudgeSettings, Methodology, ReportSettings, Retries, ToolNote};
 pub use claim::{Assertion, Claim, WrittenClaim};
 pub use field::{Field, FieldSet, RecordKind, ValueKind};
 pub use measure::{Amount, Measure, Over, Unit};

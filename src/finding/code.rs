@@ -48,6 +48,8 @@ codes! {
     UnreadableFile "unreadable-file" Error "Restore the file, or narrow the source's `path` so that it is not read.";
     InvalidRecord "invalid-record" Error "Correct the record, or run it again.";
     ConflictingRecords "conflicting-records" Error "Remove the record that should not count, or give the two different repeats.";
+    AmbiguousRecord "ambiguous-record" Error "Say in the config which reading is meant.";
+    SkippedFile "skipped-file" Error "Save it in a format that is read, or narrow the source's `path` to leave it out.";
     UnfinishedRun "unfinished-run" Error "Let the harness finish, or run it again.";
     InconsistentSource "inconsistent-source" Error "Restore the files as the harness wrote them, or run it again.";
     SimilarIds "similar-ids" Error "Spell the id one way, or waive this if they really differ.";
@@ -83,11 +85,13 @@ codes! {
     BrokenMarker "broken-marker" Error "Mend the marker.";
     StaleBlock "stale-block" Error "Run `bench-report build` and commit the result.";
     StaleReport "stale-report" Error "Run `bench-report build` and commit the result.";
+    UnrefreshedMarker "unrefreshed-marker" Warning "List the file under `[publish]` `files`, or remove the marker.";
     UnbackedComparison "unbacked-comparison" Warning "Declare it as a claim and publish it in a marked block, or remove it.";
     DuplicateRecord "duplicate-record" Warning "Remove the copy, and check that it does not stand in place of another run.";
     FailureScored "failure-scored" Warning "Nothing, if the runs did fail. Otherwise correct their status, or `timeout_ms`.";
     SettingsDiffer "settings-differ" Warning "Run again with the same settings, or leave this as a stated limitation.";
     PartialFigure "partial-figure" Warning "Record an exact value for every run.";
+    TimeoutUnapplied "timeout-unapplied" Warning "Record a latency for every run, or a status of `timeout`.";
     IneligibleModel "ineligible-model" Warning "Make claims under an eligible model.";
     TermsUnclear "terms-unclear" Warning "Ask the tool's vendor before you publish.";
     UnevenOrders "uneven-orders" Warning "Judge every pair in both orders, or every pair once.";
@@ -97,6 +101,7 @@ codes! {
     DerivedOverall "derived-overall" Warning "Ask the judge for its own overall score, apart from the others.";
     SelfJudging "self-judging" Warning "Judge with a model that is not under test.";
     JudgeChanged "judge-changed" Warning "Pin the judge's version and judge everything again.";
+    JudgesDisagree "judges-disagree" Warning "Read some runs on which they differ, and sharpen the rubric.";
     UnbalancedOrder "unbalanced-order" Warning "Show each lane first equally often, as `bench-report blind` does.";
     LaneRevealed "lane-revealed" Warning "Tell the model not to name its tools, and run it again.";
     HomePath "home-path" Warning "Remove it from the records before you publish them.";
@@ -120,6 +125,7 @@ impl Code {
             Self::UnreadableFile
                 | Self::InvalidRecord
                 | Self::ConflictingRecords
+                | Self::AmbiguousRecord
                 | Self::MissingRun
                 | Self::UnjudgedRun
                 | Self::UnavailableRun
