@@ -177,21 +177,30 @@ fn holds_tables(folder: &Path) -> bool {
 
 fn named_output(path: Option<&Path>) -> Result<PathBuf> {
     let here = path.unwrap_or(Path::new("."));
+    Ok(match named_config(here)? {
+        Some(config) => config.output,
+        None if holds_tables(&here.join(TABLES)) => here.to_owned(),
+        None if holds_tables(here) && paths::name_of(here) == TABLES => here.join(".."),
+        None if holds_tables(&here.join("reports").join(TABLES)) => here.join("reports"),
+        None => path.map_or_else(|| "reports".into(), Path::to_owned),
+    })
+}
+
+/// The one config that `here` means, unless it means stored tables.
+pub fn named_config(here: &Path) -> Result<Option<Config>> {
     here.metadata().doing("read", here)?;
-    if holds_tables(&here.join(TABLES)) {
-        return Ok(here.to_owned());
-    } else if holds_tables(here) && paths::name_of(here) == TABLES {
-        return Ok(here.join(".."));
+    if holds_tables(&here.join(TABLES)) || (holds_tables(here) && paths::name_of(here) == TABLES) {
+        return Ok(None);
     } else if here.is_file() {
-        return Ok(Config::load(here)?.output);
+        return Config::load(here).map(Some);
     } else if here.join(FILE_NAME).is_file() {
-        return Ok(Config::load(&here.join(FILE_NAME))?.output);
+        return Config::load(&here.join(FILE_NAME)).map(Some);
     } else if holds_tables(&here.join("reports").join(TABLES)) {
-        return Ok(here.join("reports"));
+        return Ok(None);
     }
     match &configs_below(here)[..] {
-        [] => Ok(path.map_or_else(|| "reports".into(), Path::to_owned)),
-        [only] => Ok(Config::load(only)?.output),
+        [] => Ok(None),
+        [only] => Config::load(only).map(Some),
         several => {
             let folders = several
                 .iter()

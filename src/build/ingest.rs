@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::job::Job;
-use super::pool;
+use super::{origin, pool};
 use crate::config::Config;
 use crate::container::read_text;
 use crate::count::{Counted, export};
@@ -137,6 +137,7 @@ fn settle(job: &Job, declared: impl Iterator<Item = Declared>) -> (Benchmark, bo
         "Benchmark results".clone_into(&mut benchmark.name);
     }
     benchmark.retries = config.sources.iter().map(|source| source.retries).collect();
+    benchmark.origin = origin::way(config);
     benchmark.errors = config.sources.iter().map(|source| source.errors).collect();
     link_methodology(job, &mut benchmark);
     (benchmark, harness_planned)

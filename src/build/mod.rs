@@ -4,11 +4,13 @@ mod discover;
 mod folder;
 mod ingest;
 mod job;
+mod origin;
 mod outputs;
 mod pool;
 
-pub use discover::{built_folder, jobs, slugs};
+pub use discover::{built_folder, jobs, named_config, slugs};
 pub use folder::{OutputFolder, is_signed, open_tables, refuse_if_interrupted};
 pub use ingest::{Ingested, Progress, assess, ingest};
 pub use job::Job;
+pub use origin::{changed_file, is_at_hand};
 pub use outputs::{OutputFile, Stability, outputs, possible_names};

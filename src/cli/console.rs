@@ -6,11 +6,14 @@ use std::path::Path;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::exit::Exit;
-use crate::build::{OutputFolder, Progress};
+use crate::build::{OutputFolder, Progress, changed_file};
+use crate::domain::Benchmark;
 use crate::error::{Fatal, Result};
 use crate::finding::Finding;
 use crate::render::escape;
 use crate::render::terminal::{self, Style, Tone};
+use crate::store::Tables;
+use crate::text::paths;
 
 /// Less input than this is read before a bar could be seen.
 const SHOW_PROGRESS_FROM: u64 = 16 << 20;
@@ -58,6 +61,16 @@ impl Console {
 
     pub fn warn(&self, text: &str) {
         self.eprint(&format!("{}: {}\n", self.err.paint(Tone::Yellow, "warning"), escape::line(text)));
+    }
+
+    pub fn warn_if_stale(&self, folder: &Path, benchmark: &Benchmark, tables: &Tables) {
+        if let Some(file) = changed_file(folder, benchmark, tables) {
+            let file = paths::tidy(&file);
+            self.warn(&format!(
+                "{} has changed since these tables were built; run `bench-report build`",
+                file.display()
+            ));
+        }
     }
 
     pub fn findings(&self, findings: &[Finding]) {

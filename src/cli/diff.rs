@@ -2,17 +2,18 @@ use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::exit::Exit;
-use crate::build;
+use crate::build::{self, Job};
 use crate::error::{Fatal, Result};
 use crate::figures::diff::{self, Both, Build};
 use crate::gate::Report;
 use crate::render::{self, markdown, terminal};
+use crate::store::Destination;
 
 /// Show what changed between two builds
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bench-report diff old-reports reports --format markdown --fail-on-regression")]
 pub struct Args {
-    /// The output folder of the earlier build, or its config
+    /// The output folder of the earlier build, or a config to recompute
     old: PathBuf,
     /// The same of the later one
     new: PathBuf,
@@ -35,7 +36,7 @@ enum Format {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<Exit> {
-    let (old, new) = (read(&args.old)?, read(&args.new)?);
+    let (old, new) = (read(&args.old, false, console)?, read(&args.new, true, console)?);
     let diff = diff::between(Both { old: build(&old), new: build(&new) }, args.common_prompts);
     console.print(&match args.format {
         Format::Text => terminal::document(&render::diff::blocks(&diff, new.grid()), console.out),
@@ -53,8 +54,19 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     Ok(Exit::from_answer(!(args.fail_on_regression && diff.regression)))
 }
 
-fn read(path: &Path) -> Result<Report> {
-    let (tables, benchmark) = build::open_tables(&build::built_folder(Some(path))?)?;
+/// A config is recomputed, since its tables may be older than its raw files. The old side's are expected to be.
+fn read(path: &Path, is_new: bool, console: &Console) -> Result<Report> {
+    if let Some(config) = build::named_config(path)? {
+        if build::is_at_hand(&config) {
+            return Ok(build::ingest(&Job::new(config)?, &Destination::Scratch, &console.progress())?.report);
+        }
+        console.warn(&format!("the raw files of {} are not here, so its stored tables are used", path.display()));
+    }
+    let folder = build::built_folder(Some(path))?;
+    let (tables, benchmark) = build::open_tables(&folder)?;
+    if is_new {
+        console.warn_if_stale(&folder, &benchmark, &tables);
+    }
     build::assess(benchmark, tables).map(|(_, report)| report)
 }
 

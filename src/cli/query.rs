@@ -54,7 +54,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
             ));
         }
     };
-    let (tables, benchmark) = build::open_tables(&build::built_folder(args.from.as_deref())?)?;
+    let folder = build::built_folder(args.from.as_deref())?;
+    let (tables, benchmark) = build::open_tables(&folder)?;
+    console.warn_if_stale(&folder, &benchmark, &tables);
     let result = query::run(&sql, &tables)?;
     let write = match args.format {
         Format::Table => rows::table,

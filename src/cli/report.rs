@@ -25,6 +25,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     build::open_tables(&path)?;
     let folder = console.claim(&path)?;
     let (tables, benchmark) = build::open_tables(&path)?;
+    console.warn_if_stale(&path, &benchmark, &tables);
     let (records, report) = build::assess(benchmark, tables)?;
     folder.commit(&build::outputs(&report, &records)?, false)?;
     show(&report, &path, console)?;

@@ -70,6 +70,14 @@ impl WrittenIn {
         })
     }
 
+    /// A reader sees only the names.
+    fn told_apart<'a>(&self, key: &str, mut names: impl Iterator<Item = &'a str>) -> Result<()> {
+        let mut seen = foldhash::HashSet::default();
+        names.find(|name| !seen.insert(*name)).map_or(Ok(()), |name| {
+            self.refuse(name, format!("two of `{key}` would both be shown as `{name}`"), "Give each its own `name`.")
+        })
+    }
+
     fn unique<'a>(&self, key: &str, ids: impl Iterator<Item = &'a String>) -> Result<()> {
         let mut seen = foldhash::HashSet::default();
         for id in ids {
@@ -155,6 +163,7 @@ fn draft(written: written::Plan, origin: &WrittenIn) -> Result<DraftPlan> {
     };
     if let Some(tools) = &plan.tools {
         origin.unique("tools", tools.iter().map(|tool| &tool.id))?;
+        origin.told_apart("tools", tools.iter().map(Tool::label))?;
         let ids = tools.iter().map(|tool| tool.id.as_str());
         if let Some(baseline) = plan.baseline.as_deref().filter(|baseline| !ids.clone().any(|id| id == *baseline)) {
             return origin.refuse(
@@ -166,6 +175,7 @@ fn draft(written: written::Plan, origin: &WrittenIn) -> Result<DraftPlan> {
     }
     if let Some(models) = &plan.models {
         origin.unique("models", models.iter().map(|model| &model.id))?;
+        origin.told_apart("models", models.iter().map(Model::label))?;
     }
     if plan.repeats == Some(0) {
         return origin.refuse("repeats", "`repeats` is 0", "Use 1 or more.");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::grid::CellRuns;
 use super::locate::{Context, Locator, Spot};
-use crate::domain::{Field, Outcome, OutcomeCounts, Retries, Status};
+use crate::domain::{Errors, Field, Outcome, OutcomeCounts, Retries, Status};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice};
 
@@ -31,6 +31,12 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
         match status.code(row).map_or(Outcome::Ok, |code| statuses[code]) {
             _ if !keys.is_valid(row) => Outcome::Invalid,
             recorded if late && recorded.was_run() => Outcome::Timeout,
+            Outcome::Ok
+                if context.benchmark.errors_of(keys.source(row)) == Some(Errors::Fail)
+                    && runs.has(row, Field::Error) =>
+            {
+                Outcome::Error
+            }
             recorded => recorded,
         }
     };

@@ -19,21 +19,23 @@ pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &
         let cell = (tools[keys.tool.code(row)?]?, models[keys.model.code(row)?]?);
         Some(cells.contains(&cell) && repeats.of(keys, row)? <= plan.repeats)
     };
-    // For each prompt: the first row of each value that its runs give, up to a few.
+    let written: Vec<Option<&str>> = plan.prompts.iter().map(|prompt| prompt.tags.get(tag)).collect();
+    // For each prompt: the rows that contradict the plan, or where it is silent, the first row of each of a few values.
     let mut given: Vec<Vec<usize>> = vec![Vec::new(); plan.prompts.len()];
     for row in 0..keys.len {
         let (Some(prompt), Some(code)) = (keys.prompt.code(row).and_then(|code| index[code]), labels.code(row)) else {
             continue;
         };
-        let is_new = given[prompt].len() < 8 && given[prompt].iter().all(|&first| labels.code(first) != Some(code));
-        if is_new && planned(row) == Some(true) {
+        let is_new = || given[prompt].len() < 8 && given[prompt].iter().all(|&first| labels.code(first) != Some(code));
+        let is_wanted = written[prompt].map_or_else(is_new, |value| labels.text(row) != Some(value));
+        if is_wanted && planned(row) == Some(true) {
             given[prompt].push(row);
         }
     }
     for (prompt, rows) in plan.prompts.iter_mut().zip(given) {
         match (prompt.tags.get(tag), &rows[..]) {
             (Some(planned), _) => {
-                for &row in rows.iter().filter(|&&row| labels.text(row) != Some(planned)) {
+                for &row in &rows {
                     let notice = Notice::new(
                         Code::CategoryMismatch,
                         format!("the record's {tag} is not the plan's, which is used"),

@@ -34,12 +34,20 @@ pub struct Benchmark {
     pub retries: Vec<Retries>,
     /// Each source's setting, in order.
     pub errors: Vec<Option<Errors>>,
+    /// The way from the output folder to the config, or to results that have none.
+    pub origin: Option<String>,
     /// What the harness says about the run: its commit, machine and dates.
     pub environment: Vec<Fact>,
     /// Pins, terms and conditions that must be disclosed with a tool's results.
     pub tool_notes: Vec<ToolNote>,
     /// Other things that a harness's reader must disclose.
     pub notes: Vec<String>,
+}
+
+impl Benchmark {
+    pub fn errors_of(&self, source: usize) -> Option<Errors> {
+        self.errors.get(source).copied().flatten()
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -91,6 +99,7 @@ pub struct JudgeSettings {
     pub preferences: Option<Vec<String>>,
     pub both_orders: bool,
     /// Whether a reply must be one JSON value and nothing else.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict_json: bool,
     /// Given to the judge with every packet.
     pub instructions: Option<String>,

@@ -82,7 +82,7 @@ impl Summary {
 
 pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<CellFigures>> {
     let (runs, confidence) = (&records.runs, benchmark.confidence);
-    let vouched = Vouched::new(runs, benchmark.retries.len());
+    let vouched = Vouched::new(runs, benchmark);
     let (evidence, reasons) = (evidence::by_cell(grid, records)?, unavailable_reasons(grid, records)?);
     let one = |(cell, evidence): (&CellRuns, Option<EvidenceFigures>)| {
         let reported = vouched.of(cell);

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::count::{CellRuns, Grid};
-use crate::domain::{Amount, Field, Measure, Outcome, OutcomeCounts};
+use crate::domain::{Amount, Benchmark, Errors, Field, Measure, Outcome, OutcomeCounts};
 use crate::store::Runs;
 
 #[derive(Debug, Clone, Serialize)]
@@ -48,12 +48,18 @@ pub struct Vouched<'r> {
 }
 
 impl<'r> Vouched<'r> {
-    pub fn new(runs: &'r Runs, sources: usize) -> Self {
+    pub fn new(runs: &'r Runs, benchmark: &Benchmark) -> Self {
+        let sources = benchmark.retries.len();
         let mut vouched =
             Self { runs, sources, known: vec![Reported::Nothing; (runs.keys.model.names().len() + 1) * sources] };
         for row in 0..runs.keys.len {
             let index = vouched.index(row);
             vouched.known[index] = vouched.known[index].max(match runs.field(Field::Status).text(row) {
+                None if benchmark.errors_of(runs.keys.source(row)) == Some(Errors::Fail)
+                    && runs.has(row, Field::Error) =>
+                {
+                    Reported::Errors
+                }
                 None => Reported::Nothing,
                 Some("error") if runs.has(row, Field::Error) => Reported::Errors,
                 Some(_) => Reported::Statuses,

@@ -46,6 +46,12 @@ pub struct Trial {
     pub prompts: usize,
     /// Prompts with no token ratio, since the other tool answered none of their repeats.
     pub unpaired: usize,
+    /// For an amount: the ratio of the two tools' totals, over the prompts that both have a value for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of_totals: Option<f64>,
+    /// Whether most prompts favour the claim, and the totals do not.
+    #[serde(skip)]
+    pub totals_disagree: bool,
     pub p: f64,
     pub p_adjusted: f64,
     pub family: usize,
@@ -79,6 +85,13 @@ pub struct Outlook {
     pub prompts_needed: Option<u64>,
 }
 
+/// One amount of the claiming tool against the other's.
+struct Ratios {
+    /// Of their means. Infinite where the claiming tool failed, and absent where the other has no value.
+    by_prompt: Vec<f64>,
+    totals: [f64; 2],
+}
+
 impl Question<'_> {
     /// Tests cell `a`, against `b` unless the claim is about one tool. The error says why it cannot be tested.
     pub fn trial(&self, a: usize, b: Option<usize>) -> Result<Trial, String> {
@@ -102,14 +115,16 @@ impl Question<'_> {
         if let Some((theirs, size)) = in_table {
             (tested.p_adjusted, tested.favours, family) = (theirs.p_adjusted, theirs.favours, size);
         }
-        let (effect, interval) = match (self.test, b) {
+        let (effect, interval, of_totals, totals_agree) = match (self.test, b) {
             (Test::Less(amount), Some(b)) => {
-                let ratios =
-                    Sorted::new(self.ratios(amount, a, b, &subset.prompts)?).ok_or("no prompt can be compared")?;
-                (ratios.median(), ratios.median_interval(self.confidence))
+                let Ratios { by_prompt, totals: [ours, theirs] } = self.ratios(amount, a, b, &subset.prompts)?;
+                let ratios = Sorted::new(by_prompt).ok_or("no prompt can be compared")?;
+                let agree = if amount.better == Better::Lower { ours < theirs } else { ours > theirs };
+                (ratios.median(), ratios.median_interval(self.confidence), (theirs > 0.0).then(|| ours / theirs), agree)
             }
-            _ => (tested.estimate.mean, Some((tested.estimate.low, tested.estimate.high))),
+            _ => (tested.estimate.mean, Some((tested.estimate.low, tested.estimate.high)), None, true),
         };
+        let totals_disagree = tested.favours == Some(Side::A) && !totals_agree;
         let failures = |cell: usize| {
             let cell = &self.figures.cells[cell];
             let tally = &cell.over(self.slice).unwrap_or(cell.whole()).tally;
@@ -122,10 +137,12 @@ impl Question<'_> {
             interval: interval.map(|(low, high)| Interval { low, high }),
             prompts,
             unpaired: subset.prompts.len() - prompts,
+            of_totals,
+            totals_disagree,
             p: tested.p,
             p_adjusted: tested.p_adjusted,
             family,
-            favours: tested.favours,
+            favours: tested.favours.filter(|_| !totals_disagree),
             failures: std::iter::once(a).chain(b).map(failures).collect(),
             counts: b.and_then(|b| self.pairwise(a, b)).map(|row| match row.a == self.figures.cells[a].id {
                 true => [row.wins, row.losses, row.ties, row.indeterminate],
@@ -183,7 +200,7 @@ impl Question<'_> {
             }
             // On wins and losses the `bounded` test is the sign test. A tie is evidence for neither side.
             Test::Less(amount) => {
-                let ratios = self.ratios(amount, a, other?, prompts)?;
+                let ratios = self.ratios(amount, a, other?, prompts)?.by_prompt;
                 let wins = |tie: f64| {
                     let win = |&ratio: &f64| {
                         if ratio == 1.0 { tie } else { f64::from((ratio < 1.0) == (amount.better == Better::Lower)) }
@@ -195,8 +212,7 @@ impl Question<'_> {
         })
     }
 
-    /// `a`'s mean over `b`'s for each prompt. Where `a` failed it is infinite, and where `b` has no value there is none.
-    fn ratios(&self, amount: &Amount, a: usize, b: usize, prompts: &[usize]) -> Result<Vec<f64>, String> {
+    fn ratios(&self, amount: &Amount, a: usize, b: usize, prompts: &[usize]) -> Result<Ratios, String> {
         let grid = &self.counted.grid;
         let mean = |cell: usize, prompt: usize| {
             let series = grid.series(&grid.cells[cell], Measure::Amount(amount), &[prompt]);
@@ -206,16 +222,19 @@ impl Question<'_> {
                 (_, Some(_), tool) => Err(format!("some runs of {tool} have an approximate {}, or none", amount.noun)),
             }
         };
-        let mut ratios = Vec::new();
+        let (mut by_prompt, mut totals) = (Vec::new(), [0.0; 2]);
         for &prompt in prompts {
-            let means = (mean(a, prompt)?, mean(b, prompt)?);
+            let means = mean(a, prompt)?.zip(mean(b, prompt)?);
+            if let Some((ours, theirs)) = means {
+                totals = [totals[0] + ours, totals[1] + theirs];
+            }
             if grid.cells[a].outcomes[grid.plan.slots(prompt)].iter().any(|outcome| outcome.is_failure()) {
-                ratios.push(f64::INFINITY);
-            } else if let (Some(ours), Some(theirs)) = means {
-                ratios.push(if ours == theirs { 1.0 } else { ours / theirs });
+                by_prompt.push(f64::INFINITY);
+            } else if let Some((ours, theirs)) = means {
+                by_prompt.push(if ours == theirs { 1.0 } else { ours / theirs });
             }
         }
-        Ok(ratios)
+        Ok(Ratios { by_prompt, totals })
     }
 
     fn outlook(&self, contrast: &Contrast, subset: &Subset, scope: &[Subset], family: usize) -> Outlook {
@@ -225,9 +244,10 @@ impl Question<'_> {
         let unit = |value: &f64| ((value - worst) / (best - worst)).clamp(0.0, 1.0);
         let (values, bar) = (Vec::from_iter(contrast.values.least.iter().map(unit)), unit(&contrast.bar));
         let (n, one_sided) = (values.len(), self.confidence.alpha() / 2.0);
-        // At best, Holm's method spares a test the rivals that have more prompts than it.
+        // At best, Holm's method spares a test the rivals that can have a smaller p: those with more prompts, or with
+        // a bar above a half, any that fall far below it.
         let no_larger = scope.iter().filter(|other| other.prompts.len() <= subset.prompts.len()).count();
-        let fewest_rivals = if n < subset.prompts.len() { 1 } else { family / scope.len() * no_larger };
+        let fewest_rivals = if n < subset.prompts.len() || bar > 0.5 { 1 } else { family / scope.len() * no_larger };
         let fewest_prompts = Power::fewest(bar, one_sided / fewest_rivals.max(1) as f64);
         let power = Power::new(&values, bar, one_sided / family as f64);
         Outlook {

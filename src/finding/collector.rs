@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::runs::{PlanSize, RunSet};
-use super::{Code, Finding, Notice, Place, Severity, Waiver, WaiverUse};
+use super::{Cells, Code, Finding, Notice, Place, Severity, Waiver, WaiverUse};
 use crate::text::{count, list};
 
 /// Located notices of one cause are findings of their own up to this many.
@@ -37,6 +37,7 @@ struct Part {
     runs: RunSet,
     places: Vec<Place>,
     detail: Option<String>,
+    about: Option<Cells>,
 }
 
 impl Part {
@@ -45,6 +46,8 @@ impl Part {
         self.runs.add(&notice.scope);
         if self.count == 1 {
             self.detail.clone_from(&notice.detail);
+            let [tool, model] = [&notice.scope.tool, &notice.scope.model].map(|id| id.as_deref().map(String::from));
+            self.about = (!notice.by_design).then_some(Cells { tool, model });
         }
         if self.places.len() < PLACES
             && let Some(path) = notice.path.as_deref()
@@ -105,6 +108,7 @@ impl Collector {
                     count: line.count,
                     places: if line.places.len() > 1 { line.places } else { Vec::new() },
                     waived: group.waiver.map(|at| self.waivers[at].waiver.reason.clone()),
+                    cells: line.about,
                 }));
             }
         }
@@ -149,6 +153,7 @@ impl Group {
         let planned = code != Code::UnplannedRun;
         let line = |(cell, part): &(String, Part)| Line {
             cells: if cell.is_empty() { Vec::new() } else { vec![cell.clone()] },
+            about: Vec::from_iter(part.about.clone()),
             all_cells: false,
             runs: part.runs.describe(plan, planned),
             count: part.count,
@@ -180,6 +185,7 @@ impl Group {
 
 struct Line {
     cells: Vec<String>,
+    about: Vec<Cells>,
     all_cells: bool,
     runs: String,
     count: u64,
@@ -190,6 +196,7 @@ struct Line {
 impl Line {
     fn merge(&mut self, other: Line) {
         self.cells.extend(other.cells);
+        self.about.extend(other.about);
         self.count += other.count;
         let room = PLACES - self.places.len();
         self.places.extend(other.places.into_iter().take(room));
@@ -198,7 +205,7 @@ impl Line {
     fn message(&self, cause: &str) -> String {
         let mut message = cause.to_owned();
         if self.count > 1 && !self.runs.is_empty() {
-            message += &format!(" ({})", count(self.count, "run"));
+            message += &format!(" ({})", count(self.count, if self.cells.is_empty() { "time" } else { "run" }));
         } else if self.count > self.cells.len().max(1) as u64 {
             message += &format!(" ({})", count(self.count, "time"));
         }

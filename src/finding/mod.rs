@@ -64,6 +64,8 @@ pub struct Notice<'a> {
     pub line: Option<u64>,
     /// What differs between like notices, such as the other record's place. Shown when few.
     pub detail: Option<String>,
+    /// Whether it is the very difference that the benchmark is about, and so no caveat to a claim.
+    pub by_design: bool,
 }
 
 impl<'a> Notice<'a> {
@@ -77,6 +79,7 @@ impl<'a> Notice<'a> {
             path: None,
             line: None,
             detail: None,
+            by_design: false,
         }
     }
 
@@ -122,6 +125,16 @@ pub struct Finding {
     pub places: Vec<Place>,
     /// The waiver's reason. A waived finding is a warning.
     pub waived: Option<String>,
+    /// The cells whose figures it bears on.
+    #[serde(skip)]
+    pub cells: Vec<Cells>,
+}
+
+/// With no tool or no model, it means them all.
+#[derive(Debug, Clone)]
+pub struct Cells {
+    pub tool: Option<String>,
+    pub model: Option<String>,
 }
 
 impl Finding {

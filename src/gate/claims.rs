@@ -4,11 +4,15 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::claim_names::{Stop, resolve};
+use super::disclosures::Disclosure;
+use super::obstacles::{self, Obstacle};
 use crate::domain::Claim;
 use crate::error::{Fatal, Result};
 use crate::figures::{Question, Side, Test, Trial};
 use crate::finding::{Code, Collector, Notice};
 use crate::text::{count, list};
+
+const ONCE: &str = "Choose the size once: testing again as prompts are added makes a false claim likelier.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,9 +43,12 @@ pub struct Ruling {
     pub standing: Standing,
     /// Why it could not be tested, under one model or at all.
     pub obstacles: Vec<String>,
-    /// Whether its only obstacle is that the benchmark has other errors.
+    /// What removes the first obstacle that has a remedy of its own.
     #[serde(skip)]
-    waits: bool,
+    remedy: Option<String>,
+    /// The table's cautions that bear on this claim.
+    #[serde(skip)]
+    pub cautions: Vec<Disclosure>,
     /// One for each model that it could be tested under.
     pub trials: Vec<Trial>,
 }
@@ -55,7 +62,8 @@ pub fn rule(case: &Case<'_>, sound: bool, found: &mut Collector) -> Result<Vec<R
             claim: claim.clone(),
             standing: Standing::Blocked,
             obstacles: Vec::new(),
-            waits: false,
+            remedy: None,
+            cautions: Vec::new(),
             trials: Vec::new(),
         };
         match resolve(case, &mut ruling.claim) {
@@ -64,10 +72,10 @@ pub fn rule(case: &Case<'_>, sound: bool, found: &mut Collector) -> Result<Vec<R
                 return Err(Fatal::new(cause, remedy).at(config, claim.line));
             }
             Err(Stop::Blocked(why)) => ruling.obstacles.push(why),
-            Ok(test) if sound => try_each_model(case, test, &mut ruling),
+            Ok(test) if sound => try_each_model(case, test, &mut ruling, found),
             Ok(_) | Err(Stop::OtherErrors) => {
                 ruling.obstacles.push("the benchmark has other errors".to_owned());
-                ruling.waits = true;
+                ruling.remedy = Some("Mend those first.".to_owned());
             }
         }
         if let Some(notice) = notice(&ruling) {
@@ -78,7 +86,7 @@ pub fn rule(case: &Case<'_>, sound: bool, found: &mut Collector) -> Result<Vec<R
     Ok(rulings)
 }
 
-fn try_each_model(case: &Case<'_>, test: Test<'_>, ruling: &mut Ruling) {
+fn try_each_model(case: &Case<'_>, test: Test<'_>, ruling: &mut Ruling, found: &mut Collector) {
     let (plan, claim) = (&case.grid.plan, &ruling.claim);
     let question = Question {
         counted: case.counted,
@@ -92,13 +100,20 @@ fn try_each_model(case: &Case<'_>, test: Test<'_>, ruling: &mut Ruling) {
             let at = case.figures.cells.iter().position(|cell| cell.id.tool == tool && cell.id.model == model.id);
             at.ok_or_else(|| format!("{tool} is excluded"))
         };
-        let trial = || match &model.ineligible {
-            Some(_) => Err("that model supports no claim".to_owned()),
-            None => question.trial(cell(&claim.tool)?, claim.assertion.against().map(cell).transpose()?),
+        let mut trial = || -> std::result::Result<Trial, Obstacle> {
+            if model.ineligible.is_some() {
+                return Err("that model supports no claim".to_owned().into());
+            }
+            let (a, b) = (cell(&claim.tool)?, claim.assertion.against().map(cell).transpose()?);
+            obstacles::check(case, (test, &claim.slice), (a, b), found)?;
+            Ok(question.trial(a, b)?)
         };
         match trial() {
             Ok(trial) => ruling.trials.push(trial),
-            Err(why) => ruling.obstacles.push(format!("under {}, {why}", model.id)),
+            Err(Obstacle { why, remedy }) => {
+                ruling.obstacles.push(format!("under {}, {why}", model.id));
+                ruling.remedy = ruling.remedy.take().or(remedy);
+            }
         }
     }
     ruling.standing = if ruling.trials.iter().any(|trial| trial.favours == Some(Side::B)) {
@@ -124,23 +139,26 @@ fn notice(ruling: &Ruling) -> Option<Notice<'static>> {
             (format!(": the opposite is established under {}", under(Some(Side::B))), "Remove the claim.".to_owned())
         }
         Standing::Blocked => {
-            let remedy = match ruling.waits {
-                true => "Mend those first.",
-                false => "Supply what is lacking, narrow the claim with `models`, or remove it.",
-            };
+            let remedy = ruling.remedy.as_deref();
+            let remedy = remedy.unwrap_or("Supply what is lacking, narrow the claim with `models`, or remove it.");
             (format!(": {}", list(&ruling.obstacles, 4)), remedy.to_owned())
+        }
+        Standing::Inconclusive if ruling.trials.iter().any(|trial| trial.totals_disagree) => {
+            (": most prompts favour it, but the totals do not".to_owned(), "Remove the claim.".to_owned())
         }
         Standing::Inconclusive => match outlooks().find(|(_, outlook)| outlook.too_few) {
             Some((prompts, outlook)) => (
                 format!(": no result can pass with {}", count(prompts, "prompt")),
                 outlook.fewest_prompts.map_or("Lower the bar: no sample shows a perfect mean.".to_owned(), |fewest| {
-                    format!("Add prompts: even a perfect result needs {fewest}. More repeats do not help.")
+                    format!("Even a perfect result needs {fewest} prompts, and more repeats do not help. {ONCE}")
                 }),
             ),
             None => {
                 let needed: Option<Vec<u64>> = outlooks().map(|(_, outlook)| outlook.prompts_needed).collect();
                 let remedy = match needed.into_iter().flatten().max() {
-                    Some(most) => format!("Weaken or remove the claim, or grow to about {}.", count(most, "prompt")),
+                    Some(most) => {
+                        format!("Weaken or remove the claim, or plan for about {}. {ONCE}", count(most, "prompt"))
+                    }
                     None => "Weaken or remove the claim: more results like these would not establish it.".to_owned(),
                 };
                 (format!(" under {}", under(None)), remedy)

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::case::Case;
+use super::cautions;
 use crate::domain::Field;
 use crate::figures::CellFigures;
 use crate::finding::{Code, Finding, WaiverUse};
@@ -17,6 +18,12 @@ const LISTED: usize = 40;
 pub struct Disclosure {
     pub topic: Topic,
     pub text: String,
+}
+
+impl Disclosure {
+    pub(super) fn caution(text: &str) -> Self {
+        Self { topic: Topic::Caution, text: sentence(text) }
+    }
 }
 
 /// Each is printed by its name.
@@ -89,47 +96,8 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     );
     tell(Topic::Retries, if retried.is_empty() { retried } else { format!("A retry replaced {retried}") });
     benchmark.notes.iter().for_each(|note| tell(Topic::Note, note.clone()));
-    let cautions: Vec<&Finding> =
-        findings.iter().filter(|finding| finding.waived.is_none() && is_caution(finding.code)).collect();
-    for alike in cautions.chunk_by(|a, b| a.code == b.code) {
-        match alike {
-            [first, ..] if first.code == Code::DuplicateRecord => tell(
-                Topic::Caution,
-                format!("{} counted once", count(alike.iter().map(|f| f.count).sum::<u64>(), "duplicated record")),
-            ),
-            _ => {
-                let rest = (alike.len() > 4).then(|| format!("and {} more like these", alike.len() - 4));
-                let shown: Vec<String> =
-                    alike.iter().take(4).map(|finding| finding.message.clone()).chain(rest).collect();
-                tell(Topic::Caution, format!("{} ({})", capital(&shown.join("; ")), alike[0].code));
-            }
-        }
-    }
+    all.extend(cautions::of_table(findings).iter().map(|text| Disclosure::caution(text)));
     all
-}
-
-/// Warnings that bear on how far a reader can trust the table, as opposed to the maintainer's chores.
-fn is_caution(code: Code) -> bool {
-    use Code::*;
-    matches!(
-        code,
-        PlanInferred
-            | DuplicateRecord
-            | FailureScored
-            | IneligibleModel
-            | TermsUnclear
-            | InconsistentSource
-            | UnevenOrders
-            | PositionBias
-            | OrderInconsistent
-            | LengthBias
-            | DerivedOverall
-            | SelfJudging
-            | JudgeChanged
-            | UnbalancedOrder
-            | TooManyGroups
-            | SimilarIds
-    )
 }
 
 /// The differences that no rule forbids, then the benchmark's own statement.
@@ -215,12 +183,4 @@ fn grouped<'k>(pairs: impl Iterator<Item = (&'k str, String)>) -> Vec<(&'k str, 
 fn sentence(text: &str) -> String {
     let text = text.trim();
     if text.ends_with(['.', '!', '?', '。']) { text.to_owned() } else { format!("{text}.") }
-}
-
-/// Only our own opening words: an id keeps its case.
-fn capital(text: &str) -> String {
-    match ["the ", "a ", "its ", "with ", "against "].iter().find(|word| text.starts_with(**word)) {
-        Some(_) => text[..1].to_uppercase() + &text[1..],
-        None => text.to_owned(),
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use crate::domain::Field;
-use crate::figures::JudgeFigures;
+use crate::figures::{Agreement, JudgeFigures};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::stats::sign_test;
 use crate::text::{list, loose};
@@ -13,6 +13,8 @@ use crate::text::{list, loose};
 const ALPHA: f64 = 0.01;
 /// Fewer verdicts or judgments than this show nothing.
 const ENOUGH: u64 = 10;
+/// Of Krippendorff's alpha, which is 0 by chance and 1 in full agreement.
+const NEAR_CHANCE: f64 = 0.2;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let chosen = case.figures.judges.iter().any(|judge| judge.counts);
@@ -44,6 +46,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         }
         versions.entry(&figures.judge).or_default().extend(figures.versions.iter().map(String::as_str));
     }
+    disagreement(case, found);
     let settings = &case.benchmark.judge;
     for (judge, versions) in versions {
         let pinned = settings.version.as_deref().filter(|_| settings.verdicts_by.as_deref() != Some(judge));
@@ -62,6 +65,21 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 format!("the judge {judge} changed version midway ({})", list(&versions, 5)),
             )),
             _ => {}
+        }
+    }
+}
+
+fn disagreement(case: &Case<'_>, found: &mut Collector) {
+    let counts = |name: &String| case.figures.judges.iter().any(|judge| judge.counts && judge.judge == *name);
+    for Agreement { model, metric, of, judges, units, alpha, .. } in &case.figures.agreement {
+        if let Some(alpha) = alpha.filter(|&alpha| alpha < NEAR_CHANCE && *units as u64 >= ENOUGH)
+            && judges.iter().any(counts)
+        {
+            let cause = format!(
+                "the judges {} agree little or not at all in their {of} for {metric} (alpha {alpha:.2} over {units})",
+                list(judges, 5)
+            );
+            found.add(Notice::new(Code::JudgesDisagree, cause).about(Scope::new(None, Some(model), None, None)));
         }
     }
 }

@@ -36,7 +36,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             if !declared(field)
                 && let Some(cause) = differences(field, values)
             {
-                found.add(Notice::new(Code::SettingsDiffer, cause).about(scope.clone()));
+                let notice = Notice::new(Code::SettingsDiffer, cause).about(scope.clone());
+                found.add(Notice { by_design: field == Field::AvailableTools, ..notice });
             }
         }
         for rule in &case.benchmark.rules {

@@ -2,15 +2,18 @@
 
 mod calls;
 mod case;
+mod cautions;
 mod claim_names;
 mod claims;
 mod disclosures;
 mod doubts;
 mod evidence;
+mod failures;
 mod fairness;
 mod hashes;
 mod lanes;
 mod metadata;
+mod obstacles;
 mod prompts;
 mod reading;
 mod release;

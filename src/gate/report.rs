@@ -6,7 +6,7 @@ use super::case::Case;
 use super::claims::{self, Ruling};
 use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
-use super::{doubts, fairness, lanes, metadata, prompts, reading, release};
+use super::{cautions, doubts, failures, fairness, lanes, metadata, prompts, reading, release};
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
 use crate::error::{Fatal, Result};
@@ -75,6 +75,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     let case = Case { benchmark: &benchmark, records, counted: &counted, grid: &counted.grid, figures: &figures };
     metadata::check(&case, &mut found)?;
     prompts::check(&case, &mut found)?;
+    failures::check(&case, &mut found);
     fairness::check(&case, &mut found);
     lanes::check(&case, &mut found)?;
     doubts::check(&case, &mut found);
@@ -89,10 +90,14 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
         );
     }
     let clearance = if breaks_a_rule(&found) { None } else { no_gap };
-    let claims = claims::rule(&case, !found.blocks(|_| true), &mut found)?;
+    let mut claims = claims::rule(&case, !found.blocks(|_| true), &mut found)?;
     release::report_unused(&case, &mut found);
 
     let findings = found.findings(counted.grid.size());
+    for ruling in &mut claims {
+        ruling.cautions =
+            cautions::of_claim(&findings, &ruling.claim).iter().map(|text| Disclosure::caution(text)).collect();
+    }
     let waivers = found.waivers().to_vec();
     let hashes = Hashes::new(&benchmark, &counted.grid);
     let disclosures = disclosures::all(&case, &findings, &waivers);

@@ -10,7 +10,7 @@ mod reader;
 mod survey;
 mod validate;
 
-pub use files::{Found, find};
+pub use files::{Found, find, find_folders};
 pub use reader::{Declared, FileInfo, Location, Reader, Sink, Work};
 pub use survey::{Survey, recognise};
 pub use validate::Validator;

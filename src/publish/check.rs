@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::published::{Published, read_published};
-use super::{quote, stale};
+use super::{quote, stale, unrefreshed};
 use crate::build::{self, Ingested, Job, Progress};
 use crate::config::Config;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
     let mut checked = Checked { name: config.benchmark.name.clone(), ..Checked::default() };
     let ingested =
         build::refuse_if_interrupted(&config.output).and_then(|()| build::ingest(job, &Destination::Scratch, progress));
-    let compared = compare(job, ingested.as_ref().ok(), peers, &mut checked.findings);
+    let compared = compare(job, ingested.as_ref().ok(), peers, &mut checked);
     match ingested {
         Ok(Ingested { report, .. }) => {
             checked.name.clone_from(&report.benchmark.name);
@@ -30,6 +30,8 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
         }
         Err(failure) => checked.failure = Some(failure),
     }
+    let elsewhere = unrefreshed::all(config, &checked.name, peers, root);
+    checked.findings.extend(elsewhere.into_iter().map(|finding| Cited { finding, lines: Vec::new() }));
     checked.findings.sort_by_key(|cited| (cited.finding.severity, cited.finding.code));
     for (index, Cited { finding, lines }) in checked.findings.iter_mut().enumerate() {
         if index < SNIPPETS && lines.is_empty() && !matches!(finding.code, Code::Secret | Code::HomePath) {
@@ -48,15 +50,21 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
     checked
 }
 
-fn compare(job: &Job, ingested: Option<&Ingested>, peers: &[&Config], findings: &mut Vec<Cited>) -> Result<()> {
-    let config = &job.config;
+fn compare(job: &Job, ingested: Option<&Ingested>, peers: &[&Config], checked: &mut Checked) -> Result<()> {
+    let (config, findings) = (&job.config, &mut checked.findings);
     let report = ingested.map(|ingested| &ingested.report);
     let plain = |finding: Finding| Cited { finding, lines: Vec::new() };
     findings.extend(report.into_iter().flat_map(data_findings).map(plain));
     let Published { files, findings: of_files } = read_published(job, report, peers)?;
     findings.extend(of_files.into_iter().map(plain));
-    let Some(Ingested { report, records, .. }) = ingested else { return Ok(()) };
+    // Blocked data gives only a draft, and committing that would mend nothing.
+    let Some(Ingested { report, records, .. }) = ingested.filter(|it| it.report.publishable().is_some()) else {
+        return Ok(());
+    };
     findings.extend(stale::all(config, report, records, &files)?);
+    checked.blocks = files.iter().map(|file| file.due.len()).sum();
+    let is_compared = |name: &&String| !name.ends_with(".png") && config.output.join(name).is_file();
+    checked.reports = build::possible_names().iter().filter(is_compared).count();
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 use crate::error::Fatal;
 use crate::secret::excerpt;
@@ -109,7 +109,30 @@ pub fn parse(text: &str) -> Parsed {
         let remedy = format!("Add `<!-- /{PREFIX}{kind} -->` after it, outside any code fence.");
         parsed.broken.push((line, Fatal::new("this block is never closed", remedy)));
     }
+    if let Some(at) = runaway_fence(text) {
+        let fault = Fatal::new("this code fence is not closed, which hides a marker below it", "Close the fence.");
+        parsed.broken.push((text[..at].matches('\n').count() as u64 + 1, fault));
+    }
     parsed
+}
+
+/// Where the first fence that holds a marker opens, if it was evidently not meant to run that far.
+fn runaway_fence(text: &str) -> Option<usize> {
+    let body = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+    let events = body.contains(PREFIX).then(|| Parser::new(body).into_offset_iter())?;
+    let is_fence = |event: &Event<'_>| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
+    let fences: Vec<Range<usize>> = events.filter(|(event, _)| is_fence(event)).map(|(_, range)| range).collect();
+    let runs_on = |fence: &Range<usize>| {
+        let mut lines = body[fence.clone()].lines().map(|line| line.trim_start_matches([' ', '\t', '>']));
+        let first = lines.next().unwrap_or_default();
+        let opening = &first[..first.len() - first.trim_start_matches(['`', '~']).len()];
+        // A closed fence has one more such line. With none it runs to the end, and with more it swallowed another.
+        lines.filter(|line| line.starts_with(opening)).count() != 1
+    };
+    let holds_marker = |fence: &Range<usize>| body[fence.clone()].contains(&format!("<!-- /{PREFIX}"));
+    // A fence that is left open pairs the later ones wrongly, so the sign of it may come after the marker.
+    let first = fences.iter().position(holds_marker)?;
+    fences[first..].iter().any(runs_on).then(|| text.len() - body.len() + fences[first].start)
 }
 
 /// The HTML comments that Markdown takes for such: none in code, and none that is escaped.

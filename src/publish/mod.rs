@@ -12,6 +12,7 @@ mod published;
 mod quote;
 mod search;
 mod stale;
+mod unrefreshed;
 
 pub use check::check;
 pub use published::refresh;

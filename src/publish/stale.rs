@@ -145,6 +145,7 @@ impl Check<'_> {
             count: 1,
             places: Vec::new(),
             waived: None,
+            cells: Vec::new(),
         }
     }
 }

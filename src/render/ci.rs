@@ -23,6 +23,9 @@ pub struct Checked {
     pub report: Option<Report>,
     /// Errors first.
     pub findings: Vec<Cited>,
+    /// How many marked blocks, and files of the output folder, were held against the data.
+    pub blocks: usize,
+    pub reports: usize,
     /// Why the check could not be finished.
     pub failure: Option<Fatal>,
 }
@@ -69,7 +72,15 @@ impl Checked {
         let simulated = self.report.as_ref().is_some_and(|report| report.benchmark.simulated);
         let verdict = match (&self.failure, self.errors().count()) {
             (Some(_), _) => "could not be checked".to_owned(),
-            (None, 0) => "passes: the data is complete, and what is published matches it".to_owned(),
+            (None, 0) => match (count(self.blocks, "marked block"), count(self.reports, "report file")) {
+                _ if self.blocks + self.reports == 0 => {
+                    "passes: the data is complete. No marked block or report file was checked".to_owned()
+                }
+                (_, reports) if self.blocks == 0 => {
+                    format!("passes: the data is complete, and backs {reports}. No marked block was checked")
+                }
+                (blocks, reports) => format!("passes: the data is complete, and backs {blocks} and {reports}"),
+            },
             (None, errors) => format!("fails, with {}", count(errors, "error")),
         };
         format!("{}{} {verdict}", self.label(), if simulated { " (simulated data)" } else { "" })

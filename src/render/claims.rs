@@ -29,8 +29,8 @@ pub fn published(report: Publishable<'_>, ruling: &Ruling, link: Option<&str>) -
         return "A claim was withdrawn here: the current results do not support it.".into();
     };
     let mut text = Text::from(sentence);
-    // The sentence may stand far from the table, so it carries the exceptions that it rests on.
-    for told in report.disclosures.iter().filter(|told| told.topic.is_exception()) {
+    // The sentence may stand far from the table, so it carries the exceptions and cautions that bear on it.
+    for told in report.disclosures.iter().filter(|told| told.topic.is_exception()).chain(&ruling.cautions) {
         text = text.then(format!(" {}: {}", told.topic, told.text));
     }
     text = match link {
@@ -157,7 +157,14 @@ impl<'r> Words<'r> {
             parts.push(format!("{} left out, which only the other tool failed", trial.unpaired));
         }
         parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
-        let outlook = trial.outlook.as_ref().map(|outlook| self.outlook(trial, outlook)).unwrap_or_default();
+        let outlook = match &trial.outlook {
+            _ if trial.totals_disagree => {
+                let ratio = trial.of_totals.map(|ratio| format!(": their ratio is {}", self.effect(ratio)));
+                format!(" The totals go the other way{}.", ratio.unwrap_or_default())
+            }
+            Some(outlook) => self.outlook(trial, outlook),
+            None => String::new(),
+        };
         let model = plan.model_label(&trial.model);
         let result = match trial.effect.is_infinite() {
             true => format!("there is no {name}, since at least half of the prompts failed or have none"),
@@ -181,7 +188,8 @@ impl<'r> Words<'r> {
         let rate = match (rates.error_rate, rates.timeout_rate) {
             (Some(errors), Some(timeouts)) => number::percent(errors + timeouts),
             (None, Some(timeouts)) => format!("{} timed out, errors not recorded,", number::percent(timeouts)),
-            _ => "not recorded".to_owned(),
+            (Some(errors), None) => format!("{} with an error, timeouts not recorded,", number::percent(errors)),
+            (None, None) => "not recorded".to_owned(),
         };
         format!("{rate} for {}", self.report.plan().tool_label(&rates.tool))
     }

@@ -1,5 +1,6 @@
 //! The `bounded` interval and test, which hold on small samples of bounded scores.
 
+use super::gaffke;
 use super::{Confidence, Tails, beta, mean, sample_sd};
 
 /// The range that values cannot leave.
@@ -66,8 +67,18 @@ pub fn estimate(values: &[f64], scale: Scale, confidence: Confidence) -> Option<
     })
 }
 
-/// Tests the mean of `values` against `bar`, on the same scale.
+/// Tests the mean of `values` against `bar`, on the same scale. The exact test keeps false claims within their limit,
+/// and the interval's own makes sure that the interval of what is established excludes the bar.
 pub fn tails(values: &[f64], scale: Scale, bar: f64) -> Tails {
+    let Tails { above, below } = tails_of_interval(values, scale, bar);
+    let (unit, bar) = (values.iter().map(|&value| scale.unit(value)), scale.unit(bar));
+    Tails {
+        above: above.max(gaffke::above(unit.clone(), bar)),
+        below: below.max(gaffke::above(unit.map(|x| 1.0 - x), 1.0 - bar)),
+    }
+}
+
+fn tails_of_interval(values: &[f64], scale: Scale, bar: f64) -> Tails {
     let tail = |shape: BetaShape, bar: f64| shape.map_or(1.0, |(a, b)| beta::cdf(bar, a, b));
     let (from_below, from_above) = shapes(values, scale);
     Tails { above: tail(from_below, scale.unit(bar)), below: tail(from_above, 1.0 - scale.unit(bar)) }
@@ -131,7 +142,7 @@ mod tests {
                 let pairs = case["data"].as_array().unwrap().iter().map(numbers);
                 let values: Vec<f64> = pairs.flat_map(|pair| vec![pair[0]; pair[1] as usize]).collect();
                 let Estimate { mean, low, high, stderr } = estimate(&values, scale, Confidence::default()).unwrap();
-                let p = tails(&values, scale, 0.0).two_sided();
+                let p = tails_of_interval(&values, scale, 0.0).two_sided();
                 for (name, ours) in
                     [("mean", Some(mean)), ("low", Some(low)), ("high", Some(high)), ("stderr", stderr), ("p", Some(p))]
                 {

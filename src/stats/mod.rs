@@ -6,6 +6,7 @@ mod beta;
 mod bounded;
 mod describe;
 mod exact;
+mod gaffke;
 mod level;
 mod power;
 

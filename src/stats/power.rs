@@ -1,6 +1,6 @@
 //! What a benchmark of some size can establish with the `bounded` test.
 
-use super::beta;
+use super::{beta, gaffke};
 
 /// The normal quantile of 0.8: estimates are for success four times in five.
 const Z_POWER: f64 = 0.841_621_233_572_914_3;
@@ -70,7 +70,16 @@ impl Power {
         let m = mean * n / (n + 1.0);
         let v = (n * (spread + (mean - m) * (mean - m)) + m * m) / (n + 1.0);
         let k = m * (1.0 - m) * (n + 2.0) / v - 1.0;
-        m > 0.0 && k.is_finite() && beta::cdf(self.bar, m * k, (1.0 - m) * k) < self.level
+        // For the exact test, the sample is taken to have two values, with that mean, spread and lean.
+        let apart = (self.lean * self.lean + 4.0 * spread).sqrt();
+        let up = (apart + self.lean) / 2.0;
+        let share_down = if apart > 0.0 { up / apart } else { 1.0 };
+        let sample = [(mean + up, n * (1.0 - share_down)), (mean + up - apart, n * share_down), (0.0, 1.0)];
+        let terms: Vec<_> = sample.iter().filter(|it| it.1 > 1e-9).map(|&(x, times)| (x - self.bar, times)).collect();
+        m > 0.0
+            && k.is_finite()
+            && beta::cdf(self.bar, m * k, (1.0 - m) * k) < self.level
+            && gaffke::saddlepoint(&terms) < self.level
     }
 }
 
@@ -109,6 +118,7 @@ mod tests {
             (&[(0.6, 28), (0.0, 2)], 0.5),
             (&[(0.55, 20), (0.5, 10)], 0.5),
             (&[(1.0, 27), (0.0, 3)], 0.8),
+            (&[(0.55, 10), (0.5, 10), (0.45, 10)], 0.475),
         ] {
             let values = population(parts);
             let needed = Power::new(&values, bar, 0.025).needed().unwrap();

@@ -140,6 +140,7 @@ impl Tables {
                 path: path.map(Into::into),
                 line: line.int().map(|line| line as u64),
                 detail: detail.map(String::from),
+                by_design: false,
             });
         })
     }

@@ -198,7 +198,7 @@ impl Sink for Batch {
     }
 
     fn notice(&mut self, notice: Notice<'_>) {
-        let Notice { code, severity, cause, remedy, scope, path, line, detail } = &notice;
+        let Notice { code, severity, cause, remedy, scope, path, line, detail, .. } = &notice;
         #[rustfmt::skip]
         self.push(Table::Problems, &[
             code.as_str().into(), severity.as_str().into(), Value::Text(cause), Value::Text(remedy),

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder, StringDictionaryBuilder,
-    TimestampMicrosecondBuilder,
+    ArrayBuilder, ArrayRef, BooleanBuilder, DictionaryArray, Float64Builder, Int64Builder, StringArray, StringBuilder,
+    StringDictionaryBuilder, TimestampMicrosecondBuilder,
 };
 use arrow::datatypes::Int32Type;
 
@@ -97,7 +97,9 @@ impl ColumnBuilder {
     /// Rows must rise. Those that are passed over are null.
     #[inline]
     fn set(&mut self, row: usize, value: Value<'_>) {
-        self.pad(row);
+        if with_builder!(&*self, builder => builder.len()) < row {
+            self.pad(row);
+        }
         match (self, value) {
             (_, Value::Null) => {}
             (Self::Label(labels), Value::Text(text)) => labels.append_value(text),
@@ -117,6 +119,11 @@ impl ColumnBuilder {
         match (self, values) {
             (Self::Int(ours), Column::Int(theirs)) => ours.append_array(theirs),
             (Self::Float(ours), Column::Float(theirs)) => ours.append_array(theirs),
+            (Self::Label(ours), Column::Labels(codes, texts)) => {
+                let theirs = DictionaryArray::new(codes.clone(), Arc::new(texts.clone()));
+                let extended = theirs.downcast_dict::<StringArray>().map(|theirs| ours.extend_dictionary(&theirs));
+                debug_assert!(matches!(extended, Some(Ok(()))), "a plan has fewer labels than codes");
+            }
             (ours, theirs) => rows.enumerate().for_each(|(from, to)| ours.set(to, theirs.get(from))),
         }
     }

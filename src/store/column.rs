@@ -18,6 +18,10 @@ pub enum Column {
     Labels(Int32Array, StringArray),
     Text(StringArray),
     Int(Int64Array),
+    /// Whole numbers that fit in half the memory.
+    SmallInt(Int32Array),
+    /// Every row has this whole number.
+    SameInt(i64),
     Float(Float64Array),
     Flag(BooleanArray),
     Time(TimestampMicrosecondArray),
@@ -46,7 +50,7 @@ impl Column {
         match self {
             Self::Absent => Value::Null,
             Self::Labels(..) | Self::Text(_) => self.text(row).into(),
-            Self::Int(_) => self.int(row).into(),
+            Self::Int(_) | Self::SmallInt(_) | Self::SameInt(_) => self.int(row).into(),
             Self::Float(_) => self.float(row).into(),
             Self::Flag(_) => self.flag(row).into(),
             Self::Time(_) => self.int(row).map_or(Value::Null, Value::Time),
@@ -67,6 +71,8 @@ impl Column {
     pub fn int(&self, row: usize) -> Option<i64> {
         match self {
             Self::Int(numbers) if numbers.is_valid(row) => Some(numbers.value(row)),
+            Self::SmallInt(numbers) if numbers.is_valid(row) => Some(numbers.value(row).into()),
+            Self::SameInt(number) => Some(*number),
             Self::Time(times) if times.is_valid(row) => Some(times.value(row)),
             _ => None,
         }

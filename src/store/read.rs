@@ -2,6 +2,7 @@
 //!
 //! What an earlier release did not write is absent, not damaged: such a column is null, and such a table is empty.
 
+use arrow::array::Int32Builder;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReaderBuilder, RowSelection};
 use parquet::file::metadata::RowGroupMetaData;
@@ -43,6 +44,26 @@ impl Tables {
             done += rows;
         })?;
         Ok(Column::of(&builder.finish(done)))
+    }
+
+    /// A column of whole numbers, in as little memory as the footer shows to be enough.
+    pub(super) fn load_compact(&self, table: Table, column: &str) -> Result<Column> {
+        let Some(index) = self.position(table, column)? else { return Ok(Column::Absent) };
+        let range = |group: &RowGroupMetaData| match group.column(index).statistics()? {
+            Statistics::Int64(range) => Some((*range.min_opt()?, *range.max_opt()?, range.null_count_opt()?)),
+            _ => None,
+        };
+        let ranges: Option<Vec<_>> = self.groups(table)?.iter().map(range).collect();
+        let whole = ranges.into_iter().flatten().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1), a.2 + b.2));
+        match whole {
+            Some((min, max, 0)) if min == max => Ok(Column::SameInt(min)),
+            Some((min, max, _)) if i32::try_from(min).and(i32::try_from(max)).is_ok() => {
+                let mut small = Int32Builder::with_capacity(self.rows(table)?);
+                self.scan(table, [column], |[number]| small.append_option(number.int().map(|number| number as i32)))?;
+                Ok(Column::SmallInt(small.finish()))
+            }
+            _ => self.load(table, column, Kind::Int),
+        }
     }
 
     /// Visits every row.

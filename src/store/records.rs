@@ -124,7 +124,12 @@ impl Loaded {
         let load = |&(name, kind): &(&'static str, Kind)| {
             // Ids are matched by their codes, and settings are compared as text.
             let as_labels = kind == Kind::Text || Field::SETTINGS.iter().any(|field| field.name() == name);
-            Ok((name, tables.load(table, name, if as_labels { Kind::Label } else { kind })?))
+            let column = match kind {
+                _ if as_labels => tables.load(table, name, Kind::Label),
+                Kind::Int | Kind::Serial if name != "record_id" => tables.load_compact(table, name),
+                _ => tables.load(table, name, kind),
+            };
+            Ok((name, column?))
         };
         let columns = table.columns().par_iter().with_max_len(1).map(load).collect::<Result<_>>()?;
         Ok(Self { rows: tables.rows(table)?, columns })

@@ -5,6 +5,8 @@ mod diff;
 mod guard;
 mod publishing;
 mod simulation;
+mod unearned;
+mod unseen;
 mod verdicts;
 mod walkthrough;
 

@@ -33,3 +33,24 @@ fn equal_tools_are_rarely_called_better() {
         assert!(supported <= 35, "{world}: {supported}");
     }
 }
+
+/// The worst case for the interval alone: steady scores, and a failure so rare that most benchmarks never see it.
+#[test]
+fn rare_failures_rarely_pass_for_none() {
+    const BENCHMARKS: usize = 3000;
+    let names: Vec<String> = (0..BENCHMARKS).map(|number| format!("m{number}")).collect();
+    let models: Vec<&str> = names.iter().map(String::as_str).collect();
+    let random = std::cell::RefCell::new(fastrand::Rng::with_seed(5));
+    // The true difference is exactly the margin.
+    let project = benchmark(&models, 15, &claim("not-worse", "margin = 0.18"), |wren, _, _| {
+        super::scored(!wren || random.borrow_mut().f64() >= 0.18)
+    });
+    let checked = project.run(&["check", "--format", "json"]).exits(1);
+    let answer: serde_json::Value = serde_json::from_str(&checked.stdout).unwrap();
+    let trials = answer["benchmarks"][0]["claims"][0]["trials"].as_array().unwrap();
+    assert_eq!(trials.len(), BENCHMARKS);
+    let supported = trials.iter().filter(|trial| trial["favours"] == "a").count();
+    let excluded = trials.iter().filter(|trial| trial["low"].as_f64().unwrap() > -0.18).count();
+    println!("rare failures: {supported} of {BENCHMARKS} established, {excluded} by the interval alone");
+    assert!(supported <= BENCHMARKS / 40 && excluded > BENCHMARKS / 25, "{supported} and {excluded}");
+}

@@ -1,0 +1,80 @@
+//! The warnings that are printed with the figures, and which claims each bears on.
+
+use crate::domain::{Assertion, Claim};
+use crate::finding::{Code, Finding};
+use crate::text::count;
+
+/// Like findings that are spelt out.
+const SHOWN: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bears {
+    /// On the table as a whole, and on no claim.
+    OnTable,
+    OnVerdicts,
+    /// On scores and verdicts, but not on amounts.
+    OnJudging,
+    OnAll,
+}
+
+/// `None` for the maintainer's chores, which say nothing about how far a reader can trust the figures.
+fn bears(code: Code) -> Option<Bears> {
+    use Code::*;
+    Some(match code {
+        DuplicateRecord | IneligibleModel | TooManyGroups => Bears::OnTable,
+        UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => Bears::OnVerdicts,
+        LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree => Bears::OnJudging,
+        PlanInferred | FailureScored | TermsUnclear | InconsistentSource | SimilarIds | AmbiguousRecord
+        | SkippedFile | TimeoutUnapplied | SettingsDiffer => Bears::OnAll,
+        _ => return None,
+    })
+}
+
+/// A table lists the settings that differ among its limitations instead.
+pub fn of_table(findings: &[Finding]) -> Vec<String> {
+    spell(findings, |finding| bears(finding.code).is_some() && finding.code != Code::SettingsDiffer)
+}
+
+pub fn of_claim(findings: &[Finding], claim: &Claim) -> Vec<String> {
+    let is_of_its_kind = |bears: Bears| match claim.assertion {
+        Assertion::Preferred { .. } => bears != Bears::OnTable,
+        Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
+            matches!(bears, Bears::OnJudging | Bears::OnAll)
+        }
+        Assertion::Faster { .. } | Assertion::FewerTokens { .. } => bears == Bears::OnAll,
+    };
+    let has_tool = |tool: &String| *tool == claim.tool || Some(tool.as_str()) == claim.assertion.against();
+    let has_model = |model: &String| claim.models.as_ref().is_none_or(|models| models.contains(model));
+    spell(findings, |finding| {
+        bears(finding.code).is_some_and(is_of_its_kind)
+            && finding
+                .cells
+                .iter()
+                .any(|it| it.tool.as_ref().is_none_or(has_tool) && it.model.as_ref().is_none_or(has_model))
+    })
+}
+
+/// One text for each code. What is waived is printed as such.
+fn spell(findings: &[Finding], wanted: impl Fn(&Finding) -> bool) -> Vec<String> {
+    let cautions: Vec<&Finding> = findings.iter().filter(|it| it.waived.is_none() && wanted(it)).collect();
+    let text = |alike: &[&Finding]| {
+        if alike[0].code == Code::DuplicateRecord {
+            return format!(
+                "{} counted once",
+                count(alike.iter().map(|it| it.count).sum::<u64>(), "duplicated record")
+            );
+        }
+        let rest = (alike.len() > SHOWN).then(|| format!("and {} more like these", alike.len() - SHOWN));
+        let shown: Vec<String> = alike.iter().take(SHOWN).map(|finding| finding.message.clone()).chain(rest).collect();
+        format!("{} ({})", capital(&shown.join("; ")), alike[0].code)
+    };
+    cautions.chunk_by(|a, b| a.code == b.code).map(text).collect()
+}
+
+/// Only our own opening words: an id keeps its case.
+fn capital(text: &str) -> String {
+    match ["the ", "a ", "its ", "with ", "against "].iter().find(|word| text.starts_with(**word)) {
+        Some(_) => text[..1].to_uppercase() + &text[1..],
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,41 @@
+//! Runs that may have failed, though they count as answers.
+
+use super::case::Case;
+use crate::count::CellRuns;
+use crate::domain::{Field, Measure, Outcome};
+use crate::finding::{Code, Collector, Notice, Severity};
+
+pub const CHOOSE: &str =
+    "Set `errors = \"fail\"` in the source if such a run failed, or `errors = \"note\"` if it did not.";
+
+pub fn check(case: &Case<'_>, found: &mut Collector) {
+    let grid = case.grid;
+    for (index, cell) in grid.cells.iter().enumerate() {
+        // A failure forfeits its pairs, so it would move a win rate.
+        let is_paired = case.counted.pairings.sets.iter().any(|set| set.a == index || set.b == index);
+        for (slot, row) in cell.rows_where(Outcome::is_answer) {
+            if is_ambiguous(case, cell, slot) {
+                let mut scores = grid.metrics.iter().map(|it| (grid.value(cell, Measure::Score(it), slot), it.worst()));
+                let notice = match is_paired || scores.any(|(score, worst)| score != Some(worst)) {
+                    true => {
+                        Notice::new(Code::AmbiguousRecord, "a run has an `error`, and also a score or a good status")
+                    }
+                    false => Notice::new(Code::AmbiguousRecord, "the error rate leaves out runs that have an `error`")
+                        .severity(Severity::Warning),
+                };
+                found.add(case.at_run(notice.remedy(CHOOSE), index, slot));
+            }
+            if grid.plan.timeout_ms.is_some() && case.records.runs.field(Field::LatencyMs).float(row).is_none() {
+                let cause = "the time limit could not be applied to answers with no latency";
+                found.add(Notice::new(Code::TimeoutUnapplied, cause).about(cell.scope(&grid.plan, slot)));
+            }
+        }
+    }
+}
+
+/// Whether an answer has an `error`, and its source does not say what that means.
+pub fn is_ambiguous(case: &Case<'_>, cell: &CellRuns, slot: usize) -> bool {
+    let runs = &case.records.runs;
+    let is_unsettled = |row| runs.has(row, Field::Error) && case.benchmark.errors_of(runs.keys.source(row)).is_none();
+    cell.outcomes[slot].is_answer() && cell.row(slot).is_some_and(is_unsettled)
+}
