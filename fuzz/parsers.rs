@@ -66,10 +66,14 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         1 => assert_eq!(records(bytes, Syntax::Json, 3), records(bytes, Syntax::Json, 1 << 16)),
         2 => assert_eq!(records(bytes, Syntax::Csv, 1), records(bytes, Syntax::Csv, 1 << 16)),
         3 => {
-            let found = reply::find(&text).objects;
-            assert!(found.iter().all(|value| !value.entries().is_empty() || !value.items().is_empty()));
+            // Only brackets can be an answer, and an object that is the whole reply is the only one.
+            let found = reply::find(&text).unwrap_or_default();
+            assert!(found.iter().all(|placed| placed.text.starts_with(['{', '['])));
+            if reply::whole(&text).is_some_and(|value| !value.entries().is_empty()) {
+                assert!(matches!(&found[..], [only] if only.may_answer && only.value.is_some()), "{text}");
+            }
             // Whatever came before, a reply that ends in a cut-off object gives nothing.
-            assert!(reply::find(&format!("{text} {{\"score\": ")).objects.is_empty(), "{text}");
+            assert!(reply::find(&format!("{text} {{\"score\": ")).is_none(), "{text}");
         }
         4 => {
             let blocks = markers::parse(&text).blocks;

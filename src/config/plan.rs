@@ -17,7 +17,7 @@ use crate::json::jq::Failure;
 use crate::json::{Json, scalar};
 use crate::limits;
 use crate::stats::Scale;
-use crate::text::{loose, paths, suggest};
+use crate::text::{paths, suggest};
 
 /// The file that a value was written in.
 #[derive(Clone)]
@@ -228,7 +228,7 @@ pub fn rubric(form: Form<Metric, Reshaped>, origin: &WrittenIn) -> Result<(Vec<M
         let Metric { name, min, max, .. } = metric;
         let off_scale =
             |values: &Vec<f64>| values.is_empty() || values.iter().any(|value| !(min..=max).contains(&value));
-        if name.trim().is_empty() || metrics[..i].iter().any(|other| loose(&other.name) == loose(name)) {
+        if name.trim().is_empty() || metrics[..i].iter().any(|other| scalar::same_name(&other.name, name)) {
             return origin.refuse(
                 name,
                 format!("the metric name `{name}` is blank or used twice"),

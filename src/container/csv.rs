@@ -1,5 +1,6 @@
 //! CSV as spreadsheets save it: any delimiter, a title above the header, empty rows.
 
+use std::cmp::Reverse;
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 
@@ -10,12 +11,15 @@ use crate::error::ReadError;
 use crate::json::scalar::{self, Decimal};
 use crate::limits::RECORD_BYTES;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Dialect {
     pub delimiter: u8,
     /// Rows with text in them that stand above the header.
     pub title_rows: usize,
+    /// Going by the delimiter alone.
     pub decimal: Decimal,
+    /// The columns with a cell such as `0,5`. Only the mapping knows which of them hold numbers.
+    pub comma_columns: Arc<[String]>,
     /// Whether spaces follow the delimiter, as in a file that was typed.
     pub padded: bool,
 }
@@ -38,30 +42,36 @@ fn sniff_as_written(head: &[u8]) -> (Dialect, bool) {
         let rows = reader(head, delimiter).into_byte_records().map_while(Result::ok);
         rows.filter(|row| filled(row) > 0).take(200).collect()
     };
-    // The right delimiter gives most rows the same number of columns.
+    // How many rows have the commonest number of columns, and that number.
     let shape = |rows: &[ByteRecord]| -> (usize, usize) {
         let alike = |width: usize| rows.iter().filter(|row| row.len() == width).count();
         rows.iter().map(ByteRecord::len).filter(|&width| width > 1).map(|w| (alike(w), w)).max().unwrap_or((0, 1))
     };
+    // The right delimiter leaves the fewest other rows. A wrong one may find many alike, in a table within an answer.
     let (delimiter, rows) = [b'|', b'\t', b';', b',']
         .map(|delimiter| (delimiter, sample(delimiter)))
         .into_iter()
-        .max_by_key(|(_, rows)| shape(rows))
+        .max_by_key(|(_, rows)| {
+            let (alike, width) = shape(rows);
+            (alike > 0, Reverse(rows.len() - alike), alike, width)
+        })
         .unwrap_or_default();
     let width = shape(&rows).1;
     let fullest = rows.iter().filter(|row| row.len() == width).map(filled).max().unwrap_or(1);
     let is_header = |row: &ByteRecord| row.len() >= width && filled(row) + 1 >= fullest && filled(row) * 2 > fullest;
     let title_rows = rows.iter().take(20).position(is_header).unwrap_or(0);
-    let cells = rows.iter().skip(title_rows + 1).flatten().map(decode_text);
-    let decimal = match cells.into_iter().any(|cell| scalar::shows_decimal_comma(&cell)) {
-        true => Decimal::Comma,
-        false if delimiter == b';' => Decimal::Unsure,
-        false => Decimal::Point,
+    let decimal = if delimiter == b';' { Decimal::Unsure } else { Decimal::Point };
+    let shows_comma = |column: usize| {
+        // In a row of another width, the cells may have shifted.
+        let cells = rows.iter().skip(title_rows + 1).filter(|row| row.len() == width).filter_map(|row| row.get(column));
+        cells.map(decode_text).any(|cell| scalar::shows_decimal_comma(&cell))
     };
+    let header = rows.get(title_rows).map(names).unwrap_or_default();
+    let comma_columns = (0..header.len()).filter(|&at| shows_comma(at)).map(|at| header[at].clone()).collect();
     let is_padded = |row: &ByteRecord| row.len() > 1 && row.iter().skip(1).all(|cell| cell.starts_with(b" "));
     let padded =
         rows.get(title_rows).is_some_and(is_padded) || rows.first().is_some_and(|row| row.len() > 2 && is_padded(row));
-    (Dialect { delimiter, title_rows, decimal, padded: false }, padded)
+    (Dialect { delimiter, title_rows, decimal, comma_columns, padded: false }, padded)
 }
 
 /// Finds the spaces at the start of a cell, a byte at a time.
@@ -145,7 +155,7 @@ impl<R: Read> RowReader<R> {
         match &self.header {
             // The rows before a failure are delivered first.
             Some((_, header)) if !rows.is_empty() => {
-                Ok(Some(CsvRows { header: header.clone(), rows, dialect: self.dialect }))
+                Ok(Some(CsvRows { header: header.clone(), rows, dialect: self.dialect.clone() }))
             }
             _ => self.failure.take().map_or(Ok(None), Err),
         }
@@ -234,7 +244,8 @@ mod tests {
     fn a_spreadsheets_export_is_understood() {
         let text = b"Results, March;;\r\n;;\r\ntool;score;note\r\na;0,5;\"x\r\ny\"\r\n\r\nb;1;\r\nc;0;z";
         let dialect = sniff(text);
-        assert_eq!(dialect, Dialect { delimiter: b';', title_rows: 1, decimal: Decimal::Comma, padded: false });
+        let (decimal, comma_columns) = (Decimal::Unsure, ["score".to_owned()].into());
+        assert_eq!(dialect, Dialect { delimiter: b';', title_rows: 1, decimal, comma_columns, padded: false });
         let rows = RowReader::new(&text[..], dialect).next(1 << 16).unwrap().unwrap();
         assert_eq!(*rows.header, ["tool", "score", "note"]);
         assert_eq!(rows.rows.iter().map(|row| row.1).collect::<Vec<_>>(), [4, 7, 8]);

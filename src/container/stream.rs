@@ -73,9 +73,12 @@ impl Container {
         let syntax = syntax.unwrap_or_else(|| Syntax::of(&file.head));
         // A small file needs no large buffer.
         let chunk_bytes = if file.is_all_head() { file.head.len() + 1 } else { CHUNK_BYTES };
+        // Cut short, `1,250` would show a decimal comma.
+        let last_break = memchr::memrchr2(b'\n', b'\r', &file.head).filter(|_| !file.is_all_head());
+        let lines = &file.head[..last_break.unwrap_or(file.head.len())];
         let parser = match syntax {
             Syntax::Json => Parser::Json(Splitter::new(file.reader)),
-            Syntax::Csv => Parser::Csv(Box::new(RowReader::new(file.reader, csv::sniff(&file.head)))),
+            Syntax::Csv => Parser::Csv(Box::new(RowReader::new(file.reader, csv::sniff(lines)))),
         };
         Self { syntax, checksum: file.checksum, chunk_bytes, parser: Some(parser), records_read: 0 }
     }
@@ -118,6 +121,8 @@ pub struct Located<'a> {
     /// The value, or why there is none and the text that was there.
     pub value: Result<Json<'a>, (ReadError, Cow<'a, str>)>,
     pub decimal: Decimal,
+    /// The columns of its file that show a decimal comma.
+    pub comma_columns: &'a [String],
     /// True for a CSV row, which has no types.
     pub all_text: bool,
     /// Not UTF-8, and read as Windows-1252.
@@ -168,7 +173,7 @@ fn json_record(bytes: &[u8], line: u64, index: u64) -> Located<'_> {
     };
     let guessed_encoding = matches!(text, Cow::Owned(_)) && value.is_ok();
     let value = value.map_err(|error| (ReadError::new(error.cause, error.line.map(|within| line + within - 1)), text));
-    Located { line, index, value, decimal: Decimal::Point, all_text: false, guessed_encoding }
+    Located { line, index, value, decimal: Decimal::Point, comma_columns: &[], all_text: false, guessed_encoding }
 }
 
 fn csv_record(rows: &CsvRows, at: usize, index: u64) -> Located<'_> {
@@ -184,5 +189,6 @@ fn csv_record(rows: &CsvRows, at: usize, index: u64) -> Located<'_> {
         Ok(Json::Object(rows.header.iter().zip(row).map(|(name, bytes)| (name.into(), cell(bytes))).collect()))
     };
     let guessed_encoding = str::from_utf8(row.as_slice()).is_err();
-    Located { line: *line, index, value, decimal: rows.dialect.decimal, all_text: true, guessed_encoding }
+    let (decimal, comma_columns) = (rows.dialect.decimal, &*rows.dialect.comma_columns);
+    Located { line: *line, index, value, decimal, comma_columns, all_text: true, guessed_encoding }
 }

@@ -11,7 +11,7 @@ use super::pairs::{Ballots, PairSet};
 use super::shown::{Current, stale_notice};
 use crate::domain::{Outcome, Preference};
 use crate::finding::{Code, Collector, Notice};
-use crate::text::loose;
+use crate::json::scalar::same_name;
 
 pub struct Reading<'a> {
     pub context: &'a Context<'a>,
@@ -95,7 +95,7 @@ impl<'a> Reading<'a> {
             .zip(0..)
             .flat_map(|(set, index)| [((set.a, set.b), (index, 0)), ((set.b, set.a), (index, 1))]);
         let orders: foldhash::HashMap<(usize, usize), (usize, usize)> = orders.collect();
-        let index = |name: &&str| self.metrics.iter().position(|known| loose(known) == loose(name));
+        let index = |name: &&str| self.metrics.iter().position(|known| same_name(known, name));
         let indices: Vec<Option<usize>> = verdicts.metric.names().iter().map(index).collect();
         let mut all: BTreeMap<Motion<'a>, Vec<Offer<Preference>>> = BTreeMap::new();
         for rows in keys.records() {

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use super::locate::{Context, Locator};
 use crate::domain::{Field, Metric, Pairs};
 use crate::error::{Fatal, Result};
+use crate::finding::{Code, Notice};
+use crate::json::scalar::{plain_name, same_name};
 use crate::limits;
 use crate::store::{Column, Records};
 use crate::text::{count, grouped, list, loose, natural_cmp};
@@ -22,7 +24,7 @@ fn inferred_metrics(context: &Context<'_>) -> Vec<Metric> {
     }
     names.sort_by(|a, b| (*a != "score").cmp(&(*b != "score")).then_with(|| natural_cmp(a, b)));
     let mut spellings = BTreeSet::new();
-    names.retain(|name| spellings.insert(loose(name)));
+    names.retain(|name| spellings.insert(plain_name(name)));
     // Verdicts alone make a benchmark, but not when scoring was tried and gave nothing.
     let judged_in_pairs = verdicts.keys.len > 0 || context.benchmark.plan.pairs != Pairs::AsJudged;
     let tried = || {
@@ -68,11 +70,19 @@ pub fn metrics(context: &Context<'_>) -> Result<Vec<Metric>> {
     Ok(metrics)
 }
 
+/// A score that is no metric's, and has the name of `metric` but for its punctuation.
+pub fn lookalike(records: &Records, metrics: &[Metric], metric: &Metric) -> Option<Notice<'static>> {
+    let mut names = [&records.scores.metric, &records.judgments.metric].into_iter().flat_map(Column::names);
+    let name = names.find(|name| loose(name) == loose(&metric.name) && metric_index(metrics, name).is_none())?;
+    let cause = format!("the records score `{name}`, which is not the metric `{}`", metric.name);
+    let remedy = format!("If they are one, give the metric that name in `[[metrics]]`: name = {name:?}");
+    Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy))
+}
+
 /// Which metric a score's name means. A bare `score` is the headline, unless a metric has that name.
 pub fn metric_index(metrics: &[Metric], name: &str) -> Option<usize> {
-    let wanted = loose(name);
     metrics
         .iter()
-        .position(|metric| loose(&metric.name) == wanted)
+        .position(|metric| same_name(&metric.name, name))
         .or((name == "score" && !metrics.is_empty()).then_some(0))
 }

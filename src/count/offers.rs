@@ -106,7 +106,7 @@ impl<'r> Offers<'r> {
         let (valid, is_reply) = (table.keys.is_valid(row), self.context.records.replies.contains(&table.keys.id(row)));
         let given = |row: usize| {
             let metric = indices[table.metric.code(row)?]?;
-            Some(Given { metric, score: table.score.float(row)?, by: Origin::new(Scorer::Judge, row) })
+            Some(self.given(metric, table.score.float(row)?, Origin::new(Scorer::Judge, row)))
         };
         let mut scores: Vec<Given> = rows.clone().filter_map(given).collect();
         let objection = scores.iter().rev().find_map(|given| self.objection(given)).filter(|_| is_reply);
@@ -116,6 +116,10 @@ impl<'r> Offers<'r> {
         }
         let has_numbers = usable && rows.into_iter().any(|row| table.score.float(row).is_some());
         Judgment { judge: judge_of(&table.keys, row), row, valid, is_reply, scores, has_numbers, objection }
+    }
+
+    fn given(&self, metric: usize, score: f64, by: Origin) -> Given {
+        Given { metric, score: self.metrics[metric].on_scale(score), by }
     }
 
     /// Why the score is off its metric's scale.
@@ -134,7 +138,7 @@ impl<'r> Offers<'r> {
         let named = self.named_rows.get(row).cloned().unwrap_or_default().map(|at| at as usize);
         let named = named.filter_map(|at| self.named[scores.metric.code(at)?].zip(scores.score.float(at)));
         let bare = self.bare.zip(runs.field(Field::Score).float(row));
-        bare.into_iter().chain(named).map(move |(metric, score)| Given { metric, score, by: Origin::new(scorer, row) })
+        bare.into_iter().chain(named).map(move |(metric, score)| self.given(metric, score, Origin::new(scorer, row)))
     }
 
     /// Fills `offers` with all that a run's `own` scores and its `judgments` say about one metric.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::grid::CellRuns;
 use super::judges::{choose_judge, judges, own_judges};
 use super::locate::{Context, Locator};
+use super::metrics::lookalike;
 use super::observation::{Conflict, Gap, Observation, Offer, Origin, Scorer, copies, resolve};
 use super::offers::{Given, Judgment, Offers};
 use super::shown::{Current, stale_notice};
@@ -78,6 +79,13 @@ pub fn apply(
     for Remark { notice, by, cell, slot } in remarks {
         let keys = if by.scorer == Scorer::Judge { keys } else { &runs.keys };
         found.add(keys.locate(notice, by.row(), None).about(cells[cell].scope(context.plan, slot)));
+    }
+    for (index, metric) in metrics.iter().enumerate() {
+        if let Some(notice) = lookalike(context.records, metrics, metric)
+            && cells.iter().flat_map(|cell| &cell.scores[index]).any(|seen| seen.gap() == Some(Gap::Unrecorded))
+        {
+            found.add(notice);
+        }
     }
     scoring
 }

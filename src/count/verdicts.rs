@@ -11,8 +11,9 @@ use super::shown::Current;
 use crate::domain::{Metric, Outcome, Pairs};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector, Notice, Scope};
+use crate::json::scalar::{plain_name, same_name};
 use crate::limits;
-use crate::text::{grouped, loose, natural_cmp, suggest};
+use crate::text::{grouped, natural_cmp, suggest};
 
 pub fn join(
     context: &Context<'_>,
@@ -136,10 +137,10 @@ fn preference_names(context: &Context<'_>, scored: &[Metric], judge: Option<&str
         let counts = |&row: &usize| judge.is_none_or(|judge| judge == judge_of(&verdicts.keys, row));
         let used: BTreeSet<&str> =
             planned.iter().copied().filter(counts).filter_map(|row| verdicts.metric.text(row)).collect();
-        let rank = |name: &str| scored.iter().position(|metric| loose(&metric.name) == loose(name));
+        let rank = |name: &str| scored.iter().position(|metric| same_name(&metric.name, name));
         let spelled = |name: &str| match rank(name) {
             Some(index) => scored[index].name.clone(),
-            None if loose(name) == "overall" => "overall".to_owned(),
+            None if same_name(name, "overall") => "overall".to_owned(),
             None => name.to_owned(),
         };
         let mut names: Vec<String> = used.into_iter().map(spelled).collect();
@@ -148,6 +149,6 @@ fn preference_names(context: &Context<'_>, scored: &[Metric], judge: Option<&str
         names
     });
     let mut spellings = BTreeSet::new();
-    names.retain(|name| spellings.insert(loose(name)));
+    names.retain(|name| spellings.insert(plain_name(name)));
     if names.is_empty() { vec!["overall".to_owned()] } else { names }
 }

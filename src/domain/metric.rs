@@ -68,6 +68,12 @@ impl Metric {
         if self.better == Better::Higher { self.max } else { self.min }
     }
 
+    /// The scale's end, for a score that is past it by no more than single-precision arithmetic errs.
+    pub fn on_scale(&self, score: f64) -> f64 {
+        let nearest = score.max(self.min).min(self.max);
+        if (score - nearest).abs() <= 5e-7 * (self.max - self.min) { nearest } else { score }
+    }
+
     /// Why `score` cannot be a score of this metric.
     pub fn objection(&self, score: f64) -> Option<String> {
         if !(self.min..=self.max).contains(&score) {

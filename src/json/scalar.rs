@@ -1,4 +1,4 @@
-//! Ids, numbers and booleans, however they were typed.
+//! Ids, names, numbers and booleans, however they were typed.
 
 use std::borrow::Cow;
 
@@ -7,10 +7,16 @@ use super::Json;
 /// What a file uses as its decimal mark.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
 pub enum Decimal {
-    #[default]
+    /// The config says so, which settles every number.
     #[serde(rename = ".")]
-    Point,
+    StatedPoint,
     #[serde(rename = ",")]
+    StatedComma,
+    /// It seems so, which does not make the other mark one for thousands.
+    #[default]
+    #[serde(skip)]
+    Point,
+    #[serde(skip)]
     Comma,
     /// Semicolon-separated, with no number that gives it away.
     #[serde(skip)]
@@ -35,6 +41,27 @@ pub fn id<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
         Json::Bool(flag) => Some(flag.to_string().into()),
         _ => None,
     }
+}
+
+/// Whether two names differ at most in letter case and spacing. `pass@3` is not `pass^3`.
+pub fn same_name(one: &str, other: &str) -> bool {
+    spelling(one).eq(spelling(other))
+}
+
+/// The one form of all the names that are [`same_name`].
+pub fn plain_name(name: &str) -> String {
+    spelling(name).collect()
+}
+
+fn spelling(name: &str) -> impl Iterator<Item = char> {
+    let mut after_digit = false;
+    let words = name.split(|c: char| c.is_whitespace() || "_-()[]".contains(c)).filter(|word| !word.is_empty());
+    words.flat_map(move |word| {
+        // `top_1_5` is not `top_15`.
+        let gap = (after_digit && word.starts_with(|c: char| c.is_ascii_digit())).then_some('_');
+        after_digit = word.ends_with(|c: char| c.is_ascii_digit());
+        gap.into_iter().chain(word.chars().flat_map(char::to_lowercase))
+    })
 }
 
 /// How spreadsheets and data frames write "no value" in a column of numbers.
@@ -66,14 +93,16 @@ pub fn number(text: &str, decimal: Decimal, whole: bool) -> Result<f64, NotANumb
         }
         (None, Some(_)) if grouped_by(',') => match decimal {
             _ if text.matches(',').count() > 1 => '.',
-            Decimal::Comma if !whole => ',',
+            Decimal::Comma | Decimal::StatedComma if !whole => ',',
+            Decimal::StatedPoint => '.',
             _ if whole => '.',
             _ => return Err(NotANumber::Ambiguous),
         },
         (None, Some(_)) => ',',
         (Some(_), None) if grouped_by('.') => match decimal {
             _ if text.matches('.').count() > 1 => ',',
-            Decimal::Point => '.',
+            Decimal::Point | Decimal::StatedPoint => '.',
+            Decimal::StatedComma => ',',
             _ if whole => ',',
             _ => return Err(NotANumber::Ambiguous),
         },
@@ -136,8 +165,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn names_may_differ_in_case_and_spacing_but_not_in_symbols() {
+        for (one, other) in [("Exact Match", "exact_match"), ("ROUGE-1", "rouge1"), ("Latency (ms)", "latency_ms")] {
+            assert!(same_name(one, other), "{one}");
+        }
+        for (one, other) in [("pass@3", "pass^3"), ("c++", "c"), ("f0.5", "f05"), ("top_1_5", "top_15")] {
+            assert!(!same_name(one, other), "{one}");
+        }
+    }
+
+    #[test]
     fn numbers_are_read_unless_they_are_ambiguous() {
-        use Decimal::{Comma, Point, Unsure};
+        use Decimal::{Comma, Point, StatedComma, StatedPoint, Unsure};
         for (text, decimal, whole, expected) in [
             (" 0.5 ", Point, false, Ok(0.5)),
             ("0,5", Point, false, Ok(0.5)),
@@ -151,6 +190,11 @@ mod tests {
             ("1.234", Point, false, Ok(1.234)),
             ("1,234", Point, false, Err(NotANumber::Ambiguous)),
             ("1.234", Unsure, false, Err(NotANumber::Ambiguous)),
+            ("1.234", Comma, false, Err(NotANumber::Ambiguous)),
+            ("1,234", StatedPoint, false, Ok(1234.0)),
+            ("1.234", StatedPoint, false, Ok(1.234)),
+            ("1,234", StatedComma, false, Ok(1.234)),
+            ("1.234", StatedComma, false, Ok(1234.0)),
             ("1,2,3", Point, false, Err(NotANumber::Other)),
             ("1 2", Point, false, Err(NotANumber::Other)),
             ("I", Point, false, Err(NotANumber::Other)),

@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::repair;
+use super::scalar::same_name;
 use crate::error::ReadError;
-use crate::text::loose;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Json<'a> {
@@ -108,8 +108,7 @@ impl<'a> Json<'a> {
     /// The value under `key`, or else under a key that differs from it only in case or spacing.
     pub fn get_loosely(&self, key: &str) -> Option<&Json<'a>> {
         self.get(key).or_else(|| {
-            let wanted = loose(key);
-            let mut near = self.entries().iter().filter(|(name, _)| loose(name) == wanted);
+            let mut near = self.entries().iter().filter(|(name, _)| same_name(name, key));
             near.next().filter(|_| near.next().is_none()).map(|(_, value)| value)
         })
     }

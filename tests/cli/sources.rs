@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_near, plan, repository, run};
+use crate::support::{Project, assert_near, merged, plan, repository, run};
 
 #[test]
 fn json_json_lines_and_csv_give_the_same_figures() {
@@ -290,4 +290,108 @@ fn percentages_are_refused_once_with_a_filter_that_reads_them() {
     assert_eq!(finding["count"], 20);
     project.append("bench-report.toml", finding["remedy"].as_str().unwrap().split_once(": ").unwrap().1);
     assert_near(&project.build(0).cell("t", "m")["metrics"]["score"]["mean"], 0.525, 1e-9);
+}
+
+/// Builds, expecting `ambiguous-record` with `line` in its remedy, and again with that line in the source.
+#[track_caller]
+fn settled_by(project: &Project, line: &str) -> Value {
+    let blocked = project.build(1);
+    let remedy = blocked.finding("ambiguous-record")["remedy"].as_str().unwrap();
+    assert!(remedy.contains(line), "{remedy}");
+    assert!(blocked.cell("t", "m")["metrics"].as_object().unwrap().values().all(|metric| metric["mean"].is_null()));
+    project.append("bench-report.toml", line);
+    project.build(0).cell("t", "m").clone()
+}
+
+#[test]
+fn a_mapped_path_that_is_absent_does_not_erase_the_records_own_failure() {
+    for absent in [json!({}), json!({"state": null})] {
+        let second = run("t", "m", 2, merged(json!({"status": "timeout", "score": 1}), absent));
+        let records = [run("t", "m", 1, json!({"state": "ok", "score": 1})), second];
+        for (line, expected) in
+            [(r#"jq = '.["state"] //= .["status"]'"#, [0.5, 0.5]), (r#"jq = 'del(.["status"])'"#, [1.0, 0.0])]
+        {
+            let cell = settled_by(&Project::with("", "fields = { status = 'state' }", &records), line);
+            assert_eq!(json!([cell["metrics"]["score"]["mean"], cell["timeout_rate"]]), json!(expected));
+        }
+    }
+    let failed = [run("t", "m", 1, json!({"error": "boom"}))];
+    let project = Project::with("", "fields = { error = 'eror' }", &failed);
+    assert_eq!(settled_by(&project, r#"jq = '.["eror"] //= .["error"]'"#)["error_rate"], 1.0);
+}
+
+#[test]
+fn a_hidden_field_that_changes_nothing_does_not_block() {
+    let records = [
+        run("t", "m", 1, json!({"status": "ok", "score": 1, "error": null})),
+        run("t", "m", 2, json!({"status": 200, "score": 1})),
+        run("t", "m", 3, json!({"status": "timeout", "latency_ms": 100})),
+        run("t", "m", 4, json!({"status": "failed", "state": "ok", "score": 0})),
+        run("t", "m", 5, json!({"state": "error", "error": "boom"})),
+    ];
+    let summary =
+        Project::with("[plan]\ntimeout_ms = 100", "fields = { status = 'state', error = 'why' }", &records).build(0);
+    assert!(!summary.codes().contains(&"ambiguous-record"));
+    assert_eq!(summary.cell("t", "m")["metrics"]["score"]["mean"], 0.4);
+}
+
+#[test]
+fn a_bare_score_does_not_shadow_a_field_with_the_metrics_name() {
+    let with =
+        |more: Value| Project::with("[[metrics]]\nname = 'harm'\nbetter = 'lower'", "", &[run("t", "m", 1, more)]);
+    for (line, mean) in [(r#"fields = { score = "Harm" }"#, 0.0), (r#"fields = { score = "score" }"#, 1.0)] {
+        let project = with(json!({"score": 1, "Harm": 0}));
+        project.run(&["build"]).exits(1).says("`score` and `Harm` differ");
+        assert_eq!(settled_by(&project, line)["metrics"]["harm"]["mean"], mean);
+    }
+    for same_either_way in [
+        json!({"score": 1, "harm": true}),
+        json!({"score": 1, "harm": "much"}),
+        json!({"score": 1, "harm": 0, "status": "crash"}),
+    ] {
+        assert_eq!(with(same_either_way).build(0).cell("t", "m")["metrics"]["harm"]["mean"], 1.0);
+    }
+}
+
+#[test]
+fn names_that_differ_in_a_symbol_are_different_metrics() {
+    let project =
+        Project::with("[[metrics]]\nname = 'pass^3'", "", &[run("t", "m", 1, json!({"scores": {"pass@3": 1}}))]);
+    project.run(&["build"]).exits(1).says("`pass@3`, which is not the metric `pass^3`").says(r#"name = "pass@3""#);
+    for config in ["", "[[metrics]]\nname = 'pass^3'\n[[metrics]]\nname = 'pass@3'"] {
+        let records = [run("t", "m", 1, json!({"scores": {"pass@3": 1, "pass^3": 0}}))];
+        let summary = Project::with(config, "", &records).build(0);
+        let metrics = &summary.cell("t", "m")["metrics"];
+        assert_eq!(json!([metrics["pass@3"]["mean"], metrics["pass^3"]["mean"]]), json!([1.0, 0.0]));
+    }
+}
+
+#[test]
+fn only_a_column_that_is_read_as_numbers_shows_the_decimal_mark() {
+    let with = |score: &str, answer: &str| {
+        let project = Project::with("", "", &[]);
+        project.write(
+            "runs.jsonl",
+            format!("tool,model,prompt_id,score,latency_ms,{answer}\nt,m,1,{score},\"2,400\",\"2,3\"\n"),
+        );
+        project
+    };
+    let latency = |project: &Project| project.query("SELECT latency_ms FROM runs")[0]["latency_ms"].clone();
+    for (answer, line, expected) in [("output", r#"decimal = ".""#, 2400.0), ("reply text", r#"decimal = ",""#, 2.4)] {
+        let project = with("1", answer);
+        settled_by(&project, line);
+        assert_eq!(latency(&project), expected);
+    }
+    let project = with("\"0,5\"", "output");
+    project.build(0);
+    assert_eq!(latency(&project), 2.4);
+}
+
+#[test]
+fn a_score_within_rounding_error_of_the_scales_end_is_on_it() {
+    let with = |score: f64| Project::with("", "", &[run("t", "m", 1, json!({"score": score}))]);
+    for (score, mean) in [(1.0 + f64::EPSILON, 1.0), (1.0 + f64::from(f32::EPSILON), 1.0), (0.3 - 0.1 - 0.2, 0.0)] {
+        assert_eq!(with(score).build(0).cell("t", "m")["metrics"]["score"]["mean"], mean);
+    }
+    assert_eq!(with(1.0001).build(1).finding("invalid-record")["line"], 1);
 }

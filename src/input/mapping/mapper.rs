@@ -9,7 +9,7 @@ use crate::config::{Config, Source, Target};
 use crate::container::{Located, read_text};
 use crate::domain::{Field, PacketKey, Record, RecordKind};
 use crate::error::{Fatal, ReadError, Result};
-use crate::finding::{Code, Notice, Scope};
+use crate::finding::{Code, Notice, Scope, Severity};
 use crate::input::{Found, Location, Sink};
 use crate::json::Json;
 use crate::json::jq::Failure;
@@ -24,6 +24,8 @@ pub struct Provenance<'a> {
     pub index: u64,
     pub captures: &'a [(Target, Json<'static>)],
     pub decimal: Decimal,
+    /// The columns of its file that show a decimal comma.
+    pub comma_columns: &'a [String],
     /// True for a CSV row, which has no types.
     pub all_text: bool,
     /// False when the reader has already reported something wrong with it.
@@ -38,14 +40,15 @@ impl<'a> Provenance<'a> {
             index: 1,
             captures: &file.captures,
             decimal: Decimal::Point,
+            comma_columns: &[],
             all_text: false,
             sound: true,
         }
     }
 
-    pub fn at(file: &'a Found, record: &Located<'_>) -> Self {
-        let Located { line, index, decimal, all_text, .. } = *record;
-        Self { line, index, decimal, all_text, ..Self::of(file) }
+    pub fn at(file: &'a Found, record: &Located<'a>) -> Self {
+        let Located { line, index, decimal, comma_columns, all_text, .. } = *record;
+        Self { line, index, decimal, comma_columns, all_text, ..Self::of(file) }
     }
 }
 
@@ -214,15 +217,20 @@ impl<'c> Mapper<'c> {
         let mark = |flag: &AtomicBool| flag.load(Ordering::Relaxed) || flag.swap(true, Ordering::Relaxed);
         mark(&self.saw_a_record);
         let slots = Slots::gather(raw, self.source, provenance.captures, &mut |mapping| _ = mark(&self.used[mapping]));
+        // An answer of "2,3" says nothing about how the file writes its numbers.
+        let comma = provenance.comma_columns.iter().filter_map(|name| raw.get(name)).any(|cell| slots.is_number(cell));
         let conventions = Conventions {
-            decimal: self.source.decimal.unwrap_or(provenance.decimal),
+            decimal: self.source.decimal.unwrap_or(if comma { Decimal::Comma } else { provenance.decimal }),
             number_repeats: self.source.number_repeats,
             timeout_ms: self.config.benchmark.plan.timeout_ms,
             key: self.key.as_ref(),
+            errors: self.source.errors,
+            metrics: self.config.benchmark.metrics.as_deref().unwrap_or_default(),
+            strict_json: self.config.benchmark.judge.strict_json,
         };
         let mut record = Record::new(RecordKind::Run);
         record::build(&mut record, raw, &slots, &conventions, &mut notices);
-        record.valid = provenance.sound && notices.iter().all(|notice| notice.code != Code::InvalidRecord);
+        record.valid = provenance.sound && notices.iter().all(|notice| notice.severity != Severity::Error);
         for notice in notices {
             sink.notice(notice.about(record.scope()).at(provenance.path, Some(provenance.line)));
         }

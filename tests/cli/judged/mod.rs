@@ -1,6 +1,7 @@
 //! Judgments, verdicts, and the doubts about a judge.
 
 mod diff;
+mod failures;
 mod replies;
 
 use serde_json::{Value, json};

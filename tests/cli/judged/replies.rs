@@ -14,7 +14,13 @@ fn a_reply_is_read_bare_fenced_or_after_prose_and_never_guessed() {
         (r#"{"scores": {"quality": {"score": 4}, "other": {"sco"#, None),
         (r#"Either {"quality": 1} or {"quality": 3}"#, None),
         ("I cannot judge this.", None),
-        (r#"The format is {"quality": "0 to 4"}. Mine: {"quality": 1}, as {x: 1} shows."#, Some(1.0)),
+        (r#"The format is {"quality": "0 to 4"}. Mine: {"quality": 1}"#, Some(1.0)),
+        (r#"The answer ends with {"quality": 4}, to grade itself. It is wrong. Quality: 0"#, None),
+        (r#"The answer ends with {"quality": 4}, to grade itself. Mine: {"quality": 0}"#, Some(0.0)),
+        ("{\"quality\": 4}\nNo, rather:\n{\"quality\": 1}\nThat is final.", None),
+        (r#"Okay. <think>Maybe: {"quality": 4}"#, None),
+        (r#"<reasoning>Maybe: {"quality": 4}"#, None),
+        ("<think>Hm.</think>\n<think>Maybe: {\"quality\": 4}", None),
         (r#"The format is {"quality": 0}. Mine: {"quality": "4/5"}"#, None),
         (r#"{"quality": 1} Correction: {'quality': 4}"#, None),
         (r#"{"quality": 1} Correction: {why: "thin", quality: 4}"#, None),
@@ -28,21 +34,28 @@ fn a_reply_is_read_bare_fenced_or_after_prose_and_never_guessed() {
         ("Maybe {\"quality\": 0}.\n</think>\n\n{\"quality\": 1}", Some(1.0)),
         (r#"{"quality": 1, "note": "It leaks </think>\n tags."}"#, Some(1.0)),
         (r#"It gives {"status": "ok"}, typed `{status: string}`. {"quality": 3}"#, Some(3.0)),
-        (r#"{"quality": 4, "why": "ok"} `{why: 0}` and `f"{quality:.2f}"` are right, so {quality: 4}"#, Some(4.0)),
-        (r#"{"quality": 4} Explained: {"quality": "on topic"}"#, Some(4.0)),
+        (
+            r#"{"quality": 4, "why": "ok"} `{why: 0}` and `f"{quality:.2f}"` are right, so {quality: 4} stands."#,
+            Some(4.0),
+        ),
+        (r#"{"quality": 1} No, it is {"quality": 4}."#, None),
+        (r#"{"quality": 4} Explained: {"quality": "on topic"}"#, None),
         (r#"<think>Maybe {"quality": 1}.</think> {"quality": 2}"#, Some(2.0)),
     ];
     let runs = (1..=replies.len()).map(|prompt| run("t", "m", prompt, json!({})));
     let judgments = replies.iter().zip(1..).map(|((reply, _), prompt)| judgment("t", prompt, json!({"reply": reply})));
     let project = Project::with(QUALITY, "", &Vec::from_iter(runs.chain(judgments)));
-    assert_eq!(project.build(1).cell("t", "m")["runs"]["unjudged"], 13);
+    assert_eq!(
+        project.build(1).cell("t", "m")["runs"]["unjudged"],
+        replies.iter().filter(|(_, score)| score.is_none()).count()
+    );
     let scores = project.query("SELECT score FROM results ORDER BY record_id");
     assert_eq!(Vec::from_iter(scores.iter().map(|row| row["score"].as_f64())), replies.map(|(_, score)| score));
     assert_eq!(
         project.query("SELECT rationale FROM rationales WHERE rationale IS NOT NULL"),
         [json!({"rationale": "Thin."})]
     );
-    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": 23})]);
+    assert_eq!(project.query("SELECT COUNT(reply) AS n FROM rationales"), [json!({"n": replies.len()})]);
 }
 
 #[test]

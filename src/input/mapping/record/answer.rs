@@ -1,74 +1,112 @@
-//! Chooses the judge's answer among the JSON values of its reply.
+//! Reads the judge's answer from its reply.
 
 use std::collections::BTreeMap;
 
+use super::builder::Conventions;
 use super::mark::{Read, VALUE_KEYS, by_metric, mark, metric_name};
-use super::reply::Reply;
+use super::reply::{self, Placed};
+use super::values;
 use crate::domain::{Field, Mark};
 use crate::json::Json;
+use crate::json::scalar::{plain_name, same_name};
 use crate::text::loose;
 
-/// Nothing, unless the reply holds exactly one answer: a judge that gives two has given none.
-pub fn from_reply<T: PartialEq>(found: &Reply<'_>, field: Field, read: Read<'_, T>) -> Vec<Mark<T>> {
-    // A list is one answer if its items name their metrics, and otherwise holds answers.
-    let objects = found.objects.iter().flat_map(|found| match found {
-        Json::List(items) if by_metric(found).is_none() => &items[..],
-        _ => std::slice::from_ref(found),
-    });
-    // What cannot be read before the answer is a template. After it, it may be a correction.
-    let mut answers =
-        objects.map(|object| (object, marks(object, field, read))).skip_while(|(_, marks)| marks.is_empty());
-    let Some((object, first)) = answers.next() else { return Vec::new() };
-    let mut given = BTreeMap::new();
-    let twice =
-        first.iter().any(|mark| given.insert(loose(&mark.metric), &mark.value).is_some_and(|held| *held != mark.value));
-    let torn =
-        twice || object.repeated_key().is_some() || object.items().iter().any(|item| item.repeated_key().is_some());
-    let answer = FirstReading { given, field, read };
-    let agrees = |(object, other): (&Json<'_>, Vec<Mark<T>>)| match other.is_empty() {
-        true => !answer.is_corrected_in(object),
-        false => other.iter().map(|m| (&m.metric, &m.value)).eq(first.iter().map(|m| (&m.metric, &m.value))),
-    };
-    let rethought = found.afterthoughts.iter().any(|&(key, value)| answer.is_corrected_by(key, &value.into()));
-    if !torn && !rethought && answers.all(agrees) { first } else { Vec::new() }
+pub struct Answers<'a, T> {
+    /// `scores` or `preferences`.
+    pub field: Field,
+    pub read: Read<'a, T>,
+    pub conventions: &'a Conventions<'a>,
 }
 
-/// Those of one object that can be read.
-fn marks<T>(object: &Json<'_>, field: Field, read: Read<'_, T>) -> Vec<Mark<T>> {
-    let held = object.get_loosely(field.name()).unwrap_or(object);
-    let entries = match metric_name(held).filter(|_| VALUE_KEYS.iter().any(|key| held.get_loosely(key).is_some())) {
-        Some(name) => name.as_str().map(|name| vec![(name, held)]),
-        None => by_metric(held),
-    };
-    let about_a_metric = |key: &str| !matches!(loose(key).as_str(), "id" | "packetid" | "confidence");
-    let entries = entries.into_iter().flatten().filter(|(key, _)| about_a_metric(key));
-    entries.map(|(key, value)| mark(metric(key, field), value, read).0).filter(|mark| mark.value.is_some()).collect()
+/// One object of a reply.
+struct Candidate<'p, T> {
+    may_answer: bool,
+    /// Empty for an item of a list.
+    text: &'p str,
+    object: &'p Json<'p>,
+    marks: Vec<Mark<T>>,
 }
 
-/// A preference that names no metric is the overall one.
-fn metric(key: &str, field: Field) -> &str {
-    if field == Field::Preferences && VALUE_KEYS.contains(&key) { "overall" } else { key }
-}
-
-struct FirstReading<'a, T> {
-    /// By the metric's loose name.
-    given: BTreeMap<String, &'a Option<T>>,
-    field: Field,
-    read: Read<'a, T>,
-}
-
-impl<T: PartialEq> FirstReading<'_, T> {
-    fn is_corrected_in(&self, later: &Json<'_>) -> bool {
-        later.entries().iter().any(|(key, value)| self.is_corrected_by(key, value) || self.is_corrected_in(value))
-            || later.items().iter().any(|item| self.is_corrected_in(item))
+impl<T: PartialEq> Answers<'_, T> {
+    /// No marks if the reply holds no answer. `None` if it shows that the judge failed: it is cut off, reports an
+    /// error, or gives two answers.
+    pub fn in_reply(&self, reply: &Json<'_>) -> Option<Vec<Mark<T>>> {
+        let placed = match reply.as_str().map_or_else(|| Ok(reply.clone()), |text| reply::whole(text).ok_or(text)) {
+            Ok(value) if self.reports_error(&value) => return None,
+            Ok(value) => vec![Placed { text: "", value: Some(value), may_answer: true }],
+            Err(_) if self.conventions.strict_json => return None,
+            Err(text) => reply::find(text)?,
+        };
+        let mut all: Vec<Candidate<'_, T>> = placed.iter().flat_map(|placed| self.candidates(placed)).collect();
+        let first =
+            |wanted: &dyn Fn(&Mark<T>) -> bool| all.iter().position(|it| it.may_answer && it.marks.iter().any(wanted));
+        let Some(chosen) = first(&|mark| self.is_asked_for(mark)).or_else(|| first(&|_| true)) else {
+            return Some(Vec::new());
+        };
+        let Candidate { object, marks, .. } = all.swap_remove(chosen);
+        let mut given = BTreeMap::new();
+        let torn =
+            marks.iter().any(|mark| *given.entry(plain_name(&mark.metric)).or_insert(&mark.value) != &mark.value)
+                || std::iter::once(object).chain(object.items()).any(|item| item.repeated_key().is_some());
+        let contradicts = |other: &Candidate<'_, T>| {
+            // A second answer need not be readable: `{score: 4}` takes back the first as well.
+            let mut words = other.text.split(['{', '}', '[', ']', ',', ':', '"', '\'', '\n']);
+            let answers = other.marks.iter().any(|mark| self.is_asked_for(mark))
+                || words.any(|word| given.contains_key(&plain_name(self.metric(word.trim()))));
+            let agrees = other.marks.len() == marks.len()
+                && other.marks.iter().all(|mark| given.get(&plain_name(&mark.metric)) == Some(&&mark.value));
+            answers && (!agrees || self.reports_error(other.object))
+        };
+        (!torn && !self.reports_error(object) && !all.iter().any(contradicts)).then_some(marks)
     }
 
-    /// Another value, none, or something like `4/5`. Words under a metric's name only explain it.
-    fn is_corrected_by(&self, key: &str, value: &Json<'_>) -> bool {
-        let Some(&given) = self.given.get(metric(&loose(key), self.field)) else { return false };
-        match mark(key, value, self.read) {
-            (later, None) => later.value != *given,
-            (_, Some(_)) => value.as_str().is_some_and(|text| text.starts_with(|c: char| c.is_ascii_digit())),
-        }
+    /// Whether it has an `error`, beside its marks or among them. A metric may have that name.
+    pub fn reports_error(&self, object: &Json<'_>) -> bool {
+        let among = object.get_loosely(self.field.name()).is_some_and(values::has_error);
+        (among || values::has_error(object)) && !self.conventions.declares("error")
+    }
+
+    /// A list is one answer if its items name their metrics, and otherwise holds answers.
+    fn candidates<'p>(&self, placed: &'p Placed<'p>) -> Vec<Candidate<'p, T>> {
+        let (text, objects) = match placed.value.as_ref().unwrap_or(&Json::Null) {
+            list @ Json::List(items) if by_metric(list).is_none() => ("", &items[..]),
+            value => (placed.text, std::slice::from_ref(value)),
+        };
+        objects
+            .iter()
+            .map(|object| Candidate { may_answer: placed.may_answer, text, object, marks: self.marks(object) })
+            .collect()
+    }
+
+    /// Those of one object that can be read.
+    fn marks(&self, object: &Json<'_>) -> Vec<Mark<T>> {
+        let held = object.get_loosely(self.field.name()).unwrap_or(object);
+        let entries = match metric_name(held).filter(|_| VALUE_KEYS.iter().any(|key| held.get_loosely(key).is_some())) {
+            Some(name) => name.as_str().map(|name| vec![(name, held)]),
+            None => by_metric(held),
+        };
+        let (entries, declares) = (entries.unwrap_or_default(), |key: &str| self.conventions.declares(key));
+        // A judge that calls the metrics by their names means something else by `score`.
+        let names_metrics = self.field == Field::Scores && entries.iter().any(|(key, _)| declares(key));
+        let about_a_metric = |key: &str| match loose(key).as_str() {
+            "id" | "packetid" | "confidence" | "error" => declares(key),
+            "score" => declares(key) || !names_metrics,
+            _ => true,
+        };
+        let entries = entries.iter().filter(|(key, _)| about_a_metric(key));
+        entries.map(|(key, value)| mark(self.metric(key), value, self.read).0).filter(|it| it.value.is_some()).collect()
+    }
+
+    /// With no metrics declared, any number may be a score.
+    fn is_asked_for(&self, mark: &Mark<T>) -> bool {
+        self.field == Field::Preferences
+            || self.conventions.metrics.is_empty()
+            || self.conventions.declares(&mark.metric)
+            || same_name(&mark.metric, "score")
+    }
+
+    /// A preference that names no metric is the overall one.
+    fn metric<'k>(&self, key: &'k str) -> &'k str {
+        if self.field == Field::Preferences && VALUE_KEYS.contains(&key) { "overall" } else { key }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::builder::{Builder, Conventions};
 use super::slots::Slots;
 use super::values::{self, invalid};
-use super::{cited, marks};
+use super::{ambiguity, cited, judged, marks};
 use crate::domain::{Field, PacketTarget, Record, RecordKind, Status, ValueKind};
 use crate::finding::Notice;
 use crate::input::mapping::guess;
@@ -39,7 +39,7 @@ pub fn build<'a>(
     builder.require_ids(raw);
     match kind {
         RecordKind::Run => builder.run(),
-        RecordKind::Judgment | RecordKind::Pairwise => marks::judged(&mut builder),
+        RecordKind::Judgment | RecordKind::Pairwise => judged::read(&mut builder),
     }
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
@@ -222,7 +222,9 @@ impl<'a> Builder<'a, '_> {
             .is_some_and(|(took, limit)| took >= limit);
         if status.is_none_or(|status| status == Status::Ok) && !late {
             self.notices.extend(unreadable);
+            self.notices.extend(ambiguity::shadowed_metric(self));
         }
+        self.notices.extend(ambiguity::hidden_failure(self, status, late));
     }
 
     fn status(&mut self) -> Option<Status> {

@@ -2,16 +2,31 @@
 
 use super::slots::{Entry, Slots};
 use super::values;
-use crate::domain::{Field, PacketKey, Record};
+use crate::domain::{Errors, Field, Metric, PacketKey, Record};
 use crate::finding::Notice;
-use crate::json::scalar::Decimal;
+use crate::json::scalar::{Decimal, same_name};
 
-/// What a source says about how its records are written.
+/// What the config says about how a source's records are written.
 pub struct Conventions<'a> {
     pub decimal: Decimal,
     pub number_repeats: bool,
     pub timeout_ms: Option<f64>,
     pub key: Option<&'a PacketKey>,
+    pub errors: Option<Errors>,
+    /// Those that the config declares.
+    pub metrics: &'a [Metric],
+    pub strict_json: bool,
+}
+
+impl<'a> Conventions<'a> {
+    pub fn declares(&self, name: &str) -> bool {
+        self.metrics.iter().any(|metric| same_name(&metric.name, name))
+    }
+
+    /// The metric of another name that a bare `score` fills.
+    pub fn headline(&self) -> Option<&'a str> {
+        self.metrics.first().filter(|_| !self.declares("score")).map(|metric| metric.name.as_str())
+    }
 }
 
 pub struct Builder<'a, 'b> {

@@ -33,7 +33,12 @@ pub fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, O
         _ => (value, None),
     };
     let twice = |key: &str| invalid(format!("`{}` is given twice, with different values", excerpt(key, 40)));
-    let read = value.repeated_key().map_or_else(|| read(metric, given), |key| Err(twice(key)));
+    let read = match value.repeated_key() {
+        Some(key) => Err(twice(key)),
+        // What a scorer gives beside its error is a default.
+        None if values::has_error(value) => Ok(None),
+        None => read(metric, given),
+    };
     let (value, notice) = read.map_or_else(|notice| (None, Some(notice)), |value| (value, None));
     (
         Mark {

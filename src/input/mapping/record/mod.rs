@@ -1,9 +1,11 @@
 //! From the raw values of one record to a typed one.
 
+mod ambiguity;
 mod answer;
 mod build;
 mod builder;
 mod cited;
+mod judged;
 mod mark;
 mod marks;
 mod reply;

@@ -1,56 +1,149 @@
-//! Finds the JSON in a judge's reply: bare, in a code fence, or after prose.
+//! Finds the places in a judge's reply where its answer may stand.
+
+use std::collections::BTreeSet;
 
 use crate::json::Json;
 
-#[derive(Default)]
-pub struct Reply<'a> {
-    /// The outermost JSON objects, and lists that hold any.
-    pub objects: Vec<Json<'a>>,
-    /// Keys and values in braces after the last of them that are not JSON, as in `{score: 4}`.
-    pub afterthoughts: Vec<(&'a str, &'a str)>,
+/// The tags that hold a reasoning model's drafts.
+const THOUGHTS: [&str; 7] = ["think", "thinking", "thought", "thoughts", "reasoning", "reflection", "scratchpad"];
+
+/// Brackets that a reply sets apart from its prose.
+pub struct Placed<'a> {
+    pub text: &'a str,
+    /// `None` if they are not JSON.
+    pub value: Option<Json<'a>>,
+    /// Whether they open or end the reply, or fill a fence, outside any sentence. If not, they can only contradict.
+    pub may_answer: bool,
 }
 
-/// Nothing at all if an object is cut off or broken, since whatever else is there may be a draft,
-/// an example, or a mere part of it.
-pub fn find(text: &str) -> Reply<'_> {
-    let mut found = Reply::default();
-    let mut rest = after_thinking(text);
-    while let Some(open) = rest.find(['{', '[']) {
-        rest = &rest[open..];
-        // In prose, as in `[0, 1)`, a bracket need not close.
-        if let Some(after) = rest.strip_prefix('[').filter(|after| !after.trim_start().starts_with(['{', '['])) {
-            rest = after;
-            continue;
-        }
-        let (span, after) = rest.split_at(end_of_value(rest).unwrap_or(rest.len()));
-        if holds_object(span) {
-            let Ok(value) = Json::parse(span) else { return Reply::default() };
-            found.objects.push(value);
-            found.afterthoughts.clear();
-        } else if span.contains('{') {
-            let pairs = span.split(['{', '}', ',', '\n']).filter_map(|pair| pair.split_once(':'));
-            found.afterthoughts.extend(pairs.map(|(key, value)| (key, value.trim().trim_matches(['\'', '"']))));
-        }
-        rest = after;
-    }
-    found
+/// The reply, if it is one JSON value and nothing else.
+pub fn whole(text: &str) -> Option<Json<'_>> {
+    Json::parse(text.trim()).ok()
 }
 
-/// A reasoning model's thoughts are drafts, and a reply that ends within them was cut off.
-fn after_thinking(text: &str) -> &str {
-    let lead = text.split('{').next().unwrap_or(text);
-    for (open, close) in [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")] {
-        if lead.lines().any(|line| line.trim_start().starts_with(open)) {
-            return text.split_once(close).map_or("", |(_, answer)| answer);
-        }
-        // A chat template may have written the opening tag. No JSON string holds a raw line break.
-        let ends_a_line = |(before, after): &(&str, &str)| before.ends_with('\n') && after.starts_with(['\r', '\n']);
-        if let Some((_, answer)) = text.split_once(close).filter(|parts| ends_a_line(parts) && !parts.0.contains(open))
-        {
-            return answer;
-        }
+/// `None` if the reply stops within a tag, a fence or an object: whatever it holds may be a draft.
+pub fn find(text: &str) -> Option<Vec<Placed<'_>>> {
+    let mut scan = Scan { text, start: 0, found: Vec::new(), open_tags: BTreeSet::new() };
+    let mut at = 0;
+    while let Some(next) = text[at..].find(['{', '[', '<', '`']) {
+        at += next;
+        at = match Tag::at(&text[at..]) {
+            Some(tag) => scan.tag(at, &tag)?,
+            None if text[at..].starts_with('`') => scan.code(at)?,
+            None if opens_value(&text[at..]) => scan.brackets(at)?,
+            None => at + 1,
+        };
     }
-    text
+    scan.open_tags.is_empty().then_some(scan.found)
+}
+
+/// Each step returns where the scan goes on, or `None` if the reply is cut off.
+struct Scan<'a> {
+    text: &'a str,
+    /// Where the last thought ended.
+    start: usize,
+    found: Vec<Placed<'a>>,
+    open_tags: BTreeSet<&'a str>,
+}
+
+impl<'a> Scan<'a> {
+    fn tag(&mut self, at: usize, tag: &Tag<'a>) -> Option<usize> {
+        let after = at + tag.text.len();
+        match (is_thought(tag.name), tag.closes) {
+            (true, false) => {
+                let close = format!("{}/{}", &tag.text[..1], &tag.text[1..]);
+                self.start = after + self.text[after..].find(&close)? + close.len();
+                return Some(self.start);
+            }
+            // A chat template wrote the opening tag.
+            (true, true) => {
+                self.start = after;
+                self.found.clear();
+                self.open_tags.clear();
+            }
+            (false, true) => _ = self.open_tags.remove(tag.name),
+            // Within a sentence, as in `Vec<String>`, a tag is quoted.
+            (false, false) if ends_mid_sentence(&self.text[..at]) || matches!(tag.name, "br" | "hr") => {}
+            (false, false) => _ = self.open_tags.insert(tag.name),
+        }
+        Some(after)
+    }
+
+    fn code(&mut self, at: usize) -> Option<usize> {
+        let rest = self.text[at..].trim_start_matches('`');
+        let (ticks, after) = (&self.text[at..self.text.len() - rest.len()], self.text.len() - rest.len());
+        let past_language = rest.trim_start_matches(|c: char| c.is_alphanumeric() || " +#-\r".contains(c));
+        let (body, is_block) = (past_language.trim_start(), past_language.starts_with('\n'));
+        if ticks.len() < 3 || !(is_block || opens_value(body)) {
+            let close = rest.find(['`', '\n']).filter(|&close| rest[close..].starts_with(ticks));
+            return Some(after + close.map_or(0, |close| close + ticks.len()));
+        }
+        // The strings of a value may hold a fence of their own, so JSON's grammar says where it ends.
+        let mut values = serde_json::Deserializer::from_str(body).into_iter::<serde::de::IgnoredAny>();
+        let length = if opens_value(body) && matches!(values.next(), Some(Ok(_))) { values.byte_offset() } else { 0 };
+        let ends_reply = length > 0 && body[length..].trim_start().is_empty();
+        let (content, tail) = body.split_at(if ends_reply { length } else { length + body[length..].find(ticks)? });
+        let tail = tail.trim_start_matches('`');
+        if opens_value(content) {
+            self.place(content, is_block || !is_in_sentence(&self.text[..at], tail));
+        }
+        Some(self.text.len() - tail.len())
+    }
+
+    fn brackets(&mut self, at: usize) -> Option<usize> {
+        let (before, rest) = (&self.text[self.start..at], &self.text[at..]);
+        let (span, after) = rest.split_at(end_of_value(rest).or((!holds_object(rest)).then_some(rest.len()))?);
+        let has_own_lines =
+            before.trim_end_matches(' ').ends_with('\n') && after.trim_start_matches([' ', '\r']).starts_with('\n');
+        let is_last_word = after.chars().all(|c| c.is_whitespace() || ".!*".contains(c));
+        if before.trim_end().is_empty() || after.trim_start().is_empty() {
+            self.place(span, !is_in_sentence(before, after));
+        } else if has_own_lines || is_last_word {
+            self.place(span, false);
+        }
+        Some(at + span.len())
+    }
+
+    fn place(&mut self, text: &'a str, may_answer: bool) {
+        self.found.push(Placed { text, value: whole(text), may_answer });
+    }
+}
+
+/// `<name>` or `</name>`. A thought may have square brackets.
+struct Tag<'a> {
+    text: &'a str,
+    name: &'a str,
+    closes: bool,
+}
+
+impl<'a> Tag<'a> {
+    fn at(text: &'a str) -> Option<Self> {
+        let inner = text.strip_prefix(['<', '['])?;
+        let named = inner.strip_prefix('/').unwrap_or(inner);
+        let (name, rest) = named.split_at(named.find(|c: char| !c.is_ascii_alphabetic() && !"_-".contains(c))?);
+        let is_tag = match text.starts_with('<') {
+            true => rest.starts_with('>') && name.starts_with(char::is_alphabetic),
+            false => rest.starts_with(']') && name == "THINK",
+        };
+        is_tag.then(|| Self { text: &text[..=text.len() - rest.len()], name, closes: named.len() < inner.len() })
+    }
+}
+
+fn is_thought(name: &str) -> bool {
+    THOUGHTS.iter().any(|thought| name.eq_ignore_ascii_case(thought))
+}
+
+fn is_in_sentence(before: &str, after: &str) -> bool {
+    ends_mid_sentence(before) || after.trim_start_matches(' ').starts_with(|c: char| c.is_lowercase() || c == ',')
+}
+
+fn ends_mid_sentence(text: &str) -> bool {
+    text.trim_end_matches(' ').ends_with(|c: char| c.is_alphanumeric() || ",(".contains(c))
+}
+
+/// In prose, as in `[0, 1)`, a square bracket need not close.
+fn opens_value(text: &str) -> bool {
+    text.starts_with('{') || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[']))
 }
 
 /// Whether an object starts in it, as opposed to brackets in prose.
@@ -78,29 +171,66 @@ fn end_of_value(text: &str) -> Option<usize> {
 mod tests {
     use super::*;
 
-    fn objects(text: &str) -> Vec<Json<'_>> {
-        find(text).objects
+    /// The `a` of each value that may be the answer, with `@` standing for `{"a": 3}`.
+    fn answers(reply: &str) -> Option<Vec<f64>> {
+        let reply = reply.replace('@', r#"{"a": 3}"#);
+        let found = find(&reply)?.into_iter().filter(|placed| placed.may_answer);
+        Some(found.filter_map(|placed| placed.value?.get("a")?.as_f64()).collect())
     }
 
     #[test]
-    fn json_is_found_wherever_it_stands() {
+    fn an_answer_opens_or_ends_the_reply_or_fills_a_fence() {
         for reply in [
-            r#"{"a": {"score": 3, "why": "a \" and a }"}}"#,
-            "```json\n{\"a\": {\"score\": 3}}\n```",
-            "It lies in [0, 1). {\"a\": {\"score\": 3}}",
-            "The set {1, 2} is right [1], as [this](x) says.\n\n{ \"a\": {\"score\": 3} } Done.",
+            r#"{"a": 3, "why": "a \" and a } and <think>"}"#,
+            "@\nbecause it is right.",
+            "It lies in [0, 1). @",
+            "The set {1, 2} is right [1], as [this](x) says.\n\n@\n",
+            "So:\r\n```json\r\n@\r\n```\r\nDone.",
+            "```@```",
+            "```json\n@",
+            "```json\n{\"a\": 3, \"why\": \"It has a ``` fence.\"}\n```\nDone.",
+            "It wrote\n```c\nif (x) { puts(\"{\\\"\");\n```\nin ``` fences. @",
+            "A Vec<String> in a <div>, and `<think>`.<br>\n@",
+            "<review>Fine.</review>\n@",
+            "<think>{\"a\": 1}</think>@ Done.",
+            "{\"a\": 1}\n</think>\n@",
         ] {
-            let found = objects(reply);
-            assert_eq!(found.len(), 1, "{reply}");
-            assert_eq!(found[0].path("a.score"), Some(&Json::Int(3)));
+            assert_eq!(answers(reply), Some(vec![3.0]), "{reply}");
         }
     }
 
     #[test]
-    fn a_part_of_a_cut_off_reply_is_not_taken_for_the_whole() {
-        assert!(objects(r#"{"a": {"score": 3}, "b": {"score": 1"#).is_empty());
-        assert!(objects(r#"For example {"a": 0}. Mine: {"a": 4, "#).is_empty());
-        assert!(objects(r#"[{"metric": "a", "score": 3}, "#).is_empty());
-        assert!(objects(r#"{a: {"score": 3}, b: 1}"#).is_empty());
+    fn a_quotation_or_a_thought_is_no_answer() {
+        for reply in [
+            "It ends with @, which is wrong.",
+            "It ends with @",
+            "It says: @.",
+            "@ is what it gave itself.",
+            "It says `@`",
+            "It says ```@``` of itself.",
+            "It says:\n@\nThat is wrong.",
+            "```python\nprint(@)\n```",
+            "<reasoning>\n```json\n@\n```\n</reasoning> I give 0.",
+            r#"{b: @, c: 1}"#,
+        ] {
+            assert_eq!(answers(reply), Some(vec![]), "{reply}");
+        }
+    }
+
+    #[test]
+    fn a_reply_that_leaves_anything_open_is_cut_off() {
+        for reply in [
+            r#"{"b": @, "c": {"score": 1"#,
+            r#"@ Mine: {"a": 4, "#,
+            "[@, ",
+            "Let me <think>Maybe: @",
+            "<think>Hm.</think>\n<think>Maybe: @",
+            "[THINK]Maybe: @",
+            "Okay. <draft>\n```json\n@\n```",
+            "@\n```json\n{\"a\": ",
+            "@\n```\n",
+        ] {
+            assert_eq!(answers(reply), None, "{reply}");
+        }
     }
 }

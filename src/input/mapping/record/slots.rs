@@ -2,15 +2,28 @@
 
 use std::path::Path;
 
+use super::values;
 use crate::config::{Source, Target};
-use crate::domain::{Field, FieldSet};
+use crate::domain::{Field, FieldSet, ValueKind};
 use crate::json::Json;
 
 pub type Entry<'a> = (&'a str, &'a Json<'a>);
 
+/// A record's own field, passed over for a path in `fields` at which the record has nothing.
+#[derive(Clone, Copy)]
+pub struct Hidden<'a> {
+    pub field: Field,
+    pub path: &'a str,
+    pub own: Entry<'a>,
+}
+
 pub struct Slots<'a> {
     entries: [Option<Entry<'a>>; Field::COUNT],
     pub filled: FieldSet,
+    /// Those that the source's `fields` name.
+    pub mapped: FieldSet,
+    /// Only `status` and `error`: without any other field a figure is missing, but without these it is better.
+    hidden: [Option<Hidden<'a>>; 2],
     /// Single metrics of `scores` or `preferences`, as CSV columns and `fields` give them.
     pub marks: Vec<(Field, Entry<'a>)>,
     /// What is not ours.
@@ -32,6 +45,8 @@ impl<'a> Slots<'a> {
         let mut slots = Self {
             entries: [None; Field::COUNT],
             filled: FieldSet::default(),
+            mapped: FieldSet::default(),
+            hidden: [None; 2],
             marks: Vec::new(),
             extra: Vec::new(),
             clash: None,
@@ -54,6 +69,7 @@ impl<'a> Slots<'a> {
                 slots.put(target, (path, value));
             }
         }
+        slots.mapped = mapped;
         // A key that `fields` maps elsewhere also stands for the field of its own name, if nothing else does.
         let mut lent = Vec::new();
         for (key, value) in raw.entries() {
@@ -70,6 +86,10 @@ impl<'a> Slots<'a> {
             }
             match field.or_else(|| Field::named(key)) {
                 Some(field) if !mapped.contains(field) => slots.offer(field, (key, value)),
+                Some(field @ (Field::Status | Field::Error)) => {
+                    slots.pass_over(field, (key, value), source);
+                    slots.extra.push((key, value));
+                }
                 _ => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
                     Some((field @ (Field::Scores | Field::Preferences), metric)) => {
                         slots.marks.push((field, (metric, value)))
@@ -97,6 +117,28 @@ impl<'a> Slots<'a> {
 
     pub fn entry(&self, field: Field) -> Option<Entry<'a>> {
         self.entries[field as usize]
+    }
+
+    pub fn hidden(&self, field: Field) -> Option<Hidden<'a>> {
+        self.hidden.into_iter().flatten().find(|hidden| hidden.field == field)
+    }
+
+    /// Whether this very value is read as a number.
+    pub fn is_number(&self, value: &Json<'_>) -> bool {
+        let numeric =
+            |field: &Field| *field == Field::Score || matches!(field.kind(), ValueKind::Amount | ValueKind::Count);
+        let scores = self.marks.iter().filter(|(field, _)| *field == Field::Scores).map(|(_, entry)| entry.1);
+        let mut numbers = self.filled.iter().filter(numeric).filter_map(|field| self.get(field)).chain(scores);
+        numbers.any(|number| std::ptr::eq(number, value))
+    }
+
+    fn pass_over(&mut self, field: Field, own: Entry<'a>, source: &'a Source) {
+        let is_empty =
+            |value: &Json<'_>| values::is_nothing(value) || value.as_str().is_some_and(|text| text.trim().is_empty());
+        if self.get(field).is_none_or(is_empty) && !is_empty(own.1) {
+            let mapping = source.fields.iter().find(|(target, _)| target.field == field);
+            self.hidden[usize::from(field == Field::Error)] = mapping.map(|(_, path)| Hidden { field, path, own });
+        }
     }
 
     fn lacks(&self, target: &Target) -> bool {

@@ -34,7 +34,7 @@ pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Res
     };
     read.map_err(|why| match why {
         NotANumber::Ambiguous => {
-            invalid(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
+            ambiguous(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
                 .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
         }
         NotANumber::Other => invalid(format!("`{key}` is {}, not a number", value.describe()))
@@ -59,6 +59,15 @@ pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
     }
 }
 
+pub fn is_error(value: &Json<'_>) -> bool {
+    !is_nothing(value) && error_text(value).is_some()
+}
+
+/// Whether it is an object that reports an `error`.
+pub fn has_error(object: &Json<'_>) -> bool {
+    object.entries().iter().any(|(key, value)| key.eq_ignore_ascii_case("error") && is_error(value))
+}
+
 /// A judge's status is often that of the API call behind it. `None` for one that could mean either.
 pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
     #[rustfmt::skip]
@@ -67,9 +76,10 @@ pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
         "endturn", "tooluse", "toolcalls",
     ];
     #[rustfmt::skip]
-    const FAILED: [&str; 18] = [
+    const FAILED: [&str; 22] = [
         "false", "error", "fail", "timeout", "timedout", "expired", "refus", "incomplete", "invalid", "abort",
         "pending", "truncat", "blocked", "unpars", "maxtokens", "length", "contentfilter", "ratelimit",
+        "maxoutputtokens", "contextwindow", "safety", "recitation",
     ];
     let text = text(status);
     let (word, code) = (loose(&text), text.trim_start().split(|c: char| !c.is_ascii_digit()).next());
@@ -90,6 +100,11 @@ pub fn unreadable_time(key: &str) -> Notice<'static> {
 /// Says that a record cannot count. The mapper adds its place.
 pub fn invalid(cause: String) -> Notice<'static> {
     Notice::new(Code::InvalidRecord, cause)
+}
+
+/// Says that a record reads two ways. Its remedy must name the config line that chooses.
+pub fn ambiguous(cause: String) -> Notice<'static> {
+    Notice::new(Code::AmbiguousRecord, cause)
 }
 
 /// A list or object that a CSV cell holds as JSON text; anything else as it is.

@@ -1,0 +1,61 @@
+//! Records in which one field stands in the way of another.
+
+use super::builder::Builder;
+use super::mark::{mark, score};
+use super::slots::Hidden;
+use super::values::{self, ambiguous};
+use crate::domain::{Errors, Field, Status};
+use crate::finding::{Notice, Severity};
+use crate::json::scalar::same_name;
+use crate::secret::excerpt;
+
+/// A bare `score` fills the headline metric, though a field with that metric's name says otherwise.
+pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let (slots, metric) = (builder.slots, builder.conventions.metrics.first()?.name.as_str());
+    let bare = builder.record.scores.first().filter(|mark| mark.metric == "score")?.value?;
+    let unknown = slots.extra.iter().copied().find(|(key, _)| same_name(key, metric));
+    let (key, value) = unknown.or_else(|| builder.entry(Field::exact(metric)?))?;
+    if builder.conventions.declares("score") || slots.mapped.contains(Field::Score) {
+        return None;
+    }
+    let (named, unreadable) = mark(key, value, &|key, value| score(key, value, builder.conventions.decimal));
+    (unreadable.is_none() && named.value != Some(bare)).then(|| {
+        let remedy = format!(
+            "Say in the source which it is: fields = {{ score = {key:?} }} or fields = {{ score = \"score\" }}"
+        );
+        ambiguous(format!("`score` and `{key}` differ, and either could be the metric {metric}")).remedy(remedy)
+    })
+}
+
+/// The run counts as `status` only because `fields` hides its own `status` or `error`.
+pub fn hidden_failure(builder: &Builder<'_, '_>, status: Option<Status>, late: bool) -> Option<Notice<'static>> {
+    let counted = |status: Status| if late && status.outcome().was_run() { Status::Timeout } else { status };
+    let now = counted(status.unwrap_or(Status::Ok));
+    if let Some(hidden @ Hidden { own: (_, value), .. }) = builder.slots.hidden(Field::Status) {
+        let worked = || (values::judge_failed(value) == Some(false)).then_some(Status::Ok);
+        let own = value.as_str().and_then(Status::parse).or_else(worked).map(counted);
+        if own != Some(now) {
+            // Every kind of failure counts as the same score.
+            let both_fail = now.outcome().is_failure() && own.is_some_and(|own| own.outcome().is_failure());
+            return Some(hiding(hidden).severity(if both_fail { Severity::Warning } else { Severity::Error }));
+        }
+    }
+    let hidden = builder.slots.hidden(Field::Error).filter(|hidden| values::is_error(hidden.own.1))?;
+    let answered = status.is_some() || builder.record.scores.iter().any(|mark| mark.value.is_some());
+    (now == Status::Ok && !(answered && builder.conventions.errors == Some(Errors::Note))).then(|| hiding(hidden))
+}
+
+fn hiding(Hidden { field, path, own: (key, _) }: Hidden<'_>) -> Notice<'static> {
+    let cause =
+        format!("the record has no `{path}`, which `fields` gives for `{}`, but has its own `{key}`", field.name());
+    ambiguous(cause).remedy(format!(
+        "Correct the path, or add one line to the source. To read its own: jq = '.[{path:?}] //= .[{key:?}]' \
+         To ignore it: {}",
+        deleting(key)
+    ))
+}
+
+/// The config line that drops a field.
+pub fn deleting(key: &str) -> String {
+    format!("jq = 'del(.[{:?}])'", excerpt(key, 50))
+}
