@@ -1,10 +1,12 @@
 //! What must hold for any benchmark.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::support::{Project, Summary, assert_near, plan, run};
+use crate::support::{Project, Summary, assert_near, merged, plan, run};
 
 const TOOLS: [&str; 2] = ["base", "tool"];
 const MODELS: [&str; 2] = ["x", "y"];
@@ -94,5 +96,115 @@ proptest! {
         }
         let failed = records.iter().filter(|record| record["status"] != "ok").count();
         prop_assert_eq!((project.query("failures").len(), project.query("todo").len()), (failed, gap.iter().count()));
+    }
+}
+
+/// Two tools' answers to two prompts, each with a judgment, and each pair with a verdict in both orders.
+/// `as_reply` says which of the judge's eight records are raw replies.
+fn judged(as_reply: [bool; 8]) -> Vec<Value> {
+    let slots = [1, 2].into_iter().flat_map(|prompt| [0, 1].map(|side| (prompt, TOOLS[side], TOOLS[1 - side])));
+    let judgments = slots.clone().map(|(prompt, tool, _)| {
+        (run(tool, "x", prompt, json!({"type": "judgment", "judge": "j"})), json!({"scores": {"score": 0.5}}))
+    });
+    let verdicts = slots.clone().map(|(prompt, a, b)| {
+        let ids =
+            json!({"type": "pairwise", "judge": "j", "model": "x", "prompt_id": format!("q{prompt}"), "a": a, "b": b});
+        (ids, json!({"preferences": {"overall": "tie"}}))
+    });
+    let said = judgments.chain(verdicts).zip(as_reply).map(|((ids, marks), as_reply)| {
+        merged(ids, if as_reply { json!({"reply": marks.to_string()}) } else { marks })
+    });
+    said.chain(slots.map(|(prompt, tool, _)| run(tool, "x", prompt, json!({})))).collect()
+}
+
+fn judged_project(records: &[Value]) -> Project {
+    Project::with(&plan(&TOOLS, &["x"], 2, 1), "", records)
+}
+
+/// Answers that look like numbers, records or tables.
+fn answer() -> impl Strategy<Value = String> {
+    let tables = ["| a | b | c |\n", "a;b;c\n", "1\t2\n"].map(|row| format!("Here:\n{}", row.repeat(40)));
+    let others = ["2,3", "1.234,5", "1,234", "", "error", "a \"b\", c", "\n{\"score\": 1, \"error\": \"x\"}\n"];
+    prop::sample::select([&tables[..], &others.map(String::from)].concat())
+}
+
+fn as_csv(records: &[Value], delimiter: u8) -> Vec<u8> {
+    let mut csv = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+    csv.write_record(records[0].as_object().unwrap().keys()).unwrap();
+    for record in records {
+        let cells = record.as_object().unwrap().values();
+        csv.write_record(cells.map(|cell| cell.as_str().map_or_else(|| cell.to_string(), String::from))).unwrap();
+    }
+    csv.into_inner().unwrap()
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
+
+    #[test]
+    fn an_error_never_leaves_a_judgment_or_verdict_counted(
+        as_reply: [bool; 8],
+        index in 0..8_usize,
+        error in prop::sample::select(vec![json!("429"), json!(true), json!(500), json!({"message": "quota"}), json!(["down"])]),
+        in_reply: bool,
+    ) {
+        let mut records = judged(as_reply);
+        judged_project(&records).build(0);
+        match records[index]["reply"].as_str().filter(|_| in_reply) {
+            Some(reply) => records[index]["reply"] = json!(merged(serde_json::from_str(reply).unwrap(), json!({"error": error})).to_string()),
+            None => records[index]["error"] = error,
+        }
+        let summary = judged_project(&records).build(1);
+        let (code, figure) = match records[index]["tool"].as_str() {
+            Some(tool) => ("unjudged-run", &summary.cell(tool, "x")["metrics"]["score"]["mean"]),
+            None => ("missing-verdict", &summary.list("pairwise")[0]["win_rate"]),
+        };
+        prop_assert!(figure.is_null());
+        prop_assert_eq!(&summary.finding(code)["line"], &json!(index + 1));
+    }
+
+    #[test]
+    fn the_text_of_an_answer_changes_no_score_rate_or_latency(
+        mut records in records(),
+        answers in prop::collection::vec(answer(), RUNS),
+        delimiter in prop::sample::select(vec![None, Some(b','), Some(b';'), Some(b'\t')]),
+        latency in prop::sample::select(vec!["812", "1.234", "2,400", "2,5"]),
+    ) {
+        records[0]["latency_ms"] = json!(latency);
+        let mut seen = Vec::new();
+        for answers in [vec!["Yes.".to_owned(); RUNS], answers] {
+            records.iter_mut().zip(answers).for_each(|(record, answer)| record["output"] = json!(answer));
+            let project = project(&records);
+            delimiter.into_iter().for_each(|delimiter| project.write("runs.jsonl", as_csv(&records, delimiter)));
+            let code = project.run(&["build", "--out", "reports"]).code;
+            seen.push((code, figures(&project.summary("reports"), None)));
+        }
+        prop_assert_eq!(&seen[0], &seen[1]);
+    }
+
+    #[test]
+    fn what_is_publishable_has_no_gap_and_one_scorer(
+        usual in prop::sample::select(vec!["own", "judge"]),
+        odd in prop::collection::vec((0..4_usize, prop::sample::select(vec!["own", "judge", "other judge", "failed judge", "nobody", "no run", "tool failed"])), 0..3),
+    ) {
+        let mut scorers = [usual; 4];
+        odd.into_iter().for_each(|(index, scorer)| scorers[index] = scorer);
+        let records = scorers.iter().enumerate().flat_map(|(index, &scorer)| {
+            let record = |more: Value| run(TOOLS[index % 2], "x", index / 2 + 1, more);
+            let by = |judge: &str, error: Value| record(json!({"type": "judgment", "judge": judge, "score": 1, "error": error}));
+            match scorer {
+                "own" => vec![record(json!({"score": 1}))],
+                "judge" => vec![record(json!({})), by("j", Value::Null)],
+                "other judge" => vec![record(json!({})), by("k", Value::Null)],
+                "failed judge" => vec![record(json!({"score": 1})), by("j", json!("quota"))],
+                "nobody" => vec![record(json!({}))],
+                "tool failed" => vec![record(json!({"status": "crash"}))],
+                _ => Vec::new(),
+            }
+        });
+        let of_answers = BTreeSet::from_iter(scorers.into_iter().filter(|scorer| *scorer != "tool failed"));
+        let sound = matches!(Vec::from_iter(of_answers)[..], ["own" | "judge" | "other judge"]);
+        let summary = judged_project(&Vec::from_iter(records)).build(i32::from(!sound));
+        prop_assert_eq!(&summary.0["publishable"], &json!(sound));
     }
 }
