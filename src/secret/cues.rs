@@ -11,7 +11,8 @@ pub enum Follows {
     Prefixed(usize),
     Aws,
     Jwt,
-    Authorization,
+    Bearer,
+    Basic,
     Pem,
     UrlUser,
     /// The end of a name such as `api_key`, then its value.
@@ -19,8 +20,9 @@ pub enum Follows {
     Home,
 }
 
-use Follows::{Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
+use Follows::{Assigned, Aws, Basic, Bearer, Home, Jwt, Pem, Prefixed, UrlUser};
 
+/// With more than 64, or one of under three bytes, the search loses its vector instructions or its selectivity.
 #[rustfmt::skip]
 const CUES: &[(&str, Follows)] = &[
     ("sk-", Prefixed(20)), ("sk_live_", Prefixed(16)), ("rk_live_", Prefixed(16)),
@@ -31,13 +33,11 @@ const CUES: &[(&str, Follows)] = &[
     ("pplx-", Prefixed(30)), ("tvly-", Prefixed(20)), ("ctx7sk-", Prefixed(20)), ("npm_", Prefixed(34)),
     ("pypi-", Prefixed(50)),
     ("AKIA", Aws), ("ASIA", Aws), ("eyJ", Jwt),
-    ("Bearer ", Authorization), (": bearer ", Authorization), (": Basic ", Authorization),
+    ("Bearer ", Bearer), ("bearer ", Bearer), ("Basic ", Basic),
     ("-----BEGIN ", Pem), ("://", UrlUser),
-    ("ey=", Assigned), ("EY=", Assigned), ("en=", Assigned), ("EN=", Assigned), ("et=", Assigned),
-    ("ET=", Assigned), ("rd=", Assigned), ("RD=", Assigned), ("ig=", Assigned), ("re=", Assigned),
-    ("ey\"", Assigned), ("EY\"", Assigned), ("en\"", Assigned), ("EN\"", Assigned),
-    ("et\"", Assigned), ("ET\"", Assigned), ("rd\"", Assigned), ("RD\"", Assigned),
-    ("ey:", Assigned), ("EY:", Assigned), ("ey =", Assigned), ("EY =", Assigned),
+    ("key", Assigned), ("Key", Assigned), ("KEY", Assigned), ("oken", Assigned), ("OKEN", Assigned),
+    ("ecret", Assigned), ("ECRET", Assigned), ("sword", Assigned), ("SWORD", Assigned), ("sswd", Assigned),
+    ("SSWD", Assigned), ("orization", Assigned), ("ORIZATION", Assigned), ("ig=", Assigned), ("ture=", Assigned),
     ("/home/", Home), ("/Users/", Home), (":\\Users\\", Home), (":\\\\Users\\\\", Home),
 ];
 
@@ -58,6 +58,7 @@ mod tests {
 
     #[test]
     fn no_cue_hides_another_that_starts_alike() {
+        assert!(CUES.len() <= 64);
         for (cue, _) in CUES {
             assert_eq!(next(&format!("  {cue} "), 1).map(|(range, _)| range), Some(2..2 + cue.len()), "{cue}");
         }

@@ -1,11 +1,14 @@
 //! Finds credentials and home-directory paths in text, and masks them.
 
 mod cues;
+mod looks;
+mod named;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use cues::Follows::{self, Assigned, Authorization, Aws, Home, Jwt, Pem, Prefixed, UrlUser};
+use cues::Follows::{self, Assigned, Aws, Basic, Bearer, Home, Jwt, Pem, Prefixed, UrlUser};
+pub use named::is_credential;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -70,42 +73,21 @@ pub fn excerpt(text: &str, most: usize) -> String {
     out
 }
 
-/// Whether a field's name says that its value is a credential, and the value looks like one.
-pub fn is_credential(name: &str, value: &str) -> bool {
-    (16..=512).contains(&value.len()) && value.bytes().all(is_value_byte) && looks_random(value) && names_a_secret(name)
-}
-
-fn names_a_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 11] = [
-        "apikey",
-        "accesskey",
-        "secretkey",
-        "privatekey",
-        "subscriptionkey",
-        "accesstoken",
-        "authtoken",
-        "apitoken",
-        "refreshtoken",
-        "secret",
-        "password",
-    ];
-    let loose = crate::text::loose(name);
-    ENDINGS.iter().any(|ending| loose.ends_with(ending)) || name.ends_with("_TOKEN")
+/// The first thing in `text` that must be kept secret, as a home directory need not be.
+pub fn held_by(text: &str) -> Option<Kind> {
+    find(text).map(|(kind, _)| kind).find(|kind| *kind != Kind::HomePath)
 }
 
 fn examine(text: &str, cue: Range<usize>, follows: Follows) -> Option<(Kind, Range<usize>)> {
     let bytes = text.as_bytes();
-    // The cap keeps a long run of cues from being rescanned once for each.
-    let run = |from: usize, allowed: fn(u8) -> bool| {
-        from..from + bytes[from..].iter().take(8192).take_while(|&&b| allowed(b)).count()
-    };
+    let run = |from: usize, allowed: fn(u8) -> bool| run(bytes, from, allowed);
     match follows {
         Prefixed(least) => {
             if !starts_word(bytes, cue.start) {
                 return None;
             }
             let body = run(cue.end, is_key_byte);
-            (body.len() >= least && looks_random(&text[body.clone()])).then_some((Kind::ApiKey, cue.start..body.end))
+            (body.len() >= least && looks::random(&text[body.clone()])).then_some((Kind::ApiKey, cue.start..body.end))
         }
         Aws => {
             if !starts_word(bytes, cue.start) {
@@ -116,7 +98,7 @@ fn examine(text: &str, cue: Range<usize>, follows: Follows) -> Option<(Kind, Ran
             let upper = id.len() == 16 && !id.bytes().any(|b| b.is_ascii_lowercase());
             // `ASIA` also starts ordinary words.
             let coded = &text[cue.clone()] == "AKIA" || id.bytes().any(|b| b.is_ascii_digit());
-            (upper && coded && !is_placeholder(id)).then_some((Kind::ApiKey, cue.start..body.end))
+            (upper && coded && !looks::is_placeholder(id)).then_some((Kind::ApiKey, cue.start..body.end))
         }
         Jwt => {
             if !starts_word(bytes, cue.start) {
@@ -127,36 +109,15 @@ fn examine(text: &str, cue: Range<usize>, follows: Follows) -> Option<(Kind, Ran
             matches!(parts[..], [_, claims, signature] if claims.starts_with("eyJ") && signature.len() >= 16)
                 .then_some((Kind::Token, token))
         }
-        Authorization => {
-            let token = run(cue.end, is_value_byte);
-            (token.len() >= 20 && looks_random(&text[token.clone()])).then_some((Kind::Token, token))
-        }
+        Bearer => Some((Kind::Token, named::bearer(text, cue.end)?)),
+        Basic => Some((Kind::Token, named::basic(text, cue.end)?)),
         Pem => private_key(text, cue),
         UrlUser => {
             let authority = run(cue.end, |b| b.is_ascii_graphic() && !b"/?#\"'<>\\`".contains(&b));
-            let (user, _) = text[authority].rsplit_once('@')?;
-            let real = match user.split_once(':') {
-                Some((_, password)) => !password.is_empty() && !is_stand_in_password(password),
-                None => user.len() >= 20 && looks_random(user),
-            };
-            real.then_some((Kind::UrlCredential, cue.end..cue.end + user.len()))
+            let (login, host) = text[authority].rsplit_once('@')?;
+            looks::like_a_login(login, Some(host)).then_some((Kind::UrlCredential, cue.end..cue.end + login.len()))
         }
-        Assigned => {
-            let name_end = cue.start + 2;
-            let length = bytes[..name_end].iter().rev().take(64).take_while(|&&b| is_key_byte(b)).count();
-            let name = &text[name_end - length..name_end];
-            let gap = run(name_end, |b| b"\"' :=".contains(&b));
-            if !text[gap.clone()].contains([':', '=']) {
-                return None;
-            }
-            let value = run(gap.end, is_value_byte);
-            let in_query = name_end > length && matches!(bytes[name_end - length - 1], b'?' | b'&');
-            if in_query {
-                is_query_credential(name, &text[value.clone()]).then_some((Kind::UrlCredential, value))
-            } else {
-                is_credential(name, &text[value.clone()]).then_some((Kind::Token, value))
-            }
-        }
+        Assigned => named::assigned(text, cue.end - usize::from(bytes[cue.end - 1] == b'=')),
         Home => {
             let windows = bytes[cue.start] == b':';
             let start = if windows { cue.start.checked_sub(1)? } else { cue.start };
@@ -189,21 +150,17 @@ fn private_key(text: &str, cue: Range<usize>) -> Option<(Kind, Range<usize>)> {
     has_material.then_some((Kind::PrivateKey, start..start + length))
 }
 
-fn is_query_credential(name: &str, value: &str) -> bool {
-    let loose = crate::text::loose(name);
-    if loose == "password" {
-        return !value.is_empty() && !is_stand_in_password(value);
-    }
-    let generic = matches!(loose.as_str(), "key" | "token" | "sig" | "signature" | "xamzsignature");
-    let least = if generic { 16 } else { 8 };
-    (generic || names_a_secret(name)) && value.len() >= least && looks_random(value)
+/// The cap keeps a long run of cues from being rescanned once for each.
+fn run(bytes: &[u8], from: usize, allowed: fn(u8) -> bool) -> Range<usize> {
+    from..from + bytes[from..].iter().take(8192).take_while(|&&b| allowed(b)).count()
 }
 
-/// Also true after an escape such as `\n`, since JSON text is masked too.
+/// Also true after a terminal's colour code, and after an escape such as `\n`, since JSON text is masked too.
 fn starts_word(bytes: &[u8], at: usize) -> bool {
-    match bytes[..at] {
+    match &bytes[..at] {
         [] | [.., b'\\', b'n' | b'r' | b't'] => true,
-        [.., before] => !before.is_ascii_alphanumeric() && !b"_-.".contains(&before),
+        [code @ .., b'm' | b'K'] => code.iter().rev().find(|b| !b.is_ascii_digit() && **b != b';') == Some(&b'['),
+        [.., before] => !before.is_ascii_alphanumeric() && !b"_-.".contains(before),
     }
 }
 
@@ -213,30 +170,6 @@ fn is_key_byte(b: u8) -> bool {
 
 fn is_value_byte(b: u8) -> bool {
     is_key_byte(b) || b"+/=.%~".contains(&b)
-}
-
-/// Generated keys mix digits or letter cases within one long word; names and slugs do not.
-fn looks_random(value: &str) -> bool {
-    let mixed = |word: &[u8]| {
-        let has = |test: fn(&u8) -> bool| word.iter().filter(|b| test(b)).count();
-        let (digits, upper, lower) =
-            (has(u8::is_ascii_digit), has(u8::is_ascii_uppercase), has(u8::is_ascii_lowercase));
-        digits > 0 && upper + lower > 0 || upper.min(lower) * 4 >= word.len()
-    };
-    let words = value.as_bytes().split(|b| !b.is_ascii_alphanumeric());
-    words.filter(|word| word.len() >= 8).any(mixed) && !is_placeholder(value)
-}
-
-fn is_placeholder(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    ["example", "xxxxxx", "your", "placeholder", "redacted", "masked"].iter().any(|word| lower.contains(word))
-}
-
-fn is_stand_in_password(password: &str) -> bool {
-    const WORDS: [&str; 7] = ["password", "pass", "passwd", "pwd", "pw", "secret", "token"];
-    WORDS.iter().any(|word| password.eq_ignore_ascii_case(word))
-        || password.starts_with(['$', '{', '[', '*', '%'])
-        || is_placeholder(password)
 }
 
 #[cfg(test)]
@@ -268,6 +201,47 @@ mod tests {
     }
 
     #[test]
+    fn a_named_value_is_masked_in_any_syntax_and_however_often_it_is_escaped() {
+        use base64::Engine;
+        let login = base64::engine::general_purpose::STANDARD.encode(["ann", "hunter2"].join(":"));
+        let (prefixed, symbols) = (format!("ghp_{BODY}"), ["Xk9!", "mP2#", "vL8$", "qR5w"].concat());
+        for (form, value) in [
+            ("{'api_key': '…'}", BODY),
+            ("password = \"…\"", BODY),
+            ("password = \"…\"", &symbols),
+            ("DB_PASSWD=…", &symbols),
+            ("auth:\n  client_secret: …\n", BODY),
+            ("{\"accessToken\":\"…\"}", BODY),
+            ("os.environ[\"SEARCH_TOKEN\"] = \"…\"", BODY),
+            ("'secret' => '…',", BODY),
+            ("apiKey := `…`", BODY),
+            ("curl -H 'Authorization: Token …'", BODY),
+            ("{'authorization': '…'}", BODY),
+            ("{\"Authorization\": \"Basic …\"}", &login),
+            ("header = 'Basic …'", &login),
+            ("\x1b[1;32m…\x1b[0m", &prefixed),
+            ("\x1b[01;31m\x1b[K…", &prefixed),
+            ("\x1b[36mapi_key\x1b[0m=\x1b[35m…\x1b[0m", BODY),
+            ("postgres://…@localhost/db", &format!("app:{BODY}")),
+            ("https://…@git.test/x", &format!("{BODY}:")),
+            ("https://a.test/f?sv=1&sig=…", BODY),
+        ] {
+            let (mut text, mut masked) = (form.replace('…', value), form.replace('…', "[masked]"));
+            for _ in 0..3 {
+                assert_eq!(mask(&text), masked);
+                [text, masked] = [text, masked].map(|text| serde_json::json!(text).to_string());
+            }
+        }
+        assert!(is_credential("Authorization", &format!("Token {BODY}")));
+    }
+
+    #[test]
+    fn masking_leaves_json_whole() {
+        let text = serde_json::json!([format!("password:\n{BODY}"), "secret=", BODY]).to_string();
+        assert!(serde_json::from_str::<serde_json::Value>(&mask(&text)).is_ok());
+    }
+
+    #[test]
     fn an_excerpt_never_holds_half_a_key() {
         let text = format!("key ghp_{}", "aB3dE6gH9".repeat(4));
         assert!(!excerpt(&text, 14).contains("aB3"));
@@ -283,6 +257,15 @@ mod tests {
             "A file starts with -----BEGIN PRIVATE KEY----- and goes on.",
             "sorted(items, key=operator.itemgetter(1)); password=settings.DATABASE_PASSWORD",
             "{\"next_page_token\": \"CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA\"}",
+            "postgres://postgres:postgres@localhost amqp://guest:guest@localhost redis://app:dev123@cache:6379",
+            "https://oauth2:ACCESS_TOKEN@host https://ci:CI_JOB_ID@git.test mysql://root:mypassword1@db.test",
+            "mongodb://admin:admin123@127.0.0.1 ftp://ann:hunter2@ftp.example.com",
+            "secret=base64.b64decode(raw); private_key = Ed25519PrivateKey.generate()",
+            "def sign(private_key: Ed25519PrivateKey, secret=oauth2ClientSecret): password = self.sha256Password",
+            "password = \"MySecurePassword123!\"; DB_PASSWORD=${POSTGRES_PASSWORD_2024}; secret: 'supersecretkey12345'",
+            "Authorization: Basic dXNlcm5hbWU6cGFzc3dvcmQ= is Basic authentication",
+            "Authorization: Token YOUR_API_TOKEN_GOES_HERE_1; authorization = buildOAuth2AuthorizationHeader(user)",
+            "def load(private_key: SSHPrivateKeyTypes, api_key: ApiGatewayApiKey): ...",
             "日本語のkey=値、ASIAPACIFICECONOMIES、é:\\Users\\x",
         ] {
             assert_eq!(mask(text), text);

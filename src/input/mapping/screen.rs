@@ -42,7 +42,24 @@ fn search<'a>(field: &'a str, key: &str, value: &Json<'_>, hits: &mut Vec<Hit<'a
 }
 
 pub fn notice<'a>((kind, field): Hit<'_>, scope: Scope<'a>, path: &'a str, line: u64) -> Notice<'a> {
-    let code = if kind == Kind::HomePath { Code::HomePath } else { Code::Secret };
     let holder = if field.is_empty() { "the record".to_owned() } else { format!("`{}`", excerpt(field, 40)) };
-    Notice::new(code, format!("{holder} holds {}", kind.describe())).about(scope).at(path, Some(line))
+    let cause = format!("{holder} holds {}", kind.describe());
+    let notice = match kind {
+        Kind::HomePath => Notice::new(Code::HomePath, cause),
+        _ => Notice::new(Code::Secret, cause).remedy(format!(
+            "Revoke it, remove it from the records and build again. If it is no secret, {}",
+            how_to_waive(Code::Secret, path)
+        )),
+    };
+    notice.about(scope).at(path, Some(line))
+}
+
+/// Like findings share the first one's remedy, so it speaks of other files too. `path` is empty if not yet known.
+pub fn how_to_waive(code: Code, path: &str) -> String {
+    let path = if path.is_empty() {
+        "the file's `path`".to_owned()
+    } else {
+        format!("`path = {}`", Json::from(path).to_text())
+    };
+    format!("add `[[waivers]]` with `code = \"{code}\"`, {path} and a `reason`. For several files, name their folder.")
 }
