@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::count::Grid;
 use crate::domain::{Outcome, Prompt};
+use crate::secret;
 use crate::text::{count, list, loose};
 
 const BASELINES: [&str; 9] =
@@ -64,6 +65,27 @@ impl Frozen {
             last_repeat: plan.repeats,
             doubts,
         })
+    }
+
+    /// A config is committed, so a list in which an id holds a secret is left out, to be inferred.
+    pub fn drop_secrets(&mut self) {
+        let holds = |id: &str| secret::held_by(id).is_some();
+        let mut left = Vec::new();
+        for (name, ids) in [("tools", &mut self.tools), ("models", &mut self.models)] {
+            if ids.iter().any(|id| holds(id)) {
+                ids.clear();
+                left.push(name);
+            }
+        }
+        if self.prompts.iter().any(|prompt| holds(&prompt.id) || prompt.category().is_some_and(holds)) {
+            self.prompts.clear();
+            left.push("prompts");
+        }
+        self.baseline.take_if(|id| holds(id));
+        self.sparse.retain(|(tool, model, _)| !holds(tool) && !holds(model));
+        if !left.is_empty() {
+            self.doubts.push(format!("The plan's {} are not frozen, since an id or category holds a secret. Remove it from the records and run `init` again, or list them in `[plan]` if it is none.", list(&left, 3)));
+        }
     }
 
     /// Whether the prompts would make the config long.

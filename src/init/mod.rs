@@ -21,7 +21,7 @@ use crate::error::{Fatal, IoContext, Result};
 use crate::finding::Finding;
 use crate::input::harness::Habits;
 use crate::input::{self, Found};
-use crate::secret::excerpt;
+use crate::secret::{self, excerpt};
 use crate::store::Destination;
 use crate::text::{count, list, loose, paths};
 use frozen::Frozen;
@@ -73,7 +73,13 @@ pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progr
     }
     // Nothing is written until everything can be.
     let mut planned = Vec::new();
-    for (name, dir, mapping) in drafts {
+    let skipped = input::search(&bare.config, &bare.config.sources[0])?.skipped;
+    for (name, dir, mut mapping) in drafts {
+        refuse_to_copy_a_secret(name, &mapping)?;
+        if !skipped.is_empty() {
+            let names = list(skipped.iter().map(|skipped| &skipped.file.shown), 5);
+            mapping.doubts.push(format!("These may hold results, but are not read, so the plan lacks their runs: {names}. If they should count, save them as CSV or JSON and run `init` again."));
+        }
         let file = dir.join(FILE_NAME);
         refuse_to_overwrite(&file)?;
         let Ingested { records, report, .. } =
@@ -84,6 +90,7 @@ pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progr
         {
             plan.doubts.extend(prompts::add_texts(&mut plan.prompts, &records.tables)?);
         }
+        plan.iter_mut().for_each(Frozen::drop_secrets);
         if plan.as_ref().is_some_and(Frozen::has_many_prompts) {
             refuse_to_overwrite(&dir.join(PROMPTS_FILE))?;
         }
@@ -128,7 +135,10 @@ fn write(
             (plan.prompts.len(), "prompt"),
             (plan.repeats as usize, "repeat"),
         ];
-        mapping.guesses.push(("plan", list(sizes.map(|(size, noun)| count(size, noun)), 4)));
+        mapping.guesses.push((
+            "plan",
+            list(sizes.into_iter().filter(|(size, _)| *size > 0).map(|(size, noun)| count(size, noun)), 4),
+        ));
         mapping.guesses.extend(plan.baseline.map(|baseline| ("baseline", baseline)));
         mapping.doubts.extend(plan.doubts);
     }
@@ -153,6 +163,15 @@ fn refuse_to_overwrite(file: &Path) -> Result<()> {
         )),
         Err(_) => Ok(()),
     }
+}
+
+/// A source cannot be written without its path, task and fields.
+fn refuse_to_copy_a_secret(name: &str, mapping: &Mapping) -> Result<()> {
+    let Some(kind) = secret::held_by(&text::config(name, mapping, None)) else { return Ok(()) };
+    Err(Fatal::new(
+        format!("the name of a file, folder, task or field holds {}, which the config would repeat", kind.describe()),
+        "Rename it, and revoke the secret.",
+    ))
 }
 
 /// A harness's reader needs no mapping.

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::container;
 use crate::input::Found;
 use crate::json::{Json, scalar};
+use crate::secret;
 use crate::text::loose;
 
 const ROWS: usize = 200_000;
@@ -165,7 +166,9 @@ impl Sample {
             }
             value => scalar::id(value).map(String::from),
         };
-        let Some(text) = text.filter(|_| !keys.is_empty()) else { return };
+        // A credential that was taken for an id would be written into the config.
+        let usable = |text: &String| keys.last().is_some_and(|key| !secret::is_credential(key, text));
+        let Some(text) = text.filter(usable) else { return };
         if !self.by_keys.contains_key(keys) && self.columns.len() < COLUMNS {
             self.by_keys.insert(keys.clone(), self.columns.len());
             self.columns.push(Column { keys: keys.clone(), ..Column::default() });

@@ -24,12 +24,13 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
             ["", "# Every run that should exist. A run that is missing from the results blocks the build.", "[plan]"]
                 .map(String::from),
         );
-        lines.extend([ids("tools", &plan.tools), ids("models", &plan.models)]);
-        lines.push(if plan.has_many_prompts() {
-            format!("prompts = {}", string(PROMPTS_FILE))
-        } else {
-            prompts(&plan.prompts)
-        });
+        let lists = [("tools", &plan.tools), ("models", &plan.models)];
+        lines.extend(lists.into_iter().filter(|(_, all)| !all.is_empty()).map(|(key, all)| ids(key, all)));
+        if plan.has_many_prompts() {
+            lines.push(format!("prompts = {}", string(PROMPTS_FILE)));
+        } else if !plan.prompts.is_empty() {
+            lines.push(prompts(&plan.prompts));
+        }
         lines.push(format!("repeats = {}", plan.repeats));
         match &plan.baseline {
             Some(baseline) => lines.push(format!("baseline = {}", string(baseline))),

@@ -6,12 +6,13 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::head::Head;
 use super::pattern::{Captures, Pattern};
+use super::skipped::{self, Passed, Skipped, has_extension};
 use crate::config::{Config, Source};
 use crate::error::{Fatal, Result};
 use crate::text::{natural_cmp, paths};
 
 /// What a folder named as a source is searched for.
-const DATA_EXTENSIONS: [&str; 7] = ["json", "jsonl", "ndjson", "csv", "tsv", "gz", "eval"];
+pub const DATA_EXTENSIONS: [&str; 7] = ["json", "jsonl", "ndjson", "csv", "tsv", "gz", "eval"];
 /// These can start as records do.
 const NOT_DATA_EXTENSIONS: [&str; 12] =
     ["bak", "orig", "old", "tmp", "log", "lock", "ipynb", "map", "md", "toml", "yaml", "yml"];
@@ -19,6 +20,9 @@ const NOT_DATA_NAMES: [&str; 7] = ["LICENSE", "LICENCE", "COPYING", "NOTICE", "R
 /// What a build writes, at the top of its output folder.
 const OUTPUTS: [&str; 7] =
     ["summary.md", "summary.json", "report.md", "report.html", "methodology.md", "charts", "tables"];
+/// The starts of the names of what other programs keep for themselves, which may be vast or hold copies.
+const PRIVATE: [&str; 11] =
+    ["._", ".git", ".hg", ".svn", ".jj", ".cache", ".venv", ".Trash", ".ipynb_checkpoints", ".bench-report", ".~"];
 
 #[derive(Debug, Clone)]
 pub struct Found {
@@ -28,51 +32,86 @@ pub struct Found {
     pub captures: Captures,
 }
 
-/// Files, in natural order. One that cannot be reached is listed too, so that reading it fails aloud.
+/// What a source names, in natural order, and the results that it passes over.
+#[derive(Default)]
+pub struct Listing {
+    pub read: Vec<Found>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// What a walk makes of a file or folder.
+enum Choice {
+    Take(Captures),
+    Pass(Passed),
+    Ignore,
+}
+
+/// The files that are read.
 pub fn find(config: &Config, source: &Source) -> Result<Vec<Found>> {
+    Ok(search(config, source)?.read)
+}
+
+/// A file that cannot be reached is listed too, so that reading it fails aloud.
+pub fn search(config: &Config, source: &Source) -> Result<Listing> {
     let named = config.dir.join(&source.path);
-    if named.is_file() {
-        return Ok(vec![literal(config, source)]);
-    }
-    let mut found = match named.is_dir() {
-        true => walk(config, Path::new(&source.path), &compile(config, source, "**")?, &|path| {
-            !path.is_dir() && is_data(path)
-        }),
-        false if Pattern::has_wildcard(&source.path) => {
-            let pattern = compile(config, source, &source.path)?;
-            walk(config, &pattern.base, &pattern, &|path| !path.is_dir())
-        }
-        false => Vec::new(),
+    let mut listing = if named.is_file() {
+        return Ok(Listing { read: vec![literal(config, source)], ..Listing::default() });
+    } else if named.is_dir() {
+        walk(config, Path::new(&source.path), &compile(config, source, "**")?, &|path, _| match path.is_dir() {
+            true => Choice::Ignore,
+            false if is_data(path) => Choice::Take(Vec::new()),
+            false => Choice::Pass(Passed::Kind),
+        })
+    } else if Pattern::has_wildcard(&source.path) {
+        let (pattern, near) = (compile(config, source, &source.path)?, Pattern::with_any_extension(&source.path));
+        let is_near = |within: &str| near.as_ref().is_some_and(|near| near.captures(within).is_some());
+        let leads_on = |within: &str| pattern.depth.is_none_or(|depth| within.split('/').count() < depth);
+        walk(config, &pattern.base, &pattern, &|path, within| match pattern.captures(within) {
+            _ if path.is_dir() => Choice::Ignore,
+            Some(captures) => Choice::Take(captures),
+            // A link that leads nowhere may have led to a folder.
+            None if is_near(within) || (leads_on(within) && !path.exists()) => Choice::Pass(Passed::Unnamed),
+            None => Choice::Ignore,
+        })
+    } else {
+        Listing::default()
     };
     let keys = config.sources.iter().filter_map(|source| source.key.as_ref());
     for own in config.own_files.iter().chain(keys).map(|own| paths::resolve(own)) {
-        found.retain(|file| file.path.file_name() != own.file_name() || paths::resolve(&file.path) != own);
+        let is_other = |file: &Found| file.path.file_name() != own.file_name() || paths::resolve(&file.path) != own;
+        listing.read.retain(is_other);
+        listing.skipped.retain(|skipped| is_other(&skipped.file));
     }
-    Ok(found)
+    Ok(listing)
 }
 
 /// Under another extension, such as the `.4-nano` of a model's name, it goes by content.
 fn is_data(path: &Path) -> bool {
-    let named = |names: &[&str], part: Option<&std::ffi::OsStr>| {
-        part.is_some_and(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
-    };
     match path.extension() {
-        None => !named(&NOT_DATA_NAMES, path.file_name()),
-        extension if named(&DATA_EXTENSIONS, extension) => true,
-        extension => !named(&NOT_DATA_EXTENSIONS, extension) && Head::of(path).starts_with_a_record(),
+        None => !path.file_name().is_some_and(|own| NOT_DATA_NAMES.iter().any(|name| own.eq_ignore_ascii_case(name))),
+        _ if has_extension(path, &DATA_EXTENSIONS) => true,
+        _ => !has_extension(path, &NOT_DATA_EXTENSIONS) && Head::of(path).starts_with_a_record(),
     }
 }
 
-/// Folders that pass `wanted`, in natural order.
-pub fn find_folders(config: &Config, source: &Source, wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Found>> {
+/// Folders that pass `wanted`.
+pub fn find_folders(config: &Config, source: &Source, wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
     let named = config.dir.join(&source.path);
     if named.exists() || !Pattern::has_wildcard(&source.path) {
-        return Ok(Vec::from_iter(wanted(&named).then(|| literal(config, source))));
+        let read = Vec::from_iter(wanted(&named).then(|| literal(config, source)));
+        return Ok(Listing { read, ..Listing::default() });
     }
     let pattern = compile(config, source, &source.path)?;
-    let mut found = walk(config, &pattern.base, &pattern, &|path| path.is_dir() && wanted(path));
-    found.retain(|folder| wanted(&folder.path));
-    Ok(found)
+    let (mut read, mut passed) =
+        choose(config, &pattern.base, &pattern, &|path, within| match pattern.captures(within) {
+            Some(captures) if path.is_dir() && wanted(path) => Choice::Take(captures),
+            Some(_) => Choice::Pass(Passed::Unnamed),
+            None => Choice::Ignore,
+        });
+    passed.extend(read.extract_if(.., |folder| !wanted(&folder.path)).map(|folder| (folder, Passed::Kind)));
+    // With no such folder, the source is one of files.
+    passed.retain(|(other, _)| !read.is_empty() && !read.iter().any(|folder| other.path.starts_with(&folder.path)));
+    Ok(Listing { skipped: skipped::among(passed, &read), read })
 }
 
 fn compile(config: &Config, source: &Source, pattern: &str) -> Result<Pattern> {
@@ -96,10 +135,19 @@ fn show(given: &Path) -> String {
     if given.is_absolute() { paths::name_of(given) } else { paths::slashed(given) }
 }
 
-fn walk(config: &Config, base: &Path, pattern: &Pattern, wanted: &dyn Fn(&Path) -> bool) -> Vec<Found> {
+/// Is given a path, and the part of it below the walk's start.
+type Chooser<'c> = &'c dyn Fn(&Path, &str) -> Choice;
+
+fn walk(config: &Config, base: &Path, pattern: &Pattern, chooser: Chooser<'_>) -> Listing {
+    let (read, passed) = choose(config, base, pattern, chooser);
+    Listing { skipped: skipped::among(passed, &read), read }
+}
+
+fn choose(config: &Config, base: &Path, pattern: &Pattern, chooser: Chooser<'_>) -> (Vec<Found>, Vec<(Found, Passed)>) {
     let root = Path::new(".").join(&config.dir).join(base);
+    let (mut read, mut passed) = (Vec::new(), Vec::new());
     if !root.is_dir() {
-        return Vec::new();
+        return (read, passed);
     }
     let output = paths::resolve(&config.output);
     let wants_hidden = pattern.wants_hidden;
@@ -108,15 +156,18 @@ fn walk(config: &Config, base: &Path, pattern: &Pattern, wanted: &dyn Fn(&Path) 
             && entry.path().parent().is_some_and(|dir| paths::resolve(dir) == output || holds_a_build(dir))
     };
     // Editors and archivers leave these beside the files that people mean.
-    let is_hidden = move |entry: &DirEntry| {
+    let is_litter = move |entry: &DirEntry| {
         let name = entry.file_name().as_encoded_bytes();
-        name.starts_with(b"~$") || name == b"__MACOSX" || (name.starts_with(b".") && !wants_hidden)
+        let is_private = || {
+            PRIVATE.iter().any(|start| name.starts_with(start.as_bytes()))
+                || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|sign| entry.path().join(sign).exists())
+        };
+        name.starts_with(b"~$") || name == b"__MACOSX" || (name.starts_with(b".") && !wants_hidden && is_private())
     };
     let mut entries = WalkBuilder::new(&root);
     entries.standard_filters(false).max_depth(pattern.depth).follow_links(true);
     let prefix = show(base);
-    let mut found = Vec::new();
-    for entry in entries.filter_entry(move |entry| !is_hidden(entry) && !is_ours(entry)).build() {
+    for entry in entries.filter_entry(move |entry| !is_litter(entry) && !is_ours(entry)).build() {
         let (path, unreadable) = match &entry {
             Ok(entry) if entry.depth() == 0 => continue,
             Ok(entry) => (entry.path(), false),
@@ -126,14 +177,22 @@ fn walk(config: &Config, base: &Path, pattern: &Pattern, wanted: &dyn Fn(&Path) 
             Err(_) => (&*root, true),
         };
         let within = paths::slashed(path.strip_prefix(&root).unwrap_or(path));
-        let captures = pattern.captures(&within).filter(|_| wanted(path)).or(unreadable.then(Vec::new));
-        if let Some(captures) = captures {
+        let hidden = !wants_hidden && within.split('/').any(|part| part.starts_with('.'));
+        let choice = if unreadable { Choice::Take(Vec::new()) } else { chooser(path, &within) };
+        let found = |captures| {
             let shown = if prefix.is_empty() { within } else { format!("{prefix}/{within}") };
-            found.push(Found { path: path.to_owned(), shown, captures });
+            Found { path: path.to_owned(), shown, captures }
+        };
+        match choice {
+            Choice::Ignore => {}
+            _ if hidden => passed.push((found(Vec::new()), Passed::Hidden)),
+            Choice::Take(captures) => read.push(found(captures)),
+            Choice::Pass(why) => passed.push((found(Vec::new()), why)),
         }
     }
-    found.sort_by(|a, b| natural_cmp(&a.shown, &b.shown));
-    found
+    read.sort_by(|a, b| natural_cmp(&a.shown, &b.shown));
+    passed.sort_by(|a, b| natural_cmp(&a.0.shown, &b.0.shown));
+    (read, passed)
 }
 
 /// An earlier build may have gone to another `--out`.

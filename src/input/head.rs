@@ -1,10 +1,12 @@
 //! The start of a file, which tells what wrote it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use crate::container::Decoded;
+use crate::text::loose;
 
 const BYTES: usize = 32 << 10;
 
@@ -41,8 +43,26 @@ impl<'p> Head<'p> {
 
     /// Whether the file starts with a JSON object, alone or in a list.
     pub fn starts_with_a_record(&self) -> bool {
+        !self.record_keys().is_empty()
+    }
+
+    /// The names in its first JSON record, its YAML keys or its header row, without case or punctuation.
+    pub fn fields(&self) -> BTreeSet<String> {
+        let text = String::from_utf8_lossy(&self.bytes);
+        let mut names: BTreeSet<String> = if self.starts_with_a_record() {
+            self.record_keys().iter().map(|(key, _)| loose(&String::from_utf8_lossy(key))).collect()
+        } else if self.path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
+            text.lines().filter_map(|line| Some(loose(line.split_once(':')?.0))).collect()
+        } else {
+            text.lines().take(1).flat_map(|header| header.split([',', ';', '\t', '|'])).map(loose).collect()
+        };
+        names.remove("");
+        names
+    }
+
+    fn record_keys(&self) -> Vec<(&[u8], u8)> {
         let text = self.bytes.trim_ascii_start();
-        !top_keys(text.strip_prefix(b"[").unwrap_or(text)).is_empty()
+        top_keys(text.strip_prefix(b"[").unwrap_or(text))
     }
 }
 

@@ -7,10 +7,11 @@ pub mod mapping;
 mod pattern;
 mod plain;
 mod reader;
+mod skipped;
 mod survey;
 mod validate;
 
-pub use files::{Found, find};
+pub use files::{Found, find, search};
 pub use reader::{Declared, FileInfo, Location, Reader, Sink, Work};
 pub use survey::{Survey, recognise};
 pub use validate::Validator;

@@ -50,6 +50,13 @@ impl Pattern {
         })
     }
 
+    /// The same pattern for files of any extension, if it ends in one.
+    pub fn with_any_extension(pattern: &str) -> Option<Self> {
+        let (stem, extension) = pattern.strip_suffix(".gz").unwrap_or(pattern).rsplit_once('.')?;
+        let is_extension = extension.chars().all(|c| c.is_ascii_alphabetic() || "{,}*".contains(c));
+        Self::new(&format!("{stem}.*")).ok().filter(|_| is_extension)
+    }
+
     /// `path` is relative to `base`. A name that is no field of ours just matches.
     pub fn captures(&self, path: &str) -> Option<Captures> {
         let found = self.regex.captures(path)?;

@@ -1,5 +1,6 @@
 //! A first look at a config's sources: which reader each file goes to, and which tasks they hold.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -7,6 +8,7 @@ use rayon::prelude::*;
 use super::harness::{self, Habits, Harness, Log, Logs, NewReader, Opened, Strays, Task};
 use super::mapping::Mapper;
 use super::plain::PlainFiles;
+use super::skipped::{Skipped, Unread};
 use super::{Found, Reader, files};
 use crate::config::{Config, Format, Source};
 use crate::container::read_text;
@@ -22,6 +24,7 @@ pub struct Survey {
     sources: Vec<Holdings>,
     tasks: Vec<Task>,
     strays: Strays,
+    skipped: Vec<Skipped>,
 }
 
 /// What one source holds, apart from harness logs.
@@ -46,23 +49,28 @@ pub fn recognise(path: &Path) -> Option<&'static Habits> {
 impl Survey {
     pub fn of(config: &Config) -> Result<Self> {
         let mut survey = Self::default();
-        let mut logs = Vec::new();
+        let (mut logs, mut taken) = (Vec::new(), Vec::new());
         for (index, source) in config.sources.iter().enumerate() {
             let mut holdings = Holdings::default();
             let named = harness::named(source.format);
             let folders_only = named.filter(|harness| harness.habits().writes_folders);
-            let mut folders = Vec::new();
+            let mut listing = files::Listing::default();
             if source.format == Format::Auto || folders_only.is_some() {
-                folders = files::find_folders(config, source, &harness::wrote_folder)?;
+                listing = files::find_folders(config, source, &harness::wrote_folder)?;
             }
-            if folders.is_empty() {
-                match (source.format, named) {
-                    // Opening it says what it lacks.
-                    _ if folders_only.is_some() => folders.push(files::literal(config, source)),
-                    (Format::Auto, _) | (_, Some(_)) => holdings.plain = survey.sort(config, index, &mut logs)?,
-                    (_, None) => holdings.plain = Some(files::find(config, source)?),
-                }
+            let mut folders = listing.read.clone();
+            if folders.is_empty() && folders_only.is_some() {
+                // Opening it says what it lacks.
+                folders.push(files::literal(config, source));
+            } else if folders.is_empty() {
+                listing = files::search(config, source)?;
+                holdings.plain = match (source.format, named) {
+                    (Format::Auto, _) | (_, Some(_)) => survey.sort(config, index, listing.read.clone(), &mut logs)?,
+                    (_, None) => Some(listing.read.clone()),
+                };
             }
+            taken.append(&mut listing.read);
+            survey.skipped.append(&mut listing.skipped);
             for folder in folders {
                 let Some(harness) = named.or_else(|| harness::author_of(&folder.path)) else { continue };
                 let remedy = "Name the folder that the harness wrote.";
@@ -72,6 +80,11 @@ impl Survey {
                 }
             }
             survey.sources.push(holdings);
+        }
+        if !survey.skipped.is_empty() {
+            // What one source passes over, another may read or have reported.
+            let mut known: BTreeSet<_> = taken.iter().map(|file| paths::resolve(&file.path)).collect();
+            survey.skipped.retain(|skipped| known.insert(paths::resolve(&skipped.file.path)));
         }
         survey.tasks = harness::tasks(logs);
         Ok(survey)
@@ -85,6 +98,9 @@ impl Survey {
     /// The readers of every source. Where there are several tasks, `task` must choose one.
     pub fn readers<'c>(&'c self, config: &'c Config, task: Option<usize>) -> Result<Vec<Box<dyn Reader + 'c>>> {
         let mut readers: Vec<Box<dyn Reader + 'c>> = Vec::new();
+        if !self.skipped.is_empty() {
+            readers.push(Box::new(Unread::new(config, &self.skipped)));
+        }
         if let Some(logs) = Logs::open(config, self.task(config, task)?, &self.strays)? {
             readers.push(Box::new(logs));
         }
@@ -113,9 +129,14 @@ impl Survey {
     }
 
     /// Adds a source's logs to `all`, and returns the files that are left for the plain reader.
-    fn sort(&mut self, config: &Config, index: usize, all: &mut Vec<Log>) -> Result<Option<Vec<Found>>> {
+    fn sort(
+        &mut self,
+        config: &Config,
+        index: usize,
+        files: Vec<Found>,
+        all: &mut Vec<Log>,
+    ) -> Result<Option<Vec<Found>>> {
         let source = &config.sources[index];
-        let files = files::find(config, source)?;
         let alone = files.len() == 1;
         let look = |file: &Found| {
             let harness = match (harness::author_of(&file.path), harness::named(source.format)) {

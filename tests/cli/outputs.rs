@@ -223,6 +223,46 @@ fn secrets_block_and_are_masked_wherever_they_could_be_printed() {
 }
 
 #[test]
+fn a_secret_names_the_waiver_that_lets_it_through_and_code_needs_none() {
+    let answer = |output: &str| Project::with("", "", &[run("t", "m", 1, json!({"score": 1, "output": output}))]);
+    answer("private_key = Ed25519PrivateKey.generate()\nconnect('amqp://guest:guest@localhost')").build(0);
+    let value = ["Zx81Qm4L", "r7Vt2Nb9", "Kd5Hs3Wy"].concat();
+    let project = answer(&format!("client_secret: {value}"));
+    project.run(&["build"]).exits(1).says("`[[waivers]]` with `code = \"secret\"`, `path = \"runs.jsonl\"`");
+    project.append("bench-report.toml", "[[waivers]]\ncode = \"secret\"\npath = \"runs.jsonl\"\nreason = 'Made up.'");
+    project.build(0);
+}
+
+#[test]
+fn init_writes_no_secret() {
+    let value = ["Zx81Qm4L", "r7Vt2Nb9", "Kd5Hs3Wy"].concat();
+    let url = format!("https://a.test/mcp?api_key={value}");
+    let holds_none = |project: &Project, ran: Ran| {
+        let written = files(project, "bench").into_values().map(|bytes| String::from_utf8(bytes).unwrap());
+        written.chain([ran.stdout, ran.stderr]).for_each(|text| assert!(!text.contains("Zx81Qm4L"), "{text}"));
+    };
+    for (field, list) in [("tool", "tools"), ("model", "models"), ("prompt_id", "prompts"), ("category", "prompts")] {
+        let project = Project::new();
+        let mut records = Vec::from_iter((1..=200).map(|prompt| run("none", "m", prompt, json!({"score": 1}))));
+        records[0][field] = json!(url);
+        project.write_lines("runs.jsonl", &records);
+        let ran = project.run(&["init", "runs.jsonl", "--out", "bench"]).exits(0);
+        holds_none(&project, ran.says(&format!("The plan's {list} are not frozen")).says("error[secret]"));
+    }
+
+    // The key is all that tells these runs apart.
+    let project = Project::new();
+    let keyed = |index: u32| json!({"prompt_id": index / 2, "score": 1, "api_key": format!("{value}{}", index % 2)});
+    project.write_lines("runs.jsonl", &Vec::from_iter((0..20).map(keyed)));
+    holds_none(&project, project.run(&["init", "runs.jsonl", "--out", "bench"]).exits(0));
+
+    let name = format!("sk-{value}.jsonl");
+    project.write_lines(&name, &[run("t", "m", 1, json!({"score": 1}))]);
+    project.run(&["init", &name]).exits(2).says("holds an API key");
+    assert!(!project.path("bench-report.toml").exists());
+}
+
+#[test]
 fn every_command_has_an_example_and_every_code_an_entry() {
     let project = Project::new();
     let help = project.run(&["--help"]).exits(0).stdout;
