@@ -1,6 +1,7 @@
 //! What a judge should see: answers with nothing to tell their tools apart, and the key to them.
 
 mod files;
+mod ids;
 mod packet;
 mod reveal;
 

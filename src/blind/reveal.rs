@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::ids::Ids;
 use super::packet::PacketShape;
 use crate::domain::Outcome;
 use crate::finding::{Code, Collector, Notice};
@@ -17,6 +18,7 @@ pub fn check(
     found: &mut Collector,
 ) {
     let grid = report.grid();
+    let ids = Ids::new(grid, records, answers);
     for cell in &grid.cells {
         let tool = &grid.plan.tools[cell.tool];
         for (slot, row) in cell.rows_where(Outcome::is_answer) {
@@ -48,14 +50,33 @@ pub fn check(
                 let prose = words(&prose.join(" "));
                 [tool.label(), &tool.id].into_iter().find(|name| is_in(&prose, name))
             };
-            if let Some(name) = named.or_else(|| hosts.into_iter().find(|host| is_in(&cited, host))).or_else(quoted) {
+            // An id that the prompt gives, or that every rival comes to as well, is common knowledge.
+            let is_common = |id: &str| {
+                let rivals = grid.cells.iter().filter(|other| other.tool != cell.tool && other.model == cell.model);
+                let mut theirs = rivals.filter_map(|other| answers.get(&other.row(slot)?)).map(|rival| &rival.output);
+                let asked = [&grid.plan.run_at(slot).0.text, &answer.prompt_text];
+                let holds = |text: &Option<String>| text.as_deref().is_some_and(|text| is_in(&words(text), id));
+                asked.into_iter().any(holds) || (theirs.clone().next().is_some() && theirs.all(holds))
+            };
+            let notice = if let Some(name) =
+                named.or_else(|| hosts.into_iter().find(|host| is_in(&cited, host))).or_else(quoted)
+            {
                 let part = if named.is_some() { "answer" } else { "evidence" };
-                let notice = Notice::new(
+                Notice::new(
                     Code::LaneRevealed,
                     format!("the {part} gives its lane away by naming {}", excerpt(name, 60)),
-                );
-                found.add(records.runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
-            }
+                )
+            } else if let Some(id) = ids.telling(row, answer).find(|id| is_in(&said, id) && !is_common(id)) {
+                Notice::new(
+                    Code::LaneRevealed,
+                    "the answer gives its lane away by quoting an id that another lane lacks",
+                )
+                .remedy("Tell the model not to quote its tool's ids or snapshot version, and run it again.")
+                .detail(format!("it quotes {}", excerpt(id, 60)))
+            } else {
+                continue;
+            };
+            found.add(records.runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
         }
     }
 }

@@ -104,6 +104,27 @@ fn an_answer_that_names_its_lane_is_pointed_out() {
 }
 
 #[test]
+fn an_answer_that_quotes_an_id_of_its_lane_alone_is_pointed_out() {
+    for (output, own, rival, reveals) in [
+        ("See trend_8841.", "trend_8841", json!({"url": "https://a.test/2"}), true),
+        ("See trend_8841.", "trend_8841", json!({"id": "W2741"}), true),
+        ("As of 2026-08-31.1, yes.", "trend_8841", json!({"id": "trend_17"}), true),
+        ("See trend_8841.", "trend_8841", json!({"id": "trend_17"}), false),
+        ("See the paper.", "trend_8841", json!({"url": "https://a.test/2"}), false),
+        ("It has 1 author.", "1", json!({"url": "https://a.test/2"}), false),
+        ("Yes, doc_7 is.", "doc_7", json!({"url": "https://a.test/2"}), false),
+    ] {
+        let first = json!({"output": output, "snapshot_version": "2026-08-31.1", "evidence": [{"id": own}], "prompt_text": "Is doc_7 new?"});
+        let records =
+            [run("kestrel", "m", 1, first), run("osprey", "m", 1, json!({"output": "No.", "evidence": [rival]}))];
+        let config =
+            format!("{}pairwise = true\n[[metrics]]\nname = 'overall'", plan(&["kestrel", "osprey"], &["m"], 1, 1));
+        let ran = Project::with(&config, "", &records).run(&["blind", "--out", "judging", "--seed", "1"]).exits(0);
+        assert_eq!(ran.stderr.contains("lane-revealed"), reveals, "{output} {records:?}");
+    }
+}
+
+#[test]
 fn a_changed_answer_is_stale_until_it_is_judged_again() {
     let project = unjudged();
     judge(&project, "first", &packets(&project, &["--seed", "1"]));
