@@ -1,10 +1,25 @@
 //! Users' text stays text. Every function here also masks secrets.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::secret::mask;
+
+const IN_URL: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'\'')
+    .add(b'(')
+    .add(b')')
+    .add(b'<')
+    .add(b'>')
+    .add(b'[')
+    .add(b']')
+    .add(b'\\')
+    .add(b'`')
+    .add(b'|');
 
 /// Characters that move the cursor, or reorder the text around them.
 fn is_hazard(c: char) -> bool {
@@ -50,8 +65,63 @@ pub fn markup(text: &str) -> String {
 /// For running text and table cells alike. `starts_block` says that nothing stands before it on its line.
 pub fn markdown(text: &str, starts_block: bool) -> String {
     let text = line(if starts_block { text.trim_start() } else { text });
+    let (mut out, mut kept, mut from) = (String::new(), 0, 0);
+    while let Some(word) = autolink(&text, from) {
+        from = word.end;
+        // GitHub links a bare URL as it is written, so an escape in it would be shown, and followed.
+        let written = &text[word.clone()];
+        if escaped(written, false) != written {
+            let address = without_tail(written);
+            out += &escaped(&text[kept..word.start], starts_block && kept == 0);
+            if out.ends_with('!') {
+                out.insert(out.len() - 1, '\\');
+            }
+            let scheme = if address.starts_with("www.") { "http://" } else { "" };
+            let target = utf8_percent_encode(address, IN_URL).to_string();
+            let target = if target.contains(';') { target.replace('&', "&amp;") } else { target };
+            out += &format!("[{}]({scheme}{target})", escaped(address, false));
+            kept = word.start + address.len();
+            from = kept;
+        }
+    }
+    out + &escaped(&text[kept..], starts_block && kept == 0)
+}
+
+/// The text of a link or an image, which cannot hold another link.
+pub fn label(text: &str) -> String {
+    escaped(&line(text), false)
+}
+
+/// From the next place where GitHub starts a link by itself, to the end of that word.
+fn autolink(text: &str, from: usize) -> Option<Range<usize>> {
+    let starts_at = |at: usize| {
+        let (before, rest) = text.split_at_checked(at)?;
+        let has = |scheme: &&str| rest.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+        let host = match ["https://", "http://", "ftp://"].into_iter().find(has) {
+            Some(scheme) if !before.ends_with(|c: char| c.is_ascii_alphabetic()) => &rest[scheme.len()..],
+            _ => rest.strip_prefix("www.").filter(|_| at == 0 || before.ends_with([' ', '*', '_', '~', '(']))?,
+        };
+        host.starts_with(char::is_alphanumeric).then(|| at..at + rest.find(' ').unwrap_or(rest.len()))
+    };
+    (from..text.len()).filter(|&at| b"hHfFw".contains(&text.as_bytes()[at])).find_map(starts_at)
+}
+
+/// By GitHub's rules, a link ends at `<`, and leaves out final punctuation and brackets that it did not open.
+fn without_tail(word: &str) -> &str {
+    let mut address = word.split(['<', '>']).next().unwrap_or(word);
+    let mut unopened = address.matches(')').count().saturating_sub(address.matches('(').count());
+    loop {
+        address = address.trim_end_matches(['?', '!', '.', ',', ':', ';', '*', '_', '~', '\'', '"']);
+        match address.strip_suffix(')') {
+            Some(shorter) if unopened > 0 => (address, unopened) = (shorter, unopened - 1),
+            _ => return address,
+        }
+    }
+}
+
+fn escaped(text: &str, starts_block: bool) -> String {
     if !starts_block && text.bytes().all(|byte| !byte.is_ascii_punctuation() || b"(),-.:;%+/".contains(&byte)) {
-        return text.into_owned();
+        return text.to_owned();
     }
     let chars: Vec<char> = text.chars().collect();
     let mut out = String::with_capacity(chars.len());
@@ -75,19 +145,6 @@ pub fn markdown(text: &str, starts_block: bool) -> String {
 
 /// A link's target. Whatever is not an http(s) URL is a path, and cannot name a scheme.
 pub fn url(target: &str) -> String {
-    const IN_URL: &AsciiSet = &CONTROLS
-        .add(b' ')
-        .add(b'"')
-        .add(b'\'')
-        .add(b'(')
-        .add(b')')
-        .add(b'<')
-        .add(b'>')
-        .add(b'[')
-        .add(b']')
-        .add(b'\\')
-        .add(b'`')
-        .add(b'|');
     const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     let is_url = target.starts_with("https://") || target.starts_with("http://");
     let target = if is_url { mask(target) } else { target.trim_start_matches('/').into() };
@@ -135,6 +192,22 @@ mod tests {
                 assert_eq!(read.strip_prefix('h').unwrap_or(&read), text);
             }
         }
+    }
+
+    #[test]
+    fn a_url_that_needs_escapes_becomes_a_link_and_other_names_keep_their_bytes() {
+        for (text, written) in [
+            ("https://a.test/~ann", r"[https://a.test/\~ann](https://a.test/~ann)"),
+            ("docs (http://a.test/_x#y).", r"docs ([http://a.test/\_x\#y](http://a.test/_x#y))."),
+            ("www.a.test/#b|c", r"[www.a.test/\#b\|c](http://www.a.test/#b%7Cc)"),
+            ("*https://a.test/x*", r"\*[https://a.test/x](https://a.test/x)\*"),
+            ("go!https://a.test/#b", r"go\![https://a.test/\#b](https://a.test/#b)"),
+            ("https://a.test/a_b?c=1&d=2 #1", r"https://a.test/a_b?c=1&d=2 \#1"),
+            ("s3://bucket/_x awww.b/~c", r"s3://bucket/\_x awww.b/\~c"),
+        ] {
+            assert_eq!(markdown(text, true), written);
+        }
+        assert_eq!(label("https://a.test/~ann"), r"https://a.test/\~ann");
     }
 
     #[test]

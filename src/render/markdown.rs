@@ -20,7 +20,7 @@ pub fn fragment<'b>(blocks: impl IntoIterator<Item = &'b Block>) -> String {
         Block::Banner(text) => format!("> {}\n", inline(text, true)),
         Block::List(items) => items.iter().map(|item| format!("- {}\n", inline(item, true))).collect(),
         Block::Table(sheet) => table(sheet),
-        Block::Image { alt, path } => format!("![{}]({})\n", escape::markdown(alt, false), escape::url(path)),
+        Block::Image { alt, path } => format!("![{}]({})\n", escape::label(alt), escape::url(path)),
     };
     blocks.into_iter().map(one).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -43,7 +43,7 @@ fn inline(text: &Text, starts_block: bool) -> String {
         Span::Code(text) if !text.contains(['`', '|', '<']) && !text.is_empty() => format!("`{}`", escape::line(text)),
         Span::Plain(text) | Span::Code(text) => escape::markdown(text, starts_block && index == 0),
         Span::Strong(text) => format!("**{}**", escape::markdown(text.trim(), false)),
-        Span::Link { text, target } => format!("[{}]({})", escape::markdown(text, false), escape::url(target)),
+        Span::Link { text, target } => format!("[{}]({})", escape::label(text), escape::url(target)),
     };
     text.0.iter().enumerate().map(span).collect()
 }
