@@ -69,8 +69,10 @@ pub fn markdown(text: &str, starts_block: bool) -> String {
     while let Some(word) = autolink(&text, from) {
         from = word.end;
         // GitHub links a bare URL as it is written, so an escape in it would be shown, and followed.
+        // Only the entity of a final `>` is left out of the link.
         let written = &text[word.clone()];
-        if escaped(written, false) != written {
+        let linked = written.trim_end_matches(['>', '.', ',', ':', '!', '?']);
+        if escaped(linked, false) != linked {
             let address = without_tail(written);
             out += &escaped(&text[kept..word.start], starts_block && kept == 0);
             if out.ends_with('!') {
@@ -203,6 +205,7 @@ mod tests {
             ("*https://a.test/x*", r"\*[https://a.test/x](https://a.test/x)\*"),
             ("go!https://a.test/#b", r"go\![https://a.test/\#b](https://a.test/#b)"),
             ("https://a.test/a_b?c=1&d=2 #1", r"https://a.test/a_b?c=1&d=2 \#1"),
+            ("<https://a.test/x>.", "&lt;https://a.test/x&gt;."),
             ("s3://bucket/_x awww.b/~c", r"s3://bucket/\_x awww.b/\~c"),
         ] {
             assert_eq!(markdown(text, true), written);
