@@ -24,7 +24,7 @@ pub fn is_at_hand(config: &Config) -> bool {
     config.sources.iter().any(|source| {
         input::find(config, source).is_ok_and(|files| !files.is_empty())
             || input::find_folders(config, source, &input::harness::wrote_folder)
-                .is_ok_and(|folders| !folders.is_empty())
+                .is_ok_and(|folders| !folders.read.is_empty())
     })
 }
 

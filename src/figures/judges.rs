@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, judge_of, own_judges};
 use crate::domain::{Benchmark, Field, Measure, Outcome};
+use crate::json::scalar::same_name;
 use crate::stats::{self, TwoByTwo};
 use crate::store::{Records, Runs};
 use crate::text::loose;
@@ -203,7 +204,7 @@ fn length_correlation(counted: &Counted, runs: &Runs, model: usize) -> Option<Sh
 fn overall_is_mean(benchmark: &Benchmark, counted: &Counted, model: usize) -> Option<Share<u64>> {
     let metrics = &counted.grid.metrics;
     let is_overall = |name: &str| {
-        benchmark.judge.overall.as_ref().map_or(loose(name).contains("overall"), |named| loose(named) == loose(name))
+        benchmark.judge.overall.as_ref().map_or(loose(name).contains("overall"), |named| same_name(named, name))
     };
     let overall = metrics.iter().position(|metric| is_overall(&metric.name))?;
     let mut judged: Vec<(f64, f64)> = Vec::new();

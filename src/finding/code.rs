@@ -91,7 +91,7 @@ codes! {
     FailureScored "failure-scored" Warning "Nothing, if the runs did fail. Otherwise correct their status, or `timeout_ms`.";
     SettingsDiffer "settings-differ" Warning "Run again with the same settings, or leave this as a stated limitation.";
     PartialFigure "partial-figure" Warning "Record an exact value for every run.";
-    TimeoutUnapplied "timeout-unapplied" Warning "Record a latency for every run, or a status of `timeout`.";
+    TimeoutUnapplied "timeout-unapplied" Warning "Record `latency_ms`, or map it with `fields`.";
     IneligibleModel "ineligible-model" Warning "Make claims under an eligible model.";
     TermsUnclear "terms-unclear" Warning "Ask the tool's vendor before you publish.";
     UnevenOrders "uneven-orders" Warning "Judge every pair in both orders, or every pair once.";

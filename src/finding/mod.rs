@@ -16,7 +16,7 @@ use serde::Serialize;
 pub use code::{Code, Severity};
 pub use collector::Collector;
 pub use runs::PlanSize;
-pub use waiver::{Waiver, WaiverUse};
+pub use waiver::{Waiver, WaiverUse, how_to_waive};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Place {

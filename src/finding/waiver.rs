@@ -54,3 +54,13 @@ impl Waiver {
         if scope.is_empty() { self.code.to_string() } else { format!("{} ({})", self.code, scope.join(", ")) }
     }
 }
+
+/// Like findings share the first one's remedy, so it speaks of other files too. `path` is empty if not yet known.
+pub fn how_to_waive(code: Code, path: &str) -> String {
+    let path = if path.is_empty() {
+        "the file's `path`".to_owned()
+    } else {
+        format!("`path = {}`", serde_json::Value::from(path))
+    };
+    format!("add `[[waivers]]` with `code = \"{code}\"`, {path} and a `reason`. For several files, name their folder.")
+}

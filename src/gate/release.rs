@@ -1,8 +1,8 @@
 //! What a benchmark needs, beyond complete data, before it goes into a README or backs a claim.
 
 use super::case::Case;
-use crate::domain::{Amount, Field, Outcome};
-use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::domain::{Amount, Field};
+use crate::finding::{Code, Collector, Notice, Scope, Severity, how_to_waive};
 use crate::secret;
 use crate::text::list;
 
@@ -46,13 +46,13 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         }
     }
     partial_figures(case, found);
-    untimed_runs(case, found);
     // The config, the plan and the rubric are printed and stored too.
     let settings = serde_json::to_string(benchmark).unwrap_or_default();
-    if let Some((kind, _)) = secret::find(&settings).find(|(kind, _)| *kind != secret::Kind::HomePath) {
-        found.add(
-            case.at_config(Notice::new(Code::Secret, format!("the config, plan or rubric holds {}", kind.describe()))),
-        );
+    if let Some(kind) = secret::held_by(&settings) {
+        let config = benchmark.config.as_deref().unwrap_or_default();
+        let remedy = format!("Revoke and remove it. If it is no secret, {}", how_to_waive(Code::Secret, config));
+        let notice = Notice::new(Code::Secret, format!("the config, plan or rubric holds {}", kind.describe()));
+        found.add(case.at_config(notice.remedy(remedy)));
     }
 }
 
@@ -70,20 +70,6 @@ fn partial_figures(case: &Case<'_>, found: &mut Collector) {
                 (None, _) => continue,
             };
             found.add(Notice::new(Code::PartialFigure, cause).about(Scope::cell(&cell.id.tool, &cell.id.model)));
-        }
-    }
-}
-
-fn untimed_runs(case: &Case<'_>, found: &mut Collector) {
-    let latency = case.records.runs.field(Field::LatencyMs);
-    for cell in &case.grid.cells {
-        if case.grid.plan.timeout_ms.is_some()
-            && cell.rows_where(Outcome::is_answer).any(|(_, row)| latency.float(row).is_none())
-        {
-            let notice =
-                Notice::new(Code::PartialFigure, "`timeout_ms` cannot be applied to answers that have no latency")
-                    .remedy("Record `latency_ms`, or map it with `fields`.");
-            found.add(notice.about(Scope::cell(case.grid.tool(cell), case.grid.model(cell))));
         }
     }
 }

@@ -149,7 +149,7 @@ fn scales(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
         let numbers = column.numbers().unwrap_or_default();
         let (low, high) = numbers.iter().fold((0.0_f64, 1.0_f64), |(low, high), n| (low.min(*n), high.max(*n)));
         let max = [1.0, 2.0, 3.0, 4.0, 5.0, 10.0, 100.0].into_iter().find(|max| *max >= high).unwrap_or(high.ceil());
-        if mapping.scales.iter().all(|(known, ..)| loose(known) != loose(&name)) {
+        if mapping.scales.iter().all(|(known, ..)| !scalar::same_name(known, &name)) {
             mapping.scales.push((name, low.floor(), max));
         }
     }

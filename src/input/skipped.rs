@@ -6,10 +6,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::head::Head;
-use super::mapping::screen::how_to_waive;
 use super::{Found, Reader, Sink, Work};
 use crate::config::Config;
-use crate::finding::{Code, Notice, Severity};
+use crate::finding::{Code, Notice, Severity, how_to_waive};
 use crate::text::paths;
 
 #[rustfmt::skip]

@@ -1,6 +1,6 @@
 //! Searches a raw record for secrets, whichever of its fields are used.
 
-use crate::finding::{Code, Notice, Scope};
+use crate::finding::{Code, Notice, Scope, how_to_waive};
 use crate::json::Json;
 use crate::secret::{self, Kind, excerpt};
 
@@ -52,14 +52,4 @@ pub fn notice<'a>((kind, field): Hit<'_>, scope: Scope<'a>, path: &'a str, line:
         )),
     };
     notice.about(scope).at(path, Some(line))
-}
-
-/// Like findings share the first one's remedy, so it speaks of other files too. `path` is empty if not yet known.
-pub fn how_to_waive(code: Code, path: &str) -> String {
-    let path = if path.is_empty() {
-        "the file's `path`".to_owned()
-    } else {
-        format!("`path = {}`", Json::from(path).to_text())
-    };
-    format!("add `[[waivers]]` with `code = \"{code}\"`, {path} and a `reason`. For several files, name their folder.")
 }

@@ -41,7 +41,7 @@ fn diff_recomputes_a_config_and_uses_its_tables_only_without_the_raw_files() {
     new.write("runs.jsonl", new.read("runs.jsonl").replace("\"score\":true", "\"score\":false"));
     let old = old.path("bench-report.toml");
     let args = ["diff", old.to_str().unwrap(), "bench-report.toml", "--fail-on-regression"];
-    new.run(&args).exits(1).says("0.90 → 0.00");
+    new.run(&args).exits(1).says("worse, −0.90");
     std::fs::remove_file(new.path("runs.jsonl")).unwrap();
     new.run(&args).exits(0).says("its stored tables are used");
 }

@@ -35,7 +35,7 @@ fn answers_keep_to_their_budget_and_disagreements_come_first() {
 
 #[test]
 fn a_setting_leaves_all_text_out() {
-    let answer = |_, _| json!({"output": "private words", "prompt_text": "private question", "error": "private error"});
+    let answer = |_, _| json!({"output": "private words", "prompt_text": "private question", "status": "error", "error": "private error"});
     let project = grid("report.answers = false", &["moth"], &["heron"], 3, answer);
     project.build(0);
     assert!(!project.read("reports/report.html").contains("private"));
