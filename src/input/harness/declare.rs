@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
+use super::conditions::{self, Held};
 use super::log::{Fields, Log, LogCell};
 use super::tasks::Task;
 use super::values::fields;
@@ -21,10 +22,17 @@ type LogsByCell<'t> = BTreeMap<(Option<String>, Option<String>), Vec<&'t Log>>;
 
 pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> (Declared, Vec<Notice<'t>>) {
     let mut cells = LogsByCell::new();
+    let (mut held, mut notes) = (Vec::new(), notes(&task.logs));
     for log in &task.logs {
         let mapper = &mappers[log.source];
         for cell in &log.cells {
             let ids = mapper.identify(&Json::Object(head(log, cell, mapper)), &Provenance::of(&log.file));
+            let (tool, model) = (ids.0.as_deref().unwrap_or(&cell.tool), ids.1.as_deref().unwrap_or(&cell.model));
+            if !config.benchmark.exclusions.iter().any(|exclusion| exclusion.covers(Some(tool), Some(model), None)) {
+                notes.extend(cell.notes.iter().map(|note| format!("For {tool} with {model}, {note}")));
+                let conditions = log.conditions.iter().chain(&cell.conditions).collect();
+                held.push(Held { tool: tool.to_owned(), model: model.to_owned(), conditions });
+            }
             cells.entry(ids).or_default().push(log);
         }
     }
@@ -44,7 +52,6 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> (
         repeats: cells.values().map(repeats).max().filter(|_| !maps(Field::Repeat)),
         ..DraftPlan::default()
     };
-    let mut notes = notes(&task.logs);
     let metrics = match maps(Field::Score) {
         true => Some(vec![Metric::unit("score")]),
         false if maps(Field::Scores) || config.benchmark.metrics.is_some() => None,
@@ -54,7 +61,18 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> (
     let harness = format!("{} {}", task.logs[0].harness.name, list(versions, 5));
     let environment = vec![Fact { name: "Harness".to_owned(), value: harness.trim_end().to_owned() }];
     let declared = Declared { name: Some(task.name.clone()), plan, metrics, environment, notes, ..Declared::default() };
-    (declared, if maps(Field::Repeat) { Vec::new() } else { reruns(cells, config) })
+    let mut notices = if maps(Field::Repeat) { Vec::new() } else { reruns(cells, config) };
+    notices.extend(absent(&task.logs).chain(conditions::differences(&held)));
+    (declared, notices)
+}
+
+fn absent(logs: &[Log]) -> impl Iterator<Item = Notice<'_>> {
+    let causes: BTreeSet<&String> = logs.iter().flat_map(|log| &log.absent).map(|run| &run.cause).collect();
+    causes.into_iter().map(|cause| {
+        Notice::new(Code::UnfinishedRun, format!("{cause}, but its log is absent")).remedy(
+            "Restore the log, or run the set again. If it was left out on purpose, waive `unfinished-run` with the reason.",
+        )
+    })
 }
 
 fn distinct<'a, T>(ids: impl Iterator<Item = &'a Option<String>>, make: fn(&str) -> T) -> Option<Vec<T>> {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::conditions::Condition;
 use super::interface::{Harness, Opened};
 use super::log::{Body, Habits, Log, LogCell, LogRun, Visit};
-use super::values::{bounded, fields, hash, owned, plain, screen_settings, whole};
+use super::values::{bounded, fields, hash, owned, plain, sampling, screen_settings, whole};
 use crate::config::Format;
 use crate::container::{self, Syntax, read_text};
 use crate::domain::{Better, Metric};
@@ -246,6 +247,7 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
     let shots = format!("{}-shot", whole(of_task("n-shot")).unwrap_or(0));
     let setting = |name: &str, value: &Json<'_>| (!value.is_null()).then(|| (name.to_owned(), plain(value)));
     let digest = |key: &str| Json::from(results.at(key).as_str().map(|sha| sha.chars().take(8).collect::<String>()));
+    let generation = of_task("configs").at("generation_kwargs");
     Ok(Log {
         source: 0,
         file: file.clone(),
@@ -254,6 +256,7 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
         version: results.at("lm_eval_version").as_str().map(String::from),
         task: task.to_owned(),
         attempt: None,
+        absent: Vec::new(),
         cells: vec![LogCell {
             tool: shots.clone(),
             model: model(results),
@@ -262,8 +265,13 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
                 ("num_fewshot", owned(of_task("n-shot"))),
                 ("model_source", owned(results.at("model_source"))),
                 ("system_instruction_version", digest("system_instruction_sha")),
-            ]),
+            ])
+            .into_iter()
+            .chain(sampling(generation.at("temperature"), generation.at("max_gen_toks")))
+            .collect(),
+            ..LogCell::default()
         }],
+        conditions: conditions(results, of_task("configs")),
         traits: [Some(("shots".to_owned(), shots)), setting("system", &digest("system_instruction_sha"))]
             .into_iter()
             .flatten()
@@ -283,6 +291,24 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
         notices,
         body: Box::new(Samples { file: samples, documents }),
     })
+}
+
+fn conditions(results: &Json<'_>, config: &Json<'_>) -> Vec<Condition> {
+    let generation = config.at("generation_kwargs").entries().iter();
+    let rest = generation.filter(|(key, _)| key != "temperature" && key != "max_gen_toks").cloned().collect();
+    // Each model has a template of its own, so only its use is compared.
+    let templated = Json::Bool(!results.at("chat_template_sha").is_null());
+    let mut all = vec![
+        Condition::of_run("generation_kwargs", &Json::Object(rest)),
+        Condition::of_run("apply_chat_template", &templated),
+        Condition::of_run("repeats", config.at("repeats")),
+        Condition::of_grading("task version", config.at("metadata.version")),
+    ];
+    // A function is written with its address in memory, which differs from run to run.
+    let comparable =
+        ["filter_list", "metric_list"].into_iter().filter(|key| !config.at(key).to_text().contains(" at 0x"));
+    all.extend(comparable.map(|key| Condition::of_grading(key, config.at(key))));
+    all
 }
 
 /// Checkpoints of one model are different models.

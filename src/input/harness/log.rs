@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::conditions::Condition;
 use crate::config::Format;
 use crate::domain::Metric;
 use crate::error::ReadError;
@@ -39,7 +40,11 @@ pub struct Log {
     pub version: Option<String>,
     pub task: String,
     pub attempt: Option<RetryChain>,
+    /// Runs that were started with this one, and whose logs have not been found.
+    pub absent: Vec<Sibling>,
     pub cells: Vec<LogCell>,
+    /// Those that all its cells share.
+    pub conditions: Vec<Condition>,
     /// Settings that name the tool, where they differ between a task's logs.
     pub traits: Vec<(String, String)>,
     /// Settings that name it only if two logs could not be told apart otherwise.
@@ -60,17 +65,31 @@ pub struct Log {
 /// Ties a log to the retries that replace it.
 pub struct RetryChain {
     pub id: String,
+    /// What a retry must share beside the id.
+    pub settings: String,
     /// The greatest counts.
     pub rank: [i64; 4],
     /// Of the scores: logs of one rank are copies only if this agrees.
     pub digest: u64,
 }
 
+pub struct Sibling {
+    /// That of its [`RetryChain`].
+    pub id: String,
+    pub task: String,
+    /// What says that it should be there.
+    pub cause: String,
+}
+
+#[derive(Default)]
 pub struct LogCell {
     pub tool: String,
     pub model: String,
     /// Given to each of its records.
     pub fields: Fields<'static>,
+    pub conditions: Vec<Condition>,
+    /// What must be disclosed of this cell alone.
+    pub notes: Vec<String>,
 }
 
 pub struct LogRun<'a> {

@@ -1,9 +1,9 @@
 //! Sorts logs into benchmarks, by the prompts that they ask.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::log::Log;
-use super::names;
+use super::{conditions, names};
 use crate::error::{Fatal, Result};
 use crate::text::{natural_cmp, suggest};
 
@@ -15,7 +15,8 @@ pub struct Task {
 
 /// The logs of one source that count: the last of each chain of retries, of the `wanted` task.
 pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
-    let logs = latest(logs);
+    let mut logs = latest(logs);
+    keep_absent(&mut logs);
     let (Some(wanted), [_, ..]) = (wanted, &logs[..]) else { return Ok(logs) };
     let mut tasks = group(logs);
     if let Some(index) = tasks.iter().position(|task| task.name == wanted) {
@@ -29,11 +30,39 @@ pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
 /// The benchmarks, with their tools named.
 pub fn tasks(logs: Vec<Log>) -> Vec<Task> {
     let mut tasks = group(logs);
+    explain_shuffles(&mut tasks);
     for task in &mut tasks {
         names::name_tools(&mut task.logs);
         names::drop_paths(&mut task.logs);
+        conditions::drop_shared_defaults(&mut task.logs);
     }
     tasks
+}
+
+/// A log that was only renamed is not absent. One that is belongs to its task, or to any if no log is of that.
+fn keep_absent(logs: &mut [Log]) {
+    let found: HashSet<String> = logs.iter().filter_map(|log| Some(log.attempt.as_ref()?.id.clone())).collect();
+    let tasks: HashSet<String> = logs.iter().map(|log| log.task.clone()).collect();
+    for log in logs {
+        log.absent.retain(|run| !found.contains(&run.id) && (run.task == log.task || !tasks.contains(&run.task)));
+    }
+}
+
+/// Says why logs of one task are apart, where they ask the same questions under other ids.
+fn explain_shuffles(tasks: &mut [Task]) {
+    let renumbered = |log: &Log, other: &Log| {
+        let ids: HashMap<u64, &String> = log.prompts.iter().filter_map(|(id, asked)| Some(((*asked)?, id))).collect();
+        other.prompts.iter().any(|(id, asked)| asked.and_then(|asked| ids.get(&asked)).is_some_and(|own| *own != id))
+    };
+    for index in 0..tasks.len() {
+        let log = &tasks[index].logs[0];
+        let mut others = tasks.iter().enumerate().filter(|(at, _)| *at != index).map(|(_, task)| &task.logs[0]);
+        if others.any(|other| other.task == log.task && renumbered(log, other)) {
+            let note = "Another log of this task asks these questions under other ids, as when a data set with no ids \
+                        is shuffled. It is a separate benchmark until each question has one id.";
+            tasks[index].logs[0].notes.push((note.to_owned(), None));
+        }
+    }
 }
 
 fn latest(mut logs: Vec<Log>) -> Vec<Log> {
@@ -42,7 +71,8 @@ fn latest(mut logs: Vec<Log>) -> Vec<Log> {
     for log in logs {
         let replaces = |later: &&mut Log| {
             later.attempt.as_ref().zip(log.attempt.as_ref()).is_some_and(|(later, earlier)| {
-                later.id == earlier.id && (later.rank > earlier.rank || later.digest == earlier.digest)
+                (&later.id, &later.settings) == (&earlier.id, &earlier.settings)
+                    && (later.rank > earlier.rank || later.digest == earlier.digest)
             }) && later.file.captures == log.file.captures
         };
         match kept.iter_mut().find(replaces) {

@@ -15,6 +15,13 @@ pub fn fields<'a, const N: usize>(entries: [(&'static str, Json<'a>); N]) -> Fie
     entries.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value)).collect()
 }
 
+/// The sampling settings that are fields of a record, with null for the default.
+pub fn sampling(temperature: &Json<'_>, most_tokens: &Json<'_>) -> Fields<'static> {
+    let known = |value: &Json<'_>| value.is_null() || value.as_f64().is_some_and(|number| number >= 0.0);
+    let settings = [("temperature", temperature), ("max_output_tokens", most_tokens)];
+    settings.into_iter().filter(|(_, value)| known(value)).map(|(key, value)| (key.into(), owned(value))).collect()
+}
+
 pub fn owned(value: &Json<'_>) -> Json<'static> {
     value.clone().into_owned()
 }

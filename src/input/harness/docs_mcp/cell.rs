@@ -192,6 +192,9 @@ impl<'a> RunCheck<'a, '_> {
             if !failed && status(TRANSCRIPT) != Some("succeeded") {
                 self.report(Code::InvalidRecord, TRANSCRIPT, "`status` is neither succeeded nor failed", Some(1));
             }
+            if !failed && !files[TRANSCRIPT].at("error").is_null() {
+                self.report(Code::InconsistentSource, TRANSCRIPT, "the run succeeded, but has an `error`", Some(1));
+            }
             for kind in [LATENCY, SCORING, FAILURE].into_iter().filter(|&kind| !files[kind].is_null()) {
                 // A failure that was given a score afterwards is still a failure.
                 let agrees = (status(kind) == Some("failed")) == failed || (failed && kind == SCORING);
@@ -255,7 +258,7 @@ impl<'a> RunCheck<'a, '_> {
         ];
         let copied = [
             ("output", TRANSCRIPT, "answer"),
-            ("error", TRANSCRIPT, "error"),
+            (if status == "ok" { "reason" } else { "error" }, TRANSCRIPT, "error"),
             ("tool_calls", TRANSCRIPT, "tool_calls"),
             ("started_at", TRANSCRIPT, "started_at"),
             ("completed_at", TRANSCRIPT, "completed_at"),

@@ -1,13 +1,17 @@
 //! Inspect AI's `.eval` and `.json` logs.
 
 mod encoding;
+mod eval_set;
+mod notes;
 mod sample;
 mod tally;
+mod transcript;
 
+use super::conditions::Condition;
 use super::interface::{Harness, Opened};
 use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit};
 use super::names;
-use super::values::{bounded, fields, owned, plain, screen_settings, whole};
+use super::values::{bounded, fields, owned, plain, sampling, screen_settings, whole};
 use crate::config::Format;
 use crate::domain::Metric;
 use crate::error::ReadError;
@@ -16,18 +20,43 @@ use crate::input::Found;
 use crate::input::head::Head;
 use crate::json::{Json, scalar, time};
 use crate::secret::excerpt;
-use crate::text::{grouped, natural_cmp};
+use crate::text::{list, natural_cmp};
 use encoding::Encoding;
 use sample::Ending;
 use tally::Census;
+use transcript::Transcript;
 
+/// The settings that may name a tool.
 const SAMPLING: [&str; 7] =
     ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "system_message"];
+
+/// The settings that should be the same for the tools that are compared, beside those that are fields of a record.
+const GENERATION: [&str; 16] = [
+    "top_p",
+    "top_k",
+    "stop_seqs",
+    "best_of",
+    "num_choices",
+    "frequency_penalty",
+    "presence_penalty",
+    "logit_bias",
+    "effort",
+    "reasoning_effort",
+    "reasoning_mode",
+    "reasoning_tokens",
+    "verbosity",
+    "max_tool_output",
+    "timeout",
+    "attempt_timeout",
+];
+const LIMITS: [&str; 7] =
+    ["message_limit", "token_limit", "turn_limit", "time_limit", "working_limit", "cost_limit", "retry_on_error"];
 
 struct Samples {
     encoding: Encoding,
     model: String,
-    graders: Vec<String>,
+    /// Those that the model also plays.
+    roles: Vec<String>,
 }
 
 impl Body for Samples {
@@ -37,11 +66,12 @@ impl Body for Samples {
 
     fn read(&self, part: usize, visit: Visit<'_>) -> Result<(), ReadError> {
         self.encoding.samples(part, None, &mut |sample, index, line| {
-            let run = (sample::ending(sample) != Ending::Cancelled).then(|| LogRun {
+            let transcript = Transcript::of(sample, &self.model);
+            let run = (sample::ending(sample, &transcript) != Ending::Cancelled).then(|| LogRun {
                 cell: 0,
                 index,
                 repeat: whole(sample.at("epoch")).map_or(1, |epoch| epoch.try_into().unwrap_or(0)),
-                fields: sample::record(sample, &self.model, &self.graders),
+                fields: sample::record(sample, &transcript, &self.roles),
             });
             visit(sample, line, run);
         })
@@ -85,11 +115,11 @@ fn open(file: &Found) -> Result<Log, ReadError> {
     let (Some(task), Some(model)) = (eval.at("task").as_str(), eval.at("model").as_str()) else {
         return Err(ReadError::new("not an Inspect log: it has no `eval.task` and `eval.model`", None));
     };
-    let tally = Census::of(&encoding);
+    let tally = Census::of(&encoding, model);
     let repeats = whole(eval.at("config.epochs")).unwrap_or(1).clamp(1, u32::MAX as usize);
     let ids = planned_ids(&header, &tally, repeats)?;
     let size = whole(eval.at("dataset.samples")).unwrap_or(ids.len());
-    let setting = |key: &str| header.at("plan.config").at(key).or(eval.at("model_generate_config").at(key));
+    let setting = |key: &str| setting(&header, key);
     let steps: Vec<String> = header.at("plan.steps").items().iter().map(|step| plain(step.at("solver"))).collect();
 
     let mut traits = vec![("task".to_owned(), task.to_owned())];
@@ -98,15 +128,13 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         let taken = traits.iter().any(|(known, _)| known == key);
         traits.push((if taken { format!("args.{key}") } else { key.to_string() }, plain(value)));
     }
-    let sampling =
+    let telling =
         SAMPLING.iter().filter(|key| !setting(key).is_null()).map(|key| (key.to_string(), plain(setting(key))));
     let roles = eval.at("model_roles").entries().iter().filter(|(_, role)| role.at("model").as_str() == Some(model));
-    let cell = LogCell {
+    let mut cell = LogCell {
         tool: eval.at("solver").as_str().or(eval.at("task_args.tool").as_str()).unwrap_or(task).to_owned(),
         model: model.to_owned(),
         fields: fields([
-            ("temperature", owned(setting("temperature"))),
-            ("max_output_tokens", owned(setting("max_tokens"))),
             ("task", owned(eval.at("task"))),
             ("task_args", owned(eval.at("task_args"))),
             ("solver", owned(eval.at("solver"))),
@@ -114,11 +142,17 @@ fn open(file: &Found) -> Result<Log, ReadError> {
             ("eval_metadata", owned(eval.at("metadata"))),
             ("tags", owned(eval.at("tags"))),
         ]),
+        notes: notes::of_figures(&header, &tally, ids.len(), repeats),
+        ..LogCell::default()
     };
+    cell.fields.extend(sampling(setting("temperature"), setting("max_tokens")));
+    let task_notes = notes::of_task(&header, (ids.len(), size), repeats).into_iter().map(|note| (note, None));
+    let notices = unfinished(&header, &tally).into_iter().chain(mixed(model, &tally));
     let succeeded = header.at("status").as_str() == Some("success");
     let created = time::parse(eval.at("created")).map_or(0, |time| time.micros);
     let attempt = eval.at("task_id").as_str().filter(|id| !id.is_empty()).map(|id| RetryChain {
-        id: format!("{id} {task} {model} {traits:?}"),
+        id: id.to_owned(),
+        settings: format!("{task} {model} {traits:?}"),
         rank: [created, succeeded.into(), tally.finished as i64, (!tally.metrics.is_empty()).into()],
         digest: tally.digest,
     });
@@ -130,14 +164,16 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         version: eval.at("packages.inspect_ai").as_str().map(String::from),
         task: task.to_owned(),
         attempt,
+        absent: eval_set::absent(&file.path, eval.at("eval_set_id"))?,
         cells: vec![cell],
+        conditions: conditions(&header, &tally),
         traits,
-        minor_traits: sampling.chain([("steps".to_owned(), steps.join("+"))]).collect(),
+        minor_traits: telling.chain([("steps".to_owned(), steps.join("+"))]).collect(),
         size,
         repeats: repeats as u32,
         metrics: metrics(&header, &tally),
-        notes: notes(&header, &tally, (ids.len(), size), repeats),
-        notices: unfinished(&header, &tally).into_iter().chain(screen_settings(&header, &["results"])).collect(),
+        notes: notes::of_runs(&tally).chain(task_notes).collect(),
+        notices: notices.chain(screen_settings(&header, &["results"])).collect(),
         prompts: ids
             .into_iter()
             .map(|id| (tally.questions.get(&id).copied(), id))
@@ -146,7 +182,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         body: Box::new(Samples {
             encoding,
             model: model.to_owned(),
-            graders: roles.map(|(role, _)| role.to_string()).collect(),
+            roles: roles.map(|(role, _)| role.to_string()).collect(),
         }),
     })
 }
@@ -179,12 +215,18 @@ fn metrics(header: &Json<'_>, tally: &Census) -> Vec<(Metric, bool)> {
     let headline = header.at("results.headline");
     let (scorer, key) = (plain(headline.at("scorer")), plain(headline.at("score")));
     let order: Vec<String> = header.at("eval.scorers").items().iter().map(|scorer| plain(scorer.at("name"))).collect();
-    let mut metrics: Vec<_> = tally.metrics.iter().collect();
-    metrics.sort_by_cached_key(|metric| {
-        let place = order.iter().position(|name| metric.name.split('/').next() == Some(name));
-        (metric.name != scorer && metric.name != format!("{scorer}/{key}"), place.unwrap_or(usize::MAX))
+    let of_scorer = |metric: &str, scorer: &String| metric.split('/').next() == Some(scorer);
+    let mut metrics: Vec<_> = tally.metrics.iter().map(|metric| (&metric.name, metric.in_unit_range)).collect();
+    // A scorer that failed on every sample leaves a gap, and must not give its place to another.
+    if tally.ungraded > 0 && !metrics.is_empty() {
+        let silent = order.iter().filter(|scorer| !tally.metrics.iter().any(|metric| of_scorer(&metric.name, scorer)));
+        metrics.extend(silent.map(|scorer| (scorer, true)));
+    }
+    metrics.sort_by_cached_key(|&(name, _)| {
+        let place = order.iter().position(|scorer| of_scorer(name, scorer));
+        (*name != scorer && *name != format!("{scorer}/{key}"), place.unwrap_or(usize::MAX))
     });
-    metrics.into_iter().map(|metric| (Metric::unit(&metric.name), metric.in_unit_range)).collect()
+    metrics.into_iter().map(|(name, in_unit_range)| (Metric::unit(name), in_unit_range)).collect()
 }
 
 fn unfinished(header: &Json<'_>, tally: &Census) -> Option<Notice<'static>> {
@@ -207,48 +249,38 @@ fn unfinished(header: &Json<'_>, tally: &Census) -> Option<Notice<'static>> {
     })
 }
 
-/// Among them, each reason why our figure is not Inspect's.
-fn notes(
-    header: &Json<'_>,
-    tally: &Census,
-    (asked, size): (usize, usize),
-    repeats: usize,
-) -> Vec<(String, Option<usize>)> {
-    let mut notes: Vec<_> = [
-        ("ended in an error. Inspect leaves such runs out of its figures; here they count as failures.", tally.errors),
-        ("hit the time limit. Inspect counts such runs at their score; here they count as failures.", tally.timeouts),
-        (
-            "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
-            tally.limited,
-        ),
-        ("failed at first. Inspect retried, and the last attempt counts.", tally.retried),
-    ]
-    .map(|(note, runs)| (note.to_owned(), Some(runs)))
-    .into();
-    let mut say = |note: String| notes.push((note, None));
-    if asked < size {
-        say(format!("Inspect was run on {} of the task's {} samples.", grouped(asked as u64), grouped(size as u64)));
+/// A provider may fall back on another model, or change what a name stands for during a run.
+fn mixed(model: &str, tally: &Census) -> Option<Notice<'static>> {
+    (tally.served_by.len() > 1).then(|| {
+        let served = list(tally.served_by.iter().map(|name| excerpt(name, 80)), 4);
+        let cause = format!("the calls to {model} went to more than one model ({served})");
+        Notice::new(Code::MixedVersions, names::without_paths(&cause))
+            .remedy("Run it again with one model and no fallback, or waive `mixed-versions` with the reason.")
+    })
+}
+
+fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
+    let eval = header.at("eval");
+    let mut all: Vec<_> = GENERATION.map(|key| Condition::of_run(key, setting(header, key))).into();
+    all.extend(LIMITS.map(|key| Condition::of_run(key, eval.at("config").at(key))));
+    for scorer in eval.at("scorers").items() {
+        all.push(Condition::of_grading(&format!("scorer {}", plain(scorer.at("name"))), scorer.at("options")));
     }
-    let reducer = header.at("eval.config.epochs_reducer").items().iter().map(plain).find(|name| name != "mean");
-    if repeats > 1
-        && let Some(reducer) = reducer
-    {
-        say(format!("Inspect reduced epochs with {reducer}; here they are averaged, so the figures can differ."));
-    } else if tally.errors == 0 && tally.finished == asked.saturating_mul(repeats) {
-        for theirs in header.at("results.scores").items() {
-            let (scorer, key) = (plain(theirs.at("scorer").or(theirs.at("name"))), plain(theirs.at("name")));
-            let name = if scorer == key { key } else { format!("{scorer}/{key}") };
-            let ours = tally.metrics.iter().find(|ours| ours.name == name && ours.count == tally.finished);
-            let stated = theirs.at("metrics.accuracy.value").or(theirs.at("metrics.mean.value")).as_f64();
-            if ours.zip(stated).is_some_and(|(ours, stated)| (ours.sum / ours.count as f64 - stated).abs() > 1e-6) {
-                say(format!(
-                    "Inspect's own figure for {name} is not the mean of the log's samples, which is given here."
-                ));
-            }
-            if !theirs.at("metrics.stderr.params.cluster").is_null() {
-                say(format!("Inspect clusters the standard error of {name}; here it is taken over prompts."));
-            }
-        }
+    // With no grader named, each model grades itself, which only the calls show.
+    if !tally.graders.is_empty() {
+        all.push(Condition::of_grading("grader", &list(&tally.graders, usize::MAX).into()));
     }
-    notes
+    for (role, played) in eval.at("model_roles").entries() {
+        let by = Json::object([("model", played.at("model").clone()), ("config", played.at("config").clone())]);
+        let named_above = played.at("model").as_str().is_some_and(|model| tally.graders.contains(model));
+        all.push(match named_above {
+            true => Condition::of_grading(&format!("{role} config"), played.at("config")),
+            false => Condition::of_run(&format!("role {role}"), &by),
+        });
+    }
+    all
+}
+
+fn setting<'j, 'a>(header: &'j Json<'a>, key: &str) -> &'j Json<'a> {
+    header.at("plan.config").at(key).or(header.at("eval.model_generate_config").at(key))
 }

@@ -1,5 +1,6 @@
 //! One sample as a record.
 
+use super::transcript::Transcript;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, hash, plain};
@@ -16,12 +17,12 @@ pub enum Ending {
     Cancelled,
 }
 
-pub fn ending(sample: &Json<'_>) -> Ending {
+pub fn ending(sample: &Json<'_>, transcript: &Transcript<'_>) -> Ending {
     let message = sample.at("error.message").as_str().unwrap_or_default();
     match sample.at("limit.type").as_str() {
         _ if message.starts_with("CancelledError(") || message.starts_with("Cancelled(") => Ending::Cancelled,
         Some("time" | "working") => Ending::Timeout,
-        _ if !sample.at("error").is_null() => Ending::Error,
+        _ if !sample.at("error").is_null() && !transcript.failed_in_scoring() => Ending::Error,
         Some(_) => Ending::Limited,
         None => Ending::Answered,
     }
@@ -32,6 +33,7 @@ pub fn scores<'a>(sample: &'a Json<'a>) -> Vec<(String, Json<'a>, &'a Json<'a>)>
     let mut all = Vec::new();
     for (scorer, score) in sample.at("scores").entries() {
         let why = score.at("explanation");
+        let number = |value: &Json<'a>| if is_default(score) { Json::Null } else { number(value) };
         match score.at("value") {
             Json::Object(values) => {
                 all.extend(values.iter().map(|(key, value)| (format!("{scorer}/{key}"), number(value), why)))
@@ -40,6 +42,28 @@ pub fn scores<'a>(sample: &'a Json<'a>) -> Vec<(String, Json<'a>, &'a Json<'a>)>
         }
     }
     all
+}
+
+pub fn is_edited(score: &Json<'_>) -> bool {
+    !score.at("history").items().is_empty()
+}
+
+/// Whether the value stands in for a grade that the scorer could not give. An edit keeps these marks, but is a grade.
+fn is_default(score: &Json<'_>) -> bool {
+    let marked = matches!(score.at("reason").as_str(), Some("grader_failed" | "scoring_failed"))
+        || score.at("metadata.math_scorer_status").as_str() == Some("answer_timeout")
+        // Older versions score a reply with no grade as incorrect, and say so only here.
+        || score.at("explanation").as_str().is_some_and(|why| why.starts_with("Grade not found in model output"));
+    marked && !is_edited(score)
+}
+
+/// Why a scorer gave no grade, if one failed.
+pub fn scorer_failure(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
+    if transcript.failed_in_scoring() && !sample.at("error").is_null() {
+        return Some(plain(sample.at("error.message").or(sample.at("error"))));
+    }
+    let (_, score) = sample.at("scores").entries().iter().find(|(_, score)| is_default(score))?;
+    Some(plain(score.at("explanation").or(score.at("reason"))))
 }
 
 /// Inspect's own conversion, except that a value which it would take for 0 with a warning is kept, to be reported.
@@ -81,10 +105,9 @@ fn text(sample: &Json<'_>, value: &Json<'_>) -> String {
     }
 }
 
-/// `graders` are the roles that `model` also plays, whose tokens are not the answer's.
-pub fn record<'a>(sample: &'a Json<'a>, model: &str, graders: &[String]) -> Fields<'a> {
-    let ending = ending(sample);
-    let status = match ending {
+/// `roles` are those that the evaluated model also plays, whose tokens are not the answer's.
+pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>, roles: &[String]) -> Fields<'a> {
+    let status = match ending(sample, transcript) {
         Ending::Timeout => "timeout",
         Ending::Error => "error",
         _ => "ok",
@@ -92,11 +115,11 @@ pub fn record<'a>(sample: &'a Json<'a>, model: &str, graders: &[String]) -> Fiel
     let mark = |(name, score, why): (String, Json<'a>, &Json<'a>)| {
         (name.into(), Json::object([("score", score), ("rationale", why.clone())]))
     };
-    let total = |usage: &str, key: &str| sample.at(usage).get(key)?.at("total_tokens").as_f64();
-    let grading: f64 = graders.iter().filter_map(|role| total("role_usage", role)).sum();
+    let amount = |number: Option<f64>| number.map_or(Json::Null, Json::Float);
     let choice = sample.at("output.choices").items().first().map_or(&Json::Null, |choice| choice.at("message.content"));
     let output = sample.at("output.completion").or(choice);
-    let error = sample.at("error.message").or(sample.at("error")).or(sample.at("limit.reason"));
+    let raised = if transcript.failed_in_scoring() { &Json::Null } else { sample.at("error") };
+    let error = raised.at("message").or(raised).or(sample.at("limit.reason"));
     let category = sample.at("metadata.category");
     fields([
         ("prompt_id", sample.at("id").clone()),
@@ -106,9 +129,10 @@ pub fn record<'a>(sample: &'a Json<'a>, model: &str, graders: &[String]) -> Fiel
         ("prompt_text", text(sample, sample.at("input")).into()),
         ("output", (!output.is_null()).then(|| text(sample, output)).into()),
         ("error", (status != "ok" && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
-        ("latency_s", sample.at("total_time").clone()),
-        ("tokens", total("model_usage", model).map_or(Json::Null, |all| Json::Float((all - grading).max(0.0)))),
-        ("cost_usd", sample.at("model_usage").get(model).map_or(Json::Null, |usage| usage.at("total_cost").clone())),
+        ("reason", scorer_failure(sample, transcript).map(|why| names::without_paths(&why)).into()),
+        ("latency_s", amount(transcript.seconds().filter(|_| !transcript.is_cached()))),
+        ("tokens", amount(transcript.usage("total_tokens", roles))),
+        ("cost_usd", amount(transcript.usage("total_cost", roles))),
         ("started_at", sample.at("started_at").clone()),
         ("completed_at", sample.at("completed_at").clone()),
         ("target", sample.at("target").clone()),

@@ -1,13 +1,15 @@
 //! What a first pass over the samples shows: their questions, scores and endings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::encoding::Encoding;
 use super::sample::{self, Ending};
+use super::transcript::Transcript;
 use crate::input::harness::values::hash;
 use crate::json::{Json, scalar};
 
-const KEYS: [&str; 9] = ["id", "epoch", "input", "choices", "target", "scores", "error", "limit", "error_retries"];
+const KEYS: [&str; 10] =
+    ["id", "epoch", "input", "choices", "target", "scores", "error", "limit", "error_retries", "events"];
 
 #[derive(Default)]
 pub struct Census {
@@ -16,9 +18,19 @@ pub struct Census {
     pub metrics: Vec<Scored>,
     pub finished: usize,
     pub errors: usize,
+    /// Those of the errors that were scored all the same.
+    pub scored_errors: usize,
     pub timeouts: usize,
     pub limited: usize,
     pub retried: usize,
+    pub ungraded: usize,
+    pub edited: usize,
+    pub excluded: usize,
+    pub cached: usize,
+    /// Runs whose solver called another model too.
+    pub helped: usize,
+    pub served_by: BTreeSet<String>,
+    pub graders: BTreeSet<String>,
     pub digest: u64,
 }
 
@@ -30,19 +42,21 @@ pub struct Scored {
 }
 
 impl Census {
-    pub fn of(encoding: &Encoding) -> Self {
+    pub fn of(encoding: &Encoding, model: &str) -> Self {
         let mut tally = Self::default();
         for part in 0..encoding.parts().len() {
             // A damaged sample is reported when the runs are read.
-            _ = encoding.samples(part, Some(&KEYS), &mut |sample, _, _| tally.add(sample));
+            _ = encoding.samples(part, Some(&KEYS), &mut |sample, _, _| tally.add(sample, model));
         }
         tally
     }
 
-    fn add(&mut self, sample: &Json<'_>) {
+    fn add(&mut self, sample: &Json<'_>, model: &str) {
         let Some(id) = scalar::id(sample.at("id")) else { return };
         self.questions.entry(id.to_string()).or_insert_with(|| sample::question(sample));
-        match sample::ending(sample) {
+        let (transcript, scores) = (Transcript::of(sample, model), sample.at("scores").entries());
+        let ending = sample::ending(sample, &transcript);
+        match ending {
             Ending::Cancelled => return,
             Ending::Error => self.errors += 1,
             Ending::Timeout => self.timeouts += 1,
@@ -50,6 +64,16 @@ impl Census {
             Ending::Answered => {}
         }
         self.finished += 1;
+        self.scored_errors += usize::from(ending == Ending::Error && !scores.is_empty());
+        let answered = matches!(ending, Ending::Answered | Ending::Limited);
+        self.ungraded += usize::from(answered && sample::scorer_failure(sample, &transcript).is_some());
+        let excluded = scores.iter().any(|(_, score)| score.at("reason").as_str() == Some("excluded"));
+        self.excluded += usize::from(excluded);
+        self.edited += usize::from(!excluded && scores.iter().any(|(_, score)| sample::is_edited(score)));
+        self.cached += usize::from(transcript.is_cached());
+        self.helped += usize::from(transcript.used_another_model());
+        self.served_by.extend(transcript.served_by().into_iter().map(String::from));
+        self.graders.extend(transcript.graders().into_iter().map(String::from));
         self.retried += usize::from(!sample.at("error_retries").items().is_empty());
         for (name, value, _) in sample::scores(sample) {
             self.digest ^= hash(&format!("{id}\0{}\0{name}\0{}", sample.at("epoch").to_text(), value.to_text()));

@@ -8,6 +8,9 @@ use crate::input::harness::names;
 use crate::input::harness::values::{hash, plain, whole};
 use crate::json::Json;
 
+/// How many of the config's cases are worked out.
+const MOST: usize = 100_000;
+
 #[derive(Clone)]
 pub struct TestCase {
     description: Option<String>,
@@ -105,13 +108,27 @@ impl Cases {
     }
 }
 
+/// The tests that the config lists. A scenario gives each of its tests with each of its configs.
+fn tests<'a>(config: &Json<'a>) -> Vec<Json<'a>> {
+    let is_listed = |test: &&Json<'a>| !test.entries().is_empty() && test.get("path").is_none();
+    let mut tests: Vec<Json<'a>> = config.at("tests").items().iter().filter(is_listed).cloned().collect();
+    for scenario in config.at("scenarios").items() {
+        for data in scenario.at("config").items().iter().filter(is_listed) {
+            let merged = |test: &Json<'a>| {
+                let vars = Json::Object([data.at("vars").entries(), test.at("vars").entries()].concat());
+                Json::Object([data.entries(), test.entries(), &[("vars".into(), vars)]].concat())
+            };
+            let room = MOST.saturating_sub(tests.len());
+            tests.extend(scenario.at("tests").items().iter().filter(is_listed).take(room).map(merged));
+        }
+    }
+    tests
+}
+
 /// The cases that the config asks for, as far as it lists them. A list of texts gives a case for each.
 pub fn planned(config: &Json<'_>) -> Vec<TestCase> {
-    const MOST: usize = 100_000;
     let mut cases = Vec::new();
-    for test in
-        config.at("tests").items().iter().filter(|test| !test.entries().is_empty() && test.get("path").is_none())
-    {
+    for test in &tests(config) {
         let option = test.at("options.disableVarExpansion").or(config.at("defaultTest.options.disableVarExpansion"));
         let given = config.at("defaultTest.vars").entries().iter().chain(test.at("vars").entries());
         let vars: BTreeMap<&str, &Json<'_>> = given.map(|(key, value)| (&**key, value)).collect();

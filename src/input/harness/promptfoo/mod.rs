@@ -1,7 +1,9 @@
 //! promptfoo's JSON output, versions 2 and 3.
 
 mod cases;
+mod grading;
 mod row;
+mod settings;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,6 +21,7 @@ use crate::input::head::Head;
 use crate::json::Json;
 use crate::text::{count, grouped};
 use cases::Cases;
+use grading::Grade;
 use row::Ending;
 
 struct Results {
@@ -95,7 +98,9 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let text = read_text(&found.path)?;
     let file = Json::parse(&text)?;
     let (results, config) = (results(&file), file.at("config"));
-    let cells = cells(results.at("prompts").or(results.at("table.head.prompts")).items());
+    let columns = results.at("prompts").or(results.at("table.head.prompts")).items();
+    let mut cells = cells(columns);
+    settings::add(&mut cells, columns, &file);
     if cells.is_empty() {
         return Err(ReadError::new("not promptfoo's JSON output: it lists no prompts", None));
     }
@@ -120,13 +125,11 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     }
     notices.extend(check_totals(results.at("stats"), &rows));
 
-    let unchecked = rows.iter().filter(|row| row.at("gradingResult.reason").as_str() == Some("No assertions")).count();
-    let notes = [
-        ("had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.", unchecked),
-        ("came from a cache, and so gave no latency.", rows.iter().filter(|row| row::is_cached(row)).count()),
-    ];
     let prompts = cases.prompts();
-    let ids = prompts.iter().map(|(id, _)| id.clone()).collect();
+    let ids: Vec<String> = prompts.iter().map(|(id, _)| id.clone()).collect();
+    let case = |row: &Json<'_>| Some(cases.places.get(&whole(row.at("testIdx"))?)?.0);
+    let tests: BTreeMap<_, _> = rows.iter().filter_map(|row| Some((case(row)?, row.get("testCase")?))).collect();
+    let conditions = tests.into_iter().flat_map(|(case, test)| settings::grading(test, &ids[case])).collect();
     let digest = rows.iter().fold(0_u64, |sum, row| sum.wrapping_add(hash(&row.to_text())));
     Ok(Log {
         source: 0,
@@ -140,14 +143,21 @@ fn open(found: &Found) -> Result<Log, ReadError> {
             .filter(|name| !name.trim().is_empty())
             .unwrap_or("promptfoo")
             .to_owned(),
-        attempt: file.at("evalId").as_str().map(|id| RetryChain { id: id.to_owned(), rank: [0; 4], digest }),
+        attempt: file.at("evalId").as_str().map(|id| RetryChain {
+            id: id.to_owned(),
+            settings: String::new(),
+            rank: [0; 4],
+            digest,
+        }),
+        absent: Vec::new(),
+        conditions,
         traits: Vec::new(),
         minor_traits: Vec::new(),
         prompts,
         size,
         repeats: cases.repeats,
         metrics: metrics(&rows),
-        notes: notes.map(|(note, runs)| (note.to_owned(), Some(runs))).into(),
+        notes: notes(&rows, config),
         notices,
         body: Box::new(Results {
             path: found.path.clone(),
@@ -175,16 +185,51 @@ fn cells(columns: &[Json<'_>]) -> Vec<LogCell> {
         let (tool, provider) = (numbered(label(column), place), plain(column.at("provider")));
         let before = *met.entry((tool.clone(), provider.clone())).and_modify(|count| *count += 1).or_insert(0);
         let fields = fields([("provider", owned(column.at("provider"))), ("prompt_label", label(column).into())]);
-        LogCell { tool, model: numbered(provider, before), fields }
+        LogCell { tool, model: numbered(provider, before), fields, ..LogCell::default() }
     };
     columns.iter().map(cell).collect()
 }
 
+fn answers<'a>(rows: &'a [Json<'a>]) -> impl Iterator<Item = (&'a Json<'a>, Grade<'a>)> {
+    rows.iter().filter(|row| row::ending(row) == Ending::Answered).map(|row| (row, grading::grade(row)))
+}
+
+fn notes(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {
+    let runs = |holds: fn(&Json<'_>) -> bool| Some(rows.iter().filter(|row| holds(row)).count());
+    let ungraded = answers(rows).filter(|(_, grade)| matches!(grade, Grade::Failed(_))).count();
+    let mut notes = vec![
+        (
+            "had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.",
+            runs(|row| {
+                row.at("gradingResult.reason").as_str() == Some("No assertions") && grading::rank(row).is_none()
+            }),
+        ),
+        ("came from a cache, and so gave no latency.", runs(row::is_cached)),
+        (
+            "could not be graded, because a grader or an assertion failed to run. That is no failure of the tool.",
+            Some(ungraded),
+        ),
+        (
+            "had a max-score or select-best assertion, which fails all answers but one even if they are equal. \
+             promptfoo counts it; here only the other assertions count.",
+            runs(|row| grading::rank(row).is_some()),
+        ),
+    ];
+    if !config.at("scenarios").items().is_empty() {
+        notes.push((
+            "promptfoo lists a scenario's tests after filtering them, so its output cannot show that all ran.",
+            None,
+        ));
+    }
+    notes.into_iter().map(|(note, runs)| (note.to_owned(), runs)).collect()
+}
+
 fn metrics(rows: &[Json<'_>]) -> Vec<(Metric, bool)> {
-    let answered: Vec<_> = rows.iter().filter(|row| row::ending(row) == Ending::Answered).collect();
+    let graded = answers(rows).filter(|(_, grade)| matches!(grade, Grade::Given { .. }));
+    let answered: Vec<_> = graded.map(|(row, grade)| row::scores(row, &grade)).collect();
     let mut usable: BTreeMap<String, usize> = BTreeMap::new();
-    for (name, value) in answered.iter().flat_map(|row| row::scores(row).into_iter().skip(1)) {
-        *usable.entry(name.into_owned()).or_default() +=
+    for (name, value) in answered.iter().flat_map(|scores| scores.iter().skip(1)) {
+        *usable.entry(name.to_string()).or_default() +=
             usize::from(value.as_f64().is_some_and(|n| (0.0..=1.0).contains(&n)));
     }
     let score = usable.remove("score").unwrap_or(0);

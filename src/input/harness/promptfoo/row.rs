@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::cases::TestCase;
+use super::grading::{self, Grade};
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, plain};
@@ -49,7 +50,7 @@ pub fn all<'a>(results: &'a Json<'a>) -> Cow<'a, [Json<'a>]> {
     rows.into()
 }
 
-/// `error` also holds the reason for a failed assertion, which is a wrong answer.
+/// `error` also holds the reason for a failed assertion, which is a wrong answer, and what a grader threw.
 pub fn ending(row: &Json<'_>) -> Ending {
     let error = row.at("error").or(row.at("response.error"));
     let failed = match row.at("failureReason").as_f64() {
@@ -58,10 +59,12 @@ pub fn ending(row: &Json<'_>) -> Ending {
         _ => !row.at("response.error").is_null() || (!error.is_null() && row.at("gradingResult").is_null()),
     };
     let starts = |start: &str| error.as_str().is_some_and(|text| text.starts_with(start));
+    let timed_out = error.as_str().and_then(|text| text.lines().next()).is_some_and(|line| line.contains("timed out"));
     match failed {
         false => Ending::Answered,
         true if starts("Evaluation exceeded max duration") || starts("Aborted: ") => Ending::Stopped,
-        true if starts("Evaluation timed out") || starts("AbortError") => Ending::Timeout,
+        true if grading::thrown(row).is_some() => Ending::Answered,
+        true if timed_out || starts("AbortError") => Ending::Timeout,
         true => Ending::Error,
     }
 }
@@ -70,13 +73,19 @@ pub fn is_cached(row: &Json<'_>) -> bool {
     row.at("response.cached").as_bool() == Some(true)
 }
 
-pub fn scores<'a>(row: &'a Json<'a>) -> Fields<'a> {
-    let pass =
-        Json::object([("score", row.at("success").clone()), ("rationale", row.at("gradingResult.reason").clone())]);
-    let mut scores = vec![("pass".into(), pass), ("score".into(), row.at("score").clone())];
+/// Each is null unless the answer was graded.
+pub fn scores<'a>(row: &'a Json<'a>, grade: &Grade<'a>) -> Fields<'a> {
+    let (pass, score) = match grade {
+        Grade::Given { pass, score, why } => {
+            (Json::object([("score", pass.clone()), ("rationale", why.clone())]), score.clone())
+        }
+        Grade::Failed(_) | Grade::OnlyRanked => (Json::Null, Json::Null),
+    };
+    let mut scores = vec![("pass".into(), pass), ("score".into(), score)];
     scores.extend(row.at("namedScores").entries().iter().map(|(name, value)| {
         let taken = matches!(crate::text::loose(name).as_str(), "pass" | "score");
-        (if taken { format!("named/{name}").into() } else { name.clone() }, value.clone())
+        let value = if matches!(grade, Grade::Failed(_)) { Json::Null } else { value.clone() };
+        (if taken { format!("named/{name}").into() } else { name.clone() }, value)
     }));
     scores
 }
@@ -89,18 +98,27 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str) -> Fields<'a> {
         Ending::Timeout => "timeout",
         _ => "error",
     };
-    // A provider that threw was never timed, and 0 stands for an unknown cost.
-    let timed = !is_cached(row) && (answered || row.at("latencyMs").as_f64() != Some(0.0));
+    let grade = grading::grade(row);
+    let reason = match &grade {
+        Grade::Failed(why) if answered => Some(names::without_paths(why)),
+        Grade::OnlyRanked if answered => Some("It was only ranked against the other answers.".to_owned()),
+        _ => None,
+    };
+    // A row in which anything threw may not have been timed, and 0 stands for an unknown cost.
+    let whole = answered && grading::thrown(row).is_none();
+    let timed = !is_cached(row) && (whole || row.at("latencyMs").as_f64() != Some(0.0));
     let known = |value: &Json<'a>| if value.as_f64().is_some_and(|n| n > 0.0) { value.clone() } else { Json::Null };
     let error = row.at("error").or(row.at("response.error"));
     fields([
         ("prompt_id", prompt.into()),
         ("status", status.into()),
-        ("scores", if answered { Json::Object(scores(row)) } else { Json::Null }),
+        ("scores", if answered { Json::Object(scores(row, &grade)) } else { Json::Null }),
         ("category", scalar::id(row.at("testCase.metadata.category")).map_or(Json::Null, Json::Text)),
         ("prompt_text", TestCase::of(row).vars.into()),
         ("output", row.at("response.output").clone()),
         ("error", (!answered && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
+        ("reason", reason.into()),
+        ("selected", grading::rank(row).map_or(Json::Null, Json::Bool)),
         ("latency_ms", if timed { row.at("latencyMs").clone() } else { Json::Null }),
         ("tokens", known(row.at("response.tokenUsage.total"))),
         ("cost_usd", known(row.at("cost"))),

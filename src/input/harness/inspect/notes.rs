@@ -1,0 +1,81 @@
+//! What a reader must be told about a log, such as each reason why our figure is not Inspect's.
+
+use super::tally::Census;
+use crate::input::harness::values::plain;
+use crate::json::Json;
+use crate::text::grouped;
+
+pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> {
+    let notes = [
+        (
+            "ended in an error. Inspect leaves such runs out of its figures; here they count as failures.",
+            tally.errors - tally.scored_errors,
+        ),
+        (
+            "ended in an error. Inspect counts such runs at their score; here they count as failures.",
+            tally.scored_errors,
+        ),
+        ("hit the time limit. Inspect counts such runs at their score; here they count as failures.", tally.timeouts),
+        (
+            "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
+            tally.limited,
+        ),
+        ("failed at first. Inspect retried, and the last attempt counts.", tally.retried),
+        ("could not be graded, because a scorer failed. That is no failure of the tool.", tally.ungraded),
+        ("had a score edited afterwards. The edited score counts, as in Inspect.", tally.edited),
+        ("had a score excluded in Inspect. Such runs are unjudged, unless their prompt is excluded.", tally.excluded),
+        ("came from a cache, wholly or in part, and so gave no latency.", tally.cached),
+        ("also called another model while solving. Its tokens and cost are not counted.", tally.helped),
+    ];
+    notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)))
+}
+
+pub fn of_task(header: &Json<'_>, (asked, size): (usize, usize), repeats: usize) -> Vec<String> {
+    let mut notes = Vec::new();
+    if asked < size {
+        let (asked, size) = (grouped(asked as u64), grouped(size as u64));
+        notes.push(format!("Inspect was run on {asked} of the task's {size} samples."));
+    }
+    if let Some(reducer) = reducer(header, repeats) {
+        notes
+            .push(format!("Inspect reduced epochs with {reducer}; here they are averaged, so the figures can differ."));
+    }
+    let scores = header.at("results.scores").items().iter();
+    for clustered in scores.filter(|theirs| !theirs.at("metrics.stderr.params.cluster").is_null()) {
+        notes.push(format!(
+            "Inspect clusters the standard error of {}; here it is taken over prompts.",
+            name(clustered)
+        ));
+    }
+    notes
+}
+
+/// Inspect's figures that are not the mean, where no other note says why.
+pub fn of_figures(header: &Json<'_>, tally: &Census, asked: usize, repeats: usize) -> Vec<String> {
+    if reducer(header, repeats).is_some() || tally.errors > 0 || tally.finished != asked.saturating_mul(repeats) {
+        return Vec::new();
+    }
+    let headline = header.at("results.headline");
+    let differing = |theirs: &Json<'_>| {
+        let name = name(theirs);
+        let ours = tally.metrics.iter().find(|ours| ours.name == name && ours.count == tally.finished)?;
+        let leads = headline.at("scorer") == theirs.at("scorer") && headline.at("score") == theirs.at("name");
+        // `all` is what `grouped()` calls its overall figure.
+        let mut keys = headline.at("metric").as_str().filter(|_| leads).into_iter().chain(["accuracy", "mean", "all"]);
+        let stated = keys.find_map(|key| theirs.at("metrics").get(key)?.at("value").as_f64())?;
+        ((ours.sum / ours.count as f64 - stated).abs() > 1e-6).then(|| {
+            format!("Inspect's own figure for {name} is {stated:.3}. The mean of the log's samples is given here.")
+        })
+    };
+    header.at("results.scores").items().iter().filter_map(differing).collect()
+}
+
+fn reducer(header: &Json<'_>, repeats: usize) -> Option<String> {
+    header.at("eval.config.epochs_reducer").items().iter().map(plain).find(|name| name != "mean" && repeats > 1)
+}
+
+/// Our name for one of `results.scores`.
+fn name(theirs: &Json<'_>) -> String {
+    let (scorer, key) = (plain(theirs.at("scorer").or(theirs.at("name"))), plain(theirs.at("name")));
+    if scorer == key { key } else { format!("{scorer}/{key}") }
+}

@@ -1,0 +1,118 @@
+//! A sample's events, which tell what the solver did from what its scorers did.
+
+use std::collections::BTreeSet;
+
+use crate::json::{Json, time};
+
+pub struct Transcript<'a> {
+    sample: &'a Json<'a>,
+    /// The evaluated model.
+    model: &'a str,
+    solving: &'a [Json<'a>],
+    scoring: &'a [Json<'a>],
+}
+
+impl<'a> Transcript<'a> {
+    pub fn of(sample: &'a Json<'a>, model: &'a str) -> Self {
+        let events = sample.at("events").items();
+        // Older logs have steps in place of spans.
+        let starts_scoring =
+            |event: &Json<'_>| opens(event, "scorers") || (is(event, "event", "step") && is(event, "type", "scorer"));
+        let (solving, scoring) = events.split_at(events.iter().position(starts_scoring).unwrap_or(events.len()));
+        Self { sample, model, solving, scoring }
+    }
+
+    /// Whether the solver finished, and the sample's error came afterwards.
+    pub fn failed_in_scoring(&self) -> bool {
+        let fails = |events: &[Json<'_>]| events.iter().any(|event| is(event, "event", "error"));
+        fails(self.scoring) && !fails(self.solving)
+    }
+
+    /// The calls that the evaluated model answered for the solver, in no role.
+    fn own_calls(&self) -> Vec<&'a Json<'a>> {
+        let own = |call: &&Json<'_>| is(call, "model", self.model) && call.at("role").is_null() && !grades(call);
+        calls(self.solving).into_iter().filter(own).collect()
+    }
+
+    pub fn is_cached(&self) -> bool {
+        calls(self.solving).iter().any(|call| is(call, "cache", "read") && !grades(call))
+    }
+
+    pub fn used_another_model(&self) -> bool {
+        calls(self.solving).iter().any(|call| !is(call, "model", self.model) && !grades(call))
+    }
+
+    /// The models that answered, as their provider names them, and any that was asked and fell back.
+    pub fn served_by(&self) -> BTreeSet<&'a str> {
+        let outputs = self.own_calls().into_iter().map(|call| call.at("output"));
+        // An output with no usage was made up by Inspect, as for a refused request.
+        let served = outputs.filter(|output| !output.at("usage").is_null() || !output.at("fallback").is_null());
+        served
+            .flat_map(|output| ["model", "fallback.model", "fallback.fallback_model"].map(|key| output.at(key)))
+            .filter_map(Json::as_str)
+            .filter(|name| !name.is_empty())
+            .collect()
+    }
+
+    pub fn graders(&self) -> BTreeSet<&'a str> {
+        calls(self.scoring).into_iter().filter_map(|call| call.at("model").as_str()).collect()
+    }
+
+    /// The solver's `total_tokens` or `total_cost`. `roles` are those that the evaluated model also plays.
+    pub fn usage(&self, key: &str, roles: &[String]) -> Option<f64> {
+        let used = |call: &&'a Json<'a>| call.at("output.usage").at(key).as_f64();
+        let own = self.own_calls();
+        // The sample's own totals keep every grading, even one that was overwritten. But only they hold a compaction.
+        if !own.is_empty() && !self.solving.iter().any(|event| is(event, "event", "compaction")) {
+            return own.iter().filter_map(used).reduce(|sum, more| sum + more);
+        }
+        let total = |usage: &str, of: &str| self.sample.at(usage).get(of)?.at(key).as_f64();
+        let in_roles: f64 = roles.iter().filter_map(|role| total("role_usage", role)).sum();
+        let counted =
+            |call: &&Json<'_>| is(call, "model", self.model) && call.at("role").is_null() && !is(call, "cache", "read");
+        let grading: f64 = calls(self.scoring).into_iter().filter(counted).filter_map(|call| used(&call)).sum();
+        Some((total("model_usage", self.model)? - in_roles - grading).max(0.0))
+    }
+
+    /// How long the solver took.
+    pub fn seconds(&self) -> Option<f64> {
+        let span = self.solving.iter().find(|event| opens(event, "solvers")).and_then(|begin| {
+            let ends = |event: &&Json<'_>| is(event, "event", "span_end") && event.at("id") == begin.at("id");
+            between(begin.at("timestamp"), self.solving.iter().find(ends)?.at("timestamp"))
+        });
+        let whole = span.or_else(|| {
+            let ends = self.scoring.first().zip(self.scoring.last());
+            let scoring = ends.and_then(|(first, last)| between(first.at("timestamp"), last.at("timestamp")));
+            Some(self.sample.at("total_time").as_f64()? - scoring.unwrap_or(0.0))
+        })?;
+        let graded = calls(self.solving).into_iter().filter(|call| grades(call));
+        let grading: f64 = graded.filter_map(|call| between(call.at("timestamp"), call.at("completed"))).sum();
+        Some((whole - grading).max(0.0))
+    }
+}
+
+fn is(event: &Json<'_>, key: &str, value: &str) -> bool {
+    event.at(key).as_str() == Some(value)
+}
+
+fn opens(event: &Json<'_>, span: &str) -> bool {
+    is(event, "event", "span_begin") && is(event, "name", span) && event.at("parent_id").is_null()
+}
+
+/// An agent that has several attempts is graded while it solves.
+fn grades(call: &Json<'_>) -> bool {
+    is(call, "origin", "scorer") || is(call, "role", "grader")
+}
+
+/// The calls to models. Older logs nest those of a tool or subtask inside its event.
+fn calls<'a>(events: &'a [Json<'a>]) -> Vec<&'a Json<'a>> {
+    let within = |event: &'a Json<'a>| match is(event, "event", "model") {
+        true => vec![event],
+        false => calls(event.at("events").items()),
+    };
+    events.iter().flat_map(within).collect()
+}
+
+fn between(start: &Json<'_>, end: &Json<'_>) -> Option<f64> {
+    Some(time::parse(end)?.micros.checked_sub(time::parse(start)?.micros)? as f64 / 1e6)
+}

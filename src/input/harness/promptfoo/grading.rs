@@ -1,0 +1,131 @@
+//! What a row's assertions say of its answer, if they worked.
+
+use crate::json::Json;
+
+/// How the reason starts when an assertion's own code or service failed. promptfoo marks none of these.
+const BROKEN: [&str; 7] = [
+    "Custom function threw error",
+    "Python code execution failed",
+    "Ruby code execution failed",
+    "Webhook error",
+    "Invalid regex pattern",
+    "Scoring function error",
+    "Assertion aggregation error",
+];
+
+/// How the types of assertion that ask a model start.
+const MODEL_GRADED: [&str; 10] = [
+    "llm-rubric",
+    "search-rubric",
+    "model-graded-",
+    "g-eval",
+    "factuality",
+    "answer-relevance",
+    "context-",
+    "conversation-relevance",
+    "classifier",
+    "moderation",
+];
+
+/// How the reason starts when that model failed, in versions before `graderError`.
+const NO_GRADE: [&str; 7] = [
+    "API error",
+    "API call error",
+    "Moderation API error",
+    "Could not extract JSON",
+    "Could not perform remote grading",
+    "Error parsing output",
+    "llm-rubric produced malformed response",
+];
+
+pub enum Grade<'a> {
+    Given {
+        pass: Json<'a>,
+        score: Json<'a>,
+        why: Json<'a>,
+    },
+    /// The grader failed, for this reason.
+    Failed(String),
+    /// Nothing but its rank among the other answers was recorded.
+    OnlyRanked,
+}
+
+pub fn grade<'a>(row: &'a Json<'a>) -> Grade<'a> {
+    let result = row.at("gradingResult");
+    let parts = result.at("componentResults").items();
+    let judged = parts.iter().filter(|part| !is_relative(part));
+    if let Some(why) = thrown(row).or_else(|| judged.chain([result]).find_map(failure)) {
+        return Grade::Failed(why.to_owned());
+    }
+    if rank(row) != Some(false) && (rank(row).is_none() || parts.iter().any(|part| !is_relative(part))) {
+        let why = result.at("reason").clone();
+        return Grade::Given { pass: row.at("success").clone(), score: row.at("score").clone(), why };
+    }
+    without_rank(row).unwrap_or(Grade::OnlyRanked)
+}
+
+/// The error of a row that has an answer, or that was thrown from within an assertion.
+pub fn thrown<'r>(row: &'r Json<'_>) -> Option<&'r str> {
+    let error = row.at("error").as_str().filter(|_| row.at("response.error").is_null())?;
+    let is_error = row.at("failureReason").as_f64().map(|reason| reason == 2.0);
+    let in_assertion = error.lines().any(|line| line.trim_start().starts_with("at ") && line.contains(" runAssertion"));
+    let thrown = match is_error {
+        Some(is_error) => is_error && (in_assertion || !row.at("response.output").is_null()),
+        None => in_assertion && row.at("gradingResult").is_null(),
+    };
+    thrown.then_some(error)
+}
+
+fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
+    if is_relative(result) {
+        return None;
+    }
+    let reason = result.at("reason").as_str().unwrap_or("no reason is given");
+    let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    let kind = kind(result).trim_start_matches("not-");
+    let unmarked = starts(reason, &BROKEN)
+        || (starts(kind, &MODEL_GRADED) && (reason == "No output" || starts(reason, &NO_GRADE)))
+        // A similarity that was measured is always held against its threshold.
+        || (kind.starts_with("similar") && !reason.contains("threshold"));
+    let failed = result.at("metadata.graderError").as_bool() == Some(true)
+        || (unmarked && result.at("score").as_f64() == Some(0.0));
+    failed.then_some(reason).or_else(|| result.at("componentResults").items().iter().find_map(failure))
+}
+
+fn kind<'r>(result: &'r Json<'_>) -> &'r str {
+    result.at("assertion.type").as_str().unwrap_or_default()
+}
+
+/// These pass one answer of a test and fail the rest, even if all are equal.
+fn is_relative(result: &Json<'_>) -> bool {
+    matches!(kind(result), "max-score" | "select-best")
+}
+
+/// Whether the answer was chosen over the others, if any assertion chose.
+pub fn rank(row: &Json<'_>) -> Option<bool> {
+    let result = row.at("gradingResult");
+    let parts = result.at("componentResults").items();
+    let results = if parts.is_empty() { std::slice::from_ref(result) } else { parts };
+    let chosen = results.iter().filter(|part| is_relative(part)).map(|part| part.at("pass").as_bool() == Some(true));
+    chosen.reduce(|all, one| all && one)
+}
+
+/// promptfoo overwrites the grade of an answer that was not chosen, so it is worked out again.
+fn without_rank<'a>(row: &'a Json<'a>) -> Option<Grade<'a>> {
+    let mut parts = row.at("gradingResult.componentResults").items().iter();
+    let (mut sum, mut weights, mut failed) = (0.0, 0.0, None);
+    while let Some(part) = parts.next() {
+        // The members of a set are listed again after it.
+        parts.by_ref().take(part.at("componentResults").items().len()).for_each(drop);
+        if !is_relative(part) {
+            let weight =
+                part.at("metadata.assertionSet.weight").or(part.at("assertion.weight")).as_f64().unwrap_or(1.0);
+            (sum, weights) = (sum + part.at("score").as_f64()? * weight, weights + weight);
+            failed = Some(part).filter(|part| part.at("pass").as_bool() != Some(true)).or(failed);
+        }
+    }
+    let score = (weights > 0.0 && row.at("testCase.assertScoringFunction").is_null()).then(|| sum / weights)?;
+    let pass = row.at("testCase.threshold").as_f64().map_or(failed.is_none(), |threshold| score >= threshold);
+    let why = failed.map_or(Json::Null, |part| part.at("reason").clone());
+    Some(Grade::Given { pass: Json::Bool(pass), score: Json::Float(score), why })
+}

@@ -1,0 +1,54 @@
+//! The conditions under which each column ran and each test was graded.
+
+use crate::input::harness::conditions::Condition;
+use crate::input::harness::log::LogCell;
+use crate::input::harness::values::{plain, sampling};
+use crate::json::Json;
+
+const SAMPLING: [&str; 10] = [
+    "top_p",
+    "top_k",
+    "frequency_penalty",
+    "presence_penalty",
+    "stop",
+    "reasoning_effort",
+    "reasoning",
+    "thinking",
+    "verbosity",
+    "generationConfig",
+];
+
+/// Adds its provider's settings to each cell, where the config shows them.
+pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>) {
+    let providers: Vec<_> = file.at("config.providers").items().iter().map(provider).collect();
+    let mut models: Vec<String> = cells.iter().map(|cell| cell.model.clone()).collect();
+    models.dedup();
+    let timeout = file.at("runtimeOptions.timeoutMs").or(file.at("config.evaluateOptions.timeoutMs"));
+    for (cell, column) in cells.iter_mut().zip(columns) {
+        cell.conditions.push(Condition::of_run("timeoutMs", timeout));
+        // A provider with no label may name itself otherwise than the config does, but keeps its place.
+        let named: Vec<_> = providers.iter().filter(|(name, _)| *name == plain(column.at("provider"))).collect();
+        let place = models.iter().position(|model| *model == cell.model).filter(|_| models.len() == providers.len());
+        let found = if let [only] = named[..] { Some(only) } else { place.map(|place| &providers[place]) };
+        let Some((_, config)) = found else { continue };
+        let setting = |key: &str| column.at("config").at(key).or(config.at(key));
+        let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
+        cell.fields.extend(sampling(setting("temperature"), most.or(setting("maxOutputTokens"))));
+        cell.conditions.extend(SAMPLING.map(|key| Condition::of_run(key, setting(key))));
+    }
+}
+
+/// The name and config of a provider, written as an id, as an object, or as an object under its id.
+fn provider<'j, 'a>(written: &'j Json<'a>) -> (String, &'j Json<'a>) {
+    let (id, options) = match written.entries() {
+        [(id, options @ Json::Object(_))] => (id.to_string(), options),
+        _ => (plain(written.at("id").or(written)), written),
+    };
+    (options.at("label").as_str().map_or(id, String::from), options.at("config"))
+}
+
+/// All that decides the grade of an answer to this test.
+pub fn grading(test: &Json<'_>, prompt: &str) -> [Condition; 6] {
+    ["assert", "threshold", "assertScoringFunction", "options.provider", "options.rubricPrompt", "options.transform"]
+        .map(|key| Condition::of_grading(key, test.at(key)).for_prompt(prompt))
+}
