@@ -137,7 +137,7 @@ fn a_whole_run_needs_no_config() {
 fn each_kind_of_damage_blocks_and_is_named() {
     const SCORE: &str = "run/scoring/docs-x/q.1.json";
     type Damage = fn(&Project);
-    let cases: [(Damage, &str, &str); 14] = [
+    let cases: [(Damage, &str, &str); 15] = [
         (|p| remove(p, &["scoring"], "docs-x/q.3.json"), "invalid-record", "scoring/docs-x/q.3.json"),
         (|p| remove(p, &["latency"], "docs-x/q.3.json"), "invalid-record", "latency/docs-x/q.3.json"),
         (
@@ -158,6 +158,11 @@ fn each_kind_of_damage_blocks_and_is_named() {
             |p| p.edit("run/transcripts/docs-x/q.3.json", "\"failed\"", "\"succeeded\""),
             "invalid-record",
             "disagree on whether or how",
+        ),
+        (
+            |p| p.edit("run/transcripts/docs-x/q.1.json", "\"error\": null", "\"error\": \"Oops\""),
+            "inconsistent-source",
+            "succeeded, but has an `error`",
         ),
         (
             |p| p.edit("run/snapshots/corpus.yml", "What is q.2?", "What was q.2?"),

@@ -37,17 +37,16 @@ impl Condition {
 
 /// The same for values that differ only in the order of their keys, or in keys with no value.
 fn words(value: &Json<'_>) -> String {
-    let parts: Vec<String> = match value {
+    match value {
         Json::Object(entries) => {
             let given = entries.iter().filter(|(_, value)| !value.is_null());
             let sorted: BTreeSet<String> = given.map(|(key, value)| format!("{key}={}", words(value))).collect();
-            sorted.into_iter().collect()
+            format!("{{{}}}", Vec::from_iter(sorted).join(", "))
         }
-        Json::List(items) => items.iter().map(words).collect(),
-        Json::Text(text) => return text.replace('\n', "\\n"),
-        _ => return value.as_f64().map_or_else(|| value.to_text(), |number| number.to_string()),
-    };
-    if parts.is_empty() { "none".to_owned() } else { format!("({})", parts.join(", ")) }
+        Json::List(items) => format!("[{}]", items.iter().map(words).collect::<Vec<_>>().join(", ")),
+        Json::Text(text) => text.replace('\n', "\\n"),
+        _ => value.as_f64().map_or_else(|| value.to_text(), |number| number.to_string()),
+    }
 }
 
 /// One log's conditions for a cell, under the names that the config gives it.

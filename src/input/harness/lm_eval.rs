@@ -286,6 +286,7 @@ fn log(file: &Found, results: &Json<'_>, task: &str, mut notices: Vec<Notice<'st
         prompts,
         size,
         repeats: 1,
+        calls_tools: false,
         metrics: means.iter().map(metric).collect(),
         notes,
         notices,

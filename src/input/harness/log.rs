@@ -54,6 +54,8 @@ pub struct Log {
     /// How many prompts the task has, before any limit.
     pub size: usize,
     pub repeats: u32,
+    /// Whether any of its runs records a call.
+    pub calls_tools: bool,
     /// The headline first; each with whether all its values are there and lie from 0 to 1.
     pub metrics: Vec<(Metric, bool)>,
     /// What must be disclosed, and how many runs it is about if it is about runs.

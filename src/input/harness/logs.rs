@@ -43,6 +43,8 @@ impl<'c> Logs<'c> {
         let log = &self.logs[number];
         let mapper = &self.mappers[log.source];
         let file = log.body.file().unwrap_or(&log.file);
+        // Where no tool works through calls, their absence says nothing of what an answer rests on.
+        let calls_tools = self.logs.iter().any(|log| log.calls_tools);
         let outcome = log.body.read(part, &mut |written, line, run| {
             // A log holds each text several times over, and one finding of a kind is enough.
             let mut hits = screen::screen(written);
@@ -56,7 +58,7 @@ impl<'c> Logs<'c> {
                 false => Json::Int(repeat.into()),
             };
             raw.push(("repeat".into(), repeat));
-            raw.extend(fields);
+            raw.extend(fields.into_iter().filter(|(key, _)| calls_tools || key != "tool_calls"));
             let provenance = Provenance { path: &file.shown, line, index, ..Provenance::of(&log.file) };
             mapper.feed_screened(&Json::Object(raw), &provenance, sink);
         });

@@ -1,8 +1,8 @@
 //! Expected figures are those in each results file.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{assert_figure, built, only_cell, with_copy, with_logs};
+use super::{assert_figure, built, only_cell, rewrite, with_copy, with_logs};
 use crate::support::shared;
 
 const SAMPLES: &str = "logs/example__model-x/samples_sums_2026-12-25T03-28-05.647671.jsonl";
@@ -17,6 +17,24 @@ fn each_task_filter_and_metric_has_the_harnesss_figure() {
     assert_figure(colours.cell("0-shot", "example/model-y"), "acc_norm", 0.75, 0.25);
     assert_eq!(sums.codes(), [""; 0]);
     assert_eq!(sums.cell("0-shot", "example/model-x")["error_rate"], Value::Null);
+}
+
+#[test]
+fn unlike_sampling_and_task_versions_are_disclosed() {
+    let results = "logs/example__model-y/results_2026-12-25T03-28-05.618282.json";
+    for (key, within, value, message) in [
+        ("generation_kwargs", "temperature", json!(1.0), "1 for example/model-y"),
+        ("generation_kwargs", "do_sample", json!(true), "do_sample=true"),
+        ("metadata", "version", json!(7), "`task version` differs"),
+    ] {
+        let project = with_logs("lm-eval/two-models");
+        rewrite(&project, results, results, |file| file["configs"]["sums"][key][within] = value);
+        project.run(&["build", "logs"]).exits(0);
+        let summary = project.summary("reports/sums");
+        let said = summary.finding("settings-differ")["message"].as_str().unwrap();
+        assert!(said.contains(message), "{said}");
+        assert_eq!(project.summary("reports/colours").codes(), [""; 0]);
+    }
 }
 
 #[test]

@@ -4,8 +4,10 @@ mod configs;
 mod files;
 mod init;
 mod inspect;
+mod inspect_grading;
 mod lm_eval;
 mod promptfoo;
+mod promptfoo_grading;
 
 use std::path::Path;
 

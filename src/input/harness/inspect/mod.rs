@@ -5,6 +5,7 @@ mod eval_set;
 mod notes;
 mod sample;
 mod tally;
+mod tool_calls;
 mod transcript;
 
 use super::conditions::Condition;
@@ -171,6 +172,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         minor_traits: telling.chain([("steps".to_owned(), steps.join("+"))]).collect(),
         size,
         repeats: repeats as u32,
+        calls_tools: tally.calls_tools,
         metrics: metrics(&header, &tally),
         notes: notes::of_runs(&tally).chain(task_notes).collect(),
         notices: notices.chain(screen_settings(&header, &["results"])).collect(),

@@ -1,5 +1,6 @@
 //! One sample as a record.
 
+use super::tool_calls;
 use super::transcript::Transcript;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
@@ -29,11 +30,12 @@ pub fn ending(sample: &Json<'_>, transcript: &Transcript<'_>) -> Ending {
 }
 
 /// Each score with its explanation. A dictionary gives `scorer/key` for each of its keys.
-pub fn scores<'a>(sample: &'a Json<'a>) -> Vec<(String, Json<'a>, &'a Json<'a>)> {
+pub fn scores<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>) -> Vec<(String, Json<'a>, &'a Json<'a>)> {
     let mut all = Vec::new();
     for (scorer, score) in sample.at("scores").entries() {
         let why = score.at("explanation");
-        let number = |value: &Json<'a>| if is_default(score) { Json::Null } else { number(value) };
+        let graded = no_grade(scorer, score, transcript).is_none();
+        let number = |value: &Json<'a>| if graded { number(value) } else { Json::Null };
         match score.at("value") {
             Json::Object(values) => {
                 all.extend(values.iter().map(|(key, value)| (format!("{scorer}/{key}"), number(value), why)))
@@ -48,13 +50,20 @@ pub fn is_edited(score: &Json<'_>) -> bool {
     !score.at("history").items().is_empty()
 }
 
-/// Whether the value stands in for a grade that the scorer could not give. An edit keeps these marks, but is a grade.
-fn is_default(score: &Json<'_>) -> bool {
+/// Why a score's value is no grade, if it only stands in for one. An edit keeps these marks, but is a grade.
+fn no_grade<'s>(scorer: &str, score: &'s Json<'_>, transcript: &Transcript<'_>) -> Option<&'s str> {
+    let why = score.at("explanation").or(score.at("reason")).as_str().unwrap_or_default();
     let marked = matches!(score.at("reason").as_str(), Some("grader_failed" | "scoring_failed"))
         || score.at("metadata.math_scorer_status").as_str() == Some("answer_timeout")
         // Older versions score a reply with no grade as incorrect, and say so only here.
-        || score.at("explanation").as_str().is_some_and(|why| why.starts_with("Grade not found in model output"));
-    marked && !is_edited(score)
+        || why.starts_with("Grade not found in model output");
+    // Inspect's own graders reason first, so a grade in half a reply is a draft. Others may ask for one token.
+    let is_draft = || !score.at("metadata.grading").is_null() && transcript.cut_off(scorer);
+    match marked {
+        _ if is_edited(score) => None,
+        true => Some(why),
+        false => is_draft().then_some("The grader's reply was cut off."),
+    }
 }
 
 /// Why a scorer gave no grade, if one failed.
@@ -62,8 +71,7 @@ pub fn scorer_failure(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<
     if transcript.failed_in_scoring() && !sample.at("error").is_null() {
         return Some(plain(sample.at("error.message").or(sample.at("error"))));
     }
-    let (_, score) = sample.at("scores").entries().iter().find(|(_, score)| is_default(score))?;
-    Some(plain(score.at("explanation").or(score.at("reason"))))
+    sample.at("scores").entries().iter().find_map(|(name, score)| no_grade(name, score, transcript)).map(String::from)
 }
 
 /// Inspect's own conversion, except that a value which it would take for 0 with a warning is kept, to be reported.
@@ -106,7 +114,7 @@ fn text(sample: &Json<'_>, value: &Json<'_>) -> String {
 }
 
 /// `roles` are those that the evaluated model also plays, whose tokens are not the answer's.
-pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>, roles: &[String]) -> Fields<'a> {
+pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'a>, roles: &[String]) -> Fields<'a> {
     let status = match ending(sample, transcript) {
         Ending::Timeout => "timeout",
         Ending::Error => "error",
@@ -124,12 +132,16 @@ pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>, roles: &[St
     fields([
         ("prompt_id", sample.at("id").clone()),
         ("status", status.into()),
-        ("scores", Json::Object(scores(sample).into_iter().map(mark).collect())),
+        ("scores", Json::Object(scores(sample, transcript).into_iter().map(mark).collect())),
         ("category", crate::json::scalar::id(category).map_or(Json::Null, Json::Text)),
         ("prompt_text", text(sample, sample.at("input")).into()),
         ("output", (!output.is_null()).then(|| text(sample, output)).into()),
         ("error", (status != "ok" && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
         ("reason", scorer_failure(sample, transcript).map(|why| names::without_paths(&why)).into()),
+        (
+            "tool_calls",
+            (!sample.at("events").items().is_empty()).then(|| Json::List(tool_calls::all(sample, transcript))).into(),
+        ),
         ("latency_s", amount(transcript.seconds().filter(|_| !transcript.is_cached()))),
         ("tokens", amount(transcript.usage("total_tokens", roles))),
         ("cost_usd", amount(transcript.usage("total_cost", roles))),

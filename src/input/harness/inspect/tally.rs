@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::encoding::Encoding;
 use super::sample::{self, Ending};
+use super::tool_calls;
 use super::transcript::Transcript;
 use crate::input::harness::values::hash;
 use crate::json::{Json, scalar};
@@ -29,6 +30,7 @@ pub struct Census {
     pub cached: usize,
     /// Runs whose solver called another model too.
     pub helped: usize,
+    pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
     pub graders: BTreeSet<String>,
     pub digest: u64,
@@ -72,10 +74,11 @@ impl Census {
         self.edited += usize::from(!excluded && scores.iter().any(|(_, score)| sample::is_edited(score)));
         self.cached += usize::from(transcript.is_cached());
         self.helped += usize::from(transcript.used_another_model());
+        self.calls_tools = self.calls_tools || !tool_calls::all(sample, &transcript).is_empty();
         self.served_by.extend(transcript.served_by().into_iter().map(String::from));
         self.graders.extend(transcript.graders().into_iter().map(String::from));
         self.retried += usize::from(!sample.at("error_retries").items().is_empty());
-        for (name, value, _) in sample::scores(sample) {
+        for (name, value, _) in sample::scores(sample, &transcript) {
             self.digest ^= hash(&format!("{id}\0{}\0{name}\0{}", sample.at("epoch").to_text(), value.to_text()));
             let index = self.metrics.iter().position(|metric| metric.name == name).unwrap_or(self.metrics.len());
             if index == self.metrics.len() && index <= crate::limits::METRICS {

@@ -54,6 +54,23 @@ impl<'a> Transcript<'a> {
             .collect()
     }
 
+    /// Whether a model that this scorer asked was stopped before it had finished its reply.
+    pub fn cut_off(&self, scorer: &str) -> bool {
+        let starts = |event: &Json<'_>| is(event, "type", "scorer") && !is(event, "action", "end");
+        let mut by_scorer = self.scoring.chunk_by(|_, next| !starts(next));
+        let own = by_scorer.rfind(|events| starts(&events[0]) && is(&events[0], "name", scorer)).unwrap_or_default();
+        let mut choices = calls(own).into_iter().flat_map(|call| call.at("output.choices").items());
+        choices.any(|choice| {
+            matches!(choice.at("stop_reason").as_str(), Some("max_tokens" | "model_length" | "content_filter"))
+        })
+    }
+
+    /// The solver's calls to models and tools.
+    pub fn actions(&self) -> Vec<&'a Json<'a>> {
+        let acts = |event: &&Json<'_>| (is(event, "event", "model") || is(event, "event", "tool")) && !grades(event);
+        flattened(self.solving).into_iter().filter(acts).collect()
+    }
+
     pub fn graders(&self) -> BTreeSet<&'a str> {
         calls(self.scoring).into_iter().filter_map(|call| call.at("model").as_str()).collect()
     }
@@ -104,13 +121,14 @@ fn grades(call: &Json<'_>) -> bool {
     is(call, "origin", "scorer") || is(call, "role", "grader")
 }
 
-/// The calls to models. Older logs nest those of a tool or subtask inside its event.
+/// The calls to models.
 fn calls<'a>(events: &'a [Json<'a>]) -> Vec<&'a Json<'a>> {
-    let within = |event: &'a Json<'a>| match is(event, "event", "model") {
-        true => vec![event],
-        false => calls(event.at("events").items()),
-    };
-    events.iter().flat_map(within).collect()
+    flattened(events).into_iter().filter(|event| is(event, "event", "model")).collect()
+}
+
+/// Older logs nest the events of a tool or subtask inside its own.
+fn flattened<'a>(events: &'a [Json<'a>]) -> Vec<&'a Json<'a>> {
+    events.iter().flat_map(|event| std::iter::once(event).chain(flattened(event.at("events").items()))).collect()
 }
 
 fn between(start: &Json<'_>, end: &Json<'_>) -> Option<f64> {

@@ -156,6 +156,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         prompts,
         size,
         repeats: cases.repeats,
+        calls_tools: rows.iter().any(|row| !row::tool_calls(row).items().is_empty()),
         metrics: metrics(&rows),
         notes: notes(&rows, config),
         notices,

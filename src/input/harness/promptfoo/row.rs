@@ -73,6 +73,11 @@ pub fn is_cached(row: &Json<'_>) -> bool {
     row.at("response.cached").as_bool() == Some(true)
 }
 
+/// Only some providers report them, so a row with none is not known to have made none.
+pub fn tool_calls<'r, 'a>(row: &'r Json<'a>) -> &'r Json<'a> {
+    row.at("response.metadata.toolCalls")
+}
+
 /// Each is null unless the answer was graded.
 pub fn scores<'a>(row: &'a Json<'a>, grade: &Grade<'a>) -> Fields<'a> {
     let (pass, score) = match grade {
@@ -119,6 +124,7 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str) -> Fields<'a> {
         ("error", (!answered && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
         ("reason", reason.into()),
         ("selected", grading::rank(row).map_or(Json::Null, Json::Bool)),
+        ("tool_calls", tool_calls(row).clone()),
         ("latency_ms", if timed { row.at("latencyMs").clone() } else { Json::Null }),
         ("tokens", known(row.at("response.tokenUsage.total"))),
         ("cost_usd", known(row.at("cost"))),

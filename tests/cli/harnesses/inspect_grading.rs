@@ -1,0 +1,331 @@
+//! What is the solver's in an Inspect log, and what is its scorers'. The logs are made up, in Inspect's shape.
+
+use serde_json::{Value, json};
+
+use super::{built, only_cell};
+use crate::support::{Project, assert_near};
+
+fn time(second: u32) -> String {
+    format!("2026-03-01T09:00:{second:02}+00:00")
+}
+
+fn call(model: &str, tokens: u32) -> Value {
+    let output = json!({"model": model.replace("mock/", ""), "usage": usage(tokens)});
+    json!({"event": "model", "model": model, "output": output})
+}
+
+fn usage(tokens: u32) -> Value {
+    json!({"total_tokens": tokens, "total_cost": f64::from(tokens) / 10_000.0})
+}
+
+/// Where the events of `sample` are.
+const ANSWER: usize = 1;
+const SCORERS: usize = 3;
+const GRADE: usize = 5;
+
+/// The model answers in 2 s with 10 tokens, then grades itself in 30 s with 1,000.
+fn sample(id: u32, grade: &str) -> Value {
+    json!({
+        "id": id, "epoch": 1, "input": format!("Question {id}"), "target": "yes",
+        "output": {"completion": "yes"},
+        "scores": {"qa": {"value": grade, "metadata": {"grading": []}}},
+        "model_usage": {"mock/m": usage(1010)},
+        "total_time": 32.0,
+        "events": [
+            {"event": "span_begin", "id": "a", "name": "solvers", "timestamp": time(0)},
+            call("mock/m", 10),
+            {"event": "span_end", "id": "a", "timestamp": time(2)},
+            {"event": "span_begin", "id": "b", "name": "scorers", "timestamp": time(2)},
+            {"event": "span_begin", "id": "c", "parent_id": "b", "type": "scorer", "name": "qa"},
+            call("mock/m", 1000),
+            {"event": "span_end", "id": "b", "timestamp": time(32)},
+        ],
+    })
+}
+
+/// Three of four answers are right.
+fn write(project: &Project, tool: &str, change: impl FnOnce(&mut Value)) {
+    let mut log = json!({
+        "version": 2, "status": "success",
+        "eval": {
+            "created": time(0), "task": "quiz", "task_id": format!("id-{tool}"), "task_args": {"tool": tool},
+            "model": "mock/m", "dataset": {"samples": 4, "sample_ids": [1, 2, 3, 4]},
+            "scorers": [{"name": "qa", "options": {}}],
+        },
+        "samples": [sample(1, "C"), sample(2, "C"), sample(3, "C"), sample(4, "I")],
+    });
+    change(&mut log);
+    project.write(&format!("logs/{tool}.json"), log.to_string());
+}
+
+fn with_log(change: impl FnOnce(&mut Value)) -> Project {
+    let project = Project::new();
+    write(&project, "a", change);
+    project
+}
+
+fn with_last(change: impl FnOnce(&mut Value)) -> Project {
+    with_log(|log| change(&mut log["samples"][3]))
+}
+
+fn events(sample: &mut Value) -> &mut Vec<Value> {
+    sample["events"].as_array_mut().unwrap()
+}
+
+fn raise(sample: &mut Value, at: usize) {
+    sample["error"] = json!({"message": "Outage"});
+    events(sample).insert(at, json!({"event": "error"}));
+}
+
+fn last_run(project: &Project) -> Value {
+    project.query("SELECT * FROM runs JOIN outputs USING (record_id) WHERE prompt_id = '4'").remove(0)
+}
+
+fn summary_says(project: &Project, text: &str) -> bool {
+    project.read("reports/summary.md").contains(text)
+}
+
+type Change = fn(&mut Value);
+
+#[test]
+fn a_scorer_that_failed_leaves_the_run_unjudged() {
+    let failures: [(Change, &str); 6] = [
+        (
+            |sample| {
+                sample["scores"] = json!({});
+                raise(sample, GRADE + 2);
+            },
+            "Outage",
+        ),
+        (|sample| sample["scores"]["qa"]["reason"] = json!("grader_failed"), "grader_failed"),
+        (|sample| sample["scores"]["qa"]["reason"] = json!("scoring_failed"), "scoring_failed"),
+        (|sample| sample["scores"]["qa"]["explanation"] = json!("Grade not found in model output: ?"), "not found"),
+        (
+            |sample| {
+                let metadata = json!({"math_scorer_status": "answer_timeout"});
+                sample["scores"]["qa"] = json!({"value": "I", "reason": "timeout", "metadata": metadata});
+            },
+            "timeout",
+        ),
+        (|sample| sample["events"][GRADE]["output"]["choices"] = json!([{"stop_reason": "max_tokens"}]), "cut off"),
+    ];
+    for (fail, why) in failures {
+        let project = with_last(fail);
+        let summary = built(&project, 1);
+        assert_eq!(summary.codes(), ["unjudged-run"], "{why}");
+        assert_eq!(only_cell(&summary)["runs"]["error"], 0);
+        let run = last_run(&project);
+        assert!(run["error"].is_null() && run["reason"].as_str().unwrap().contains(why), "{run}");
+    }
+}
+
+#[test]
+fn an_answers_own_fault_is_still_a_wrong_answer() {
+    let faults: [Change; 3] = [
+        |sample| sample["scores"]["qa"]["reason"] = json!("invalid_response_format"),
+        |sample| sample["scores"]["qa"]["reason"] = json!("timeout"),
+        |sample| sample["events"][ANSWER]["output"]["choices"] = json!([{"stop_reason": "max_tokens"}]),
+    ];
+    for fault in faults {
+        assert_near(&only_cell(&built(&with_last(fault), 0))["metrics"]["qa"]["mean"], 0.75, 1e-9);
+    }
+}
+
+#[test]
+fn a_scorer_that_always_failed_is_not_replaced_by_one_that_worked() {
+    let project = with_log(|log| {
+        log["eval"]["scorers"] = json!([{"name": "qa"}, {"name": "tests"}]);
+        log["samples"].as_array_mut().unwrap().iter_mut().for_each(|sample| raise(sample, GRADE + 2));
+    });
+    project.run(&["build", "logs"]).exits(1).says("not scored for tests");
+}
+
+#[test]
+fn an_error_that_inspect_scored_is_the_tools_and_the_note_is_true() {
+    let project = with_log(|log| raise(&mut log["samples"][0], SCORERS));
+    let summary = built(&project, 0);
+    assert_eq!(only_cell(&summary)["runs"]["error"], 1);
+    assert_near(&only_cell(&summary)["metrics"]["qa"]["mean"], 0.5, 1e-9);
+    assert!(summary_says(&project, "Inspect counts such runs at their score"));
+    assert!(!summary_says(&project, "leaves such runs out"));
+}
+
+#[test]
+fn tokens_cost_and_latency_are_the_solvers() {
+    let shapes: [Change; 6] = [
+        |_| {},
+        |sample| sample["events"][GRADE]["role"] = json!("grader"),
+        // Scored twice, with the first grading overwritten.
+        |sample| sample["model_usage"]["mock/m"] = usage(2010),
+        // Graded between attempts, for 5 s.
+        |sample| {
+            sample["events"][ANSWER + 1]["timestamp"] = json!(time(7));
+            let mut grading = call("mock/m", 1000);
+            (grading["origin"], grading["timestamp"]) = (json!("scorer"), json!(time(1)));
+            grading["completed"] = json!(time(6));
+            events(sample).insert(ANSWER + 1, grading);
+        },
+        // A compaction took 4 of the tokens, and has no call to show for it.
+        |sample| {
+            sample["events"][ANSWER] = call("mock/m", 6);
+            events(sample).insert(ANSWER, json!({"event": "compaction"}));
+        },
+        // Before spans.
+        |sample| {
+            let step = |action, at| json!({"event": "step", "type": "scorer", "action": action, "timestamp": time(at)});
+            sample["events"] = json!([call("mock/m", 10), step("begin", 2), call("mock/m", 1000), step("end", 32)]);
+        },
+    ];
+    for shape in shapes {
+        let project = with_last(shape);
+        built(&project, 0);
+        let run = last_run(&project);
+        assert_near(&run["tokens"], 10.0, 0.0);
+        assert_near(&run["cost_usd"], 0.001, 1e-12);
+        assert_near(&run["latency_ms"], 2000.0, 0.0);
+    }
+}
+
+#[test]
+fn a_cached_answer_has_no_latency_but_a_cached_grade_leaves_it() {
+    for (event, latency) in [(ANSWER, None), (GRADE, Some(2000.0))] {
+        let project = with_last(|sample| sample["events"][event]["cache"] = json!("read"));
+        built(&project, 0);
+        assert_eq!(last_run(&project)["latency_ms"].as_f64(), latency);
+        assert_eq!(summary_says(&project, "came from a cache"), latency.is_none());
+    }
+}
+
+#[test]
+fn another_models_answers_are_not_pooled_in() {
+    let fall_back = |sample: &mut Value, event: usize| {
+        let output = &mut sample["events"][event]["output"];
+        (output["model"], output["fallback"]) = (json!("other"), json!({"model": "m", "fallback_model": "other"}));
+    };
+    let all = with_log(|log| log["samples"].as_array_mut().unwrap().iter_mut().for_each(|it| fall_back(it, ANSWER)));
+    for project in [with_last(|sample| fall_back(sample, ANSWER)), all] {
+        assert_eq!(built(&project, 1).codes(), ["mixed-versions"]);
+    }
+    built(&with_last(|sample| fall_back(sample, GRADE)), 0);
+
+    let project = with_last(|sample| events(sample).insert(ANSWER, call("mock/small", 500)));
+    built(&project, 0);
+    assert!(summary_says(&project, "1 run also called another model"));
+}
+
+#[test]
+fn unlike_graders_limits_and_sampling_are_disclosed() {
+    let changes: [(Change, &str); 6] = [
+        (
+            |log| {
+                let samples = log["samples"].as_array_mut().unwrap();
+                samples.iter_mut().for_each(|sample| sample["events"][GRADE] = call("mock/strict", 1000));
+            },
+            "`grader` differs (mock/m for a; mock/strict for b)",
+        ),
+        (|log| log["eval"]["scorers"][0]["options"] = json!({"partial_credit": true}), "{partial_credit=true} for b"),
+        (
+            |log| log["eval"]["config"]["message_limit"] = json!(5),
+            "`message_limit` differs (5 for b; the default for a)",
+        ),
+        (|log| log["plan"]["config"]["top_p"] = json!(0.5), "`top_p` differs (0.5 for b"),
+        (|log| log["plan"]["config"]["temperature"] = json!(1), "`temperature` differs (1 for b"),
+        (|_| {}, ""),
+    ];
+    for (change, message) in changes {
+        let project = with_log(|_| {});
+        write(&project, "b", change);
+        let summary = built(&project, 0);
+        assert_eq!(summary.list("findings").len(), usize::from(!message.is_empty()), "{message}");
+        if !message.is_empty() {
+            let said = summary.finding("settings-differ")["message"].as_str().unwrap();
+            assert!(said.contains(message), "{said}");
+            assert!(summary_says(&project, "differs"));
+        }
+    }
+}
+
+#[test]
+fn models_that_each_grade_themselves_are_disclosed() {
+    let project = with_log(|_| {});
+    write(&project, "b", |log| *log = serde_json::from_str(&log.to_string().replace("mock/m", "mock/n")).unwrap());
+    project.edit("logs/b.json", "\"tool\":\"b\"", "\"tool\":\"a\"");
+    project.run(&["build", "logs"]).exits(0).says("`grader` differs (mock/m for mock/m; mock/n for mock/n)");
+}
+
+#[test]
+fn a_log_that_its_eval_set_lists_must_be_there() {
+    let in_set = |log: &mut Value| log["eval"]["eval_set_id"] = json!("set");
+    let run = |tool: &str| json!({"name": "quiz", "task_id": format!("id-{tool}"), "task_args": {"tool": tool}, "model": "mock/m"});
+    let project = with_log(in_set);
+    project.write("logs/eval-set.json", json!({"eval_set_id": "set", "tasks": [run("a"), run("b")]}).to_string());
+    project.run(&["build", "logs"]).exits(1).says("eval-set.json lists quiz tool=b with mock/m");
+    write(&project, "b", in_set);
+    assert_eq!(built(&project, 0).codes(), [""; 0]);
+
+    // One log may be built alone, while the other is beside it under the name that Inspect gave it.
+    std::fs::rename(project.path("logs/b.json"), project.path("logs/quiz_id-b.json")).unwrap();
+    project.run(&["build", "logs/a.json", "--out", "one"]).exits(0);
+}
+
+#[test]
+fn an_edited_score_counts_and_is_disclosed() {
+    let project = with_last(|sample| {
+        sample["scores"]["qa"] =
+            json!({"value": "C", "reason": "grader_failed", "history": [{"value": "I"}, {"value": "C"}]});
+    });
+    assert_near(&only_cell(&built(&project, 0))["metrics"]["qa"]["mean"], 1.0, 0.0);
+    assert!(summary_says(&project, "1 run had a score edited"));
+}
+
+#[test]
+fn inspects_figure_is_given_where_it_is_not_the_mean() {
+    for (metric, value, noted) in [("all", 5.0 / 6.0, true), ("weighted", 5.0 / 6.0, true), ("all", 0.75, false)] {
+        let project = with_log(|log| {
+            log["results"] = json!({
+                "scores": [{"name": "qa", "scorer": "qa", "metrics": {metric: {"value": value}}}],
+                "headline": {"scorer": "qa", "score": "qa", "metric": metric},
+            });
+        });
+        assert_near(&only_cell(&built(&project, 0))["metrics"]["qa"]["mean"], 0.75, 1e-9);
+        assert_eq!(summary_says(&project, "own figure for qa"), noted);
+        assert_eq!(summary_says(&project, "is 0.833"), noted);
+    }
+}
+
+#[test]
+fn logs_that_a_shuffle_keeps_apart_say_so() {
+    let project = with_log(|_| {});
+    write(&project, "b", |log| (log["samples"][0]["id"], log["samples"][1]["id"]) = (json!(2), json!(1)));
+    project.run(&["build", "logs"]).exits(0);
+    for tool in ["a", "b"] {
+        assert!(project.read(&format!("reports/quiz-tool-{tool}/summary.md")).contains("is shuffled"));
+    }
+}
+
+#[test]
+fn each_of_the_solvers_tool_calls_is_read_once() {
+    let project = with_last(|sample| {
+        let asked = |id: &str, name: &str| json!({"id": id, "function": name, "arguments": {"q": "attachment://1"}});
+        let ran =
+            |id: &str, name: &str| crate::support::merged(asked(id, name), json!({"event": "tool", "result": "x"}));
+        sample["attachments"] = json!({"1": "a long text"});
+        sample["events"][ANSWER]["output"]["choices"] = json!([{"message": {
+            "content": [{"type": "tool_use", "name": "web_search"}],
+            "tool_calls": [asked("1", "search_docs"), asked("2", "bridged")],
+        }}]);
+        events(sample).insert(GRADE, ran("3", "run_tests"));
+        events(sample).insert(ANSWER + 1, ran("1", "search_docs"));
+    });
+    write(&project, "b", |_| {});
+    built(&project, 0);
+    let calls = project.query("SELECT name, arguments FROM tool_calls ORDER BY name");
+    assert_eq!(calls.iter().map(|call| &call["name"]).collect::<Vec<_>>(), ["bridged", "search_docs", "web_search"]);
+    assert!(calls[1]["arguments"].as_str().unwrap().contains("a long text"));
+
+    let rule = |tools: &str| format!("[[sources]]\npath = \"logs\"\n[[rules]]\nallowed_tools = [{tools}]\n");
+    project.write("bench-report.toml", rule("'search_docs', 'bridged'"));
+    assert_eq!(project.build(1).codes(), ["forbidden-call"]);
+    project.write("bench-report.toml", rule("'search_docs', 'bridged', 'web_search'"));
+    project.build(0);
+}

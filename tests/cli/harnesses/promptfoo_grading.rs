@@ -1,0 +1,196 @@
+//! What promptfoo's assertions do and do not say of an answer. The outputs are made up, in promptfoo's shape.
+
+use serde_json::{Value, json};
+
+use super::{built, only_cell};
+use crate::support::{Project, assert_near, merged};
+
+fn part(kind: &str, pass: bool, reason: &str) -> Value {
+    json!({"pass": pass, "score": u8::from(pass), "reason": reason, "assertion": {"type": kind}})
+}
+
+/// What promptfoo makes of a row whose assertions gave these results.
+fn graded(parts: &[Value]) -> Value {
+    let failed = parts.iter().rfind(|part| part["pass"] == false);
+    let (pass, reason) = (failed.is_none(), failed.map(|part| &part["reason"]));
+    json!({
+        "success": pass, "score": u8::from(pass), "failureReason": u8::from(!pass), "error": reason,
+        "gradingResult": {"pass": pass, "score": u8::from(pass), "reason": reason, "componentResults": parts},
+    })
+}
+
+/// Two tests for one provider, both passed.
+fn write(project: &Project, model: &str, change: impl FnOnce(&mut Value)) {
+    let row = |test: u32| {
+        let row = json!({
+            "testIdx": test, "promptIdx": 0, "latencyMs": 100, "response": {"output": "A"}, "namedScores": {"tone": 1},
+            "testCase": {"vars": {"q": test}, "assert": [{"type": "contains", "value": "A"}]},
+        });
+        merged(row, graded(&[part("contains", true, "")]))
+    };
+    let mut file = json!({
+        "evalId": model,
+        "config": {"providers": [{"id": "file://p.js", "label": model}]},
+        "results": {"prompts": [{"label": "plain", "provider": model}], "results": [row(0), row(1)]},
+    });
+    change(&mut file);
+    project.write(&format!("logs/{model}.json"), file.to_string());
+}
+
+fn with_last(more: Value) -> Project {
+    let project = Project::new();
+    write(&project, "m", |file| {
+        let row = &mut file["results"]["results"][1];
+        *row = merged(row.take(), more);
+    });
+    project
+}
+
+fn thrown(error: &str, response: Value) -> Value {
+    json!({"success": false, "score": 0, "failureReason": 2, "error": error, "gradingResult": null, "response": response})
+}
+
+fn last_run(project: &Project) -> Value {
+    project
+        .query("SELECT status, error, reason FROM runs JOIN outputs USING (record_id) WHERE prompt_id = 'q=1'")
+        .remove(0)
+}
+
+#[test]
+fn a_grader_that_failed_leaves_the_run_unjudged() {
+    let marked = merged(part("llm-rubric", false, "Unauthorized"), json!({"metadata": {"graderError": true}}));
+    let failed = |kind: &str, reason: &str| graded(&[part("contains", true, ""), part(kind, false, reason)]);
+    for row in [
+        graded(std::slice::from_ref(&marked)),
+        graded(&[json!({"pass": true, "score": 0.5, "componentResults": [marked]})]),
+        failed("llm-rubric", "Could not extract JSON from llm-rubric response"),
+        failed("not-factuality", "API error: 429"),
+        failed("g-eval", "No output"),
+        failed("javascript", "Custom function threw error: nope is not defined"),
+        failed("python", "Python code execution failed: ImportError"),
+        failed("webhook", "Webhook error: fetch failed"),
+        failed("similar", "Embedding not found"),
+        merged(graded(&[]), json!({"gradingResult": {"score": 0, "reason": "Scoring function error: nope"}})),
+        thrown("Error: the grader's request timed out", json!({"output": "A"})),
+        thrown("Error: no key\n    at async runAssertion (evaluator.js:1:1)", Value::Null),
+    ] {
+        let project = with_last(row.clone());
+        assert_eq!(built(&project, 1).codes(), ["unjudged-run"], "{row}");
+        let run = last_run(&project);
+        assert!(run["status"] == "ok" && run["error"].is_null() && run["reason"].is_string(), "{run}");
+        assert_eq!(project.query("SELECT score FROM results WHERE prompt_id = 'q=1'"), vec![json!({"score": null}); 3]);
+    }
+}
+
+#[test]
+fn one_line_counts_an_assertion_that_threw_as_a_wrong_answer() {
+    let project = with_last(graded(&[part("javascript", false, "Custom function threw error: not JSON")]));
+    let source = "[[sources]]\npath = \"logs\"\njq = 'if .reason then .scores |= map_values(0) else . end'";
+    project.write("bench-report.toml", source);
+    assert_near(&only_cell(&project.build(0))["metrics"]["pass"]["mean"], 0.5, 0.0);
+    assert!(project.read("reports/summary.md").contains("1 run could not be graded"));
+}
+
+#[test]
+fn an_assertion_that_ran_and_failed_is_a_wrong_answer_with_no_error() {
+    for (kind, reason) in [
+        ("llm-rubric", "No output was given for the second part"),
+        ("javascript", "Error parsing output: not a date"),
+        ("similar", "Similarity 0.00 is less than threshold 0.8"),
+        ("contains", "Expected output to contain \"timed out\""),
+    ] {
+        let project = with_last(graded(&[part(kind, false, reason)]));
+        assert_near(&only_cell(&built(&project, 0))["metrics"]["pass"]["mean"], 0.5, 0.0);
+        assert_eq!(last_run(&project), json!({"status": "ok", "error": null, "reason": null}));
+    }
+}
+
+#[test]
+fn a_request_that_timed_out_is_a_timeout() {
+    for (error, status) in
+        [("API call error: Error: Request timed out after 300000 ms", "timeout"), ("API error: 500", "error")]
+    {
+        let project = with_last(thrown(error, json!({"error": error})));
+        built(&project, 0);
+        assert_eq!(last_run(&project), json!({"status": status, "error": error, "reason": null}));
+    }
+}
+
+#[test]
+fn an_answer_that_was_not_chosen_keeps_the_grade_of_its_other_assertions() {
+    let (right, wrong) = (part("contains", true, ""), part("equals", false, "Expected B"));
+    let heavy = merged(right.clone(), json!({"assertion": {"type": "contains", "weight": 3}}));
+    let set = json!({"pass": true, "score": 1, "componentResults": [right, right]});
+    for kind in ["max-score", "select-best"] {
+        for (others, threshold, pass, score) in [
+            (vec![&right], None, 1.0, 1.0),
+            (vec![&heavy, &wrong], None, 0.0, 0.75),
+            (vec![&heavy, &wrong], Some(0.7), 1.0, 0.75),
+            (vec![&set, &right, &right, &wrong], None, 0.0, 0.5),
+        ] {
+            let parts: Vec<Value> = others.into_iter().cloned().chain([part(kind, false, "Not selected")]).collect();
+            let test = json!({"testCase": {"vars": {"q": 1}, "threshold": threshold}});
+            let project = with_last(merged(graded(&parts), test));
+            let summary = built(&project, 0);
+            assert_near(&only_cell(&summary)["metrics"]["pass"]["mean"], (1.0 + pass) / 2.0, 1e-9);
+            assert_near(&only_cell(&summary)["metrics"]["score"]["mean"], (1.0 + score) / 2.0, 1e-9);
+            assert!(project.read("reports/summary.md").contains("only the other assertions count"));
+        }
+    }
+}
+
+#[test]
+fn a_rank_alone_is_no_grade_unless_the_config_says() {
+    for (chosen, mean) in [(true, 1.0), (false, 0.5)] {
+        let project = with_last(graded(&[part("select-best", chosen, "")]));
+        assert_eq!(built(&project, 1).codes(), ["unjudged-run"]);
+        let jq = "if .selected != null then .scores += {pass: .selected, score: .selected} else . end";
+        project.write("bench-report.toml", format!("[[sources]]\npath = \"logs\"\njq = '{jq}'"));
+        assert_near(&only_cell(&project.build(0))["metrics"]["pass"]["mean"], mean, 0.0);
+    }
+}
+
+#[test]
+fn unlike_assertions_graders_limits_and_sampling_are_disclosed() {
+    for (place, value, message) in [
+        ("/results/results/1/testCase", json!({"assert": [{"type": "equals"}]}), "`assert` differs on the prompt q=1"),
+        ("/results/results/0/testCase", json!({"options": {"provider": "strict"}}), "strict for n"),
+        ("/config", json!({"evaluateOptions": {"timeoutMs": 500}}), "`timeoutMs` differs (500 for n"),
+        ("/config/providers/0", json!({"config": {"temperature": 1.5}}), "`temperature` differs (1.5 for n"),
+        ("/config/providers/0", json!({"config": {"max_tokens": 5}}), "`max_output_tokens` differs (5 for n"),
+        ("/config", json!({"providers": [{"acme:chat:n": {"config": {"top_p": 0.5}}}]}), "`top_p` differs (0.5 for n"),
+        ("/config/providers/0", json!({"config": {"apiBaseUrl": "https://example.org"}}), ""),
+    ] {
+        let project = with_last(json!({}));
+        write(&project, "n", |file| {
+            let part = file.pointer_mut(place).unwrap();
+            *part = merged(part.take(), value);
+        });
+        let summary = built(&project, 0);
+        assert_eq!(summary.list("findings").len(), usize::from(!message.is_empty()), "{message}");
+        if !message.is_empty() {
+            let said = summary.finding("settings-differ")["message"].as_str().unwrap();
+            assert!(said.contains(message), "{said}");
+        }
+    }
+}
+
+#[test]
+fn a_scenario_plans_each_test_with_each_config() {
+    for (tests, code) in [(json!([{"vars": {"x": 1}}]), 0), (json!([{"vars": {"x": 1}}, {"vars": {"x": 2}}]), 1)] {
+        let project = Project::new();
+        write(&project, "m", |file| {
+            file["config"]["scenarios"] = json!([{"config": [{"vars": {"q": 0}}, {"vars": {"q": 1}}], "tests": tests}]);
+        });
+        let ran = project.run(&["build", "logs"]).exits(code);
+        ran.says(if code == 0 { "after filtering" } else { "only 2 of the config's 4 tests ran" });
+    }
+}
+
+#[test]
+fn the_tool_calls_that_a_provider_reports_are_read() {
+    let calls = json!([{"name": "search_docs", "input": {"q": "x"}, "output": "found", "is_error": false}]);
+    let project = with_last(json!({"response": {"output": "A", "metadata": {"toolCalls": calls}}}));
+    built(&project, 0);
+    assert_eq!(project.query("SELECT name FROM tool_calls"), [json!({"name": "search_docs"})]);
+}
