@@ -1,5 +1,7 @@
 //! One sample as a record.
 
+use super::tool_calls;
+use super::transcript::Transcript;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, hash, plain};
@@ -16,22 +18,24 @@ pub enum Ending {
     Cancelled,
 }
 
-pub fn ending(sample: &Json<'_>) -> Ending {
+pub fn ending(sample: &Json<'_>, transcript: &Transcript<'_>) -> Ending {
     let message = sample.at("error.message").as_str().unwrap_or_default();
     match sample.at("limit.type").as_str() {
         _ if message.starts_with("CancelledError(") || message.starts_with("Cancelled(") => Ending::Cancelled,
         Some("time" | "working") => Ending::Timeout,
-        _ if !sample.at("error").is_null() => Ending::Error,
+        _ if !sample.at("error").is_null() && !transcript.failed_in_scoring() => Ending::Error,
         Some(_) => Ending::Limited,
         None => Ending::Answered,
     }
 }
 
 /// Each score with its explanation. A dictionary gives `scorer/key` for each of its keys.
-pub fn scores<'a>(sample: &'a Json<'a>) -> Vec<(String, Json<'a>, &'a Json<'a>)> {
+pub fn scores<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>) -> Vec<(String, Json<'a>, &'a Json<'a>)> {
     let mut all = Vec::new();
     for (scorer, score) in sample.at("scores").entries() {
         let why = score.at("explanation");
+        let graded = no_grade(scorer, score, transcript).is_none();
+        let number = |value: &Json<'a>| if graded { number(value) } else { Json::Null };
         match score.at("value") {
             Json::Object(values) => {
                 all.extend(values.iter().map(|(key, value)| (format!("{scorer}/{key}"), number(value), why)))
@@ -40,6 +44,34 @@ pub fn scores<'a>(sample: &'a Json<'a>) -> Vec<(String, Json<'a>, &'a Json<'a>)>
         }
     }
     all
+}
+
+pub fn is_edited(score: &Json<'_>) -> bool {
+    !score.at("history").items().is_empty()
+}
+
+/// Why a score's value is no grade, if it only stands in for one. An edit keeps these marks, but is a grade.
+fn no_grade<'s>(scorer: &str, score: &'s Json<'_>, transcript: &Transcript<'_>) -> Option<&'s str> {
+    let why = score.at("explanation").or(score.at("reason")).as_str().unwrap_or_default();
+    let marked = matches!(score.at("reason").as_str(), Some("grader_failed" | "scoring_failed"))
+        || score.at("metadata.math_scorer_status").as_str() == Some("answer_timeout")
+        // Older versions score a reply with no grade as incorrect, and say so only here.
+        || why.starts_with("Grade not found in model output");
+    // Inspect's own graders reason first, so a grade in half a reply is a draft. Others may ask for one token.
+    let is_draft = || !score.at("metadata.grading").is_null() && transcript.cut_off(scorer);
+    match marked {
+        _ if is_edited(score) => None,
+        true => Some(why),
+        false => is_draft().then_some("The grader's reply was cut off."),
+    }
+}
+
+/// Why a scorer gave no grade, if one failed.
+pub fn scorer_failure(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
+    if transcript.failed_in_scoring() && !sample.at("error").is_null() {
+        return Some(plain(sample.at("error.message").or(sample.at("error"))));
+    }
+    sample.at("scores").entries().iter().find_map(|(name, score)| no_grade(name, score, transcript)).map(String::from)
 }
 
 /// Inspect's own conversion, except that a value which it would take for 0 with a warning is kept, to be reported.
@@ -81,10 +113,9 @@ fn text(sample: &Json<'_>, value: &Json<'_>) -> String {
     }
 }
 
-/// `graders` are the roles that `model` also plays, whose tokens are not the answer's.
-pub fn record<'a>(sample: &'a Json<'a>, model: &str, graders: &[String]) -> Fields<'a> {
-    let ending = ending(sample);
-    let status = match ending {
+/// `roles` are those that the evaluated model also plays, whose tokens are not the answer's.
+pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'a>, roles: &[String]) -> Fields<'a> {
+    let status = match ending(sample, transcript) {
         Ending::Timeout => "timeout",
         Ending::Error => "error",
         _ => "ok",
@@ -92,23 +123,28 @@ pub fn record<'a>(sample: &'a Json<'a>, model: &str, graders: &[String]) -> Fiel
     let mark = |(name, score, why): (String, Json<'a>, &Json<'a>)| {
         (name.into(), Json::object([("score", score), ("rationale", why.clone())]))
     };
-    let total = |usage: &str, key: &str| sample.at(usage).get(key)?.at("total_tokens").as_f64();
-    let grading: f64 = graders.iter().filter_map(|role| total("role_usage", role)).sum();
+    let amount = |number: Option<f64>| number.map_or(Json::Null, Json::Float);
     let choice = sample.at("output.choices").items().first().map_or(&Json::Null, |choice| choice.at("message.content"));
     let output = sample.at("output.completion").or(choice);
-    let error = sample.at("error.message").or(sample.at("error")).or(sample.at("limit.reason"));
+    let raised = if transcript.failed_in_scoring() { &Json::Null } else { sample.at("error") };
+    let error = raised.at("message").or(raised).or(sample.at("limit.reason"));
     let category = sample.at("metadata.category");
     fields([
         ("prompt_id", sample.at("id").clone()),
         ("status", status.into()),
-        ("scores", Json::Object(scores(sample).into_iter().map(mark).collect())),
+        ("scores", Json::Object(scores(sample, transcript).into_iter().map(mark).collect())),
         ("category", crate::json::scalar::id(category).map_or(Json::Null, Json::Text)),
         ("prompt_text", text(sample, sample.at("input")).into()),
         ("output", (!output.is_null()).then(|| text(sample, output)).into()),
         ("error", (status != "ok" && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
-        ("latency_s", sample.at("total_time").clone()),
-        ("tokens", total("model_usage", model).map_or(Json::Null, |all| Json::Float((all - grading).max(0.0)))),
-        ("cost_usd", sample.at("model_usage").get(model).map_or(Json::Null, |usage| usage.at("total_cost").clone())),
+        ("reason", scorer_failure(sample, transcript).map(|why| names::without_paths(&why)).into()),
+        (
+            "tool_calls",
+            (!sample.at("events").items().is_empty()).then(|| Json::List(tool_calls::all(sample, transcript))).into(),
+        ),
+        ("latency_s", amount(transcript.seconds().filter(|_| !transcript.is_cached()))),
+        ("tokens", amount(transcript.usage("total_tokens", roles))),
+        ("cost_usd", amount(transcript.usage("total_cost", roles))),
         ("started_at", sample.at("started_at").clone()),
         ("completed_at", sample.at("completed_at").clone()),
         ("target", sample.at("target").clone()),
