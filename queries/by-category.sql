@@ -1,5 +1,5 @@
 -- How does each tool score in each category?
--- A cell with a gap anywhere has no mean in any category.
+-- The best comes first. A cell with a gap anywhere has no mean in any category.
 SELECT
     r.model,
     r.metric,
@@ -10,5 +10,6 @@ SELECT
     SUM(CASE WHEN r.outcome IN ('error', 'crash', 'timeout') THEN 1 ELSE 0 END) AS failures
 FROM results r
 JOIN cells c ON r.tool = c.tool AND r.model = c.model
-GROUP BY r.model, r.metric, r.category, r.tool
-ORDER BY model, metric, category, mean DESC NULLS LAST, tool
+JOIN metrics m ON r.metric = m.metric
+GROUP BY r.model, r.metric, r.category, r.tool, m.better
+ORDER BY model, metric, category, CASE WHEN m.better = 'lower' THEN mean ELSE -mean END, tool

@@ -1,5 +1,5 @@
 -- How does each tool score with each model?
--- AVG skips nulls, so a cell with a gap is given no mean.
+-- The best comes first. AVG skips nulls, so a cell with a gap is given no mean.
 SELECT
     r.model,
     r.metric,
@@ -10,5 +10,6 @@ SELECT
     SUM(CASE WHEN r.outcome = 'timeout' THEN 1 ELSE 0 END) AS timeouts,
     SUM(CASE WHEN r.outcome IN ('ok', 'error', 'crash', 'timeout') THEN 0 ELSE 1 END) AS gaps
 FROM results r
-GROUP BY r.model, r.metric, r.tool
-ORDER BY model, metric, mean DESC NULLS LAST, tool
+JOIN metrics m ON r.metric = m.metric
+GROUP BY r.model, r.metric, r.tool, m.better
+ORDER BY model, metric, CASE WHEN m.better = 'lower' THEN mean ELSE -mean END, tool

@@ -12,7 +12,7 @@ use crate::render::{rows, terminal};
 use crate::store::Table;
 use crate::text::suggest;
 
-/// Run Polars SQL, or a saved query, over the tables of a build
+/// Run SQL, or a saved query, over the tables of a build
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  bench-report query failures\n  \
     bench-report query \"SELECT model, tool, AVG(score) FROM results GROUP BY model, tool\" --format csv")]

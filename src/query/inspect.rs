@@ -17,7 +17,7 @@ use crate::store::{Kind, Table};
 use crate::text::suggest;
 
 /// Functions that turn many rows into one figure. Counting rows is no figure.
-const AVERAGES: [&str; 13] = [
+const AVERAGES: [&str; 15] = [
     "avg",
     "mean",
     "median",
@@ -31,6 +31,8 @@ const AVERAGES: [&str; 13] = [
     "variance",
     "var",
     "var_samp",
+    "var_pop",
+    "stddev_pop",
 ];
 
 #[derive(Default)]
@@ -63,7 +65,7 @@ impl Needs {
     }
 }
 
-pub fn inspect(sql: &str) -> Result<Needs> {
+pub fn inspect(sql: &str) -> Result<(Query, Needs)> {
     let invalid = |error: &dyn std::fmt::Display| {
         Fatal::new(
             format!("not valid SQL: {}", excerpt(&error.to_string(), 300)),
@@ -71,7 +73,7 @@ pub fn inspect(sql: &str) -> Result<Needs> {
         )
     };
     let statements = Parser::parse_sql(&GenericDialect, sql).map_err(|error| invalid(&error))?;
-    let [statement @ Statement::Query(_)] = &statements[..] else {
+    let [Statement::Query(query)] = &statements[..] else {
         return Err(Fatal::new("a query must be one SELECT statement", "The tables can only be read."));
     };
     let mut needs = Needs::default();
@@ -80,10 +82,9 @@ pub fn inspect(sql: &str) -> Result<Needs> {
             needs.words.insert(word.value.to_lowercase());
         }
     }
-    needs.every_column =
-        needs.words.iter().any(|word| word.starts_with('^') || ["columns", "natural", "table"].contains(&&**word));
+    needs.every_column = ["columns", "natural"].iter().any(|word| needs.words.contains(*word));
     needs.averages = AVERAGES.iter().any(|name| needs.words.contains(*name));
-    let _ = statement.visit(&mut needs);
+    let _ = query.visit(&mut needs);
     let known = || Table::ALL.iter().map(|table| table.name());
     if let Some(name) =
         needs.relations.iter().find(|name| !needs.named_queries.contains(name) && !known().any(|known| known == *name))
@@ -92,15 +93,17 @@ pub fn inspect(sql: &str) -> Result<Needs> {
     }
     needs.tables =
         Table::ALL.iter().copied().filter(|table| needs.relations.iter().any(|name| name == table.name())).collect();
-    Ok(needs)
+    Ok(((**query).clone(), needs))
 }
 
 impl Visitor for Needs {
     type Break = ();
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
-        if let TableFactor::Table { name, .. } = factor {
-            self.relations.push(name.to_string().trim_matches(['"', '`']).to_owned());
+        if let TableFactor::Table { name, alias, .. } = factor {
+            // `results AS r (a, b)` names columns by their places.
+            self.every_column |= alias.as_ref().is_some_and(|alias| !alias.columns.is_empty());
+            self.relations.push(name.to_string().trim_matches(['"', '`']).to_lowercase());
         }
         ControlFlow::Continue(())
     }
@@ -108,7 +111,7 @@ impl Visitor for Needs {
     /// After its parts, so that `narrowed` is known.
     fn post_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
         self.named_queries
-            .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| cte.alias.name.value.clone()));
+            .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| cte.alias.name.value.to_lowercase()));
         let mut bodies = vec![&*query.body];
         while let Some(body) = bodies.pop() {
             match body {
@@ -126,7 +129,7 @@ impl Needs {
         let is_star = |item: &SelectItem| matches!(item, SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..));
         self.every_column |= select.projection.is_empty() || select.projection.iter().any(is_star);
         let pinned = select.selection.as_ref().is_some_and(pins_model);
-        let reads_a_table = select.from.iter().any(|from| matches!(&from.relation, TableFactor::Table { name, .. } if Table::ALL.iter().any(|table| name.to_string() == table.name())));
+        let reads_a_table = select.from.iter().any(|from| matches!(&from.relation, TableFactor::Table { name, .. } if Table::ALL.iter().any(|table| name.to_string().eq_ignore_ascii_case(table.name()))));
         if pinned || (self.narrowed && !reads_a_table) {
             self.narrowed = true;
             return;
@@ -136,7 +139,7 @@ impl Needs {
             let key = key.to_string();
             let names = |(item, position): (&SelectItem, usize)| {
                 key == position.to_string()
-                    || matches!(item, SelectItem::ExprWithAlias { alias, .. } if alias.value == key)
+                    || matches!(item, SelectItem::ExprWithAlias { alias, .. } if alias.value.eq_ignore_ascii_case(&key))
             };
             select.projection.iter().zip(1..).any(|(item, position)| shows_model(item) && names((item, position)))
         };
@@ -162,8 +165,8 @@ impl Needs {
 
 fn is_model(expr: &Expr) -> bool {
     match expr {
-        Expr::Identifier(name) => name.value == "model",
-        Expr::CompoundIdentifier(parts) => parts.last().is_some_and(|name| name.value == "model"),
+        Expr::Identifier(name) => name.value.eq_ignore_ascii_case("model"),
+        Expr::CompoundIdentifier(parts) => parts.last().is_some_and(|name| name.value.eq_ignore_ascii_case("model")),
         Expr::Nested(inner) => is_model(inner),
         _ => false,
     }
@@ -200,13 +203,13 @@ mod tests {
             ("WITH x AS (SELECT * FROM results WHERE model = 'x') SELECT AVG(score) FROM x", false),
             ("SELECT outcome, COUNT(*) FROM results GROUP BY outcome", false),
         ] {
-            assert_eq!(inspect(sql).unwrap().averages_across_models, pools, "{sql}");
+            assert_eq!(inspect(sql).unwrap().1.averages_across_models, pools, "{sql}");
         }
     }
 
     #[test]
     fn only_the_named_columns_are_loaded() {
-        let needs = inspect("SELECT COUNT(*), error FROM outputs GROUP BY error").unwrap();
+        let (_, needs) = inspect("SELECT COUNT(*), error FROM outputs GROUP BY error").unwrap();
         assert_eq!(needs.tables, [Table::Outputs]);
         assert_eq!(needs.columns(Table::Outputs), [("error", Kind::Text)]);
         assert!(inspect("SELECT * FROM read_csv('x.csv')").is_err());

@@ -1,11 +1,11 @@
-//! Polars SQL over the tables. The only user of polars.
+//! SQL over the tables, with DuckDB's results. The only user of polars.
 
 mod frames;
 mod inspect;
+mod plan;
 mod saved;
 
-use polars::prelude::{AnyValue, DataFrame, IntoLazy, PolarsError, TimeUnit};
-use polars::sql::SQLContext;
+use polars::prelude::{AnyValue, DataFrame, TimeUnit};
 
 pub use saved::SAVED;
 
@@ -14,9 +14,11 @@ use crate::json::{Json, time};
 use crate::secret::excerpt;
 use crate::store::{Table, Tables};
 use crate::text::suggest;
+use plan::{Planner, Stop};
 
 pub struct QueryResult {
     frame: DataFrame,
+    names: Vec<String>,
     /// Whether the query averages rows of different models together.
     pub pools_models: bool,
     /// Whether it averages while some cell has a gap.
@@ -27,7 +29,7 @@ pub struct QueryResult {
 
 impl QueryResult {
     pub fn columns(&self) -> Vec<String> {
-        self.frame.get_column_names().into_iter().map(ToString::to_string).collect()
+        self.names.clone()
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<Json<'static>>> + '_ {
@@ -37,23 +39,23 @@ impl QueryResult {
 }
 
 pub fn run(sql: &str, tables: &Tables) -> Result<QueryResult> {
-    let needs = inspect::inspect(sql)?;
-    let mut context = SQLContext::new();
+    let (query, needs) = inspect::inspect(sql)?;
+    let mut planner = Planner::default();
     for &table in &needs.tables {
         if !tables.holds(table) {
             let cause = format!("the release that made this build wrote no `{}` table", table.name());
             return Err(Fatal::new(cause, "Run `bench-report build` again."));
         }
-        context.register(table.name(), frames::load(tables, table, &needs.columns(table))?.lazy());
+        planner.register(table.name(), frames::load(tables, table, &needs.columns(table))?);
     }
-    let frame = quietly(|| context.execute(sql).and_then(|frame| frame.collect()))
+    let (frame, names) = quietly(|| planner.run(&query))
         .ok_or_else(|| {
             Fatal::new(
                 "Polars cannot run this query",
                 "It uses a feature that is not built in; try another way to say it.",
             )
         })?
-        .map_err(|error| explain(&error, &needs.tables))?;
+        .map_err(|stop| explain(stop, &needs.tables))?;
     let (mut models, mut complete) = (Vec::new(), true);
     tables.scan(Table::Cells, ["model", "complete"], |[model, is_complete]| {
         models.push(model.text().map(String::from));
@@ -62,22 +64,26 @@ pub fn run(sql: &str, tables: &Tables) -> Result<QueryResult> {
     models.dedup();
     Ok(QueryResult {
         frame,
+        names,
         pools_models: needs.averages_across_models && models.len() > 1,
         drops_failures: needs.averages_recorded_scores(),
         skips_gaps: needs.averages && !complete,
     })
 }
 
-fn explain(error: &PolarsError, tables: &[Table]) -> Fatal {
-    let message = error.to_string();
-    let first = message.lines().next().unwrap_or_default();
-    // Polars would list only the columns that were loaded.
-    let cause = first.split("; valid columns").next().unwrap_or(first);
-    let remedy = match cause.split('"').nth(1).filter(|_| cause.contains("unable to find column")) {
-        Some(name) => suggest(name, tables.iter().flat_map(|table| table.columns()).map(|(name, _)| *name)),
-        None => "`bench-report query` lists the tables, their columns and the saved queries.".to_owned(),
-    };
-    Fatal::new(format!("the query failed: {}", excerpt(cause, 400)), remedy)
+fn explain(stop: Stop, tables: &[Table]) -> Fatal {
+    match stop {
+        Stop::Refused(fatal) => fatal,
+        Stop::NoColumn(name) => {
+            let known = tables.iter().flat_map(|table| table.columns()).map(|(name, _)| *name);
+            let remedy = suggest(name.rsplit('.').next().unwrap_or_default(), known);
+            Fatal::new(format!("there is no column `{}` here", excerpt(&name, 60)), remedy)
+        }
+        Stop::Polars(error) => Fatal::new(
+            format!("the query failed: {}", excerpt(error.to_string().lines().next().unwrap_or_default(), 400)),
+            "`bench-report query` lists the tables, their columns and the saved queries.",
+        ),
+    }
 }
 
 fn value(value: AnyValue<'_>) -> Json<'static> {

@@ -3,6 +3,7 @@
 mod blind;
 mod claims;
 mod counting;
+mod dialects;
 mod docs_mcp;
 mod faults;
 mod harnesses;

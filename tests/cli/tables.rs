@@ -67,7 +67,7 @@ fn values_come_back_whole_across_pages_and_full_dictionaries() {
     assert!(project.query(sql) == values);
 }
 
-fn python() -> Command {
+pub fn python() -> Command {
     Command::new(std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into()))
 }
 

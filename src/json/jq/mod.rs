@@ -1,9 +1,17 @@
 //! Runs a jq filter on a record, within limits and with no access to anything but that record.
+//!
+//! jaq evaluates it. Where jaq and jq 1.8 differ, the other files here give jq's result.
+
+mod builtins;
+mod paths;
+mod pattern;
+mod rewrite;
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use jaq_core::data::{DataT, HasLut};
+use jaq_core::load::parse::Def;
 use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Lut, Vars};
 use jaq_json::{Num, Val};
@@ -28,11 +36,6 @@ const BARRED: [&str; 12] = [
     "inputs",
 ];
 
-/// The built-in `range` yields without evaluating anything, so it would escape the step count.
-const PRELUDE: &str = "def range_($a; $b; $c): range($a; $b; $c); \
-    def range($a; $b; $c): range_($a; $b; $c) | .; \
-    def range($a; $b): range($a; $b; 1); def range($b): range(0; $b; 1); ";
-
 /// A filter may use this much of its thread's stack.
 const STACK_BYTES: usize = 1 << 20;
 /// What that thread needs. A filter can nest a value once for each of its steps, and freeing that
@@ -46,19 +49,27 @@ pub struct Jq(jaq_core::Filter<Metered>);
 pub enum Failure {
     /// The filter raised an error on this record.
     Raised(String),
-    /// It ran away, and is likely to do so on the next record too.
+    /// It ran away or met a form that is refused, and is likely to do so on the next record too.
     Limit(String),
 }
 
 impl Jq {
     pub fn compile(filter: &str) -> Result<Self, String> {
-        let code = format!("{PRELUDE}{filter}");
-        let defs = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
-        let funs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
         let arena = Arena::default();
-        let modules = Loader::new(defs.filter(|def| !BARRED.contains(&def.name)))
-            .load(&arena, File { code: code.as_str(), path: () })
-            .map_err(|errors| errors.first().map(|(_, error)| syntax_error(error)).unwrap_or_default())?;
+        let load = |defs: Vec<_>, code| {
+            let loaded = Loader::new(defs).load(&arena, File { code, path: () });
+            loaded.map_err(|errors| errors.first().map(|(_, error)| syntax_error(error)).unwrap_or_default())
+        };
+        // The loader says what is wrong with a filter, but only the parser gives one that can be rewritten.
+        load(Vec::new(), filter)?;
+        let mut body = load::parse(filter, |parser| parser.term()).ok_or("it cannot import modules")?;
+        rewrite::rewrite(&mut body);
+        let prelude = load::parse(include_str!("prelude.jq"), |parser| parser.defs()).unwrap_or_default();
+        let defs = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(prelude);
+        let mut defs: Vec<Def<&str>> = defs.filter(|def| !BARRED.contains(&def.name)).collect();
+        defs.push(Def { name: "_filter", args: vec!["$path", "$index"], body });
+        let modules = load(defs, "_filter($path; $index)")?;
+        let funs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()).chain(builtins::all());
         Compiler::default()
             .with_funs(funs.filter(|fun| !BARRED.contains(&fun.0)))
             .with_global_vars(["$path", "$index"])
@@ -119,8 +130,10 @@ impl Jq {
             }
             Ok(())
         });
-        catch_unwind(evaluate)
-            .unwrap_or_else(|_| Err(Failure::Limit("`jq` loops or recurses past the limit for one record".to_owned())))
+        catch_unwind(evaluate).unwrap_or_else(|cause| match cause.downcast() {
+            Ok(failure) => Err(*failure),
+            Err(_) => Err(Failure::Limit("`jq` loops or recurses past the limit for one record".to_owned())),
+        })
     }
 }
 
@@ -170,7 +183,7 @@ fn to_val(json: &Json<'_>, all_text: bool, size: &mut usize) -> Val {
         Json::Null => Val::Null,
         Json::Bool(flag) => Val::Bool(*flag),
         Json::Int(number) => Val::Num(Num::from_integral(*number)),
-        Json::Float(number) => Val::Num(Num::Float(*number)),
+        Json::Float(number) => Val::Num(builtins::written(*number)),
         Json::Text(text) if all_text => match scalar::typed(Json::from(&**text)) {
             // This form keeps the spelling, so the id `1.10` survives the filter.
             Json::Float(_) => Val::Num(Num::Dec(text.to_string().into())),
@@ -194,6 +207,7 @@ fn from_val<'v>(value: &'v Val, depth: usize, room: &mut usize) -> Option<Json<'
         Val::Null => Json::Null,
         Val::Bool(flag) => Json::Bool(*flag),
         Val::Num(Num::Int(number)) => Json::Int(*number as i64),
+        Val::Num(Num::Float(number)) if number.fract() == 0.0 && number.abs() < 1e15 => Json::Int(*number as i64),
         Val::Num(Num::Float(number)) => Json::Float(*number),
         Val::Num(Num::Dec(text)) => match text.parse::<f64>() {
             Ok(number) if number.to_string() == **text || number.fract() == 0.0 => Json::Float(number),

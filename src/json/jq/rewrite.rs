@@ -1,0 +1,164 @@
+//! Rewrites a parsed filter so that the forms which jaq evaluates its own way give jq's result.
+
+use std::mem::take;
+
+use jaq_core::load::lex::StrPart;
+use jaq_core::load::parse::{BinaryOp, Pattern};
+use jaq_core::ops::Math;
+use jaq_core::path::{Opt, Part, Path};
+
+pub type Term<'s> = jaq_core::load::parse::Term<&'s str>;
+
+/// No filter can name a variable that has a space.
+const HELD: &str = "$ held";
+
+pub fn rewrite(term: &mut Term<'_>) {
+    parts(term).into_iter().for_each(rewrite);
+    *term = match take(term) {
+        // As a number, not as its spelling: `0.50` would leave the filter as text.
+        Term::Num(digits) if digits.parse::<f64>().is_ok_and(|n| n.fract() != 0.0 && n.to_string() != digits) => {
+            binary(Term::Num("0"), BinaryOp::Math(Math::Add), Term::Num(digits))
+        }
+        Term::Str(format, parts) if parts.iter().any(|part| matches!(part, StrPart::Term(_))) => {
+            let part = |part| match part {
+                StrPart::Term(term) => pipe(term, call(format.unwrap_or("_tostring"), [])),
+                plain => Term::Str(None, vec![plain]),
+            };
+            parts.into_iter().map(part).reduce(|left, right| math(left, Math::Add, right)).unwrap_or_default()
+        }
+        Term::Obj(mut entries) => {
+            for (key, _) in entries.iter_mut().filter(|(key, value)| value.is_some() && !is_text(key)) {
+                *key = pipe(take(key), call("_key", []));
+            }
+            Term::Obj(entries)
+        }
+        Term::BinOp(left, op, right) => match (*left, op, *right) {
+            (left, BinaryOp::Math(op), right) => math(left, op, right),
+            (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
+            (paths, BinaryOp::Assign, value) => hold(value, call("_assign", [paths, Term::Var(HELD)])),
+            (paths, BinaryOp::Update, update) => call("_modify", [paths, update]),
+            (paths, BinaryOp::UpdateMath(op), value) => {
+                hold(value, call("_modify", [paths, math(Term::Id, op, Term::Var(HELD))]))
+            }
+            (paths, BinaryOp::UpdateAlt, value) => {
+                hold(value, call("_modify", [paths, binary(Term::Id, BinaryOp::Alt, Term::Var(HELD))]))
+            }
+            (left, op, right) => binary(left, op, right),
+        },
+        // The next state is an update's last result, or null if it has none. So a state is a list of results.
+        Term::Fold(name, source, pattern, mut args) if args.len() > 1 => {
+            let list = |term| Term::Arr(Some(Box::new(term)));
+            let last = || index(Term::Id, Part::Index(Term::Neg(Box::new(Term::Num("1")))), Opt::Essential);
+            args[0] = pipe(take(&mut args[0]), list(Term::Id));
+            args[1] = pipe(last(), list(take(&mut args[1])));
+            if name == "reduce" {
+                pipe(Term::Fold(name, source, pattern, args), last())
+            } else {
+                let extract = args.drain(2..).next().unwrap_or_default();
+                args.push(pipe(index(Term::Id, Part::Range(None, None), Opt::Essential), extract));
+                Term::Fold(name, source, pattern, args)
+            }
+        }
+        Term::Path(head, Path(parts)) if parts.iter().any(|(part, _)| is_computed(part)) => {
+            hold(Term::Id, parts.into_iter().fold(*head, step))
+        }
+        other => other,
+    };
+}
+
+/// Adds a step to a path. Its keys are worked out from the whole path's input, which is held.
+fn step<'s>(head: Term<'s>, (part, opt): (Part<Term<'s>>, Opt)) -> Term<'s> {
+    const KEY: [&str; 2] = ["$ key", "$ end"];
+    let (name, keys) = match part {
+        part if !is_computed(&part) => return index(head, part, opt),
+        Part::Index(key) => ("_at", vec![key]),
+        Part::Range(from, to) => ("_slice", [from, to].map(|end| end.unwrap_or_else(|| call("_null", []))).into()),
+    };
+    let mut step = Term::Call(name, KEY[..keys.len()].iter().map(|key| Term::Var(*key)).collect());
+    if matches!(opt, Opt::Optional) {
+        step = Term::TryCatch(Box::new(step), None);
+    }
+    keys.into_iter().zip(KEY).rfold(pipe(head, step), |rest, (key, name)| {
+        binary(pipe(Term::Var(HELD), key), BinaryOp::Pipe(Some(Pattern::Var(name))), rest)
+    })
+}
+
+fn math<'s>(left: Term<'s>, op: Math, right: Term<'s>) -> Term<'s> {
+    match op {
+        Math::Mul => call("_multiply", [right, left]),
+        Math::Div => call("_divide", [right, left]),
+        Math::Rem => call("_remainder", [right, left]),
+        Math::Add | Math::Sub => right_first(left, BinaryOp::Math(op), right),
+    }
+}
+
+/// When both sides have several results, jq goes through the left's for each of the right's.
+fn right_first<'s>(left: Term<'s>, op: BinaryOp<&'s str>, right: Term<'s>) -> Term<'s> {
+    let is_one =
+        |term: &Term<'_>| is_text(term) || matches!(term, Term::Id | Term::Num(_) | Term::Var(_) | Term::Arr(_));
+    if is_one(&left) || is_one(&right) {
+        return binary(left, op, right);
+    }
+    binary(right, BinaryOp::Pipe(Some(Pattern::Var("$ right"))), binary(left, op, Term::Var("$ right")))
+}
+
+fn is_text(term: &Term<'_>) -> bool {
+    matches!(term, Term::Str(None, parts) if parts.iter().all(|part| !matches!(part, StrPart::Term(_))))
+}
+
+fn is_computed(part: &Part<Term<'_>>) -> bool {
+    match part {
+        Part::Index(key) => !is_text(key),
+        Part::Range(from, to) => from.is_some() || to.is_some(),
+    }
+}
+
+fn binary<'s>(left: Term<'s>, op: BinaryOp<&'s str>, right: Term<'s>) -> Term<'s> {
+    Term::BinOp(Box::new(left), op, Box::new(right))
+}
+
+fn pipe<'s>(left: Term<'s>, right: Term<'s>) -> Term<'s> {
+    binary(left, BinaryOp::Pipe(None), right)
+}
+
+fn hold<'s>(value: Term<'s>, rest: Term<'s>) -> Term<'s> {
+    binary(value, BinaryOp::Pipe(Some(Pattern::Var(HELD))), rest)
+}
+
+fn call<'s, const N: usize>(name: &'s str, args: [Term<'s>; N]) -> Term<'s> {
+    Term::Call(name, args.into())
+}
+
+fn index<'s>(head: Term<'s>, part: Part<Term<'s>>, opt: Opt) -> Term<'s> {
+    Term::Path(Box::new(head), Path(vec![(part, opt)]))
+}
+
+/// The terms directly inside it.
+fn parts<'t, 's>(term: &'t mut Term<'s>) -> Vec<&'t mut Term<'s>> {
+    match term {
+        Term::Id | Term::Recurse | Term::Num(_) | Term::Break(_) | Term::Var(_) | Term::Arr(None) => Vec::new(),
+        Term::Arr(Some(inner)) | Term::Neg(inner) | Term::Label(_, inner) => vec![inner],
+        Term::Str(_, parts) => {
+            parts.iter_mut().filter_map(|part| if let StrPart::Term(term) = part { Some(term) } else { None }).collect()
+        }
+        // The key of `{"a\(.b)"}` has to stay a string.
+        Term::Obj(entries) => {
+            entries.iter_mut().filter_map(|(key, value)| Some([key, value.as_mut()?])).flatten().collect()
+        }
+        Term::BinOp(left, _, right) => vec![left, right],
+        Term::Fold(_, source, _, args) => args.iter_mut().chain([&mut **source]).collect(),
+        Term::TryCatch(body, handler) => handler.as_deref_mut().into_iter().chain([&mut **body]).collect(),
+        Term::IfThenElse(cases, rest) => {
+            cases.iter_mut().flat_map(|(test, then)| [test, then]).chain(rest.as_deref_mut()).collect()
+        }
+        Term::Def(defs, rest) => defs.iter_mut().map(|def| &mut def.body).chain([&mut **rest]).collect(),
+        Term::Call(_, args) => args.iter_mut().collect(),
+        Term::Path(head, Path(parts)) => {
+            let keys = parts.iter_mut().flat_map(|(part, _)| match part {
+                Part::Index(key) => [Some(key), None],
+                Part::Range(from, to) => [from.as_mut(), to.as_mut()],
+            });
+            keys.flatten().chain([&mut **head]).collect()
+        }
+    }
+}
