@@ -73,6 +73,7 @@ fn a_grader_that_failed_leaves_the_run_unjudged() {
         merged(graded(&[]), json!({"gradingResult": {"score": 0, "reason": "Scoring function error: nope"}})),
         thrown("Error: the grader's request timed out", json!({"output": "A"})),
         thrown("Error: no key\n    at async runAssertion (evaluator.js:1:1)", Value::Null),
+        merged(thrown("Error: socket hang up", Value::Null), json!({"metadata": {"errorContext": {}}})),
     ] {
         let project = with_last(row.clone());
         assert_eq!(built(&project, 1).codes(), ["unjudged-run"], "{row}");
@@ -113,6 +114,15 @@ fn a_request_that_timed_out_is_a_timeout() {
         let project = with_last(thrown(error, json!({"error": error})));
         built(&project, 0);
         assert_eq!(last_run(&project), json!({"status": status, "error": error, "reason": null}));
+    }
+}
+
+#[test]
+fn a_provider_or_transform_that_threw_is_the_tools_error() {
+    for (error, latency) in [("Error: socket hang up", 0), ("SyntaxError\n    at transform (transform.js:1:1)", 100)] {
+        let caught = json!({"metadata": {"errorContext": {}}, "latencyMs": latency});
+        let project = with_last(merged(thrown(error, Value::Null), caught));
+        assert_eq!(only_cell(&built(&project, 0))["runs"]["error"], 1);
     }
 }
 

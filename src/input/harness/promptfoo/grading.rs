@@ -28,13 +28,14 @@ const MODEL_GRADED: [&str; 10] = [
 ];
 
 /// How the reason starts when that model failed, in versions before `graderError`.
-const NO_GRADE: [&str; 7] = [
+const NO_GRADE: [&str; 8] = [
     "API error",
     "API call error",
     "Moderation API error",
     "Could not extract JSON",
     "Could not perform remote grading",
     "Error parsing output",
+    "Factuality checker output did not match",
     "llm-rubric produced malformed response",
 ];
 
@@ -64,14 +65,17 @@ pub fn grade<'a>(row: &'a Json<'a>) -> Grade<'a> {
     without_rank(row).unwrap_or(Grade::OnlyRanked)
 }
 
-/// The error of a row that has an answer, or that was thrown from within an assertion.
+/// The error of a row, if grading threw it. promptfoo records it as a provider's, and may drop the answer.
 pub fn thrown<'r>(row: &'r Json<'_>) -> Option<&'r str> {
     let error = row.at("error").as_str().filter(|_| row.at("response.error").is_null())?;
-    let is_error = row.at("failureReason").as_f64().map(|reason| reason == 2.0);
-    let in_assertion = error.lines().any(|line| line.trim_start().starts_with("at ") && line.contains(" runAssertion"));
-    let thrown = match is_error {
-        Some(is_error) => is_error && (in_assertion || !row.at("response.output").is_null()),
-        None => in_assertion && row.at("gradingResult").is_null(),
+    let stack_has = |name: &str| error.lines().any(|line| line.trim_start().starts_with("at ") && line.contains(name));
+    let in_grader = stack_has(" runAssertion") || stack_has(" callGradingProvider");
+    // A provider that threw was never timed. After one that returned come only transforms and grading.
+    let timed = !row.at("metadata.errorContext").is_null() && row.at("latencyMs").as_f64().is_some_and(|ms| ms > 0.0);
+    let after_answer = !row.at("response.output").is_null() || (timed && !stack_has("ransform"));
+    let thrown = match row.at("failureReason").as_f64() {
+        Some(reason) => reason == 2.0 && (in_grader || after_answer),
+        None => in_grader && row.at("gradingResult").is_null(),
     };
     thrown.then_some(error)
 }
