@@ -15,9 +15,15 @@ use crate::secret::excerpt;
 use crate::store::{Keys, Records, Table};
 use crate::text::list;
 
+const GRADE_AGAIN: &str = "Grade them again. If it is the answer that broke the grader, count it as wrong with a line in \
+    the source: jq = 'if .reason then .scores |= map_values(0) else . end'";
+
 pub fn report_runs(grid: &Grid, scoring: &Scoring, records: &Records, found: &mut Collector) -> Result<()> {
     let runs = &records.runs.keys;
-    let (reasons, advice) = (unavailable_reasons(grid, records)?, score_advice(records)?);
+    let (reasons, advice) = (
+        reasons(grid, records, |outcome| matches!(outcome, Outcome::Unavailable | Outcome::Unjudged))?,
+        score_advice(records)?,
+    );
     for cell in grid.cells.iter().filter(|cell| !cell.is_complete()) {
         for (slot, outcome) in cell.outcomes.iter().enumerate() {
             let notice = match (outcome, cell.row(slot)) {
@@ -35,8 +41,14 @@ pub fn report_runs(grid: &Grid, scoring: &Scoring, records: &Records, found: &mu
                             records.judgments.keys.locate(notice, judgment.row(), None)
                         }
                         None => {
-                            let remedy = advice.as_deref().unwrap_or(Code::UnjudgedRun.remedy());
-                            runs.locate(Notice::new(Code::UnjudgedRun, cause).remedy(remedy), row, None)
+                            let detail = reasons.get(&runs.id(row)).map(|reason| format!("its record says: {reason}"));
+                            let graded = detail.as_ref().map(|_| GRADE_AGAIN).filter(|_| records.scores.len > 0);
+                            let remedy = graded.or(advice.as_deref()).unwrap_or(Code::UnjudgedRun.remedy());
+                            runs.locate(
+                                Notice { detail, ..Notice::new(Code::UnjudgedRun, cause).remedy(remedy) },
+                                row,
+                                None,
+                            )
                         }
                     }
                 }
@@ -88,9 +100,11 @@ fn unread(code: Code, gap: &str) -> Notice<'static> {
     )
 }
 
-/// By record id.
-pub fn unavailable_reasons(grid: &Grid, records: &Records) -> Result<BTreeMap<i64, String>> {
-    let rows = grid.cells.iter().flat_map(|cell| cell.rows_where(|outcome| outcome == Outcome::Unavailable));
+/// By record id: the `reason`, or else the `error`, of each run whose outcome is `wanted`.
+pub fn reasons(grid: &Grid, records: &Records, wanted: fn(Outcome) -> bool) -> Result<BTreeMap<i64, String>> {
+    let has_one =
+        |&(_, row): &(usize, usize)| [Field::Reason, Field::Error].iter().any(|&it| records.runs.has(row, it));
+    let rows = grid.cells.iter().flat_map(|cell| cell.rows_where(wanted)).filter(has_one);
     let ids = Vec::from_iter(BTreeSet::from_iter(rows.map(|(_, row)| records.runs.keys.id(row))));
     let mut reasons = BTreeMap::new();
     records.tables.scan_records(Table::Outputs, ["reason", "error"], &ids, |id, [reason, error]| {

@@ -22,7 +22,7 @@ mod verdicts;
 
 pub use counted::{Counted, NoGap};
 pub use export::export;
-pub use gaps::unavailable_reasons;
+pub use gaps::reasons;
 pub use grid::{CellRuns, Grid, Subset};
 pub use judges::{UNNAMED, judge_of, own_judges};
 pub use pairs::{Ballots, PairOutcome, PairSet, Votes};

@@ -10,7 +10,7 @@ use super::evidence::{self, EvidenceFigures};
 use super::named::Named;
 use super::scores::{self, Score};
 use super::tally::{Tally, Vouched};
-use crate::count::{CellRuns, Grid, Subset, unavailable_reasons};
+use crate::count::{self, CellRuns, Grid, Subset};
 use crate::domain::{Amount, Benchmark, Field, Measure, Outcome, Slice};
 use crate::error::Result;
 use crate::store::{Records, Runs};
@@ -83,7 +83,8 @@ impl Summary {
 pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<CellFigures>> {
     let (runs, confidence) = (&records.runs, benchmark.confidence);
     let vouched = Vouched::new(runs, benchmark);
-    let (evidence, reasons) = (evidence::by_cell(grid, records)?, unavailable_reasons(grid, records)?);
+    let (evidence, reasons) =
+        (evidence::by_cell(grid, records)?, count::reasons(grid, records, |outcome| outcome == Outcome::Unavailable)?);
     let one = |(cell, evidence): (&CellRuns, Option<EvidenceFigures>)| {
         let reported = vouched.of(cell);
         let summary = |Subset { slice, prompts }: &Subset| {

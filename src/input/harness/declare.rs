@@ -14,8 +14,9 @@ use crate::finding::{Code, Notice, Scope};
 use crate::input::Declared;
 use crate::input::mapping::{Mapper, Provenance};
 use crate::json::Json;
+use crate::json::scalar::plain_name;
 use crate::limits::METRICS;
-use crate::text::{count, list, loose, natural_cmp};
+use crate::text::{count, list, natural_cmp};
 
 /// The logs of each tool and model, as the config names them. `None` if they vary within a log.
 type LogsByCell<'t> = BTreeMap<(Option<String>, Option<String>), Vec<&'t Log>>;
@@ -98,7 +99,8 @@ fn notes(logs: &[Log]) -> Vec<String> {
 fn metrics(logs: &[Log], notes: &mut Vec<String>) -> Option<Vec<Metric>> {
     let scored: Vec<&Log> = logs.iter().filter(|log| !log.metrics.is_empty()).collect();
     let (mut kept, mut left, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for (metric, _) in scored.iter().flat_map(|log| &log.metrics).filter(|(metric, _)| seen.insert(loose(&metric.name)))
+    for (metric, _) in
+        scored.iter().flat_map(|log| &log.metrics).filter(|(metric, _)| seen.insert(plain_name(&metric.name)))
     {
         let usable = |log: &&Log| log.metrics.iter().any(|(other, usable)| other.name == metric.name && *usable);
         match kept.is_empty() || (kept.len() < METRICS && scored.iter().all(usable)) {

@@ -180,7 +180,7 @@ impl Scope<'_> {
                     'i' => planner.cast(value, &DataType::Int64, true),
                     'n' => Ok(planner.number(value)?.0),
                     's' => planner.text(value),
-'r' => Ok(lit(ascii_classes(constant(1)?))),
+                    'r' => Ok(lit(ascii_classes(constant(1)?))),
                     't' => planner.cast(value, &TIMESTAMP, true),
                     _ => Ok(value),
                 });
@@ -218,8 +218,14 @@ fn substring(text: Expr, start: Expr, length: Option<Expr>) -> Planned<Expr> {
 /// In DuckDB's regexes, `\w` and its like hold only ASCII.
 fn ascii_classes(regex: &str) -> String {
     let classes = [
-        (r"\w", "[[:word:]]"), (r"\W", "[[:^word:]]"), (r"\d", "[0-9]"), (r"\D", "[^0-9]"),
-        (r"\s", r"[\t\n\f\r ]"), (r"\S", r"[^\t\n\f\r ]"), (r"\b", r"(?-u:\b)"), (r"\B", r"(?-u:\B)"),
+        (r"\w", "[[:word:]]"),
+        (r"\W", "[[:^word:]]"),
+        (r"\d", "[0-9]"),
+        (r"\D", "[^0-9]"),
+        (r"\s", r"[\t\n\f\r ]"),
+        (r"\S", r"[^\t\n\f\r ]"),
+        (r"\b", r"(?-u:\b)"),
+        (r"\B", r"(?-u:\B)"),
     ];
     let replace = |part: &str| classes.iter().fold(part.to_owned(), |part, (class, ascii)| part.replace(class, ascii));
     regex.split(r"\\").map(replace).collect::<Vec<_>>().join(r"\\")
