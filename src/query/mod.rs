@@ -79,10 +79,18 @@ fn explain(stop: Stop, tables: &[Table]) -> Fatal {
             let remedy = suggest(name.rsplit('.').next().unwrap_or_default(), known);
             Fatal::new(format!("there is no column `{}` here", excerpt(&name, 60)), remedy)
         }
-        Stop::Polars(error) => Fatal::new(
-            format!("the query failed: {}", excerpt(error.to_string().lines().next().unwrap_or_default(), 400)),
-            "`bench-report query` lists the tables, their columns and the saved queries.",
-        ),
+        Stop::Polars(error) => {
+            let message = error.to_string();
+            // Polars names a column by its id, which the user never sees.
+            let cause = message.lines().next().unwrap_or_default().split(" in column '").next().unwrap_or_default();
+            let remedy = match cause.starts_with("conversion from `str`") {
+                true => {
+                    "TRY_CAST gives null for such text. CAST fails on it even in a branch of CASE that is not taken."
+                }
+                false => "docs/tables.md lists the forms that work.",
+            };
+            Fatal::new(format!("the query failed: {}", excerpt(cause, 400)), remedy)
+        }
     }
 }
 

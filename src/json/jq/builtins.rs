@@ -56,7 +56,12 @@ fn modify<'a>(mut cv: Cv<'a, Metered>) -> ValX<'a> {
     let (update, context) = cv.0.pop_fun();
     let (paths, mut whole, mut emptied) = (paths(&mut cv)?, cv.1, Vec::new());
     for path in &paths {
-        let result = update.run((context.clone(), get(&whole, path)?)).next();
+        let old = get(&whole, path)?;
+        // With no other owner, `+=` extends it in place.
+        if paths.len() == 1 && matches!(old, Val::Arr(_) | Val::Obj(_)) && !matches!(path.last(), Some(Val::Obj(_))) {
+            whole = set(whole, path, Val::Null)?;
+        }
+        let result = update.run((context.clone(), old)).next();
         match result {
             Some(value) => whole = set(whole, path, value?)?,
             None => emptied.push(&path[..]),

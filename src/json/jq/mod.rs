@@ -76,7 +76,7 @@ impl Jq {
             .compile(modules)
             .map(Self)
             .map_err(|errors| match errors.iter().flat_map(|(_, names)| names).next() {
-                Some((name, kind)) => format!("the {} `{name}` is not available", kind.as_str()),
+                Some((name, kind)) => format!("the {} `{name}` is not available{}", kind.as_str(), instead(name)),
                 None => "it does not compile".to_owned(),
             })
     }
@@ -137,6 +137,18 @@ impl Jq {
     }
 }
 
+/// What to write for a builtin of jq's that is not here.
+fn instead(name: &str) -> &'static str {
+    match name {
+        "input_filename" | "input_line_number" => "; use `$path` or `$index`",
+        "halt" | "halt_error" | "debug" | "stderr" => "; use `error`",
+        "tostream" | "fromstream" | "truncate_stream" => "; use `paths`, `getpath` and `setpath`",
+        "JOIN" => "; look each key up in an `INDEX`",
+        "format" => "; use `@csv`, `@json` or the like",
+        _ => "",
+    }
+}
+
 fn syntax_error(error: &load::Error<&str>) -> String {
     let (expected, found) = match error {
         load::Error::Lex(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
@@ -146,6 +158,7 @@ fn syntax_error(error: &load::Error<&str>) -> String {
     .unwrap_or_default();
     match found {
         "" => format!("expected {expected} at the end"),
+        "?" if expected == "|" => "`?//` is not available; test the `type` with `if`".to_owned(),
         _ => format!("expected {expected} at `{}`", excerpt(found, 30)),
     }
 }

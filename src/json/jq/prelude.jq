@@ -101,12 +101,14 @@ def flatten($depth):
   else [.[] | if isarray and $depth > 0 then flatten($depth - 1)[] end] end;
 def flatten: flatten(infinite);
 def transpose: [range(map(length) | max // 0) as $i | map(_at($i))];
+def _combinations: combinations;
+def combinations: if length == 0 then [] else _combinations end;
 def _limit($n; f): limit($n; f);
 def limit($n; f): if $n < 0 then error("limit needs a count from 0") else _limit($n; f) end;
 def nth($n; f): if $n < 0 then error("nth needs an index from 0") else first(skip($n; f)) end;
 def IN(s): any(s == .; .);
 def IN(source; s): any(source == s; .);
-def INDEX(rows; key): reduce rows as $row ({}; . + ([{($row | key | tostring): $row}] | add));
+def INDEX(rows; key): [rows | {(key | tostring): .}] | add // {};
 def INDEX(key): INDEX(.[]; key);
 
 # Numbers and times

@@ -6,7 +6,7 @@ use sqlparser::ast::{self, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionAr
 
 use super::scalar::quoted;
 use super::scope::Scope;
-use super::types::{TIMESTAMP, divide, float, int, only_if, round};
+use super::types::{TIMESTAMP, divide, fill, float, int, only_if, round_exact};
 use super::{Planned, Stop, aggregate, unsupported};
 use crate::text::suggest;
 
@@ -48,7 +48,8 @@ const FUNCTIONS: &[(&str, &str, &str)] = &[
 /// The functions that `call` works out itself.
 const OTHERS: &str = "coalesce ifnull nullif if greatest least concat concat_ws round mod div substr lpad rpad \
     strftime strptime date_part epoch";
-const DATE_PARTS: &str = "year quarter month week day hour minute second dow isodow doy isoyear";
+const DATE_PARTS: &str =
+    "century decade year quarter month week day hour minute second millisecond dow isodow doy isoyear";
 
 pub(super) fn listed(names: &str, name: &str) -> bool {
     names.split(' ').any(|known| known == name)
@@ -56,10 +57,7 @@ pub(super) fn listed(names: &str, name: &str) -> bool {
 
 /// An expression in Polars SQL, with the arguments in place of `a`, `b` and `c`.
 pub(super) fn polars(sql: &str, args: &[Expr]) -> Planned<Expr> {
-    Ok(polars::sql::sql_expr(sql)?.map_expr(|part| {
-        let argument = ["a", "b", "c"].into_iter().zip(args).find(|(name, _)| part == col(*name));
-        argument.map_or(part, |(_, value)| value.clone())
-    }))
+    Ok(fill(polars::sql::sql_expr(sql)?, args))
 }
 
 pub(super) struct Call<'q> {
@@ -151,7 +149,7 @@ impl Scope<'_> {
                 let (a, whole) = planner.number(a.clone())?;
                 let (a, scale) = (a.cast(DataType::Float64), float(10_f64.powi(decimals.into())));
                 let value = if name == "round" {
-                    round(a, decimals.into())
+                    round_exact(a, decimals.into(), self.decimals(args[0]))
                 } else {
                     divide((a * scale.clone()).truncate(0), scale)
                 };
@@ -180,7 +178,7 @@ impl Scope<'_> {
                     'i' => planner.cast(value, &DataType::Int64, true),
                     'n' => Ok(planner.number(value)?.0),
                     's' => planner.text(value),
-'r' => Ok(lit(ascii_classes(constant(1)?))),
+                    'r' => Ok(lit(ascii_classes(constant(1)?))),
                     't' => planner.cast(value, &TIMESTAMP, true),
                     _ => Ok(value),
                 });
@@ -218,8 +216,14 @@ fn substring(text: Expr, start: Expr, length: Option<Expr>) -> Planned<Expr> {
 /// In DuckDB's regexes, `\w` and its like hold only ASCII.
 fn ascii_classes(regex: &str) -> String {
     let classes = [
-        (r"\w", "[[:word:]]"), (r"\W", "[[:^word:]]"), (r"\d", "[0-9]"), (r"\D", "[^0-9]"),
-        (r"\s", r"[\t\n\f\r ]"), (r"\S", r"[^\t\n\f\r ]"), (r"\b", r"(?-u:\b)"), (r"\B", r"(?-u:\B)"),
+        (r"\w", "[[:word:]]"),
+        (r"\W", "[[:^word:]]"),
+        (r"\d", "[0-9]"),
+        (r"\D", "[^0-9]"),
+        (r"\s", r"[\t\n\f\r ]"),
+        (r"\S", r"[^\t\n\f\r ]"),
+        (r"\b", r"(?-u:\b)"),
+        (r"\B", r"(?-u:\B)"),
     ];
     let replace = |part: &str| classes.iter().fold(part.to_owned(), |part, (class, ascii)| part.replace(class, ascii));
     regex.split(r"\\").map(replace).collect::<Vec<_>>().join(r"\\")

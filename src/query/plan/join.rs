@@ -43,7 +43,15 @@ impl Planner {
             TableFactor::NestedJoin { table_with_joins, alias: None } => {
                 self.from(std::slice::from_ref(table_with_joins))
             }
-            _ => Err(unsupported(table, "Read a table, a subquery or VALUES.")),
+            TableFactor::UNNEST { alias, array_exprs, with_offset: false, with_ordinality: false, .. }
+                if let [list @ ast::Expr::Array(_)] = &array_exprs[..] =>
+            {
+                let mut row = self.row(std::slice::from_ref(list))?;
+                let item = self.unnest(&mut row.frame, col(row.columns[0].id.clone()))?;
+                let items = self.project(row.frame, vec![(Named::new("unnest".to_owned()), item)])?;
+                self.aliased(items, "unnest", alias.as_ref())
+            }
+            _ => Err(unsupported(table, "Read a table, a subquery or VALUES, and put `unnest` after SELECT.")),
         }
     }
 

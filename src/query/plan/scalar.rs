@@ -5,7 +5,7 @@ use sqlparser::ast::{self, BinaryOperator as Op, CastKind, CeilFloorKind, DateTi
 
 use super::functions::polars;
 use super::scope::Scope;
-use super::types::{float, int, named_type, round};
+use super::types::{SPAN, float, int, named_type, remainder, round, round_exact};
 use super::{Planned, unsupported};
 
 const FORMS: &str = "docs/tables.md lists the forms that are.";
@@ -44,9 +44,13 @@ impl Scope<'_> {
             }
             Sql::BinaryOp { left, op, right } => {
                 let value = self.binary(left, op, right)?;
-                self.decimals(expr)
-                    .filter(|decimals| (1..16).contains(decimals))
-                    .map_or(value.clone(), |n| round(value, n))
+                match self.decimals(expr) {
+                    Some(decimals @ 1..16) if *op == Op::Modulo => {
+                        remainder(round(value, decimals), self.value(right)?)
+                    }
+                    Some(decimals @ 1..16) => round(value, decimals),
+                    _ => value,
+                }
             }
             Sql::IsNull(inner) | Sql::IsUnknown(inner) => self.value(inner)?.is_null(),
             Sql::IsNotNull(inner) | Sql::IsNotUnknown(inner) => self.value(inner)?.is_not_null(),
@@ -124,7 +128,18 @@ impl Scope<'_> {
                 }
                 _ => return Err(unsupported(expr, "Use `substr` or `split_part`.")),
             },
-            Sql::Interval(_) => polars(&expr.to_string(), &[])?,
+            Sql::Interval(span) => polars(&interval(span), &[])?.cast(SPAN),
+            Sql::Array(_) => polars(&expr.to_string(), &[])?,
+            Sql::AnyOp { left, compare_op: Op::Eq, right, .. } => match &**right {
+                Sql::Array(list) => {
+                    self.value(&Sql::InList { expr: left.clone(), list: list.elem.clone(), negated: false })?
+                }
+                Sql::Subquery(query) => {
+                    let value = self.value(left)?;
+                    self.among(Some(value), query)?
+                }
+                _ => self.value(right)?.is_not_null().and(self.call("array_contains", &[right, left])?),
+            },
             Sql::Rollup(_) | Sql::Cube(_) | Sql::GroupingSets(_) => {
                 return Err(unsupported(expr, "Join a query for each grouping with UNION ALL."));
             }
@@ -144,9 +159,12 @@ impl Scope<'_> {
         let compare = match op {
             Op::And => return Ok(self.truth(left)?.and(self.truth(right)?)),
             Op::Or => return Ok(self.truth(left)?.or(self.truth(right)?)),
-            Op::Plus | Op::Minus if matches!(right, Sql::Interval(_)) => {
+            Op::Plus | Op::Minus if let Sql::Interval(span) = right => {
                 let time = self.value(left)?;
-                return polars(&format!("a {op} {right}"), &[self.planner.cast(time, &super::types::TIMESTAMP, true)?]);
+                return polars(
+                    &format!("a {op} {}", interval(span)),
+                    &[self.planner.cast(time, &super::types::TIMESTAMP, true)?],
+                );
             }
             Op::Plus | Op::Minus | Op::Multiply | Op::Divide | Op::DuckIntegerDivide | Op::Modulo => {
                 let (a, b) = (self.value(left)?, self.value(right)?);
@@ -188,11 +206,11 @@ impl Scope<'_> {
             value = round(value, 0);
         }
         let value = self.planner.cast(value, &kind, strict)?;
-        Ok(decimals.map_or(value.clone(), |decimals| round(value, decimals)))
+        Ok(decimals.map_or(value.clone(), |decimals| round_exact(value, decimals, self.decimals(expr))))
     }
 
     /// How many decimals it has, if DuckDB computes it exactly, as it does `3 * 0.1`.
-    fn decimals(&self, expr: &Sql) -> Option<i32> {
+    pub fn decimals(&self, expr: &Sql) -> Option<i32> {
         let whole = |column: Planned<Expr>| (self.planner.kind(&column.ok()?).ok()? == DataType::Int64).then_some(0);
         match expr {
             Sql::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. })
@@ -207,13 +225,18 @@ impl Scope<'_> {
                 named_type(data_type).ok().and_then(|(kind, n)| n.or(kind.is_integer().then_some(0)))
             }
             Sql::Nested(inner) | Sql::UnaryOp { op: UnaryOperator::Minus, expr: inner } => self.decimals(inner),
-            Sql::BinaryOp { left, op: Op::Plus | Op::Minus, right } => {
+            Sql::BinaryOp { left, op: Op::Plus | Op::Minus | Op::Modulo, right } => {
                 Some(self.decimals(left)?.max(self.decimals(right)?))
             }
             Sql::BinaryOp { left, op: Op::Multiply, right } => Some(self.decimals(left)? + self.decimals(right)?),
             _ => None,
         }
     }
+}
+
+/// Polars wants the unit inside the quotes.
+fn interval(span: &ast::Interval) -> String {
+    format!("INTERVAL '{}'", span.to_string().replace('\'', "").trim_start_matches("INTERVAL ").to_lowercase())
 }
 
 fn literal(value: &ast::Value) -> Option<Expr> {

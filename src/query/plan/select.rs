@@ -100,7 +100,7 @@ impl Planner {
         })
     }
 
-    fn unnest(&mut self, frame: &mut LazyFrame, list: Expr) -> Planned<Expr> {
+    pub(super) fn unnest(&mut self, frame: &mut LazyFrame, list: Expr) -> Planned<Expr> {
         let DataType::List(item) = self.kind(&list)? else {
             return Err(invalid("`unnest` needs a list".to_owned(), "Make one with `string_split`."));
         };
@@ -195,8 +195,15 @@ impl Scope<'_> {
     fn star(&mut self, table: Option<&str>, options: &WildcardAdditionalOptions) -> Planned<Vec<Output>> {
         let shown = |column: &&Named| table.map_or(!column.merged, |table| column.is_in(table));
         let mut outputs: Vec<Output> = self.from.columns.iter().filter(shown).map(Output::of).collect();
-        if options.opt_ilike.is_some() || options.opt_alias.is_some() {
-            return Err(unsupported(format!("*{options}"), "Use COLUMNS('regex')."));
+        if options.opt_alias.is_some() {
+            return Err(unsupported(format!("*{options}"), "Use RENAME."));
+        }
+        if let Some(like) = &options.opt_ilike {
+            let regex = regex::Regex::new(&format!(
+                "(?i)^{}$",
+                regex::escape(&like.pattern).replace('%', ".*").replace('_', ".")
+            ));
+            outputs.retain(|output| regex.as_ref().is_ok_and(|regex| regex.is_match(&output.column.name)));
         }
         let excluded = match &options.opt_exclude {
             Some(ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),

@@ -1,11 +1,15 @@
 //! DuckDB's conversions and arithmetic. Every whole number is an `Int64`, and every other a `Float64`.
 
+use std::sync::LazyLock;
+
 use polars::prelude::*;
 use sqlparser::ast;
 
 use super::{Planned, Planner, invalid, unsupported};
 
 pub(super) const TIMESTAMP: DataType = DataType::Datetime(TimeUnit::Microseconds, None);
+
+pub(super) const SPAN: DataType = DataType::Duration(TimeUnit::Microseconds);
 
 pub(super) fn int(number: i64) -> Expr {
     lit(Scalar::from(number))
@@ -22,8 +26,41 @@ pub(super) fn only_if(condition: Expr, value: Expr) -> Expr {
 
 /// Polars divides by a constant by multiplying, which is off in the last digit: `floor(49 / 49)` would be 0.
 pub(super) fn divide(a: Expr, b: Expr) -> Expr {
-    let (a, b) = (a.cast(DataType::Float64), b.cast(DataType::Float64));
-    a.clone().true_div(only_if(a.is_not_null(), b))
+    static QUOTIENT: LazyLock<Expr> = LazyLock::new(|| of_floats(|a, b| a / b));
+    fill(QUOTIENT.clone(), &[a, b])
+}
+
+pub(super) fn remainder(a: Expr, b: Expr) -> Expr {
+    static REMAINDER: LazyLock<Expr> = LazyLock::new(|| of_floats(|a, b| a % b));
+    fill(REMAINDER.clone(), &[a, b])
+}
+
+/// A function of `a` and `b`. Make each once: GROUP BY compares expressions, and only clones of this are equal.
+fn of_floats(function: fn(f64, f64) -> f64) -> Expr {
+    let apply = move |sides: &mut [Column]| {
+        let result: Float64Chunked =
+            arity::broadcast_binary_elementwise_values(sides[0].f64()?, sides[1].f64()?, function);
+        Ok(result.into_column())
+    };
+    let [a, b] = ["a", "b"].map(|name| col(name).cast(DataType::Float64));
+    a.map_many(apply, &[b], |_, fields| Ok(fields[0].clone()))
+}
+
+/// Puts the arguments in place of the columns `a`, `b` and `c`.
+pub(super) fn fill(template: Expr, args: &[Expr]) -> Expr {
+    template.map_expr(|part| {
+        let argument = ["a", "b", "c"].into_iter().zip(args).find(|(name, _)| part == col(*name));
+        argument.map_or(part, |(_, value)| value.clone())
+    })
+}
+
+/// Rounds a number that has `exact` decimals in DuckDB, where 0.285 is a half although its double is below one.
+pub(super) fn round_exact(value: Expr, decimals: i32, exact: Option<i32>) -> Expr {
+    let scale = float(10_f64.powi(decimals));
+    match exact.filter(|exact| (1..*exact).contains(&decimals) && *exact < 16) {
+        Some(exact) => divide(round(round(value * scale.clone(), exact - decimals), 0), scale),
+        None => round(value, decimals),
+    }
 }
 
 /// Halves go away from zero.
@@ -42,7 +79,8 @@ pub(super) fn named_type(written: &ast::DataType) -> Planned<(DataType, Option<i
     let text = written.to_string().to_lowercase();
     let mut parts = text.split(['(', ',', ')']).map(str::trim);
     let kind = match parts.next().unwrap_or_default() {
-        "tinyint" | "smallint" | "int" | "integer" | "bigint" | "hugeint" | "int2" | "int4" | "int8" => DataType::Int64,
+        "tinyint" | "smallint" | "int" | "integer" | "bigint" | "hugeint" | "int2" | "int4" | "int8" | "utinyint"
+        | "usmallint" | "uinteger" | "ubigint" => DataType::Int64,
         "double" | "double precision" | "float" | "real" | "float4" | "float8" => DataType::Float64,
         "decimal" | "numeric" => {
             let decimals = parts.next().map_or(3, |_| parts.next().and_then(|scale| scale.parse().ok()).unwrap_or(0));
@@ -66,7 +104,9 @@ impl Planner {
         let trimmed = || value.clone().str().strip_chars(lit(NULL));
         Ok(match (&self.kind(&value)?, to) {
             (from, to) if from == to => value,
-            (Null, _) | (Boolean | Int64 | Float64 | Date, String) => value.cast(to.clone()),
+            (Null, _) | (DataType::Duration(_), DataType::Duration(_)) | (Boolean | Int64 | Float64 | Date, String) => {
+                value.cast(to.clone())
+            }
             (Float64, Int64) => convert(value.round(0, RoundMode::HalfToEven), Int64),
             (Boolean | Int64 | Float64, Boolean | Int64 | Float64) => convert(value, to.clone()),
             (Date | Datetime(..), Date | Datetime(..)) | (Datetime(..), Time) => value.cast(to.clone()),
@@ -114,6 +154,7 @@ impl Planner {
         for value in others {
             common = match (common, self.kind(value)?) {
                 (a, b) if a == b => a,
+                (DataType::Duration(_), DataType::Duration(_)) => SPAN,
                 (Null, kind) | (kind, Null) => kind,
                 (Float64, Boolean | Int64) | (Boolean | Int64, Float64) => Float64,
                 (Boolean, Int64) | (Int64, Boolean) => Int64,
@@ -163,7 +204,7 @@ impl Planner {
             // Polars rounds a quotient down, and SQL towards zero.
             DuckIntegerDivide if whole => a.clone().abs().floor_div(b.clone().abs()) * a.sign() * b.sign(),
             Modulo if whole => (a.clone().abs() % b.abs()) * a.sign(),
-            Modulo => a.clone() - b.clone() * divide(a, b).truncate(0),
+            Modulo => remainder(a, b),
             Divide | DuckIntegerDivide => divide(a, b),
             Plus => narrow(wide(a) + wide(b)),
             Minus => narrow(wide(a) - wide(b)),

@@ -12,3 +12,4 @@ string_agg(category, '; ' ORDER BY line), string_agg(DISTINCT status ORDER BY st
 array_agg(score ORDER BY line), list(DISTINCT category ORDER BY category), list(line ORDER BY line) FILTER (WHERE cold)
 round(100.0 * count(score) / nullif(count(*), 0), 1), coalesce(sum(tokens), 0), stddev(score) / sqrt(count(score)), CASE WHEN count(score) = count(*) THEN avg(score) END
 100.0 * count(*) / sum(count(*)) OVER (), rank() OVER (ORDER BY sum(score) DESC), avg(score) - avg(avg(score)) OVER ()
+min(score / score), max(score / score), sum(score / score), avg(1 / score)

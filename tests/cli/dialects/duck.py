@@ -23,7 +23,7 @@ def plain(value: object) -> object:
 
 def rows(query: str) -> object:
     try:
-        return plain(duckdb.sql(query).fetchall())
+        return plain(duckdb.execute(query).fetchall())
     except duckdb.Error as error:
         return str(error)
 

@@ -60,6 +60,13 @@ fn a_score_that_is_no_number_blocks_and_its_record_does_not_vanish() {
 }
 
 #[test]
+fn a_refusal_names_a_form_that_works() {
+    for (filter, remedy) in [("tostream", "use `paths`"), (". as [$a] ?// $a | $a", "test the `type`")] {
+        project(filter, &[]).run(&["build"]).exits(2).says(remedy);
+    }
+}
+
+#[test]
 fn a_refused_regex_cannot_be_caught() {
     for regex in ["(?<=a)b", r"(a)\\1", "a++"] {
         let ran = project(&format!("test(\"{regex}\")?"), &[json!("ab").to_string()]).run(&["build"]);

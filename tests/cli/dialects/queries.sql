@@ -96,3 +96,9 @@ SELECT avg(m), count(*) FROM (SELECT prompt_id, avg(score) AS m FROM results GRO
 SELECT count(*), sum(line) FROM (SELECT line FROM runs ORDER BY line DESC LIMIT 4) WHERE line < 59
 SELECT tool, w FROM cells JOIN (VALUES ('base', 1), ('mcp', 2.5)) v(tool, w) USING (tool)
 SELECT record_id, unnest(string_split(output, ',')) FROM outputs
+SELECT * ILIKE '%OO%' FROM cells
+SELECT tool, x FROM cells, unnest([1, 2]) AS t(x)
+SELECT sum(CAST(output AS DOUBLE)) FROM outputs WHERE output IN ('1.5', ' 12 ')
+SELECT sum(CAST(output AS DOUBLE)) FROM outputs JOIN runs USING (record_id) WHERE output = '1.5' AND line > 1 OR output = ' 12 '
+SELECT CAST(output AS DOUBLE) AS n, count(*) FROM outputs WHERE output IN (SELECT '1.5') GROUP BY n
+SELECT line / 2, line % 1.5, count(*) FROM runs WHERE line / 2 > 20 GROUP BY line / 2, line % 1.5

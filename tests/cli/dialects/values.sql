@@ -48,3 +48,6 @@ score - avg(score) OVER (PARTITION BY tool, model), median(score) OVER (PARTITIO
 quantile_cont(latency_ms, 0.9) OVER (PARTITION BY tool), corr(score, line) OVER (PARTITION BY tool), min(tool) OVER (PARTITION BY model)
 score > (SELECT avg(score) FROM results), (SELECT tool FROM cells WHERE false), tool IN (SELECT tool FROM cells WHERE baseline)
 score IN (SELECT score FROM results WHERE prompt_id = 'q1'), score NOT IN (SELECT score FROM results WHERE false), category NOT IN (SELECT category FROM runs WHERE repeat = 9 OR prompt_id <> 'q1')
+round(0.285, 2), round(line * 0.005, 2), (line * 0.005)::DECIMAL(9, 2), line % 0.1, latency_ms % 0.1, line / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2 / 2
+completed_at - started_at > INTERVAL '5 hours', completed_at > started_at + INTERVAL 5 HOUR, epoch(started_at - INTERVAL '1' MONTH), extract(millisecond FROM started_at), decade(started_at), century(started_at)
+category = ANY(['code', 'x']), tool = ANY(SELECT tool FROM cells WHERE baseline), 'a' = ANY(string_split(output, ',')), [4, 5][repeat], line::UINTEGER
