@@ -6,7 +6,7 @@ use sqlparser::ast::{self, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionAr
 
 use super::scalar::quoted;
 use super::scope::Scope;
-use super::types::{TIMESTAMP, divide, float, int, only_if, round};
+use super::types::{TIMESTAMP, divide, fill, float, int, only_if, round_exact};
 use super::{Planned, Stop, aggregate, unsupported};
 use crate::text::suggest;
 
@@ -48,7 +48,8 @@ const FUNCTIONS: &[(&str, &str, &str)] = &[
 /// The functions that `call` works out itself.
 const OTHERS: &str = "coalesce ifnull nullif if greatest least concat concat_ws round mod div substr lpad rpad \
     strftime strptime date_part epoch";
-const DATE_PARTS: &str = "year quarter month week day hour minute second dow isodow doy isoyear";
+const DATE_PARTS: &str =
+    "century decade year quarter month week day hour minute second millisecond dow isodow doy isoyear";
 
 pub(super) fn listed(names: &str, name: &str) -> bool {
     names.split(' ').any(|known| known == name)
@@ -56,10 +57,7 @@ pub(super) fn listed(names: &str, name: &str) -> bool {
 
 /// An expression in Polars SQL, with the arguments in place of `a`, `b` and `c`.
 pub(super) fn polars(sql: &str, args: &[Expr]) -> Planned<Expr> {
-    Ok(polars::sql::sql_expr(sql)?.map_expr(|part| {
-        let argument = ["a", "b", "c"].into_iter().zip(args).find(|(name, _)| part == col(*name));
-        argument.map_or(part, |(_, value)| value.clone())
-    }))
+    Ok(fill(polars::sql::sql_expr(sql)?, args))
 }
 
 pub(super) struct Call<'q> {
@@ -151,7 +149,7 @@ impl Scope<'_> {
                 let (a, whole) = planner.number(a.clone())?;
                 let (a, scale) = (a.cast(DataType::Float64), float(10_f64.powi(decimals.into())));
                 let value = if name == "round" {
-                    round(a, decimals.into())
+                    round_exact(a, decimals.into(), self.decimals(args[0]))
                 } else {
                     divide((a * scale.clone()).truncate(0), scale)
                 };
