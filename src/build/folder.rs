@@ -185,10 +185,15 @@ fn lock_handle(folder: &Path) -> Option<File> {
 
 /// Whether a file says that we wrote it.
 pub fn is_signed(path: &Path) -> bool {
+    has_mark(path, SIGNATURE)
+}
+
+/// Whether `mark` stands near the start of a file.
+pub fn has_mark(path: &Path, mark: &str) -> bool {
     let mut head = Vec::new();
     path.is_file()
         && File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok()
-        && memchr::memmem::find(&head, SIGNATURE.as_bytes()).is_some()
+        && memchr::memmem::find(&head, mark.as_bytes()).is_some()
 }
 
 fn ignore_absent(result: io::Result<()>) -> io::Result<()> {

@@ -138,6 +138,7 @@ fn settle(job: &Job, declared: impl Iterator<Item = Declared>) -> (Benchmark, bo
     }
     benchmark.retries = config.sources.iter().map(|source| source.retries).collect();
     benchmark.origin = origin::way(config);
+    benchmark.config_hash = config.file.as_deref().and_then(origin::hash);
     benchmark.errors = config.sources.iter().map(|source| source.errors).collect();
     link_methodology(job, &mut benchmark);
     (benchmark, harness_planned)

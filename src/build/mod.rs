@@ -9,7 +9,7 @@ mod outputs;
 mod pool;
 
 pub use discover::{built_folder, jobs, named_config, slugs};
-pub use folder::{OutputFolder, is_signed, open_tables, refuse_if_interrupted};
+pub use folder::{OutputFolder, has_mark, is_signed, open_tables, refuse_if_interrupted};
 pub use ingest::{Ingested, Progress, assess, ingest};
 pub use job::Job;
 pub use origin::{changed_file, is_at_hand};

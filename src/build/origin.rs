@@ -1,6 +1,7 @@
 //! The raw files that stored tables were made from, and whether they have changed since.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::folder::TABLES;
 use crate::config::{Config, Format};
@@ -19,6 +20,23 @@ pub(super) fn way(config: &Config) -> Option<String> {
     [&config.dir, Path::new(".")].iter().any(holds_both).then(|| paths::relative(&origin, &config.output))
 }
 
+pub(super) fn hash(path: &Path) -> Option<String> {
+    Some(Checksum::of(path).ok()?.finish().0.to_hex().to_string())
+}
+
+/// When a file was last written or, where the system keeps that, moved into place.
+fn touched(path: &Path) -> Option<SystemTime> {
+    let meta = path.metadata().ok()?;
+    #[cfg(unix)]
+    let moved = {
+        use std::os::unix::fs::MetadataExt;
+        Some(SystemTime::UNIX_EPOCH + std::time::Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec() as u32))
+    };
+    #[cfg(not(unix))]
+    let moved = None;
+    meta.modified().ok().max(moved)
+}
+
 /// Whether any of the files that a config reads is there.
 pub fn is_at_hand(config: &Config) -> bool {
     config.sources.iter().any(|source| {
@@ -28,7 +46,7 @@ pub fn is_at_hand(config: &Config) -> bool {
     })
 }
 
-/// A raw file that has changed, come or gone since the tables in `folder` were written.
+/// A raw file or config that has changed, come or gone since the tables in `folder` were written.
 pub fn changed_file(folder: &Path, benchmark: &Benchmark, tables: &Tables) -> Option<PathBuf> {
     let origin = paths::tidy(&folder.join(benchmark.origin.as_ref()?));
     let config = match benchmark.config {
@@ -36,14 +54,14 @@ pub fn changed_file(folder: &Path, benchmark: &Benchmark, tables: &Tables) -> Op
         None => Config::for_results(&origin, Format::Auto),
     };
     let built = folder.join(TABLES).join(Table::Files.file_name()).metadata().ok()?.modified().ok()?;
-    let is_newer = |path: &Path| path.metadata().and_then(|meta| meta.modified()).is_ok_and(|time| time > built);
-    let (mut known, mut changed) = (foldhash::HashSet::default(), None);
-    let compare = tables.scan(Table::Files, ["path", "blake3", "bytes"], |[shown, hash, bytes]| {
+    let is_newer = |path: &Path| touched(path).is_some_and(|time| time >= built);
+    let mut known = foldhash::HashSet::default();
+    let mut changed = config.file.clone().filter(|file| hash(file) != benchmark.config_hash);
+    let compare = tables.scan(Table::Files, ["path", "blake3", "bytes"], |[shown, stored, bytes]| {
         let shown = shown.text().unwrap_or_default();
         let path = config.dir.join(shown);
         // Only a file that was written since is read, so that a query stays quick.
-        let has_its_hash =
-            || Checksum::of(&path).is_ok_and(|now| Some(now.finish().0.to_hex().as_str()) == hash.text());
+        let has_its_hash = || hash(&path).as_deref() == stored.text();
         let has_its_size = || path.metadata().is_ok_and(|meta| i64::try_from(meta.len()).ok() == bytes.int());
         if changed.is_none() && !(has_its_size() && (!is_newer(&path) || has_its_hash())) {
             changed = Some(path);
@@ -51,6 +69,10 @@ pub fn changed_file(folder: &Path, benchmark: &Benchmark, tables: &Tables) -> Op
         known.insert(shown.to_owned());
     });
     let mut found = config.sources.iter().flat_map(|source| input::find(&config, source).unwrap_or_default());
-    let added = || found.find(|file| !known.contains(&file.shown) && is_newer(&file.path)).map(|file| file.path);
+    let added = || {
+        found
+            .find(|file| !known.contains(&file.shown) && touched(&file.path).is_some_and(|time| time > built))
+            .map(|file| file.path)
+    };
     compare.ok().and(changed.or_else(added)).filter(|_| is_at_hand(&config))
 }

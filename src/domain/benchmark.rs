@@ -36,6 +36,8 @@ pub struct Benchmark {
     pub errors: Vec<Option<Errors>>,
     /// The way from the output folder to the config, or to results that have none.
     pub origin: Option<String>,
+    /// Of the config file's bytes.
+    pub config_hash: Option<String>,
     /// What the harness says about the run: its commit, machine and dates.
     pub environment: Vec<Fact>,
     /// Pins, terms and conditions that must be disclosed with a tool's results.

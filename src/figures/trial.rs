@@ -49,9 +49,9 @@ pub struct Trial {
     /// For an amount: the ratio of the two tools' totals, over the prompts that both have a value for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub of_totals: Option<f64>,
-    /// Whether most prompts favour the claim, and the totals do not.
+    /// What goes against a claim that the test establishes.
     #[serde(skip)]
-    pub totals_disagree: bool,
+    pub undercut: Option<Undercut>,
     pub p: f64,
     pub p_adjusted: f64,
     pub family: usize,
@@ -63,6 +63,22 @@ pub struct Trial {
     pub counts: Option<[u64; 4]>,
     /// When neither side is established.
     pub outlook: Option<Outlook>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Undercut {
+    Totals,
+    /// Forfeits make the lead, and the judge itself gave no more wins than losses.
+    Verdicts,
+}
+
+impl Undercut {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Totals => "the totals go the other way",
+            Self::Verdicts => "the lead comes from failed runs, not from the judge's verdicts",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -124,7 +140,12 @@ impl Question<'_> {
             }
             _ => (tested.estimate.mean, Some((tested.estimate.low, tested.estimate.high)), None, true),
         };
-        let totals_disagree = tested.favours == Some(Side::A) && !totals_agree;
+        let judge_agrees = b.and_then(|b| self.pairwise(a, b)).is_none_or(|row| {
+            let (wins, losses) = (row.wins - row.forfeits.wins, row.losses - row.forfeits.losses);
+            if row.a == self.figures.cells[a].id { wins > losses } else { losses > wins }
+        });
+        let undercut = (!totals_agree).then_some(Undercut::Totals).or((!judge_agrees).then_some(Undercut::Verdicts));
+        let undercut = undercut.filter(|_| tested.favours == Some(Side::A));
         let failures = |cell: usize| {
             let cell = &self.figures.cells[cell];
             let tally = &cell.over(self.slice).unwrap_or(cell.whole()).tally;
@@ -138,11 +159,11 @@ impl Question<'_> {
             prompts,
             unpaired: subset.prompts.len() - prompts,
             of_totals,
-            totals_disagree,
+            undercut,
             p: tested.p,
             p_adjusted: tested.p_adjusted,
             family,
-            favours: tested.favours.filter(|_| !totals_disagree),
+            favours: tested.favours.filter(|_| undercut.is_none()),
             failures: std::iter::once(a).chain(b).map(failures).collect(),
             counts: b.and_then(|b| self.pairwise(a, b)).map(|row| match row.a == self.figures.cells[a].id {
                 true => [row.wins, row.losses, row.ties, row.indeterminate],

@@ -133,6 +133,7 @@ fn notice(ruling: &Ruling) -> Option<Notice<'static>> {
         list(ruling.trials.iter().filter(|trial| trial.favours == side).map(|trial| &trial.model), 6)
     };
     let outlooks = || ruling.trials.iter().filter_map(|trial| Some((trial.prompts, trial.outlook.as_ref()?)));
+    let undercuts = || ruling.trials.iter().filter_map(|trial| Some(trial.undercut?.as_str()));
     let (why, remedy) = match ruling.standing {
         Standing::Supported => return None,
         Standing::Contradicted => {
@@ -143,8 +144,8 @@ fn notice(ruling: &Ruling) -> Option<Notice<'static>> {
             let remedy = remedy.unwrap_or("Supply what is lacking, narrow the claim with `models`, or remove it.");
             (format!(": {}", list(&ruling.obstacles, 4)), remedy.to_owned())
         }
-        Standing::Inconclusive if ruling.trials.iter().any(|trial| trial.totals_disagree) => {
-            (": most prompts favour it, but the totals do not".to_owned(), "Remove the claim.".to_owned())
+        Standing::Inconclusive if undercuts().next().is_some() => {
+            (format!(": {}", list(undercuts().take(1), 1)), "Remove the claim.".to_owned())
         }
         Standing::Inconclusive => match outlooks().find(|(_, outlook)| outlook.too_few) {
             Some((prompts, outlook)) => (

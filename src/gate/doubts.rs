@@ -7,7 +7,7 @@ use crate::domain::Field;
 use crate::figures::{Agreement, JudgeFigures};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::stats::sign_test;
-use crate::text::{list, loose};
+use crate::text::{count, list, loose};
 
 /// Stricter than a claim's, since several checks run on every judge.
 const ALPHA: f64 = 0.01;
@@ -76,8 +76,9 @@ fn disagreement(case: &Case<'_>, found: &mut Collector) {
             && judges.iter().any(counts)
         {
             let cause = format!(
-                "the judges {} agree little or not at all in their {of} for {metric} (alpha {alpha:.2} over {units})",
-                list(judges, 5)
+                "the judges {} agree little or not at all in their {of} for {metric} (alpha {alpha:.2} over {})",
+                list(judges, 5),
+                count(*units, if *of == "scores" { "run" } else { "pair" }),
             );
             found.add(Notice::new(Code::JudgesDisagree, cause).about(Scope::new(None, Some(model), None, None)));
         }

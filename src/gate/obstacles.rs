@@ -37,8 +37,11 @@ pub fn check(
         )),
     };
 
-    if slots().all(|slot| ours.outcomes[slot].is_failure()) {
-        return Err(format!("every run of {tool} failed").into());
+    // To be as good as a tool that never answered says nothing either.
+    for cell in std::iter::once(a).chain(b.filter(|_| matches!(test, Test::NotWorse { .. }))) {
+        if slots().all(|slot| grid.cells[cell].outcomes[slot].is_failure()) {
+            return Err(format!("every run of {} failed", grid.tool(&grid.cells[cell])).into());
+        }
     }
     // A score claim that gets this far has the same means either way, but an amount leaves failures out.
     let unsure_of_all = slots().all(|slot| ours.outcomes[slot].is_failure() || is_ambiguous(case, ours, slot));

@@ -10,9 +10,10 @@ use foldhash::{HashMap, HashSet};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::build::{OutputFile, Stability};
+use crate::build::{OutputFile, Stability, has_mark, possible_names};
 use crate::container::read_text;
-use crate::domain::Plan;
+use crate::gate::Report;
+use crate::render::edition_mark;
 use crate::render::json::EDITION;
 
 /// Keys of `summary.json` that hold wording, or a p-value and what is worked out from it. A release may correct these.
@@ -25,7 +26,7 @@ static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("[−+]?[0-9]+([,.][0-9]+)*(%| ms| s)?|better|worse|not established").expect("a fixed pattern")
 });
 
-/// Whether the outputs in `folder` may be another edition's. Only its `summary.json` can show that they are not.
+/// Whether the outputs in `folder` may be another edition's. `summary.json`, a chart or the page shows that they are not.
 pub fn may_be_earlier(folder: &Path) -> bool {
     #[derive(serde::Deserialize)]
     struct Summary {
@@ -33,7 +34,9 @@ pub fn may_be_earlier(folder: &Path) -> bool {
     }
     let summary =
         read_text(&folder.join("summary.json")).ok().and_then(|text| serde_json::from_str::<Summary>(&text).ok());
-    summary.is_none_or(|summary| summary.edition != EDITION)
+    let mark = edition_mark();
+    let is_marked = |name: &String| has_mark(&folder.join(name), &mark);
+    summary.map_or_else(|| !possible_names().iter().any(is_marked), |summary| summary.edition != EDITION)
 }
 
 /// All that this release shows of the data.
@@ -42,19 +45,31 @@ pub struct Current<'a> {
     names: BTreeSet<&'a str>,
     /// By the names that it mentions: the figures of each statement, in order.
     statements: HashMap<Vec<&'a str>, Vec<Vec<String>>>,
+    /// By its words without the figures: each sentence that describes an image.
+    descriptions: HashMap<String, HashSet<String>>,
     quotations: HashSet<String>,
+    simulated: bool,
 }
 
 impl<'a> Current<'a> {
-    pub fn new(plan: &'a Plan, outputs: &[OutputFile]) -> Self {
+    pub fn new(report: &'a Report, outputs: &[OutputFile]) -> Self {
+        let (plan, simulated) = (report.plan(), report.benchmark.simulated);
         let names = plan.tools.iter().map(|tool| tool.label()).chain(plan.models.iter().map(|model| model.label()));
-        let mut current =
-            Self { names: names.collect(), statements: HashMap::default(), quotations: HashSet::default() };
+        let mut current = Self {
+            names: names.collect(),
+            statements: HashMap::default(),
+            descriptions: HashMap::default(),
+            quotations: HashSet::default(),
+            simulated,
+        };
         for output in outputs.iter().filter(|output| output.stability == Stability::Drawing) {
             let text = String::from_utf8_lossy(&output.bytes);
             for statement in statements(&text) {
                 let (names, figures) = current.read(&statement.text);
                 current.statements.entry(names).or_default().push(figures);
+            }
+            for sentence in text.lines().flat_map(description) {
+                current.descriptions.entry(wording(sentence)).or_default().insert(sentence.to_owned());
             }
             strings(&page_data(&text), &mut |text| _ = current.quotations.insert(text.to_owned()));
         }
@@ -74,7 +89,13 @@ impl<'a> Current<'a> {
         };
         let mut quotes_the_records = true;
         strings(&page_data(text)["texts"], &mut |text| quotes_the_records &= self.quotations.contains(text));
-        quotes_the_records && statements(text).into_iter().all(is_backed)
+        // Where the wording has not changed, neither may the figures' places.
+        let is_as_worded =
+            |sentence: &str| self.descriptions.get(&wording(sentence)).is_none_or(|ours| ours.contains(sentence));
+        quotes_the_records
+            && (!self.simulated || text.contains("Simulated data"))
+            && text.lines().flat_map(description).all(is_as_worded)
+            && statements(text).into_iter().all(is_backed)
     }
 
     fn read(&self, statement: &str) -> (Vec<&'a str>, Vec<String>) {
@@ -126,10 +147,7 @@ fn statements(document: &str) -> Vec<Statement> {
         if line.contains(" is **supported**.") || line.contains(" is <strong>supported</strong>.") {
             all.push(Statement { text: plain(line), in_order: true });
         }
-        let in_svg = line.strip_prefix("<svg").and_then(|tag| tag.split_once("aria-label=")).map(|(_, text)| text);
-        let in_markdown = line.strip_prefix("![").and_then(|image| image.rsplit_once("](")).map(|(text, _)| text);
-        let sentences = in_svg.or(in_markdown).into_iter().flat_map(|description| description.split(". "));
-        all.extend(sentences.map(|text| Statement { text: text.to_owned(), in_order: false }));
+        all.extend(description(line).map(|text| Statement { text: text.to_owned(), in_order: false }));
         depth += usize::from(line.starts_with("<g>") || line.starts_with("<g "));
         if depth > 0 {
             mark.extend([&plain(line), " | "]);
@@ -140,6 +158,18 @@ fn statements(document: &str) -> Vec<Statement> {
         }
     }
     all
+}
+
+/// The sentences with which a line describes an image.
+fn description(line: &str) -> impl Iterator<Item = &str> {
+    let line = line.trim_start();
+    let in_svg = || Some(line.strip_prefix("<svg")?.split_once("aria-label=")?.1.trim_end_matches(['"', '>']));
+    let in_markdown = || Some(line.strip_prefix("![")?.rsplit_once("](")?.0);
+    in_svg().or_else(in_markdown).into_iter().flat_map(|text| text.trim_matches(['"', '.']).split(". "))
+}
+
+fn wording(sentence: &str) -> String {
+    FIGURE.replace_all(sentence, "").into_owned()
 }
 
 /// The records that a page holds for its script. Null for any other document.

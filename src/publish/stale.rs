@@ -20,7 +20,7 @@ use crate::text::{line_at, paths};
 
 pub fn all(config: &Config, report: &Report, records: &Records, files: &[PublishedFile]) -> Result<Vec<Cited>> {
     let outputs = if config.output.is_dir() { build::outputs(report, records)? } else { Vec::new() };
-    let current = LazyCell::new(|| may_be_earlier(&config.output).then(|| Current::new(report.plan(), &outputs)));
+    let current = LazyCell::new(|| may_be_earlier(&config.output).then(|| Current::new(report, &outputs)));
     let mut check = Check { config, current: &|| current.as_ref(), found: Vec::new() };
     files.iter().for_each(|file| check.blocks(file));
     if !outputs.is_empty() {
@@ -113,7 +113,10 @@ impl Check<'_> {
     }
 
     fn stale(&mut self, code: Code, message: &str, path: &Path, lines: Vec<QuotedLine>) {
-        let finding = self.finding(code, message, path, lines.first().map(|line| line.number));
+        let mut finding = self.finding(code, message, path, lines.first().map(|line| line.number));
+        if self.config.output.is_dir() && (self.current)().is_some() {
+            finding.remedy += " If you only upgraded, this release corrects a figure or adds a caveat here.";
+        }
         self.found.push(Cited { finding, lines });
     }
 

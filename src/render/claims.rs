@@ -157,13 +157,13 @@ impl<'r> Words<'r> {
             parts.push(format!("{} left out, which only the other tool failed", trial.unpaired));
         }
         parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
-        let outlook = match &trial.outlook {
-            _ if trial.totals_disagree => {
+        let outlook = match (trial.undercut, &trial.outlook) {
+            (Some(undercut), _) => {
                 let ratio = trial.of_totals.map(|ratio| format!(": their ratio is {}", self.effect(ratio)));
-                format!(" The totals go the other way{}.", ratio.unwrap_or_default())
+                format!(" But {}{}.", undercut.as_str(), ratio.unwrap_or_default())
             }
-            Some(outlook) => self.outlook(trial, outlook),
-            None => String::new(),
+            (None, Some(outlook)) => self.outlook(trial, outlook),
+            (None, None) => String::new(),
         };
         let model = plan.model_label(&trial.model);
         let result = match trial.effect.is_infinite() {

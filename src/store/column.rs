@@ -2,7 +2,7 @@
 
 use arrow::array::{
     Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int32Array, Int64Array, StringArray,
-    TimestampMicrosecondArray,
+    TimestampMicrosecondArray, UInt8Array,
 };
 use arrow::datatypes::Int32Type;
 
@@ -16,6 +16,8 @@ pub enum Column {
     Absent,
     /// For each row, an index into the distinct texts.
     Labels(Int32Array, StringArray),
+    /// The same in a quarter of the memory, for up to 256 texts.
+    FewLabels(UInt8Array, StringArray),
     Text(StringArray),
     Int(Int64Array),
     /// Whole numbers that fit in half the memory.
@@ -41,6 +43,14 @@ impl Column {
             .unwrap_or_default()
     }
 
+    /// For a column that is kept for as long as the build lasts.
+    pub(super) fn compact(self) -> Self {
+        match self {
+            Self::Labels(codes, texts) if texts.len() <= 256 => Self::FewLabels(codes.unary(|code| code as u8), texts),
+            other => other,
+        }
+    }
+
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
@@ -49,7 +59,7 @@ impl Column {
     pub fn get(&self, row: usize) -> Value<'_> {
         match self {
             Self::Absent => Value::Null,
-            Self::Labels(..) | Self::Text(_) => self.text(row).into(),
+            Self::Labels(..) | Self::FewLabels(..) | Self::Text(_) => self.text(row).into(),
             Self::Int(_) | Self::SmallInt(_) | Self::SameInt(_) => self.int(row).into(),
             Self::Float(_) => self.float(row).into(),
             Self::Flag(_) => self.flag(row).into(),
@@ -60,7 +70,7 @@ impl Column {
     #[inline]
     pub fn text(&self, row: usize) -> Option<&str> {
         match self {
-            Self::Labels(_, texts) => self.code(row).map(|code| texts.value(code)),
+            Self::Labels(_, texts) | Self::FewLabels(_, texts) => self.code(row).map(|code| texts.value(code)),
             Self::Text(texts) if texts.is_valid(row) => Some(texts.value(row)),
             _ => None,
         }
@@ -99,6 +109,7 @@ impl Column {
     pub fn code(&self, row: usize) -> Option<usize> {
         match self {
             Self::Labels(codes, _) if codes.is_valid(row) => Some(codes.value(row) as usize),
+            Self::FewLabels(codes, _) if codes.is_valid(row) => Some(codes.value(row).into()),
             _ => None,
         }
     }
@@ -106,7 +117,7 @@ impl Column {
     /// The distinct labels, in order of appearance.
     pub fn names(&self) -> Vec<&str> {
         match self {
-            Self::Labels(_, texts) => texts.iter().flatten().collect(),
+            Self::Labels(_, texts) | Self::FewLabels(_, texts) => texts.iter().flatten().collect(),
             _ => Vec::new(),
         }
     }

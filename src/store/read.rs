@@ -43,7 +43,7 @@ impl Tables {
             builder.extend(done..done + rows, &columns[0]);
             done += rows;
         })?;
-        Ok(Column::of(&builder.finish(done)))
+        Ok(Column::of(&builder.finish(done)).compact())
     }
 
     /// A column of whole numbers, in as little memory as the footer shows to be enough.

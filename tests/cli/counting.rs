@@ -186,7 +186,7 @@ fn one_models_error_says_nothing_of_timeouts_or_of_another_model() {
 #[test]
 fn a_time_limit_with_no_latency_to_hold_it_against_is_pointed_out() {
     let project = Project::with("[plan]\ntimeout_ms = 300", "", &[run("t", "m", 1, json!({"score": 1, "took": 400}))]);
-    project.run(&["build"]).exits(0).says("`timeout_ms` cannot be applied");
+    project.run(&["build"]).exits(0).says("the time limit could not be applied");
 }
 
 #[test]

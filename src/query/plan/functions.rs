@@ -19,7 +19,7 @@ const FUNCTIONS: &[(&str, &str, &str)] = &[
     ("sin cos tan cot asin acos atan sind cosd tand cotd asind acosd atand", "f", "{}(a)"),
     ("log", "f", "log10(a)"),
     ("log", "ff", "log10(b) / log10(a)"),
-    ("pow power atan2 atan2d", "ff", "{}(a, b)"),
+    ("pow power atan2 atan2d div", "ff", "{}(a, b)"),
     ("pi", "", "pi()"),
     ("bitand bitor xor", "ii", "{}(a, b)"),
     ("lower upper reverse length char_length character_length octet_length bit_length", "s", "{}(a)"),
@@ -46,7 +46,7 @@ const FUNCTIONS: &[(&str, &str, &str)] = &[
 ];
 
 /// The functions that `call` works out itself.
-const OTHERS: &str = "coalesce ifnull nullif if greatest least concat concat_ws round mod div substr lpad rpad \
+const OTHERS: &str = "coalesce ifnull nullif if greatest least concat concat_ws round mod substr lpad rpad \
     strftime strptime date_part epoch";
 const DATE_PARTS: &str =
     "century decade year quarter month week day hour minute second millisecond dow isodow doy isoyear";
@@ -142,7 +142,7 @@ impl Scope<'_> {
             ("concat", [_, ..]) => concat_str(texts(&values)?, "", true),
             ("concat_ws", [_, rest @ ..]) => concat_str(texts(rest)?, constant(0)?, true),
             ("mod", [a, b]) => planner.arithmetic(a.clone(), &ast::BinaryOperator::Modulo, b.clone())?,
-            ("div", [a, b]) => planner.arithmetic(a.clone(), &ast::BinaryOperator::DuckIntegerDivide, b.clone())?,
+
             ("round", [a] | [a, _]) | ("trunc", [a, _]) => {
                 let decimals =
                     args.get(1).map_or(Ok(0), |arg| arg.to_string().parse::<i8>()).map_err(|_| unknown(name))?;

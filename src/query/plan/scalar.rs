@@ -178,6 +178,11 @@ impl Scope<'_> {
             Op::BitwiseOr => return self.call("bitor", &[left, right]),
             Op::PGStartsWith => return self.call("starts_with", &[left, right]),
             Op::PGRegexMatch => return self.call("regexp_matches", &[left, right]),
+            Op::PGRegexIMatch | Op::PGRegexNotIMatch => {
+                let any_case = Sql::value(ast::Value::SingleQuotedString("i".to_owned()));
+                let matches = self.call("regexp_matches", &[left, right, &any_case])?;
+                return Ok(if *op == Op::PGRegexIMatch { matches } else { matches.not() });
+            }
             Op::PGRegexNotMatch => return Ok(self.call("regexp_matches", &[left, right])?.not()),
             Op::PGLikeMatch | Op::PGNotLikeMatch | Op::PGILikeMatch | Op::PGNotILikeMatch => {
                 return self.like(left, &op.to_string(), right);

@@ -40,6 +40,12 @@ impl Planner {
         let mut having = select.having.as_ref().map(|condition| scope.value(condition)).transpose()?;
         scope.having = None;
         let mut qualify = select.qualify.as_ref().map(|condition| scope.value(condition)).transpose()?;
+        // `ORDER BY score` may mean the `avg(score)` that is shown under that name, where it can mean no column.
+        let is_key =
+            |name: &str| scope.from.columns.iter().any(|it| same(&it.name, name) && keys.contains(&col(it.id.clone())));
+        for output in outputs.iter_mut().filter(|output| !scope.aggregates.is_empty() && !is_key(&output.column.name)) {
+            output.unnamed = None;
+        }
         let mut order = scope.order(order, &outputs)?;
         let mut distinct = match &select.distinct {
             Some(Distinct::On(keys)) => keys.iter().map(|key| scope.sort_key(key, &outputs)).collect::<Planned<_>>()?,

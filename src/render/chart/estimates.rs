@@ -110,8 +110,8 @@ pub fn differences(report: &Report) -> Option<Scene> {
         subtitle: format!("Paired by prompt, in points of {}.", frame::scales(&metrics)),
         key: Vec::new(),
         notes: format!(
-            "A dot is the mean difference, and its bar the {level} interval. A hollow dot is not established once the \
-             number of comparisons is allowed for, even if its bar clears the dashed zero line."
+            "A dot is the mean difference, and its bar the {level} interval. A hollow dot is not established, even if \
+             its bar clears the dashed zero line: the test is stricter, and allows for the number of comparisons."
         ),
     };
     RowChart {

@@ -9,7 +9,7 @@ use plotters_backend::{
 
 use super::ink::STYLE;
 use crate::render::view::View;
-use crate::render::{SIGNATURE, escape};
+use crate::render::{edition_mark, escape};
 
 /// A font's size in plotters' unit, for each pixel of its size in SVG.
 pub const SIZE_PER_EM: f64 = 1.24;
@@ -28,8 +28,9 @@ pub struct Svg {
 impl Svg {
     pub fn new(size @ (width, height): (u32, u32), alt: &str) -> Self {
         let out = format!(
-            "<!-- {SIGNATURE}. -->\n<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"{width}\" \
+            "<!-- {} -->\n<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"{width}\" \
              height=\"{height}\" viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\">\n<style>{STYLE}</style>\n",
+            edition_mark(),
             escape::markup(alt)
         );
         Self { out, size, corner_radius: 0.0 }

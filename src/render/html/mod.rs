@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 pub use runs::Embedded;
 
 use super::chart::{self, Chart};
-use super::{SIGNATURE, claims, escape, report, summary};
+use super::{claims, edition_mark, escape, report, summary};
 use crate::error::{Fatal, Result};
 use crate::gate::Report;
 

@@ -95,7 +95,7 @@ fn fewer_on_most_prompts_is_not_fewer_when_the_totals_go_the_other_way() {
     let summary = project(4890).build(1);
     let ruling = &summary.list("claims")[0];
     assert_eq!((&ruling["verdict"], &ruling["trials"][0]["of_totals"]), (&json!("inconclusive"), &json!(3.3)));
-    assert!(ruling["explanation"].as_str().unwrap().ends_with("The totals go the other way: their ratio is 3.30."));
+    assert!(ruling["explanation"].as_str().unwrap().ends_with("But the totals go the other way: their ratio is 3.30."));
     assert_eq!([verdict(&project(290), 1), verdict(&project(289), 0)], ["inconclusive", "supported"]);
 }
 
@@ -127,6 +127,11 @@ fn tools_on_different_model_versions_support_no_claim_unless_that_is_waived_in_p
 fn a_tool_that_never_answered_is_not_as_good_as_another() {
     let project = benchmark(&["m"], 80, &claim("not-worse", "margin = 0.1"), |_, _, _| json!({"status": "error"}));
     assert_eq!(project.build(1).list("claims")[0]["obstacles"], json!(["under m, every run of wren failed"]));
+    let project = benchmark(&["m"], 80, &claim("not-worse", "margin = 0.1"), |wren, _, _| match wren {
+        true => scored(false),
+        false => json!({"status": "error"}),
+    });
+    assert_eq!(project.build(1).list("claims")[0]["obstacles"], json!(["under m, every run of plain failed"]));
 }
 
 #[test]
@@ -165,6 +170,25 @@ fn a_judge_that_always_chose_the_first_is_doubted_in_the_claim() {
     }
     project.build(0);
     assert!(claim_block(&project).contains("saw wren before plain in 20 of 20 verdicts"));
+}
+
+#[test]
+fn forfeits_alone_are_not_the_judges_preference() {
+    for (choice, code) in [("A", 0), ("B", 1)] {
+        let project = benchmark(&["m"], 30, &claim("preferred", ""), |wren, _, prompt| match wren || prompt <= 6 {
+            true => scored(true),
+            false => json!({"status": "error"}),
+        });
+        for prompt in 1..=6 {
+            let verdict = json!({
+                "type": "pairwise", "model": "m", "prompt_id": format!("q{prompt}"), "a": "wren", "b": "plain",
+                "judge": "j", "preferences": {"overall": choice},
+            });
+            project.append("runs.jsonl", &format!("{verdict}\n"));
+        }
+        let said = project.run(&["check"]).exits(code).stderr;
+        assert_eq!(said.contains("the lead comes from failed runs"), code == 1, "{said}");
+    }
 }
 
 #[test]

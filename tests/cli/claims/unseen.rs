@@ -67,6 +67,10 @@ fn stored_tables_are_used_with_a_warning_once_the_raw_files_have_changed() {
         };
         rewrite(&runs);
         warns(false);
+        let config = project.read("bench-report.toml");
+        project.edit("bench-report.toml", "Birds", "Bards");
+        warns(build.len() == 1);
+        project.write("bench-report.toml", config);
         rewrite(&runs.replacen("q1", "q2", 1));
         warns(true);
         std::fs::remove_file(project.path(file)).unwrap();

@@ -82,6 +82,19 @@ fn an_expression_is_named_after_its_column_unless_two_are() {
 }
 
 #[test]
+fn forms_that_duckdb_lacks_and_a_release_had_still_work() {
+    let project = two_tools("");
+    for (sql, expected) in [
+        ("SELECT tool, sum(score) FROM results GROUP BY tool ORDER BY score DESC", json!([["b", 3.0], ["a", 1.0]])),
+        ("SELECT count(*) FROM results GROUP BY score ORDER BY len DESC", json!([[4], [2]])),
+        ("SELECT count(score) FROM results GROUP BY score > 0, score ORDER BY score DESC", json!([[4], [2]])),
+        ("SELECT DISTINCT tool, div(7.0, 2) FROM results WHERE tool ~* 'A' AND tool !~* 'B'", json!([["a", 3]])),
+    ] {
+        assert_eq!(rows(&project, sql), expected, "{sql}");
+    }
+}
+
+#[test]
 fn a_refusal_names_a_form_that_works() {
     let project = two_tools("");
     for (sql, remedy) in [
