@@ -8,24 +8,24 @@ use crate::text::count;
 const SHOWN: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Bears {
-    /// On the table as a whole, and on no claim.
-    OnTable,
-    OnVerdicts,
-    /// On scores and verdicts, but not on amounts.
-    OnJudging,
-    OnAll,
+enum BearsOn {
+    /// The table as a whole, and no claim.
+    Table,
+    Verdicts,
+    /// Scores and verdicts, but not amounts.
+    Judging,
+    All,
 }
 
 /// `None` for the maintainer's chores, which say nothing about how far a reader can trust the figures.
-fn bears(code: Code) -> Option<Bears> {
+fn bears(code: Code) -> Option<BearsOn> {
     use Code::*;
     Some(match code {
-        DuplicateRecord | IneligibleModel | TooManyGroups => Bears::OnTable,
-        UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => Bears::OnVerdicts,
-        LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree => Bears::OnJudging,
+        DuplicateRecord | IneligibleModel | TooManyGroups => BearsOn::Table,
+        UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
+        LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree => BearsOn::Judging,
         PlanInferred | FailureScored | TermsUnclear | InconsistentSource | SimilarIds | AmbiguousRecord
-        | SkippedFile | TimeoutUnapplied | SettingsDiffer => Bears::OnAll,
+        | SkippedFile | TimeoutUnapplied | SettingsDiffer => BearsOn::All,
         _ => return None,
     })
 }
@@ -36,12 +36,12 @@ pub fn of_table(findings: &[Finding]) -> Vec<String> {
 }
 
 pub fn of_claim(findings: &[Finding], claim: &Claim) -> Vec<String> {
-    let is_of_its_kind = |bears: Bears| match claim.assertion {
-        Assertion::Preferred { .. } => bears != Bears::OnTable,
+    let is_of_its_kind = |bears: BearsOn| match claim.assertion {
+        Assertion::Preferred { .. } => bears != BearsOn::Table,
         Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
-            matches!(bears, Bears::OnJudging | Bears::OnAll)
+            matches!(bears, BearsOn::Judging | BearsOn::All)
         }
-        Assertion::Faster { .. } | Assertion::FewerTokens { .. } => bears == Bears::OnAll,
+        Assertion::Faster { .. } | Assertion::FewerTokens { .. } => bears == BearsOn::All,
     };
     let has_tool = |tool: &String| *tool == claim.tool || Some(tool.as_str()) == claim.assertion.against();
     let has_model = |model: &String| claim.models.as_ref().is_none_or(|models| models.contains(model));
