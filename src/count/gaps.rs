@@ -42,7 +42,11 @@ pub fn report_runs(grid: &Grid, scoring: &Scoring, records: &Records, found: &mu
                         }
                         None => {
                             let detail = reasons.get(&runs.id(row)).map(|reason| format!("its record says: {reason}"));
-                            let graded = detail.as_ref().map(|_| GRADE_AGAIN).filter(|_| records.scores.len > 0);
+                            let graded = detail
+                                .as_ref()
+                                .filter(|it| !it.contains("jq = "))
+                                .map(|_| GRADE_AGAIN)
+                                .filter(|_| records.scores.len > 0);
                             let remedy = graded.or(advice.as_deref()).unwrap_or(Code::UnjudgedRun.remedy());
                             runs.locate(
                                 Notice { detail, ..Notice::new(Code::UnjudgedRun, cause).remedy(remedy) },

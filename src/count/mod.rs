@@ -26,5 +26,6 @@ pub use gaps::reasons;
 pub use grid::{CellRuns, Grid, Subset};
 pub use judges::{UNNAMED, judge_of, own_judges};
 pub use pairs::{Ballots, PairOutcome, PairSet, Votes};
+pub use scores::CHOOSE_ERRORS;
 pub use series::Series;
 pub use shown::Shown;

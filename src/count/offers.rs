@@ -80,9 +80,9 @@ impl<'r> Offers<'r> {
             let row = rows.start;
             match locator.spot(row) {
                 Spot::Planned { cell, slot } => {
-                    if !keys.is_valid(row)
-                        || !current.is_stale(records.judgments.answer_hash.text(row), &cells[cell], slot)
-                    {
+                    let is_stale = current.is_of_replaced_attempt(keys.id(row))
+                        || current.is_stale(records.judgments.answer_hash.text(row), &cells[cell], slot);
+                    if !keys.is_valid(row) || !is_stale {
                         let judgment = offers.read(rows, &indices);
                         let gives = offers.gives.entry(judgment.judge).or_insert_with(|| vec![false; metrics.len()]);
                         judgment.scores.iter().for_each(|given| gives[given.metric] = true);

@@ -1,9 +1,11 @@
 //! A hash of all that a judge is shown of one run, by which a reply is known to be stale.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::grid::CellRuns;
-use super::locate::Context;
+use super::locate::{Context, Locator, Spot};
 use crate::domain::{Benchmark, Metric, Outcome, Prompt};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Severity};
@@ -33,8 +35,13 @@ fn digest(content: &impl serde::Serialize) -> String {
     sha256(serde_json::to_string(content).unwrap_or_default().replace("\\r\\n", "\\n").as_bytes())[..16].to_owned()
 }
 
-/// By the run's row: the hash of what a judge would be shown now.
-pub struct Current(HashMap<usize, String>);
+/// The answers as they now stand.
+pub struct Current {
+    /// By the run's row: the hash of what a judge would be shown now.
+    hashes: HashMap<usize, String>,
+    /// The ids of the judgments that are about an attempt which a retry replaced.
+    of_replaced: HashSet<i64>,
+}
 
 impl Current {
     pub fn new(context: &Context<'_>, cells: &[CellRuns]) -> Result<Self> {
@@ -47,13 +54,49 @@ impl Current {
                 hashes.insert(row, shown.hash(context.plan.run_at(slots[&row]).0, answer));
             })?;
         }
-        Ok(Self(hashes))
+        Ok(Self { hashes, of_replaced: of_replaced(context, cells)? })
+    }
+
+    pub fn is_of_replaced_attempt(&self, judgment: i64) -> bool {
+        self.of_replaced.contains(&judgment)
     }
 
     /// Whether a judge was shown another answer, prompt or rubric than the one that now stands.
     pub fn is_stale(&self, shown: Option<&str>, cell: &CellRuns, slot: usize) -> bool {
-        shown.zip(cell.row(slot).and_then(|row| self.0.get(&row))).is_some_and(|(shown, current)| shown != current)
+        shown.zip(cell.row(slot).and_then(|row| self.hashes.get(&row))).is_some_and(|(shown, current)| shown != current)
     }
+}
+
+/// The judgments whose `output` is that of a replaced attempt, and not the retry's. Any other `output` may be an
+/// excerpt, or the judge's own.
+fn of_replaced(context: &Context<'_>, cells: &[CellRuns]) -> Result<HashSet<i64>> {
+    let (records, keys) = (context.records, &context.records.judgments.keys);
+    if cells.iter().all(|cell| cell.replaced.is_empty()) {
+        return Ok(HashSet::default());
+    }
+    let locator = Locator::new(context, keys, &keys.tool);
+    let retried = keys.records().filter_map(|rows| {
+        let Spot::Planned { cell, slot } = locator.spot(rows.start) else { return None };
+        let cell = &cells[cell];
+        let row = cell.row(slot).filter(|_| cell.outcomes[slot].is_answer())?;
+        Some((keys.id(rows.start), (row, cell.replaced.get(&slot)?)))
+    });
+    let retried: BTreeMap<i64, _> = retried.collect();
+    let gist = |output: &str| digest(&output.trim());
+    let mut quotes = Vec::new();
+    records.tables.quoted_outputs(&Vec::from_iter(retried.keys().copied()), &mut |id, output| {
+        quotes.extend(retried.get(&id).map(|&(row, replaced)| (id, gist(output), row, replaced)));
+    })?;
+    let rows = quotes.iter().flat_map(|(_, _, row, replaced)| replaced.iter().chain([row])).copied().collect();
+    let mut outputs = HashMap::default();
+    records.tables.each_answer(&records.runs, rows, &mut |row, answer| {
+        outputs.insert(row, gist(answer.output.as_deref().unwrap_or_default()));
+    })?;
+    let stale = quotes.iter().filter(|(_, quote, row, replaced)| {
+        let is_quoted = |row: &usize| outputs.get(row) == Some(quote);
+        !is_quoted(row) && replaced.iter().any(is_quoted)
+    });
+    Ok(stale.map(|(id, ..)| *id).collect())
 }
 
 pub fn stale_notice(judged_again: bool) -> Notice<'static> {

@@ -3,6 +3,7 @@
 use super::mapping::{Mapping, candidates, is_own, named, quoted};
 use super::sample::{Column, Sample};
 use crate::domain::{Field, Status};
+use crate::input::mapping::guess::SCORERS;
 use crate::json::scalar;
 use crate::secret::excerpt;
 use crate::text::{count, list, loose};
@@ -162,8 +163,28 @@ fn scales(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
     mapping.doubts.push("The scale in `[[metrics]]` is guessed from the scores seen. A failed run counts as `min`, and intervals depend on both ends.".into());
 }
 
+/// Whether `error` lies in an object that is named for a scorer, or that holds the score and nothing else of the run.
+fn is_scorers(sample: &Sample, error: &Column, score: Option<&Column>) -> bool {
+    let parent = |column: &Column| column.path().rsplit_once('.').map(|(parent, _)| parent.to_owned());
+    let Some(holder) = parent(error) else { return false };
+    let is_beside = |column: &Column| parent(column).as_ref() == Some(&holder);
+    let of_run = [Field::Output, Field::Status, Field::LatencyMs, Field::LatencyS, Field::Tokens];
+    SCORERS.contains(&&*loose(&holder))
+        || (score.is_some_and(is_beside) && !of_run.into_iter().flat_map(|it| candidates(sample, it)).any(is_beside))
+}
+
 fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
-    let error = candidates(sample, Field::Error).first().copied();
+    let (of_scorer, of_tool): (Vec<_>, Vec<_>) =
+        candidates(sample, Field::Error).into_iter().partition(|error| is_scorers(sample, error, score));
+    for column in of_scorer {
+        let doubt = format!(
+            "{} is taken as the grader's error, which leaves a run unjudged. If it is the tool's, add `error = {:?}` to `fields`.",
+            quoted(column),
+            column.path()
+        );
+        mapping.doubt(&[column], doubt);
+    }
+    let error = of_tool.first().copied();
     error.iter().for_each(|column| mapping.take(Field::Error, column));
     let is_score = |column: &Column| score.is_some_and(|score| std::ptr::eq(score, column));
     let known = |value: &String| Status::parse(value).is_some();

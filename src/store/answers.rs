@@ -11,6 +11,7 @@ use super::tables::Tables;
 use crate::domain::{Call, Evidence, FieldSet, Value};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Scope, Severity};
+use crate::json::Json;
 use crate::text::sha256;
 
 #[derive(Debug, Clone, Default)]
@@ -80,6 +81,16 @@ impl Tables {
             answers.entry(id).or_default().calls.push(call);
         })?;
         Ok(answers)
+    }
+
+    /// Visits the `output` that each judgment with one of these sorted `ids` quotes, if it does.
+    pub fn quoted_outputs(&self, ids: &[i64], visit: &mut dyn FnMut(i64, &str)) -> Result<()> {
+        self.scan_records(Table::Rationales, ["extra"], ids, |id, [extra]| {
+            let extra = extra.text().and_then(|text| Json::parse(text).ok());
+            if let Some(output) = extra.as_ref().and_then(|extra| extra.get("output")?.as_str()) {
+                visit(id, output);
+            }
+        })
     }
 
     /// For each of these sorted run `ids`, a hash of all that the record says, less the `ignored` columns.

@@ -1,4 +1,4 @@
-//! What other harnesses call our fields. Used for advice and by `init`: `build` maps nothing unasked.
+//! What other harnesses call our fields. Used for advice, by `init`, and to notice a failure that no field reads.
 
 use crate::domain::Field;
 use crate::json::Json;
@@ -6,6 +6,10 @@ use crate::secret::excerpt;
 use crate::text::{list, loose};
 
 const INIT: &str = "If there is no config yet, `bench-report init PATH` writes one.";
+
+/// A key that starts with one of these is about whoever scored the run.
+pub const SCORERS: [&str; 9] =
+    ["judge", "judging", "judgment", "judgement", "grade", "grader", "grading", "scorer", "scoring"];
 
 /// Without case or punctuation, the likeliest first.
 pub fn synonyms(field: Field) -> &'static [&'static str] {

@@ -23,6 +23,13 @@ fn an_error_or_a_cut_off_leaves_the_run_unjudged_until_it_is_judged_again() {
     for failed in [
         json!({"score": 0, "error": "429 rate limited"}),
         json!({"score": 0, "status": "ok", "error_message": "quota"}),
+        json!({"score": 0, "grader_error": "quota"}),
+        json!({"score": 0, "parse_error": "no JSON"}),
+        json!({"score": 0, "judge_status": "error"}),
+        json!({"score": 0, "success": false}),
+        json!({"score": 0, "errors": ["429"]}),
+        json!({"score": 0, "response": {"error": {"code": 429}}}),
+        json!({"score": 0, "error": {"type": "TimeoutError", "message": ""}}),
         json!({"scores": {"quality": 0, "error": "quota"}}),
         json!({"scores": {"quality": {"score": 0, "error": "quota"}}}),
         json!({"reply": r#"{"quality": 0, "error": "could not evaluate"}"#}),
@@ -45,12 +52,20 @@ fn an_error_or_a_cut_off_leaves_the_run_unjudged_until_it_is_judged_again() {
 fn an_empty_error_or_an_ordinary_finish_is_no_failure() {
     for sound in [
         json!({"score": 3, "error": null, "finish_reason": "stop"}),
+        json!({"score": 3, "success": false, "errors": ["a typo"], "factual_error": true}),
+        json!({"score": 3, "judge_status": "scored", "response": {"error": null}, "parse_error": false}),
         json!({"score": 3, "error": "", "stop_reason": "end_turn"}),
         json!({"reply": r#"{"quality": 3, "error": false, "errors": ["a typo"]}"#, "finish_reason": "eos"}),
         json!({"reply": "It got\n```json\n{\"error\": \"no page\", \"code\": 404}\n```\nand said so.\n{\"quality\": 3}"}),
     ] {
         assert_eq!(mean(&judged(QUALITY, &[sound]).build(0), "quality"), Some(3.0));
     }
+}
+
+#[test]
+fn a_zero_that_the_judge_explains_is_its_opinion() {
+    let wrong = json!({"score": 0, "success": false, "errors": ["a wrong date"], "reason": "It is wrong."});
+    assert_eq!(mean(&judged(QUALITY, &[wrong]).build(0), "quality"), Some(0.0));
 }
 
 #[test]

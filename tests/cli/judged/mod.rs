@@ -3,6 +3,7 @@
 mod diff;
 mod failures;
 mod replies;
+mod runs;
 
 use serde_json::{Value, json};
 

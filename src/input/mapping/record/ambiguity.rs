@@ -41,7 +41,8 @@ pub fn hidden_failure(builder: &Builder<'_, '_>, status: Option<Status>, late: b
         }
     }
     let hidden = builder.slots.hidden(Field::Error).filter(|hidden| values::is_error(hidden.own.1))?;
-    let answered = status.is_some() || builder.record.scores.iter().any(|mark| mark.value.is_some());
+    let answered =
+        status.is_some() || builder.has_output() || builder.record.scores.iter().any(|mark| mark.value.is_some());
     (now == Status::Ok && !(answered && builder.conventions.errors == Some(Errors::Note))).then(|| hiding(hidden))
 }
 

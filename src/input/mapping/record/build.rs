@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::builder::{Builder, Conventions};
 use super::slots::Slots;
 use super::values::{self, invalid};
-use super::{ambiguity, cited, judged, marks};
-use crate::domain::{Field, PacketTarget, Record, RecordKind, Status, ValueKind};
+use super::{ambiguity, cited, judged};
+use crate::domain::{Errors, Field, PacketTarget, Record, RecordKind, Status, ValueKind};
 use crate::finding::Notice;
 use crate::input::mapping::guess;
 use crate::json::{Json, scalar, time};
@@ -203,13 +203,15 @@ impl<'a> Builder<'a, '_> {
             self.record.set_text(Field::AvailableTools, text);
         }
         cited::read(self);
-        let unreadable = marks::scores(self, self.entry(Field::Score), self.entry(Field::Scores));
+        let unreadable = judged::read_in_run(self);
         let scored = self.record.scores.iter().any(|mark| mark.value.is_some());
         // With no score of its own, the run has no judge whose version this could be.
         if !scored {
             self.extra.extend(self.slots.entry(Field::JudgeVersion));
         }
-        let status = self.status().or((self.record.given.contains(Field::Error) && !scored).then_some(Status::Error));
+        let status = self.status().or_else(|| self.implied_status(scored));
+        let status =
+            if status.is_none_or(|status| status == Status::Ok) { self.other_error().or(status) } else { status };
         if let Some(status) = status {
             self.record.set(Field::Status, status.outcome().as_str());
         }
@@ -225,6 +227,42 @@ impl<'a> Builder<'a, '_> {
             self.notices.extend(ambiguity::shadowed_metric(self));
         }
         self.notices.extend(ambiguity::hidden_failure(self, status, late));
+    }
+
+    /// With no status and no score, an `error` is the tool's, unless there is an answer and errors are notes.
+    fn implied_status(&mut self, scored: bool) -> Option<Status> {
+        if scored || !self.record.given.contains(Field::Error) {
+            return None;
+        }
+        match self.conventions.errors {
+            Some(Errors::Note) if self.has_output() => return None,
+            // Marks the status as ours, not the record's: a judgment may yet put it in doubt.
+            None if self.has_output() => self.record.nulls.insert(Field::Status),
+            _ => {}
+        }
+        Some(Status::Error)
+    }
+
+    /// Takes another name for an error, or a flag for a timeout, as the `error` of a run that counts as an answer, so
+    /// that the source's `errors` must say what it means. Gives the status where that makes it a timeout.
+    fn other_error(&mut self) -> Option<Status> {
+        let extra = &self.slots.extra;
+        let timed_out = extra.iter().any(|&(key, value)| {
+            // A bare `timeout` of 1 may be a setting.
+            let is_flag = values::spells(key, "timedout")
+                || values::spells(key, "istimeout")
+                || (values::spells(key, "timeout") && values::spells(&values::text(value), "true"));
+            is_flag && scalar::boolean(value) == Some(true)
+        });
+        if !self.record.given.contains(Field::Error) {
+            let is_synonym = |key: &str| guess::synonyms(Field::Error).iter().any(|name| values::spells(key, name));
+            let mut others = extra.iter().filter(|(key, value)| is_synonym(key) && !values::is_fraction(value));
+            let error = others.find_map(|&(_, value)| values::error_text(value));
+            if let Some(error) = error.or(timed_out.then_some("timed out".into())) {
+                self.record.set_text(Field::Error, error);
+            }
+        }
+        (timed_out && self.conventions.errors == Some(Errors::Fail)).then_some(Status::Timeout)
     }
 
     fn status(&mut self) -> Option<Status> {

@@ -44,6 +44,10 @@ impl<'a> Builder<'a, '_> {
         self.slots.entry(field).filter(|(_, value)| !values::is_nothing(value))
     }
 
+    pub fn has_output(&self) -> bool {
+        self.record.get(Field::Output).text().is_some_and(|output| !output.is_empty())
+    }
+
     pub fn refuse(&mut self, entry: Entry<'a>, notice: Notice<'static>) {
         self.notices.push(notice);
         self.extra.push(entry);

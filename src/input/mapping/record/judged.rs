@@ -1,4 +1,4 @@
-//! A judgment's scores or a verdict's preferences, unless the judge failed.
+//! A record's scores or preferences, unless the judge failed.
 
 use std::collections::BTreeMap;
 
@@ -7,16 +7,12 @@ use super::builder::Builder;
 use super::mark::{preference, score};
 use super::slots::Entry;
 use super::values::{self, invalid};
-use super::{ambiguity, marks};
-use crate::domain::{Field, Mark, Preference, RecordKind};
+use super::{ambiguity, marks, scorer};
+use crate::domain::{Field, Mark, Preference, RecordKind, Status};
 use crate::finding::{Code, Notice};
-use crate::input::mapping::guess::synonyms;
 use crate::json::Json;
-use crate::json::scalar::{Decimal, plain_name, same_name};
+use crate::json::scalar::{Decimal, plain_name};
 use crate::secret::excerpt;
-
-/// What model APIs call the reason why a reply ended.
-const FINISH_KEYS: [&str; 3] = ["finish_reason", "stop_reason", "done_reason"];
 
 pub fn read(builder: &mut Builder<'_, '_>) {
     let pairwise = builder.record.kind == RecordKind::Pairwise;
@@ -26,10 +22,15 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         builder.record.set_text(Field::Reply, values::text(reply));
     }
     let reply = reply.filter(|reply| reply.as_str().is_none_or(|text| !text.trim().is_empty()));
+    // Under this name, it is later held against the outputs of a run that was retried.
+    if let Some((_, output)) = builder.entry(Field::Output)
+        && builder.extra.iter().all(|(key, _)| *key != "output")
+    {
+        builder.extra.push(("output", output));
+    }
     let sound = builder.notices.len();
-    let worked = if says_it_failed(builder) {
-        false
-    } else if pairwise {
+    check_status(builder);
+    let settled = if pairwise {
         let bare = given.filter(|(_, value)| value.as_str().and_then(Preference::parse).is_some());
         let (one, several) = (bare.map(|entry| ("overall", entry)), given.filter(|_| bare.is_none()));
         let (marks, notices) = marks::collect(builder, field, one, several, &preference);
@@ -45,14 +46,63 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         let marks = settle(builder, &Answers { field, read: &read, conventions }, marks, given, reply);
         marks.map(|marks| builder.record.scores = marks).is_some()
     };
-    if !worked {
-        // What a failed judge leaves behind is a default, not its opinion. It is kept, and counts nowhere.
+    if !settled || scorer::failure(builder).is_some() {
         builder.notices.truncate(sound);
-        let given = [Field::Score, Field::Scores, Field::Preferences].map(|field| builder.entry(field));
-        for entry in given.into_iter().flatten().chain(builder.slots.marks.iter().map(|(_, entry)| *entry)) {
-            if !builder.extra.iter().any(|(key, _)| *key == entry.0) {
-                builder.extra.push(entry);
-            }
+        builder.record.scores.clear();
+        builder.record.preferences.clear();
+        keep_aside(builder);
+    }
+}
+
+/// Reads a run's own scores, and returns what is wrong with them.
+pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
+    let mut notices = marks::scores(builder, builder.entry(Field::Score), builder.entry(Field::Scores));
+    if builder.record.scores.is_empty() {
+        return notices;
+    }
+    let mut sign = scorer::failure(builder);
+    // A run's `reply` may be the tool's. It is the judge's if it stands beside a judge's name or another answer.
+    let (is_named, output) = (builder.record.given.contains(Field::Judge), builder.slots.get(Field::Output));
+    let reply = builder.entry(Field::Reply).filter(|(_, reply)| output.is_none_or(|output| output != *reply));
+    if let Some((key, reply)) = reply.filter(|(_, reply)| (is_named || output.is_some()) && !values::is_empty(reply)) {
+        let read = |metric: &str, value: &Json<'_>| score(metric, value, Decimal::Point);
+        let answers = Answers { field: Field::Scores, read: &read, conventions: builder.conventions };
+        let given = builder.entry(Field::Scores);
+        match answers.in_reply(reply) {
+            Some(replied) => notices.extend(conflict(builder, Field::Scores, &builder.record.scores, &replied, given)),
+            None => sign = sign.or((is_named && output.is_some()).then_some(key)),
+        }
+    }
+    if let Some(key) = sign {
+        notices.clear();
+        explain(builder, key);
+        // The empty marks still say that these scores are due, and from which judge.
+        let conventions = builder.conventions;
+        builder.record.scores.retain(|mark| !values::is_error_key(&mark.metric) || conventions.declares(&mark.metric));
+        builder.record.scores.iter_mut().for_each(|mark| mark.value = None);
+        keep_aside(builder);
+    }
+    notices
+}
+
+/// Gives an answer that has no `reason` the one why it is unjudged, which its finding then shows.
+fn explain(builder: &mut Builder<'_, '_>, key: &str) {
+    let status = builder.slots.get(Field::Status).and_then(|status| Status::parse(status.as_str()?));
+    let has_reason = [Field::Reason, Field::Error].into_iter().any(|field| builder.record.given.contains(field));
+    if status.is_none_or(|status| status == Status::Ok) && !has_reason {
+        let key = excerpt(key, 30);
+        let line = format!("jq = 'del(.. | objects | .[{key:?}])'");
+        let reason = format!("its grader failed, as `{key}` shows. If it did not, add to the source: {line}");
+        builder.record.set_text(Field::Reason, reason.into());
+    }
+}
+
+/// A failed judge's marks are kept, and count nowhere.
+fn keep_aside(builder: &mut Builder<'_, '_>) {
+    let given = [Field::Score, Field::Scores, Field::Preferences].map(|field| builder.entry(field));
+    for entry in given.into_iter().flatten().chain(builder.slots.marks.iter().map(|(_, entry)| *entry)) {
+        if !builder.extra.iter().any(|(key, _)| *key == entry.0) {
+            builder.extra.push(entry);
         }
     }
 }
@@ -70,29 +120,13 @@ fn given_and_reply<'a>(builder: &Builder<'a, '_>, field: Field) -> (Option<Entry
     }
 }
 
-/// By an error, a finish reason or a status.
-fn says_it_failed(builder: &mut Builder<'_, '_>) -> bool {
-    let stated = |field| builder.entry(field).or(builder.slots.hidden(field).map(|hidden| hidden.own));
-    let is_error = |key: &str| synonyms(Field::Error).iter().chain(&["judgeerror"]).any(|name| same_name(key, name));
-    let mut errors = builder.slots.extra.iter().copied().filter(|(key, _)| is_error(key)).chain(stated(Field::Error));
-    if errors.any(|(_, error)| values::is_error(error))
-        || builder.slots.extra.iter().any(|(key, value)| is_cut_off(key, value))
+fn check_status(builder: &mut Builder<'_, '_>) {
+    if let Some((key, status)) = builder.slots.stated(Field::Status)
+        && values::judge_failed(status).is_none()
     {
-        return true;
-    }
-    let Some((key, status)) = stated(Field::Status) else { return false };
-    values::judge_failed(status).unwrap_or_else(|| {
         let cause = format!("`{key}` is {}, which does not say whether the judge worked", status.describe());
         builder.notices.push(invalid(cause).remedy("Use ok or error, or translate it with `jq`."));
-        false
-    })
-}
-
-/// At any depth, since a record may hold the API's whole response.
-fn is_cut_off(key: &str, value: &Json<'_>) -> bool {
-    (FINISH_KEYS.iter().any(|name| same_name(key, name)) && values::judge_failed(value) == Some(true))
-        || value.entries().iter().any(|(key, value)| is_cut_off(key, value))
-        || value.items().iter().any(|item| is_cut_off(key, item))
+    }
 }
 
 /// The marks of the record's fields, which its reply must not contradict, or else those of the reply.
@@ -112,21 +146,36 @@ fn settle<T: PartialEq>(
     if fields.iter().all(|mark| mark.value.is_none()) {
         return Some(replied);
     }
-    // With no metric declared, a bare `score` can only stand for a reply's one number.
-    let lone = replied.first().filter(|_| replied.len() == 1 && builder.conventions.metrics.is_empty());
+    builder.notices.extend(conflict(builder, answers.field, &fields, &replied, given));
+    Some(fields)
+}
+
+/// The first of the record's own marks to which its reply gives another value.
+fn conflict<T: PartialEq>(
+    builder: &Builder<'_, '_>,
+    field: Field,
+    fields: &[Mark<T>],
+    replied: &[Mark<T>],
+    given: Option<Entry<'_>>,
+) -> Option<Notice<'static>> {
+    // With no metric declared, a bare `score` can only stand for the one number of what is surely a judge's reply.
+    let is_judges = builder.record.kind != RecordKind::Run || builder.record.given.contains(Field::Judge);
+    let lone = replied.first().filter(|_| is_judges && replied.len() == 1 && builder.conventions.metrics.is_empty());
     let headline = builder.conventions.headline().or(lone.map(|mark| &*mark.metric));
     let name = |mark: &Mark<T>| plain_name(headline.filter(|_| mark.metric == "score").unwrap_or(&mark.metric));
     let said: BTreeMap<String, &Option<T>> = replied.iter().map(|mark| (name(mark), &mark.value)).collect();
     let differs = |mark: &&Mark<T>| mark.value.is_some() && said.get(&name(mark)).is_some_and(|it| **it != mark.value);
-    if let Some(mark) = fields.iter().find(differs) {
-        let key = builder.entry(Field::Reply).map_or("reply", |(key, _)| key);
-        let cause = format!("the record's `{}` differs from what its `{key}` says", excerpt(&mark.metric, 40));
-        let own = builder.entry(Field::Score).filter(|_| mark.metric == "score").or(given);
-        let own = own.map_or_else(|| format!("{}.{}", answers.field.name(), mark.metric), |(key, _)| key.to_owned());
-        let [without_own, without_reply] = [&own, key].map(ambiguity::deleting);
-        let remedy =
-            format!("Add one line to the source. If the reply is right: {without_own} If it is not: {without_reply}");
-        builder.notices.push(Notice::new(Code::ConflictingRecords, cause).remedy(remedy));
-    }
-    Some(fields)
+    let mark = fields.iter().find(differs)?;
+    let key = builder.entry(Field::Reply).map_or("reply", |(key, _)| key);
+    let cause = format!("the record's `{}` differs from what its `{key}` says", excerpt(&mark.metric, 40));
+    let own = builder.entry(Field::Score).filter(|_| mark.metric == "score").or(given);
+    let own = own.map_or_else(|| format!("{}.{}", field.name(), mark.metric), |(key, _)| key.to_owned());
+    let [without_own, without_reply] = [&own, key].map(ambiguity::deleting);
+    let if_right = match builder.record.kind {
+        // Only a judgment is scored by its reply.
+        RecordKind::Run => format!("jq = 'del(.[{own:?}]) | del(.[{key:?}]), (.type = \"judgment\")'"),
+        _ => without_own,
+    };
+    let remedy = format!("Add one line to the source. If the reply is right: {if_right} If it is not: {without_reply}");
+    Some(Notice::new(Code::ConflictingRecords, cause).remedy(remedy))
 }

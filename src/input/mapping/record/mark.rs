@@ -9,7 +9,7 @@ use crate::json::scalar::{self, Decimal};
 use crate::secret::excerpt;
 
 pub const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
-const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
+pub const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
 
 pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Notice<'static>>;
 

@@ -9,6 +9,7 @@ mod judged;
 mod mark;
 mod marks;
 mod reply;
+mod scorer;
 mod slots;
 mod values;
 

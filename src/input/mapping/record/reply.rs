@@ -7,12 +7,15 @@ use crate::json::Json;
 /// The tags that hold a reasoning model's drafts.
 const THOUGHTS: [&str; 7] = ["think", "thinking", "thought", "thoughts", "reasoning", "reflection", "scratchpad"];
 
+/// HTML's tags that have no closing one.
+const NEVER_CLOSED: [&str; 6] = ["br", "hr", "img", "input", "link", "meta"];
+
 /// Brackets that a reply sets apart from its prose.
 pub struct Placed<'a> {
     pub text: &'a str,
     /// `None` if they are not JSON.
     pub value: Option<Json<'a>>,
-    /// Whether they open or end the reply, or fill a fence, outside any sentence. If not, they can only contradict.
+    /// Whether they open or end the reply, or fill a fence or a tag, outside any sentence. If not, they can only contradict.
     pub may_answer: bool,
 }
 
@@ -63,7 +66,8 @@ impl<'a> Scan<'a> {
             }
             (false, true) => _ = self.open_tags.remove(tag.name),
             // Within a sentence, as in `Vec<String>`, a tag is quoted.
-            (false, false) if ends_mid_sentence(&self.text[..at]) || matches!(tag.name, "br" | "hr") => {}
+            (false, false) if ends_mid_sentence(&self.text[..at]) || goes_on(&self.text[after..]) => {}
+            (false, false) if NEVER_CLOSED.contains(&tag.name) => {}
             (false, false) => _ = self.open_tags.insert(tag.name),
         }
         Some(after)
@@ -96,9 +100,11 @@ impl<'a> Scan<'a> {
         let has_own_lines =
             before.trim_end_matches(' ').ends_with('\n') && after.trim_start_matches([' ', '\r']).starts_with('\n');
         let is_last_word = after.chars().all(|c| c.is_whitespace() || ".!*".contains(c));
-        if before.trim_end().is_empty() || after.trim_start().is_empty() {
+        if let Some((before, after)) = around_tag(before, after) {
             self.place(span, !is_in_sentence(before, after));
-        } else if has_own_lines || is_last_word {
+        } else if before.trim_end().is_empty() || is_last_word {
+            self.place(span, !is_in_sentence(before, after));
+        } else if has_own_lines {
             self.place(span, false);
         }
         Some(at + span.len())
@@ -127,6 +133,19 @@ impl<'a> Tag<'a> {
         };
         is_tag.then(|| Self { text: &text[..=text.len() - rest.len()], name, closes: named.len() < inner.len() })
     }
+}
+
+/// The text on either side of the tag that a value alone fills, given that on either side of the value.
+fn around_tag<'t>(before: &'t str, after: &'t str) -> Option<(&'t str, &'t str)> {
+    let after = after.trim_start();
+    let close = Tag::at(after).filter(|tag| tag.closes)?;
+    let before = before.trim_end().strip_suffix('>')?.strip_suffix(close.name)?.strip_suffix('<')?;
+    Some((before, &after[close.text.len()..]))
+}
+
+/// Whether a sentence goes on after a tag, as in `<label> is missing`.
+fn goes_on(after: &str) -> bool {
+    after.starts_with(',') || after.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_lowercase))
 }
 
 fn is_thought(name: &str) -> bool {
@@ -191,6 +210,10 @@ mod tests {
             "```json\n{\"a\": 3, \"why\": \"It has a ``` fence.\"}\n```\nDone.",
             "It wrote\n```c\nif (x) { puts(\"{\\\"\");\n```\nin ``` fences. @",
             "A Vec<String> in a <div>, and `<think>`.<br>\n@",
+            "Final verdict: @.",
+            "<answer>@</answer>",
+            "<analysis>Good.</analysis>\n<result>\n@\n</result>\nDone.",
+            "It is right. <input> needs a label. <label> is there.\n```json\n@\n```",
             "<review>Fine.</review>\n@",
             "<think>{\"a\": 1}</think>@ Done.",
             "{\"a\": 1}\n</think>\n@",
@@ -204,7 +227,9 @@ mod tests {
         for reply in [
             "It ends with @, which is wrong.",
             "It ends with @",
-            "It says: @.",
+            "It ends with @.",
+            "It wrote <answer>@</answer> of itself.",
+            "<answer>It claims @, wrongly.</answer>",
             "@ is what it gave itself.",
             "It says `@`",
             "It says ```@``` of itself.",
@@ -223,6 +248,7 @@ mod tests {
             r#"{"b": @, "c": {"score": 1"#,
             r#"@ Mine: {"a": 4, "#,
             "[@, ",
+            "<answer>@",
             "Let me <think>Maybe: @",
             "<think>Hm.</think>\n<think>Maybe: @",
             "[THINK]Maybe: @",

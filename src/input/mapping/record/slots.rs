@@ -18,6 +18,8 @@ pub struct Hidden<'a> {
 }
 
 pub struct Slots<'a> {
+    raw: &'a Json<'a>,
+    source: &'a Source,
     entries: [Option<Entry<'a>>; Field::COUNT],
     pub filled: FieldSet,
     /// Those that the source's `fields` name.
@@ -43,6 +45,8 @@ impl<'a> Slots<'a> {
         used: &mut dyn FnMut(usize),
     ) -> Self {
         let mut slots = Self {
+            raw,
+            source,
             entries: [None; Field::COUNT],
             filled: FieldSet::default(),
             mapped: FieldSet::default(),
@@ -87,7 +91,7 @@ impl<'a> Slots<'a> {
             match field.or_else(|| Field::named(key)) {
                 Some(field) if !mapped.contains(field) => slots.offer(field, (key, value)),
                 Some(field @ (Field::Status | Field::Error)) => {
-                    slots.pass_over(field, (key, value), source);
+                    slots.pass_over(field, (key, value));
                     slots.extra.push((key, value));
                 }
                 _ => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
@@ -123,6 +127,30 @@ impl<'a> Slots<'a> {
         self.hidden.into_iter().flatten().find(|hidden| hidden.field == field)
     }
 
+    /// The entry for `field`, or else the record's own that `fields` hides.
+    pub fn stated(&self, field: Field) -> Option<Entry<'a>> {
+        self.entry(field).filter(|(_, value)| !values::is_nothing(value)).or(self.hidden(field).map(|it| it.own))
+    }
+
+    /// What no field reads in the objects from which `fields` takes marks. In CSV, `a.b` lies beside `a.c`.
+    pub fn beside_marks(&self) -> impl Iterator<Item = Entry<'a>> {
+        let (raw, fields) = (self.raw, &self.source.fields);
+        let marks =
+            fields.iter().filter(|(to, _)| matches!(to.field, Field::Score | Field::Scores | Field::Preferences));
+        let beside = marks.filter_map(|(_, path)| path.rsplit_once('.')).flat_map(move |(parent, _)| {
+            let nested = raw.path(parent).map(Json::entries).unwrap_or_default();
+            let flat = raw
+                .entries()
+                .iter()
+                .filter_map(move |(key, value)| Some((key.strip_prefix(parent)?.strip_prefix('.')?, value)));
+            nested.iter().map(|(key, value)| (&**key, value)).chain(flat)
+        });
+        beside.filter(move |(_, value)| {
+            let mut read = fields.iter().filter_map(|(_, path)| raw.get(path).or_else(|| raw.path(path)));
+            !values::is_nothing(value) && !read.any(|read| std::ptr::eq(read, *value))
+        })
+    }
+
     /// Whether this very value is read as a number.
     pub fn is_number(&self, value: &Json<'_>) -> bool {
         let numeric =
@@ -132,11 +160,11 @@ impl<'a> Slots<'a> {
         numbers.any(|number| std::ptr::eq(number, value))
     }
 
-    fn pass_over(&mut self, field: Field, own: Entry<'a>, source: &'a Source) {
+    fn pass_over(&mut self, field: Field, own: Entry<'a>) {
         let is_empty =
             |value: &Json<'_>| values::is_nothing(value) || value.as_str().is_some_and(|text| text.trim().is_empty());
         if self.get(field).is_none_or(is_empty) && !is_empty(own.1) {
-            let mapping = source.fields.iter().find(|(target, _)| target.field == field);
+            let mapping = self.source.fields.iter().find(|(target, _)| target.field == field);
             self.hidden[usize::from(field == Field::Error)] = mapping.map(|(_, path)| Hidden { field, path, own });
         }
     }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::slots::Entry;
-use crate::domain::Status;
+use crate::domain::{Field, Status};
 use crate::finding::{Code, Notice};
+use crate::input::mapping::guess::synonyms;
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal, NotANumber};
 use crate::text::loose;
@@ -50,17 +51,34 @@ pub fn dollars(text: &str) -> Option<Json<'_>> {
 
 /// `None` for the many ways of writing "no error".
 pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
-    match value {
-        Json::Text(text) if is_blank(text) || scalar::boolean(value) == Some(false) => None,
-        Json::Bool(false) | Json::Int(0) => None,
-        Json::List(items) if items.is_empty() => None,
-        Json::Object(entries) if entries.iter().all(|(_, value)| value.is_null()) => None,
-        _ => Some(text(value.get("message").filter(|message| !message.is_null()).unwrap_or(value))),
-    }
+    is_error(value).then(|| text(value.get("message").filter(|message| !is_empty(message)).unwrap_or(value)))
 }
 
 pub fn is_error(value: &Json<'_>) -> bool {
-    !is_nothing(value) && error_text(value).is_some()
+    !is_empty(value)
+}
+
+/// Blank, false or 0, or a list or object that holds nothing else.
+pub fn is_empty(value: &Json<'_>) -> bool {
+    match &*structured(value) {
+        Json::List(items) => items.iter().all(is_empty),
+        Json::Object(entries) => entries.iter().all(|(_, value)| is_empty(value)),
+        value => is_nothing(value) || value.as_str().is_some_and(is_blank) || scalar::boolean(value) == Some(false),
+    }
+}
+
+/// An `error` of 0.03 is a measurement.
+pub fn is_fraction(value: &Json<'_>) -> bool {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).is_some_and(|number: f64| number.fract() != 0.0)
+}
+
+/// Whether `key` is `word` but for case and separators. Every unknown key is asked, so it allocates nothing.
+pub fn spells(key: &str, word: &str) -> bool {
+    key.bytes().filter(|byte| !b" _-.".contains(byte)).map(|byte| byte.to_ascii_lowercase()).eq(word.bytes())
+}
+
+pub fn is_error_key(key: &str) -> bool {
+    spells(key, "error") || synonyms(Field::Error).iter().any(|name| spells(key, name))
 }
 
 /// Whether it is an object that reports an `error`.
