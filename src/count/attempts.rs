@@ -8,6 +8,9 @@ use crate::domain::{Errors, Field, Outcome, OutcomeCounts, Retries, Status};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice};
 
+pub const CHOOSE_ERRORS: &str =
+    "Set `errors = \"fail\"` in the source if such a run failed, or `errors = \"note\"` if it did not.";
+
 /// The cells, with no scores yet.
 pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns>> {
     let (plan, runs, keys) = (context.plan, &context.records.runs, &context.records.runs.keys);
@@ -94,6 +97,18 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
         (cell.rows[slot], cell.outcomes[slot]) = (Some(row as u32), counted);
     }
     Ok(cells)
+}
+
+/// For a failed run in which a judge found merit: the notice and the run's row, if it has an answer and only its
+/// `error` says that it failed.
+pub fn doubt(context: &Context<'_>, cell: &CellRuns, slot: usize) -> Option<(Notice<'static>, usize)> {
+    let (runs, row) = (&context.records.runs, cell.row(slot)?);
+    let is_unsettled = cell.outcomes[slot] == Outcome::Error
+        && runs.is_null(row, Field::Status)
+        && runs.output_bytes.int(row).is_some_and(|bytes| bytes > 0)
+        && context.benchmark.errors_of(runs.keys.source(row)).is_none();
+    let cause = "a run has an `error` and no status, and also an answer that the judge rates above a failure";
+    is_unsettled.then(|| (Notice::new(Code::AmbiguousRecord, cause).remedy(CHOOSE_ERRORS), row))
 }
 
 /// One record of a run.

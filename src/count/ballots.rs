@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::attempts;
 use super::grid::CellRuns;
 use super::judges::judge_of;
 use super::locate::{Context, Locator, Spot};
@@ -127,6 +128,16 @@ impl<'a> Reading<'a> {
                 .iter()
                 .any(|(_, cell)| cell.outcomes[slot].is_failure() || cell.outcomes[slot] == Outcome::Unavailable)
             {
+                for (cell, side) in [(a, Preference::A), (b, Preference::B)] {
+                    let mut said = rows.clone().filter_map(|row| Preference::parse(verdicts.preference.text(row)?));
+                    if self.judge == Some(judge)
+                        && said.any(|preference| preference == side)
+                        && let Some((notice, run)) = attempts::doubt(self.context, &self.cells[cell], slot)
+                    {
+                        let repeat = self.context.repeats.of(keys, row);
+                        found.add(self.context.records.runs.keys.locate(notice, run, repeat));
+                    }
+                }
                 continue;
             }
             for (metric, offer) in self.offers(rows, order, &indices) {

@@ -20,12 +20,12 @@ mod similar;
 mod tags;
 mod verdicts;
 
+pub use attempts::CHOOSE_ERRORS;
 pub use counted::{Counted, NoGap};
 pub use export::export;
 pub use gaps::reasons;
 pub use grid::{CellRuns, Grid, Subset};
 pub use judges::{UNNAMED, judge_of, own_judges};
 pub use pairs::{Ballots, PairOutcome, PairSet, Votes};
-pub use scores::CHOOSE_ERRORS;
 pub use series::Series;
 pub use shown::Shown;

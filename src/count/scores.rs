@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::attempts;
 use super::grid::CellRuns;
 use super::judges::{choose_judge, judges, own_judges};
 use super::locate::{Context, Locator};
@@ -11,9 +12,6 @@ use super::offers::{Given, Judgment, Offers};
 use super::shown::{Current, stale_notice};
 use crate::domain::{Field, Metric, Outcome};
 use crate::finding::{Code, Collector, Notice};
-
-pub const CHOOSE_ERRORS: &str =
-    "Set `errors = \"fail\"` in the source if such a run failed, or `errors = \"note\"` if it did not.";
 
 /// What the judges said about the runs.
 #[derive(Default)]
@@ -204,17 +202,8 @@ impl Resolver<'_> {
             Some("ok") if timed_out => Origin::new(Scorer::Unnamed, row),
             _ => self.given(judgments).find(beats_worst)?.by,
         };
-        let runs = &self.context.records.runs;
-        if cell.outcomes[slot] == Outcome::Error
-            && runs.is_null(row, Field::Status)
-            && runs.output_bytes.int(row).is_some_and(|bytes| bytes > 0)
-            && self.context.benchmark.errors_of(runs.keys.source(row)).is_none()
-        {
-            let cause = "a run has an `error` and no status, and also an answer that the judge scored above the worst";
-            return Some((
-                Notice::new(Code::AmbiguousRecord, cause).remedy(CHOOSE_ERRORS),
-                Origin::new(Scorer::Unnamed, row),
-            ));
+        if let Some((notice, row)) = attempts::doubt(self.context, cell, slot) {
+            return Some((notice, Origin::new(Scorer::Unnamed, row)));
         }
         let what = if timed_out { "timeout" } else { "failed run" };
         let cause = format!("a {what} counts as the worst score, though it was recorded as doing better");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::judgment;
+use super::{config, judgment, verdict};
 use crate::support::{Project, Summary, plan, run};
 
 /// One planned run, with these lines in its source.
@@ -48,6 +48,7 @@ fn a_failed_graders_zero_leaves_the_run_unjudged() {
     assert_eq!(project(mapped, &records).build(1).codes(), ["unjudged-run"]);
     let project = one("", &json!({"score": 0, "grade": {"error": "a wrong date"}}));
     follow(&project, project.build(1).finding("unjudged-run"));
+    assert!(project.read("bench-report.toml").contains(r#"del(.["grade"]["error"])"#), "the tool's own must stay");
     assert_eq!(mean(&project.build(0)), Some(0.0));
 }
 
@@ -97,6 +98,17 @@ fn an_answer_with_an_error_and_no_status_is_what_the_source_says() {
         let summary = with(source, output, 0).build(0);
         assert_eq!((summary.codes(), runs(&summary, "error")), (vec![], Some(1)));
     }
+}
+
+#[test]
+fn a_verdict_for_such_an_answer_is_not_silently_a_forfeit() {
+    let with = |source: &str, choice: &str| {
+        let warned = run("mcp", "m", 1, json!({"output": "Right", "error": "a warning"}));
+        Project::with(&config(1, ""), source, &[warned, run("web", "m", 1, json!({})), verdict(1, "mcp", choice)])
+    };
+    assert_eq!(with("", "A").build(1).codes(), ["ambiguous-record"]);
+    assert_eq!(with("", "B").build(0).list("pairwise")[0]["losses"], 1);
+    assert_eq!(with("errors = 'note'", "A").build(0).list("pairwise")[0]["wins"], 1);
 }
 
 #[test]

@@ -64,18 +64,20 @@ pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
     // A run's `reply` may be the tool's. It is the judge's if it stands beside a judge's name or another answer.
     let (is_named, output) = (builder.record.given.contains(Field::Judge), builder.slots.get(Field::Output));
     let reply = builder.entry(Field::Reply).filter(|(_, reply)| output.is_none_or(|output| output != *reply));
-    if let Some((key, reply)) = reply.filter(|(_, reply)| (is_named || output.is_some()) && !values::is_empty(reply)) {
+    if let Some(entry @ (_, reply)) =
+        reply.filter(|(_, reply)| (is_named || output.is_some()) && !values::is_empty(reply))
+    {
         let read = |metric: &str, value: &Json<'_>| score(metric, value, Decimal::Point);
         let answers = Answers { field: Field::Scores, read: &read, conventions: builder.conventions };
         let given = builder.entry(Field::Scores);
         match answers.in_reply(reply) {
             Some(replied) => notices.extend(conflict(builder, Field::Scores, &builder.record.scores, &replied, given)),
-            None => sign = sign.or((is_named && output.is_some()).then_some(key)),
+            None => sign = sign.or((is_named && output.is_some()).then_some(entry)),
         }
     }
-    if let Some(key) = sign {
+    if let Some(sign) = sign {
         notices.clear();
-        explain(builder, key);
+        explain(builder, sign);
         // The empty marks still say that these scores are due, and from which judge.
         let conventions = builder.conventions;
         builder.record.scores.retain(|mark| !values::is_error_key(&mark.metric) || conventions.declares(&mark.metric));
@@ -86,13 +88,13 @@ pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
 }
 
 /// Gives an answer that has no `reason` the one why it is unjudged, which its finding then shows.
-fn explain(builder: &mut Builder<'_, '_>, key: &str) {
+fn explain(builder: &mut Builder<'_, '_>, (key, value): Entry<'_>) {
     let status = builder.slots.get(Field::Status).and_then(|status| Status::parse(status.as_str()?));
     let has_reason = [Field::Reason, Field::Error].into_iter().any(|field| builder.record.given.contains(field));
     if status.is_none_or(|status| status == Status::Ok) && !has_reason {
-        let key = excerpt(key, 30);
-        let line = format!("jq = 'del(.. | objects | .[{key:?}])'");
-        let reason = format!("its grader failed, as `{key}` shows. If it did not, add to the source: {line}");
+        let (key, path) = (excerpt(key, 30), builder.slots.jq_path(value).unwrap_or_else(|| format!("[{key:?}]")));
+        let reason =
+            format!("its grader failed, as `{key}` shows. If it did not, add to the source: jq = 'del(.{path})'");
         builder.record.set_text(Field::Reason, reason.into());
     }
 }
@@ -173,7 +175,9 @@ fn conflict<T: PartialEq>(
     let [without_own, without_reply] = [&own, key].map(ambiguity::deleting);
     let if_right = match builder.record.kind {
         // Only a judgment is scored by its reply.
-        RecordKind::Run => format!("jq = 'del(.[{own:?}]) | del(.[{key:?}]), (.type = \"judgment\")'"),
+        RecordKind::Run => {
+            format!("jq = 'if .[{key:?}] then del(.[{own:?}]) | del(.[{key:?}]), (.type = \"judgment\") else . end'")
+        }
         _ => without_own,
     };
     let remedy = format!("Add one line to the source. If the reply is right: {if_right} If it is not: {without_reply}");

@@ -13,15 +13,15 @@ const STEPS: [&str; 7] = ["parse", "parsing", "api", "response", "raw_response",
 /// What model APIs call the reason why a reply ended.
 const FINISH_KEYS: [&str; 3] = ["finishreason", "stopreason", "donereason"];
 
-/// The name of the field that shows it, in a run, a judgment or a verdict whose marks have been read.
-pub fn failure<'a>(builder: &Builder<'a, '_>) -> Option<&'a str> {
+/// The field that shows it, in a run, a judgment or a verdict whose marks have been read.
+pub fn failure<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
     let (slots, is_run) = (builder.slots, builder.record.kind == RecordKind::Run);
     let (extra, steps): (_, &[&str]) = (slots.extra.iter().copied(), if is_run { &[] } else { &STEPS });
     let named = extra.clone().find_map(|entry| named_failure(entry, steps));
-    if let Some(key) = named.or_else(|| slots.beside_marks().find_map(|entry| part_failure(entry, steps))) {
-        return Some(key);
+    if let Some(sign) = named.or_else(|| slots.beside_marks().find_map(|entry| part_failure(entry, steps))) {
+        return Some(sign);
     }
-    let sign = if is_run {
+    if is_run {
         // A number among a run's scores is a metric, whatever its name.
         let among = builder.entry(Field::Scores).map_or(&[][..], |(_, scores)| scores.entries());
         let mut among = among.iter().map(|(key, value)| (&**key, value)).chain(slots.marks.iter().map(|it| it.1));
@@ -34,29 +34,28 @@ pub fn failure<'a>(builder: &Builder<'a, '_>) -> Option<&'a str> {
             .or_else(|| slots.stated(Field::Status).filter(|(_, status)| values::judge_failed(status) == Some(true)))
             .or_else(|| extra.clone().find(|(key, it)| (is_error_key(key) && is_error(it)) || is_cut_off(key, it)))
             .or_else(|| extra.clone().find(|&entry| is_complaint(entry)).filter(|_| !has_opinion(builder)))
-    };
-    sign.map(|(key, _)| key)
+    }
 }
 
 /// As `judge_error`, `grader.status` or `"judge": {"error": ...}`.
-fn named_failure<'a>((key, value): Entry<'a>, steps: &[&str]) -> Option<&'a str> {
+fn named_failure<'a>(entry @ (key, value): Entry<'a>, steps: &[&str]) -> Option<Entry<'a>> {
     let after = |name: &&str| key.split_at_checked(name.len()).filter(|(start, _)| start.eq_ignore_ascii_case(name));
     let sign = |(_, rest): (&str, &str)| match rest {
         "" => value.entries().iter().find_map(|(key, value)| part_failure((key, value), steps)),
-        _ if spells(rest, "status") => is_failed_status(value, &["fail"]).then_some(key),
-        _ if spells(rest, "failed") || spells(rest, "timedout") => scalar::boolean(value)?.then_some(key),
-        _ => (is_error_key(rest) && is_error(value)).then_some(key),
+        _ if spells(rest, "status") => is_failed_status(value, &["fail"]).then_some(entry),
+        _ if spells(rest, "failed") || spells(rest, "timedout") => scalar::boolean(value)?.then_some(entry),
+        _ => (is_error_key(rest) && is_error(value)).then_some(entry),
     };
     // Their status is left out: it says whether the answer passed.
     let of_checker = (spells(key, "verifiererror") || spells(key, "evaluatorerror")) && is_error(value);
-    SCORERS.iter().chain(steps).filter_map(after).find_map(sign).or(of_checker.then_some(key))
+    SCORERS.iter().chain(steps).filter_map(after).find_map(sign).or(of_checker.then_some(entry))
 }
 
 /// One entry of an object that the scorer wrote.
-fn part_failure<'a>(entry @ (key, value): Entry<'a>, steps: &[&str]) -> Option<&'a str> {
+fn part_failure<'a>(entry @ (key, value): Entry<'a>, steps: &[&str]) -> Option<Entry<'a>> {
     let failed = (is_error_key(key) && is_error(value) && !values::is_fraction(value))
         || (spells(key, "status") && is_failed_status(value, &["fail", "failed", "false", "invalid"]));
-    failed.then_some(key).or_else(|| named_failure(entry, steps))
+    failed.then_some(entry).or_else(|| named_failure(entry, steps))
 }
 
 /// `verdicts` are the words that, in this place, say that the answer was wrong.

@@ -151,6 +151,17 @@ impl<'a> Slots<'a> {
         })
     }
 
+    /// Where this very value lies in the record, as in `["grade"]["error"]`.
+    pub fn jq_path(&self, value: &Json<'_>) -> Option<String> {
+        fn within(object: &Json<'_>, value: &Json<'_>) -> Option<String> {
+            object.entries().iter().find_map(|(key, inner)| {
+                let rest = if std::ptr::eq(inner, value) { String::new() } else { within(inner, value)? };
+                Some(format!("[{key:?}]{rest}"))
+            })
+        }
+        within(self.raw, value)
+    }
+
     /// Whether this very value is read as a number.
     pub fn is_number(&self, value: &Json<'_>) -> bool {
         let numeric =
