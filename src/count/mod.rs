@@ -20,6 +20,7 @@ mod similar;
 mod tags;
 mod verdicts;
 
+pub use attempts::CHOOSE_ERRORS;
 pub use counted::{Counted, NoGap};
 pub use export::export;
 pub use gaps::reasons;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::attempts;
 use super::grid::CellRuns;
 use super::judges::{choose_judge, judges, own_judges};
 use super::locate::{Context, Locator};
@@ -201,6 +202,9 @@ impl Resolver<'_> {
             Some("ok") if timed_out => Origin::new(Scorer::Unnamed, row),
             _ => self.given(judgments).find(beats_worst)?.by,
         };
+        if let Some((notice, row)) = attempts::doubt(self.context, cell, slot) {
+            return Some((notice, Origin::new(Scorer::Unnamed, row)));
+        }
         let what = if timed_out { "timeout" } else { "failed run" };
         let cause = format!("a {what} counts as the worst score, though it was recorded as doing better");
         Some((Notice::new(Code::FailureScored, cause), by))
