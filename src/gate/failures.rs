@@ -1,11 +1,10 @@
 //! Runs that may have failed, though they count as answers.
 
 use super::case::Case;
-use crate::count::CellRuns;
+use crate::count::{CHOOSE_ERRORS, CellRuns};
 use crate::domain::{Field, Measure, Outcome};
 use crate::finding::{Code, Collector, Notice, Severity};
 
-pub const CHOOSE: &str = crate::count::CHOOSE_ERRORS;
 const OTHER_NAMES: &str = "An `error_message`, an `exception` or a true `timed_out` counts as an `error`.";
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
@@ -23,7 +22,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                     false => Notice::new(Code::AmbiguousRecord, "the error rate leaves out runs that have an `error`")
                         .severity(Severity::Warning),
                 };
-                found.add(case.at_run(notice.remedy(format!("{CHOOSE} {OTHER_NAMES}")), index, slot));
+                found.add(case.at_run(notice.remedy(format!("{CHOOSE_ERRORS} {OTHER_NAMES}")), index, slot));
             }
             if grid.plan.timeout_ms.is_some() && case.records.runs.field(Field::LatencyMs).float(row).is_none() {
                 let cause = "the time limit could not be applied to answers with no latency";

@@ -1,7 +1,8 @@
 //! What stops a claim under one model, although the table may be published.
 
 use super::case::Case;
-use super::failures::{CHOOSE, is_ambiguous};
+use super::failures::is_ambiguous;
+use crate::count::CHOOSE_ERRORS;
 use crate::domain::{Field, Measure, Slice};
 use crate::figures::Test;
 use crate::finding::{Code, Collector, Notice, Scope};
@@ -48,7 +49,7 @@ pub fn check(
     for cell in std::iter::once(a).chain(b).map(|cell| &grid.cells[cell]) {
         if (unsure_of_all || matches!(test, Test::Less(_))) && slots().any(|slot| is_ambiguous(case, cell, slot)) {
             let why = format!("some runs of {} have an `error`, and may have failed", grid.tool(cell));
-            return Err(Obstacle { why, remedy: Some(CHOOSE.to_owned()) });
+            return Err(Obstacle { why, remedy: Some(CHOOSE_ERRORS.to_owned()) });
         }
     }
     let version = |cell: usize| case.figures.cells[cell].setting(Field::ModelVersion);

@@ -37,7 +37,7 @@ impl Sorted {
         if values.is_empty() || values.iter().any(|value| value.is_nan()) {
             return None;
         }
-        values.sort_unstable_by(f64::total_cmp);
+        values.sort_unstable_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         Some(Self(values))
     }
 

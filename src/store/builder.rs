@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BooleanBuilder, DictionaryArray, Float64Builder, Int64Builder, StringArray, StringBuilder,
-    StringDictionaryBuilder, TimestampMicrosecondBuilder,
+    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder, TimestampMicrosecondBuilder,
 };
-use arrow::datatypes::Int32Type;
 
 use super::column::Column;
 use super::encode::{RowGroup, encode};
+use super::labels::LabelBuilder;
 use super::table::{Kind, Table, UTC};
 use crate::domain::Value;
 use crate::error::Result;
@@ -60,7 +59,7 @@ impl TableBuilder {
 }
 
 pub(super) enum ColumnBuilder {
-    Label(StringDictionaryBuilder<Int32Type>),
+    Label(LabelBuilder),
     Text(StringBuilder),
     Int(Int64Builder),
     Float(Float64Builder),
@@ -85,7 +84,7 @@ macro_rules! with_builder {
 impl ColumnBuilder {
     pub fn new(kind: Kind, rows: usize) -> Self {
         match kind {
-            Kind::Label => Self::Label(StringDictionaryBuilder::with_capacity(rows, 0, 0)),
+            Kind::Label => Self::Label(LabelBuilder::with_capacity(rows)),
             Kind::Text => Self::Text(StringBuilder::with_capacity(rows, 0)),
             Kind::Int | Kind::Serial => Self::Int(Int64Builder::with_capacity(rows)),
             Kind::Float => Self::Float(Float64Builder::with_capacity(rows)),
@@ -103,7 +102,7 @@ impl ColumnBuilder {
         match (self, value) {
             (_, Value::Null) => {}
             (Self::Label(labels), Value::Text(text)) => labels.append_value(text),
-            (Self::Label(labels), Value::Float(number)) => labels.append_value(number.to_string()),
+            (Self::Label(labels), Value::Float(number)) => labels.append_value(&number.to_string()),
             (Self::Text(texts), Value::Text(text)) => texts.append_value(text),
             (Self::Int(numbers), Value::Int(number)) => numbers.append_value(number),
             (Self::Float(numbers), Value::Float(number)) => numbers.append_value(number),
@@ -119,16 +118,11 @@ impl ColumnBuilder {
         match (self, values) {
             (Self::Int(ours), Column::Int(theirs)) => ours.append_array(theirs),
             (Self::Float(ours), Column::Float(theirs)) => ours.append_array(theirs),
-            (Self::Label(ours), Column::Labels(codes, texts)) => {
-                let theirs = DictionaryArray::new(codes.clone(), Arc::new(texts.clone()));
-                let extended = theirs.downcast_dict::<StringArray>().map(|theirs| ours.extend_dictionary(&theirs));
-                debug_assert!(matches!(extended, Some(Ok(()))), "a plan has fewer labels than codes");
-            }
+            (Self::Label(ours), Column::Labels(codes, texts)) => ours.extend(codes, texts),
             (ours, theirs) => rows.enumerate().for_each(|(from, to)| ours.set(to, theirs.get(from))),
         }
     }
 
-    #[inline]
     fn pad(&mut self, rows: usize) {
         with_builder!(self, builder => if builder.len() < rows {
             builder.append_nulls(rows - builder.len());

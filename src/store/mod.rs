@@ -7,6 +7,7 @@ mod column;
 mod encode;
 mod excerpts;
 mod file;
+mod labels;
 mod read;
 mod records;
 mod seal;

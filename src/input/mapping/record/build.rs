@@ -77,18 +77,18 @@ impl<'a> Builder<'a, '_> {
             } else if values::is_nothing(value) || value.as_str().is_some_and(says_nothing) {
                 self.record.nulls.insert(field);
             } else if let Err(notice) = self.plain_field(field, key, value) {
-                self.refuse(entry, notice);
+                self.refuse(entry, *notice);
             }
         }
     }
 
-    fn plain_field(&mut self, field: Field, key: &str, value: &'a Json<'a>) -> Result<(), Notice<'static>> {
+    fn plain_field(&mut self, field: Field, key: &str, value: &'a Json<'a>) -> Result<(), Box<Notice<'static>>> {
         let wrong = |wanted: &str| invalid(format!("`{key}` is {}, not {wanted}", value.describe()));
         match field.kind() {
             ValueKind::Id => match scalar::id(value) {
                 Some(id) => self.record.set_text(field, id),
                 None if value.as_str().is_some() => {}
-                None => return Err(wrong("an id").remedy("Use text, or map one part of it with `fields`.")),
+                None => return Err(wrong("an id").remedy("Use text, or map one part of it with `fields`.").into()),
             },
             ValueKind::Text => self.record.set_text(field, values::text(value)),
             ValueKind::Amount | ValueKind::Count => {
@@ -100,7 +100,9 @@ impl<'a> Builder<'a, '_> {
                     field.kind() == ValueKind::Count,
                 )?;
                 if !(0.0..1e15).contains(&number) {
-                    return Err(wrong("a number from 0 to 1e15").remedy("Write null for a value that is not known."));
+                    return Err(wrong("a number from 0 to 1e15")
+                        .remedy("Write null for a value that is not known.")
+                        .into());
                 }
                 self.record.set(field, number + 0.0);
             }

@@ -11,7 +11,7 @@ use crate::secret::excerpt;
 pub const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
 pub const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
 
-pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Notice<'static>>;
+pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Box<Notice<'static>>>;
 
 /// An object keyed by metric, or a list of objects that name theirs.
 pub fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
@@ -34,12 +34,12 @@ pub fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, O
     };
     let twice = |key: &str| invalid(format!("`{}` is given twice, with different values", excerpt(key, 40)));
     let read = match value.repeated_key() {
-        Some(key) => Err(twice(key)),
+        Some(key) => Err(twice(key).into()),
         // What a scorer gives beside its error is a default.
         None if values::has_error(value) => Ok(None),
         None => read(metric, given),
     };
-    let (value, notice) = read.map_or_else(|notice| (None, Some(notice)), |value| (value, None));
+    let (value, notice) = read.map_or_else(|notice| (None, Some(*notice)), |value| (value, None));
     (
         Mark {
             metric: metric.to_owned().into(),
@@ -50,7 +50,7 @@ pub fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, O
     )
 }
 
-pub fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>, Notice<'static>> {
+pub fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<f64>, Box<Notice<'static>>> {
     let number = match value {
         Json::Null => return Ok(None),
         Json::Text(text) if scalar::is_blank(text) => return Ok(None),
@@ -58,7 +58,8 @@ pub fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<
         Json::Text(text) if text.trim_end().ends_with('%') => {
             let how = if metric == "score" { "add to the source" } else { "convert it in the source, as in" };
             return Err(invalid(format!("`{}` is a percentage, not a number", excerpt(metric, 40)))
-                .remedy(format!("For a scale of 0 to 1, {how}: jq = '.score |= (rtrimstr(\"%\") | tonumber / 100)'")));
+                .remedy(format!("For a scale of 0 to 1, {how}: jq = '.score |= (rtrimstr(\"%\") | tonumber / 100)'"))
+                .into());
         }
         Json::Int(_) | Json::Float(_) => value.as_f64().unwrap_or(f64::NAN),
         _ => match scalar::boolean(value) {
@@ -68,18 +69,19 @@ pub fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<
     };
     match number.is_finite() {
         true => Ok(Some(number + 0.0)),
-        false => {
-            Err(invalid(format!("`{}` is {number}, not a score", excerpt(metric, 40))).remedy("Score the run again."))
-        }
+        false => Err(invalid(format!("`{}` is {number}, not a score", excerpt(metric, 40)))
+            .remedy("Score the run again.")
+            .into()),
     }
 }
 
-pub fn preference(metric: &str, value: &Json<'_>) -> Result<Option<Preference>, Notice<'static>> {
+pub fn preference(metric: &str, value: &Json<'_>) -> Result<Option<Preference>, Box<Notice<'static>>> {
     if values::is_nothing(value) || value.as_str().is_some_and(scalar::is_blank) {
         return Ok(None);
     }
     value.as_str().and_then(Preference::parse).map(Some).ok_or_else(|| {
         invalid(format!("the preference `{}` is {}", excerpt(metric, 40), value.describe()))
             .remedy("Use A, B, tie or indeterminate, or translate it with `jq`.")
+            .into()
     })
 }

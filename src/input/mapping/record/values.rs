@@ -28,7 +28,7 @@ pub fn text<'a>(value: &'a Json<'_>) -> Cow<'a, str> {
     }
 }
 
-pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Result<f64, Notice<'static>> {
+pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Result<f64, Box<Notice<'static>>> {
     let read = match value.as_str() {
         Some(text) => scalar::number(text, decimal, whole),
         None => value.as_f64().ok_or(NotANumber::Other),
@@ -41,6 +41,7 @@ pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Res
         NotANumber::Other => invalid(format!("`{key}` is {}, not a number", value.describe()))
             .remedy("Write a number or null, or convert the value with `fields` or `jq`."),
     })
+    .map_err(Box::new)
 }
 
 /// The amount in text such as `$0.02`.
