@@ -9,6 +9,7 @@ use crate::container::read_text;
 use crate::count::{Counted, export};
 use crate::domain::{Benchmark, DraftPlan};
 use crate::error::{Fatal, Result};
+use crate::figures::Figures;
 use crate::finding::{Code, Collector};
 use crate::gate::{self, Report};
 use crate::input::{Declared, Reader, Work};
@@ -46,9 +47,13 @@ pub fn ingest(job: &Job, destination: &Destination, progress: &dyn Progress) -> 
     let mut found = Collector::new(&benchmark.waivers);
     let mut records = Records::load(tables)?;
     let counted = Counted::new(&benchmark, &records, &mut found)?;
-    export(&counted, &mut records, destination)?;
+    let (written, figures) = rayon::join(
+        || export(&counted, &records, destination),
+        || Figures::new(&benchmark, &counted, &records, &mut found),
+    );
+    written?.finish(&mut records.tables)?;
     records.tables.seal(destination, &benchmark)?;
-    let report = gate::assess(benchmark, &records, counted, found)?;
+    let report = gate::assess(benchmark, &records, counted, figures?, found)?;
     Ok(Ingested { records, report, counts })
 }
 
@@ -57,7 +62,8 @@ pub fn assess(benchmark: Benchmark, tables: Tables) -> Result<(Records, Report)>
     tables.verify()?;
     let (records, mut found) = (Records::load(tables)?, Collector::new(&benchmark.waivers));
     let counted = Counted::new(&benchmark, &records, &mut found)?;
-    let report = gate::assess(benchmark, &records, counted, found)?;
+    let figures = Figures::new(&benchmark, &counted, &records, &mut found)?;
+    let report = gate::assess(benchmark, &records, counted, figures, found)?;
     Ok((records, report))
 }
 

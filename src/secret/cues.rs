@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, Input, Match, MatchKind};
 
 #[derive(Clone, Copy)]
 pub enum Follows {
@@ -41,15 +41,36 @@ const CUES: &[(&str, Follows)] = &[
     ("/home/", Home), ("/Users/", Home), (":\\Users\\", Home), (":\\\\Users\\\\", Home),
 ];
 
-static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostFirst).build(CUES.iter().map(|(cue, _)| cue)).expect("a few short texts")
+/// The short cues, then the others. A search compares only as many bytes at once as its shortest cue has, and one
+/// for them all takes twice as long.
+static SEARCHERS: LazyLock<[(AhoCorasick, Vec<Follows>); 2]> = LazyLock::new(|| {
+    [true, false].map(|short| {
+        let (cues, follows): (Vec<&str>, _) = CUES.iter().copied().filter(|(cue, _)| (cue.len() < 4) == short).unzip();
+        (AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues).expect("a few short texts"), follows)
+    })
 });
 
-/// The first cue that starts at `from` or later.
-pub fn next(text: &str, from: usize) -> Option<(Range<usize>, Follows)> {
-    let found = SEARCHER.find(Input::new(text).range(from..))?;
-    Some((found.range(), CUES[found.pattern()].1))
+pub struct Cues<'t> {
+    text: &'t str,
+    /// What each search found last.
+    ahead: [Option<Match>; 2],
+}
+
+impl<'t> Cues<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, ahead: SEARCHERS.each_ref().map(|(searcher, _)| searcher.find(text)) }
+    }
+
+    /// The first cue that starts at `from` or later. `from` must not fall.
+    pub fn next(&mut self, from: usize) -> Option<(Range<usize>, Follows)> {
+        let each = self.ahead.iter_mut().zip(&*SEARCHERS).filter_map(|(ahead, (searcher, follows))| {
+            if ahead.as_ref()?.start() < from {
+                *ahead = searcher.find(Input::new(self.text).range(from..));
+            }
+            ahead.map(|found| (found.range(), follows[found.pattern()]))
+        });
+        each.min_by_key(|(range, _)| range.start)
+    }
 }
 
 #[cfg(test)]
@@ -60,7 +81,11 @@ mod tests {
     fn no_cue_hides_another_that_starts_alike() {
         assert!(CUES.len() <= 64);
         for (cue, _) in CUES {
-            assert_eq!(next(&format!("  {cue} "), 1).map(|(range, _)| range), Some(2..2 + cue.len()), "{cue}");
+            assert_eq!(
+                Cues::new(&format!("  {cue} ")).next(1).map(|(range, _)| range),
+                Some(2..2 + cue.len()),
+                "{cue}"
+            );
         }
     }
 }

@@ -7,6 +7,7 @@ mod named;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use cues::Cues;
 use cues::Follows::{self, Assigned, Aws, Basic, Bearer, Home, Jwt, Pem, Prefixed, UrlUser};
 pub use named::is_credential;
 
@@ -36,10 +37,10 @@ pub const SHORTEST: usize = 8;
 
 /// Each secret or home path in `text`, in order.
 pub fn find(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> + '_ {
-    let (mut from, mut done) = (if text.len() < SHORTEST { text.len() } else { 0 }, 0);
+    let (mut cues, mut from, mut done) = ((text.len() >= SHORTEST).then(|| Cues::new(text)), 0, 0);
     std::iter::from_fn(move || {
         loop {
-            let (cue, follows) = cues::next(text, from)?;
+            let (cue, follows) = cues.as_mut()?.next(from)?;
             from = cue.start + 1;
             if let Some((kind, range)) = examine(text, cue, follows) {
                 let start = range.start.max(done);
