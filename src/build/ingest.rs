@@ -9,7 +9,6 @@ use crate::container::read_text;
 use crate::count::{Counted, export};
 use crate::domain::{Benchmark, DraftPlan};
 use crate::error::{Fatal, Result};
-use crate::figures::Figures;
 use crate::finding::{Code, Collector};
 use crate::gate::{self, Report};
 use crate::input::{Declared, Reader, Work};
@@ -47,13 +46,9 @@ pub fn ingest(job: &Job, destination: &Destination, progress: &dyn Progress) -> 
     let mut found = Collector::new(&benchmark.waivers);
     let mut records = Records::load(tables)?;
     let counted = Counted::new(&benchmark, &records, &mut found)?;
-    let (written, figures) = rayon::join(
-        || export(&counted, &records, destination),
-        || Figures::new(&benchmark, &counted, &records, &mut found),
-    );
-    written?.finish(&mut records.tables)?;
+    export(&counted, &mut records, destination)?;
     records.tables.seal(destination, &benchmark)?;
-    let report = gate::assess(benchmark, &records, counted, figures?, found)?;
+    let report = gate::assess(benchmark, &records, counted, found)?;
     Ok(Ingested { records, report, counts })
 }
 
@@ -62,8 +57,7 @@ pub fn assess(benchmark: Benchmark, tables: Tables) -> Result<(Records, Report)>
     tables.verify()?;
     let (records, mut found) = (Records::load(tables)?, Collector::new(&benchmark.waivers));
     let counted = Counted::new(&benchmark, &records, &mut found)?;
-    let figures = Figures::new(&benchmark, &counted, &records, &mut found)?;
-    let report = gate::assess(benchmark, &records, counted, figures, found)?;
+    let report = gate::assess(benchmark, &records, counted, found)?;
     Ok((records, report))
 }
 

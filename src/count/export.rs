@@ -9,7 +9,7 @@ use crate::store::{Destination, Records, Table, TableBuilder, Writers};
 
 const GROUP_ROWS: usize = 1 << 15;
 
-pub fn export(counted: &Counted, records: &Records, destination: &Destination) -> Result<Writers> {
+pub fn export(counted: &Counted, records: &mut Records, destination: &Destination) -> Result<()> {
     let Counted { grid, pairings, .. } = counted;
     let (plan, runs, size) = (&grid.plan, &records.runs, grid.plan.runs_per_cell());
     let mut writers =
@@ -83,5 +83,5 @@ pub fn export(counted: &Counted, records: &Records, destination: &Destination) -
         let prompt = &plan.prompts[index];
         rows.push(&[Value::Text(&prompt.id), prompt.category().into(), prompt.text.as_deref().into()]);
     })?;
-    Ok(writers)
+    writers.finish(&mut records.tables)
 }

@@ -98,8 +98,8 @@ pub fn report_pairs(grid: &Grid, pairings: &Pairings, verdicts: &Keys, found: &m
 /// A gap that a judge's reply was meant to fill.
 fn unread(code: Code, gap: &str) -> Notice<'static> {
     Notice::new(code, format!("{gap}, since the judge failed or its reply could not be read")).remedy(
-        "Ask the judge again; a reply that can be read replaces this one. If a field such as `error`, `errors` or \
-         `success` is about the run and not the judge, drop it in the source: `jq = 'del(.error)'`. \
+        "Ask the judge again; a reply that can be read replaces this one. If a field such as `error`, `success` or \
+         `finish_reason` does not mean that the judge failed, drop it in the source: `jq = 'del(.error)'`. \
          `bench-report blind --unjudged --out judging --seed 1` writes the packets.",
     )
 }

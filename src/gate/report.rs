@@ -63,13 +63,7 @@ impl Report {
 }
 
 /// `found` holds what counting has already noticed.
-pub fn assess(
-    benchmark: Benchmark,
-    records: &Records,
-    counted: Counted,
-    figures: Figures,
-    mut found: Collector,
-) -> Result<Report> {
+pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut found: Collector) -> Result<Report> {
     reading::check(&benchmark, records, &mut found)?;
     if counted.grid.cells.is_empty() && !found.blocks(|_| true) {
         return Err(Fatal::new(
@@ -77,6 +71,7 @@ pub fn assess(
             "Check that the exclusions leave something, and that the plan's ids are those of the records.",
         ));
     }
+    let figures = Figures::new(&benchmark, &counted, records, &mut found)?;
     let case = Case { benchmark: &benchmark, records, counted: &counted, grid: &counted.grid, figures: &figures };
     metadata::check(&case, &mut found)?;
     prompts::check(&case, &mut found)?;

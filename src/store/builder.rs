@@ -13,6 +13,9 @@ use super::table::{Kind, Table, UTC};
 use crate::domain::Value;
 use crate::error::Result;
 
+/// Room for a usual batch's answers. Growing to it would copy them all again, and leave the smaller blocks behind.
+const OUTPUT_BYTES: usize = 8 << 20;
+
 /// The rows of one table, until they become a row group.
 pub struct TableBuilder {
     table: Table,
@@ -23,7 +26,11 @@ pub struct TableBuilder {
 
 impl TableBuilder {
     pub fn new(table: Table) -> Self {
-        let columns = table.columns().iter().map(|&(_, kind)| ColumnBuilder::new(kind, 0)).collect();
+        let column = |&(name, kind): &(&str, Kind)| match name {
+            "output" => ColumnBuilder::Text(StringBuilder::with_capacity(0, OUTPUT_BYTES)),
+            _ => ColumnBuilder::new(kind, 0),
+        };
+        let columns = table.columns().iter().map(column).collect();
         Self { table, columns, rows: 0, bytes: 0 }
     }
 

@@ -152,8 +152,10 @@ fn an_error_that_inspect_scored_is_the_tools_and_the_note_is_true() {
 
 #[test]
 fn tokens_cost_and_latency_are_the_solvers() {
-    let shapes: [Change; 6] = [
+    let shapes: [Change; 7] = [
         |_| {},
+        // The solver's own call, in a role.
+        |sample| sample["events"][ANSWER]["role"] = json!("researcher"),
         |sample| sample["events"][GRADE]["role"] = json!("grader"),
         // Scored twice, with the first grading overwritten.
         |sample| sample["model_usage"]["mock/m"] = usage(2010),

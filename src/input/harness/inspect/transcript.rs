@@ -28,9 +28,9 @@ impl<'a> Transcript<'a> {
         fails(self.scoring) && !fails(self.solving)
     }
 
-    /// The calls that the evaluated model answered for the solver, in no role.
+    /// The calls that the evaluated model answered for the solver, in any role but that of grader.
     fn own_calls(&self) -> Vec<&'a Json<'a>> {
-        let own = |call: &&Json<'_>| is(call, "model", self.model) && call.at("role").is_null() && !grades(call);
+        let own = |call: &&Json<'_>| is(call, "model", self.model) && !grades(call);
         calls(self.solving).into_iter().filter(own).collect()
     }
 
@@ -84,7 +84,8 @@ impl<'a> Transcript<'a> {
             return own.iter().filter_map(used).reduce(|sum, more| sum + more);
         }
         let total = |usage: &str, of: &str| self.sample.at(usage).get(of)?.at(key).as_f64();
-        let in_roles: f64 = roles.iter().filter_map(|role| total("role_usage", role)).sum();
+        let others = roles.iter().filter(|role| !own.iter().any(|call| is(call, "role", role)));
+        let in_roles: f64 = others.filter_map(|role| total("role_usage", role)).sum();
         let counted =
             |call: &&Json<'_>| is(call, "model", self.model) && call.at("role").is_null() && !is(call, "cache", "read");
         let grading: f64 = calls(self.scoring).into_iter().filter(counted).filter_map(|call| used(&call)).sum();
