@@ -110,9 +110,10 @@ def compare(binary: Path, work: Path, runs: int, rounds: int) -> None:
         "Polars": [*PEERS, "polars", large / "runs/*.jsonl", out / "polars.parquet"],
         "DuckDB": [*PEERS, "duckdb", large / "runs/*.jsonl", out / "duckdb.parquet"],
         "large check": [binary, "check", large],
+        "page check": [binary, "check", large / "built.toml"],
         "slim": [*build(large, "slim"), "--slim"],
         "Polars reading": [*PEERS, "polars-read", large / "runs/*.jsonl"],
-        **{name: build(large / f"{name}.toml", name) for name in ("fields", "jq", "schema")},
+        **{name: build(large / f"{name}.toml", name) for name in ("fields", "parquet", "jq", "schema")},
         **{name: build(work / name, name) for name in ("tenth", "long", "directory", "usual")},
         "check": [binary, "check", work / "usual"],
         "read": [*PEERS, "read", work / "directory"],
@@ -120,12 +121,13 @@ def compare(binary: Path, work: Path, runs: int, rounds: int) -> None:
         "their query": [*PEERS, "duckdb-query", out / "ours/tables/results.parquet"],
     }
     inputs = {name: work / name for name in ("tenth", "long", "directory", "usual")} | {"ours": large, "fields": large}
+    run_once([binary, "build", large / "built.toml"])
     took = in_turn(commands, inputs, rounds, out)
     ours = our_figures(out / "ours")
     for peer in ("Polars", "Polars reading", "DuckDB", "their query"):
         require_equal(ours, json.loads(took[peer].stdout), peer)
     require_equal(ours, [tuple(row.values()) for row in json.loads(took["query"].stdout)], "our own query")
-    if any(our_figures(out / name) != ours for name in ("fields", "jq", "schema", "slim")):
+    if any(our_figures(out / name) != ours for name in ("fields", "parquet", "jq", "schema", "slim")):
         sys.exit("a mapped source or a slim build gives other figures")
 
     megabytes = sum(path.stat().st_size for path in (large / "runs").iterdir()) / 1e6
@@ -134,8 +136,10 @@ def compare(binary: Path, work: Path, runs: int, rounds: int) -> None:
     show(f"`build`, {runs:,} runs in {megabytes:.0f} MB", took["ours"], "Polars", took["Polars"])
     show("The same", took["ours"], "DuckDB", took["DuckDB"])
     show("`check`", took["large check"], "Polars reading and grouping", took["Polars reading"])
-    show("`build --slim`", took["slim"], "Polars reading and grouping", took["Polars reading"])
+    show("`check`, with a page that quotes answers", took["page check"], "the same", took["Polars reading"])
+    show("`build --slim`", took["slim"], "the same", took["Polars reading"])
     show("In one file, mapped with `fields`", took["fields"], "unmapped", took["ours"])
+    show("From Parquet", took["parquet"], "JSON Lines", took["ours"])
     show("Through a `jq` filter", took["jq"], "without", took["ours"])
     show("Through a `schema`", took["schema"], "without", took["ours"])
     show("Ten times the runs", took["ours"], f"{runs // 10:,} runs", took["tenth"])

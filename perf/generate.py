@@ -6,6 +6,7 @@ import string
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 TOOLS = [f"tool-{letter}" for letter in "abcde"]
 MODELS = [f"model-{letter}" for letter in "wxyz"]
@@ -61,7 +62,7 @@ def write_config(path: Path, source: str) -> None:
 
 
 def variations(folder: Path) -> None:
-    """The same runs in one file under other field names, and read through `jq` and `schema`."""
+    """The same runs in one file under other field names, in Parquet, and read through `jq` and `schema`."""
     with (folder / "one.jsonl").open("w") as out:
         for path in sorted((folder / "runs").iterdir()):
             text = path.read_text()
@@ -70,6 +71,9 @@ def variations(folder: Path) -> None:
             out.write(text)
     fields = ", ".join(f'{ours} = "{theirs}"' for ours, theirs in THEIR_NAMES.items())
     write_config(folder / "fields.toml", f'path = "one.jsonl"\nfields = {{ {fields} }}')
+    pl.scan_ndjson(folder / "runs/*.jsonl").sink_parquet(folder / "one.parquet", compression="zstd")
+    write_config(folder / "parquet.toml", 'path = "one.parquet"')
+    (folder / "built.toml").write_text('output = "built"\n' + (folder / "bench-report.toml").read_text())
     write_config(folder / "jq.toml", "path = \"runs/*.jsonl\"\njq = '.cold = (.repeat == 1)'")
     write_config(folder / "schema.toml", 'path = "runs/*.jsonl"\nschema = "run"')
 

@@ -58,7 +58,7 @@ pub struct Due<'t> {
 
 impl Todo {
     pub fn new(job: &Job, progress: &dyn Progress) -> Result<Self> {
-        let read = read_all(job, &Destination::Scratch, progress)?;
+        let read = read_all(job, &Destination::Scratch, None, progress)?;
         let (benchmark, records) = (read.benchmark, Records::load(read.tables)?);
         let mut found = Collector::new(&benchmark.waivers);
         let counted = Counted::new(&benchmark, &records, &mut found)?;

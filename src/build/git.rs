@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use super::discover::{built_folder, named_config};
 use super::folder::TABLES;
 use super::history::stored;
-use super::ingest::{Progress, ingest};
+use super::ingest::{Progress, without_answers};
 use super::job::Job;
 use crate::config::{Config, Source};
 use crate::error::{Fatal, IoContext, Result};
@@ -53,7 +53,7 @@ fn from_config(file: &Path, output: &Path, tree: &Path, progress: &dyn Progress)
         !found.is_empty() && found.iter().all(|path| paths::resolve(path).starts_with(tree))
     };
     if config.sources.iter().all(is_committed) {
-        return Ok(ingest(&Job::new(config)?, &Destination::Scratch, progress)?.report);
+        return Ok(without_answers(&Job::new(config)?, &Destination::Scratch, progress)?.report);
     }
     from_tables(&config.output, tree, "neither all the raw files nor the tables are committed")
 }

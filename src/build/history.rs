@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::assess::assess;
 use super::folder::{TABLES, open_tables};
-use super::ingest::assess;
 use super::outputs::{OutputFile, Stability};
 use crate::config::Config;
 use crate::error::{Fatal, Result};

@@ -3,24 +3,21 @@
 use std::path::Path;
 
 use super::job::Job;
-use super::{figure_tables, origin, pool, slim, unread};
+use super::{figure_tables, origin, pool, slim};
 use crate::config::Config;
 use crate::container::read_text;
 use crate::count::{Counted, export};
-use crate::domain::{Benchmark, DraftPlan};
+use crate::domain::{Benchmark, DraftPlan, Retries};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector};
 use crate::gate::{self, Report};
 use crate::input::{Declared, Reader, Work};
 use crate::json::jq;
-use crate::store::{Batch, Counts, Destination, Records, Table, Tables, Writers};
+use crate::store::{Batch, Counts, Destination, Records, Table, Tables, Unkept, Writers};
 use crate::text::paths;
 
 /// The input that becomes one row group of each table.
 const BATCH_BYTES: u64 = 8 << 20;
-
-/// Past so many batches, about 1 GiB, scratch is compressed after all: the temporary folder may be small.
-const UNCOMPRESSED_BATCHES: u32 = 128;
 
 const STACK_BYTES: usize = 8 << 20;
 
@@ -36,14 +33,40 @@ pub struct Ingested {
 }
 
 pub fn ingest(job: &Job, destination: &Destination, progress: &dyn Progress) -> Result<Ingested> {
+    match destination {
+        Destination::Slim(_) => without_answers(job, destination, progress),
+        _ => attempt(job, destination, None, progress),
+    }
+}
+
+/// For a caller that will read no answer. Storing them would be a sixth of the work, so the files are first read
+/// without, and again only if counting needs one after all, as it does to tell two records of one run apart.
+pub fn without_answers(job: &Job, destination: &Destination, progress: &dyn Progress) -> Result<Ingested> {
+    let Config { benchmark, sources, publish, .. } = &job.config;
+    let will_need = !benchmark.rules.is_empty()
+        || publish.data.is_some()
+        || sources.iter().any(|source| source.key.is_some() || source.retries != Retries::default());
+    if !will_need {
+        let unkept = Unkept::default();
+        let ingested = attempt(job, destination, Some(unkept.clone()), progress);
+        if !unkept.was_missed() {
+            return ingested;
+        }
+        drop(ingested);
+        destination.clear()?;
+    }
+    attempt(job, destination, None, progress)
+}
+
+fn attempt(job: &Job, destination: &Destination, unkept: Option<Unkept>, progress: &dyn Progress) -> Result<Ingested> {
     let config = &job.config;
-    let Read { mut benchmark, tables, counts, harness_planned } = read_all(job, destination, progress)?;
+    let Read { mut benchmark, tables, counts, harness_planned } = read_all(job, destination, unkept, progress)?;
     // A harness's plan says what is missing even when nothing was run.
     if counts.records == 0 && !harness_planned {
         return Err(no_records(config, &tables));
     }
     let is_kept = !matches!(destination, Destination::Scratch);
-    benchmark.config_digest = is_kept.then(|| unread::config_digest(config));
+    benchmark.config_digest = is_kept.then(|| origin::config_digest(config));
     benchmark.data_link = config.publish.data.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
     benchmark.data_hash = benchmark.data_link.is_some().then(|| tables.data_hash()).transpose()?;
     benchmark.report.answers &= !destination.is_slim();
@@ -74,24 +97,20 @@ pub(super) struct Read {
     harness_planned: bool,
 }
 
-pub(super) fn read_all(job: &Job, destination: &Destination, progress: &dyn Progress) -> Result<Read> {
+pub(super) fn read_all(
+    job: &Job,
+    destination: &Destination,
+    unkept: Option<Unkept>,
+    progress: &dyn Progress,
+) -> Result<Read> {
     let readers = job.readers()?;
     let (benchmark, harness_planned) = settle(job, readers.iter().map(|reader| reader.declared()));
-    let mut tables = Tables::bound_for(destination);
+    let mut tables = Tables::bound_for(destination, unkept);
     let runs_jq = job.config.sources.iter().any(|source| source.jq.is_some())
         || benchmark.rules.iter().any(|rule| !rule.assert.is_empty());
     let stack_bytes = if runs_jq { jq::THREAD_STACK_BYTES } else { STACK_BYTES };
     let counts = read(&readers, stack_bytes, destination, progress, &mut tables)?;
     Ok(Read { benchmark, tables, counts, harness_planned })
-}
-
-/// Works everything out from stored tables alone.
-pub fn assess(benchmark: Benchmark, tables: Tables) -> Result<(Records, Report)> {
-    tables.verify()?;
-    let (records, mut found) = (Records::load(tables)?, Collector::new(&benchmark.waivers));
-    let counted = Counted::new(&benchmark, &records, &mut found)?;
-    let report = gate::assess(benchmark, &records, counted, found)?;
-    Ok((records, report))
 }
 
 fn read(
@@ -116,25 +135,21 @@ fn read(
         (!batch.is_empty()).then_some(batch)
     });
     let fill = |number: u32, pieces: Vec<Work<'_>>| {
-        let mut batch = Batch::new(number);
+        let mut batch = Batch::new(number, tables, destination);
         for piece in pieces {
             (piece.action)(&mut batch);
             progress.advance(piece.bytes as u64);
         }
         batch.finish()
     };
-    let run = |number: u32, pieces: Vec<Work<'_>>| match number < UNCOMPRESSED_BATCHES {
-        true => destination.sparing_scratch(|| fill(number, pieces)),
-        false => fill(number, pieces),
-    };
     let mut total = Counts::default();
     let mut keep = |(groups, counts): (Vec<_>, Counts)| {
         total = Counts { records: total.records + counts.records, files: total.files + counts.files };
         groups.into_iter().try_for_each(|group| writers.append(group))
     };
-    pool::in_order(stack_bytes, batches, run, &mut keep)?;
+    pool::in_order(stack_bytes, batches, fill, &mut keep)?;
     // What the readers say last holds no records, so this batch needs no number of its own.
-    let mut last = Batch::new(0);
+    let mut last = Batch::new(0, tables, destination);
     readers.iter().for_each(|reader| reader.finish(&mut last));
     keep(last.finish()?)?;
     writers.finish(tables)?;

@@ -5,11 +5,11 @@ use std::time::SystemTime;
 
 use super::folder::TABLES;
 use crate::config::{Config, Format};
-use crate::container::{Checksum, Stdin};
+use crate::container::{Checksum, Stdin, read_text};
 use crate::domain::Benchmark;
 use crate::input;
 use crate::store::{Table, Tables};
-use crate::text::paths;
+use crate::text::{paths, sha256};
 
 /// The way from the output folder to the config, or to results that have none.
 /// A way out of the project is not given, since it would name folders of the machine.
@@ -82,4 +82,12 @@ pub fn changed_file(folder: &Path, benchmark: &Benchmark, tables: &Tables) -> Op
             .map(|file| file.path)
     };
     compare.ok().and(changed.or_else(added)).filter(|_| is_at_hand(&config))
+}
+
+/// Of the config and all that it takes from other files, whatever their line ends.
+pub fn config_digest(config: &Config) -> String {
+    let texts = Vec::from_iter(config.own_files.iter().map(|file| read_text(file).unwrap_or_default()));
+    // A task's name comes from its logs.
+    let settings = Benchmark { name: String::new(), ..config.benchmark.clone() };
+    sha256(serde_json::to_string(&(texts, settings)).unwrap_or_default().replace("\\r\\n", "\\n").as_bytes())
 }

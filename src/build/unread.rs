@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use super::assess::assess;
 use super::discover::configs_below;
 use super::folder::open_tables;
-use super::ingest::{assess, link_methodology};
+use super::ingest::link_methodology;
 use super::job::Job;
 use crate::config::{Config, FILE_NAME};
-use crate::container::read_text;
 use crate::error::{Fatal, IoContext, Result};
 use crate::gate::Report;
 use crate::store::Records;
-use crate::text::{list, paths, sha256};
+use crate::text::{list, paths};
 
 /// The configs at `path`, with no look at their sources. One bad config does not hide the others.
 pub fn unread_jobs(path: Option<&Path>) -> Result<Vec<Result<Job>>> {
@@ -60,12 +60,4 @@ pub fn stored(job: &Job, folder: &Path) -> Result<(Records, Report)> {
     let (tables, mut benchmark) = open_tables(folder)?;
     link_methodology(job, &mut benchmark);
     assess(benchmark, tables)
-}
-
-/// Of the config and all that it takes from other files, whatever their line ends.
-pub fn config_digest(config: &Config) -> String {
-    let texts = Vec::from_iter(config.own_files.iter().map(|file| read_text(file).unwrap_or_default()));
-    // A task's name comes from its logs.
-    let settings = crate::domain::Benchmark { name: String::new(), ..config.benchmark.clone() };
-    sha256(serde_json::to_string(&(texts, settings)).unwrap_or_default().replace("\\r\\n", "\\n").as_bytes())
 }

@@ -1,6 +1,3 @@
-use clap::CommandFactory;
-
-use super::Cli;
 use super::console::Console;
 use super::exit::Exit;
 use crate::error::Result;
@@ -14,10 +11,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: &Args, console: &Console) -> Result<Exit> {
+pub fn run(args: &Args, mut command: clap::Command, console: &Console) -> Result<Exit> {
     // The generator panics if its writer fails, as a closed pipe does.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "bench-report", &mut script);
+    clap_complete::generate(args.shell, &mut command, "bench-report", &mut script);
     console.stream(|out| out.write_all(&script))?;
     Ok(Exit::Yes)
 }

@@ -81,7 +81,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
 pub fn read(path: &Path, is_latest: bool, console: &Console) -> Result<Report> {
     if let Some(config) = build::named_config(path)? {
         if build::is_at_hand(&config) {
-            return Ok(build::ingest(&Job::new(config)?, &Destination::Scratch, &console.progress())?.report);
+            return Ok(build::without_answers(&Job::new(config)?, &Destination::Scratch, &console.progress())?.report);
         }
         console.warn(&format!("the raw files of {} are not here, so its stored tables are used", path.display()));
     }

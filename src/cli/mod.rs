@@ -20,7 +20,7 @@ mod validate;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use console::Console;
 use exit::Exit;
@@ -79,7 +79,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::Query(args) => query::run(&args, &console),
         Command::Validate(args) => validate::run(&args, &console),
         Command::Schema(args) => schema::run(&args, &console),
-        Command::Completions(args) => completions::run(&args, &console),
+        Command::Completions(args) => completions::run(&args, Cli::command(), &console),
     };
     ExitCode::from(console.conclude(outcome) as u8)
 }

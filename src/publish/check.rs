@@ -20,11 +20,12 @@ const SNIPPETS: usize = 25;
 /// Paths in the result are relative to `root`.
 pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress) -> Checked {
     let output = &job.config.output;
-    let ingested =
-        build::refuse_if_interrupted(output).and_then(|()| build::ingest(job, &Destination::Scratch, progress));
+    // Only a page quotes answers, and not that of a slim build.
+    let quotes = output.join("report.html").exists() && !build::holds_slim_tables(output);
+    let ingest = if quotes && job.config.benchmark.report.answers { build::ingest } else { build::without_answers };
+    let ingested = build::refuse_if_interrupted(output).and_then(|()| ingest(job, &Destination::Scratch, progress));
     let data = ingested.map(|Ingested { records, mut report, .. }| {
-        // The page of a slim build quotes no answer.
-        report.benchmark.report.answers &= !build::holds_slim_tables(output);
+        report.benchmark.report.answers &= quotes;
         (records, report)
     });
     cite(hold(job, data, peers, root), &job.config, root)

@@ -2,7 +2,9 @@
 
 use super::builder::TableBuilder;
 use super::encode::RowGroup;
+use super::file::Destination;
 use super::table::Table;
+use super::tables::Tables;
 use crate::domain::{Field, Mark, OwnField, Preference, Record, RecordKind, Value};
 use crate::error::Result;
 use crate::finding::Notice;
@@ -10,6 +12,9 @@ use crate::input::{FileInfo, Location, Sink};
 
 /// Past this, a table's rows are compressed at once, however much a `jq` filter emits.
 const FLUSH_BYTES: usize = 24 << 20;
+
+/// Past so many batches, about 1 GiB, scratch is compressed after all: the temporary folder may be small.
+const UNCOMPRESSED_BATCHES: u32 = 128;
 
 /// For each field, the column of `runs` that has its name. A run's field with nowhere to go does not compile.
 const RUN_COLUMNS: [Option<usize>; Field::COUNT] = {
@@ -38,7 +43,10 @@ pub struct Counts {
     pub files: u64,
 }
 
-pub struct Batch {
+pub struct Batch<'d> {
+    destination: &'d Destination,
+    sequence: u32,
+    keeps_answers: bool,
     /// By table; made when first needed.
     rows: Vec<Option<TableBuilder>>,
     done: Vec<Result<RowGroup>>,
@@ -46,10 +54,13 @@ pub struct Batch {
     counts: Counts,
 }
 
-impl Batch {
+impl<'d> Batch<'d> {
     /// Each batch has its own range of record ids, so they rise with `sequence` and no batch waits for another.
-    pub fn new(sequence: u32) -> Self {
+    pub fn new(sequence: u32, tables: &Tables, destination: &'d Destination) -> Self {
         Self {
+            destination,
+            sequence,
+            keeps_answers: tables.unkept.is_none(),
             rows: Table::ALL.iter().map(|_| None).collect(),
             done: Vec::new(),
             next_id: i64::from(sequence) * 1_000_000_000 + 1,
@@ -57,16 +68,21 @@ impl Batch {
         }
     }
 
-    pub fn finish(self) -> Result<(Vec<RowGroup>, Counts)> {
-        let rest = self.rows.into_iter().flatten().map(TableBuilder::finish);
-        Ok((self.done.into_iter().chain(rest).collect::<Result<_>>()?, self.counts))
+    pub fn finish(mut self) -> Result<(Vec<RowGroup>, Counts)> {
+        Table::ALL.iter().for_each(|&table| self.flush(table));
+        Ok((self.done.into_iter().collect::<Result<_>>()?, self.counts))
+    }
+
+    fn flush(&mut self, table: Table) {
+        let compress = self.destination.file(table).is_some() || self.sequence >= UNCOMPRESSED_BATCHES;
+        self.done.extend(self.rows[table as usize].take().map(|rows| rows.encode(compress)));
     }
 
     fn add(&mut self, table: Table, fill: impl FnOnce(&mut TableBuilder)) {
-        let slot = &mut self.rows[table as usize];
-        fill(slot.get_or_insert_with(|| TableBuilder::new(table)));
-        if let Some(full) = slot.take_if(|rows| rows.bytes() > FLUSH_BYTES) {
-            self.done.push(full.finish());
+        let rows = self.rows[table as usize].get_or_insert_with(|| TableBuilder::new(table));
+        fill(rows);
+        if rows.bytes() > FLUSH_BYTES {
+            self.flush(table);
         }
     }
 
@@ -116,8 +132,9 @@ impl Batch {
             rows.end_row();
         });
         let get = |field| record.get(field);
-        let texts = [get(Field::PromptText), get(Field::Output), get(Field::Error), get(Field::Reason)];
-        self.push(Table::Outputs, &[id, texts[0], texts[1], texts[2], texts[3], text(&record.extra)]);
+        let output = if self.keeps_answers { get(Field::Output) } else { Value::Null };
+        let (error, reason) = (get(Field::Error), get(Field::Reason));
+        self.push(Table::Outputs, &[id, get(Field::PromptText), output, error, reason, text(&record.extra)]);
         for own in &record.own {
             let [path, number, text] = match own {
                 OwnField::Amount { path, value } => [Value::Text(path), Value::Float(*value), Value::Null],
@@ -186,7 +203,7 @@ impl Batch {
     }
 }
 
-impl Sink for Batch {
+impl Sink for Batch<'_> {
     fn record(&mut self, at: Location<'_>, record: &Record<'_>) {
         let id = Value::Int(self.next_id);
         self.next_id += 1;

@@ -78,7 +78,11 @@ impl TableBuilder {
     }
 
     pub fn finish(self) -> Result<RowGroup> {
-        encode(&self.layout, self.columns.into_iter().map(|column| column.finish(self.rows)).collect())
+        self.encode(true)
+    }
+
+    pub(super) fn encode(self, compress: bool) -> Result<RowGroup> {
+        encode(&self.layout, self.columns.into_iter().map(|column| column.finish(self.rows)).collect(), compress)
     }
 }
 

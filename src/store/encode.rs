@@ -1,7 +1,5 @@
 //! Encodes and compresses one row group, on whichever thread holds its values.
 
-use std::cell::RefCell;
-
 use arrow::array::{Array, ArrayRef, AsArray};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowWriterOptions, compute_leaves};
@@ -9,7 +7,6 @@ use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
-use super::file::Destination;
 use super::layout::Layout;
 use super::table::{Kind, Table};
 use crate::error::{Fatal, Result};
@@ -26,27 +23,15 @@ const WORTH_COMPRESSING: usize = 256;
 /// Statistics tell us which columns are empty. These rarely are, so for them statistics only cost time.
 const NO_STATISTICS: [&str; 8] = ["path", "tool", "model", "prompt_id", "status", "outcome", "metric", "output"];
 
-thread_local!(static BOUND_FOR: RefCell<Option<Destination>> = const { RefCell::new(None) });
-
-impl Destination {
-    /// Does `work`, during which this thread compresses no table that is thrown away.
-    pub fn sparing_scratch<T>(&self, work: impl FnOnce() -> T) -> T {
-        BOUND_FOR.set(Some(self.clone()));
-        let done = work();
-        BOUND_FOR.set(None);
-        done
-    }
-}
-
 pub struct RowGroup {
     pub(super) table: Table,
     pub(super) chunks: Vec<ArrowColumnChunk>,
 }
 
-pub fn encode(layout: &Layout, arrays: Vec<ArrayRef>) -> Result<RowGroup> {
+pub fn encode(layout: &Layout, arrays: Vec<ArrayRef>, compress: bool) -> Result<RowGroup> {
     let table = layout.table;
     let chunks = || -> parquet::errors::Result<Vec<ArrowColumnChunk>> {
-        let options = ArrowWriterOptions::new().with_properties(properties(layout, &arrays));
+        let options = ArrowWriterOptions::new().with_properties(properties(layout, &arrays, compress));
         // Only a file's writer hands out column writers, so this is a file that is never written.
         let schema = layout.schema();
         let file =
@@ -64,8 +49,7 @@ pub fn encode(layout: &Layout, arrays: Vec<ArrayRef>) -> Result<RowGroup> {
     Ok(RowGroup { table, chunks: chunks().map_err(failed)? })
 }
 
-fn properties(layout: &Layout, arrays: &[ArrayRef]) -> WriterProperties {
-    let is_scratch = BOUND_FOR.with_borrow(|to| to.as_ref().is_some_and(|to| to.file(layout.table).is_none()));
+fn properties(layout: &Layout, arrays: &[ArrayRef], compress: bool) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
@@ -74,7 +58,7 @@ fn properties(layout: &Layout, arrays: &[ArrayRef]) -> WriterProperties {
         .set_data_page_row_count_limit(1 << 17);
     for ((name, kind), array) in layout.columns().zip(arrays) {
         let (column, values) = (|| ColumnPath::from(name), array.len() - array.null_count());
-        if is_scratch || values == 0 || (values < WORTH_COMPRESSING && kind != Kind::Text) {
+        if !compress || values == 0 || (values < WORTH_COMPRESSING && kind != Kind::Text) {
             properties = properties.set_column_compression(column(), Compression::UNCOMPRESSED);
         } else if array.as_string_opt::<i32>().is_some_and(|texts| texts.values().len() > LARGE_COLUMN_BYTES) {
             let level = ZstdLevel::try_new(FAST_ZSTD_LEVEL).unwrap_or_default();

@@ -49,6 +49,12 @@ impl Destination {
         }
     }
 
+    /// Removes the tables that were written, so that they can be written again.
+    pub fn clear(&self) -> Result<()> {
+        let mut written = Table::ALL.iter().filter_map(|&table| self.file(table)).filter(|path| path.exists());
+        written.try_for_each(|path| std::fs::remove_file(&path).doing("remove", &path))
+    }
+
     pub(super) fn path(&self, table: Table) -> PathBuf {
         self.file(table).unwrap_or_else(std::env::temp_dir)
     }

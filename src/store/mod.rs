@@ -28,5 +28,5 @@ pub use layout::Layout;
 pub use records::{Keys, Records, Runs};
 pub use slim::Kept;
 pub use table::{Kind, Table};
-pub use tables::{Tables, is_slim_table, was_written_by_us};
+pub use tables::{Tables, Unkept, is_slim_table, was_written_by_us};
 pub use write::{Fill, Writers};

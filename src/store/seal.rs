@@ -5,9 +5,8 @@ use std::path::Path;
 
 use super::builder::TableBuilder;
 use super::file::Destination;
-use super::slim::Texts;
 use super::table::Table;
-use super::tables::Tables;
+use super::tables::{Tables, Texts};
 use super::write::Writers;
 use crate::domain::{Benchmark, Value};
 use crate::error::{Result, quietly};

@@ -2,7 +2,6 @@
 //!
 //! Asking them for the text, or for a note that they lack, is an error. So no finding is lost in silence.
 
-use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
@@ -14,7 +13,7 @@ use super::builder::TableBuilder;
 use super::file::Destination;
 use super::records::Runs;
 use super::table::{Kind, Table};
-use super::tables::Tables;
+use super::tables::{Tables, Texts, Unkept};
 use super::write::Writers;
 use crate::domain::Value;
 use crate::error::{Fatal, Result};
@@ -26,21 +25,6 @@ const LEFT_OUT: Value<'static> = Value::Text("(left out)");
 /// As much of a failure's error as a finding quotes.
 const ERROR_CHARS: usize = 160;
 const REBUILD: &str = "Run `bench-report build --slim` again, where the raw files are.";
-
-/// JSON, by the name of its reader and a hash of what that asked.
-pub(super) type Notes = BTreeMap<String, String>;
-
-#[derive(Default)]
-pub(super) enum Texts {
-    #[default]
-    Held,
-    /// Held for now, by tables that will be made slim.
-    Noting(Mutex<Notes>),
-    LeftOut {
-        notes: Notes,
-        as_null: bool,
-    },
-}
 
 /// What slim tables keep of the text that some benchmarks need and others do not.
 pub struct Kept<'k> {
@@ -72,8 +56,9 @@ impl Table {
 
 impl Tables {
     /// No tables yet.
-    pub fn bound_for(destination: &Destination) -> Self {
+    pub fn bound_for(destination: &Destination, unkept: Option<Unkept>) -> Self {
         let mut tables = Self::default();
+        tables.unkept = unkept;
         if destination.is_slim() {
             tables.texts = Texts::Noting(Mutex::default());
         }
@@ -105,6 +90,10 @@ impl Tables {
         if matches!(self.texts, Texts::LeftOut { as_null: false, .. }) && self.lacks(table, column) {
             let cause = format!("this needs `{}.{column}`, which slim tables leave out", table.name());
             return Err(Fatal::new(cause, "Build from the raw files, without `--slim`."));
+        }
+        if let Some(unkept) = self.unkept.as_ref().filter(|_| (table, column) == (Table::Outputs, "output")) {
+            unkept.0.get_or_init(|| ());
+            return Err(Fatal::new("the answers were not kept", "Please report this."));
         }
         Ok(())
     }
@@ -157,7 +146,9 @@ impl Tables {
     }
 
     /// Writes what stays of the tables with long text, which until now were only scratch.
-    pub fn make_slim(&mut self, folder: &Destination, kept: &Kept<'_>) -> Result<()> {
+    /// Says whether any value in the columns that stay was changed.
+    pub fn make_slim(&mut self, folder: &Destination, kept: &Kept<'_>) -> Result<bool> {
+        let mut altered = false;
         for (table, columns) in Table::ALL.iter().filter_map(|&table| Some((table, table.slim_columns()?))) {
             let mut writers = Writers::create(folder, [table])?;
             let places: Vec<usize> = columns.iter().filter_map(|name| table.position(name)).collect();
@@ -166,22 +157,25 @@ impl Tables {
                 self.group(table, group, columns, None, &mut |values, count| {
                     for row in 0..count {
                         for (column, &place) in values.iter().zip(&places) {
-                            let (value, is_text) = (column.get(row), table.columns()[place].1 == Kind::Text);
-                            match (table, value.text()) {
+                            let (value, (name, kind)) = (column.get(row), table.columns()[place]);
+                            let excerpt;
+                            let stays = match (table, value.text()) {
                                 (Table::Outputs, Some(text)) if values[0].int(row).is_some_and(kept.error_of) => {
-                                    rows.put(place, Value::Text(&secret::excerpt(text, ERROR_CHARS)));
+                                    excerpt = secret::excerpt(text, ERROR_CHARS);
+                                    Value::Text(&excerpt)
                                 }
-                                (Table::Outputs, Some(_)) => {}
-                                (Table::Evidence, Some(text)) if is_text && is_blank(text) => {}
-                                (Table::Evidence, Some(_)) if is_text => rows.put(place, LEFT_OUT),
+                                (Table::Outputs, Some(_)) => Value::Null,
+                                (Table::Evidence, Some(text)) if kind == Kind::Text && is_blank(text) => Value::Null,
+                                (Table::Evidence, Some(_)) if kind == Kind::Text => LEFT_OUT,
                                 (Table::OwnFields, Some(_))
-                                    if table.columns()[place].0 == "text"
-                                        && !values[1].text(row).is_some_and(kept.own_text) =>
+                                    if name == "text" && !values[1].text(row).is_some_and(kept.own_text) =>
                                 {
-                                    rows.put(place, LEFT_OUT);
+                                    LEFT_OUT
                                 }
-                                _ => rows.put(place, value),
-                            }
+                                _ => value,
+                            };
+                            altered |= stays != value;
+                            rows.put(place, stays);
                         }
                         rows.end_row();
                     }
@@ -192,9 +186,9 @@ impl Tables {
         }
         if let Texts::Noting(notes) = std::mem::take(&mut self.texts) {
             let notes = notes.into_inner().unwrap_or_else(PoisonError::into_inner);
-            self.texts = Texts::LeftOut { notes, as_null: false };
+            (self.texts, self.unkept) = (Texts::LeftOut { notes, as_null: false }, None);
         }
-        Ok(())
+        Ok(altered)
     }
 
     /// The first column that holds a secret, as `table.column`.
@@ -220,7 +214,7 @@ mod tests {
 
     #[test]
     fn slim_tables_answer_only_what_the_full_ones_were_asked() {
-        let mut tables = Tables::bound_for(&Destination::Slim("unused".into()));
+        let mut tables = Tables::bound_for(&Destination::Slim("unused".into()), None);
         assert_eq!(tables.recall("sum", &[1, 2], || Ok(3)).unwrap(), 3);
         tables.make_slim(&Destination::Scratch, &Kept { error_of: &|_| true, own_text: &|_| true }).unwrap();
         assert_eq!(tables.recall("sum", &[1, 2], || Ok(0)).unwrap(), 3);

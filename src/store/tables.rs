@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow::datatypes::Schema;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 
 use super::file::TableFile;
-use super::slim::Texts;
 use super::table::{FORMAT_VERSION, Kind, SLIM_VERSION, Table, VERSION_KEY};
 use crate::error::{Fatal, IoContext, Result, quietly};
 
@@ -20,6 +19,33 @@ pub struct Tables {
     folder: PathBuf,
     pub(super) files: BTreeMap<Table, Stored>,
     pub(super) texts: Texts,
+    pub(super) unkept: Option<Unkept>,
+}
+
+/// Stands for answers that were read but not stored, and remembers whether anything then asked for one.
+#[derive(Clone, Default)]
+pub struct Unkept(pub(super) Arc<OnceLock<()>>);
+
+impl Unkept {
+    pub fn was_missed(&self) -> bool {
+        self.0.get().is_some()
+    }
+}
+
+/// JSON, by the name of its reader and a hash of what that asked.
+pub(super) type Notes = BTreeMap<String, String>;
+
+/// Where the long text is.
+#[derive(Default)]
+pub(super) enum Texts {
+    #[default]
+    Held,
+    /// Held for now, by tables that will be made slim.
+    Noting(Mutex<Notes>),
+    LeftOut {
+        notes: Notes,
+        as_null: bool,
+    },
 }
 
 pub(super) struct Stored {

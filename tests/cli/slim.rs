@@ -85,6 +85,16 @@ fn slim_tables_back_the_same_blocks_with_no_raw_file_and_no_answer() {
 }
 
 #[test]
+fn answers_that_were_not_stored_are_read_again_to_tell_two_records_apart() {
+    for (second, status, code) in [("yes", 0, "duplicate-record"), ("no", 1, "conflicting-records")] {
+        let records = ["yes", second].map(|output| run("wren", "m", 1, json!({"score": 1, "output": output})));
+        let project = Project::with(&plan(&["wren"], &["m"], 1, 1), "", &records);
+        project.run(&["check"]).exits(status).says(code);
+        assert!(same_when_slim(&project, status).contains(&code.to_owned()));
+    }
+}
+
+#[test]
 fn findings_that_come_from_the_text_survive_it() {
     let long = "word ".repeat(40);
     let answer = |tool: &str, prompt: usize, more: Value| {

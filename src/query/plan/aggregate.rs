@@ -4,9 +4,9 @@ use polars::prelude::*;
 
 use super::functions::{Call, listed, quoted, unknown};
 use super::parts::{Aggregate, Order};
+use super::planner::{Planned, Planner, unsupported};
 use super::scope::Scope;
 use super::types::{float, int, only_if};
-use super::{Planned, Planner, unsupported};
 
 /// These see nulls, and the others skip them.
 const KEEP_NULLS: &str = "first last array_agg list";

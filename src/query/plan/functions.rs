@@ -4,9 +4,9 @@ use polars::lazy::dsl::{max_horizontal, min_horizontal};
 use polars::prelude::*;
 use sqlparser::ast::{self, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArgumentClause, FunctionArguments};
 
+use super::planner::{Planned, Stop, unsupported};
 use super::scope::Scope;
 use super::types::{TIMESTAMP, divide, fill, float, int, only_if, round_exact};
-use super::{Planned, Stop, unsupported};
 use crate::text::suggest;
 
 /// Each function's names, a letter for the type of each argument, and its value in Polars SQL, in which the

@@ -3,9 +3,9 @@
 use polars::prelude::*;
 use sqlparser::ast::{self, GroupByExpr, JoinConstraint, JoinOperator, SelectItem, SetExpr, TableFactor};
 
+use super::planner::{Named, Planned, Planner, Provenance, Relation, Stop, invalid, last_name, same, unsupported};
 use super::scope::{Scope, reads};
 use super::select::refuse_other_clauses;
-use super::{Named, Planned, Planner, Provenance, Relation, Stop, invalid, last_name, same, unsupported};
 
 impl Planner {
     pub(super) fn from(&mut self, tables: &[ast::TableWithJoins]) -> Planned<Relation> {

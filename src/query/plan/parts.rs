@@ -3,7 +3,7 @@
 use polars::prelude::*;
 use sqlparser::ast;
 
-use super::{Planned, unsupported};
+use super::planner::{Planned, unsupported};
 
 /// A call, apart from the rows that it reads.
 pub(super) struct Aggregate {

@@ -4,9 +4,9 @@ use polars::prelude::*;
 use sqlparser::ast::{self, BinaryOperator as Op, CastKind, CeilFloorKind, DateTimeField, Expr as Sql, UnaryOperator};
 
 use super::functions::{polars, quoted};
+use super::planner::{Planned, same, unsupported};
 use super::scope::Scope;
 use super::types::{SPAN, float, int, named_type, remainder, round, round_exact};
-use super::{Planned, unsupported};
 
 const FORMS: &str = "docs/tables.md lists the forms that are.";
 
@@ -216,7 +216,7 @@ impl Scope<'_> {
             }
             Sql::Identifier(name) => whole(self.column(None, &name.value)),
             Sql::CompoundIdentifier(names) => whole(self.dotted(names)),
-            Sql::Function(function) => super::same(&function.name.to_string(), "count").then_some(0),
+            Sql::Function(function) => same(&function.name.to_string(), "count").then_some(0),
             Sql::Cast { data_type, .. } => {
                 named_type(data_type).ok().and_then(|(kind, n)| n.or(kind.is_integer().then_some(0)))
             }

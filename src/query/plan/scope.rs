@@ -4,7 +4,7 @@ use polars::prelude::*;
 use sqlparser::ast;
 
 use super::parts::Window;
-use super::{Named, Planned, Planner, Relation, Stop, invalid, same};
+use super::planner::{Named, Planned, Planner, Relation, Stop, invalid, same};
 
 pub(super) struct Scope<'p> {
     pub planner: &'p mut Planner,

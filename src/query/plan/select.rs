@@ -11,8 +11,8 @@ use sqlparser::ast::{
 
 use super::functions::{Call, quoted};
 use super::parts::Order;
+use super::planner::{Named, Planned, Planner, Relation, Stop, invalid, last_name, same, unsupported};
 use super::scope::{Scope, reads};
-use super::{Named, Planned, Planner, Relation, Stop, invalid, last_name, same, unsupported};
 
 struct Output {
     column: Named,

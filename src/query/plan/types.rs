@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use polars::prelude::*;
 use sqlparser::ast;
 
-use super::{Planned, Planner, invalid, unsupported};
+use super::planner::{Planned, Planner, invalid, unsupported};
 
 pub(super) const TIMESTAMP: DataType = DataType::Datetime(TimeUnit::Microseconds, None);
 

@@ -5,9 +5,9 @@ use sqlparser::ast::{NamedWindowExpr, WindowFrameBound as Bound, WindowFrameUnit
 
 use super::functions::{AGGREGATES, Call, listed};
 use super::parts::{Aggregate, End, Order, Window};
+use super::planner::{Planned, Planner, invalid, same, unsupported};
 use super::scope::Scope;
 use super::types::{divide, int};
-use super::{Planned, Planner, invalid, same, unsupported};
 
 impl Window {
     pub fn inputs(&mut self) -> impl Iterator<Item = &mut Expr> {

@@ -1,7 +1,7 @@
 //! A record while it is being built.
 
-use super::slots::{Entry, Slots};
-use super::values;
+use super::slots::Slots;
+use super::values::{self, Entry};
 use crate::domain::{Amount, Errors, Field, Metric, PacketKey, Record, Timeouts};
 use crate::finding::Notice;
 use crate::json::scalar::{Decimal, same_name};

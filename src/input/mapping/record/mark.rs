@@ -1,7 +1,6 @@
 //! One score or preference, in any of the shapes that it is written in.
 
-use super::slots::Entry;
-use super::values::{self, invalid};
+use super::values::{self, Entry, invalid};
 use crate::domain::{Mark, Preference};
 use crate::finding::Notice;
 use crate::json::Json;

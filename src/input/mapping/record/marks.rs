@@ -2,8 +2,7 @@
 
 use super::builder::Builder;
 use super::mark::{Read, by_metric, mark, score};
-use super::slots::Entry;
-use super::values::{self, invalid};
+use super::values::{self, Entry, invalid};
 use crate::domain::{Field, Mark};
 use crate::finding::Notice;
 use crate::json::Json;

@@ -4,8 +4,8 @@
 
 use super::builder::Builder;
 use super::mark::RATIONALE_KEYS;
-use super::slots::{Entry, Slots};
-use super::values::{self, ambiguous, is_error, is_error_key, spells};
+use super::slots::Slots;
+use super::values::{self, Entry, ambiguous, is_error, is_error_key, spells};
 use crate::domain::{Field, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::input::mapping::guess::{SCORERS, synonyms};
@@ -41,6 +41,9 @@ pub fn trusts_replies(builder: &Builder<'_, '_>) -> bool {
 /// For a run, a judgment or a verdict whose marks have been read.
 pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     let (record, slots) = (&*builder.record, builder.slots);
+    if record.kind == RecordKind::Run && slots.has_only_a_number_for_marks() {
+        return None;
+    }
     let stated = slots.entry(Field::JudgeError).filter(|(_, value)| values::readings(value).iter().any(says_failed));
     if let Some(entry) = stated.or_else(|| own_failure(builder)) {
         return Some(Sign::Failed(entry));

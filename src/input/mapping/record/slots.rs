@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use super::values;
+use super::values::{self, Entry};
 use crate::config::{Source, Target};
 use crate::domain::{Field, FieldSet, ValueKind};
 use crate::json::Json;
-
-pub type Entry<'a> = (&'a str, &'a Json<'a>);
 
 /// A record's own field, passed over for a path in `fields` at which the record has nothing.
 #[derive(Clone, Copy)]
@@ -126,6 +124,15 @@ impl<'a> Slots<'a> {
     /// Whether the source's `set` gives it.
     pub fn is_set(&self, field: Field) -> bool {
         self.source.set.iter().any(|(target, _)| target.field == field)
+    }
+
+    /// Whether it has a bare score, and no field that could say anything about the scorer.
+    pub fn has_only_a_number_for_marks(&self) -> bool {
+        let others = [Field::Scores, Field::Preferences, Field::JudgeError];
+        self.get(Field::Score).is_some_and(|score| score.as_f64().is_some())
+            && self.extra.is_empty()
+            && self.marks.is_empty()
+            && !others.into_iter().any(|field| self.filled.contains(field))
     }
 
     pub fn has_mappings(&self) -> bool {

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::slots::Entry;
 use crate::domain::{Field, Status};
 use crate::finding::{Code, Notice};
 use crate::input::mapping::guess::synonyms;
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal, NotANumber};
 use crate::text::loose;
+
+pub type Entry<'a> = (&'a str, &'a Json<'a>);
 
 /// Past this, sums would lose whole numbers.
 pub const AMOUNTS: std::ops::Range<f64> = 0.0..1e15;
