@@ -1,6 +1,6 @@
 //! Encodes and compresses one row group, on whichever thread holds its values.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowWriterOptions, compute_leaves};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
@@ -12,10 +12,8 @@ use super::table::{Kind, Table};
 use crate::error::{Fatal, Result};
 
 /// Compressing is the largest part of a large build. The usual level 3 is a tenth smaller, and much slower.
+/// Level −1 is a quarter larger, and hardly faster.
 const ZSTD_LEVEL: i32 = 1;
-/// For a large build's answers: a quarter faster again, and a quarter larger.
-const FAST_ZSTD_LEVEL: i32 = -1;
-const LARGE_COLUMN_BYTES: usize = 4 << 20;
 /// Up to 256 KiB, zstd looks for shorter matches at no cost in time.
 const PAGE_BYTES: usize = 200 << 10;
 /// For fewer values than this, starting a compressor takes longer than it is worth.
@@ -60,11 +58,8 @@ fn properties(layout: &Layout, arrays: &[ArrayRef], compress: bool) -> WriterPro
         let (column, values) = (|| ColumnPath::from(name), array.len() - array.null_count());
         if !compress || values == 0 || (values < WORTH_COMPRESSING && kind != Kind::Text) {
             properties = properties.set_column_compression(column(), Compression::UNCOMPRESSED);
-        } else if array.as_string_opt::<i32>().is_some_and(|texts| texts.values().len() > LARGE_COLUMN_BYTES) {
-            let level = ZstdLevel::try_new(FAST_ZSTD_LEVEL).unwrap_or_default();
-            properties = properties.set_column_compression(column(), Compression::ZSTD(level));
         }
-        if NO_STATISTICS.contains(&name) {
+if NO_STATISTICS.contains(&name) {
             properties = properties.set_column_statistics_enabled(column(), EnabledStatistics::None);
         }
         let encoding = match kind {
