@@ -5,24 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::conditions::{self, Held};
-use super::log::{Fields, Log, LogCell};
-use super::repeats;
+use super::log::{Fields, Log, LogCell, LogsByCell};
 use super::tasks::Task;
 use super::values::fields;
+use super::{author_of, repeats};
 use crate::config::Config;
 use crate::domain::{DraftPlan, Exclusion, Fact, Field, Metric, Model, Prompt, Retries, Tags, Tool};
 use crate::finding::{Code, Notice, Scope};
-use crate::input::Declared;
+use crate::input::head::Head;
 use crate::input::mapping::{Mapper, Provenance};
+use crate::input::{Declared, Found};
 use crate::json::Json;
 use crate::json::scalar::plain_name;
 use crate::limits::{CELLS, METRICS};
 use crate::text::{count, list, natural_cmp};
-
-/// A tool and a model, as the config names them. `None` if they vary within a log.
-pub type CellIds = (Option<String>, Option<String>);
-/// The places of each cell's logs.
-pub type LogsByCell = BTreeMap<CellIds, Vec<usize>>;
 
 #[derive(Default)]
 pub struct Declaration<'t> {
@@ -131,7 +127,8 @@ fn distinct<'a, T>(ids: impl Iterator<Item = &'a Option<String>>, make: fn(&str)
 }
 
 fn notes(logs: &[Log]) -> Vec<String> {
-    let mut totals: BTreeMap<&str, Option<usize>> = BTreeMap::new();
+    let strays = Vec::from_iter(logs.iter().filter_map(strays));
+    let mut totals = BTreeMap::from_iter(strays.iter().map(|note| (note.as_str(), None::<usize>)));
     for (note, runs) in logs.iter().flat_map(|log| &log.notes).filter(|(_, runs)| *runs != Some(0)) {
         let total = totals.entry(note).or_default();
         *total = runs.map(|runs| runs + total.unwrap_or(0));
@@ -141,6 +138,16 @@ fn notes(logs: &[Log]) -> Vec<String> {
         None => note.to_owned(),
     };
     totals.into_iter().map(worded).collect()
+}
+
+/// Names the records and logs of other kinds among the files that it passed over.
+fn strays(log: &Log) -> Option<String> {
+    let is_result = |file: &&Found| {
+        let fields = Head::of(&file.path).fields();
+        (fields.contains("model") && fields.contains("promptid")) || author_of(&file.path).is_some()
+    };
+    let names = list(log.passed_over.iter().filter(is_result).map(|file| &file.shown), 5);
+    (!names.is_empty()).then(|| format!("Files that are not logs of this harness were not read: {names}."))
 }
 
 /// The headline, and each further metric that every scored log has on a scale from 0 to 1.

@@ -40,6 +40,8 @@ pub struct Log {
     pub companions: Vec<Found>,
     /// Other logs whose runs it holds too, and which are not read beside it.
     pub covers: Vec<PathBuf>,
+    /// Files that lie between the folders of its runs, and are not read.
+    pub passed_over: Vec<Found>,
     pub harness: &'static Habits,
     pub version: Option<String>,
     pub task: String,
@@ -86,6 +88,7 @@ impl Log {
             file,
             companions: Vec::new(),
             covers: Vec::new(),
+            passed_over: Vec::new(),
             harness,
             version: None,
             task: task.to_owned(),
@@ -112,6 +115,11 @@ impl Log {
         }
     }
 }
+
+/// A tool and a model, as the config names them. `None` if they vary within a log.
+pub type CellIds = (Option<String>, Option<String>);
+/// The places of each cell's logs.
+pub type LogsByCell = BTreeMap<CellIds, Vec<usize>>;
 
 /// A run of its log's first prompt. Its repeat is its turn among the trials of that prompt in its cell.
 pub struct Trial {

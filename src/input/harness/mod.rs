@@ -12,6 +12,7 @@ mod lm_eval;
 mod log;
 mod logs;
 mod names;
+mod naming;
 mod promptfoo;
 mod repeats;
 mod skill_eval;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::declare::{CellIds, LogsByCell};
-use super::log::Log;
+use super::log::{CellIds, Log, LogsByCell};
 use crate::config::Config;
 use crate::domain::{DraftPlan, Retries};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::log::Log;
-use super::names;
+use super::{names, naming};
 use crate::error::{Fatal, Result};
 use crate::text::{list, natural_cmp, suggest};
 
@@ -35,9 +35,9 @@ pub fn tasks(logs: Vec<Log>) -> Vec<Task> {
     let mut tasks = group(logs);
     explain_shuffles(&mut tasks);
     for task in &mut tasks {
-        names::name_models(&mut task.logs);
-        names::name_tools(&mut task.logs);
-        names::drop_paths(&mut task.logs);
+        naming::name_models(&mut task.logs);
+        naming::name_tools(&mut task.logs);
+        naming::drop_paths(&mut task.logs);
         drop_shared_defaults(&mut task.logs);
     }
     tasks

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use super::author_of;
 use crate::config::FILE_NAME;
 use crate::input::Found;
-use crate::input::head::Head;
-use crate::text::{list, natural_cmp};
+use crate::text::natural_cmp;
 
 /// How far below a source its runs are read, and how far they are looked for when no `format` is given.
 const DEEPEST: usize = 8;
@@ -74,16 +72,9 @@ pub fn levels(root: &Found, is_run: fn(&Path) -> bool) -> Vec<Level> {
     levels
 }
 
-/// Names the records and logs of other kinds that lie between the folders of runs.
-pub fn strays(levels: &[Level]) -> Option<(String, Option<usize>)> {
-    let files = levels
-        .iter()
-        .filter(|level| level.runs.is_empty())
-        .flat_map(|level| names(&level.folder.path, false).into_iter().map(|name| within(&level.folder, &name)));
-    let is_result = |file: &Found| {
-        let fields = Head::of(&file.path).fields();
-        (fields.contains("model") && fields.contains("promptid")) || author_of(&file.path).is_some()
-    };
-    let names = list(files.filter(is_result).map(|file| file.shown), 5);
-    (!names.is_empty()).then(|| (format!("Files that are not logs of this harness were not read: {names}."), None))
+/// The files that lie between the folders of runs.
+pub fn between(levels: &[Level]) -> Vec<Found> {
+    let files =
+        |level: &Level| Vec::from_iter(names(&level.folder.path, false).iter().map(|it| within(&level.folder, it)));
+    levels.iter().filter(|level| level.runs.is_empty()).flat_map(files).collect()
 }

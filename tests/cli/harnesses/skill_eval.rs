@@ -84,3 +84,19 @@ fn each_gap_and_contradiction_blocks() {
         assert_eq!(built(&project, 1).codes(), [code]);
     }
 }
+
+#[test]
+fn arms_that_were_graded_on_other_expectations_are_disclosed() {
+    const GRADING: &str = "logs/eval-0/with_skill/grading.json";
+    let project = Project::new();
+    iteration(&project, "", "without_skill", "");
+    rewrite(&project, GRADING, GRADING, |it| {
+        it["expectations"].as_array_mut().unwrap().reverse();
+        it["expectations"][0]["text"] = json!("check  4");
+    });
+    assert_eq!(built(&project, 0).codes(), [""; 0]);
+    rewrite(&project, GRADING, GRADING, |it| it["expectations"][0]["text"] = json!("It wrote a file."));
+    let summary = built(&project, 0);
+    let message = summary.finding("settings-differ")["message"].as_str().unwrap();
+    assert!(message.contains("`expectations` differs on the prompt eval-0"), "{message}");
+}

@@ -1,5 +1,7 @@
 //! Harbor's jobs: a folder for each trial, whose `result.json` is a log of one run.
 
+mod audit;
+mod habits;
 mod job;
 mod settings;
 mod trajectory;
@@ -14,28 +16,13 @@ use super::interface::{Harness, Opened};
 use super::log::{Habits, Log};
 use super::tree::{self, Level};
 use super::values::unreadable;
-use crate::config::Format;
 use crate::error::ReadError;
 use crate::finding::{Code, Notice};
 use crate::input::Found;
 use crate::input::head::Head;
+use habits::{HABITS, RESULT};
 use job::Job;
 use trial::TrialResult;
-
-/// The first versions wrote the plural.
-const RESULT: [&str; 2] = ["result.json", "results.json"];
-
-const HABITS: Habits = Habits {
-    format: Format::Harbor,
-    name: "Harbor",
-    writes_folders: true,
-    tool_is: "the agent, with the skills, MCP servers or arguments that differ between jobs",
-    model_is: "`agent_info.model_info.name`",
-    tasks_can_be_tools: false,
-    runs_in_parts: true,
-    prompts_are_fixed: false,
-    logs_each_run: true,
-};
 
 pub struct Harbor;
 
@@ -57,10 +44,10 @@ impl Harness for Harbor {
             return Err(ReadError::new(format!("no Harbor trial could be read: {why}"), None));
         }
         // A job with no trial to show could be of any data set.
-        let strays = tree::strays(&levels);
+        let between = tree::between(&levels);
         for log in first_of_each_task(&mut logs) {
             log.notices.extend(homeless.iter().cloned());
-            log.notes.extend(strays.clone());
+            log.passed_over.clone_from(&between);
         }
         Ok(Opened::Logs(logs))
     }
@@ -97,8 +84,8 @@ fn open_job(level: &Level, homeless: &mut Vec<Notice<'static>>) -> Vec<Log> {
         }
     }
     let job = Job::read(level, &mut notices);
-    notices.extend(job.check(&trials));
-    let unstarted = job.unstarted(&trials);
+    notices.extend(audit::check(&job, &trials));
+    let unstarted = audit::unstarted(&job, &trials);
     let mut logs: Vec<Log> = trials.into_iter().map(|trial| trial.into_log(&job)).collect();
     if logs.is_empty() {
         homeless.append(&mut notices);

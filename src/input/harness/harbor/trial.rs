@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use super::habits::HABITS;
 use super::job::{self, Job};
-use super::{HABITS, settings, trajectory};
+use super::{settings, trajectory};
 use crate::domain::{Metric, Timeouts};
 use crate::error::ReadError;
 use crate::finding::{Code, Notice};

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{HABITS, Samples, figures};
+use super::habits::HABITS;
+use super::samples::Samples;
+use super::stated::figures;
 use crate::domain::{Averaging, CATEGORY, Metric};
 use crate::error::ReadError;
 use crate::input::Found;

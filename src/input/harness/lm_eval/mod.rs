@@ -1,16 +1,18 @@
 //! lm-evaluation-harness: a results file, and a samples file beside it for each task.
 
 mod group;
+mod habits;
+mod samples;
+mod stated;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::conditions::Condition;
 use super::interface::{Harness, Opened};
-use super::log::{Body, Habits, Log, LogCell, LogRun, Visit};
+use super::log::{Habits, Log, LogCell};
 use super::values::{bounded, fields, hash, is_private, owned, plain, sampling, screen_settings, whole};
-use crate::config::Format;
-use crate::container::{self, Syntax, read_text};
+use crate::container::read_text;
 use crate::domain::{Better, Metric};
 use crate::error::ReadError;
 use crate::finding::{Code, Notice};
@@ -18,10 +20,9 @@ use crate::input::Found;
 use crate::input::head::Head;
 use crate::json::{Json, scalar};
 use crate::text::{grouped, list, natural_cmp, paths};
-
-/// Metrics whose figure is not the mean of the samples' values, when the task names no aggregation.
-const NOT_MEANS: [&str; 9] =
-    ["perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "f1", "mcc", "bleu", "chrf", "ter"];
+use habits::HABITS;
+use samples::{Document, Samples, each_line, filter};
+use stated::{StatedMetric, figures};
 
 /// The model's arguments that say how it is served, and not what it answers.
 const SERVING: [&str; 16] = [
@@ -42,82 +43,6 @@ const SERVING: [&str; 16] = [
     "base_url",
     "seed",
 ];
-
-/// A document has one line for each filter. They make one run, placed at the first of them.
-#[derive(Default)]
-struct Document {
-    question: Option<u64>,
-    /// The filter of that line.
-    filter: String,
-    scores: Vec<(String, Json<'static>)>,
-}
-
-struct Samples {
-    file: Option<Found>,
-    documents: BTreeMap<String, Document>,
-}
-
-impl Body for Arc<Samples> {
-    fn file(&self, _: usize) -> Option<&Found> {
-        self.file.as_ref()
-    }
-
-    fn parts(&self) -> Vec<usize> {
-        self.file.iter().map(|file| file.path.metadata().map_or(0, |meta| meta.len() as usize)).collect()
-    }
-
-    fn read(&self, _: usize, visit: Visit<'_>) -> Result<(), ReadError> {
-        let mut index = 0;
-        each_line(self.file.as_ref(), &mut |sample, line| {
-            index += 1;
-            let document = scalar::id(sample.at("doc_id")).and_then(|id| self.documents.get(&*id));
-            let run = document.filter(|document| document.filter == filter(sample)).map(|document| {
-                let scores = document.scores.iter().map(|(name, value)| (name.as_str().into(), value.clone()));
-                let request = sample.at("arguments.gen_args_0.arg_0");
-                let fields = fields([
-                    ("prompt_id", sample.at("doc_id").clone()),
-                    ("scores", Json::Object(scores.collect())),
-                    ("category", scalar::id(sample.at("doc.category")).map_or(Json::Null, Json::Text)),
-                    ("prompt_text", request.clone()),
-                    ("output", sample.path("resps.0.0").and_then(Json::as_str).into()),
-                    ("target", sample.at("target").clone()),
-                    ("doc", sample.at("doc").clone()),
-                ]);
-                LogRun { cell: 0, index, repeat: 1, fields }
-            });
-            visit(sample, line, run);
-        })
-    }
-}
-
-fn filter<'s>(sample: &'s Json<'_>) -> &'s str {
-    sample.at("filter").as_str().unwrap_or("none")
-}
-
-/// A broken line costs no other.
-fn each_line(file: Option<&Found>, visit: &mut dyn FnMut(&Json<'_>, u64)) -> Result<(), ReadError> {
-    let Some(file) = file else { return Ok(()) };
-    let mut outcome = Ok(());
-    for chunk in container::open(&file.path, Some(Syntax::Json))? {
-        for item in chunk?.parse() {
-            outcome = outcome.and(item.value.map(|sample| visit(&sample, item.line)).map_err(|(error, _)| error));
-        }
-    }
-    outcome
-}
-
-const HABITS: Habits = Habits {
-    format: Format::LmEval,
-    name: "lm-evaluation-harness",
-    writes_folders: false,
-    tool_is: "the number of shots, and the system instruction",
-    model_is: "`model_name`",
-    tasks_can_be_tools: false,
-    runs_in_parts: true,
-    // It records the whole request, which changes with the number of shots.
-    prompts_are_fixed: false,
-    logs_each_run: false,
-};
 
 pub struct LmEval;
 
@@ -173,41 +98,6 @@ fn samples_file(results: &Found, task: &str) -> Option<Found> {
     let name = names.iter().find(|name| !name.contains(['/', '\\']) && results.path.with_file_name(name).is_file())?;
     let shown = format!("{}{name}", results.shown.strip_suffix(&own).unwrap_or_default());
     Some(Found { path: results.path.with_file_name(name), shown, captures: Vec::new() })
-}
-
-/// One of the harness's figures for a task.
-struct StatedMetric<'r> {
-    metric: &'r str,
-    filter: &'r str,
-    name: String,
-    stated: Option<f64>,
-    is_mean: bool,
-    values: Vec<f64>,
-    /// Whether the task gives it for only some documents.
-    is_partial: bool,
-}
-
-fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<StatedMetric<'r>> {
-    let figure = |(key, value): &'r (std::borrow::Cow<'_, str>, Json<'_>)| {
-        let (metric, filter) = key.split_once(',').filter(|(metric, _)| !metric.ends_with("_stderr"))?;
-        let declared =
-            config.at("metric_list").items().iter().find(|entry| entry.at("metric").as_str() == Some(metric));
-        let is_mean = match declared.and_then(|entry| entry.at("aggregation").as_str()) {
-            Some(aggregation) => aggregation == "mean",
-            None => !NOT_MEANS.contains(&metric),
-        };
-        let name = if filter == "none" { metric.to_owned() } else { key.to_string() };
-        Some(StatedMetric {
-            metric,
-            filter,
-            name,
-            stated: value.as_f64(),
-            is_mean,
-            values: Vec::new(),
-            is_partial: false,
-        })
-    };
-    stated.entries().iter().filter_map(figure).collect()
 }
 
 fn log(

@@ -1,5 +1,6 @@
 //! Skill evaluations as the skill-creator lays them out: `EVAL/with_skill/`, with or without `run-N/` inside.
 
+mod habits;
 mod run;
 
 use std::path::Path;
@@ -7,30 +8,17 @@ use std::path::Path;
 use super::interface::{Harness, Opened};
 use super::log::{Habits, Log, LogCell};
 use super::tree::{self, Level};
-use super::values::{document, fields, owned, unreadable};
-use crate::config::Format;
+use super::values::{fields, owned};
 use crate::error::ReadError;
-use crate::finding::Notice;
 use crate::input::Found;
 use crate::input::head::Head;
-use crate::json::Json;
 use crate::text::paths;
+use habits::HABITS;
+use run::optional;
 
 const METADATA: &str = "eval_metadata.json";
 /// The usual configurations. The first that was run, of the first two, is the baseline.
 const ARMS: [&str; 4] = ["without_skill", "old_skill", "with_skill", "new_skill"];
-
-const HABITS: Habits = Habits {
-    format: Format::SkillEval,
-    name: "skill-creator",
-    writes_folders: true,
-    tool_is: "the configuration's folder, such as `with_skill`",
-    model_is: "`executor_model` in benchmark.json",
-    tasks_can_be_tools: false,
-    runs_in_parts: true,
-    prompts_are_fixed: true,
-    logs_each_run: true,
-};
 
 pub struct SkillEval;
 
@@ -48,11 +36,11 @@ impl Harness for SkillEval {
 
     fn open(&self, found: &Found) -> Result<Opened, ReadError> {
         let levels = tree::levels(found, is_eval);
-        let strays = tree::strays(&levels);
+        let between = tree::between(&levels);
         let mut all = Vec::new();
         for level in &levels {
             let mut logs = iteration(level, found);
-            logs.iter_mut().take(1).for_each(|log| log.notes.extend(strays.clone()));
+            logs.iter_mut().take(1).for_each(|log| log.passed_over.clone_from(&between));
             all.append(&mut logs);
         }
         match all.is_empty() {
@@ -78,12 +66,6 @@ fn has_results(arm: &Path) -> bool {
 fn numbered(arm: &Path) -> Vec<(String, u32)> {
     let number = |name: String| Some((name.strip_prefix("run-")?.parse().ok()?, name));
     tree::names(arm, true).into_iter().filter_map(number).map(|(number, name)| (name, number)).collect()
-}
-
-/// A file that is absent is null. One that is broken is too, and is reported.
-fn optional(file: Option<&Found>, notices: &mut Vec<Notice<'static>>) -> Json<'static> {
-    let read = |file: &Found| document(&file.path).map_err(|error| notices.push(unreadable(file, &error))).ok();
-    file.and_then(read).unwrap_or_default()
 }
 
 /// Each folder of evals is a benchmark, since the skill changes from one to the next.

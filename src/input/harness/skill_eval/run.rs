@@ -1,6 +1,6 @@
 //! One run's grading and timing, as a log.
 
-use super::{HABITS, optional};
+use super::habits::HABITS;
 use crate::domain::Metric;
 use crate::error::ReadError;
 use crate::finding::{Code, Notice};
@@ -8,7 +8,7 @@ use crate::input::Found;
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::{Body, Fields, Log, LogRun, Visit};
 use crate::input::harness::tree;
-use crate::input::harness::values::{fields, owned, plain};
+use crate::input::harness::values::{document, fields, owned, plain, unreadable};
 use crate::json::Json;
 
 pub const GRADING: [&str; 2] = ["grading.json", "outputs/grading.json"];
@@ -57,8 +57,7 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         ("tokens", owned(timing.at("total_tokens"))),
         ("tool_calls", owned(calls)),
     ]);
-    let graded = Some(checks.len()).filter(|count| *count > 0).map(|count| Json::Int(count as i64));
-    let conditions = graded.map(|count| Condition::of_grading("number of expectations", &count).for_prompt(prompt));
+    let conditions = expectations(checks).map(|it| Condition::of_grading("expectations", &it).for_prompt(prompt));
     let calls_tools = calls.as_f64().is_some();
     let mut files = files.into_iter().flatten();
     let file = files.next().unwrap_or_else(|| folder.clone());
@@ -72,6 +71,23 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         notices,
         ..Log::new(&HABITS, file, task, Run { record, repeat, written: [grading, timing] })
     }
+}
+
+/// A file that is absent is null. One that is broken is too, and is reported.
+pub fn optional(file: Option<&Found>, notices: &mut Vec<Notice<'static>>) -> Json<'static> {
+    let read = |file: &Found| document(&file.path).map_err(|error| notices.push(unreadable(file, &error))).ok();
+    file.and_then(read).unwrap_or_default()
+}
+
+/// How many there are and what they ask, whatever their order, spacing and letter case.
+fn expectations(checks: &[Json<'_>]) -> Option<Json<'static>> {
+    let words = |check: &Json<'_>| {
+        let text = ["text", "assertion", "expectation", "name"].iter().find_map(|key| check.at(key).as_str())?;
+        Some(Vec::from_iter(text.split_whitespace()).join(" ").trim_end_matches('.').to_lowercase())
+    };
+    let mut texts = Vec::from_iter(checks.iter().filter_map(words));
+    texts.sort();
+    (!checks.is_empty()).then(|| format!("{} [{}]", checks.len(), texts.join(", ")).into())
 }
 
 /// The share of expectations that were met, or why there is none.

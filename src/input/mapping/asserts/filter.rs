@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::Report;
+use super::report::Report;
 use crate::domain::{Over, Rule};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Notice};

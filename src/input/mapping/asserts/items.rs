@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Report;
+use super::report::Report;
 use crate::domain::{Evidence, Field, Record, Rule};
 use crate::finding::{Code, Notice};
 use crate::json::time;

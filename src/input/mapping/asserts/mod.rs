@@ -4,6 +4,7 @@
 
 mod filter;
 mod items;
+mod report;
 mod words;
 
 use std::borrow::Cow;
@@ -16,8 +17,6 @@ use crate::finding::Notice;
 use crate::input::mapping::record::readings;
 use crate::input::{Location, Sink};
 use crate::json::Json;
-
-type Report<'r> = &'r mut dyn FnMut(Notice<'static>);
 
 /// The rules that have such a demand, each with its place in the config and its compiled `assert`.
 pub struct Asserts(Vec<(usize, Rule, Vec<Filter>)>);

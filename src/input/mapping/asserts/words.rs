@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Report;
+use super::report::Report;
 use crate::domain::{Field, Record};
 use crate::finding::{Code, Notice};
 use crate::json::{Json, scalar};
