@@ -43,7 +43,19 @@ pub fn is_stand_in(value: &str) -> bool {
         || value.starts_with(['$', '{', '[', '*', '%'])
         || stem.eq_ignore_ascii_case("pw")
         || (is_words && holds_any(stem.as_bytes(), &["pass", "pwd", "secret", "token", "changeme"]))
+        || spells_its_name(stem)
         || is_placeholder(value)
+}
+
+/// As `MyS3cureP@ssw0rd` does, with digits and signs for letters. A long value is more likely a key with a prefix.
+fn spells_its_name(stem: &str) -> bool {
+    let mut buffer = [0; 28];
+    let Some(letters) = buffer.get_mut(..stem.len()) else { return false };
+    for (letter, byte) in letters.iter_mut().zip(stem.bytes()) {
+        *letter = b"@4310$5!".iter().position(|&sign| sign == byte).map_or(byte, |at| b"aaeiossi"[at]);
+    }
+    letters.iter().all(|b| b.is_ascii_alphabetic() || b"-_".contains(b))
+        && holds_any(letters, &["passw", "secret", "changeme"])
 }
 
 fn holds_any(value: &[u8], words: &[&str]) -> bool {

@@ -44,13 +44,24 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
         let (failed, worked) = remedy.split_once("If it says so: ").unwrap().1.split_once(" If it does not: ").unwrap();
         assert_eq!(project(failed, is_judgment, &more).build(1).codes(), ["unjudged-run"], "{more}: {failed}");
-        assert_eq!(mean(&project(worked, is_judgment, &more).build(0)), Some(0.0), "{more}: {worked}");
+        for worked in worked.split(" If every such field is about the answer, as a failed test's is: ") {
+            assert_eq!(mean(&project(worked, is_judgment, &more).build(0)), Some(0.0), "{more}: {worked}");
+        }
     }
     let test = json!({"result": {"passed": false, "error": "AssertionError"}});
     let summary = project("fields = { score = 'result.passed' }", false, &test).build(1);
     assert!(
         summary.finding("ambiguous-record")["remedy"].as_str().unwrap().contains(r#"judge_error = "result.error""#)
     );
+}
+
+#[test]
+fn one_line_settles_every_failed_test_whatever_else_the_source_does() {
+    let failed = json!({"result": {"passed": false, "error": "AssertionError"}, "verifier_error": "4 != 5"});
+    let source = "jq = '.latency_ms = 5'\nfields = { score = 'result.passed' }\n";
+    let summary = project(source, false, &failed).build(1);
+    let line = summary.finding("ambiguous-record")["remedy"].as_str().unwrap().rsplit_once(": ").unwrap().1;
+    assert_eq!(mean(&project(&format!("{source}{line}"), false, &failed).build(0)), Some(0.0));
 }
 
 #[test]

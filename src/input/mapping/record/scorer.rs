@@ -170,7 +170,10 @@ fn question((key, value): Entry<'_>, below: &[String], slots: &Slots<'_>) -> Not
         false => format!("fields = {{ judge_error = {dotted:?} }}"),
     };
     ambiguous(format!("`{dotted}` may say that the judge failed, and the score beside it is then only a default"))
-        .remedy(format!("Add one line to the source. If it says so: {if_so} If it does not: jq = 'del(.{in_jq})'"))
+        .remedy(format!(
+            "Add one line to the source. If it says so: {if_so} If it does not: jq = 'del(.{in_jq})' \
+             If every such field is about the answer, as a failed test's is: set = {{ judge_error = false }}"
+        ))
 }
 
 /// Whether a word of `key`, in any case style, starts with one of the `stems`. It allocates nothing.
