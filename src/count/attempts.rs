@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::CellRuns;
 use super::locate::{Context, Locator, Spot};
-use crate::domain::{CellPlan, Errors, Field, Outcome, OutcomeCounts, Retries, Status, Timeouts};
+use super::recorded::Recorded;
+use super::repeats::Doubt;
+use crate::domain::{CellPlan, Field, Outcome, OutcomeCounts, Timeouts};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice};
 
@@ -28,35 +30,21 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
         scores: Vec::new(),
         replaced: BTreeMap::new(),
         late: BTreeSet::new(),
+        may_hold_copies: false,
         means: Vec::new(),
         counts: OutcomeCounts::default(),
     };
     let mut cells: Vec<CellRuns> = plan.cells.iter().map(empty).collect();
-    let status = runs.field(Field::Status);
-    let statuses: Vec<Outcome> =
-        status.names().iter().map(|name| Status::parse(name).map_or(Outcome::Invalid, Status::outcome)).collect();
-    let outcome = |row: usize| {
-        let late =
-            plan.timeout_ms.zip(runs.field(Field::LatencyMs).float(row)).is_some_and(|(limit, took)| took >= limit);
-        match status.code(row).map_or(Outcome::Ok, |code| statuses[code]) {
-            _ if !keys.is_valid(row) => Outcome::Invalid,
-            recorded if late && recorded.was_run() => Outcome::Timeout,
-            Outcome::Ok
-                if context.benchmark.errors_of(keys.source(row)) == Some(Errors::Fail)
-                    && runs.has(row, Field::Error) =>
-            {
-                Outcome::Error
-            }
-            recorded => recorded,
-        }
-    };
+    let recorded = Recorded::new(context.benchmark, runs);
     let locator = Locator::new(context, keys, &keys.tool);
     let mut contested: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
     for row in 0..keys.len {
         match locator.spot(row) {
             Spot::Planned { cell, slot } => match cells[cell].row(slot) {
                 Some(first) => contested.entry((cell, slot)).or_insert_with(|| vec![first]).push(row),
-                None => (cells[cell].rows[slot], cells[cell].outcomes[slot]) = (Some(row as u32), outcome(row)),
+                None => {
+                    (cells[cell].rows[slot], cells[cell].outcomes[slot]) = (Some(row as u32), recorded.outcome(row))
+                }
             },
             Spot::Unplanned(cause) => {
                 found.add(keys.locate(Notice::new(Code::UnplannedRun, cause), row, context.repeats.of(keys, row)));
@@ -64,14 +52,19 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
             Spot::Aside => {}
         }
     }
+    for (&row, doubt) in &context.repeats.doubts {
+        let Spot::Planned { cell, slot } = locator.spot(row) else { continue };
+        cells[cell].may_hold_copies |= matches!(doubt, Doubt::Copied { .. });
+        found.add(keys.locate(doubt.notice(keys), row, Some(plan.run_at(slot).1)));
+    }
     let mut ids: Vec<i64> = contested.values().flatten().map(|&row| keys.id(row)).collect();
     ids.sort_unstable();
     let fingerprints =
         context.records.tables.recall("attempts", &ids, || context.records.tables.fingerprints(&ids, &[]))?;
     let attempt = |&row: &usize| Attempt {
         row,
-        outcome: outcome(row),
-        may_retry: context.benchmark.retries.get(keys.source(row)) == Some(&Retries::ReplaceFailed),
+        outcome: recorded.outcome(row),
+        may_retry: recorded.may_retry(row),
         started_at: runs.field(Field::StartedAt).int(row),
         fingerprint: fingerprints[ids.partition_point(|&id| id < keys.id(row))],
     };

@@ -148,11 +148,28 @@ impl<'a> Reading<'a> {
                 }
                 continue;
             }
+            if self.jury.has(judge) {
+                self.of_which_attempt(&rows, [a, b], slot, found);
+            }
             for (metric, offer) in self.offers(rows, order, &indices) {
                 all.entry(Motion { judge, set, slot, order, metric }).or_default().push(offer);
             }
         }
         all
+    }
+
+    /// Cautions where a verdict may be about an attempt that a retry replaced.
+    fn of_which_attempt(&self, rows: &Range<usize>, [a, b]: [usize; 2], slot: usize, found: &mut Collector) {
+        let verdicts = &self.context.records.verdicts;
+        let said = || rows.clone().filter_map(|row| Preference::parse(verdicts.preference.text(row)?));
+        for (cell, other) in [(&self.cells[a], Preference::B), (&self.cells[b], Preference::A)] {
+            if let Some(run) = cell.row(slot).filter(|_| cell.replaced.contains_key(&slot) && said().next().is_some())
+                && let Some(notice) =
+                    self.current.retried.doubt(verdicts.keys.id(rows.start), run, said().any(|it| it == other))
+            {
+                found.add(verdicts.keys.locate(notice, rows.start, None).about(cell.scope(self.context.plan, slot)));
+            }
+        }
     }
 
     /// What one verdict says about each preference.

@@ -1,8 +1,9 @@
 //! What counts, before any figure is worked out.
 
 use super::grid::{CellRuns, Grid};
-use super::locate::{Context, Repeats};
+use super::locate::Context;
 use super::pairs::Pairings;
+use super::repeats::Repeats;
 use super::scores::{self, Scoring};
 use super::shown::Current;
 use super::{attempts, gaps, metrics, plan, similar, verdicts};
@@ -25,7 +26,7 @@ pub struct NoGap(());
 
 impl Counted {
     pub fn new(benchmark: &Benchmark, records: &Records, found: &mut Collector) -> Result<Self> {
-        let repeats = Repeats::new(&records.runs.keys);
+        let repeats = Repeats::new(benchmark, records)?;
         let (plan, exclusion_used) = plan::complete(benchmark, records, &repeats, found)?;
         similar::report(benchmark, records, found);
         let context = Context { benchmark, records, plan: &plan, repeats: &repeats };

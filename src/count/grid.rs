@@ -26,6 +26,8 @@ pub struct CellRuns {
     pub(super) replaced: BTreeMap<usize, Vec<usize>>,
     /// Under `keep-score`: the slots of the timeouts that have an answer or a score.
     pub(super) late: BTreeSet<usize>,
+    /// Whether some of its repeats may only be copies of others, so that they say nothing of the change from run to run.
+    pub may_hold_copies: bool,
     /// By metric: each prompt's mean, for a complete cell. [`Grid::new`] works them out.
     pub(super) means: Vec<Vec<f64>>,
     /// How many runs have each outcome. [`Grid::new`] counts them.

@@ -1,10 +1,10 @@
 //! Finds the planned run that a record is about.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use super::repeats::Repeats;
 use crate::domain::{Benchmark, Plan};
 use crate::store::{Column, Keys, Records};
-use crate::text::natural_cmp;
 
 /// What counting works from.
 pub struct Context<'a> {
@@ -12,77 +12,6 @@ pub struct Context<'a> {
     pub records: &'a Records,
     pub plan: &'a Plan,
     pub repeats: &'a Repeats,
-}
-
-/// What a run is stored with when its repeat is to be numbered within its prompt.
-const PER_PROMPT: i64 = 0;
-
-/// Numbers repeat labels in natural order, within each cell or each of its prompts.
-#[derive(Default)]
-pub struct Repeats {
-    /// By tool and model.
-    cells: HashMap<String, HashMap<String, Labels>>,
-    /// By record: the repeats of runs with no label, which follow their prompt's labels in the order of the records.
-    unlabelled: HashMap<i64, u32>,
-}
-
-#[derive(Default)]
-struct Labels {
-    of_cell: Vec<String>,
-    by_prompt: HashMap<String, Vec<String>>,
-}
-
-impl Repeats {
-    pub fn new(runs: &Keys) -> Self {
-        let mut repeats = Self::default();
-        let per_prompt = |row: usize| runs.repeat.int(row) == Some(PER_PROMPT);
-        let labelled = |row| {
-            let label = runs.repeat_label.text(row)?;
-            Some((
-                runs.tool.text(row)?,
-                runs.model.text(row)?,
-                runs.prompt.text(row).filter(|_| per_prompt(row)),
-                label,
-            ))
-        };
-        for (tool, model, prompt, label) in HashSet::from_iter((0..runs.len).filter_map(labelled)) {
-            let cell = repeats.cells.entry(tool.to_owned()).or_default().entry(model.to_owned()).or_default();
-            match prompt {
-                Some(prompt) => cell.by_prompt.entry(prompt.to_owned()).or_default().push(label.to_owned()),
-                None => cell.of_cell.push(label.to_owned()),
-            }
-        }
-        for cell in repeats.cells.values_mut().flat_map(HashMap::values_mut) {
-            cell.by_prompt.values_mut().chain([&mut cell.of_cell]).for_each(|it| it.sort_by(|a, b| natural_cmp(a, b)));
-        }
-        let mut last = HashMap::default();
-        for row in (0..runs.len).filter(|&row| per_prompt(row) && runs.repeat_label.code(row).is_none()) {
-            let labels = || repeats.cell(runs, row)?.by_prompt.get(runs.prompt.text(row)?).map(Vec::len);
-            let ids = [&runs.tool, &runs.model, &runs.prompt].map(|ids| ids.code(row));
-            let repeat = last.entry(ids).or_insert_with(|| labels().unwrap_or(0) as u32);
-            *repeat += 1;
-            repeats.unlabelled.insert(runs.id(row), *repeat);
-        }
-        repeats
-    }
-
-    fn cell(&self, keys: &Keys, row: usize) -> Option<&Labels> {
-        self.cells.get(keys.tool.text(row)?)?.get(keys.model.text(row)?)
-    }
-
-    #[inline]
-    pub fn of(&self, keys: &Keys, row: usize) -> Option<u32> {
-        let Some(label) = keys.repeat_label.text(row) else {
-            return match keys.repeat.int(row)? {
-                PER_PROMPT => self.unlabelled.get(&keys.id(row)).copied(),
-                repeat => Some(repeat as u32),
-            };
-        };
-        let cell = self.cell(keys, row)?;
-        let place = |labels: &Vec<String>| labels.binary_search_by(|known| natural_cmp(known, label)).ok();
-        let within_prompt = keys.prompt.text(row).and_then(|prompt| cell.by_prompt.get(prompt)).and_then(place);
-        within_prompt.or_else(|| place(&cell.of_cell)).map(|index| index as u32 + 1)
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 mod attempts;
 mod ballots;
+mod copies;
 mod counted;
 mod export;
 mod gaps;
@@ -14,6 +15,9 @@ mod offers;
 mod pairs;
 mod panel;
 mod plan;
+mod recorded;
+mod repeats;
+mod retried;
 mod scores;
 mod series;
 mod shown;

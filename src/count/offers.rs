@@ -79,10 +79,7 @@ impl<'r> Offers<'r> {
             match locator.spot(row) {
                 Spot::Planned { cell, slot } => {
                     let hash = records.judgments.answer_hash.text(row);
-                    let stale = match current.is_of_replaced_attempt(keys.id(row)) {
-                        true => Some(Stale::Changed),
-                        false => current.staleness(hash, (keys, row), &records.runs, &cells[cell], slot),
-                    };
+                    let stale = current.staleness(hash, (keys, row), &records.runs, &cells[cell], slot);
                     if let Some(stale) = stale.filter(|_| keys.is_valid(row)) {
                         offers.stale.insert((cell, slot, judge_of(keys, row)), (rows.end - 1, stale));
                     } else {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::locate::{Repeats, positions};
+use super::locate::positions;
+use super::repeats::Repeats;
 use super::tags;
 use crate::domain::{Benchmark, CATEGORY, CellPlan, DraftPlan, Exclusion, Field, Model, Plan, Prompt, Tool};
 use crate::error::{Fatal, Result};

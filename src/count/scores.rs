@@ -8,6 +8,7 @@ use super::locate::{Context, Locator};
 use super::metrics::lookalike;
 use super::observation::{Conflict, Gap, Observation, Offer, Origin, Scorer, copies, resolve};
 use super::offers::{Given, Judgment, Offers};
+use super::retried::Retried;
 use super::shown::{Current, stale_label};
 use super::{attempts, panel};
 use crate::domain::{Field, Metric, Outcome, Timeouts};
@@ -73,6 +74,7 @@ pub fn apply(
         context,
         metrics,
         offers: &offers,
+        retried: &current.retried,
         counts: &counts,
         jury: &jury,
         judges: &all,
@@ -135,6 +137,7 @@ struct Resolver<'a> {
     context: &'a Context<'a>,
     metrics: &'a [Metric],
     offers: &'a Offers<'a>,
+    retried: &'a Retried,
     counts: &'a dyn Fn(&str) -> bool,
     jury: &'a Jury,
     /// All that have a record, but for the reference.
@@ -220,6 +223,7 @@ impl Resolver<'_> {
                 let notice = Notice::new(Code::DuplicateRecord, "judged twice alike, and counted once");
                 remarks.push((notice.detail(format!("the other is {other}")), copy));
             }
+            remarks.extend(judgments.iter().find_map(|judgment| self.of_which_attempt(judgment, cell.row(slot)?)));
             for (member, &lacks) in self.jury.0.iter().zip(&self.lacking) {
                 let has_record = named == Some(member) || judgments.iter().any(|judgment| judgment.judge == member);
                 let is_stale = offers.stale.contains_key(&(index, slot, member));
@@ -240,6 +244,14 @@ impl Resolver<'_> {
 
     fn given<'s>(&'s self, judgments: &'s [&Judgment<'_>]) -> impl Iterator<Item = &'s Given> {
         self.own.iter().chain(judgments.iter().flat_map(|judgment| &judgment.scores))
+    }
+
+    /// The caution for a judgment that may be about an attempt which the `run` replaced.
+    fn of_which_attempt(&self, judgment: &Judgment<'_>, run: usize) -> Option<(Notice<'static>, Origin)> {
+        let headline = judgment.scores.iter().min_by_key(|given| given.metric)?;
+        let lost = headline.score == self.metrics[headline.metric].worst();
+        let notice = self.retried.doubt(self.context.records.judgments.keys.id(judgment.row), run, lost)?;
+        Some((notice, headline.by))
     }
 
     /// The first score that is off its scale or contradicts another. An invalid record has been reported already.
@@ -316,7 +328,10 @@ impl Resolver<'_> {
             self.remarks.push(Remark { notice, by, cell: index, slot });
         }
         // A row of a sheet that is left empty is no failure.
-        let has_record = if is_reference { unusable.is_some() } else { in_run.is_some() || judgments.count() > 0 };
+        let has_record = match is_reference {
+            true => unusable.is_some() || judgments.clone().any(|judgment| !judgment.valid),
+            false => in_run.is_some() || judgments.count() > 0,
+        };
         if let Some(work) = self.scoring.work.get_mut(judge).filter(|_| !self.jury.has(judge)) {
             work[index][slot] = match !scores.is_empty() && is_whole && unusable.is_none() {
                 true => Work::Judged,

@@ -1,11 +1,10 @@
 //! A hash of all that a judge is shown of one run, by which a reply is known to be stale.
 
-use std::collections::BTreeMap;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::grid::CellRuns;
-use super::locate::{Context, Locator, Spot};
+use super::locate::Context;
+use super::retried::Retried;
 use crate::domain::{Benchmark, Field, Metric, Prompt};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Severity};
@@ -54,8 +53,7 @@ pub struct Current {
     shown: Shown,
     /// By the run's row: the hash of what a judge would be shown now.
     hashes: HashMap<usize, String>,
-    /// The ids of the judgments that are about an attempt which a retry replaced.
-    of_replaced: HashSet<i64>,
+    pub retried: Retried,
 }
 
 impl Current {
@@ -68,11 +66,7 @@ impl Current {
             let rows = slots.keys().copied().collect();
             hashes.extend(records.tables.answer_digests("shown", &records.runs, rows, &hash)?);
         }
-        Ok(Self { shown, hashes, of_replaced: of_replaced(context, cells)? })
-    }
-
-    pub fn is_of_replaced_attempt(&self, judgment: i64) -> bool {
-        self.of_replaced.contains(&judgment)
+        Ok(Self { shown, hashes, retried: Retried::new(context, cells)? })
     }
 
     /// Why the record in this `row` of `keys` is not about the run that now stands. A packet's hash, if it has one,
@@ -86,6 +80,9 @@ impl Current {
         slot: usize,
     ) -> Option<Stale> {
         let run = cell.row(slot).filter(|_| cell.has_answer(slot))?;
+        if self.retried.is_of_replaced(keys.id(row), run) {
+            return Some(Stale::Replaced);
+        }
         let Some(hash) = hash else { return predates(keys, row, runs, run).then_some(Stale::Predates) };
         let (content, template) = hash.split_once('-').unwrap_or((hash, &self.shown.template));
         if self.hashes.get(&run)? != content {
@@ -106,41 +103,12 @@ fn predates(keys: &Keys, row: usize, runs: &Runs, run: usize) -> bool {
     made.is_some_and(|made| judged + MINUTE + bare_date + unknown_zone < made)
 }
 
-/// The judgments whose `output` is that of a replaced attempt, and not the retry's. Any other `output` may be an
-/// excerpt, or the judge's own.
-fn of_replaced(context: &Context<'_>, cells: &[CellRuns]) -> Result<HashSet<i64>> {
-    let (records, keys) = (context.records, &context.records.judgments.keys);
-    if cells.iter().all(|cell| cell.replaced.is_empty()) {
-        return Ok(HashSet::default());
-    }
-    let locator = Locator::new(context, keys, &keys.tool);
-    let retried = keys.records().filter_map(|rows| {
-        let Spot::Planned { cell, slot } = locator.spot(rows.start) else { return None };
-        let cell = &cells[cell];
-        let row = cell.row(slot).filter(|_| cell.has_answer(slot))?;
-        Some((keys.id(rows.start), (row, cell.replaced.get(&slot)?)))
-    });
-    let retried: BTreeMap<i64, _> = retried.collect();
-    let gist = |output: &str| digest(&output.trim());
-    let mut quotes = Vec::new();
-    for (id, quote) in records.tables.quote_digests(&Vec::from_iter(retried.keys().copied()), &gist)? {
-        quotes.extend(retried.get(&id).map(|&(row, replaced)| (id, quote, row, replaced)));
-    }
-    let rows = quotes.iter().flat_map(|(_, _, row, replaced)| replaced.iter().chain([row])).copied().collect();
-    let of_output = |_, answer: &Answer| gist(answer.output.as_deref().unwrap_or_default());
-    let outputs = HashMap::from_iter(records.tables.answer_digests("outputs", &records.runs, rows, &of_output)?);
-    let stale = quotes.iter().filter(|(_, quote, row, replaced)| {
-        let is_quoted = |row: &usize| outputs.get(row) == Some(quote);
-        !is_quoted(row) && replaced.iter().any(is_quoted)
-    });
-    Ok(stale.map(|(id, ..)| *id).collect())
-}
-
 #[derive(Debug, Clone, Copy)]
 pub enum Stale {
     Changed,
     Template,
     Predates,
+    Replaced,
 }
 
 impl Stale {
@@ -155,6 +123,12 @@ impl Stale {
                 "Judge it again. If its time is not that of the judging, add to the source: \
                  jq = 'del(.started_at, .completed_at)'",
             ),
+            (Self::Replaced, false) => notice("the judge saw an attempt that a retry replaced").remedy(
+                "Judge it again. If it only stands above the retry in their file, move it below, or give it a \
+                 `completed_at`.",
+            ),
+            (Self::Replaced, true) => ignored("a judgment of a replaced attempt is ignored, and a newer one counts")
+                .remedy("Remove the earlier one."),
             (Self::Predates, true) => ignored("a judgment from before the run is ignored, and a newer one counts")
                 .remedy("Remove the earlier one."),
             (_, true) => ignored("a reply to an earlier packet is ignored, and a newer one counts")

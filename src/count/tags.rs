@@ -1,6 +1,7 @@
 //! Takes a prompt's tags from its runs, where the plan gives none.
 
-use super::locate::{Repeats, positions};
+use super::locate::positions;
+use super::repeats::Repeats;
 use crate::domain::{Averaging, CATEGORY, Plan};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::store::{Column, Keys};

@@ -26,7 +26,7 @@ fn bears(code: Code) -> Option<BearsOn> {
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
         | JudgeUnverified => BearsOn::Judging,
         PlanInferred | FailureScored | TermsUnclear | InconsistentSource | SimilarIds | AmbiguousRecord
-        | SkippedFile | TimeoutUnapplied | SettingsDiffer | PromptsDiffer | CallsFailed => BearsOn::All,
+        | SkippedFile | TimeoutUnapplied | SettingsDiffer | PromptsDiffer | CallsFailed | CopiedRepeat => BearsOn::All,
         _ => return None,
     })
 }

@@ -122,6 +122,9 @@ fn try_each(case: &Case<'_>, test: Test<'_>, ruling: &mut Ruling, found: &mut Co
         let mut trial = || -> std::result::Result<Trial, Obstacle> {
             let (a, b) = (cell(claim.subject.id())?, other.map(|id| cell(id)).transpose()?);
             obstacles::check(case, (test, &claim.slice), (a, b), found)?;
+            if question.these_prompts {
+                obstacles::copies(case, std::iter::once(a).chain(b))?;
+            }
             Ok(question.trial(a, b)?)
         };
         match trial() {

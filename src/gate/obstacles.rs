@@ -84,6 +84,15 @@ pub fn check(
     Ok(())
 }
 
+/// For a claim on these very prompts, whose only chance is from run to run.
+pub fn copies(case: &Case<'_>, cells: impl Iterator<Item = usize>) -> Result<(), Obstacle> {
+    let Some(cell) = cells.map(|cell| &case.grid.cells[cell]).find(|cell| cell.may_hold_copies) else { return Ok(()) };
+    Err(Obstacle {
+        why: format!("the repeats of {} with {} may be copies", case.grid.tool(cell), case.grid.model(cell)),
+        remedy: Some("Remove the copies, or give each run a `repeat`.".to_owned()),
+    })
+}
+
 /// Why the first cell's amounts may be low for another reason than its merit, as the end of "some answers…".
 fn flattery(case: &Case<'_>, amount: &Amount, [ours, theirs]: [&CellRuns; 2], subset: &Subset) -> Option<String> {
     let runs = &case.records.runs;

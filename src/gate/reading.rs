@@ -2,24 +2,43 @@
 //!
 //! Breaches of rules are left to `rules::held`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::domain::{Plan, Rule};
+use crate::count::judge_of;
+use crate::domain::{Benchmark, Plan, RecordKind, Rule};
 use crate::error::Result;
-use crate::finding::{Code, Collector, Notice, Place, Scope};
-use crate::store::Records;
+use crate::finding::{Code, Collector, Notice, Place, Scope, Severity};
+use crate::store::{Keys, Records};
 
-pub fn check(plan: &Plan, records: &Records, found: &mut Collector) -> Result<()> {
-    let against_excluded = against_excluded(plan, records);
+pub fn check(benchmark: &Benchmark, plan: &Plan, records: &Records, found: &mut Collector) -> Result<()> {
+    let against_excluded = invalid_only(records, !plan.exclusions.is_empty() && records.verdicts.keys.len > 0, |it| {
+        // A notice names only a verdict's A.
+        let Invalid { kind, keys, row } = it;
+        kind == RecordKind::Pairwise
+            && plan.excludes(records.verdicts.b.text(row), keys.model.text(row), keys.prompt.text(row))
+    });
+    let labels = invalid_only(records, benchmark.judge.reference.is_some(), |Invalid { kind, keys, row }| {
+        kind != RecordKind::Run && benchmark.judge.is_reference(judge_of(keys, row))
+    });
+    let is_among =
+        |all: &BTreeSet<Whereabouts>, notice: &Notice<'_>| !all.is_empty() && all.contains(&whereabouts(notice));
     // What is wrong with an excluded run no longer matters, but its secrets are in the tables all the same.
     records.tables.notices(&mut |notice| {
         let Scope { tool, model, prompt, .. } = &notice.scope;
-        let excluded = plan.excludes(tool.as_deref(), model.as_deref(), prompt.as_deref())
-            || (!against_excluded.is_empty() && against_excluded.get(&whereabouts(&notice)) == Some(&true));
+        let excluded =
+            plan.excludes(tool.as_deref(), model.as_deref(), prompt.as_deref()) || is_among(&against_excluded, &notice);
         if (!excluded || notice.code == Code::Secret) && Rule::held(&notice).is_none() {
-            found.add(notice);
+            let is_unusable = notice.severity == Severity::Error
+                && matches!(notice.code, Code::InvalidRecord | Code::AmbiguousRecord | Code::ConflictingRecords);
+            found.add(if is_unusable && is_among(&labels, &notice) { ignored_label(notice) } else { notice });
         }
     })
+}
+
+/// The reference never counts, so a label that cannot be read is only lost.
+fn ignored_label(notice: Notice<'_>) -> Notice<'_> {
+    let cause = format!("a reference label is ignored, since {}", notice.cause);
+    Notice { code: Code::InvalidRecord, severity: Severity::Warning, cause: cause.into(), ..notice }
 }
 
 /// A record's place, tool, model and prompt.
@@ -31,19 +50,21 @@ fn whereabouts(notice: &Notice<'_>) -> Whereabouts {
     (place, [tool, model, prompt].map(|id| id.as_deref().map(String::from)))
 }
 
-/// For each place with an invalid record: whether it is only a verdict whose B is excluded. A notice names only A.
-fn against_excluded(plan: &Plan, records: &Records) -> BTreeMap<Whereabouts, bool> {
-    let Records { runs, judgments, verdicts, .. } = records;
+struct Invalid<'r> {
+    kind: RecordKind,
+    keys: &'r Keys,
+    row: usize,
+}
+
+/// The whereabouts at which every invalid record is `such`. None are looked for unless they are `possible`.
+fn invalid_only(records: &Records, possible: bool, such: impl Fn(Invalid<'_>) -> bool) -> BTreeSet<Whereabouts> {
     let mut all = BTreeMap::new();
-    if plan.exclusions.is_empty() || verdicts.keys.len == 0 {
-        return all;
-    }
-    for (keys, b) in [(&verdicts.keys, Some(&verdicts.b)), (&runs.keys, None), (&judgments.keys, None)] {
+    let kinds = [RecordKind::Run, RecordKind::Judgment, RecordKind::Pairwise];
+    for (kind, keys) in kinds.into_iter().zip(records.all_keys()).filter(|_| possible) {
         for row in (0..keys.len).filter(|&row| !keys.is_valid(row)) {
-            let excluded = b.is_some_and(|b| plan.excludes(b.text(row), keys.model.text(row), keys.prompt.text(row)));
             let notice = keys.locate(Notice::new(Code::InvalidRecord, ""), row, None);
-            *all.entry(whereabouts(&notice)).or_insert(true) &= excluded;
+            *all.entry(whereabouts(&notice)).or_insert(true) &= such(Invalid { kind, keys, row });
         }
     }
-    all
+    all.into_iter().filter_map(|(at, is_such)| is_such.then_some(at)).collect()
 }

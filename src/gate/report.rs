@@ -12,6 +12,7 @@ use crate::domain::{Benchmark, Plan};
 use crate::error::{Fatal, Result};
 use crate::figures::Figures;
 use crate::finding::{Code, Collector, Finding, Notice, WaiverUse};
+use crate::secret::mask_private;
 use crate::store::Records;
 
 /// All that follows from a benchmark's records, but not the records themselves. Unless it is [`Publishable`], its
@@ -94,7 +95,7 @@ impl Report {
 
 /// `found` holds what counting has already noticed.
 pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut found: Collector) -> Result<Report> {
-    reading::check(&counted.grid.plan, records, &mut found)?;
+    reading::check(&benchmark, &counted.grid.plan, records, &mut found)?;
     if counted.grid.cells.is_empty() && !found.blocks(|_| true) {
         return Err(Fatal::new(
             "the plan holds no run",
@@ -122,7 +123,10 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     let mut claims = claims::rule(&case, !found.blocks(|_| true), &mut found)?;
     release::report_unused(&case, &mut found);
 
-    let findings = found.findings(counted.grid.size());
+    let mut findings = found.findings(counted.grid.size());
+    if benchmark.rules.iter().any(|rule| rule.no_private_details) {
+        findings.iter_mut().for_each(|finding| finding.message = mask_private(&finding.message));
+    }
     for ruling in &mut claims {
         ruling.cautions =
             cautions::of_claim(&findings, &ruling.claim).iter().map(|text| Disclosure::caution(text)).collect();

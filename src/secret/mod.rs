@@ -15,7 +15,7 @@ use cues::Follows::{self, Assigned, Aws, Basic, Bearer, Home, Jwt, Pem, Prefixed
 pub use kind::Kind;
 use kind::{is_key_byte, run};
 pub use named::is_credential;
-pub use private::private_details;
+pub use private::{mask_private, private_details};
 
 /// No secret or home path is shorter.
 pub const SHORTEST: usize = 8;
@@ -236,6 +236,7 @@ mod tests {
             "secret=base64.b64decode(raw); private_key = Ed25519PrivateKey.generate()",
             "def sign(private_key: Ed25519PrivateKey, secret=oauth2ClientSecret): password = self.sha256Password",
             "password = \"MySecurePassword123!\"; DB_PASSWORD=${POSTGRES_PASSWORD_2024}; secret: 'supersecretkey12345'",
+            "password = \"MySecurePassword123\"; password = 'MySecureP@ssw0rd123'; DB_PASSWORD=Sup3rS3cr3tP4ss!2024",
             "Authorization: Basic dXNlcm5hbWU6cGFzc3dvcmQ= is Basic authentication",
             "Authorization: Token YOUR_API_TOKEN_GOES_HERE_1; authorization = buildOAuth2AuthorizationHeader(user)",
             "def load(private_key: SSHPrivateKeyTypes, api_key: ApiGatewayApiKey): ...",

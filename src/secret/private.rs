@@ -15,30 +15,40 @@ const EXAMPLE_DOMAINS: [&str; 6] = ["example", "test", "invalid", "example.com",
 
 /// What `text` gives away, in words.
 pub fn private_details(text: &str) -> impl Iterator<Item = &'static str> {
-    [has_email(text).then_some("an email address"), has_private_host(text).then_some("a private host")]
+    [emails(text).next().map(|_| "an email address"), private_hosts(text).next().map(|_| "a private host")]
         .into_iter()
         .flatten()
 }
 
-fn has_email(text: &str) -> bool {
+/// `text` with each of them replaced by `[masked]`.
+pub fn mask_private(text: &str) -> String {
+    let mut details = Vec::from_iter(emails(text).chain(private_hosts(text)));
+    // One may be a part of another.
+    details.sort_by_key(|detail| std::cmp::Reverse(detail.len()));
+    details.into_iter().fold(text.to_owned(), |text, detail| text.replace(detail, "[masked]"))
+}
+
+fn emails(text: &str) -> impl Iterator<Item = &str> {
     static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(://[^\s/@]*?)?([\w.+-]+)@((?:[a-zA-Z0-9-]+\.)+([a-zA-Z]{2,}))(?-u:\b)").expect("a valid pattern")
     });
-    text.contains('@')
-        && EMAIL.captures_iter(text).any(|found| {
-            // A URL's login, `git@host` and `logo@2x.png` only look like one.
-            let is_file = ["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "tgz"].contains(&&found[4]);
-            found.get(1).is_none() && &found[2] != "git" && !is_file && !is_within(&found[3], &EXAMPLE_DOMAINS)
-        })
+    let all = text.contains('@').then(|| EMAIL.captures_iter(text)).into_iter().flatten();
+    all.filter_map(|found| {
+        // A URL's login, `git@host` and `logo@2x.png` only look like one.
+        let is_file = ["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "tgz"].contains(&&found[4]);
+        let is_real =
+            found.get(1).is_none() && &found[2] != "git" && !is_file && !is_within(&found[3], &EXAMPLE_DOMAINS);
+        Some(found.get(0)?.as_str()).filter(|_| is_real)
+    })
 }
 
-fn has_private_host(text: &str) -> bool {
+fn private_hosts(text: &str) -> impl Iterator<Item = &str> {
     // With no scheme and no port, `threading.local` is code and `10.2.0.4` a version.
     static BARE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)\b(?:([\w.-]+):\d{2,5}|((?:192\.168|172\.\d+|169\.254)\.\d+\.\d+))\b")
             .expect("a valid pattern")
     });
-    let in_url = |written| {
+    let in_url = |written: &&str| {
         let Some(url) = links::parse(written, "https") else { return false };
         match url.host() {
             Some(Host::Ipv4(address)) => is_private_address(address),
@@ -50,12 +60,9 @@ fn has_private_host(text: &str) -> bool {
             None => false,
         }
     };
-    let mut bare = BARE.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
-    links::find(text).any(in_url)
-        || bare.any(|host| {
-            let host = host.as_str();
-            (host.contains('.') || host == "localhost") && is_private_name(host)
-        })
+    let bare = BARE.captures_iter(text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    let bare = bare.filter(|&host| (host.contains('.') || host == "localhost") && is_private_name(host));
+    links::find(text).filter(in_url).chain(bare)
 }
 
 fn is_private_name(name: &str) -> bool {
@@ -75,6 +82,14 @@ fn is_within(host: &str, domains: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_details_are_masked() {
+        assert_eq!(
+            mask_private("ab@made-up-lab.org, me@example.com, db.internal:5432, http://10.1.2.3/x and https://a.org/"),
+            "[masked], me@example.com, [masked]:5432, [masked] and https://a.org/"
+        );
+    }
 
     #[test]
     fn details_are_told_from_their_lookalikes() {

@@ -18,6 +18,7 @@ mod page;
 mod properties;
 mod reference;
 mod releases;
+mod repeats;
 mod rules;
 mod shapes;
 mod slim;

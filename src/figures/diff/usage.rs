@@ -50,7 +50,8 @@ impl<'b> Part<'b> {
 
     /// The error ends "its repeats…".
     pub fn run_to_run(self, metric: &Metric) -> Result<Stratified, &'static str> {
-        repeats::mean(self.grid(), self.runs(), self.figures().repeats_doubt, metric, self.prompts)
+        let doubt = self.figures().repeats_doubt.or(self.runs().may_hold_copies.then_some("may be copies"));
+        repeats::mean(self.grid(), self.runs(), doubt, metric, self.prompts)
     }
 
     fn share(self, which: fn(Outcome) -> bool) -> f64 {

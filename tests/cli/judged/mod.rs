@@ -8,6 +8,7 @@ mod lookalikes;
 mod panels;
 mod parts;
 mod replies;
+mod retries;
 mod runs;
 mod validation;
 

@@ -132,3 +132,22 @@ fn llmbar_gives_its_published_accuracies() {
         assert_eq!(json!([all["agreed"], all["labels"]]), json!([agreed, 92]));
     }
 }
+
+#[test]
+fn a_label_that_cannot_be_read_is_lost_and_blocks_only_a_least_agreement() {
+    let in_words = |settings: &str, judge: &str| {
+        let project = twelve(settings);
+        let words = |prompt| judgment("web", prompt, json!({"judge": judge, "score": "wrong"}));
+        let kept = project.read("runs.jsonl");
+        let kept = kept.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let kept = kept.filter(|record| record["judge"] != judge || record["tool"] != "web");
+        project.write_lines("runs.jsonl", &Vec::from_iter(kept.chain((1..=6).map(words))));
+        project
+    };
+    let project = in_words("", "gold");
+    let summary = project.build(0);
+    assert_eq!((summary.codes(), &row(&summary, "j", None)["labels"]), (vec!["invalid-record"], &json!(6)));
+    assert!(project.read("reports/summary.md").contains("The labels of 6 more runs could not be used"));
+    assert_eq!(in_words("min_agreement = 0.1", "gold").build(1).codes()[0], "low-agreement");
+    assert_eq!(in_words("", "j").build(1).finding("invalid-record")["severity"], "error");
+}

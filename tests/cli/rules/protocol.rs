@@ -89,3 +89,10 @@ fn a_private_detail_is_found_in_an_excluded_run_and_not_quoted() {
     assert!(summary.finding("private-detail")["message"].as_str().unwrap().contains("`meta` holds an email address"));
     assert!(!summary.0.to_string().contains("made-up-lab"));
 }
+
+#[test]
+fn no_other_finding_quotes_a_private_detail() {
+    let project = ruled("no_private_details = true", &[json!({"score": "ab@made-up-lab.org"})]);
+    let ran = project.run(&["build"]).exits(1).says("`score` is the text `[masked]`");
+    assert!(!ran.stderr.contains("made-up-lab"));
+}

@@ -1,0 +1,140 @@
+//! Which attempt a judgment or a verdict is about, where a retry replaced a failure.
+
+use foldhash::HashMap;
+
+use super::grid::CellRuns;
+use super::locate::{Context, Locator, Spot};
+use crate::error::Result;
+use crate::finding::{Code, Notice, Severity};
+use crate::json::Json;
+use crate::store::{Answer, Keys, Records, Table};
+use crate::text::{loose, sha256};
+
+/// With an `a` or a `b` before or after it, a verdict's key for the answer on that side.
+const QUOTE_KEYS: [&str; 3] = ["output", "answer", "response"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum About {
+    Replaced,
+    /// Nothing shows which. The failed attempt may have left an output to judge.
+    Either {
+        had_output: bool,
+    },
+}
+
+/// By the id of a judge's record and the row of a run. One that is not here is about the run as it stands.
+#[derive(Default)]
+pub struct Retried(HashMap<(i64, usize), About>);
+
+/// A judge's record, and one run of it that was retried.
+struct Subject<'a> {
+    keys: &'a Keys,
+    row: usize,
+    /// 1 for a verdict's B.
+    side: usize,
+    has_hash: bool,
+    run: usize,
+    replaced: &'a [usize],
+}
+
+impl Retried {
+    pub fn new(context: &Context<'_>, cells: &[CellRuns]) -> Result<Self> {
+        if cells.iter().all(|cell| cell.replaced.is_empty()) {
+            return Ok(Self::default());
+        }
+        let records @ Records { runs, judgments, verdicts, tables, .. } = context.records;
+        let (mut subjects, mut ids) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
+        let sides = [
+            (&judgments.keys, &judgments.keys.tool, &judgments.answer_hash, 0),
+            (&verdicts.keys, &verdicts.keys.tool, &verdicts.a_hash, 0),
+            (&verdicts.keys, &verdicts.b, &verdicts.b_hash, 1),
+        ];
+        for ((keys, tools, hashes, side), ids) in sides.into_iter().zip(&mut ids) {
+            let locator = Locator::new(context, keys, tools);
+            for row in keys.records().map(|rows| rows.start) {
+                if let Spot::Planned { cell, slot } = locator.spot(row)
+                    && let Some(run) = cells[cell].row(slot).filter(|_| cells[cell].has_answer(slot))
+                    && let Some(replaced) = cells[cell].replaced.get(&slot)
+                {
+                    ids.push(keys.id(row));
+                    subjects.push(Subject { keys, row, side, has_hash: hashes.code(row).is_some(), run, replaced });
+                }
+            }
+        }
+        let [judged, as_a, as_b] = ids;
+        let of_judgments = tables.quote_digests(&judged, &gist)?.into_iter().map(|(id, quote)| ((id, 0), quote));
+        let of_verdicts = [quotes(records, &as_a, 0)?, quotes(records, &as_b, 1)?];
+        let quotes = HashMap::from_iter(of_judgments.chain(of_verdicts.into_iter().flatten()));
+        let quote = |it: &Subject<'_>| quotes.get(&(it.keys.id(it.row), it.side));
+        let quoted = subjects.iter().filter(|it| quote(it).is_some());
+        let mut rows = Vec::from_iter(quoted.flat_map(|it| it.replaced.iter().copied().chain([it.run])));
+        rows.sort_unstable();
+        rows.dedup();
+        let of_output = |_, answer: &Answer| gist(answer.output.as_deref().unwrap_or_default());
+        let outputs = HashMap::from_iter(tables.answer_digests("outputs", runs, rows, &of_output)?);
+        let about = |it: &Subject<'_>| {
+            // Any other quotation may be an excerpt, or the judge's own words.
+            let is_quoted = |row: &usize| quote(it).is_some_and(|quote| outputs.get(row) == Some(quote));
+            if is_quoted(&it.run) {
+                None
+            } else if it.replaced.iter().any(is_quoted) {
+                Some(About::Replaced)
+            } else if it.has_hash || it.keys.judged_at.int(it.row).is_some() {
+                None
+            } else if it.stands_between(&runs.keys) {
+                Some(About::Replaced)
+            } else {
+                Some(About::Either { had_output: it.replaced.iter().any(|&row| runs.output_bytes.int(row) > Some(0)) })
+            }
+        };
+        Ok(Self(subjects.iter().filter_map(|it| Some(((it.keys.id(it.row), it.run), about(it)?))).collect()))
+    }
+
+    pub fn is_of_replaced(&self, record: i64, run: usize) -> bool {
+        self.0.get(&(record, run)) == Some(&About::Replaced)
+    }
+
+    /// The caution for a record that may be about the failed attempt. One that left no output would have `lost`.
+    pub fn doubt(&self, record: i64, run: usize, lost: bool) -> Option<Notice<'static>> {
+        let About::Either { had_output } = *self.0.get(&(record, run))? else { return None };
+        (had_output || lost).then(|| {
+            let cause = "a run was retried, and its judge, who gives no date, may have seen the failed attempt";
+            Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(
+                "Judge it again. If it saw the retry, give its record a `completed_at`, or add to a source that \
+                 holds no runs: set = { completed_at = \"YYYY-MM-DD\" }",
+            )
+        })
+    }
+}
+
+impl Subject<'_> {
+    /// Whether one file holds a failed attempt, then this record, and then the retry.
+    fn stands_between(&self, runs: &Keys) -> bool {
+        let (own, retry) = (self.keys.place(self.row), runs.place(self.run));
+        let mut failed = self.replaced.iter().map(|&row| runs.place(row));
+        own.path == retry.path && own.line < retry.line && failed.any(|it| it.path == own.path && it.line < own.line)
+    }
+}
+
+/// Line ends and the space around it make no difference.
+fn gist(output: &str) -> String {
+    sha256(output.trim().replace("\r\n", "\n").as_bytes())[..16].to_owned()
+}
+
+/// The gist of what the verdicts with these sorted `ids` quote of one side, by id and side.
+fn quotes(records: &Records, ids: &[i64], side: usize) -> Result<Vec<((i64, usize), String)>> {
+    let letter = ["a", "b"][side];
+    let is_quote = |key: &str| {
+        let key = loose(key);
+        [key.strip_prefix(letter), key.strip_suffix(letter)].iter().flatten().any(|rest| QUOTE_KEYS.contains(rest))
+    };
+    records.tables.recall("verdict quotes", &(ids, side), || {
+        let mut all = Vec::new();
+        records.tables.scan_records(Table::Rationales, ["extra"], ids, |id, [extra]| {
+            let extra = extra.text().and_then(|text| Json::parse(text).ok()).unwrap_or_default();
+            let quote = extra.entries().iter().find(|(key, _)| is_quote(key)).and_then(|(_, value)| value.as_str());
+            all.extend(quote.map(|quote| ((id, side), gist(quote))));
+        })?;
+        Ok(all)
+    })
+}

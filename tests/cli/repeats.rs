@@ -1,0 +1,82 @@
+//! Copies and retries among runs that are numbered within each prompt.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Summary, merged, plan, run};
+
+/// One run of each of five prompts. The first `passed` of them pass.
+fn batch(passed: usize, more: impl Fn(usize) -> Value) -> Vec<Value> {
+    (1..=5).map(|prompt| merged(run("t", "m", prompt, json!({"score": prompt <= passed})), more(prompt))).collect()
+}
+
+fn folder(config: &str, files: &[&[Value]]) -> Project {
+    let project = Project::new();
+    project
+        .write("bench-report.toml", format!("{config}\n[[sources]]\npath = 'runs'\nnumber_repeats = 'per-prompt'\n"));
+    files.iter().zip(1..).for_each(|(records, name)| project.write_lines(&format!("runs/{name}.jsonl"), records));
+    project
+}
+
+fn mean_and_repeats(summary: &Summary) -> Value {
+    let score = &summary.cell("t", "m")["metrics"]["score"];
+    json!([score["mean"], summary.cell("t", "m")["repeats"]])
+}
+
+#[test]
+fn a_copy_with_the_same_latencies_counts_once() {
+    let [first, second] = [(5, 100), (1, 200)].map(|(passed, took)| batch(passed, |n| json!({"latency_ms": took + n})));
+    let twice = [&first[..], &first].concat();
+    for files in [&[&first[..], &first, &second][..], &[&twice, &second]] {
+        let project = folder("", files);
+        let summary = project.build(0);
+        assert_eq!(mean_and_repeats(&summary), json!([0.6, 2]));
+        assert!(project.read("reports/summary.md").contains("5 duplicated records counted once"));
+        project.run(&["build", "--slim", "--out", "reports"]).exits(0);
+        project.run(&["report", "reports"]).exits(0).says("0.60");
+    }
+    let dated = batch(5, |n| json!({"latency_ms": n, "started_at": "2026-03-01T09:00:00Z"}));
+    assert_eq!(mean_and_repeats(&folder("", &[&dated, &dated[..1]]).build(0)), json!([1.0, 1]));
+    let summary = folder(&plan(&["t"], &["m"], 5, 2), &[&first, &first]).build(1);
+    assert_eq!(summary.codes(), ["missing-run", "duplicate-record"]);
+}
+
+#[test]
+fn a_copy_with_no_latencies_is_a_caution_and_blocks_where_the_mean_depends_on_it() {
+    let [first, second] = [5, 2].map(|passed| batch(passed, |n| json!({"output": format!("{passed} of {n}")})));
+    let project = folder(&plan(&["t"], &["m"], 5, 2), &[&first, &first]);
+    assert_eq!(project.build(0).codes(), ["copied-repeat"]);
+    assert!(project.read("reports/summary.md").contains("its whole file may be a copy"));
+    project.run(&["diff", ".", ".", "--these-prompts"]).exits(2).says("may be copies");
+    let claim = "[[claims]]\nid = 'c'\nkind = 'at-least'\ntool = 't'\nvalue = 0.1\nscope = 'these-prompts'";
+    project.append("bench-report.toml", claim);
+    project.edit("bench-report.toml", "[plan]", "methodology = 'METHOD.md'\n[plan]");
+    project.edit("bench-report.toml", r#"["t"]"#, "[{ id = 't', version = '1' }]");
+    project.write("METHOD.md", "Made up.");
+    project.run(&["build"]).exits(1).says("the repeats of t with m may be copies");
+
+    let project = folder(&plan(&["t"], &["m"], 5, 3), &[&first, &first, &second]);
+    assert_eq!(project.build(1).finding("copied-repeat")["severity"], "error");
+    project.append("bench-report.toml", "[[waivers]]\ncode = 'copied-repeat'\nreason = 'Run apart.'");
+    assert_eq!(mean_and_repeats(&project.build(0)), json!([0.8, 3]));
+    assert_eq!(folder(&plan(&["t"], &["m"], 5, 2), &[&first, &second]).build(0).codes(), [""; 0]);
+}
+
+#[test]
+fn a_run_past_the_planned_repeats_replaces_a_failure() {
+    for label in [|_: &str| Value::Null, |name: &str| json!(name)] {
+        let attempts = [("a", "ok"), ("b", "error"), ("c", "ok")].map(|(name, status)| {
+            let score = (status == "ok").then_some(1);
+            run("t", "m", 1, json!({"repeat": label(name), "status": status, "score": score}))
+        });
+        let with = |config: &str| {
+            Project::with(config, "number_repeats = 'per-prompt'\nretries = 'replace-failed'", &attempts)
+        };
+        let summary = with(&plan(&["t"], &["m"], 1, 2)).build(0);
+        assert_eq!(
+            (mean_and_repeats(&summary), &summary.cell("t", "m")["retries_replaced"]),
+            (json!([1.0, 2]), &json!(1))
+        );
+        assert_eq!(with(&plan(&["t"], &["m"], 1, 3)).build(0).cell("t", "m")["retries_replaced"], 0);
+        assert!(with("").build(1).finding("ambiguous-record")["remedy"].as_str().unwrap().contains("repeats = N"));
+    }
+}
