@@ -72,13 +72,17 @@ pub fn between(builds: Both<Build<'_>>, common: bool, gate: Gate) -> Diff {
         .collect();
     let amounts = amounts([grids.new, grids.old]);
     let cells = cells::changes(builds, if prompts.compared > 0 { &pairs } else { &[] }, &shared, &metrics, &amounts);
+    // A harness may declare the groups itself, under a config that names none.
+    let is_of_harness = builds.new.benchmark.environment.iter().any(|fact| fact.name == "Harness");
+    let is_grouped = grids.new.plan.averaging.is_some() && !is_of_harness;
+    let headline = grids.old.metrics.first().map(|metric| &*metric.name);
     Diff {
         name: builds.new.benchmark.name.clone(),
         simulated: builds.old.benchmark.simulated || builds.new.benchmark.simulated,
         publishable: builds.map(|build| build.publishable),
         confidence: builds.new.benchmark.confidence,
         regression: cells.iter().flat_map(|cell| &cell.metrics).any(|change| gate.finds_a_drop(change)),
-        verdict: gate.decide(&cells, grids.old.metrics.first().map(|metric| &*metric.name)),
+        verdict: gate.decide(&cells, headline, is_grouped),
         win_rates: if prompts.compared > 0 { win_rates::all(builds, &shared) } else { Vec::new() },
         prompts,
         clusters: Subset::new(&grids.new.plan, Slice::All, shared.new).design.clusters(),

@@ -7,7 +7,7 @@ use super::usage::{Part, Taken};
 use crate::count::Subset;
 use crate::domain::{Amount, Better, Metric, Slice};
 use crate::figures::cells::CellId;
-use crate::figures::contrast::{Contrast, RunToRun, establish};
+use crate::figures::contrast::{Contrast, Inference, PerPrompt, RunToRun, Side, establish};
 use crate::figures::named::Named;
 use crate::stats::Design;
 
@@ -44,6 +44,12 @@ pub struct Change {
     pub shift: Shift,
     /// The same on these very prompts, where the only chance is from run to run.
     pub these_prompts: Option<Shift>,
+    /// Whether the usual interval would establish a drop if every new score were the worst.
+    #[serde(skip)]
+    pub could_drop: bool,
+    /// Whether a drop would be established if the prompts were not grouped.
+    #[serde(skip)]
+    pub drops_by_prompt: bool,
 }
 
 #[derive(Serialize)]
@@ -105,11 +111,17 @@ fn of_model(parts: &[Both<Part<'_>>], metrics: &[&Metric], amounts: &[Amount], d
     for metric in metrics {
         let means = |it: &Both<Part<'_>>| Some(Both { old: it.old.scores(metric)?, new: it.new.scores(metric)? });
         let means = Vec::from_iter(parts.iter().map(means));
-        let family = means.iter().map(|means| {
-            means.as_ref().map(|it| Contrast::paired(&it.new, &it.old, design, metric.scale(), metric.better))
-        });
-        let inferences = establish(family, build.benchmark.confidence);
-        for ((change, means), inference) in changes.iter_mut().zip(&means).zip(inferences) {
+        // With `instead`, those scores stand for each cell's new ones.
+        let test = |design: &Design, instead: Option<&PerPrompt>| {
+            let paired = |it: &Both<PerPrompt>| {
+                Contrast::paired(instead.unwrap_or(&it.new), &it.old, design, metric.scale(), metric.better)
+            };
+            establish(means.iter().map(|means| means.as_ref().map(paired)), build.benchmark.confidence)
+        };
+        let collapses = test(design, Some(&PerPrompt::exact(vec![metric.worst(); prompts.len()])));
+        let by_prompt = if design.groups().is_some() { test(&Design::Independent, None) } else { Vec::new() };
+        for (index, ((change, means), inference)) in changes.iter_mut().zip(&means).zip(test(design, None)).enumerate()
+        {
             let Some((means, tested)) = means.as_ref().zip(inference.tested) else { continue };
             let means = Both { old: &means.old.even[..], new: &means.new.even[..] };
             if change.metrics.is_empty() {
@@ -121,6 +133,8 @@ fn of_model(parts: &[Both<Part<'_>>], metrics: &[&Metric], amounts: &[Amount], d
                 mean: means.map(|values| design.mean(values).unwrap_or_default()),
                 shift: tested.into(),
                 these_prompts: None,
+                could_drop: collapses[index].favours() == Some(Side::B),
+                drops_by_prompt: by_prompt.get(index).and_then(Inference::favours) == Some(Side::B),
             });
         }
     }

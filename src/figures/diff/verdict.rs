@@ -89,6 +89,9 @@ pub struct Verdict {
     /// `None` when there is no gate, or it cannot be decided.
     pub passed: Option<bool>,
     pub undecided: Option<Doubt>,
+    /// Whether no new scores, however bad, would have failed a gate that must be able to.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cannot_fail: bool,
     pub limits: Vec<Held>,
     pub could_have_missed: Vec<Missed>,
 }
@@ -108,16 +111,25 @@ impl Gate {
         is_drop(self.deciding(change).0) || (self.fail_on_regression && is_drop(change.shift))
     }
 
-    /// `headline` is the old build's first metric.
-    pub(super) fn decide(self, cells: &[CellChange], headline: Option<&str>) -> Verdict {
+    fn could_fail_on(&self, change: &Change) -> bool {
+        change.could_drop || (self.these_prompts && change.these_prompts.is_some())
+    }
+
+    /// `headline` is the old build's first metric. `is_grouped` says that the config has `cluster` or `weigh_by`.
+    pub(super) fn decide(self, cells: &[CellChange], headline: Option<&str>, is_grouped: bool) -> Verdict {
         let changes = || cells.iter().flat_map(|cell| &cell.metrics);
         let limits = Vec::from_iter(self.max_increase.iter().flat_map(|limit| hold(cells, limit)));
         let fails = (self.is_on_scores() && changes().any(|change| self.finds_a_drop(change)))
             || limits.iter().any(|held| held.exceeded == Some(true));
         let is_asked = self.is_on_scores() || !self.max_increase.is_empty();
         let unrecorded = self.max_increase.iter().find(|limit| !limits.iter().any(|it| it.measure == limit.measure));
-        let gap = cells.iter().find(|cell| self.these_prompts && !cell.complete.old && cell.complete.new);
-        let skipped = headline.filter(|name| self.these_prompts && changes().all(|change| change.metric != *name));
+        // With other configs, programs rely on `--fail-on-regression` passing over what it cannot test.
+        let is_strict = self.these_prompts || (self.fail_on_regression && is_grouped);
+        let gap = cells.iter().find(|cell| is_strict && !cell.complete.old && cell.complete.new);
+        let skipped = headline.filter(|name| is_strict && changes().all(|change| change.metric != *name));
+        let is_missed = self.fail_on_regression && changes().any(|change| change.drops_by_prompt);
+        let cannot_fail =
+            (is_strict || is_missed) && changes().next().is_some() && !changes().any(|it| self.could_fail_on(it));
         // Having compared nothing must not pass for having found nothing.
         let undecided = if fails || !is_asked {
             None
@@ -129,6 +141,8 @@ impl Gate {
             Some(Doubt::GapInOld { cell: cell.id.clone() })
         } else if let Some(metric) = skipped {
             Some(Doubt::HeadlineNotCompared { metric: metric.to_owned() })
+        } else if cannot_fail {
+            Some(Doubt::NothingCompared)
         } else if let Some(limit) = unrecorded {
             Some(Doubt::NotRecorded { measure: limit.measure.clone() })
         } else {
@@ -137,7 +151,7 @@ impl Gate {
         };
         let could_have_missed = self.missed(cells);
         let passed = (is_asked && undecided.is_none()).then_some(!fails);
-        Verdict { gate: self, passed, undecided, limits, could_have_missed }
+        Verdict { gate: self, passed, undecided, cannot_fail, limits, could_have_missed }
     }
 
     /// Empty once a drop is found.

@@ -145,3 +145,34 @@ fn what_was_not_compared_does_not_pass_on_these_prompts() {
     project.run(&words("diff old . --these-prompts")).exits(2).says("`a` is gone or has another scale");
     project.run(&words("diff old . --fail-on-regression")).exits(0).says("1 metric not compared");
 }
+
+#[test]
+fn with_clusters_a_gate_that_could_not_fail_does_not_pass() {
+    const CLUSTERED: &str = "[statistics]\ncluster = 'category'\n";
+    let write = |project: &Project, clusters: usize, score: bool| {
+        FIRST.write_with(
+            project,
+            CLUSTERED,
+            |run| json!({"category": format!("c{}", run / 10 % clusters), "score": score}),
+        );
+    };
+    for (clusters, unchanged, collapsed) in [(2, 2, 2), (15, 0, 1)] {
+        let project = Project::new();
+        write(&project, clusters, true);
+        store(&project, "old");
+        let diff = json_of(&project, "diff old . --fail-on-regression", unchanged);
+        assert_eq!(diff["cannot_fail"] == true, unchanged == 2);
+        write(&project, clusters, false);
+        project.run(&words("diff old . --fail-on-regression")).exits(collapsed);
+        project.run(&words("diff old . --these-prompts")).exits(1);
+        project.run(&words("diff old .")).exits(0);
+    }
+
+    let records = Vec::from_iter(["wren", "lark"].into_iter().flat_map(|tool| {
+        (1..=30).map(move |prompt| run(tool, "m", prompt, json!({"category": format!("c{prompt}"), "score": 1})))
+    }));
+    let project = Project::with(&(plan(&["wren", "lark"], &["m"], 30, 1) + CLUSTERED), "", &records[1..]);
+    project.run(&words("build --out old")).exits(1);
+    project.write_lines("runs.jsonl", &records);
+    project.run(&words("diff old . --fail-on-regression")).exits(2).says("wren with m has a gap in the old build");
+}
