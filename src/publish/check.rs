@@ -102,8 +102,11 @@ fn plain(finding: Finding) -> Cited {
 /// Puts the findings in order, with their source lines.
 fn cite(mut checked: Checked, config: &Config, root: &Path) -> Checked {
     checked.findings.sort_by_key(|cited| (cited.finding.severity, cited.finding.code));
+    // Any line may hold one, whichever finding points at it.
+    let has_private = checked.findings.iter().any(|cited| cited.finding.code == Code::PrivateDetail);
+    let quoted = if has_private { 0 } else { SNIPPETS };
     for (index, Cited { finding, lines }) in checked.findings.iter_mut().enumerate() {
-        if index < SNIPPETS && lines.is_empty() && !matches!(finding.code, Code::Secret | Code::HomePath) {
+        if index < quoted && lines.is_empty() && !matches!(finding.code, Code::Secret | Code::HomePath) {
             lines.extend(
                 finding
                     .path

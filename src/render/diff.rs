@@ -155,6 +155,10 @@ fn answer(diff: &Diff) -> String {
 /// Why the gate neither passes nor fails.
 pub fn undecided(diff: &Diff) -> Option<Fatal> {
     let (cause, remedy) = match diff.verdict.undecided.as_ref()? {
+        Doubt::NothingCompared if diff.verdict.cannot_fail => (
+            "not even the worst scores would be an established drop".to_owned(),
+            "Add prompts in further groups, or gate with `--these-prompts` on two or more repeats.".to_owned(),
+        ),
         Doubt::NothingCompared if diff.prompts.compared < diff.prompts.common => (
             "no score was compared".to_owned(),
             "Pass `--common-prompts` to compare the prompts that are in both builds.".to_owned(),
@@ -167,15 +171,12 @@ pub fn undecided(diff: &Diff) -> Option<Fatal> {
             "no cell has a run-to-run interval".to_owned(),
             "Run each prompt at least twice with no cache, or gate with `--fail-on-regression` instead.".to_owned(),
         ),
-        Doubt::GapInOld { cell } => (
-            format!("{} has a gap in the old build", named(cell)),
-            "Compare with a complete build, or gate with `--fail-on-regression`, which passes over such a cell."
-                .to_owned(),
-        ),
+        Doubt::GapInOld { cell } => {
+            (format!("{} has a gap in the old build", named(cell)), "Compare with a complete build.".to_owned())
+        }
         Doubt::HeadlineNotCompared { metric } => (
             format!("`{metric}` is gone or has another scale"),
-            "Rebuild the old results with the new metric, or gate with `--fail-on-regression`, which passes over it."
-                .to_owned(),
+            "Rebuild the old results with the new metric.".to_owned(),
         ),
         Doubt::NotRecorded { measure } => (
             format!("no compared cell records `{measure}`"),

@@ -59,7 +59,7 @@ fn properties(layout: &Layout, arrays: &[ArrayRef], compress: bool) -> WriterPro
         if !compress || values == 0 || (values < WORTH_COMPRESSING && kind != Kind::Text) {
             properties = properties.set_column_compression(column(), Compression::UNCOMPRESSED);
         }
-if NO_STATISTICS.contains(&name) {
+        if NO_STATISTICS.contains(&name) {
             properties = properties.set_column_statistics_enabled(column(), EnabledStatistics::None);
         }
         let encoding = match kind {
