@@ -299,13 +299,16 @@ fn agentic_directory() -> Project {
                 project.write(&format!("run/{kind}/{id}/{question}.json"), merged(ids.clone(), more).to_string());
             };
             let capped = (system, repeat, question) == ("docs", 2, "q1");
-            let error = capped.then(|| json!({"category": "cap_trajectory_time", "message": "Too long."}));
+            let error = capped.then(|| json!({"category": "cap_tool_timeout", "message": "Too long."}));
             let (status, score) =
                 if capped { ("failed", 0.0) } else { ("succeeded", if system == "docs" { 1.0 } else { 0.5 }) };
             let asked = json!([{"role": "user", "content": format!("About {question}")}]);
+            // The call that a run ended in has no outcome.
+            let call = merged(json!({"tool": "look"}), if capped { json!({}) } else { json!({"is_error": false}) });
+            let calls = Vec::from_iter((system == "docs").then_some(call));
             write(
                 "transcripts",
-                json!({"status": status, "error": error, "provider": "acme", "model_id": "x", "canonical_messages": asked}),
+                json!({"status": status, "error": error, "provider": "acme", "model_id": "x", "canonical_messages": asked, "tool_calls": calls}),
             );
             write("latency", json!({"status": status, "latency_ms": 100}));
             write("tokens", json!({"status": "placeholder"}));
@@ -330,6 +333,7 @@ fn an_agentic_run_needs_no_config() {
     let summary = build(&project, 0);
     let cell = summary.cell("docs", "x");
     assert_eq!(json!([cell["metrics"]["correctness"]["mean"], cell["timeout_rate"]]), json!([0.75, 0.25]));
+    assert_eq!(["calls", "failed_calls"].map(|name| cell["measures"][name]["total"].as_f64()), [Some(4.0), Some(1.0)]);
     assert!(!summary.codes().contains(&"inconsistent-source"));
     project.run(&["build", "run"]).says("baseline").says("2 of the corpus's 3 questions");
 

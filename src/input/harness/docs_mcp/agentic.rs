@@ -2,21 +2,13 @@
 
 use foldhash::HashMap;
 
+use super::competitor::{Competitor, is_plain, text};
 use super::folder::Folder;
-use super::manifest::{self, Competitor};
-use super::run_files::{MATRIX, RunFiles};
+use super::run_files::{Lane, MATRIX, RunFiles};
 use crate::container::from_yaml;
 use crate::input::Found;
 use crate::input::harness::values::document;
 use crate::json::Json;
-
-/// One repeat of one system with one model, as the plan lists it.
-pub struct Lane {
-    pub id: String,
-    pub system: String,
-    pub family: String,
-    pub repeat: u32,
-}
 
 /// A competitor for each lane, with the entry of its system.
 pub fn competitors(systems: &[Competitor], files: &mut RunFiles, directory: &Found) -> Vec<Competitor> {
@@ -24,9 +16,9 @@ pub fn competitors(systems: &[Competitor], files: &mut RunFiles, directory: &Fou
     let matrix = Json::from(&matrix);
     // Each family's provider and model: what was asked for, as its transcripts say, or else the matrix.
     let mut models: HashMap<&str, (String, String)> = HashMap::default();
-    let model_of = |entry: &Json<'_>| manifest::text(entry, "provider").zip(manifest::text(entry, "model_id"));
+    let model_of = |entry: &Json<'_>| text(entry, "provider").zip(text(entry, "model_id"));
     for lane in &files.lanes {
-        if !models.contains_key(&*lane.family) && manifest::is_plain(&lane.id) {
+        if !models.contains_key(&*lane.family) && is_plain(&lane.id) {
             let folder = directory.path.join("transcripts").join(&lane.id);
             let mut names = Folder::new(folder.clone()).names().unwrap_or_default();
             names.sort();
@@ -58,5 +50,13 @@ pub fn competitors(systems: &[Competitor], files: &mut RunFiles, directory: &Fou
             cell: (None, None),
         }
     };
-    files.lanes.iter().filter(|lane| manifest::is_plain(&lane.id)).map(competitor).collect()
+    files.lanes.iter().filter(|lane| is_plain(&lane.id)).map(competitor).collect()
+}
+
+/// The harness notes how a call ended only when it returns, so one with no `is_error` hung or crashed its server.
+pub fn mark_unfinished(calls: &mut Json<'_>) {
+    let Json::List(calls) = calls else { return };
+    if let Some(Json::Object(last)) = calls.last_mut().filter(|last| last.get("is_error").is_none()) {
+        last.push(("is_error".into(), Json::Bool(true)));
+    }
 }

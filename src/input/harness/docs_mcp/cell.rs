@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::agentic;
+use super::competitor::Competitor;
 use super::folder::Folder;
-use super::manifest::Competitor;
 use super::run_files::{RunFiles, shown};
 use crate::container::decode_text;
 use crate::finding::{Code, Notice, Scope};
@@ -264,18 +265,22 @@ impl<'a> RunCheck<'a, '_> {
         let instruction =
             take(TRANSCRIPT, "system_prompt_sha256").as_str().map(|sum| sum.chars().take(8).collect::<String>());
         let versions = fields([("model_version", served.into()), ("system_instruction_version", instruction.into())]);
+        let mut calls = take(TRANSCRIPT, "tool_calls");
+        if status != "ok" && self.competitor.system != self.competitor.id {
+            agentic::mark_unfinished(&mut calls);
+        }
         let derived = [
             ("prompt_id", self.question.into()),
             ("status", status.into()),
             ("score", score),
             ("grounded", grounded),
+            ("tool_calls", calls),
             ("prompt_text", asked.path("0.content").cloned().unwrap_or_default()),
             ("tokens", if counted { take(TOKENS, "client_wrapped_tokens") } else { Json::Null }),
         ];
         let copied = [
             ("output", TRANSCRIPT, "answer"),
             (if status == "ok" { "reason" } else { "error" }, TRANSCRIPT, "error"),
-            ("tool_calls", TRANSCRIPT, "tool_calls"),
             ("started_at", TRANSCRIPT, "started_at"),
             ("completed_at", TRANSCRIPT, "completed_at"),
             ("latency_ms", LATENCY, "latency_ms"),

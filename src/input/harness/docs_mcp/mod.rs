@@ -2,6 +2,7 @@
 
 mod agentic;
 mod cell;
+mod competitor;
 mod folder;
 mod manifest;
 mod run_files;
@@ -21,7 +22,7 @@ use crate::input::mapping::Mapper;
 use crate::input::{Declared, Found, Reader, Sink, Work};
 use crate::text::grouped;
 use cell::{Directory, TOKEN_LABEL};
-use manifest::Competitor;
+use competitor::Competitor;
 use run_files::{RunFiles, shown};
 
 /// About what the files of one answer hold.

@@ -5,7 +5,6 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
-use super::agentic::Lane;
 use crate::container::{Decoded, from_yaml};
 use crate::domain::{Fact, Prompt, Tags};
 use crate::error::{Fatal, ReadError, Result};
@@ -50,6 +49,14 @@ struct CorpusEntry {
     id: String,
     prompt: String,
     category: Option<String>,
+}
+
+/// One repeat of one system with one model, as the plan lists it.
+pub struct Lane {
+    pub id: String,
+    pub system: String,
+    pub family: String,
+    pub repeat: u32,
 }
 
 pub struct RunFiles {
