@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Sheets};
+use calamine::{Data, Dimensions, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Sheets};
 
 use super::archive::Archive;
 use crate::error::{ReadError, quietly};
@@ -16,6 +16,8 @@ use crate::text::{grouped, list};
 /// Counting the empty ones within a table, in all the sheets that are looked at.
 const CELLS: u64 = 20_000_000;
 const CHUNK_ROWS: usize = 4096;
+/// The years 2000 to 2099, in days.
+const DATE_SERIALS: std::ops::Range<f64> = 36_526.0..73_051.0;
 const NOT_CALCULATED: &str = "#NEVER CALCULATED!";
 
 /// Says whether a sheet of that name is to be read.
@@ -90,7 +92,8 @@ fn tables(bytes: Arc<[u8]>, choice: Option<SheetChoice<'_>>, uncalculated: bool)
     let (mut found, mut size) = (Vec::new(), Size::default());
     for sheet in sheets.iter().filter(|sheet| choice.is_none_or(|wanted| wanted(&sheet.name))) {
         let rows = cells(&mut book, &sheet.name, uncalculated, &mut size)?;
-        let table = table(&sheet.name, rows);
+        let mut table = table(&sheet.name, rows);
+        restore_dates(&mut table, matches!(&book, Sheets::Xlsx(book) if book.has_1904_epoch()));
         let empty = table.rows.iter().map(|(_, row)| (table.header.len() - row.len()) as u64).sum();
         size.add(empty, &Json::Null)?;
         found.push((table, sheet.visible == SheetVisible::Visible));
@@ -204,6 +207,21 @@ fn value(data: &Data) -> Json<'static> {
             }
         },
         Data::String(_) | Data::DateTimeIso(_) | Data::DurationIso(_) | Data::Error(_) => data.to_string().into(),
+    }
+}
+
+/// A date that has lost its format is a count of days. That is what a number of that size is under a name such as
+/// `started_at`, since seconds from 1970 are far beyond it.
+fn restore_dates(table: &mut SheetRows, from_1904: bool) {
+    let names_a_time = |name: &str| {
+        let name = name.to_lowercase();
+        ["at", "date", "timestamp"].contains(&name.rsplit(['_', ' ', '-', '.']).next().unwrap_or_default())
+    };
+    let columns = Vec::from_iter(table.header.iter().filter(|(_, name)| names_a_time(name)).map(|(column, _)| *column));
+    for (_, cell) in table.rows.iter_mut().flat_map(|(_, row)| row).filter(|(column, _)| columns.contains(column)) {
+        if let Some(days) = cell.as_f64().filter(|days| DATE_SERIALS.contains(days)) {
+            *cell = value(&Data::DateTime(ExcelDateTime::new(days, ExcelDateTimeType::DateTime, from_1904)));
+        }
     }
 }
 

@@ -210,6 +210,29 @@ fn a_workbook_is_read_as_people_lay_it_out() {
 }
 
 #[test]
+fn a_date_that_lost_its_format_is_still_a_date() {
+    let project = Project::new();
+    // Day 46106 is 25 March 2026. The same number is no date under another name.
+    let table = "tool,model,prompt_id,score,started_at,latency_ms\nt,m,1,1,46106.75,46106.75";
+    project.write("r.xlsx", workbook(&[("Results", table)]));
+    project.run(&["build", "r.xlsx"]).exits(0);
+    project
+        .run(&["query", "SELECT started_at, latency_ms FROM runs"])
+        .says("2026-03-25")
+        .says("18:00:00")
+        .says("106.75");
+}
+
+#[test]
+fn empty_cells_within_a_table_count_towards_the_limit() {
+    let (mut book, project) = (Workbook::new(), Project::new());
+    let header = Vec::from_iter((0..16_000).map(|column| format!("c{column}"))).join(",");
+    sheet(&mut book, "Wide", 0, &(header + &"\n1".repeat(1_250)));
+    project.write("r.xlsx", book.save_to_buffer().unwrap());
+    project.run(&["build", "r.xlsx"]).exits(2).says("the limit of 20,000,000 cells");
+}
+
+#[test]
 fn a_formula_with_no_value_is_never_a_score_or_an_id() {
     for (column, formula, said) in [
         (3, Formula::new("=1/0").set_result("#DIV/0!"), "#DIV/0!"),
