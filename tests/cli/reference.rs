@@ -230,7 +230,7 @@ fn llmbar_gives_its_position_consistency() {
         |judge: &Value| json!([judge["judge"], judge["position"]["consistent"], judge["position"]["both_orders"]]);
     assert_eq!(
         Vec::from_iter(summary.list("judges").iter().map(consistency)),
-        [json!(["ChatGPT", 24, 46]), json!(["Falcon", 23, 46]), json!(["GPT-4", 38, 46])]
+        [json!(["ChatGPT", 24, 46]), json!(["Falcon", 23, 46]), json!(["GPT-4", 38, 46]), json!(["gold", 0, 0])]
     );
     assert_eq!(summary.list("pairwise")[0]["ties"], 46 - 38);
 }
