@@ -7,6 +7,7 @@ use std::path::Path;
 use toml_edit::{Array, DocumentMut, Item, TableLike, Value};
 
 use super::frozen::{Entry, Frozen};
+use super::mapping::{Mapping, asking};
 use super::prompts::{self, PROMPTS_FILE};
 use super::recheck::recheck;
 use super::{Written, text};
@@ -15,13 +16,14 @@ use crate::config::{Config, FILE_NAME};
 use crate::container::read_text;
 use crate::domain::{DraftPlan, Timeouts};
 use crate::error::{Fatal, IoContext, Result};
+use crate::finding::{Code, Finding};
 use crate::store::Destination;
-use crate::text::{count, list};
+use crate::text::{count, list, paths};
 use crate::{input, secret};
 
 /// `path` is the config or its folder. What the config takes from a file of the user's is kept.
 pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
-    let file = if path.is_dir() { crate::text::paths::tidy(&path.join(FILE_NAME)) } else { path.to_owned() };
+    let file = if path.is_dir() { paths::tidy(&path.join(FILE_NAME)) } else { path.to_owned() };
     let remedy = "Name a config or its folder. To write a first one, run `bench-report init PATH` without `--freeze`.";
     if !file.is_file() || file.extension().is_none_or(|extension| extension != "toml") {
         return Err(Fatal::new(format!("there is no config at {}", file.display()), remedy));
@@ -40,9 +42,20 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
         prompts: has_prompts_file || is_open("prompts", old.prompts.is_some()),
         repeats: is_open("repeats", old.repeats.is_some()),
     };
-    let mut new = observe(&config, &open, progress)?;
+    let (mut new, findings) = observe(&config, &open, progress)?;
+    let mut asked = Mapping { unconfirmed: new.unconfirmed.clone(), doubts: new.doubts.clone(), ..Mapping::default() };
+    new.doubts.retain(|doubt| !new.unconfirmed.iter().any(|guess| doubt.starts_with(&asking(guess))));
+    for (place, source) in config.sources.iter().enumerate() {
+        let jq = document.get("sources").and_then(|sources| sources.get(place)?.get("jq")?.as_str());
+        recheck(&config, source, jq.unwrap_or_default(), &mut asked);
+    }
+    question_unread(&findings, &before, &mut asked);
+    asked.unconfirmed.retain(|guess| !text::has_comment(&before, &asking(guess)));
 
-    let mut edit = Edit { plan: plan_table(&mut document), config: &config, changes: Vec::new(), dropped: Vec::new() };
+    let kept = lost_baseline(old, &new);
+    new.doubts.extend(kept.map(|id| format!("The baseline {id} has no runs. It stays in the plan, and blocks the build until you put them back, or remove it and `baseline`.")));
+    let mut edit =
+        Edit { plan: plan_table(&mut document), config: &config, kept, changes: Vec::new(), dropped: Vec::new() };
     if open.tools {
         edit.entries("tools", &new.tools, new.repeats);
     }
@@ -73,20 +86,21 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
     }
     if !dropped.is_empty() {
         let guess = format!("the plan no longer needs {}", list(&dropped, 6));
-        new.doubts.push(format!(
-            "Unconfirmed: {guess}. If their runs are only missing, put them back, and undo this change to the config."
-        ));
-        new.unconfirmed.push(guess);
+        asked.unsure(&[], guess, "If their runs are only missing, put them back, and undo this change to the config.");
+    }
+    unconfirm(&mut document, &asked.unconfirmed);
+    let mut after = document.to_string();
+    for start in asked.unconfirmed.iter().map(|guess| asking(guess)) {
+        let Some(doubt) = asked.doubts.iter().find(|it| it.starts_with(&start) && !new.doubts.contains(it)) else {
+            continue;
+        };
+        if !text::has_comment(&after, &start) {
+            after = format!("{}\n{}\n", after.trim_end(), text::comment(doubt));
+        }
+        new.doubts.push(secret::mask(doubt).to_string());
     }
     let has_crlf = fs::read(&file).doing("read", &file)?.contains(&b'\r');
-    let mut after = document.to_string();
     if after != before.replace("\r\n", "\n") || !contents.is_empty() {
-        for (guess, advice) in old.prompts.iter().flat_map(|_| recheck(&config, &before, progress)) {
-            new.doubts.push(format!("Unconfirmed: {guess}. {advice}"));
-            new.unconfirmed.push(guess);
-        }
-        unconfirm(&mut document, &new.unconfirmed);
-        after = document.to_string();
         contents.push((file.clone(), if has_crlf { after.replace("\r\n", "\n").replace('\n', "\r\n") } else { after }));
     }
     for (path, content) in &contents {
@@ -103,6 +117,39 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
     })
 }
 
+/// A file that is not read blocks an inferred plan, and freezing would lift that. Text that lies just outside a pattern
+/// only warns, but a first `init` would have read it.
+fn question_unread(findings: &[Finding], config: &str, asked: &mut Mapping) {
+    let is_text = |path: &str| {
+        !path.split('/').any(|part| part.starts_with('.') && part != "..")
+            && [".json", ".jsonl", ".ndjson", ".csv", ".tsv"].iter().any(|extension| path.ends_with(extension))
+    };
+    let mut names = BTreeSet::new();
+    for finding in findings.iter().filter(|finding| finding.code == Code::SkippedFile && finding.waived.is_none()) {
+        let places = finding.path.iter().chain(finding.places.iter().map(|place| &place.path));
+        names.extend(places.filter(|path| finding.blocks() || is_text(path)));
+    }
+    if names.iter().any(|name| !text::has_comment(config, &paths::name_of(Path::new(name)))) {
+        asked.unsure(
+            &[],
+            format!("no run that counts is in {}", list(&names, 5)),
+            "If one is, give its file a source.",
+        );
+    }
+}
+
+/// The baseline, if its runs are gone and those of others like it remain. If none do, the mapping has renamed them.
+fn lost_baseline<'p>(old: &'p DraftPlan, new: &Frozen) -> Option<&'p str> {
+    let baseline = old.baseline.as_deref()?;
+    let is_found = |id: &str| new.tools.iter().chain(&new.models).any(|entry| entry.id == id);
+    let tools = Vec::from_iter(old.tools.iter().flatten().map(|tool| &*tool.id));
+    let peers = match tools.contains(&baseline) {
+        true => tools,
+        false => old.models.iter().flatten().map(|model| &*model.id).collect(),
+    };
+    (peers.contains(&baseline) && !is_found(baseline) && peers.into_iter().any(is_found)).then_some(baseline)
+}
+
 /// The parts of the plan that are taken afresh from the records.
 struct Open {
     tools: bool,
@@ -111,7 +158,8 @@ struct Open {
     repeats: bool,
 }
 
-fn observe(config: &Config, open: &Open, progress: &dyn Progress) -> Result<Frozen> {
+fn observe(config: &Config, open: &Open, progress: &dyn Progress) -> Result<(Frozen, Vec<Finding>)> {
+    let written = &config.benchmark.plan;
     let mut config = config.clone();
     let plan = &mut config.benchmark.plan;
     plan.tools.take_if(|_| open.tools);
@@ -128,7 +176,7 @@ fn observe(config: &Config, open: &Open, progress: &dyn Progress) -> Result<Froz
     };
     let texts_are_fixed = config.sources.iter().all(is_fixed);
     let Ingested { records, report, .. } = ingest(&Job::new(config)?, &Destination::Scratch, progress)?;
-    let mut plan = Frozen::of(&report.counted.grid).ok_or_else(|| {
+    let mut plan = Frozen::of(&report.counted.grid, written).ok_or_else(|| {
         let remedy = "Run `bench-report build` to see why, and mend the source's `fields`.";
         Fatal::new("no record has a tool, a model and a prompt, so there is no plan to freeze", remedy)
     })?;
@@ -140,7 +188,7 @@ fn observe(config: &Config, open: &Open, progress: &dyn Progress) -> Result<Froz
         plan.doubts.extend(prompts::add_texts(&mut plan.prompts, &records.tables)?);
     }
     plan.drop_secrets();
-    Ok(plan)
+    Ok((plan, report.findings.clone()))
 }
 
 /// `plan = "FILE"` becomes a table with that `path`.
@@ -157,6 +205,8 @@ fn plan_table(document: &mut DocumentMut) -> &mut Item {
 struct Edit<'e> {
     plan: &'e mut Item,
     config: &'e Config,
+    /// A baseline that stays, though no record has it.
+    kept: Option<&'e str>,
     changes: Vec<(&'static str, String)>,
     /// What the old plan had, and the new one lacks.
     dropped: Vec<String>,
@@ -218,11 +268,11 @@ impl Edit<'_> {
 
     /// Notes what changes, and returns the ids that go. One that an exclusion accounts for stays.
     fn compare(&mut self, key: &'static str, old: &BTreeSet<String>, new: &BTreeSet<String>) -> BTreeSet<String> {
-        let is_excluded = |id: &String| {
+        let stays = |id: &String| {
             let mut named = self.config.benchmark.exclusions.iter().flat_map(|it| [&it.tool, &it.model, &it.prompt]);
-            named.any(|named| named.as_ref() == Some(id))
+            named.any(|named| named.as_ref() == Some(id)) || (key != "prompts" && self.kept == Some(id))
         };
-        let gone: BTreeSet<String> = old.difference(new).filter(|id| !is_excluded(id)).cloned().collect();
+        let gone: BTreeSet<String> = old.difference(new).filter(|id| !stays(id)).cloned().collect();
         for (verb, ids) in [("added", list(new.difference(old), 5)), ("removed", list(&gone, 5))] {
             self.changes.extend((!ids.is_empty()).then(|| (key, format!("{verb} {ids}"))));
         }
@@ -245,7 +295,7 @@ impl Edit<'_> {
 
     fn settings(&mut self, old: &DraftPlan, new: &Frozen) {
         let is_known = |id: &String| new.tools.iter().chain(&new.models).any(|entry| entry.id == *id);
-        if !old.baseline.as_ref().is_some_and(is_known) && !new.tools.is_empty() {
+        if self.kept.is_none() && !old.baseline.as_ref().is_some_and(is_known) && !new.tools.is_empty() {
             match &new.baseline {
                 Some(baseline) => self.set("baseline", baseline.into()),
                 None => drop(self.plan.as_table_like_mut().and_then(|plan| plan.remove("baseline"))),

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::count::Grid;
-use crate::domain::{Averaging, Outcome, Prompt, Tags, Timeouts};
+use super::mapping::asking;
+use crate::count::{CellRuns, Grid};
+use crate::domain::{Averaging, DraftPlan, Outcome, Prompt, Tags, Timeouts};
 use crate::secret;
 use crate::text::{count, list, loose};
 
+/// Of exclusions or waivers.
+pub const MOST_SUGGESTED: usize = 50;
 #[rustfmt::skip]
 const BASELINES: [&str; 14] = [
     "baseline", "notool", "notools", "nomcp", "withoutmcp", "nodocs", "noskill", "withoutskill", "without", "none",
@@ -30,8 +33,10 @@ pub struct Frozen {
     pub prompts: Vec<Prompt>,
     pub repeats: u32,
     pub baseline: Option<String>,
-    /// Tools with models that were never run, or on only part of the prompts, and which of the two.
+    /// Tools with models that were never run, or run or scored on only part of the prompts, and which of those.
     pub sparse: Vec<(String, String, &'static str)>,
+    /// The few prompts on which a run of some other cell has no score.
+    pub unscored: Vec<String>,
     /// The last repeat that any cell has.
     pub last_repeat: u32,
     pub timeouts: Timeouts,
@@ -43,10 +48,10 @@ pub struct Frozen {
 }
 
 impl Frozen {
-    /// `None` if no record could be placed.
-    pub fn of(grid: &Grid) -> Option<Self> {
+    /// `None` if no record could be placed. `written` is the plan that the config has so far.
+    pub fn of(grid: &Grid, written: &DraftPlan) -> Option<Self> {
         let plan = &grid.plan;
-        let (mut sparse, mut depths) = (Vec::new(), Vec::new());
+        let (mut sparse, mut whole, mut depths) = (Vec::new(), Vec::new(), Vec::new());
         for cell in &grid.cells {
             let (tool, model) = (cell.tool, cell.model);
             let last_run = |prompt: usize| {
@@ -57,25 +62,42 @@ impl Frozen {
                 0 => Some("It was not run."),
                 asked => (asked * 10 < plan.prompts.len() * 9).then_some("It was run on only some of the prompts."),
             };
-            sparse.extend(why.map(|why| (plan.tools[tool].id.clone(), plan.models[model].id.clone(), why)));
+            match why {
+                Some(why) => sparse.push((cell, why)),
+                None => whole.push(cell),
+            }
             depths.extend(last.iter().max().map(|last| ([tool, model], *last as u32 + 1)));
         }
+        let (partly_scored, unscored) = unscored(grid, whole).unwrap_or_default();
+        sparse.extend(partly_scored.into_iter().map(|cell| (cell, "Only some of its runs have a score.")));
+        let sparse: Vec<(String, String, &str)> = Vec::from_iter(
+            sparse.into_iter().map(|(cell, why)| (grid.tool(cell).into(), grid.model(cell).into(), why)),
+        );
         let mut cells_by_depth = BTreeMap::<u32, usize>::new();
         depths.iter().for_each(|(_, depth)| *cells_by_depth.entry(*depth).or_default() += 1);
         let usual = cells_by_depth.iter().max_by_key(|(depth, cells)| (**cells, **depth)).map(|(depth, _)| *depth);
+        // The written number stands while some cell has it: the others have runs missing.
+        let usual = usual.max(written.repeats.filter(|repeats| cells_by_depth.contains_key(repeats)));
         let usual = usual.filter(|_| plan.inferred.contains(&"repeats"));
         let repeats = usual.unwrap_or(plan.repeats);
         let entry = |id: &String, repeats| Entry { id: id.clone(), repeats };
         let mut tools: Vec<Entry> = plan.tools.iter().map(|it| entry(&it.id, it.repeats)).collect();
         let mut models: Vec<Entry> = plan.models.iter().map(|it| entry(&it.id, it.repeats)).collect();
-        let mut guesses = Vec::new();
+        let (mut guesses, mut short) = (Vec::new(), Vec::new());
         for (axis, entries) in [(1, &mut models), (0, &mut tools)].into_iter().filter(|_| usual.is_some()) {
             for (index, entry) in entries.iter_mut().enumerate() {
                 let mut own = depths.iter().filter(|(cell, _)| cell[axis] == index).map(|(_, depth)| *depth);
                 let Some(depth) = own.next().filter(|first| *first != repeats && own.all(|it| it == *first)) else {
                     continue;
                 };
-                if entry.repeats.replace(depth).is_none() {
+                let listed = match axis {
+                    0 => written.tools.iter().flatten().find(|it| it.id == entry.id).map(|it| it.repeats),
+                    _ => written.models.iter().flatten().find(|it| it.id == entry.id).map(|it| it.repeats),
+                };
+                if let Some(due) = listed.and_then(|own| own.or(written.repeats)).filter(|due| depth < *due) {
+                    entry.repeats = listed.flatten();
+                    short.push(format!("{} has {depth} of {}", entry.id, count(due, "repeat")));
+                } else if entry.repeats.replace(depth).is_none() && listed.flatten().is_none() {
                     let guess = format!("{} was meant to have {}, not {repeats}", entry.id, count(depth, "repeat"));
                     guesses.push((guess, "If runs are missing, remove its own `repeats`."));
                 }
@@ -83,7 +105,7 @@ impl Frozen {
             }
         }
         let last_repeat = usual.and(depths.iter().map(|(_, depth)| *depth).max()).unwrap_or(repeats);
-        if repeats < last_repeat {
+        if repeats < last_repeat && written.repeats != Some(repeats) {
             let guess =
                 format!("only the first {} count, though some cells have {last_repeat}", count(repeats, "repeat"));
             guesses.push((
@@ -91,11 +113,16 @@ impl Frozen {
                 "A waiver of `unplanned-run` leaves the further runs out. If all should have them, raise `repeats`.",
             ));
         }
-        let mut doubts: Vec<_> =
-            guesses.iter().map(|(guess, advice)| format!("Unconfirmed: {guess}. {advice}")).collect();
+        let mut doubts: Vec<_> = guesses.iter().map(|(guess, advice)| format!("{} {advice}", asking(guess))).collect();
+        if !short.is_empty() {
+            doubts.push(format!("Runs are missing: {}. Freezing does not lower that. If no more were meant, write its own number, as in `{{ id = \"...\", repeats = 1 }}`.", list(&short, 4)));
+        }
+        if !unscored.is_empty() {
+            doubts.push(format!("Some runs of {} have no score. That blocks the build until you score them, or list those prompts in `exclusions` with your reason.", list(&unscored, 4)));
+        }
         if !sparse.is_empty() {
             let cells = list(sparse.iter().map(|(tool, model, _)| format!("{tool} with {model}")), 4);
-            doubts.push(format!("No runs, or runs of only some prompts: {cells}. That blocks the build until you run them, or list them in `exclusions` with your reason."));
+            doubts.push(format!("No runs, or runs or scores for only some prompts: {cells}. That blocks the build until you run them, or list them in `exclusions` with your reason."));
         }
         let named = BASELINES.iter().find_map(|name| tools.iter().find(|tool| loose(&tool.id) == *name));
         let named = named.filter(|_| tools.len() > 1).map(|tool| tool.id.as_str());
@@ -113,6 +140,7 @@ impl Frozen {
             prompts: plan.prompts.iter().map(frozen).collect(),
             repeats,
             sparse,
+            unscored,
             last_repeat,
             timeouts: plan.timeouts,
             tags: plan.tags.iter().filter(|tag| *tag != crate::domain::CATEGORY).cloned().collect(),
@@ -153,6 +181,7 @@ impl Frozen {
             self.prompts.clear();
             left.push("prompts");
         }
+        self.unscored.retain(|id| !holds(id));
         self.baseline.take_if(|id| holds(id));
         self.sparse.retain(|(tool, model, _)| !holds(tool) && !holds(model));
         if !left.is_empty() {
@@ -171,4 +200,23 @@ impl Frozen {
         };
         self.prompts.iter().map(size).sum::<usize>() > 1000
     }
+}
+
+/// The cells and prompts without which every run of `cells` has a score. `None` if that leaves too little of them.
+fn unscored<'g>(grid: &Grid, mut cells: Vec<&'g CellRuns>) -> Option<(Vec<&'g CellRuns>, Vec<String>)> {
+    let all = grid.plan.prompts.len();
+    let gaps = |cells: &[&CellRuns]| {
+        let lacks = |prompt: &usize| {
+            cells.iter().any(|cell| cell.slots(*prompt).any(|slot| cell.outcomes[slot] == Outcome::Unjudged))
+        };
+        Vec::from_iter((0..all).filter(lacks))
+    };
+    let are_few = |prompts: &[usize]| prompts.len() * 3 <= all && prompts.len() <= MOST_SUGGESTED;
+    let mut left_out = Vec::new();
+    if !are_few(&gaps(&cells)) {
+        left_out.extend(cells.extract_if(.., |cell| gaps(&[*cell]).len() * 10 > all));
+    }
+    let prompts = gaps(&cells);
+    (!cells.is_empty() && are_few(&prompts))
+        .then(|| (left_out, prompts.into_iter().map(|prompt| grid.plan.prompts[prompt].id.clone()).collect()))
 }

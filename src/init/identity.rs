@@ -131,6 +131,16 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Layout, mapping: &
         Some(chosen)
     });
     key.columns.extend([tool, model, prompt].into_iter().flatten());
+    for column in [model, prompt].into_iter().flatten() {
+        if let lacking @ 1.. = rows.iter().filter(|row| column.code(**row) == 0).count() {
+            mapping.doubts.push(format!(
+                "{} is absent from {}. If they are runs, supply it with `set` or `jq`. If not, end `jq` with `select({} != null)`.",
+                quoted(column),
+                count(lacking, "record"),
+                column.jq()
+            ));
+        }
+    }
 
     let mut captures = vec![None; levels.len()];
     for (depth, level) in levels.iter().enumerate() {
@@ -354,7 +364,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Layout, mapping: &
         );
     } else if has_prompt && !key.is_enough() {
         mapping.doubts.push(format!(
-            "Nothing was found that tells {} from others of the same tool, model and prompt. Map `repeat` in `fields`; if they are retries, add `retries = \"replace-failed\"`.",
+            "Nothing was found that tells {} from others of the same tool, model and prompt. In `fields`, map `repeat`, or list in `prompt_id` all that makes a prompt. If they are retries, add `retries = \"replace-failed\"`.",
             count(rows.len() - key.runs(), "record")
         ));
     }
@@ -383,6 +393,14 @@ fn question_the_prompt(sample: &Sample, id: &Column, key: &Key<'_>, mapping: &mu
     if !others.is_empty() {
         let guess = format!("{} is the prompt, and not {}", quoted(id), all_quoted(&others));
         mapping.unsure(&others, guess, "If it is not, change `prompt_id` in `fields`.");
+    }
+}
+
+/// Asks about the repeats that a path names, unless the names say what they are or differ in digits alone.
+pub fn question_repeats(names: &Column, in_file_name: bool, mapping: &mut Mapping) {
+    if !names_repeats(names.values.iter()) && !is_numbered(names) {
+        let place = place(usize::from(!in_file_name));
+        mapping.unsure(&[], format!("{place} ({}) is the repeat", examples(names)), CHANGE_PATH);
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Mapping {
     /// Further lines of each source, as key and value.
     pub keys: Vec<(&'static str, toml::Value)>,
     pub jq: Vec<String>,
+    /// The steps of `jq` that say which runs failed.
+    pub failure_rules: Vec<String>,
     /// Ours, as `fields` writes it, and their path or the parts of it.
     pub fields: Vec<(String, Vec<String>)>,
     pub set: Vec<(Field, &'static str)>,
@@ -58,6 +60,11 @@ impl Mapping {
         self.guesses.push((field.name(), from));
     }
 
+    pub fn tell_failures(&mut self, rule: String) {
+        self.failure_rules.push(rule.clone());
+        self.jq.push(rule);
+    }
+
     pub fn doubt(&mut self, about: &[&Column], doubt: String) {
         self.considered.extend(about.iter().map(|column| column.keys.clone()));
         self.doubts.push(doubt);
@@ -65,9 +72,14 @@ impl Mapping {
 
     /// A guess that changes a mean or n, and that the data does not settle.
     pub fn unsure(&mut self, about: &[&Column], guess: String, advice: &str) {
-        self.doubt(about, format!("Unconfirmed: {guess}. {advice}"));
+        self.doubt(about, format!("{} {advice}", asking(&guess)));
         self.unconfirmed.push(guess);
     }
+}
+
+/// How the comment on a guess starts. It stays when the guess is confirmed, so that it is not asked about twice.
+pub fn asking(guess: &str) -> String {
+    format!("Unconfirmed: {guess}.")
 }
 
 pub fn quoted(column: &Column) -> String {

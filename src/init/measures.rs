@@ -1,7 +1,7 @@
 //! Guesses how a run ended, and what it took: its status, latency and tokens.
 
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
-use super::sample::{Column, Sample, jq_text};
+use super::sample::{Column, Sample, is_blank, jq_text};
 use crate::domain::{Field, Status};
 use crate::input::mapping::guess::SCORERS;
 use crate::json::scalar;
@@ -79,7 +79,7 @@ fn is_scorers(sample: &Sample, error: &Column, score: Option<&Column>) -> bool {
         || (score.is_some_and(is_beside) && !of_run.into_iter().flat_map(|it| candidates(sample, it)).any(is_beside))
 }
 
-fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
+pub fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
     let is_flag = |column: &Column| error_flag(sample).is_some_and(|flag| flag.is(column));
     let errors = candidates(sample, Field::Error).into_iter().filter(|column| !is_flag(column));
     let (of_scorer, of_tool): (Vec<_>, Vec<_>) = errors.partition(|error| is_scorers(sample, error, score));
@@ -129,7 +129,7 @@ fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
             mapping.unsure(&[column], guess, "If that means a wrong answer, translate it to ok with `jq`.");
         } else {
             let words = Vec::from_iter(failed.iter().map(|word| format!(". == {}", jq_text(word)))).join(" or ");
-            mapping.jq.push(format!("{} |= (if {words} then \"ok\" else . end)", column.jq()));
+            mapping.tell_failures(format!("{} |= (if {words} then \"ok\" else . end)", column.jq()));
             mapping.doubt(
                 &[column],
                 format!("{} says pass or fail, so a fail is a wrong answer and keeps its score.", quoted(column)),
@@ -147,7 +147,7 @@ fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
         cases.extend(
             error.zip(score).map(|(error, score)| format!("{} and {} == null then \"error\"", error.jq(), score.jq())),
         );
-        mapping.jq.push(format!(".status = (if {} else \"ok\" end)", cases.join(" elif ")));
+        mapping.tell_failures(format!(".status = (if {} else \"ok\" end)", cases.join(" elif ")));
         let columns: Vec<&Column> = flags.iter().map(|(flag, _)| *flag).chain(worked).collect();
         mapping.guess(Field::Status, &columns, all_quoted(&columns));
     } else if error.is_none() {
@@ -158,13 +158,20 @@ fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
             |row: usize| error.value(row).is_some_and(|value| !["false", "0", "none"].contains(&&*loose(value)));
         let both = (0..sample.files.len()).filter(|&row| has_error(row) && score.value(row).is_some()).count();
         if both > 0 {
-            mapping.doubt(&[error], format!("{} with {} and a score count at that score, not as errors. If the tool failed in them, set `.status` with `jq`.", count(both, "run"), quoted(error)));
+            mapping.doubt(
+                &[error],
+                format!(
+                    "There is a score beside {} in {}. If the tool failed in them, add `errors = \"fail\"`.",
+                    quoted(error),
+                    count(both, "run")
+                ),
+            );
         }
     }
 }
 
 /// Some benchmarks grade what a run had done by its limit.
-fn scored_timeouts(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
+pub fn scored_timeouts(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
     let (statuses, flag) = (named(sample, &["status", "outcome", "state"]), timeout_flag(sample));
     let timed_out = |row: &usize| {
         flag.is_some_and(|flag| flag.number(*row) == Some(1.0))
@@ -175,7 +182,11 @@ fn scored_timeouts(sample: &Sample, score: Option<&Column>, mapping: &mut Mappin
     if runs > 0 {
         mapping.scores_timeouts = true;
         let guess = format!("the score of {} that timed out does not count", count(runs, "run"));
-        mapping.unsure(&[], guess, "If the benchmark grades what was done by the limit, uncomment `timeouts`.");
+        mapping.unsure(
+            &[],
+            guess,
+            "If the benchmark grades what was done by the limit, `[plan]` needs `timeouts = \"keep-score\"`.",
+        );
     }
 }
 
@@ -209,19 +220,11 @@ fn latency(sample: &Sample, mapping: &mut Mapping) {
         return mapping.guesses.push(("latency_ms", "not found".to_owned()));
     };
     mapping.take(field, column);
-    let per_second = if field == Field::LatencyS { 1.0 } else { 1000.0 };
-    let seconds: Vec<f64> = column.numbers().unwrap_or_default().iter().map(|number| number / per_second).collect();
-    let within = |from: f64, to: f64| seconds.iter().filter(|taken| (from..to).contains(taken)).count();
-    // A limit shows as a heap of runs just past a round number, with next to none beyond.
-    let heaped = |limit: &f64| {
-        within(*limit, limit * 1.02) > 1 + within(limit * 0.94, *limit) + within(limit * 1.02, f64::INFINITY)
-    };
     if !mapping.has_status
-        && let Some(limit) = TIME_LIMITS_S.into_iter().find(heaped)
+        && let Some((limit, runs)) = time_limit(field, column)
     {
         mapping.timeout_ms = Some(limit * 1000.0);
         mapping.scores_timeouts = true;
-        let runs = count(within(limit, f64::INFINITY), "run");
         let guess = format!("the {runs} that ended just after {limit} s timed out");
         mapping.unsure(
             &[],
@@ -231,10 +234,20 @@ fn latency(sample: &Sample, mapping: &mut Mapping) {
     }
 }
 
-fn tokens(sample: &Sample, mapping: &mut Mapping) {
-    let is_count = |column: &&Column| {
-        column.of_record && !column.is_scorers() && column.values.iter().all(|value| value.parse::<u64>().is_ok())
+/// A limit in seconds, and the runs that hit it. It shows as a heap just past a round number, with next to none beyond.
+pub fn time_limit(field: Field, latency: &Column) -> Option<(f64, String)> {
+    let per_second = if field == Field::LatencyS { 1.0 } else { 1000.0 };
+    let seconds: Vec<f64> = latency.numbers()?.iter().map(|number| number / per_second).collect();
+    let within = |from: f64, to: f64| seconds.iter().filter(|taken| (from..to).contains(taken)).count();
+    let heaped = |limit: &f64| {
+        within(*limit, limit * 1.02) > 1 + within(limit * 0.94, *limit) + within(limit * 1.02, f64::INFINITY)
     };
+    TIME_LIMITS_S.into_iter().find(heaped).map(|limit| (limit, count(within(limit, f64::INFINITY), "run")))
+}
+
+/// The columns that add up to a run's tokens: input, output, and then the cache tokens that the input leaves out.
+pub fn token_parts(sample: &Sample) -> Vec<&Column> {
+    let is_count = |column: &&Column| column.of_record && !column.is_scorers() && column.is_count();
     let (cached, plain): (Vec<&Column>, Vec<_>) =
         sample.columns.iter().filter(is_count).partition(|column| column.mentions(&["cache"]));
     let ending = |ends: &[&str]| {
@@ -243,7 +256,6 @@ fn tokens(sample: &Sample, mapping: &mut Mapping) {
     };
     let input = ending(&["inputtokens", "prompttokens", "tokensin", "tokensinput", "tokensprompt"]);
     let output = ending(&["outputtokens", "completiontokens", "tokensout", "tokensoutput", "tokenscompletion"]);
-    let total = numeric(sample, Field::Tokens);
     let rows = || 0..sample.files.len();
     let mut parts: Vec<&Column> = input.zip(output).map(|(input, output)| vec![input, output]).unwrap_or_default();
     if let [input, _] = parts[..] {
@@ -259,19 +271,32 @@ fn tokens(sample: &Sample, mapping: &mut Mapping) {
             parts.extend(cached);
         }
     }
-    let leaves_out_the_cache = |total: &Column| {
-        let plain = |row: usize| Some(parts[0].number(row)? + parts[1].number(row)?);
-        parts.len() > 2 && rows().all(|row| total.number(row) == plain(row))
-    };
-    match total {
-        Some(total) if !leaves_out_the_cache(total) => mapping.take(Field::Tokens, total),
-        _ if parts.is_empty() => mapping.guesses.push(("tokens", "not found".to_owned())),
-        _ => {
-            let term = |(place, part): (usize, &&Column)| part.jq() + if place < 2 { "" } else { " // 0" };
-            let terms = Vec::from_iter(parts.iter().enumerate().map(term).map(|term| format!("({term})"))).join(", ");
-            mapping.jq.push(format!(".tokens = ([{terms}] | map(tonumber? // null) | if all then add else null end)"));
-            mapping.considered.extend(total.map(|total| total.keys.clone()));
-            mapping.guess(Field::Tokens, &parts, Vec::from_iter(parts.iter().map(|part| quoted(part))).join(" + "));
-        }
+    parts
+}
+
+pub fn leaves_out_the_cache(sample: &Sample, total: &Column, parts: &[&Column]) -> bool {
+    let plain = |row: usize| Some(parts[0].number(row)? + parts[1].number(row)?);
+    parts.len() > 2 && (0..sample.files.len()).all(|row| total.number(row) == plain(row))
+}
+
+fn tokens(sample: &Sample, mapping: &mut Mapping) {
+    let parts = token_parts(sample);
+    let total = numeric(sample, Field::Tokens)
+        .or_else(|| candidates(sample, Field::Tokens).into_iter().find(|it| it.is_count()));
+    if let Some(total) = total.filter(|total| !leaves_out_the_cache(sample, total, &parts)) {
+        return mapping.take(Field::Tokens, total);
+    } else if parts.is_empty() {
+        return mapping.guesses.push(("tokens", "not found".to_owned()));
     }
+    // Only `fields` reads `1,200`, and only `jq` takes an absent count of cache tokens for 0.
+    let is_spelled = |value: &String| value.parse::<f64>().is_err() && !is_blank(value);
+    if parts.len() == 2 || parts.iter().flat_map(|part| &part.values).any(is_spelled) {
+        mapping.fields.push((Field::Tokens.name().to_owned(), parts.iter().map(|part| part.path()).collect()));
+    } else {
+        let term = |(place, part): (usize, &&Column)| part.jq() + if place < 2 { "" } else { " // 0" };
+        let terms = Vec::from_iter(parts.iter().enumerate().map(term).map(|term| format!("({term})"))).join(", ");
+        mapping.jq.push(format!(".tokens = ([{terms}] | map(tonumber? // null) | if all then add else null end)"));
+    }
+    mapping.considered.extend(total.map(|total| total.keys.clone()));
+    mapping.guess(Field::Tokens, &parts, Vec::from_iter(parts.iter().map(|part| quoted(part))).join(" + "));
 }

@@ -1,9 +1,11 @@
 //! Looks at results and writes the config that reads them, with the plan frozen.
 
+mod copies;
 mod freeze;
 mod frozen;
 mod identity;
 mod layout;
+mod mapped;
 mod mapping;
 mod measures;
 mod pairwise;
@@ -22,14 +24,14 @@ use std::path::{Path, PathBuf};
 use crate::build::{Ingested, Job, Progress, ingest, slugs};
 use crate::config::{Config, FILE_NAME, Format};
 use crate::container::Stdin;
-use crate::domain::Field;
+use crate::domain::{DraftPlan, Field};
 use crate::error::{Fatal, IoContext, Result};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::input::harness::Habits;
 use crate::input::{self, Found};
 use crate::secret;
 use crate::store::Destination;
-use crate::text::{count, list, loose, paths};
+use crate::text::{count, list, paths};
 pub use freeze::freeze;
 use frozen::Frozen;
 use layout::Layout;
@@ -99,9 +101,10 @@ pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progr
         }
         let file = dir.join(FILE_NAME);
         refuse_to_overwrite(&file)?;
+        let read = |mapping: &Mapping| ingest(&Job::new(trial(name, mapping, &dir)?)?, &Destination::Scratch, progress);
         let Ingested { records, report, .. } =
-            ingest(&Job::new(trial(name, &mapping, &dir)?)?, &Destination::Scratch, progress)?;
-        let mut plan = Frozen::of(&report.counted.grid);
+            if habits.is_none() { settle(&mut mapping, read)? } else { read(&mapping)? };
+        let mut plan = Frozen::of(&report.counted.grid, &DraftPlan::default());
         if let Some(plan) = &mut plan
             && habits.is_none_or(|habits| habits.prompts_are_fixed)
         {
@@ -114,6 +117,49 @@ pub fn init(results: &Path, dir: &Path, task: Option<&str>, progress: &dyn Progr
         planned.push((name, dir, mapping, plan));
     }
     planned.into_iter().map(|(name, dir, mapping, plan)| write(name, &dir, mapping, plan, progress)).collect()
+}
+
+/// Lines of a source, each with what it takes for granted and what else may be meant.
+const SETTLING: [(&str, &str, &str, &str); 2] = [
+    (
+        "errors",
+        "fail",
+        "a run with an error failed, whatever its score",
+        "If its score stands, make it `errors = \"note\"`.",
+    ),
+    (
+        "retries",
+        "replace-failed",
+        "a further record of a failed run is a retry, and replaces it",
+        "If both should count, remove `retries` and map `repeat` in `fields`.",
+    ),
+];
+
+/// Reads the records. If some are ambiguous or conflict, it adds the fewest lines with which none do, to be confirmed.
+fn settle(mapping: &mut Mapping, read: impl Fn(&Mapping) -> Result<Ingested>) -> Result<Ingested> {
+    let is_settled = |ingested: &Ingested| {
+        let is_open = |it: &Finding| it.blocks() && matches!(it.code, Code::AmbiguousRecord | Code::ConflictingRecords);
+        !ingested.report.findings.iter().any(is_open)
+    };
+    let plain = read(mapping)?;
+    if is_settled(&plain) {
+        return Ok(plain);
+    }
+    for lines in [&SETTLING[..1], &SETTLING[1..], &SETTLING[..]] {
+        let mut tried = mapping.clone();
+        for &(key, value, guess, advice) in lines {
+            let line = format!("`{key} = \"{value}\"`");
+            tried.doubts.retain(|doubt| doubt.starts_with("Unconfirmed") || !doubt.contains(&line));
+            tried.keys.push((key, value.into()));
+            tried.unsure(&[], guess.to_owned(), advice);
+        }
+        let ingested = read(&tried)?;
+        if is_settled(&ingested) {
+            *mapping = tried;
+            return Ok(ingested);
+        }
+    }
+    Ok(plain)
 }
 
 /// The config with no plan, as it would read from `dir`, which need not exist yet.
@@ -242,17 +288,15 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         return Ok(mapping);
     }
     let sample = wide::unfold(&sample, &mut mapping).unwrap_or(sample);
-    let kind =
-        mapping::candidates(&sample, Field::Type).into_iter().find(|column| mapping::is_own(Field::Type, column));
-    let is_judged = |row: &usize| {
-        kind.and_then(|kind| kind.value(*row))
-            .is_some_and(|kind| ["judgment", "judgement", "pairwise", "verdict"].contains(&&*loose(kind)))
-    };
-    let runs: Vec<usize> = (0..sample.files.len()).filter(|row| !is_judged(row)).collect();
+    let runs = sample.runs();
     let identity = identity::guess(&sample, &runs, &layout, &mut mapping);
     mapping.paths = layout.paths(&identity.captures);
+    if identity.captures.iter().any(Option::is_some) || mapping.keys.iter().any(|(key, _)| *key == "number_repeats") {
+        let shown = |file: &Found| Found { shown: paths::relative(&file.path, dir), ..file.clone() };
+        copies::question(&Vec::from_iter(files.iter().map(shown)), &sample.files, &mut mapping);
+    }
     let judged = runs.len() < sample.files.len();
-    let score = score::guess(&sample, judged, &identity, &mut mapping);
+    let score = score::guess(&sample, judged, &identity.prompt, identity.metric, &mut mapping);
     measures::guess(&sample, judged, &identity.prompt, score, &mut mapping);
     unmapped::declare(&sample, &runs, &identity.prompt, &mut mapping);
     unmapped::name(&sample, &mut mapping);

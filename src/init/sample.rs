@@ -122,6 +122,14 @@ impl Column {
         distinct(&[other, &[self]].concat(), rows) == distinct(other, rows)
     }
 
+    /// Whether every value is a whole number from 0 up, or a blank such as `N/A`.
+    pub fn is_count(&self) -> bool {
+        let is_whole = |value: &String| {
+            scalar::number(value, scalar::Decimal::Point, true).is_ok_and(|it| it >= 0.0 && it.fract() == 0.0)
+        };
+        self.values.iter().any(is_whole) && self.values.iter().all(|value| is_whole(value) || is_blank(value))
+    }
+
     pub fn is_flag(&self) -> bool {
         self.values.iter().all(|value| ["true", "false"].contains(&&*value.to_lowercase()))
     }
@@ -152,10 +160,14 @@ impl Column {
     }
 }
 
+pub fn is_blank(value: &str) -> bool {
+    scalar::is_blank(value) || value.eq_ignore_ascii_case("nan")
+}
+
 fn number(value: &str) -> Option<f64> {
     match scalar::boolean(&value.into()) {
         Some(flag) => Some(f64::from(u8::from(flag))),
-        None if scalar::is_blank(value) || value.eq_ignore_ascii_case("nan") => Some(f64::NAN),
+        None if is_blank(value) => Some(f64::NAN),
         None => scalar::number(value, scalar::Decimal::Point, false)
             .or_else(|_| scalar::number(value, scalar::Decimal::Comma, false))
             .ok(),
@@ -183,8 +195,7 @@ impl Sample {
         for (index, file) in files.iter().enumerate() {
             let Ok(mut container) = container::open(&file.path, None) else { continue };
             container.chunk_bytes = container.chunk_bytes.min(1 << 18);
-            let end =
-                sample.files.len() + if sample.files.len() < ROWS { ROWS_OF_A_FILE.max(ROWS / files.len()) } else { 1 };
+            let end = sample.end_of_next(files.len());
             for (number, chunk) in container.map_while(Result::ok).enumerate() {
                 if sample.files.len() >= end {
                     break;
@@ -195,8 +206,7 @@ impl Sample {
                     if let Some((keys, entries)) = (alone && lists.is_empty()).then(|| keyed(&record)).flatten() {
                         sample.add_keyed(&record, keys, &entries[..entries.len().min(end - sample.files.len())], index);
                     } else if lists.is_empty() && sample.files.len() < end {
-                        sample.add_value(&record, &mut Vec::new(), true);
-                        sample.files.push(index);
+                        sample.add(&record, index);
                     }
                     let room = end.saturating_sub(sample.files.len()).div_ceil(lists.len().max(1));
                     for (keys, items) in lists {
@@ -211,8 +221,29 @@ impl Sample {
         sample
     }
 
+    /// How many rows it may have once the next of so many `files` is read.
+    pub fn end_of_next(&self, files: usize) -> usize {
+        self.files.len() + if self.files.len() < ROWS { ROWS_OF_A_FILE.max(ROWS / files) } else { 1 }
+    }
+
+    pub fn add(&mut self, record: &Json<'_>, file: usize) {
+        self.add_value(record, &mut Vec::new(), true);
+        self.files.push(file);
+    }
+
     pub fn rows(&self) -> Vec<usize> {
         (0..self.files.len()).collect()
+    }
+
+    /// The rows that are no judgments or verdicts.
+    pub fn runs(&self) -> Vec<usize> {
+        let kind =
+            self.columns.iter().find(|it| matches!(&it.keys[..], [key] if Field::named(key) == Some(Field::Type)));
+        let is_judged = |row: &usize| {
+            kind.and_then(|kind| kind.value(*row))
+                .is_some_and(|kind| ["judgment", "judgement", "pairwise", "verdict"].contains(&&*loose(kind)))
+        };
+        (0..self.files.len()).filter(|row| !is_judged(row)).collect()
     }
 
     /// The filter that takes the records out of the object around them.
@@ -289,8 +320,7 @@ impl Sample {
                 self.add_value(value, &mut vec![key.to_string()], false);
             }
         }
-        self.add_value(record, &mut Vec::new(), true);
-        self.files.push(file);
+        self.add(record, file);
     }
 
     fn add_value(&mut self, value: &Json<'_>, keys: &mut Vec<String>, of_record: bool) {

@@ -1,9 +1,9 @@
 //! Guesses which fields are scores, and on what scale.
 
-use super::identity::Identity;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::measures::{error_flag, timeout_flag};
 use super::sample::{Column, Sample, distinct, jq_text};
+use super::unmapped::may_mark_failures;
 use crate::domain::{Field, Status};
 use crate::json::scalar;
 use crate::text::{list, loose};
@@ -36,6 +36,7 @@ const HARMS: [&str; 14] = [
 ];
 const FROM_PERCENT: &str = r#"if type == "string" and endswith("%") then (rtrimstr("%") | rtrimstr(" ") | split(",") | join(".") | tonumber) / 100 else . end"#;
 const MOST_METRICS: usize = 8;
+const GUESSED_SCALE: &str = "The scale in `[[metrics]]` is guessed from the scores seen. A failed run counts as `min`, and intervals depend on both ends.";
 const CHANGE_SCORE: &str = "If it is not, change `score` in `fields`.";
 
 /// Whether its name and its values are those of a score.
@@ -80,15 +81,16 @@ fn is_count(column: &Column) -> bool {
 }
 
 /// Returns the headline's column. `judged` says that judgments lie among the records.
+/// With a row for each metric, `metric` names it.
 pub fn guess<'t>(
     sample: &'t Sample,
     judged: bool,
-    identity: &Identity<'_>,
+    prompt: &[&Column],
+    metric: Option<&Column>,
     mapping: &mut Mapping,
 ) -> Option<&'t Column> {
     let mut metrics: Vec<(String, &Column)> =
         sample.columns.iter().filter_map(|column| Some((marks(column)?, column))).collect();
-    let metric = identity.metric;
     let has_own = sample.columns.iter().any(|column| is_own(Field::Score, column));
     let mut headline = None;
     if !has_own && (judged || !metrics.is_empty()) {
@@ -107,7 +109,7 @@ pub fn guess<'t>(
         );
         headline = Some(columns[0]);
         metrics = several;
-    } else if let Some(column) = one(sample, identity, mapping) {
+    } else if let Some(column) = one(sample, prompt, metric, mapping) {
         headline = Some(column);
         metrics.insert(0, ("score".to_owned(), column));
     }
@@ -171,10 +173,15 @@ fn several(sample: &Sample) -> Option<Vec<(String, &Column)>> {
     (metrics.len() > 1).then_some(metrics)
 }
 
-fn one<'t>(sample: &'t Sample, identity: &Identity<'_>, mapping: &mut Mapping) -> Option<&'t Column> {
+fn one<'t>(
+    sample: &'t Sample,
+    prompt: &[&Column],
+    metric: Option<&Column>,
+    mapping: &mut Mapping,
+) -> Option<&'t Column> {
     let rows = sample.rows();
     let mut all = exact(sample);
-    all.extend(named(sample, &["value"]).into_iter().filter(|column| identity.metric.is_some() && can_be(column)));
+    all.extend(named(sample, &["value"]).into_iter().filter(|column| metric.is_some() && can_be(column)));
     let exact = all.clone();
     all.extend(qualities(sample));
     let likely = all.clone();
@@ -182,8 +189,8 @@ fn one<'t>(sample: &'t Sample, identity: &Identity<'_>, mapping: &mut Mapping) -
         sample.columns.iter().filter(|it| it.of_record && it.is_flag() && it.keys.len() == 1 && it.values.len() > 1),
     );
     // A flag that every run of a prompt shares describes the prompt.
-    let prompts_recur = distinct(&identity.prompt, &rows) < rows.len();
-    all.retain(|it| likely.iter().any(|other| other.is(it)) || !(prompts_recur && it.follows(&identity.prompt, &rows)));
+    let prompts_recur = distinct(prompt, &rows) < rows.len();
+    all.retain(|it| likely.iter().any(|other| other.is(it)) || !(prompts_recur && it.follows(prompt, &rows)));
     let mut seen: Vec<&Column> = timeout_flag(sample).into_iter().chain(error_flag(sample)).collect();
     seen.extend(candidates(sample, Field::Error));
     seen.extend(named(sample, &["cold", "cached", "error", "grounded", "tokensapproximate"]));
@@ -209,8 +216,10 @@ fn one<'t>(sample: &'t Sample, identity: &Identity<'_>, mapping: &mut Mapping) -
     };
     take(chosen, mapping);
     let differs = |other: &&Column| rows.iter().any(|row| value(other, *row) != value(chosen, *row));
-    let (rivals, flags): (Vec<&Column>, Vec<_>) =
+    let (rivals, mut flags): (Vec<&Column>, Vec<_>) =
         others.iter().copied().filter(differs).partition(|other| among(&likely, other) || !among(&likely, chosen));
+    // These get a question of their own.
+    flags.retain(|flag| !may_mark_failures(flag));
     let name = quoted(chosen);
     if is_settled(chosen) || (is_own(Field::Score, chosen) && rivals.is_empty()) {
         return Some(chosen);
@@ -292,13 +301,7 @@ fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &
             mapping.scales.push((name, (low + 1e-7).floor(), max.unwrap_or(high.ceil())));
         }
     }
-    let wide = mapping.scales.iter().filter(|(_, min, max)| (*min, *max) != (0.0, 1.0));
-    let wide = list(wide.map(|(name, min, max)| format!("{name} is from {min} to {max}")), 4);
-
-    let can_fail = !candidates(sample, Field::Error).is_empty()
-        || timeout_flag(sample).is_some()
-        || sample.columns.iter().any(|column| column.values.iter().any(|value| is_failure(value)));
-    let advice = "The scale in `[[metrics]]` is guessed from the scores seen. A failed run counts as `min`, and intervals depend on both ends.";
+    let wide = wide_scales(&mapping.scales);
     if wide.is_empty() {
         let are_mapped = mapping.fields.iter().any(|(ours, _)| ours.starts_with("scores."));
         if mapping.maybe_lower.is_empty() && !are_mapped {
@@ -306,9 +309,23 @@ fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &
         }
     } else if mapping.scales.iter().any(|(_, min, _)| *min < 0.0) {
         mapping.unsure(&[], wide, "If a negative score marks a judge that failed, make it null with `jq`, and correct `min` in `[[metrics]]`.");
-    } else if can_fail {
-        mapping.unsure(&[], wide, advice);
+    } else if can_fail(sample) {
+        mapping.unsure(&[], wide, GUESSED_SCALE);
     } else {
-        mapping.doubts.push(advice.into());
+        mapping.doubts.push(GUESSED_SCALE.into());
     }
+}
+
+/// Says which of the scales are not from 0 to 1.
+pub fn wide_scales(scales: &[(String, f64, f64)]) -> String {
+    let wide = scales.iter().filter(|(_, min, max)| (*min, *max) != (0.0, 1.0));
+    list(wide.map(|(name, min, max)| format!("{name} is from {min} to {max}")), 4)
+}
+
+/// Whether some run may have failed, and so counts as the end of the scale.
+pub fn can_fail(sample: &Sample) -> bool {
+    !candidates(sample, Field::Error).is_empty()
+        || timeout_flag(sample).is_some()
+        || error_flag(sample).is_some()
+        || sample.columns.iter().any(|column| column.values.iter().any(|value| is_failure(value)))
 }

@@ -1,6 +1,6 @@
 //! The config, as text.
 
-use super::frozen::{Entry, Frozen};
+use super::frozen::{Entry, Frozen, MOST_SUGGESTED};
 use super::mapping::Mapping;
 use super::prompts::{PROMPTS_FILE, is_bare};
 use crate::domain::{Prompt, Timeouts};
@@ -14,16 +14,12 @@ id = \"results\"";
 
 const WIDTH: usize = 100;
 const CONFIRM: &str = "delete this line to confirm";
-const MOST_SUGGESTED: usize = 50;
 
 pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
     let mut lines =
         vec![format!("name = {}", string(name)), "# methodology = \"METHODOLOGY.md\"  # needed to publish".to_owned()];
     for doubt in mapping.doubts.iter().chain(plan.iter().flat_map(|plan| &plan.doubts)) {
-        lines.push(String::new());
-        let doubt = secret::mask(doubt);
-        let words = doubt.split(|c: char| c.is_whitespace() || c.is_control()).map(String::from);
-        lines.extend(fill("# ", ["CHECK:".to_owned()].into_iter().chain(words)));
+        lines.push(comment(doubt));
     }
     if let Some(plan) = plan {
         lines.extend(exclusions(plan));
@@ -81,6 +77,22 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
     lines.join("\n") + "\n"
 }
 
+/// With a blank line above it.
+pub fn comment(doubt: &str) -> String {
+    let doubt = secret::mask(doubt);
+    format!("\n{}", fill("# ", ["CHECK:"].into_iter().chain(words(&doubt)).map(String::from)).join("\n"))
+}
+
+/// Whether the comments in `config` hold `text`, wherever their lines break.
+pub fn has_comment(config: &str, text: &str) -> bool {
+    let comments = config.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+    Vec::from_iter(comments.flat_map(words)).join(" ").contains(&Vec::from_iter(words(&secret::mask(text))).join(" "))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty())
+}
+
 fn sources(mapping: &Mapping, plan: Option<&Frozen>) -> Vec<String> {
     let guesses = mapping.unconfirmed.iter().chain(plan.iter().flat_map(|plan| &plan.unconfirmed));
     let mut guesses: Vec<String> = guesses.map(|guess| string(&secret::mask(guess))).collect();
@@ -118,7 +130,9 @@ fn exclusions(plan: &Frozen) -> Option<String> {
     let exclusion = |(tool, model, why): &(String, String, &str)| {
         format!("{{ tool = {}, model = {}, reason = {} }}", string(tool), string(model), string(why))
     };
-    let entries: Vec<String> = plan.sparse.iter().take(MOST_SUGGESTED).map(exclusion).collect();
+    let prompt = |id: &String| format!("{{ prompt = {}, reason = \"Not every run of it has a score.\" }}", string(id));
+    let cells = plan.sparse.iter().take(MOST_SUGGESTED).map(exclusion);
+    let entries: Vec<String> = cells.chain(plan.unscored.iter().map(prompt)).collect();
     (!entries.is_empty()).then(|| format!("\n# exclusions = [{}]", entries.join(", ")))
 }
 

@@ -77,7 +77,7 @@ pub fn declare(sample: &Sample, rows: &[usize], prompt: &[&Column], mapping: &mu
             && !column.mentions(&["max", "limit", "expect", "index", "return"])
             && !column.name().ends_with("id")
             && filled * 10 >= rows.len() * 9
-            && column.values.iter().all(|value| value.parse::<u64>().is_ok());
+            && column.is_count();
         if is_tag && mapping.tags.len() < MOST_DECLARED {
             mapping.tags.push(column.path());
         } else if is_measure && !has_metric_rows && mapping.measures.len() < MOST_DECLARED {
@@ -105,7 +105,7 @@ fn is_unread(column: &Column, mapping: &Mapping) -> bool {
 pub fn name(sample: &Sample, mapping: &mut Mapping) {
     let is_unread = |column: &&Column| column.of_record && is_unread(column, mapping);
     let (failures, rest): (Vec<_>, Vec<_>) =
-        sample.columns.iter().filter(is_unread).partition(|column| has(column, &FAILURES) || column.name() == "state");
+        sample.columns.iter().filter(is_unread).partition(|column| may_mark_failures(column));
     let scores: Vec<_> = rest.into_iter().filter(|column| looks_like_a_score(column)).collect();
     let names = |columns: &[&Column]| list(columns.iter().map(|column| quoted(column)), 30);
     // A count of errors is of a run's steps, and what is the same in every run marks none of them.
@@ -130,6 +130,10 @@ pub fn name(sample: &Sample, mapping: &mut Mapping) {
             names(&scores)
         ));
     }
+}
+
+pub fn may_mark_failures(column: &Column) -> bool {
+    has(column, &FAILURES) || column.name() == "state"
 }
 
 fn has(column: &Column, words: &[&str]) -> bool {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{CONFIG, assert_means, confirm, of_runs};
+use super::{CONFIG, assert_means, confirm, lines, of_runs};
 use crate::support::{Project, repository, run};
 
 fn runs(tools: &[&str], prompts: usize) -> Vec<Value> {
@@ -91,16 +91,6 @@ fn line_endings_are_kept() {
 }
 
 #[test]
-fn a_later_sign_of_failure_is_asked_about() {
-    let project = Project::new();
-    project.write("results/r.csv", "tool,model,question,score\na,m,q1,1\na,m,q2,0\n");
-    project.run(&["init", "results"]).exits(0);
-    project.write("results/s.csv", "tool,model,question,score,crashed\na,m,q3,1,true\n");
-    project.run(&["init", "--freeze"]).exits(0).says("if .crashed");
-    project.build(1).finding("unconfirmed-guess");
-}
-
-#[test]
 fn a_later_fail_is_a_wrong_answer_and_a_later_blank_is_no_count() {
     let project = Project::new();
     let head = "tool,model,question,score,status,input_tokens,output_tokens\na,m,q1,1,passed,5,6\n";
@@ -117,4 +107,61 @@ fn a_number_of_repeats_of_its_own_is_raised() {
     project.build(1).finding("unplanned-run");
     project.run(&["init", "--freeze"]).exits(0);
     project.build(0);
+}
+
+#[test]
+fn repeats_that_are_due_are_not_taken_out_of_the_plan() {
+    for fewer in [1, 2] {
+        let project = Project::with("[plan]\ntools = ['a', 'b', 'c']\nrepeats = 2", "", &[]);
+        let repeat = |repeat: usize, tools: usize| {
+            lines(["a", "b", "c"], 1, |place, tool, n| {
+                run(if place < tools { tool } else { "a" }, "m", n, json!({"repeat": repeat, "score": 1}))
+            })
+        };
+        project.write("runs.jsonl", repeat(1, 3) + &repeat(2, 3 - fewer));
+        project.run(&["init", "--freeze"]).exits(0).says("c has 1 of 2 repeats");
+        assert!(project.read(CONFIG).contains("tools = ['a', 'b', 'c']\nrepeats = 2"));
+        assert_eq!(project.build(1).cell("c", "m")["runs"]["missing"], 1);
+
+        project.edit(CONFIG, "'c'", "{ id = 'c', repeats = 1 }");
+        project.run(&["init", "--freeze"]).exits(0);
+        project.build(i32::from(fewer == 2));
+    }
+}
+
+#[test]
+fn a_baseline_with_no_runs_stays_in_the_plan() {
+    let all = runs(&["old", "t"], 2);
+    let project =
+        Project::with("[plan]\ntools = ['old', 't']\nbaseline = 'old'", "fields = { score = 'good' }", &all[2..]);
+    project.run(&["init", "--freeze"]).exits(0).says("The baseline old has no runs");
+    assert_eq!(project.build(1).cell("old", "m")["runs"]["missing"], 2);
+    project.write_lines("runs.jsonl", &all);
+    project.run(&["init", "--freeze"]).exits(0).says("already frozen");
+    project.run(&["build"]).exits(0).says("vs baseline");
+}
+
+#[test]
+fn a_harness_tags_and_averaging_are_frozen() {
+    let project = Project::new();
+    let plain = std::fs::read(repository("tests/fixtures/inspect/clean.json")).unwrap();
+    let mut log: Value = serde_json::from_slice(&plain).unwrap();
+    log["eval"]["scorers"][0]["metrics"] = json!([{"name": "stderr", "options": {"cluster": "passage"}}]);
+    let samples = log["samples"].as_array_mut().unwrap();
+    let first = samples[0]["id"].clone();
+    for sample in samples {
+        sample["metadata"]["passage"] = json!(if sample["id"] == first { "own" } else { "shared" });
+    }
+    project.write("logs/log.json", log.to_string());
+    project.write(CONFIG, "[[sources]]\npath = 'logs'\n");
+    let before = project.build(0);
+    project.run(&["init", "--freeze"]).exits(0);
+    assert!(project.read(CONFIG).contains("[statistics]\ncluster = \"passage\""));
+    project.run(&["init", "--freeze"]).exits(0).says("already frozen");
+
+    // The config alone now says how prompts are grouped.
+    project.write("logs/log.json", &plain);
+    let after = project.build(0);
+    assert_eq!(after.0["plan"]["cluster"], "passage");
+    assert_eq!(after.list("cells"), before.list("cells"));
 }

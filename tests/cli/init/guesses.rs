@@ -116,3 +116,61 @@ fn a_rating_of_minus_one_is_no_rating() {
     confirm(&project, "was not judged");
     assert_eq!(project.build(1).list("cells")[0]["runs"]["unjudged"], 1);
 }
+
+#[test]
+fn counts_are_read_however_a_spreadsheet_spells_them() {
+    for (blank, input) in [("N/A", "1200"), ("", "1200.0"), ("-", "\"1,200\""), ("NaN", "1200")] {
+        for (cache, cached, tokens) in [("", "", 1250.0), (",cache_read_input_tokens", ",50", 1300.0)] {
+            let rows =
+                format!("a,1,{input},50,2{cached}\nb,0,{input},50,4{cached}\nc,1,{input},{blank},{blank}{cached}\n");
+            let rows = rows + &String::from_iter((0..9).map(|n| format!("{n},1,{input},50,3{cached}\n")));
+            let project =
+                initialised(&[("r.csv", format!("id,score,input_tokens,output_tokens,turns{cache}\n{rows}"))]);
+            project.build(0);
+            let read =
+                project.query("SELECT tokens, turns FROM results WHERE prompt_id IN ('a', 'c') ORDER BY prompt_id");
+            assert_near(&read[0]["tokens"], tokens, 0.0);
+            assert_near(&read[0]["turns"], 2.0, 0.0);
+            assert!(read[1]["tokens"].is_null());
+        }
+    }
+}
+
+#[test]
+fn retries_of_failed_runs_are_offered_only_where_they_settle_every_conflict() {
+    let table = "id,score,error\na,0,rate limit\na,1,\nb,0,\nc,0,rate limit\nc,0,no quota\nd,1,\n";
+    let project = initialised(&[("r.csv", table.into())]);
+    confirm(&project, "is a retry");
+    let summary = project.build(0);
+    assert_means(&summary, "score", &[0.5]);
+    assert_eq!(summary.list("cells")[0]["runs"]["error"], 1);
+
+    let project = initialised(&[("r.csv", format!("{table}b,1,\n"))]);
+    project.build(1).finding("conflicting-records");
+    assert!(!project.read(CONFIG).contains("\nretries ="));
+}
+
+#[test]
+fn exclusions_are_offered_for_what_has_no_score() {
+    // No run of prompt 0 has a score, and few of `c` do.
+    let project = of_runs(["a", "b", "c"], 20, |place, tool, n| {
+        run(tool, "m", n, json!({"score": (n > 0 && (place < 2 || n < 5)).then_some(u8::from(n <= 19 * place))}))
+    });
+    project.build(1).finding("unjudged-run");
+    project.edit(CONFIG, "# exclusions =", "exclusions =");
+    let summary = project.build(0);
+    assert_means(&summary, "score", &[0.0, 1.0]);
+    assert_eq!(summary.cell("a", "m")["runs"]["planned"], 19);
+
+    let unjudged = of_runs(["a", "b"], 4, |_, tool, n| run(tool, "m", n, json!({"output": "x"})));
+    assert!(!unjudged.read(CONFIG).contains("exclusions"));
+}
+
+#[test]
+fn records_of_another_kind_get_the_filter_that_leaves_them_out() {
+    let project = initialised(&[("r.csv", "model,qid,score\nm,a,1\nm,b,0\n,total,0.5\n".into())]);
+    project.run(&["init", "results", "--out", "other"]).says("select(.model");
+    project.build(1).finding("invalid-record");
+    project.append(CONFIG, "jq = 'select(.model != null)'\n");
+    assert_means(&project.build(0), "score", &[0.5]);
+}

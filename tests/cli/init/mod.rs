@@ -3,6 +3,7 @@
 mod freeze;
 mod guesses;
 mod published;
+mod recheck;
 mod shapes;
 
 use serde_json::Value;
