@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 pub use files::{folder, write};
 
-use crate::count::{Shown, Work};
+use crate::count::{Coverage, Shown};
 use crate::domain::{Outcome, PacketTarget};
 use crate::error::Result;
 use crate::finding::{Collector, Finding};
@@ -139,7 +139,7 @@ fn single_runs(report: &Report, judge: Option<&str>, options: Options) -> Vec<Sh
     let is_due = |cell: usize, slot: usize| match judge {
         _ if !options.only_unjudged => true,
         Some(judge) if scoring.work.contains_key(judge) || !is_declared(report, judge) => {
-            scoring.work_of(judge, cell, slot) != Work::Judged
+            scoring.work_of(judge, cell, slot) != Coverage::Judged
         }
         Some(judge) if report.benchmark.judge.verdicts_by.as_deref() == Some(judge) => false,
         _ => grid.cells[cell].outcomes[slot] == Outcome::Unjudged,

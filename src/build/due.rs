@@ -22,7 +22,7 @@ pub struct Todo {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Work {
+pub enum Chore {
     Run,
     Judgment,
     Verdict,
@@ -30,7 +30,7 @@ pub enum Work {
     Repair,
 }
 
-impl Work {
+impl Chore {
     pub const ALL: [Self; 4] = [Self::Run, Self::Judgment, Self::Verdict, Self::Repair];
 
     pub fn as_str(self) -> &'static str {
@@ -44,7 +44,7 @@ impl Work {
 }
 
 pub struct Due<'t> {
-    pub work: Work,
+    pub work: Chore,
     pub outcome: &'static str,
     pub tool: &'t str,
     pub against: Option<&'t str>,
@@ -108,9 +108,9 @@ impl Todo {
         let runs = grid.cells.iter().flat_map(move |cell| {
             cell.all_slots().filter_map(move |slot| {
                 let work = match cell.outcomes[slot] {
-                    Outcome::Missing | Outcome::Unavailable => Work::Run,
-                    Outcome::Unjudged => Work::Judgment,
-                    Outcome::Invalid => Work::Repair,
+                    Outcome::Missing | Outcome::Unavailable => Chore::Run,
+                    Outcome::Unjudged => Chore::Judgment,
+                    Outcome::Invalid => Chore::Repair,
                     Outcome::Ok | Outcome::Error | Outcome::Crash | Outcome::Timeout => return None,
                 };
                 Some(self.due(work, cell, slot))
@@ -121,14 +121,14 @@ impl Todo {
             let were_run = move |slot: &usize| a.outcomes[*slot].was_run() && b.outcomes[*slot].was_run();
             set.shorter(&grid.cells).all_slots().filter(were_run).filter_map(move |slot| {
                 let gap = set.outcomes.iter().map(|outcomes| outcomes[slot]).find(|outcome| outcome.is_gap())?;
-                let work = if gap == PairOutcome::Missing { Work::Verdict } else { Work::Repair };
+                let work = if gap == PairOutcome::Missing { Chore::Verdict } else { Chore::Repair };
                 Some(Due { outcome: gap.as_str(), against: Some(grid.tool(b)), ..self.due(work, a, slot) })
             })
         });
         runs.chain(pairs)
     }
 
-    fn due<'t>(&'t self, work: Work, cell: &'t CellRuns, slot: usize) -> Due<'t> {
+    fn due<'t>(&'t self, work: Chore, cell: &'t CellRuns, slot: usize) -> Due<'t> {
         let grid = &self.counted.grid;
         let (prompt, repeat) = grid.plan.run_at(slot);
         Due {

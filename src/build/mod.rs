@@ -17,7 +17,7 @@ mod unread;
 
 pub use assess::assess;
 pub use discover::{built_folder, jobs, named_config, slugs};
-pub use due::{Due, Todo, Work};
+pub use due::{Chore, Due, Todo};
 pub use folder::{OutputFolder, has_mark, holds_slim_tables, is_signed, open_tables, refuse_if_interrupted};
 pub use git::at_commit;
 pub use history::{History, compared, require_trend, trend_chart, trend_files, trend_files_in};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::exit::Exit;
-use crate::build::{Due, Todo, Work};
+use crate::build::{Chore, Due, Todo};
 use crate::error::Result;
 use crate::json::Json;
 use crate::render::rows;
@@ -63,7 +63,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     for todo in &todos {
         console.findings(&todo.findings);
     }
-    let tally = Work::ALL.map(|work| (all.iter().filter(|(_, due)| due.work == work).count(), work.as_str()));
+    let tally = Chore::ALL.map(|work| (all.iter().filter(|(_, due)| due.work == work).count(), work.as_str()));
     let due = list(tally.iter().filter(|(number, _)| *number > 0).map(|&(number, noun)| count(number, noun)), 4);
     match (all.is_empty(), worst) {
         (false, _) => console.note(&format!("Due: {due}.")),

@@ -262,7 +262,10 @@ impl Chunk {
             }
             Content::Csv(rows) => csv_record(rows, at, index),
             Content::Parquet(batch) => Located::typed(batch.row(at), index, index),
-            Content::Sheet(rows) => Located::typed(rows.row(at), rows.rows[at].0, index),
+            // A number that was typed as text follows its author's habits, which nothing shows.
+            Content::Sheet(rows) => {
+                Located { decimal: Decimal::Unsure, ..Located::typed(rows.row(at), rows.rows[at].0, index) }
+            }
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::domain::{Outcome, Preference};
 use crate::finding::{Code, Collector, Notice};
 use crate::json::scalar::same_name;
 
-pub struct Reading<'a> {
+pub struct BallotReader<'a> {
     pub context: &'a Context<'a>,
     pub current: &'a Current,
     pub cells: &'a [CellRuns],
@@ -41,7 +41,7 @@ struct Clash {
     differs: bool,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> BallotReader<'a> {
     /// By judge: its votes, and the set and slot of its stale verdicts. `sides` find the runs that were shown as A and as B.
     pub fn read(&self, sides: &[Locator<'_>; 2], found: &mut Collector) -> (BTreeMap<String, Ballots>, StalePairs) {
         let (keys, repeats) = (&self.context.records.verdicts.keys, self.context.repeats);

@@ -7,7 +7,7 @@ use super::grid::{CellRuns, Grid};
 use super::observation::Observation;
 use crate::domain::{Amount, Benchmark, Better, CATEGORY, Measure, Plan, Value};
 use crate::error::Result;
-use crate::store::{Destination, Fill, Kind, Layout, Records, Table};
+use crate::store::{Destination, Fill, Kind, Records, Table, TableLayout};
 
 const GROUP_ROWS: usize = 1 << 15;
 
@@ -20,12 +20,14 @@ pub fn export(benchmark: &Benchmark, counted: &Counted, records: &mut Records, t
     let amounts: Vec<&Amount> = benchmark.amounts().filter(has_a_column).collect();
     let by_prompt = |tag: &str| Vec::from_iter(plan.prompts.iter().map(|prompt| prompt.tags.get(tag)));
     let (categories, tags) = (by_prompt(CATEGORY), Vec::from_iter(benchmark.plan.used_tags().map(by_prompt)));
-    let tagged = |layout: Layout| layout.with(benchmark.plan.used_tags(), Kind::Label);
-    let mut write = |layout: Layout, count: usize, fill: Fill<'_>| tables.write(to, layout, count, GROUP_ROWS, fill);
+    let tagged = |layout: TableLayout| layout.with(benchmark.plan.used_tags(), Kind::Label);
+    let mut write =
+        |layout: TableLayout, count: usize, fill: Fill<'_>| tables.write(to, layout, count, GROUP_ROWS, fill);
 
     // A benchmark with no metric still has one row for each run.
     let results = Blocks::new(grid.cells.iter().map(|cell| cell.repeats), plan, grid.metrics.len().max(1));
-    let layout = tagged(Layout::from(Table::Results).with(amounts.iter().map(|amount| &*amount.name), Kind::Float));
+    let layout =
+        tagged(TableLayout::from(Table::Results).with(amounts.iter().map(|amount| &*amount.name), Kind::Float));
     write(layout, results.rows(), &|range, rows| {
         for (index, of_metric, places) in results.stretches(range) {
             let (cell, metric) = (&grid.cells[index], grid.metrics.get(of_metric));

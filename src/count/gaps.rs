@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::Grid;
-use super::judges::{Jury, Work};
+use super::judges::{Coverage, Jury};
 use super::observation::Gap;
 use super::pairs::{PairOutcome, Pairings};
 use super::scores::Scoring;
@@ -109,8 +109,8 @@ pub fn report_pairs(grid: &Grid, pairings: &Pairings, verdicts: &Keys, found: &m
 }
 
 /// Names those of a panel whose work is not done.
-fn members(jury: &Jury, work: impl Fn(&str) -> Work) -> String {
-    let owing = Vec::from_iter(jury.0.iter().filter(|judge| work(judge) != Work::Judged));
+fn members(jury: &Jury, work: impl Fn(&str) -> Coverage) -> String {
+    let owing = Vec::from_iter(jury.0.iter().filter(|judge| work(judge) != Coverage::Judged));
     if jury.is_panel() && !owing.is_empty() { format!(" by {}", list(owing, 6)) } else { String::new() }
 }
 

@@ -30,7 +30,7 @@ pub fn own_judges<'k>(runs: &'k Keys, cell: &CellRuns) -> BTreeSet<&'k str> {
 
 /// Where one judge stands with one run or pair.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Work {
+pub enum Coverage {
     Judged,
     /// It has a record, which cannot be used.
     Failed,
@@ -39,7 +39,7 @@ pub enum Work {
     Open,
 }
 
-impl Work {
+impl Coverage {
     pub fn unfinished(has_record: bool, has_stale_record: bool) -> Self {
         match (has_record, has_stale_record) {
             (true, _) => Self::Failed,

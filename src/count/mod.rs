@@ -31,7 +31,7 @@ pub use counted::{Counted, NoGap};
 pub use export::export;
 pub use gaps::reasons;
 pub use grid::{CellRuns, Grid};
-pub use judges::{UNNAMED, Work, judge_of, own_judges};
+pub use judges::{Coverage, UNNAMED, judge_of, own_judges};
 pub use pairs::{Ballots, PairOutcome, PairSet, Votes};
 pub use series::Series;
 pub use shown::Shown;

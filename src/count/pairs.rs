@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::CellRuns;
-use super::judges::{Jury, UNNAMED, Work};
+use super::judges::{Coverage, Jury, UNNAMED};
 use super::observation::{Gap, Observation};
 use crate::domain::Preference;
 
@@ -172,15 +172,15 @@ impl Pairings {
     }
 
     /// For a pair whose runs both answered.
-    pub fn work_of(&self, judge: &str, set: usize, slot: usize, both_orders: bool) -> Work {
+    pub fn work_of(&self, judge: &str, set: usize, slot: usize, both_orders: bool) -> Coverage {
         let is_reference = self.reference.as_deref() == Some(judge);
         let mut votes = self.due_from(judge).map(|metric| self.votes_by(judge, set, metric, slot));
         if votes.clone().all(|votes| !votes.outcome(both_orders && !is_reference).is_gap()) {
-            return Work::Judged;
+            return Coverage::Judged;
         }
         // A row of a sheet that is left empty is no failure.
         let failed = votes.any(|votes| votes.combined() == PairOutcome::Invalid)
             || (!is_reference && self.judged_orders(judge, set, slot).contains(&Some(false)));
-        Work::unfinished(failed, self.stale.get(judge).is_some_and(|stale| stale.contains(&(set, slot))))
+        Coverage::unfinished(failed, self.stale.get(judge).is_some_and(|stale| stale.contains(&(set, slot))))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::CellRuns;
-use super::judges::{Jury, Work, judges, own_judges};
+use super::judges::{Coverage, Jury, judges, own_judges};
 use super::locate::{Context, Locator};
 use super::metrics::lookalike;
 use super::observation::{Conflict, Gap, Observation, Offer, Origin, Scorer, copies, resolve};
@@ -29,12 +29,12 @@ pub struct Scoring {
     /// By cell, metric and slot: the reference's score.
     pub labels: BTreeMap<(usize, usize, usize), f64>,
     /// By judge, cell and slot. It means something only for an answered run.
-    pub work: BTreeMap<String, Vec<Vec<Work>>>,
+    pub work: BTreeMap<String, Vec<Vec<Coverage>>>,
 }
 
 impl Scoring {
-    pub fn work_of(&self, judge: &str, cell: usize, slot: usize) -> Work {
-        self.work.get(judge).map_or(Work::Open, |cells| cells[cell][slot])
+    pub fn work_of(&self, judge: &str, cell: usize, slot: usize) -> Coverage {
+        self.work.get(judge).map_or(Coverage::Open, |cells| cells[cell][slot])
     }
 
     /// What one judge gave, where [`Self::by_judge`] holds it.
@@ -68,7 +68,7 @@ pub fn apply(
     let counts = |name: &str| jury.has(name) || (all.is_empty() && !settings.is_reference(name));
     let (judge, offers) = (jury.name(), Offers::gather(context, metrics, cells, current, found));
     let everyone = all.iter().copied().chain(reference).chain(jury.0.iter().map(String::as_str));
-    let untouched = || cells.iter().map(|cell| vec![Work::Open; cell.outcomes.len()]).collect();
+    let untouched = || cells.iter().map(|cell| vec![Coverage::Open; cell.outcomes.len()]).collect();
     let work = everyone.map(|judge| (judge.to_owned(), untouched())).collect();
     let mut scorer = Resolver {
         context,
@@ -103,7 +103,7 @@ pub fn apply(
             let is_due =
                 |metric: &usize| offers.gives(judge, *metric) || cells[cell].scores[*metric][slot].gap().is_some();
             stale.notice(!again.is_empty() && (0..metrics.len()).filter(is_due).all(|metric| again.contains(&metric)))
-        } else if settings.is_reference(judge) && scoring.work_of(judge, cell, slot) == Work::Stale {
+        } else if settings.is_reference(judge) && scoring.work_of(judge, cell, slot) == Coverage::Stale {
             stale_label()
         } else {
             continue;
@@ -228,7 +228,8 @@ impl Resolver<'_> {
                 let has_record = named == Some(member) || judgments.iter().any(|judgment| judgment.judge == member);
                 let is_stale = offers.stale.contains_key(&(index, slot, member));
                 if let Some(work) = self.scoring.work.get_mut(member) {
-                    work[index][slot] = if lacks { Work::unfinished(has_record, is_stale) } else { Work::Judged };
+                    work[index][slot] =
+                        if lacks { Coverage::unfinished(has_record, is_stale) } else { Coverage::Judged };
                 }
             }
             self.compare_judges(index, cell, slot);
@@ -334,8 +335,8 @@ impl Resolver<'_> {
         };
         if let Some(work) = self.scoring.work.get_mut(judge).filter(|_| !self.jury.has(judge)) {
             work[index][slot] = match !scores.is_empty() && is_whole && unusable.is_none() {
-                true => Work::Judged,
-                false => Work::unfinished(has_record, offers.stale.contains_key(&(index, slot, judge))),
+                true => Coverage::Judged,
+                false => Coverage::unfinished(has_record, offers.stale.contains_key(&(index, slot, judge))),
             };
         }
         scores

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::ballots::Reading;
+use super::ballots::BallotReader;
 use super::grid::CellRuns;
 use super::judges::{Jury, judge_of, judges};
 use super::locate::{Context, Locator, positions};
@@ -41,7 +41,7 @@ pub fn join(
         let cause = format!("the pairs to judge are past the limit of {} results", grouped(limits::PLANNED_RESULTS));
         return Err(Fatal::new(cause, "Name a `baseline`, or list fewer pairs or `[judge]` `preferences`."));
     }
-    let reading = Reading { context, current, cells, sets: &sets, metrics: &metrics, jury: &jury };
+    let reading = BallotReader { context, current, cells, sets: &sets, metrics: &metrics, jury: &jury };
     let (ballots, stale) = reading.read(&sides, found);
     let (judge, reference) = (jury.name(), settings.reference.clone());
     let mut pairings = Pairings { judge, jury, reference, stale, metrics, sets: Vec::new(), ballots };

@@ -25,14 +25,14 @@ struct Group {
     waiver: Option<usize>,
     count: u64,
     /// The first notices, for when there are few.
-    first: Vec<(String, Part)>,
+    first: Vec<(String, Gathered)>,
     /// By cell, in order of appearance.
-    cells: Vec<(String, Part)>,
+    cells: Vec<(String, Gathered)>,
     index: foldhash::HashMap<String, usize>,
 }
 
 #[derive(Default)]
-struct Part {
+struct Gathered {
     count: u64,
     runs: RunSet,
     places: Vec<Place>,
@@ -40,7 +40,7 @@ struct Part {
     about: Option<Cells>,
 }
 
-impl Part {
+impl Gathered {
     fn add(&mut self, notice: &Notice<'_>) {
         self.count += 1;
         self.runs.add(&notice.scope);
@@ -137,13 +137,13 @@ impl Group {
         };
         self.count += 1;
         if self.first.len() < SEPARATE {
-            let mut part = Part::default();
+            let mut part = Gathered::default();
             part.add(notice);
             self.first.push((cell.clone(), part));
         }
         let at = self.index.get(&cell).copied().unwrap_or_else(|| {
             self.index.insert(cell.clone(), self.cells.len());
-            self.cells.push((cell, Part::default()));
+            self.cells.push((cell, Gathered::default()));
             self.cells.len() - 1
         });
         self.cells[at].1.add(notice);
@@ -151,7 +151,7 @@ impl Group {
 
     fn lines(&self, code: Code, plan: PlanSize) -> Vec<Line> {
         let planned = code != Code::UnplannedRun;
-        let line = |(cell, part): &(String, Part)| Line {
+        let line = |(cell, part): &(String, Gathered)| Line {
             cells: if cell.is_empty() { Vec::new() } else { vec![cell.clone()] },
             about: Vec::from_iter(part.about.clone()),
             all_cells: false,
@@ -160,7 +160,7 @@ impl Group {
             places: part.places.clone(),
             detail: part.detail.clone(),
         };
-        let located = |(_, part): &(String, Part)| !part.places.is_empty() || part.detail.is_some();
+        let located = |(_, part): &(String, Gathered)| !part.places.is_empty() || part.detail.is_some();
         if self.count <= SEPARATE as u64 && self.first.iter().all(located) {
             return self.first.iter().map(line).collect();
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::case::Case;
-use crate::count::Work;
+use crate::count::Coverage;
 use crate::figures::judging::Validation;
 use crate::finding::{Code, Collector, Notice, Scope};
 use crate::text::count;
@@ -24,8 +24,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
 /// The labelled runs whose labels could be used, and those whose labels are off the scale, stale or contradicted.
 pub fn labelled_runs(case: &Case<'_>) -> [usize; 2] {
     let work = case.benchmark.judge.reference.as_ref().and_then(|reference| case.counted.scoring.work.get(reference));
-    let those = |wanted: &[Work]| work.into_iter().flatten().flatten().filter(|work| wanted.contains(work)).count();
-    [those(&[Work::Judged]), those(&[Work::Failed, Work::Stale])]
+    let those = |wanted: &[Coverage]| work.into_iter().flatten().flatten().filter(|work| wanted.contains(work)).count();
+    [those(&[Coverage::Judged]), those(&[Coverage::Failed, Coverage::Stale])]
 }
 
 fn poor_agreement(case: &Case<'_>, found: &mut Collector) {

@@ -1,6 +1,6 @@
 //! Guesses what tells one run from another: its tool, model, prompt and repeat.
 
-use super::layout::Layout;
+use super::layout::Arrangement;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::sample::{Column, LIST_NAME, Sample, distinct};
 use super::score;
@@ -111,7 +111,7 @@ impl Key<'_> {
     }
 }
 
-pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Layout, mapping: &mut Mapping) -> Identity<'t> {
+pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mapping: &mut Mapping) -> Identity<'t> {
     let levels = layout.levels(sample);
     let mut key = Key { rows, columns: Vec::new() };
     let prompt = prompt(sample);

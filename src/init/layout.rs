@@ -24,7 +24,7 @@ fn partition(folder: &str) -> Option<Field> {
     [Field::Tool, Field::Model, Field::PromptId, Field::Repeat].into_iter().find(names)
 }
 
-pub struct Layout {
+pub struct Arrangement {
     /// The way from the config to the folder that holds every file.
     base: Vec<String>,
     /// The way on to each file.
@@ -39,7 +39,7 @@ pub struct Layout {
     folder: Option<String>,
 }
 
-impl Layout {
+impl Arrangement {
     pub fn new(results: &Path, files: &[Found], others: &[Found], config_dir: &Path) -> Self {
         let way = |file: &Found| -> Vec<String> {
             // A link keeps its own name and place.

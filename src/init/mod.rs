@@ -34,7 +34,7 @@ use crate::store::Destination;
 use crate::text::{count, list, paths};
 pub use freeze::freeze;
 use frozen::Frozen;
-use layout::Layout;
+use layout::Arrangement;
 use mapping::Mapping;
 use prompts::PROMPTS_FILE;
 use sample::Sample;
@@ -282,7 +282,7 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         let place = if keys.is_empty() { "each file".to_owned() } else { format!("`{}`", keys.join(".")) };
         mapping.unsure(&[], format!("the keys of {place} are the prompts"), "If they are something else, change `jq`.");
     }
-    let layout = Layout::new(results, &files, &others, dir);
+    let layout = Arrangement::new(results, &files, &others, dir);
     if pairwise::guess(&sample, &mut mapping) {
         mapping.paths = layout.paths(&vec![None; layout.levels(&sample).len()]);
         return Ok(mapping);

@@ -3,7 +3,7 @@
 //! The records are seen through the config's mapping, so what it settles is not asked about. Each guess says what the
 //! config does as it stands.
 
-use super::layout::Layout;
+use super::layout::Arrangement;
 use super::mapping::{Mapping, all_quoted, is_own};
 use super::sample::{Column, Sample, distinct, jq_key};
 use super::{copies, identity, mapped, measures, score, unmapped};
@@ -82,7 +82,7 @@ fn repeats(
         return;
     }
     let mut fresh = Mapping::default();
-    let layout = Layout::new(&config.dir.join(&source.path), files, &[], &config.dir);
+    let layout = Arrangement::new(&config.dir.join(&source.path), files, &[], &config.dir);
     let found = identity::guess(sample, runs, &layout, &mut fresh);
     if fresh.jq.is_empty() && found.prompt.len() == 1 && found.captures.iter().all(Option::is_none) {
         asked.doubts.append(&mut fresh.doubts);

@@ -16,7 +16,7 @@ use crate::text::paths;
 /// The files of one folder: those that `path` names, then those of each name in `beside`.
 pub type Folder<'f> = Vec<Vec<&'f Found>>;
 
-pub struct Part {
+pub struct Partner {
     pub record: Json<'static>,
     pub place: Kept,
 }
@@ -35,8 +35,14 @@ pub fn folders(kinds: &[Vec<Found>]) -> Vec<Folder<'_>> {
 
 /// Adds each of `parts`, from the files called `name`, to the one record that has all the ids that it has.
 /// Those that are left over are returned.
-pub fn join(records: &mut [Part], parts: Vec<Part>, name: &str, mapper: &Mapper<'_>, sink: &mut dyn Sink) -> Vec<Part> {
-    let ids = |part: &Part| mapper.ids(&part.record, &part.place.provenance());
+pub fn join(
+    records: &mut [Partner],
+    parts: Vec<Partner>,
+    name: &str,
+    mapper: &Mapper<'_>,
+    sink: &mut dyn Sink,
+) -> Vec<Partner> {
+    let ids = |part: &Partner| mapper.ids(&part.record, &part.place.provenance());
     let of_parts: Vec<_> = parts.iter().map(ids).collect();
     let stated = |at: usize| of_parts.iter().any(|ids| ids[at].is_some());
     let stated: [bool; 4] = std::array::from_fn(stated);
@@ -66,7 +72,7 @@ pub fn join(records: &mut [Part], parts: Vec<Part>, name: &str, mapper: &Mapper<
     for (part, key) in parts.into_iter().zip(&of_parts) {
         match (&groups[key].0[..], &groups[key].1[..]) {
             (&[at], [_]) => {
-                let Part { record, place } = &mut records[at];
+                let Partner { record, place } = &mut records[at];
                 merge(record, part.record);
                 place.comma_columns.extend(part.place.comma_columns);
                 place.all_text |= part.place.all_text;

@@ -1,6 +1,6 @@
 //! Files of records that no known harness wrote, streamed in chunks.
 
-use super::beside::{self, Folder, Part};
+use super::beside::{self, Folder, Partner};
 use super::mapping::{Kept, Mapper, Provenance};
 use super::pattern::{Captures, Pattern};
 use super::{FileInfo, Found, Reader, Sink, Work};
@@ -128,7 +128,7 @@ impl<'c> PlainFiles<'c> {
             for (file, step) in files.iter().flat_map(|file| self.steps(file).map(move |step| (file, step))) {
                 self.follow(file, step, sink, &mut |raw, provenance, sink| match raw {
                     Json::Object(_) if raw.repeated_key().is_none() => {
-                        parts.push(Part { record: raw.clone().into_owned(), place: Kept::from(provenance) });
+                        parts.push(Partner { record: raw.clone().into_owned(), place: Kept::from(provenance) });
                     }
                     // The mapper says what is wrong with it.
                     _ => self.mapper.feed(raw, provenance, sink),

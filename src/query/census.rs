@@ -10,7 +10,7 @@ use crate::secret::{excerpt, mask};
 use crate::text::count;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reading {
+enum Parsed {
     Nothing,
     /// A word such as `N/A`, which is nothing among numbers, and a word among words.
     Blank,
@@ -21,24 +21,24 @@ enum Reading {
 }
 
 /// CSV has only text, so text is what it spells. `007` spells no number.
-fn read(value: &Json<'_>) -> Reading {
+fn read(value: &Json<'_>) -> Parsed {
     match value {
-        Json::Null => Reading::Nothing,
-        Json::Bool(flag) => Reading::Flag(*flag),
-        Json::Int(number) => Reading::Int(*number),
-        Json::Float(number) => Reading::Float(*number),
-        Json::List(_) | Json::Object(_) => Reading::Other,
+        Json::Null => Parsed::Nothing,
+        Json::Bool(flag) => Parsed::Flag(*flag),
+        Json::Int(number) => Parsed::Int(*number),
+        Json::Float(number) => Parsed::Float(*number),
+        Json::List(_) | Json::Object(_) => Parsed::Other,
         Json::Text(text) => match text.trim() {
-            "" => Reading::Nothing,
-            text if scalar::is_blank(text) || text.eq_ignore_ascii_case("nan") => Reading::Blank,
-            text if text.eq_ignore_ascii_case("true") => Reading::Flag(true),
-            text if text.eq_ignore_ascii_case("false") => Reading::Flag(false),
-            text if !text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => Reading::Other,
+            "" => Parsed::Nothing,
+            text if scalar::is_blank(text) || text.eq_ignore_ascii_case("nan") => Parsed::Blank,
+            text if text.eq_ignore_ascii_case("true") => Parsed::Flag(true),
+            text if text.eq_ignore_ascii_case("false") => Parsed::Flag(false),
+            text if !text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => Parsed::Other,
             text => match text.parse::<serde_json::Number>().map(|number| (number.as_i64(), number.as_f64())) {
-                Ok((Some(whole), _)) => Reading::Int(whole),
+                Ok((Some(whole), _)) => Parsed::Int(whole),
                 // A longer whole number would lose digits.
-                Ok((_, Some(number))) if text.contains(['.', 'e', 'E']) => Reading::Float(number),
-                _ => Reading::Other,
+                Ok((_, Some(number))) if text.contains(['.', 'e', 'E']) => Parsed::Float(number),
+                _ => Parsed::Other,
             },
         },
     }
@@ -78,19 +78,19 @@ impl Census {
         let (reading, text) = (read(value), value.as_str().map(str::trim));
         let as_number = |text: &str| scalar::number(text, Decimal::Unsure, false);
         match reading {
-            Reading::Nothing => return,
-            Reading::Blank => {
+            Parsed::Nothing => return,
+            Parsed::Blank => {
                 self.blanks += 1;
                 return note(&mut self.blank);
             }
-            Reading::Int(_) => self.ints += 1,
-            Reading::Float(_) => self.floats += 1,
-            Reading::Flag(_) => self.flags += 1,
-            Reading::Other => self.others += 1,
+            Parsed::Int(_) => self.ints += 1,
+            Parsed::Float(_) => self.floats += 1,
+            Parsed::Flag(_) => self.flags += 1,
+            Parsed::Other => self.others += 1,
         }
         note(&mut self.example);
         match (reading, text) {
-            (Reading::Float(number), Some(text)) => {
+            (Parsed::Float(number), Some(text)) => {
                 if as_number(text) == Err(NotANumber::Ambiguous) {
                     note(&mut self.grouped);
                 } else {
@@ -101,12 +101,12 @@ impl Census {
                     note(&mut self.respelt);
                 }
             }
-            (Reading::Other, Some(text))
+            (Parsed::Other, Some(text))
                 if text.len() < 32 && text.contains(',') && as_number(text) != Err(NotANumber::Other) =>
             {
                 note(&mut self.with_comma);
             }
-            (Reading::Flag(_) | Reading::Other, _) => note(&mut self.no_number),
+            (Parsed::Flag(_) | Parsed::Other, _) => note(&mut self.no_number),
             _ => {}
         }
     }
@@ -164,22 +164,22 @@ impl Census {
 
     /// `values` must all have been added.
     pub fn column(&self, name: &str, values: &[Option<&Json<'_>>]) -> Column {
-        let readings = values.iter().map(|value| value.map_or(Reading::Nothing, read));
+        let readings = values.iter().map(|value| value.map_or(Parsed::Nothing, read));
         match self.kind() {
             Type::Int => {
-                let whole = readings.map(|it| if let Reading::Int(number) = it { Some(number) } else { None });
+                let whole = readings.map(|it| if let Parsed::Int(number) = it { Some(number) } else { None });
                 Int64Chunked::from_iter_options(name.into(), whole).into_column()
             }
             Type::Float => {
                 let numbers = readings.map(|it| match it {
-                    Reading::Int(number) => Some(number as f64),
-                    Reading::Float(number) => Some(number),
+                    Parsed::Int(number) => Some(number as f64),
+                    Parsed::Float(number) => Some(number),
                     _ => None,
                 });
                 Float64Chunked::from_iter_options(name.into(), numbers).into_column()
             }
             Type::Flag => {
-                let flags = readings.map(|it| if let Reading::Flag(flag) = it { Some(flag) } else { None });
+                let flags = readings.map(|it| if let Parsed::Flag(flag) = it { Some(flag) } else { None });
                 BooleanChunked::from_iter_options(name.into(), flags).into_column()
             }
             Type::Text if self.values() == 0 => Column::full_null(name.into(), values.len(), &DataType::Null),
@@ -198,7 +198,7 @@ pub fn is_given(value: &Json<'_>) -> bool {
 
 /// Whether two values say the same, as `3` and `"3"` do.
 pub fn agree(a: &Json<'_>, b: &Json<'_>) -> bool {
-    scalar::label(a) == scalar::label(b) || (read(a) == read(b) && read(a) != Reading::Other)
+    scalar::label(a) == scalar::label(b) || (read(a) == read(b) && read(a) != Parsed::Other)
 }
 
 fn spelt<'v>(value: &'v Json<'_>) -> Cow<'v, str> {

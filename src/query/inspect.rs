@@ -13,7 +13,7 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 
 use crate::error::{Fatal, Result};
 use crate::secret::excerpt;
-use crate::store::{Kind, Layout, Table};
+use crate::store::{Kind, Table, TableLayout};
 use crate::text::suggest;
 
 /// Functions that turn many rows into one figure. Counting rows is no figure.
@@ -64,7 +64,7 @@ impl Needs {
         self.sums && !self.minds_metric && self.tables.contains(&Table::Results)
     }
 
-    pub fn columns<'l>(&self, layout: &'l Layout) -> Vec<(&'l str, Kind)> {
+    pub fn columns<'l>(&self, layout: &'l TableLayout) -> Vec<(&'l str, Kind)> {
         let is_named = |(name, _): &(&str, Kind)| self.every_column || self.words.contains(&name.to_lowercase());
         let named: Vec<_> = layout.columns().filter(is_named).collect();
         // `COUNT(*)` names none, but needs rows to count.

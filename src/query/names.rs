@@ -6,16 +6,16 @@ use super::fields::{Fields, Origin};
 use super::plan::Provenance;
 use crate::error::{Fatal, Result};
 use crate::secret::excerpt;
-use crate::store::{Layout, Table};
+use crate::store::{Table, TableLayout};
 use crate::text::suggest;
 
 /// A table that a query reads, with the columns and fields that it has named so far.
 pub struct Source {
-    pub layout: Layout,
+    pub layout: TableLayout,
     pub frame: DataFrame,
 }
 
-pub fn provenance(layout: &Layout, name: &str) -> Provenance {
+pub fn provenance(layout: &TableLayout, name: &str) -> Provenance {
     match layout.table.position(name) {
         Some(_) => Provenance::Own,
         None if layout.columns().any(|(stored, _)| stored == name) => Provenance::Added,

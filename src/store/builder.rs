@@ -9,7 +9,7 @@ use arrow::array::{
 use super::column::Column;
 use super::encode::{RowGroup, encode};
 use super::labels::LabelBuilder;
-use super::layout::Layout;
+use super::layout::TableLayout;
 use super::table::{Kind, UTC};
 use crate::domain::Value;
 use crate::error::Result;
@@ -19,15 +19,15 @@ const OUTPUT_BYTES: usize = 8 << 20;
 
 /// The rows of one table, until they become a row group.
 pub struct TableBuilder {
-    layout: Layout,
+    layout: TableLayout,
     columns: Vec<ColumnBuilder>,
     rows: usize,
     bytes: usize,
 }
 
 impl TableBuilder {
-    pub fn new(layout: impl Into<Layout>) -> Self {
-        let layout: Layout = layout.into();
+    pub fn new(layout: impl Into<TableLayout>) -> Self {
+        let layout: TableLayout = layout.into();
         let column = |(name, kind): (&str, Kind)| match (name, kind) {
             ("output", Kind::Text) => ColumnBuilder::Text(StringBuilder::with_capacity(0, OUTPUT_BYTES)),
             _ => ColumnBuilder::new(kind, 0),

@@ -7,7 +7,7 @@ use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
-use super::layout::Layout;
+use super::layout::TableLayout;
 use super::table::{Kind, Table};
 use crate::error::{Fatal, Result};
 
@@ -26,7 +26,7 @@ pub struct RowGroup {
     pub(super) chunks: Vec<ArrowColumnChunk>,
 }
 
-pub fn encode(layout: &Layout, arrays: Vec<ArrayRef>, compress: bool) -> Result<RowGroup> {
+pub fn encode(layout: &TableLayout, arrays: Vec<ArrayRef>, compress: bool) -> Result<RowGroup> {
     let table = layout.table;
     let chunks = || -> parquet::errors::Result<Vec<ArrowColumnChunk>> {
         let options = ArrowWriterOptions::new().with_properties(properties(layout, &arrays, compress));
@@ -47,7 +47,7 @@ pub fn encode(layout: &Layout, arrays: Vec<ArrayRef>, compress: bool) -> Result<
     Ok(RowGroup { table, chunks: chunks().map_err(failed)? })
 }
 
-fn properties(layout: &Layout, arrays: &[ArrayRef], compress: bool) -> WriterProperties {
+fn properties(layout: &TableLayout, arrays: &[ArrayRef], compress: bool) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)

@@ -9,18 +9,18 @@ use super::tables::Tables;
 use crate::error::Result;
 
 #[derive(Debug, Clone)]
-pub struct Layout {
+pub struct TableLayout {
     pub table: Table,
     added: Vec<(String, Kind)>,
 }
 
-impl From<Table> for Layout {
+impl From<Table> for TableLayout {
     fn from(table: Table) -> Self {
         Self { table, added: Vec::new() }
     }
 }
 
-impl Layout {
+impl TableLayout {
     /// A name that is taken, in any letter case, gets `_` after it.
     pub fn with<'n>(mut self, names: impl IntoIterator<Item = &'n str>, kind: Kind) -> Self {
         for mut name in names.into_iter().map(String::from) {
@@ -43,7 +43,7 @@ impl Layout {
 }
 
 impl Tables {
-    pub fn layout(&self, table: Table) -> Result<Layout> {
+    pub fn layout(&self, table: Table) -> Result<TableLayout> {
         let Some((_, footer)) = self.table(table)? else { return Ok(table.into()) };
         let others = footer.schema().fields().iter().filter(|field| table.position(field.name()).is_none());
         let added = others.filter_map(|field| match field.data_type() {
@@ -51,6 +51,6 @@ impl Tables {
             DataType::Utf8 => Some((field.name().clone(), Kind::Label)),
             _ => None,
         });
-        Ok(Layout { table, added: added.collect() })
+        Ok(TableLayout { table, added: added.collect() })
     }
 }

@@ -24,7 +24,7 @@ pub use batch::{Batch, Counts};
 pub use column::Column;
 pub use excerpts::{Excerpt, Rationale};
 pub use file::Destination;
-pub use layout::Layout;
+pub use layout::TableLayout;
 pub use records::{Keys, Records, Runs};
 pub use slim::Kept;
 pub use table::{Kind, Table};

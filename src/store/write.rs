@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::builder::TableBuilder;
 use super::encode::RowGroup;
 use super::file::{Destination, TableSink};
-use super::layout::Layout;
+use super::layout::TableLayout;
 use super::table::{FORMAT_VERSION, SLIM_VERSION, Table, VERSION_KEY};
 use super::tables::Tables;
 use crate::error::{Fatal, Result};
@@ -26,12 +26,12 @@ pub struct Writers {
 }
 
 impl Writers {
-    pub fn create(destination: &Destination, tables: impl IntoIterator<Item = impl Into<Layout>>) -> Result<Self> {
+    pub fn create(destination: &Destination, tables: impl IntoIterator<Item = impl Into<TableLayout>>) -> Result<Self> {
         let properties = WriterProperties::builder()
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_offset_index_disabled(true);
         let mut files = BTreeMap::new();
-        for layout in tables.into_iter().map(Into::<Layout>::into) {
+        for layout in tables.into_iter().map(Into::<TableLayout>::into) {
             let table = layout.table;
             let version =
                 if destination.is_slim() && table == Table::Benchmark { SLIM_VERSION } else { FORMAT_VERSION };
@@ -76,7 +76,7 @@ impl Tables {
     pub fn write(
         &mut self,
         to: &Destination,
-        layout: Layout,
+        layout: TableLayout,
         items: usize,
         per_group: usize,
         fill: Fill<'_>,

@@ -224,6 +224,20 @@ fn a_date_that_lost_its_format_is_still_a_date() {
 }
 
 #[test]
+fn a_number_typed_as_text_that_reads_two_ways_needs_its_decimal_mark() {
+    let mut book = Workbook::new();
+    sheet(&mut book, "Results", 0, "tool,model,prompt_id,score,latency_ms\nt,m,1,1").write(1, 4, "1.500").unwrap();
+    let bytes = book.save_to_buffer().unwrap();
+    let build = |setting: &str, status: i32| {
+        let project = with_source(&format!("path = 'r.xlsx'\n{setting}"));
+        project.write("r.xlsx", &bytes);
+        project.build(status)
+    };
+    assert!(build("", 1).codes().contains(&"ambiguous-record"));
+    assert_eq!(build("decimal = ','", 0).cell("t", "m")["latency_ms"]["median"], 1500.0);
+}
+
+#[test]
 fn empty_cells_within_a_table_count_towards_the_limit() {
     let (mut book, project) = (Workbook::new(), Project::new());
     let header = Vec::from_iter((0..16_000).map(|column| format!("c{column}"))).join(",");

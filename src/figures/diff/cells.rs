@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::builds::{Both, Build, Direction, Shift};
-use super::usage::{Part, Taken};
+use super::usage::{CellOver, Taken};
 use crate::count::Subset;
 use crate::domain::{Amount, Better, Metric, Slice};
 use crate::figures::cells::CellId;
@@ -77,8 +77,8 @@ pub fn changes(
     amounts: &[Amount],
 ) -> Vec<CellChange> {
     let parts = Vec::from_iter(cells.iter().map(|cell| Both {
-        old: Part { build: builds.old, cell: cell.old, prompts: &shared.old },
-        new: Part { build: builds.new, cell: cell.new, prompts: &shared.new },
+        old: CellOver { build: builds.old, cell: cell.old, prompts: &shared.old },
+        new: CellOver { build: builds.new, cell: cell.new, prompts: &shared.new },
     }));
     let design = Subset::new(&builds.new.counted.grid.plan, Slice::All, shared.new.clone()).design;
     let under_model = parts.chunk_by(|a, b| a.new.figures().id.model == b.new.figures().id.model);
@@ -105,11 +105,11 @@ pub fn changes(
 }
 
 /// As in the table, one model's cells are a family for each metric.
-fn of_model(parts: &[Both<Part<'_>>], metrics: &[&Metric], amounts: &[Amount], design: &Design) -> Vec<CellChange> {
+fn of_model(parts: &[Both<CellOver<'_>>], metrics: &[&Metric], amounts: &[Amount], design: &Design) -> Vec<CellChange> {
     let mut changes = Vec::from_iter(parts.iter().map(|&parts| untested(parts, amounts, design)));
-    let Part { build, prompts, .. } = parts[0].new;
+    let CellOver { build, prompts, .. } = parts[0].new;
     for metric in metrics {
-        let means = |it: &Both<Part<'_>>| Some(Both { old: it.old.scores(metric)?, new: it.new.scores(metric)? });
+        let means = |it: &Both<CellOver<'_>>| Some(Both { old: it.old.scores(metric)?, new: it.new.scores(metric)? });
         let means = Vec::from_iter(parts.iter().map(means));
         // With `instead`, those scores stand for each cell's new ones.
         let test = |design: &Design, instead: Option<&PerPrompt>| {
@@ -141,7 +141,7 @@ fn of_model(parts: &[Both<Part<'_>>], metrics: &[&Metric], amounts: &[Amount], d
     changes
 }
 
-fn run_to_run(parts: Both<Part<'_>>, metric: &Metric) -> Result<RunToRun, String> {
+fn run_to_run(parts: Both<CellOver<'_>>, metric: &Metric) -> Result<RunToRun, String> {
     match (parts.old.run_to_run(metric), parts.new.run_to_run(metric)) {
         (Ok(old), Ok(new)) => Ok(RunToRun { sum: new.minus(old), bar: 0.0, better: metric.better }),
         (_, Err(why)) => Err(format!("the new build's repeats {why}")),
@@ -149,7 +149,7 @@ fn run_to_run(parts: Both<Part<'_>>, metric: &Metric) -> Result<RunToRun, String
     }
 }
 
-fn untested(parts: Both<Part<'_>>, amounts: &[Amount], design: &Design) -> CellChange {
+fn untested(parts: Both<CellOver<'_>>, amounts: &[Amount], design: &Design) -> CellChange {
     let moved = |amount: &Amount| {
         let taken = parts.map(|part| part.taken(amount, design, parts.new.build.benchmark.confidence));
         let increase =
@@ -169,9 +169,9 @@ fn untested(parts: Both<Part<'_>>, amounts: &[Amount], design: &Design) -> CellC
         repeats: parts.map(|part| part.figures().repeats),
         metrics: Vec::new(),
         these_prompts_withheld: None,
-        failure_rate: parts.map(Part::failure_rate),
-        error_rate: parts.map(Part::error_rate),
-        timeout_rate: parts.map(Part::timeout_rate),
+        failure_rate: parts.map(CellOver::failure_rate),
+        error_rate: parts.map(CellOver::error_rate),
+        timeout_rate: parts.map(CellOver::timeout_rate),
         medians: Named(Amount::HEADLINE.iter().map(medians).collect()),
         measures,
         flipped: Vec::new(),

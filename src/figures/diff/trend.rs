@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::between::{self, Prompts};
 use super::builds::{Both, Build};
 use super::settings::{self, Setting};
-use super::usage::{Part, Taken};
+use super::usage::{CellOver, Taken};
 use crate::count::Subset;
 use crate::domain::{Amount, Field, Metric, Slice};
 use crate::figures::cells::CellId;
@@ -110,7 +110,7 @@ impl Trend {
         for id in cell_ids(builds) {
             let (mut points, mut before) = (Vec::new(), None);
             for ((&(label, build), places), prompts) in builds.iter().zip(&places).zip(&shared) {
-                let part = places.get(id).map(|&cell| Part { build, cell, prompts });
+                let part = places.get(id).map(|&cell| CellOver { build, cell, prompts });
                 let point = match part {
                     None => Point { gap: Some("not run"), ..Point::default() },
                     Some(_) if !build.publishable && drafts == Drafts::Withheld => {
@@ -127,7 +127,7 @@ impl Trend {
         Some(trend)
     }
 
-    fn point(&self, part: Part<'_>, design: &Design) -> Point {
+    fn point(&self, part: CellOver<'_>, design: &Design) -> Point {
         let mean = |metric: &Metric| {
             let Estimate { mean, low, high, .. } =
                 design.estimate(&part.scores(metric)?.even, metric.scale(), self.confidence)?;
@@ -177,7 +177,7 @@ fn cell_ids<'b>(builds: &[(&str, Build<'b>)]) -> Vec<&'b CellId> {
 }
 
 /// What makes two of a cell's scores answer different questions. A new version of the tool is what a trend is for.
-fn changed(parts: Both<Part<'_>>) -> Vec<&'static str> {
+fn changed(parts: Both<CellOver<'_>>) -> Vec<&'static str> {
     let rubric = parts.map(|part| part.build.rubric_hash);
     let judge = parts.map(|part| {
         let counting = part.build.figures.judging.judges.iter().filter(|judge| judge.counts);

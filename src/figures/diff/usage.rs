@@ -13,7 +13,7 @@ use crate::figures::repeats;
 use crate::stats::{Confidence, Design, Stratified};
 
 #[derive(Clone, Copy)]
-pub struct Part<'b> {
+pub struct CellOver<'b> {
     pub build: Build<'b>,
     pub cell: usize,
     pub prompts: &'b [usize],
@@ -30,7 +30,7 @@ pub struct Taken {
     pub p95: f64,
 }
 
-impl<'b> Part<'b> {
+impl<'b> CellOver<'b> {
     fn grid(self) -> &'b Grid {
         &self.build.counted.grid
     }

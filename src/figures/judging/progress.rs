@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::count::{Counted, Work};
+use crate::count::{Counted, Coverage};
 use crate::domain::{Benchmark, Outcome};
 
 /// One judge's work on one model's answered runs, or on the pairs of them.
@@ -48,8 +48,8 @@ pub fn all(benchmark: &Benchmark, counted: &Counted) -> Vec<Progress> {
     let of_pairs = BTreeSet::from_iter(pairings.ballots.keys().chain(pairings.stale.keys()).chain(&pairings.jury.0));
     let mut all = Vec::new();
     for (index, model) in grid.plan.models.iter().enumerate() {
-        let mut add = |judge: &str, of: &'static str, work: Vec<Work>| {
-            let states = [Work::Judged, Work::Failed, Work::Stale, Work::Open];
+        let mut add = |judge: &str, of: &'static str, work: Vec<Coverage>| {
+            let states = [Coverage::Judged, Coverage::Failed, Coverage::Stale, Coverage::Open];
             let [judged, failed, stale, not_judged] =
                 states.map(|state| work.iter().filter(|it| **it == state).count());
             if !work.is_empty() {
