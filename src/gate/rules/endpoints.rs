@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::calls::matches;
+use super::names::matches;
 use crate::json::Json;
 use crate::secret::links;
 

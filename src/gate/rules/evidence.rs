@@ -34,10 +34,12 @@ pub fn check(rules: &[&Rule], items: &[Evidence], report: &mut dyn FnMut(Notice<
                     .detail(format!("item {}", position + 1)),
             };
             let is_unknown = field.is_none() && !items.iter().any(has);
-            report(match is_unknown.then(|| super::misspelt(name, ItemField::ALL.map(ItemField::name))).flatten() {
-                Some(hint) => notice.remedy(hint),
-                None => notice,
-            });
+            report(
+                match is_unknown.then(|| super::names::misspelt(name, ItemField::ALL.map(ItemField::name))).flatten() {
+                    Some(hint) => notice.remedy(hint),
+                    None => notice,
+                },
+            );
         }
     }
     let limit = rules.iter().filter_map(|rule| Some((std::cmp::Reverse(rule.specificity()), rule.max_items?))).min();

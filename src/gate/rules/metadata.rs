@@ -97,7 +97,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
 /// The remedy for runs that lack a field of the user's own.
 pub fn how_to_record(case: &Case<'_>, path: &str) -> String {
     let ours = Field::ALL.iter().filter(|field| field.belongs_to(RecordKind::Run)).map(|field| field.name());
-    let hint = super::misspelt(path, ours).filter(|_| case.records.runs.own.labels(path).is_absent());
+    let hint = super::names::misspelt(path, ours).filter(|_| case.records.runs.own.labels(path).is_absent());
     hint.unwrap_or_else(|| "Record it, not as null. A nested field is named by its dotted path.".to_owned())
 }
 
