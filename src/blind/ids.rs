@@ -6,10 +6,10 @@ use crate::count::Grid;
 use crate::domain::Field;
 use crate::store::{Answer, Records};
 
-/// For each lane that answered, the marks of all its answers.
 pub struct Ids<'r> {
     records: &'r Records,
-    lanes: BTreeMap<usize, BTreeSet<String>>,
+    /// The marks that every lane which answered has somewhere.
+    shared: BTreeSet<String>,
 }
 
 impl<'r> Ids<'r> {
@@ -20,12 +20,13 @@ impl<'r> Ids<'r> {
                 lanes.entry(cell.tool).or_default().extend(marked(records, *row, answer).map(|(_, mark)| mark));
             }
         }
-        Self { records, lanes }
+        let shared = lanes.into_values().reduce(|so_far, marks| &so_far & &marks).unwrap_or_default();
+        Self { records, shared }
     }
 
     /// Those of one run whose like some lane never has.
     pub fn telling<'a>(&'a self, row: usize, answer: &'a Answer) -> impl Iterator<Item = &'a str> {
-        let is_lacked = |mark: &String| self.lanes.values().any(|marks| !marks.contains(mark));
+        let is_lacked = |mark: &String| !self.shared.contains(mark);
         marked(self.records, row, answer).filter(move |(id, mark)| stands_out(id) && is_lacked(mark)).map(|(id, _)| id)
     }
 }

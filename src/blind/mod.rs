@@ -18,8 +18,8 @@ use crate::error::Result;
 use crate::finding::{Collector, Finding};
 use crate::gate::Report;
 use crate::store::{Answer, Records};
-use crate::text::sha256;
 use packet::PacketShape;
+use sample::{Showing, draw};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -62,9 +62,6 @@ pub struct Packets<'j> {
     /// What the judge will not see, and why.
     pub omissions: Vec<String>,
 }
-
-/// The cells whose answers one packet shows, in order, and the slot.
-type Showing = (Vec<usize>, usize);
 
 pub fn packets<'j>(
     report: &Report,
@@ -127,11 +124,6 @@ pub fn packets<'j>(
         packets.handouts.push(handout);
     }
     Ok(packets)
-}
-
-/// A hash stands in for a random generator: it is the same on every machine and in every release.
-fn draw(seed: u64, about: &impl serde::Serialize) -> String {
-    sha256(serde_json::to_string(&(seed, about)).unwrap_or_default().as_bytes())
 }
 
 fn single_runs(report: &Report, judge: Option<&str>, options: Options) -> Vec<Showing> {

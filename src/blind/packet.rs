@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::domain::{Evidence, Field, Metric};
@@ -29,9 +30,19 @@ enum Givers {
     None,
 }
 
+/// What all the tools gave for one slot under one model. Each of their packets gets the same wording and time, since
+/// its own might tell it apart.
+#[derive(Default)]
+struct Rivals<'r> {
+    answers: Vec<&'r Answer>,
+    prompt: Option<&'r str>,
+    retrieved_at: Option<i64>,
+}
+
 pub struct PacketShape<'r> {
     report: &'r Report,
-    records: &'r Records,
+    /// By model and slot.
+    rivals: HashMap<(usize, usize), Rivals<'r>>,
     answers: &'r BTreeMap<usize, Answer>,
     fields: Vec<ShownField>,
     /// Those that only some tools give, which would betray them.
@@ -80,12 +91,20 @@ impl Packet<'_> {
 }
 
 impl<'r> PacketShape<'r> {
-    pub fn new(report: &'r Report, records: &'r Records, answers: &'r BTreeMap<usize, Answer>) -> Self {
+    pub fn new(report: &'r Report, records: &Records, answers: &'r BTreeMap<usize, Answer>) -> Self {
         let grid = report.grid();
         let mut items: Vec<Vec<&Evidence>> = vec![Vec::new(); grid.plan.tools.len()];
+        let mut rivals: HashMap<_, Rivals<'r>> = HashMap::default();
         for cell in &grid.cells {
-            items[cell.tool]
-                .extend(cell.answers().filter_map(|(_, row)| answers.get(&row)).flat_map(|answer| &answer.evidence));
+            for (slot, row) in cell.answers() {
+                let Some(answer) = answers.get(&row) else { continue };
+                items[cell.tool].extend(&answer.evidence);
+                let retrieved_at = answer.evidence.iter().filter_map(|item| item.retrieved_at).max();
+                let all = rivals.entry((cell.model, slot)).or_default();
+                all.answers.push(answer);
+                all.prompt = all.prompt.or(answer.prompt_text.as_deref());
+                all.retrieved_at = all.retrieved_at.max(retrieved_at.or(records.runs.field(Field::StartedAt).int(row)));
+            }
         }
         items.retain(|of_tool| !of_tool.is_empty());
         let givers = |field: &ShownField| {
@@ -112,7 +131,7 @@ impl<'r> PacketShape<'r> {
         };
         Self {
             report,
-            records,
+            rivals,
             answers,
             fields,
             withheld: withheld
@@ -123,6 +142,11 @@ impl<'r> PacketShape<'r> {
             kept,
             preferences,
         }
+    }
+
+    /// Every tool's answer for one slot under one model.
+    pub fn rivals(&self, model: usize, slot: usize) -> &[&'r Answer] {
+        self.rivals.get(&(model, slot)).map_or(&[], |rivals| &rivals.answers)
     }
 
     /// The text of an evidence item that a judge gets to see, apart from its source.
@@ -165,17 +189,7 @@ impl<'r> PacketShape<'r> {
     }
 
     pub fn packet<'p>(&'p self, id: &'p str, model: usize, slot: usize, shown: &[&'p Answer]) -> Packet<'p> {
-        let (grid, runs) = (self.report.grid(), &self.records.runs);
-        // Every tool's packet gets the same wording and time: its own might tell it apart.
-        let rivals = || {
-            grid.cells
-                .iter()
-                .filter(|cell| cell.model == model)
-                .filter_map(|cell| Some((cell.row(slot)?, self.answers.get(&cell.row(slot)?)?)))
-        };
-        let retrieved = |(row, answer): (usize, &Answer)| {
-            answer.evidence.iter().filter_map(|item| item.retrieved_at).max().or(runs.field(Field::StartedAt).int(row))
-        };
+        let (grid, rivals) = (self.report.grid(), self.rivals.get(&(model, slot)));
         let item = |item: &Evidence| {
             let kept = self.kept.iter().map(|(name, _)| (*name, item.field(name)));
             self.fields.iter().map(|(name, read)| (*name, read(item))).chain(kept).collect()
@@ -205,14 +219,8 @@ impl<'r> PacketShape<'r> {
         Packet {
             packet_id: id,
             kind,
-            prompt: grid
-                .plan
-                .run_at(slot)
-                .0
-                .text
-                .as_deref()
-                .or_else(|| rivals().find_map(|(_, answer)| answer.prompt_text.as_deref())),
-            retrieved_at: rivals().filter_map(retrieved).max().map(time::format),
+            prompt: grid.plan.run_at(slot).0.text.as_deref().or_else(|| rivals?.prompt),
+            retrieved_at: rivals.and_then(|it| it.retrieved_at).map(time::format),
             answers: sides.iter().copied().zip(seen).collect(),
             rubric: Rubric {
                 instructions: self.report.benchmark.judge.instructions.as_deref(),

@@ -18,6 +18,7 @@ pub fn check(
 ) {
     let grid = report.grid();
     let ids = Ids::new(grid, records, answers);
+    let mut said_by_all = foldhash::HashMap::default();
     for cell in &grid.cells {
         let tool = &grid.plan.tools[cell.tool];
         for (slot, row) in cell.answers() {
@@ -50,12 +51,13 @@ pub fn check(
                 [tool.label(), &tool.id].into_iter().find(|name| is_in(&prose, name))
             };
             // An id that the prompt gives, or that every rival comes to as well, is common knowledge.
-            let is_common = |id: &str| {
-                let rivals = grid.cells.iter().filter(|other| other.tool != cell.tool && other.model == cell.model);
-                let mut theirs = rivals.filter_map(|other| answers.get(&other.row(slot)?)).map(|rival| &rival.output);
+            let mut is_common = |id: &str| {
+                let (rivals, wanted) = (shape.rivals(cell.model, slot), words(id));
                 let asked = [&grid.plan.run_at(slot).0.text, &answer.prompt_text];
-                let holds = |text: &Option<String>| text.as_deref().is_some_and(|text| is_in(&words(text), id));
-                asked.into_iter().any(holds) || (theirs.clone().next().is_some() && theirs.all(holds))
+                let holds = |text: &Option<String>| text.as_deref().is_some_and(|text| words(text).contains(&wanted));
+                let all_say = || rivals.len() > 1 && rivals.iter().all(|rival| holds(&rival.output));
+                asked.into_iter().any(holds)
+                    || *said_by_all.entry((cell.model, slot, wanted.clone())).or_insert_with(all_say)
             };
             let notice = if let Some(name) =
                 named.or_else(|| hosts.into_iter().find(|host| is_in(&cited, host))).or_else(quoted)

@@ -1,9 +1,17 @@
-//! A seeded sample that is balanced over tools, models and categories.
+//! Seeded draws, and a sample that is balanced over tools, models and categories.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Showing, draw};
 use crate::count::Grid;
+use crate::text::sha256;
+
+/// The cells whose answers one packet shows, in order, and the slot.
+pub type Showing = (Vec<usize>, usize);
+
+/// A hash stands in for a random generator: it is the same on every machine and in every release.
+pub fn draw(seed: u64, about: &impl serde::Serialize) -> String {
+    sha256(serde_json::to_string(&(seed, about)).unwrap_or_default().as_bytes())
+}
 
 /// Keeps `size` of the runs, or of the pairs. A larger sample holds a smaller one of the same seed.
 pub fn take(grid: &Grid, mut all: Vec<Showing>, size: usize, seed: u64) -> Vec<Showing> {
