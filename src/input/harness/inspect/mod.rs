@@ -3,6 +3,7 @@
 mod encoding;
 mod eval_set;
 mod notes;
+mod outline;
 mod sample;
 mod shards;
 mod tally;
