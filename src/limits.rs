@@ -4,8 +4,10 @@ const MIB: usize = 1 << 20;
 
 /// One record, as text.
 pub const RECORD_BYTES: usize = 64 * MIB;
-/// A file that is parsed whole: a config, plan, schema, key or harness log.
+/// A file that is parsed whole: a config, plan, schema, key or harness log, or one sample of an Inspect log.
 pub const DOCUMENT_BYTES: usize = 1024 * MIB;
+/// Standard input, which is copied to a temporary file.
+pub const STDIN_BYTES: u64 = 2048 * MIB as u64;
 /// A compressed file may always expand to this size...
 pub const EXPANSION_FLOOR: u64 = 256 * MIB as u64;
 /// ...and past it, to this many times its own.
@@ -21,6 +23,8 @@ pub const TAGS: usize = 20;
 pub const CATEGORIES: usize = 200;
 /// With no baseline, every pair is compared up to this many tools.
 pub const ALL_PAIRS: usize = 20;
+/// Figures, and again comparisons, over the values of tags, that `summary.json` holds. The tables hold any number.
+pub const SUMMARY_ROWS: usize = 20_000;
 /// Pairs of cells times prompts, with at least 100 for the prompts, past which places get no rank range.
 pub const RANKED_VALUES: usize = 200_000_000;
 /// Records that a `jq` filter may emit for one record.

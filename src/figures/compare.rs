@@ -1,5 +1,7 @@
 //! Paired differences between cells.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
@@ -13,14 +15,14 @@ use crate::limits::{ALL_PAIRS, CATEGORIES};
 use crate::stats::Confidence;
 use crate::text::plural;
 
-/// `a`'s score less `b`'s, paired by prompt.
+/// `a`'s score less `b`'s, paired by prompt. There may be a million, so they share their names.
 #[derive(Debug, Clone, Serialize)]
 pub struct Comparison {
-    pub a: CellId,
-    pub b: CellId,
-    pub metric: String,
+    pub a: Arc<CellId>,
+    pub b: Arc<CellId>,
+    pub metric: Arc<str>,
     #[serde(rename = "category")]
-    pub slice: Slice,
+    pub slice: Arc<Slice>,
     pub prompts: usize,
     #[serde(flatten, serialize_with = "as_difference")]
     pub inference: Inference,
@@ -49,12 +51,30 @@ pub fn all(grid: &Grid, cells: &[CellFigures], confidence: Confidence) -> Vec<Co
             families.extend(grid.metrics.iter().map(|metric| (subsets, pairs, metric)));
         }
     }
-    families
+    let tested: Vec<_> = families
         .par_iter()
-        .flat_map_iter(|&(subsets, pairs, metric)| family(grid, cells, subsets, pairs, metric, confidence))
-        .collect()
+        .map(|&(subsets, pairs, metric)| family(grid, cells, subsets, pairs, metric, confidence))
+        .collect();
+    let ids = Vec::from_iter(cells.iter().map(|cell| Arc::new(cell.id.clone())));
+    let mut all = Vec::with_capacity(tested.iter().map(|(inferences, _)| inferences.len()).sum());
+    for ((subsets, pairs, metric), (inferences, run_to_run)) in families.into_iter().zip(tested) {
+        let (metric, mut run_to_run) = (Arc::<str>::from(metric.name.as_str()), run_to_run.into_iter());
+        let slices = Vec::from_iter(subsets.iter().map(|it| (Arc::new(it.slice.clone()), it.prompts.len())));
+        let members = pairs.iter().flat_map(|pair| slices.iter().map(move |slice| (pair, slice)));
+        all.extend(members.zip(inferences).map(|((&(a, b), (slice, prompts)), inference)| Comparison {
+            a: ids[a].clone(),
+            b: ids[b].clone(),
+            metric: metric.clone(),
+            slice: slice.clone(),
+            prompts: *prompts,
+            inference,
+            these_prompts: run_to_run.next().filter(|it| it.tested.is_some()),
+        }));
+    }
+    all
 }
 
+/// For each pair and then each subset: what holds for prompts like these, and what holds for these very prompts.
 fn family(
     grid: &Grid,
     cells: &[CellFigures],
@@ -62,24 +82,13 @@ fn family(
     pairs: &[(usize, usize)],
     metric: &Metric,
     confidence: Confidence,
-) -> Vec<Comparison> {
+) -> (Vec<Inference>, Vec<Inference>) {
     let members = pairs.iter().flat_map(|&(a, b)| subsets.iter().map(move |subset| (a, b, subset)));
-    let inferences =
-        establish(members.clone().map(|(a, b, subset)| difference(grid, [a, b], metric, subset)), confidence);
+    let differences = members.clone().map(|(a, b, subset)| difference(grid, [a, b], metric, subset));
     // Only a claim asks for it within a slice.
-    let over_all = members.clone().filter(|(.., subset)| subset.slice.is_all());
+    let over_all = members.filter(|(.., subset)| subset.slice.is_all());
     let run_to_run = over_all.map(|(a, b, subset)| run_to_run(grid, cells, (a, Some(b)), metric, subset).ok());
-    let mut run_to_run = establish(run_to_run, confidence).into_iter();
-    let comparison = |((a, b, subset), inference): ((usize, usize, &Subset), _)| Comparison {
-        a: cells[a].id.clone(),
-        b: cells[b].id.clone(),
-        metric: metric.name.clone(),
-        slice: subset.slice.clone(),
-        prompts: subset.prompts.len(),
-        inference,
-        these_prompts: run_to_run.next().filter(|it| it.tested.is_some()),
-    };
-    members.zip(inferences).map(comparison).collect()
+    (establish(differences, confidence), establish(run_to_run, confidence))
 }
 
 /// Each prompt's mean score. `None` for a cell with a gap, even on other prompts.

@@ -225,10 +225,13 @@ impl Question<'_> {
         let (first, inference) = match self.test {
             Test::Preferred(_) => self.pairwise(a, b).map(|row| (&row.a, row.inference))?,
             Test::Better(metric) => {
-                let mut rows =
-                    self.figures.comparisons.iter().filter(|row| row.metric == metric.name && row.slice == *self.slice);
-                let row = rows.find(|row| ids.contains(&&row.a) && ids.contains(&&row.b))?;
-                (&row.a, if these_prompts { row.these_prompts? } else { row.inference })
+                let mut rows = self
+                    .figures
+                    .comparisons
+                    .iter()
+                    .filter(|row| *row.metric == metric.name && *row.slice == *self.slice);
+                let row = rows.find(|row| ids.contains(&&*row.a) && ids.contains(&&*row.b))?;
+                (&*row.a, if these_prompts { row.these_prompts? } else { row.inference })
             }
             Test::NotWorse { .. } | Test::AtLeast { .. } | Test::Less { .. } => return None,
         };

@@ -34,8 +34,8 @@ pub fn name(Wanted { column, tool, model, slice }: &Wanted, figure: &str) -> Str
 /// Those of ours in the output folder that no block shows.
 pub fn unused(output: &Path, badges: &[&Badge]) -> Vec<PathBuf> {
     let present = fs::read_dir(output.join(FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_shown = |path: &PathBuf| badges.iter().any(|badge| output.join(&badge.name) == *path);
-    let mut unused = Vec::from_iter(present.filter(|path| !is_shown(path) && is_signed(path)));
+    let shown = foldhash::HashSet::from_iter(badges.iter().map(|badge| output.join(&badge.name)));
+    let mut unused = Vec::from_iter(present.filter(|path| !shown.contains(path) && is_signed(path)));
     unused.sort();
     unused
 }

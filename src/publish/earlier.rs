@@ -14,7 +14,7 @@ use crate::build::{OutputFile, Stability, has_mark, possible_names};
 use crate::container::read_text;
 use crate::domain::Slice;
 use crate::gate::Report;
-use crate::render::json::EDITION;
+use crate::render::json::{self, EDITION};
 use crate::render::sheets::Layout;
 use crate::render::{edition_mark, markdown, summary};
 
@@ -43,6 +43,7 @@ pub fn may_be_earlier(folder: &Path) -> bool {
 
 /// All that this release shows of the data.
 pub struct Current<'a> {
+    report: &'a Report,
     /// What each tool and model is called.
     names: BTreeSet<&'a str>,
     /// By the names that it mentions: the figures of each statement, in order.
@@ -60,6 +61,7 @@ impl<'a> Current<'a> {
         let (plan, simulated) = (report.plan(), report.benchmark.simulated);
         let names = plan.tools.iter().map(|tool| tool.label()).chain(plan.models.iter().map(|model| model.label()));
         let mut current = Self {
+            report,
             names: names.collect(),
             statements: HashMap::default(),
             descriptions: HashMap::default(),
@@ -81,6 +83,16 @@ impl<'a> Current<'a> {
             strings(&page_data(&text), &mut |text| _ = current.quotations.insert(text.to_owned()));
         }
         current
+    }
+
+    /// Whether all that an earlier `summary.json` says is still said, by `now` or by the tables that it points to.
+    pub fn says(&self, then: &str, now: &str) -> bool {
+        let parse = |text: &str| serde_json::from_str::<Value>(text).ok();
+        let Some((then, now)) = parse(then).zip(parse(now)) else { return false };
+        match (then.get("left_out"), now.get("left_out")) {
+            (None, Some(_)) => parse(&json::unabridged(self.report)).is_some_and(|all| still_says(&then, &all)),
+            _ => still_says(&then, &now),
+        }
     }
 
     /// Whether the data still gives every figure in a report, a page, a chart or an image's description.
@@ -111,8 +123,7 @@ impl<'a> Current<'a> {
     }
 }
 
-/// Whether all that an earlier `summary.json` says is still said.
-pub fn still_says(then: &Value, now: &Value) -> bool {
+fn still_says(then: &Value, now: &Value) -> bool {
     match (then, now) {
         (Value::Object(then), Value::Object(now)) => then.iter().all(|(key, then)| {
             CORRECTABLE.contains(&key.as_str()) || now.get(key).is_some_and(|now| still_says(then, now))

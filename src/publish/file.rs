@@ -57,12 +57,18 @@ impl Document {
         Self::new(&self.path, bytes)
     }
 
-    /// Writes beside the real file and renames, so that it is always whole and a link to it stays a link.
     pub fn save(&self) -> Result<()> {
-        let (target, temporary) = (paths::resolve(&self.path), temporary(&self.path));
-        let replace = || -> io::Result<()> {
+        replace(&self.path, &self.bytes)
+    }
+}
+
+/// Writes beside the real file and renames, so that it is always whole and a link to it stays a link.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let (target, temporary) = (paths::resolve(path), temporary(path));
+    let write = || -> io::Result<()> {
+        let mut file = File::create_new(&temporary)?;
+        if target.try_exists()? {
             let before = target.metadata()?;
-            let mut file = File::create_new(&temporary)?;
             // Only root may give a file away, and anyone else's is theirs already.
             #[cfg(unix)]
             let _ = {
@@ -70,15 +76,16 @@ impl Document {
                 fchown(&file, Some(before.uid()), Some(before.gid()))
             };
             file.set_permissions(before.permissions())?;
-            file.write_all(&self.bytes)?;
-            file.sync_all()?;
-            fs::rename(&temporary, &target)?;
-            // Not every system can sync a folder.
-            let _ = File::open(folder_of(&self.path)).and_then(|folder| folder.sync_all());
-            Ok(())
-        };
-        replace().inspect_err(|_| sweep(&self.path)).doing("replace", &self.path)
-    }
+        }
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(&temporary, &target)?;
+        // Not every system can sync a folder.
+        let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+        Ok(())
+    };
+    sweep(path);
+    write().inspect_err(|_| sweep(path)).doing("replace", path)
 }
 
 pub fn unreadable(path: &Path) -> Fatal {

@@ -16,6 +16,7 @@ mod quote;
 mod search;
 mod stale;
 mod unrefreshed;
+mod vocabulary;
 mod wider;
 
 pub use check::{check, check_guard, check_stored};

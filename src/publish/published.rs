@@ -7,6 +7,7 @@ use super::badges::{self, Badge};
 use super::blocks::{Filling, Writer};
 use super::file::{self, Document};
 use super::markers::Marked;
+use super::opening::Content;
 use super::owners::Owners;
 use super::search;
 use crate::build::Job;
@@ -14,6 +15,7 @@ use crate::config::Config;
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector, Finding, Notice, PlanSize, Severity};
 use crate::gate::Report;
+use crate::render::table;
 use crate::text::paths;
 
 pub struct Published {
@@ -112,6 +114,15 @@ pub fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> 
             }
         }
         files.push(file);
+    }
+    // A table that a block shows has been drawn above.
+    let shown = Vec::from_iter(files.iter().flat_map(|file| &file.document.parsed.blocks).map(|block| &block.content));
+    for layout in config.tables.iter().filter(|layout| !shown.contains(&&Content::Table(layout.id.clone()))) {
+        let drawn = report.and_then(Report::publishable).map(|report| table::table(report, layout, None));
+        if let Some(Err(Fatal { cause, remedy })) = drawn {
+            let notice = Notice::new(Code::BrokenMarker, format!("the table `{}` {cause}", layout.id)).remedy(remedy);
+            found.add(notice.at(config.benchmark.config.as_deref().unwrap_or_default(), Some(layout.line)));
+        }
     }
     search::all(config, report, peers, &Vec::from_iter(files.iter().map(|file| &file.document)), &mut found)?;
     Ok(Published { files, findings: found.findings(PlanSize { cells: 0, prompts: 0, repeats: 0 }) })

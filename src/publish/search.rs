@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::file::{self, Document};
-use super::guard::{self, Vocabulary};
+use super::guard;
 use super::markup::Markup;
 use super::owners;
+use super::vocabulary::Vocabulary;
 use crate::build::is_signed;
 use crate::config::{Config, Publish};
 use crate::domain::{Claim, Subject};

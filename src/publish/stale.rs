@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::badges;
-use super::earlier::{Current, may_be_earlier, still_says};
+use super::earlier::{Current, may_be_earlier};
 use super::opening::Content;
 use super::published::PublishedFile;
 use super::quote::differences;
@@ -96,10 +96,7 @@ impl Check<'_> {
             let figures_hold = match output.stability {
                 Stability::Fixed => (self.current)().is_some_and(|current| found.lines().eq(current.summary.lines())),
                 Stability::Pixels => false,
-                Stability::Data => {
-                    let [then, now] = [&found, &due].map(|json| serde_json::from_str(json).ok());
-                    (self.current)().is_some() && then.zip(now).is_some_and(|(then, now)| still_says(&then, &now))
-                }
+                Stability::Data => (self.current)().is_some_and(|current| current.says(&found, &due)),
                 Stability::Drawing => self.is_backed(&found),
             };
             if figures_hold && is_signed(&path) {

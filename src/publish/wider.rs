@@ -1,10 +1,7 @@
 //! What the guard finds with no known name to go by: claims about "it", "us" and "any competitor", and badges.
 
-use super::guard::{ACHIEVES, COMPARATIVES, NOT_RESULTS, Number, RANKS, Vocabulary, among, number, numbers};
+use super::vocabulary::{ACHIEVES, COMPARATIVES, NOT_RESULTS, Number, RANKS, Vocabulary, among, number, numbers};
 
-/// What a benchmark measures, besides scores, latency and tokens.
-pub const MEASURES: &str = "cost costs spend bill token turns calls hallucinations mistakes speed throughput \
-    efficient effective expensive f1 pass performance performant";
 /// With a figure, these are a result whoever it is of.
 const SCORES: &str = "accuracy accurate correct correctly correctness precision recall f1 score scores scored \
     success win pass";

@@ -1,5 +1,7 @@
 //! One figure that a README asks for, of every cell. Tables, values and badges all take theirs from here.
 
+use std::ops::Range;
+
 use super::number::{self, Digits};
 use super::sheets::{PARTIAL, RANKED, against_baseline, counted, inference_text, rank_text, title};
 use super::text::Text;
@@ -29,7 +31,7 @@ pub struct Reading<'r> {
     pub qualifier: Option<String>,
     /// The metric, if these are its means.
     pub metric: Option<&'r Metric>,
-    /// By cell.
+    /// One for each cell that was asked about.
     pub entries: Vec<Option<Entry<'r>>>,
     /// Why a cell has none, as the end of "since…".
     pub lack: String,
@@ -69,7 +71,12 @@ pub fn unbroken(text: &str) -> String {
 impl<'r> Reading<'r> {
     /// The error is that of a name that the benchmark does not have.
     pub fn of(report: &'r Report, column: &Column, slice: &Slice) -> Result<Self> {
-        let asked = Asked { report, column, slice };
+        Self::of_cells(report, column, slice, 0..report.figures.cells.len())
+    }
+
+    /// The same with entries only for `cells`, since a page may have a block for each.
+    pub fn of_cells(report: &'r Report, column: &Column, slice: &Slice, cells: Range<usize>) -> Result<Self> {
+        let asked = Asked { report, column, slice, cells };
         let headline = report.grid().metrics.first();
         Ok(match (&column.figure, headline) {
             (Figure::Named(name), _) => asked.named(name)?,
@@ -114,6 +121,7 @@ struct Asked<'r, 'c> {
     report: &'r Report,
     column: &'c Column,
     slice: &'c Slice,
+    cells: Range<usize>,
 }
 
 impl<'r> Asked<'r, '_> {
@@ -123,7 +131,10 @@ impl<'r> Asked<'r, '_> {
         lack: &str,
         entry: impl Fn(&'r CellFigures, &'r Summary) -> Option<Entry<'r>>,
     ) -> Reading<'r> {
-        let entries = self.report.figures.cells.iter().map(|cell| entry(cell, cell.over(self.slice)?)).collect();
+        let entries = self.report.figures.cells[self.cells.clone()]
+            .iter()
+            .map(|cell| entry(cell, cell.over(self.slice)?))
+            .collect();
         let (name, title, lack) = (name.to_owned(), capitalised(name), lack.to_owned());
         Reading { name, title, entries, lack, ..Reading::default() }
     }
@@ -216,7 +227,7 @@ impl<'r> Asked<'r, '_> {
             let entry = Entry::plain(rank.place as f64, rank_text(Some(rank))?);
             // A rank by win rate counts the forfeits of the opponent.
             let against = by_verdicts.as_ref().and_then(|wins| {
-                let index = cells.iter().position(|other| other.id == cell.id)?;
+                let index = cells[self.cells.clone()].iter().position(|other| other.id == cell.id)?;
                 wins.entries[index].as_ref()?.against
             });
             Some(Entry {

@@ -1,6 +1,7 @@
 //! `report.md`: the answer first, then every figure.
 
 use super::doc::Block;
+use super::left_out::{LeftOut, Part};
 use super::number::NONE;
 use super::sheet::{Role, Sheet};
 use super::sheets::{self, Layout};
@@ -107,6 +108,8 @@ fn details(report: &Report) -> Vec<Block> {
         }
     };
     let tags = || report.plan().tags.iter().filter(|tag| report.grid().subsets_of(Some(tag)).len() > 1);
+    let left_out = LeftOut::of(report);
+    let cut = |sheet: Option<Sheet>, part: Part, tag: &str| Some(sheet?.cut(ROWS, &left_out.place(part, tag)));
     section("Outcomes".to_owned(), vec![Some(sheets::completeness(report))]);
     for metric in &report.grid().metrics {
         section(
@@ -117,7 +120,7 @@ fn details(report: &Report) -> Vec<Block> {
                 sheets::distribution(report, metric),
             ]
             .into_iter()
-            .chain(tags().map(|tag| sheets::by_tag(report, metric, tag)))
+            .chain(tags().map(|tag| cut(sheets::by_tag(report, metric, tag), Part::Figures, tag)))
             .collect(),
         );
     }
@@ -128,17 +131,19 @@ fn details(report: &Report) -> Vec<Block> {
     );
     for tag in tags() {
         let is_of_tag = |slice: &Slice| slice.tag() == Some(tag);
-        section(
-            format!("Paired differences by {tag}"),
-            vec![Some(sheets::comparisons(report, comparisons.iter().filter(|c| is_of_tag(&c.slice))))],
-        );
-        section(format!("Preferences by {tag}"), vec![sheets::preferences(report, is_of_tag, Layout::Full)]);
+        // There may be a million, so only those that are shown are put into words.
+        let rows = comparisons.iter().filter(|c| is_of_tag(&c.slice));
+        let (shown, rest) = (sheets::comparisons(report, rows.clone().take(ROWS)), rows.skip(ROWS).count());
+        let differences = shown.lacking(rest, &left_out.place(Part::Comparisons, tag));
+        section(format!("Paired differences by {tag}"), vec![Some(differences)]);
+        let preferences = cut(sheets::preferences(report, is_of_tag, Layout::Full), Part::Comparisons, tag);
+        section(format!("Preferences by {tag}"), vec![preferences]);
     }
     section("Judges".to_owned(), sheets::judging(report).into_iter().map(Some).collect());
     section("Latency".to_owned(), vec![Some(sheets::latency(report))]);
     section("Tokens and cost".to_owned(), vec![Some(sheets::costs(report))]);
     for amount in &report.grid().amounts {
-        let by_tag = tags().map(|tag| sheets::measure_by_tag(report, amount, tag));
+        let by_tag = tags().map(|tag| cut(sheets::measure_by_tag(report, amount, tag), Part::Figures, tag));
         let whole = [sheets::measure(report, amount), sheets::ratios(report, amount)].map(Some);
         section(format!("Measure: {}", amount.label), whole.into_iter().chain(by_tag).collect());
     }

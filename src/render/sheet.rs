@@ -95,10 +95,22 @@ impl Sheet {
     }
 
     /// Keeps a report readable when there are hundreds of cells.
-    pub fn at_most(mut self, rows: usize) -> Self {
-        if self.rows.len() > rows {
-            let rest = self.rows.split_off(rows).len();
-            self.note(format!("{} left out here; summary.json has them all.", count(rest, "more row")));
+    pub fn at_most(self, rows: usize) -> Self {
+        self.cut(rows, "summary.json")
+    }
+
+    /// The same, where `place` has all the rows.
+    pub fn cut(mut self, rows: usize, place: &str) -> Self {
+        let rest = self.rows.len().saturating_sub(rows);
+        self.rows.truncate(rows);
+        self.views.truncate(rows);
+        self.lacking(rest, place)
+    }
+
+    /// Says that `place` has `rest` more rows.
+    pub fn lacking(mut self, rest: usize, place: &str) -> Self {
+        if rest > 0 {
+            self.note(format!("{} left out here; {place} has them all.", count(rest, "more row")));
         }
         self
     }

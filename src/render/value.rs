@@ -39,8 +39,9 @@ impl Value {
         } else {
             column
         };
-        let (reading, headline) = (Reading::of(report, column, slice)?, Reading::of(report, &of_headline, slice)?);
-        let entry = reading.entries[index].as_ref().ok_or_else(|| {
+        let read = |column: &Column| Reading::of_cells(report, column, slice, index..index + 1);
+        let (reading, headline) = (read(column)?, read(&of_headline)?);
+        let entry = reading.entries[0].as_ref().ok_or_else(|| {
             let cause = format!("asks for a figure that {} lacks, since {}", cell.id.tool, reading.lack);
             Fatal::new(cause, "Show another figure, or remove the block.")
         })?;
@@ -54,7 +55,7 @@ impl Value {
         let mut facts = entry.remarks.clone();
         // A figure with no interval of its own stands beside the headline's.
         facts.extend(entry.interval.as_ref().map(interval).or_else(|| {
-            let it = headline.entries[index].as_ref()?;
+            let it = headline.entries[0].as_ref()?;
             let remarks = String::from_iter(it.remarks.iter().map(|remark| format!(", {remark}")));
             Some(format!("{} {}, {}{remarks}", headline.name, it.lead, interval(it.interval.as_ref()?)))
         }));

@@ -84,13 +84,13 @@ pub fn differences(report: &Report) -> Option<Scene> {
     let headline = *metrics.first()?;
     let (digits, level) = (Digits::new(headline, plan), number::level(report.benchmark.confidence));
     let baseline = plan.compared_baseline().map(|id| plan.rival_label(id));
-    let wanted = |c: &&Comparison| c.slice.is_all() && metrics.iter().any(|metric| metric.name == c.metric);
+    let wanted = |c: &&Comparison| c.slice.is_all() && metrics.iter().any(|metric| metric.name == *c.metric);
     let mut comparisons: Vec<&Comparison> = report.figures.comparisons.iter().filter(wanted).collect();
     // In the report's order, with each pair's metrics together.
     let order: foldhash::HashMap<_, _> = frame::subjects(report).map(|subject| &subject.cell.id).zip(0..).collect();
-    comparisons.sort_by_key(|c| [&c.a, &c.b].map(|id| order.get(id)));
+    comparisons.sort_by_key(|c| [&*c.a, &*c.b].map(|id| order.get(id)));
     let row = |comparison: &&Comparison| {
-        let (a, b) = (*subjects.get(&comparison.a)?, *subjects.get(&comparison.b)?);
+        let (a, b) = (*subjects.get(&*comparison.a)?, *subjects.get(&*comparison.b)?);
         let row = match comparison.inference.estimate() {
             None => Row::new(a, Figure::Absent("incomplete"), Vec::new()),
             Some(estimate) => {
@@ -108,10 +108,10 @@ pub fn differences(report: &Report) -> Option<Scene> {
 
         let details = [
             baseline.is_none().then(|| format!("vs {}", b.name)),
-            (metrics.len() > 1).then(|| comparison.metric.clone()),
+            (metrics.len() > 1).then(|| comparison.metric.to_string()),
         ];
         let detail = details.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let view = View::pair(&comparison.a, &comparison.b).with("metric", &comparison.metric);
+        let view = View::pair(&comparison.a, &comparison.b).with("metric", &comparison.metric.to_string());
         Some(Row { detail, view, guide: Some(0.0), ..row })
     };
     let ends =

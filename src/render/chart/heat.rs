@@ -6,6 +6,7 @@ use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
 use crate::count::Subset;
 use crate::gate::Report;
+use crate::render::left_out::{LeftOut, Part};
 use crate::render::number::{self, Digits};
 use crate::render::sheets::score_text;
 use crate::render::view::View;
@@ -31,7 +32,8 @@ pub fn by_tag(report: &Report, tag: &str) -> Option<Scene> {
         number::level(report.benchmark.confidence)
     );
     if shown.len() < all.len() {
-        notes += &format!(" Left out: {} of {}, in summary.json.", all.len() - shown.len(), count(all.len(), tag));
+        let place = LeftOut::of(report).place(Part::Figures, tag);
+        notes += &format!(" Left out: {} of {}, in {place}.", all.len() - shown.len(), count(all.len(), tag));
     }
     let steps = (0..5).map(|step| metric.min + (metric.max - metric.min) * f64::from(step) / 4.0);
     let frame = Frame {

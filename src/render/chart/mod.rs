@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 pub use font::SMALL;
 pub use ink::STYLE;
+pub use paint::Chart;
 use scene::Scene;
 
 use crate::domain::{Amount, Benchmark, CATEGORY};
@@ -82,14 +83,6 @@ fn layouts(benchmark: &Benchmark) -> Vec<(String, Layout<'_>)> {
         }
     }
     all
-}
-
-pub struct Chart {
-    pub name: String,
-    pub alt: String,
-    pub svg: String,
-    /// Only if the config asks for it.
-    pub png: Option<Vec<u8>>,
 }
 
 /// From the output folder.

@@ -12,6 +12,14 @@ use super::svg::{DASH, SIZE_PER_EM, Svg};
 use crate::error::{Fatal, Result};
 use crate::render::SIGNATURE;
 
+pub struct Chart {
+    pub name: String,
+    pub alt: String,
+    pub svg: String,
+    /// Only if the config asks for it.
+    pub png: Option<Vec<u8>>,
+}
+
 /// A taller PNG is drawn at single density, to bound its memory.
 const DOUBLE_DENSITY_HEIGHT: f64 = 3000.0;
 

@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 
 use crate::domain::{Amount, Benchmark, CATEGORY};
 use crate::figures::{CellFigures, CellId, EvidenceFigures, Named, Rank, Score, Spread, Summary, Tally, Usage};
+use crate::render::left_out::{LeftOut, Part};
 
 /// The first built-in amounts each have a key in a cell, beside their entry in `measures`.
 const WITH_KEYS: usize = 6;
@@ -68,8 +69,8 @@ impl MeasureEntry {
 }
 
 /// Each declared tag, with what `entry` gives for each of its values.
-fn by_tag<'r, T>(cell: &'r CellFigures, entry: impl Fn(&'r Summary) -> T) -> Named<Named<T>> {
-    let tags = cell.summaries.chunk_by(|a, b| a.slice.tag() == b.slice.tag()).filter_map(|values| {
+fn by_tag<'r, T>(summaries: &[&'r Summary], entry: impl Fn(&'r Summary) -> T) -> Named<Named<T>> {
+    let tags = summaries.chunk_by(|a, b| a.slice.tag() == b.slice.tag()).filter_map(|values| {
         let tag = values[0].slice.tag().filter(|tag| *tag != CATEGORY)?;
         Some((tag.to_owned(), Named(values.iter().map(|it| (it.slice.name().to_owned(), entry(it))).collect())))
     });
@@ -97,7 +98,8 @@ enum AmountEntry<'r> {
 
 impl<'r> CellEntry<'r> {
     /// `recorded` are the amounts that some run has.
-    pub fn new(cell: &'r CellFigures, recorded: &[Amount], benchmark: &'r Benchmark) -> Self {
+    pub fn new(cell: &'r CellFigures, recorded: &[Amount], benchmark: &'r Benchmark, left_out: &LeftOut<'_>) -> Self {
+        let kept = Vec::from_iter(cell.summaries.iter().filter(|it| !left_out.has(Part::Figures, it.slice.tag())));
         let measures = |summary: &Summary| {
             Named(recorded.iter().map(|it| (it.name.to_string(), MeasureEntry::new(summary.usage(it)))).collect())
         };
@@ -106,7 +108,7 @@ impl<'r> CellEntry<'r> {
             let entry = |amount: &Amount| (amount.name.to_string(), AmountEntry::new(summary, amount, benchmark));
             Named(amounts.iter().copied().map(entry).collect())
         };
-        let categories = cell.summaries.iter().filter(|summary| summary.slice.tag() == Some(CATEGORY));
+        let categories = kept.iter().copied().filter(|summary| summary.slice.tag() == Some(CATEGORY));
         let categories = categories.map(|summary| (summary.slice.name().to_owned(), summary));
         let runs = |summary: &'r Summary| CategoryRuns {
             runs: tag_runs(summary),
@@ -119,8 +121,8 @@ impl<'r> CellEntry<'r> {
             repeats: cell.repeats,
             rank: cell.rank,
             measures: measures(cell.whole()),
-            tags: by_tag(cell, |summary| &summary.scores),
-            tag_runs: by_tag(cell, tag_runs),
+            tags: by_tag(&kept, |summary| &summary.scores),
+            tag_runs: by_tag(&kept, tag_runs),
             tally: &cell.whole().tally,
             metrics: &cell.whole().scores,
             categories: Named(categories.clone().map(|(name, summary)| (name, &summary.scores)).collect()),

@@ -1,4 +1,4 @@
-//! `summary.json`: every figure, for programs.
+//! `summary.json`: the figures, for programs.
 
 use serde::Serialize;
 
@@ -10,12 +10,18 @@ use crate::figures::{Comparison, Pairwise, Ratio};
 use crate::finding::{Finding, WaiverUse};
 use crate::gate::{Disclosure, Hashes, Report, Ruling};
 use crate::render::SIGNATURE;
+use crate::render::left_out::{LeftOut, Part};
 use crate::stats::Confidence;
 
 /// Goes up only if a key ever changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
 /// Goes up whenever the same data gives other bytes in any output. `check` demands the same bytes only of its own edition.
 pub const EDITION: u32 = 3;
+
+/// Stands near the start of each chart and page that this edition draws.
+pub fn edition_mark() -> String {
+    format!("{SIGNATURE}, edition {EDITION}.")
+}
 
 #[derive(Serialize)]
 struct SummaryFile<'r> {
@@ -33,6 +39,8 @@ struct SummaryFile<'r> {
     data_hash: Option<&'r str>,
     metrics: &'r [Metric],
     measures: Vec<MeasureEntry<'r>>,
+    #[serde(skip_serializing_if = "LeftOut::is_empty")]
+    left_out: &'r LeftOut<'r>,
     cells: Vec<CellEntry<'r>>,
     comparisons: Vec<&'r Comparison>,
     pairwise: Vec<&'r Pairwise>,
@@ -84,9 +92,9 @@ struct Tagged<'r, T> {
 }
 
 /// The rows over all the prompts or a category, and those over a value of another tag.
-fn apart<T>(rows: &[T], slice: fn(&T) -> &Slice) -> (Vec<&T>, Vec<Tagged<'_, T>>) {
+fn apart<'r, T>(rows: &'r [T], slice: fn(&T) -> &Slice, left_out: &LeftOut<'_>) -> (Vec<&'r T>, Vec<Tagged<'r, T>>) {
     let (mut plain, mut tagged) = (Vec::new(), Vec::new());
-    for row in rows {
+    for row in rows.iter().filter(|row| !left_out.has(Part::Comparisons, slice(row).tag())) {
         match slice(row).tagged().filter(|(tag, _)| *tag != CATEGORY) {
             Some((tag, value)) => tagged.push(Tagged { tag, value, row }),
             None => plain.push(row),
@@ -114,10 +122,19 @@ pub fn claims(report: &Report) -> Vec<ClaimEntry<'_>> {
 }
 
 pub fn summary(report: &Report) -> String {
+    without(report, &LeftOut::of(report))
+}
+
+/// With nothing left to the tables, as earlier releases wrote it.
+pub fn unabridged(report: &Report) -> String {
+    without(report, &LeftOut::default())
+}
+
+fn without(report: &Report, left_out: &LeftOut<'_>) -> String {
     let (benchmark, plan) = (&report.benchmark, report.plan());
     let figures = &report.figures;
-    let (comparisons, tag_comparisons) = apart(&figures.comparisons, |row| &row.slice);
-    let (pairwise, tag_pairwise) = apart(&figures.pairwise, |row| &row.slice);
+    let (comparisons, tag_comparisons) = apart(&figures.comparisons, |row| &row.slice, left_out);
+    let (pairwise, tag_pairwise) = apart(&figures.pairwise, |row| &row.slice, left_out);
     let measures = report.grid().amounts.iter().map(|it| MeasureEntry {
         name: &it.name,
         label: &it.label,
@@ -149,7 +166,12 @@ pub fn summary(report: &Report) -> String {
         hashes: &report.hashes,
         data_hash: benchmark.data_hash.as_deref(),
         metrics: &report.grid().metrics,
-        cells: figures.cells.iter().map(|cell| CellEntry::new(cell, &report.grid().amounts, benchmark)).collect(),
+        left_out,
+        cells: figures
+            .cells
+            .iter()
+            .map(|cell| CellEntry::new(cell, &report.grid().amounts, benchmark, left_out))
+            .collect(),
         comparisons,
         pairwise,
         tag_comparisons,

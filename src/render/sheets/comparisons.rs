@@ -18,8 +18,8 @@ fn differences<'r>(
 ) -> SheetBuilder<(&'r Comparison, &'r Metric)> {
     let (plan, metrics) = (report.plan(), &report.grid().metrics);
     let mut sheet =
-        Sheet::of(rows.filter_map(|row| Some((row, metrics.iter().find(|metric| metric.name == row.metric)?))));
-    sheet.views(|(row, _)| View::pair(&row.a, &row.b).with("metric", &row.metric).slice(&row.slice));
+        Sheet::of(rows.filter_map(|row| Some((row, metrics.iter().find(|metric| metric.name == *row.metric)?))));
+    sheet.views(|(row, metric)| View::pair(&row.a, &row.b).with("metric", &metric.name).slice(&row.slice));
     if plan.tools.len() == 1 {
         sheet.column(Heading::name("Tool"), |(row, _)| plan.tool_label(&row.a.tool));
         sheet.column(Heading::name("Model"), |(row, _)| plan.model_label(&row.a.model));
@@ -30,7 +30,7 @@ fn differences<'r>(
         sheet.column(Heading::name("Against"), |(row, _)| plan.tool_label(&row.b.tool));
     }
     if metrics.len() > 1 {
-        sheet.column(Heading::name("Metric"), |(row, _)| row.metric.as_str());
+        sheet.column(Heading::name("Metric"), |(row, _)| &*row.metric);
     }
     slice_column(&mut sheet, |(row, _)| &row.slice);
     let title = format!("Difference ({} interval)", number::level(report.benchmark.confidence));
@@ -70,7 +70,7 @@ pub fn headline_comparisons(report: &Report, slice: &Slice, layout: Layout) -> O
     }
     let metric = report.grid().metrics.first()?;
     let all: Vec<&Comparison> =
-        report.figures.comparisons.iter().filter(|c| c.metric == metric.name && c.slice == *slice).collect();
+        report.figures.comparisons.iter().filter(|c| *c.metric == metric.name && *c.slice == *slice).collect();
     let shown = all.iter().copied().filter(|row| all.len() <= SHORT || row.inference.favours().is_some());
     let mut sheet = differences(report, shown).finish();
     match (all.len(), sheet.rows.len()) {

@@ -91,9 +91,9 @@ pub fn inference_text(inference: &Inference, digits: Digits, with_interval: bool
 
 /// Each cell's comparison with the baseline, on one metric and slice.
 pub fn against_baseline<'r>(report: &'r Report, metric: &Metric, slice: &Slice) -> HashMap<&'r CellId, &'r Comparison> {
-    let applies = report.plan().compared_baseline().is_some();
-    let wanted = |comparison: &&Comparison| applies && comparison.metric == metric.name && comparison.slice == *slice;
-    report.figures.comparisons.iter().filter(wanted).map(|comparison| (&comparison.a, comparison)).collect()
+    let all = report.plan().compared_baseline().map_or(&[][..], |_| &report.figures.comparisons);
+    let wanted = |comparison: &&Comparison| *comparison.slice == *slice && *comparison.metric == metric.name;
+    all.iter().filter(wanted).map(|comparison| (&*comparison.a, comparison)).collect()
 }
 
 /// A score, followed by "better" or "worse" if its comparison establishes that.
