@@ -1,8 +1,9 @@
 //! When the machine, the files or the input misbehave.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -17,7 +18,9 @@ fn project(score: f64) -> Project {
     );
     let project = Project::with(&config, "set = { tool_version = '1' }", &records(score));
     project.write("HOW.md", "Carefully.");
-    project.write("README.md", "Before.\n\n<!-- bench-report:summary -->\n<!-- /bench-report:summary -->\n\nAfter.\n");
+    let summary = "<!-- bench-report:summary -->\n<!-- /bench-report:summary -->";
+    let badge = "<!-- bench-report:badge tool=\"u\" -->\n<!-- /bench-report:badge -->";
+    project.write("README.md", format!("Before.\n\n{summary}\n\n{badge}\n\nAfter.\n"));
     project
 }
 
@@ -28,43 +31,61 @@ fn records(score: f64) -> Vec<Value> {
         .collect()
 }
 
+const WRITE: &str = "/^(write|copy_file_range|splice|sendfile)$";
+const KILL: &str = "signal=KILL";
+const KILLS: [(&str, &str); 4] = [(WRITE, KILL), ("/^rename", KILL), ("/^(unlink|rmdir)", KILL), ("/^mkdir", KILL)];
+const DISK_ERRORS: [(&str, &str); 4] = [
+    (WRITE, "error=ENOSPC"),
+    ("/^rename", "error=EROFS"),
+    ("/^mkdir", "error=EACCES"),
+    ("/^f(data)?sync", "error=ENOSPC"),
+];
+
+/// Runs a command with a fault at the `step`th of these system calls. `None` if it makes fewer.
+/// Its standard input is `runs.jsonl`.
+fn with_fault(project: &Project, line: &str, (calls, fault): (&str, &str), step: usize) -> Option<Ran> {
+    let (log, temporary, mut strace) = (Project::new(), Project::new(), Command::new("strace"));
+    strace.args(["-f", "-o"]).arg(log.path("log")).arg(format!("--trace={calls}"));
+    strace.arg(format!("--inject={calls}:{fault}:when={step}")).arg(BINARY).args(line.split(' '));
+    strace.current_dir(project.path("")).env("RAYON_NUM_THREADS", "1").env("TMPDIR", temporary.path(""));
+    let ran = Ran::of(strace.stdin(fs::File::open(project.path("runs.jsonl")).unwrap()));
+    assert!(fault == KILL || files(&temporary, "").is_empty(), "{line}: {fault} at {calls} {step}");
+    if log.read("log").contains("INJECTED") || log.read("log").contains("SIGKILL") {
+        return Some(ran);
+    }
+    ran.exits(0);
+    None
+}
+
+fn without_fault(project: &Project, line: &str) -> Ran {
+    let mut command = project.command(&Vec::from_iter(line.split(' ')));
+    Ran::of(command.stdin(fs::File::open(project.path("runs.jsonl")).unwrap())).exits(0)
+}
+
 /// Stops a build at its first such system call, then at its second, and so on until none is left.
-fn at_every_step(calls: &str, fault: &str) -> usize {
-    let [old, new] = [0.25, 0.75].map(|score| {
+fn at_every_step(build: &str, fault: (&str, &str)) -> usize {
+    let [old, new] = [(0.25, "build"), (0.75, build)].map(|(score, line)| {
         let project = project(score);
-        project.build(0);
+        without_fault(&project, line);
         project
     });
-    let states = [&old, &new].map(|project| files(project, "reports"));
+    // Badges change with the README, after the reports.
+    let reports = |project: &Project| {
+        let mut all = files(project, "reports");
+        all.retain(|name, _| !name.starts_with('.') && !name.starts_with("badges"));
+        all
+    };
+    let (states, wholes) = ([&old, &new].map(reports), [&old, &new].map(|project| files(project, "")));
     for step in 1.. {
         let project = Project::copy_of(&old.path(""));
         project.write_lines("runs.jsonl", &records(0.75));
-        let (log, mut strace) = (Project::new(), Command::new("strace"));
-        strace.args(["-f", "-o"]).arg(log.path("log")).args([
-            "-e",
-            &format!("trace={calls}"),
-            "-e",
-            &format!("inject={calls}:{fault}:when={step}"),
-            BINARY,
-            "build",
-        ]);
-        let ran = Ran::of(strace.current_dir(project.path("")).env("RAYON_NUM_THREADS", "1"));
-        if !log.read("log").contains("INJECTED") && !log.read("log").contains("SIGKILL") {
-            assert_eq!(ran.code, 0);
-            return step - 1;
-        }
-        let context = format!("{fault} at {calls} {step}: {}", ran.stderr);
-        assert!([&old, &new].iter().any(|whole| whole.read("README.md") == project.read("README.md")), "{context}");
-        let mut left = files(&project, "reports");
-        left.retain(|name, _| !name.starts_with('.'));
-        assert!(
-            left.iter().all(|(name, bytes)| states.iter().any(|state| state.get(name) == Some(bytes))),
-            "{context}"
-        );
+        let Some(ran) = with_fault(&project, build, fault, step) else { return step - 1 };
+        let context = format!("{build}: {fault:?} {step}: {}", ran.stderr);
+        assert_whole(&project, &wholes, &context);
         let query = project.run(&["query", "leaderboard"]);
         if query.code == 0 {
-            assert!(states.contains(&left), "{context}");
-            assert!(ran.code != 0 || left == states[1], "{context}");
+            assert!(states.contains(&reports(&project)), "{context}");
+            assert!(ran.code != 0 || files(&project, "") == wholes[1], "{context}");
         } else {
             assert_ne!(ran.code, 0, "{context}");
             for reader in
@@ -73,28 +94,125 @@ fn at_every_step(calls: &str, fault: &str) -> usize {
                 reader.exits(2).says("was interrupted");
             }
         }
-        project.build(0);
-        assert!(files(&project, "") == files(&new, ""), "{context}");
+        without_fault(&project, build);
+        assert!(files(&project, "") == wholes[1], "{context}");
     }
     unreachable!()
+}
+
+/// Every file but our drafts is as it was before the command, or as it is after it.
+fn assert_whole(project: &Project, states: &[BTreeMap<String, Vec<u8>>; 2], context: &str) {
+    for (name, bytes) in files(project, "").iter().filter(|(name, _)| !name.contains(".bench-report-")) {
+        assert!(states.iter().any(|state| state.get(name) == Some(bytes)), "{name} after {context}");
+    }
 }
 
 #[test]
 #[ignore = "needs strace"]
 fn a_build_killed_at_any_step_leaves_whole_files_and_the_next_recovers() {
-    for (calls, at_least) in [("/^rename", 20), ("/^(unlink|rmdir)", 2), ("/^mkdir", 3), ("write", 20)] {
-        assert!(at_every_step(calls, "signal=KILL") >= at_least, "{calls}");
+    for build in ["build", "build --slim"] {
+        for (fault, at_least) in KILLS.into_iter().zip([20, 20, 2, 3]) {
+            assert!(at_every_step(build, fault) >= at_least, "{build}: {fault:?}");
+        }
     }
 }
 
 #[test]
 #[ignore = "needs strace"]
 fn a_full_or_read_only_disk_at_any_step_does_no_harm() {
-    for (calls, error) in
-        [("write", "ENOSPC"), ("/^rename", "EROFS"), ("/^mkdir", "EACCES"), ("/^f(data)?sync", "ENOSPC")]
-    {
-        assert!(at_every_step(calls, &format!("error={error}")) >= 1, "{calls}");
+    for build in ["build", "build --slim"] {
+        DISK_ERRORS.into_iter().for_each(|fault| assert!(at_every_step(build, fault) >= 1, "{build}: {fault:?}"));
     }
+}
+
+/// Has each fault strike a command at each step. It must fail or give its usual result, and work when it is run again.
+fn survives_every_fault(start: &Project, line: &str) {
+    let done = Project::copy_of(&start.path(""));
+    let (result, mut struck) = (without_fault(&done, line).stdout, 0);
+    let states = [start, &done].map(|project| files(project, ""));
+    for fault in KILLS.into_iter().chain(DISK_ERRORS) {
+        for step in 1.. {
+            let project = Project::copy_of(&start.path(""));
+            let Some(ran) = with_fault(&project, line, fault, step) else { break };
+            let context = format!("{line}: {fault:?} {step}: {}", ran.stderr);
+            assert_whole(&project, &states, &context);
+            assert!(ran.code != 0 || (ran.stdout == result && files(&project, "") == states[1]), "{context}");
+            without_fault(&project, line);
+            assert!(files(&project, "") == states[1], "{context}");
+            struck += 1;
+        }
+    }
+    assert!(struck >= 2, "{line}");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn packets_prompts_and_sheets_survive_every_fault() {
+    for format in ["packets", "prompts", "csv"] {
+        let project = project(0.5);
+        without_fault(&project, &format!("blind --out judging --seed 1 --format {format}"));
+        survives_every_fault(&project, &format!("blind --out judging --seed 2 --format {format} --sample 2"));
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_part_of_a_temporary_copy_is_never_taken_for_the_whole() {
+    let project = project(0.5);
+    survives_every_fault(&project, "validate -");
+    project.edit("bench-report.toml", "runs.jsonl", "-");
+    project.edit("bench-report.toml", "repeats = 1", "repeats = 2");
+    survives_every_fault(&project, "todo --format csv");
+
+    let project = Project::new();
+    project.write("runs.jsonl", "");
+    project.write("log.json.zst", zstd::encode_all(inspect_log(3, 20_000).as_bytes(), 1).unwrap());
+    project.write("bench-report.toml", "[[sources]]\npath = 'log.json.zst'\nformat = 'inspect'");
+    survives_every_fault(&project, "check");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn commits_are_read_whole_or_not_at_all() {
+    let project = project(0.25);
+    for line in ["init", "add --all", "commit --message first"] {
+        let mut git = Command::new("git");
+        git.env_clear().envs(std::env::vars().filter(|(name, _)| name == "PATH")).current_dir(project.path(""));
+        Ran::of(git.args(["-c", "user.name=test", "-c", "user.email=test@example.org"]).args(line.split(' '))).exits(0);
+    }
+    project.write_lines("runs.jsonl", &records(0.75));
+    ["diff --base HEAD", "trend HEAD ."].into_iter().for_each(|line| survives_every_fault(&project, line));
+}
+
+/// A `.json` log in which every second sample is right.
+fn inspect_log(samples: usize, output_bytes: usize) -> String {
+    let output = "x".repeat(output_bytes);
+    let sample = |id: usize| {
+        format!(
+            r#"{{"id": {id}, "epoch": 1, "input": "Q{id}", "output": {{"completion": "{output}"}}, "scores": {{"s": {{"value": {}}}}}, "store": NaN}}"#,
+            id % 2
+        )
+    };
+    let eval = json!({"task": "t", "model": "m", "dataset": {"samples": samples}});
+    let samples = Vec::from_iter((1..=samples).map(sample)).join(",\n");
+    format!("{{\"version\": 2, \"status\": \"success\", \"eval\": {eval}, \"samples\": [\n{samples}]}}")
+}
+
+#[test]
+fn an_inspect_log_is_read_in_parts_in_any_encoding_and_a_damaged_sample_has_its_line() {
+    let log = inspect_log(6, 400_000);
+    let wide = Vec::from_iter(log.encode_utf16().flat_map(u16::to_le_bytes));
+    for content in [log.clone().into_bytes(), wide, zstd::encode_all(log.as_bytes(), 1).unwrap()] {
+        let project = Project::new();
+        project.write("log.json", content);
+        project.run(&["build", "log.json"]).exits(0);
+        let rows = project.query("SELECT count(*) AS runs, sum(output_bytes) AS bytes, max(line) AS line FROM runs");
+        assert_eq!(rows, [json!({"runs": 6, "bytes": 2_400_000, "line": 7})]);
+    }
+    let project = Project::new();
+    project.write("log.json", log.replace("\"id\": 5,", "\"id\": 5"));
+    project.run(&["build", "log.json"]).exits(1).says("not valid JSON").says("log.json:6");
+    assert_eq!(project.query("SELECT * FROM runs").len(), 5);
 }
 
 #[test]
@@ -338,15 +456,10 @@ fn deep_nesting_and_a_vast_plan_are_refused() {
 /// A build that may use this many MiB of data and seconds of processor time, and is killed past either.
 #[cfg(target_os = "linux")]
 fn capped(project: &Project, mib: u32, seconds: u32) -> Ran {
-    let script = format!("ulimit -d {} && ulimit -t {seconds} && exec \"$0\" build", mib * 1024);
+    // Standard input has no end.
+    let script = format!("ulimit -d {} && ulimit -t {seconds} && exec \"$0\" build < /dev/zero", mib * 1024);
     let mut shell = Command::new("sh");
-    Ran::of(
-        shell
-            .args(["-c", &script, BINARY])
-            .current_dir(project.path(""))
-            .env("RAYON_NUM_THREADS", "2")
-            .stdin(Stdio::null()),
-    )
+    Ran::of(shell.args(["-c", &script, BINARY]).current_dir(project.path("")).env("RAYON_NUM_THREADS", "2"))
 }
 
 /// About `mib` MiB of `unit` over and over, as gzip members that take little room.
@@ -408,6 +521,133 @@ fn memory_does_not_grow_with_the_outputs() {
     drop(file);
     capped(&project, 256, 60).exits(0);
     assert_eq!(project.query("SELECT SUM(output_bytes) AS bytes FROM runs"), [json!({"bytes": 800_000_000})]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs the speed of a release build"]
+fn memory_does_not_grow_with_an_inspect_log() {
+    let project = Project::new();
+    project.write("bench-report.toml", "[[sources]]\npath = 'log.json'");
+    project.write("log.json", inspect_log(1000, 400_000));
+    capped(&project, 256, 60).exits(0);
+    assert_eq!(project.query("SELECT SUM(output_bytes) AS bytes FROM runs"), [json!({"bytes": 400_000_000})]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn too_many_settings_and_too_large_a_workbook_are_refused_under_a_cap() {
+    let names = |count: usize| Vec::from_iter((0..count).map(|number| format!("n{number}")));
+    let measures = String::from_iter(names(51).iter().map(|name| format!("[[measures]]\nname = '{name}'\n")));
+    for (config, refusal) in [
+        (format!("[plan]\ntags = {:?}", names(21)), "the limit of 20 tags"),
+        (measures, "`n50` is past the limit of 50"),
+    ] {
+        capped(&Project::with(&config, "", &records(1.0)), 600, 10).exits(2).says(refusal);
+    }
+    // A cell that is merged downwards counts for each of its rows.
+    for (columns, text) in [(21, "x".to_owned()), (1, "x".repeat(2000))] {
+        let (project, mut book) = (Project::with("", "", &[]), rust_xlsxwriter::Workbook::new());
+        let sheet = book.add_worksheet();
+        (0..columns).for_each(|column| _ = sheet.write(0, column, &text).unwrap());
+        let merged = String::from_iter(
+            (b'A'..)
+                .take(columns.into())
+                .map(char::from)
+                .map(|column| format!("<mergeCell ref=\"{column}1:{column}1000000\"/>")),
+        );
+        project.write(
+            "runs.jsonl",
+            with_xml(&book.save_to_buffer().unwrap(), &format!("<mergeCells>{merged}</mergeCells>")),
+        );
+        capped(&project, 600, 10).says("the limit of 20,000,000 cells or 1024 MiB of text");
+    }
+    let project = Project::with("", "", &[]);
+    project.write("runs.jsonl", b"\xD0\xCF\x11\xE0");
+    fs::File::options().write(true).open(project.path("runs.jsonl")).unwrap().set_len((1 << 30) + 1).unwrap();
+    capped(&project, 600, 10).says("larger than the limit of 1024 MiB");
+}
+
+/// The workbook with `xml` after each sheet's cells.
+#[cfg(target_os = "linux")]
+fn with_xml(book: &[u8], xml: &str) -> Vec<u8> {
+    let mut old = zip::ZipArchive::new(std::io::Cursor::new(book)).unwrap();
+    let mut new = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for index in 0..old.len() {
+        let member = old.by_index(index).unwrap();
+        new.start_file_from_path(member.enclosed_name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
+        let text = std::io::read_to_string(member).unwrap();
+        new.write_all(text.replace("</sheetData>", &format!("</sheetData>{xml}")).as_bytes()).unwrap();
+    }
+    new.finish().unwrap().into_inner()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs the speed of a release build"]
+fn too_large_a_parquet_file_and_endless_standard_input_are_refused_under_a_cap() {
+    use arrow::array::{ArrayRef, NullArray, RecordBatch, StringArray};
+    use parquet::basic::Compression;
+
+    let columns: [(ArrayRef, _, _); 2] = [
+        (std::sync::Arc::new(NullArray::new(1_000_000)), 51, "the limit of 50,000,000 rows"),
+        (std::sync::Arc::new(StringArray::from(vec!["x".repeat(1 << 20)])), 300, "expands past the limit"),
+    ];
+    for (column, times, refusal) in columns {
+        let (project, batch) =
+            (Project::with("", "", &[]), RecordBatch::try_from_iter_with_nullable([("output", column, true)]).unwrap());
+        let settings = parquet::file::properties::WriterProperties::builder().set_dictionary_enabled(false);
+        let settings = settings.set_compression(Compression::ZSTD(Default::default())).build();
+        let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), Some(settings)).unwrap();
+        (0..times).for_each(|_| writer.write(&batch).unwrap());
+        project.write("runs.jsonl", writer.into_inner().unwrap());
+        capped(&project, 600, 10).says(refusal);
+    }
+    let project = Project::new();
+    project.write("bench-report.toml", "[[sources]]\npath = '-'");
+    capped(&project, 600, 30).exits(2).says("standard input is larger than the limit of 2 GiB");
+}
+
+/// Tool `t{n}` scores n/20 on each of `metrics`, in each of 106 categories of one prompt.
+fn many_categories(config: &str, tools: u32, metrics: u32) -> Project {
+    let one = |tool: u32, prompt: usize| {
+        let scores = BTreeMap::from_iter((0..metrics).map(|metric| (format!("s{metric}"), f64::from(tool) / 20.0)));
+        let fields =
+            json!({"scores": scores, "category": format!("c{prompt}"), "level": prompt % 2, "tool_version": "1"});
+        run(&format!("t{tool}"), "m", prompt, fields)
+    };
+    let records = Vec::from_iter((0..tools).flat_map(|tool| (1..=106).map(move |prompt| one(tool, prompt))));
+    let names = Vec::from_iter((0..tools).map(|tool| format!("t{tool}")));
+    let plan = plan(&Vec::from_iter(names.iter().map(String::as_str)), &["m"], 106, 1);
+    Project::with(&format!("methodology = 'https://example.org'\n{plan}tags = ['level']\n{config}"), "", &records)
+}
+
+#[test]
+fn comparisons_that_the_summary_leaves_out_are_in_its_query_and_still_decide_claims() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'better'\ntool = 't19'\nagainst = 't3'\ncategory = 'c7'";
+    let project = many_categories(claim, 20, 1);
+    project.run(&["build", "--slim"]).exits(1);
+    let summary = project.summary("reports");
+    let [left_out] = summary.list("left_out") else { panic!("{}", summary.0["left_out"]) };
+    assert_eq!(json!([left_out["tag"], left_out["rows"]]), json!(["category", 190 * 106]));
+    assert_eq!(["comparisons", "tag_comparisons"].map(|key| summary.list(key).len()), [190, 190 * 2]);
+    assert_eq!(summary.cell("t4", "m")["categories"]["c7"]["s0"]["mean"], 0.2);
+    let rows = project.query(left_out["query"].as_str().unwrap());
+    let row = rows.iter().find(|row| row["a_tool"] == "t3" && row["b_tool"] == "t19" && row["value"] == "c7");
+    assert_eq!((rows.len(), &row.unwrap()["estimate"]), (190 * 106, &json!(-0.8)));
+    let trial = &summary.list("claims")[0]["trials"][0];
+    assert_eq!(json!([trial["effect"], trial["family"]]), json!([0.8, 190 * 106]), "{trial}");
+    assert!(project.read("reports/report.md").contains("19,740 more rows left out here; the comparisons table has"));
+}
+
+#[test]
+fn figures_that_the_summary_leaves_out_are_in_its_query() {
+    let project = many_categories("", 2, 95);
+    let summary = project.build(0);
+    let (left_out, cell) = (&summary.list("left_out")[0], summary.cell("t1", "m"));
+    assert_eq!(json!([cell["categories"], cell["tags"]["level"]["1"]["s9"]["mean"]]), json!([{}, 0.05]));
+    let rows = project.query(&format!("{} AND tool = 't1' AND mean = 0.05", left_out["query"].as_str().unwrap()));
+    assert_eq!((rows.len(), &left_out["rows"]), (106 * 95, &json!(2 * 106 * 95)));
 }
 
 #[test]

@@ -129,3 +129,14 @@ fn a_slip_gets_its_line_and_a_remedy() {
         assert_eq!(project.read("README.md"), pair("table t"));
     }
 }
+
+#[test]
+fn a_slip_is_reported_once_whether_or_not_a_block_shows_the_table() {
+    for readme in [pair("summary"), pair("table t")] {
+        let project = benchmark(&["m"], &table("columns = [\"scor\"]"), usual);
+        project.write("README.md", readme);
+        let built = project.run(&["build"]).exits(1).says("Did you mean `score`?");
+        assert_eq!(built.stderr.matches("error[broken-marker]").count(), 1);
+        project.run(&["check"]).exits(1).says("unknown figure `scor`");
+    }
+}
