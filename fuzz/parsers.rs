@@ -7,20 +7,36 @@
 
 #[path = "../src/container/mod.rs"]
 mod container;
+#[path = "../src/gate/rules/endpoints.rs"]
+mod endpoints;
 #[path = "../src/error.rs"]
 mod error;
+#[path = "../src/render/escape.rs"]
+mod escape;
 #[path = "../src/domain/figure.rs"]
 mod figure;
+#[path = "../src/publish/guard.rs"]
+mod guard;
 #[path = "../src/json/mod.rs"]
 mod json;
 #[path = "../src/limits.rs"]
 mod limits;
 #[path = "../src/publish/markers.rs"]
 mod markers;
+#[path = "../src/publish/markup.rs"]
+mod markup;
+#[path = "../src/gate/rules/mentions.rs"]
+mod mentions;
+#[path = "../src/gate/rules/names.rs"]
+mod names;
 #[path = "../src/publish/opening.rs"]
 mod opening;
+#[path = "../src/input/harness/inspect/outline.rs"]
+mod outline;
 #[path = "../src/input/pattern.rs"]
 mod pattern;
+#[path = "../src/publish/prose.rs"]
+mod prose;
 #[path = "../src/input/mapping/record/reply.rs"]
 mod reply;
 #[path = "../src/secret/mod.rs"]
@@ -29,6 +45,10 @@ mod secret;
 mod slice;
 #[path = "../src/text/mod.rs"]
 mod text;
+#[path = "../src/publish/vocabulary.rs"]
+mod vocabulary;
+#[path = "../src/publish/wider.rs"]
+mod wider;
 
 /// All that a pattern needs of the config: here, every name is a field.
 mod config {
@@ -65,7 +85,9 @@ mod render {
 
 use container::{Container, Decoded, Syntax};
 use json::Json;
+use json::jq::Jq;
 use json::scalar::{self, Decimal};
+use markup::Markup;
 
 /// Each record's line and value, up to the first failure.
 fn records(bytes: &[u8], syntax: Syntax, chunk_bytes: usize) -> Vec<(u64, Option<String>)> {
@@ -83,7 +105,7 @@ fn records(bytes: &[u8], syntax: Syntax, chunk_bytes: usize) -> Vec<(u64, Option
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((choice, bytes)) = data.split_first() else { return };
     let text = String::from_utf8_lossy(bytes);
-    match choice % 8 {
+    match choice % 16 {
         0 => {
             // Repair must not change what is valid, and the splitter must find a valid object whole.
             let parsed = Json::parse(&text);
@@ -118,11 +140,75 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             assert!(found.windows(2).all(|pair| pair[0].end <= pair[1].start));
             assert_eq!(found.is_empty(), matches!(secret::mask(&text), std::borrow::Cow::Borrowed(_)));
         }
+        7 => {
+            // The size of a buffer changes nothing, and a valid log has the samples that a parser finds.
+            let samples = |size| {
+                let log = outline::outline(std::io::BufReader::with_capacity(size, text.as_bytes()), &["eval"]).ok()?;
+                Some(Vec::from_iter(
+                    log.samples.iter().map(|span| (span.line, &text[span.start as usize..][..span.bytes])),
+                ))
+            };
+            assert_eq!(samples(1), samples(1 << 16));
+            if let Ok(serde_json::Value::Object(log)) = serde_json::from_str(&text) {
+                let found = samples(3).unwrap().into_iter().rev().map(|(_, it)| serde_json::from_str(it).unwrap());
+                // Of two keys alike, serde keeps the last.
+                let mut due = log.get("samples").and_then(|it| it.as_array()).into_iter().flatten().rev();
+                let mut found = Vec::<serde_json::Value>::from_iter(found).into_iter();
+                assert!(due.all(|sample| found.next().as_ref() == Some(sample)));
+            }
+        }
+        8 => {
+            // The guard cites only places that are in the document.
+            let mut vocabulary = vocabulary::Vocabulary::default();
+            vocabulary.add_tool(0, "wren");
+            vocabulary.add_tool(1, "no-tool");
+            let kind = [Markup::Markdown, Markup::Html, Markup::Rst, Markup::Text][usize::from(choice / 16 % 4)];
+            let hits = guard::search(&kind.read(&text, &[]), &vocabulary.widened(), &|_| false);
+            assert!(hits.iter().all(|hit| hit.at.start <= hit.at.end && hit.at.end <= text.len()));
+            assert!(kind.allowed_lines(&text).iter().all(|&line| line as usize <= text.lines().count()));
+        }
+        9 => {
+            let (endpoint, called) = text.split_once('\n').unwrap_or((&text, &text));
+            let _ =
+                (endpoints::is_under(endpoint, called), endpoints::among(called), names::is_spelt(endpoint, called));
+            assert!(names::matches(&format!("*{called}*"), &text));
+            assert!(secret::links::find(&text).all(|link| text.contains(link)));
+            let _ = (secret::links::page(&text), secret::private_details(&text).count());
+        }
+        10 => {
+            // Whether an item was fetched does not depend on the other items.
+            let (arguments, keys) = text.split_once('\n').unwrap_or((&text, "1"));
+            let found = mentions::mentioned(keys.split('\n'), [arguments]);
+            let alone = |key| mentions::mentioned([key], [arguments]).contains(key);
+            assert!(keys.split('\n').all(|key| found.contains(key) == alone(key)));
+        }
+        11 => {
+            let _ = (text.parse::<figure::Figure>(), figure::Column::digits(&text));
+            let (a, b) = text.split_once('\n').unwrap_or((&text, ""));
+            assert_eq!(text::natural_cmp(a, b), text::natural_cmp(b, a).reverse());
+        }
+        12 => {
+            // A filter is only compiled, since it may ask for any amount of memory. A regular expression is run.
+            let _ = Jq::compile(&text);
+        }
+        13 => {
+            static MATCH: std::sync::LazyLock<Jq> = std::sync::LazyLock::new(|| {
+                Jq::compile(r#". as [$pattern, $flags, $text] | $text | match($pattern; $flags)"#).unwrap()
+            });
+            let _ = MATCH.run(&Json::List(text.splitn(3, '\n').map(Json::from).collect()), false, ("", 1), &mut |_| {});
+        }
+        14 => {
+            // Users' text stays text.
+            assert!(!escape::markup(&text).contains(['<', '"']) && !escape::line(&text).contains(['\n', '\x1b']));
+            let _ = (escape::markdown(&text, true), escape::url(&text), escape::latex(&text), escape::label(&text));
+        }
         _ => {
             // A plain number means the same in a file of any dialect, or is refused.
             let plain = scalar::number(&text, Decimal::Point, false);
             assert!(scalar::number(&text, Decimal::Unsure, false).is_ok_and(|n| !n.is_nan()) <= plain.is_ok());
-            let _ = json::time::parse(&Json::from(&*text));
+            let cell = Json::from(&*text);
+            let _ = (json::time::parse(&cell), scalar::boolean(&cell), scalar::id(&cell), scalar::label(&cell));
+            let _ = (scalar::shows_decimal_comma(&text), scalar::typed(cell));
         }
     }
 });
