@@ -39,9 +39,10 @@ mod render;
 
 mod build;
 
+mod publish;
+
 mod blind;
 mod init;
-mod publish;
 
 mod cli;
 

@@ -19,6 +19,8 @@ pub const METRICS: usize = 100;
 /// Those that a config declares.
 pub const MEASURES: usize = 50;
 pub const TAGS: usize = 20;
+/// The members of a panel.
+pub const JUDGES: usize = 50;
 /// Past this many, categories get no figures.
 pub const CATEGORIES: usize = 200;
 /// With no baseline, every pair is compared up to this many tools.

@@ -13,8 +13,9 @@ use mimalloc::MiMalloc;
 /// Nothing within the other limits needs a block this large.
 const LARGEST_BLOCK: usize = 3 << 30;
 
-const REFUSAL: &[u8] = b"error: out of memory, or past the limit of 3 GiB for one value\n  \
-    help: Check that no `jq` filter or query builds a huge value, or allow more memory.\n";
+const TOO_LARGE: &[u8] = b"error: past the limit of 3 GiB for one value\n  \
+    help: Check that no `jq` filter or query builds a huge value.\n";
+const EXHAUSTED: &[u8] = b"error: out of memory\n  help: Raise the limit on memory, or free some.\n";
 
 pub struct Bounded;
 
@@ -36,14 +37,15 @@ pub fn keep_freed_blocks() {
 fn granted(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     match (size <= LARGEST_BLOCK).then(allocate) {
         Some(block) if !block.is_null() => block,
-        _ => refuse(),
+        Some(_) => refuse(EXHAUSTED),
+        None => refuse(TOO_LARGE),
     }
 }
 
 #[cold]
-fn refuse() -> ! {
+fn refuse(message: &[u8]) -> ! {
     // Neither of these allocates. To the output folder this is a kill, which it survives.
-    let _ = std::io::stderr().write_all(REFUSAL);
+    let _ = std::io::stderr().write_all(message);
     std::process::exit(2)
 }
 

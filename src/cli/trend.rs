@@ -4,7 +4,7 @@ use super::console::Console;
 use super::diff::{Format, read};
 use super::exit::Exit;
 use crate::build::{self, History};
-use crate::error::{Fatal, IoContext, Result};
+use crate::error::{Fatal, Result};
 use crate::figures::diff::{Drafts, Trend};
 use crate::gate::Report;
 use crate::render::{self, chart, markdown, terminal};
@@ -86,5 +86,5 @@ fn draw(file: &Path, trend: &Trend, reports: &[(&str, &Report)], figure: Option<
     }
     let chart = chart::trend::draw(trend, reports, figure, is("png"))?
         .ok_or_else(|| Fatal::new("no build has a figure to draw", "Leave out `--chart` to see what each lacks."))?;
-    std::fs::write(file, chart.png.unwrap_or(chart.svg.into_bytes())).doing("write", file)
+    crate::publish::replace(file, &chart.png.unwrap_or(chart.svg.into_bytes()))
 }

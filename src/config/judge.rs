@@ -6,6 +6,7 @@ use super::plan::WrittenIn;
 use crate::container::read_text;
 use crate::domain::JudgeSettings;
 use crate::error::{Fatal, Result};
+use crate::limits::JUDGES;
 use crate::text::{line_at, suggest};
 
 /// `instructions` are the rubric's.
@@ -22,6 +23,9 @@ fn panel(judge: &JudgeSettings, origin: &WrittenIn) -> Result<()> {
     match (&judge.panel[..], of_one.iter().find(|(_, value)| value.is_some())) {
         ([], _) => Ok(()),
         ([_], _) => origin.refuse("panel", "the `panel` has one member", "Add another, or write it as `name`."),
+        (members, _) if members.len() > JUDGES => {
+            origin.refuse("panel", format!("the `panel` has more than the limit of {JUDGES} members"), "Name fewer.")
+        }
         (members, _) if BTreeSet::from_iter(members).len() < members.len() => {
             origin.refuse("panel", "the `panel` names a judge twice", "Name each member once.")
         }

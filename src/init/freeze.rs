@@ -107,7 +107,7 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
         if *path == file {
             Config::parse(path, content)?;
         }
-        fs::write(path, content).doing("write", path)?;
+        crate::publish::replace(path, content.as_bytes())?;
     }
     Ok(Written {
         files: contents.into_iter().map(|(path, _)| path).collect(),

@@ -20,4 +20,5 @@ mod vocabulary;
 mod wider;
 
 pub use check::{check, check_guard, check_stored};
+pub use file::replace;
 pub use published::refresh;

@@ -184,6 +184,15 @@ fn commits_are_read_whole_or_not_at_all() {
     ["diff --base HEAD", "trend HEAD ."].into_iter().for_each(|line| survives_every_fault(&project, line));
 }
 
+#[test]
+#[ignore = "needs strace"]
+fn a_config_that_is_frozen_and_a_trend_chart_survive_every_fault() {
+    let project = Project::with("# Mine.", "", &records(0.5));
+    survives_every_fault(&project, "init --freeze");
+    project.build(0);
+    survives_every_fault(&project, "trend reports . --chart trend.svg");
+}
+
 /// A `.json` log in which every second sample is right.
 fn inspect_log(samples: usize, output_bytes: usize) -> String {
     let output = "x".repeat(output_bytes);
@@ -541,6 +550,7 @@ fn too_many_settings_and_too_large_a_workbook_are_refused_under_a_cap() {
     let measures = String::from_iter(names(51).iter().map(|name| format!("[[measures]]\nname = '{name}'\n")));
     for (config, refusal) in [
         (format!("[plan]\ntags = {:?}", names(21)), "the limit of 20 tags"),
+        (format!("[judge]\npanel = {:?}", names(51)), "the limit of 50 members"),
         (measures, "`n50` is past the limit of 50"),
     ] {
         capped(&Project::with(&config, "", &records(1.0)), 600, 10).exits(2).says(refusal);
