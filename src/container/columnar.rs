@@ -4,12 +4,14 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, RecordBatch};
-use arrow::datatypes::{self as types, DataType, IntervalUnit, TimeUnit};
+use arrow::array::{Array, ArrayData, AsArray, ByteView, RecordBatch};
+use arrow::datatypes::{self as types, DataType, FieldRef, IntervalUnit, Schema, TimeUnit};
 use arrow::util::display::array_value_to_string;
 use base64::Engine;
 use jiff::{SignedDuration, Timestamp, tz::Offset};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::ConvertedType;
 use parquet::file::metadata::{FileMetaData, ParquetMetaDataReader};
 
@@ -21,6 +23,8 @@ use crate::text::grouped;
 const ROWS: u64 = 50_000_000;
 const LEVELS: usize = 127;
 const BATCH_ROWS: usize = 1024;
+/// A long prompt that every row repeats is stored once, so text may expand much further than compression allows.
+const TEXT_RATIO: u64 = 10_000;
 
 /// Whether a build wrote this file, wherever it lies now.
 pub fn is_own_table(path: &Path) -> bool {
@@ -36,19 +40,22 @@ pub struct Batches {
     reader: ParquetRecordBatchReader,
     /// For each column: whether its text is declared to be JSON.
     holds_json: Arc<[bool]>,
+    /// How much more text its rows may give.
+    text_left: u64,
 }
 
 pub struct Batch {
     rows: RecordBatch,
+    text_bytes: u64,
     holds_json: Arc<[bool]>,
 }
 
 impl Batches {
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let file = File::open(path)?;
-        let allowed = allowance(file.metadata()?.len());
-        let builder = decoding(|| ParquetRecordBatchReaderBuilder::try_new(file))?;
-        let (footer, schema) = (builder.metadata(), builder.parquet_schema());
+        let size = file.metadata()?.len();
+        let (allowed, stored) = (allowance(size), decoding(|| ArrowReaderMetadata::load(&file, Default::default()))?);
+        let (footer, schema) = (stored.metadata(), stored.parquet_schema());
         let total = |part: fn(&parquet::file::metadata::RowGroupMetaData) -> i64| {
             footer.row_groups().iter().fold(0_u64, |sum, group| sum.saturating_add(part(group).unsigned_abs()))
         };
@@ -67,12 +74,47 @@ impl Batches {
         let columns = schema.root_schema().get_fields().iter();
         let holds_json =
             columns.map(|column| column.get_basic_info().converted_type() == ConvertedType::JSON).collect();
-        Ok(Self { reader: decoding(|| builder.with_batch_size(BATCH_ROWS).build())?, holds_json })
+        let viewed = Schema::new(Vec::from_iter(stored.schema().fields().iter().map(as_views)));
+        let reader = decoding(|| {
+            let viewed =
+                ArrowReaderMetadata::try_new(footer.clone(), ArrowReaderOptions::new().with_schema(viewed.into()))?;
+            ParquetRecordBatchReaderBuilder::new_with_metadata(file, viewed).with_batch_size(BATCH_ROWS).build()
+        })?;
+        Ok(Self { reader, holds_json, text_left: size.saturating_mul(TEXT_RATIO).max(allowed) })
     }
 
     pub fn next(&mut self) -> Result<Option<Batch>, ReadError> {
-        let rows = decoding(|| self.reader.next().transpose())?;
-        Ok(rows.map(|rows| Batch { rows, holds_json: self.holds_json.clone() }))
+        let Some(rows) = decoding(|| self.reader.next().transpose())? else { return Ok(None) };
+        let text_bytes = rows.columns().iter().map(|column| text_bytes(&column.to_data())).sum();
+        self.text_left = self.text_left.checked_sub(text_bytes).ok_or_else(|| {
+            ReadError::new(format!("its text expands past the limit of {} times its size", grouped(TEXT_RATIO)), None)
+        })?;
+        Ok(Some(Batch { rows, text_bytes, holds_json: self.holds_json.clone() }))
+    }
+}
+
+/// A view points into the stored text, so a value that many rows repeat is not copied for each.
+fn as_views(field: &FieldRef) -> FieldRef {
+    let stored = if let DataType::Dictionary(_, values) = field.data_type() { values } else { field.data_type() };
+    let viewed = match stored {
+        DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,
+        DataType::Binary | DataType::LargeBinary => DataType::BinaryView,
+        DataType::List(item) => DataType::List(as_views(item)),
+        DataType::LargeList(item) => DataType::LargeList(as_views(item)),
+        DataType::FixedSizeList(item, size) => DataType::FixedSizeList(as_views(item), *size),
+        DataType::Map(entry, sorted) => DataType::Map(as_views(entry), *sorted),
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(as_views).collect()),
+        _ => return field.clone(),
+    };
+    Arc::new(field.as_ref().clone().with_data_type(viewed))
+}
+
+fn text_bytes(data: &ArrayData) -> u64 {
+    match data.data_type() {
+        DataType::Utf8View | DataType::BinaryView => {
+            data.buffer::<u128>(0).iter().map(|&view| u64::from(ByteView::from(view).length)).sum()
+        }
+        _ => data.child_data().iter().map(text_bytes).sum(),
     }
 }
 
@@ -89,7 +131,7 @@ impl Batch {
 
     pub fn bytes(&self) -> usize {
         // As text, a cell would also have its column's name.
-        self.rows.get_array_memory_size() + 8 * self.rows.num_rows() * self.rows.num_columns()
+        self.text_bytes as usize + 16 * self.rows.num_rows() * self.rows.num_columns()
     }
 
     pub fn row(&self, row: usize) -> Json<'_> {
@@ -118,11 +160,7 @@ fn cell(array: &dyn Array, row: usize) -> Json<'_> {
         DataType::Int32 => Json::Int(at!(Int32Type).into()),
         DataType::Int64 => Json::Int(at!(Int64Type)),
         DataType::Float64 => Json::Float(at!(Float64Type)),
-        DataType::Utf8 => array.as_string::<i32>().value(row).into(),
-        DataType::LargeUtf8 => array.as_string::<i64>().value(row).into(),
         DataType::Utf8View => array.as_string_view().value(row).into(),
-        DataType::Binary => bytes(array.as_binary::<i32>().value(row)),
-        DataType::LargeBinary => bytes(array.as_binary::<i64>().value(row)),
         DataType::BinaryView => bytes(array.as_binary_view().value(row)),
         DataType::FixedSizeBinary(16) => uuid(shown()),
         // By way of its digits, a 32-bit 0.1 is 0.1, and not 0.10000000149.

@@ -47,7 +47,7 @@ macro_rules! codes {
 codes! {
     UnreadableFile "unreadable-file" Error "Restore the file, or narrow the source's `path` so that it is not read.";
     InvalidRecord "invalid-record" Error "Correct the record, or run it again.";
-    ConflictingRecords "conflicting-records" Error "Remove the record that should not count, or give the two different repeats.";
+    ConflictingRecords "conflicting-records" Error "Remove the record that should not count, or give each its own `repeat`. A folder or file name can: path = \"{repeat}/*.jsonl\", with number_repeats = true.";
     AmbiguousRecord "ambiguous-record" Error "Say in the config which reading is meant.";
     UnconfirmedGuess "unconfirmed-guess" Error "Check the guess, correct it if it is wrong, and delete that line of the config.";
     SkippedFile "skipped-file" Error "Save it in a format that is read, or narrow the source's `path` to leave it out.";

@@ -65,10 +65,12 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
     let mut contents = Vec::new();
     if open.prompts && !new.prompts.is_empty() {
         if has_prompts_file || (old.prompts.is_none() && new.has_many_prompts()) {
-            if !has_prompts_file {
+            let content = edit.prompts_in_a_file(&new);
+            // A freeze that was stopped may have left this very file.
+            if !has_prompts_file && read_text(&prompts_file).ok() != content {
                 super::refuse_to_overwrite(&prompts_file)?;
             }
-            contents.extend(edit.prompts_in_a_file(&new).map(|content| (prompts_file, content)));
+            contents.extend(content.map(|content| (prompts_file, content)));
         } else {
             let items = new.prompts.iter().map(|prompt| (prompt.id.as_str(), text::prompt(prompt))).collect();
             edit.list("prompts", &text::prompts(&new.prompts), items);

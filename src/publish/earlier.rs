@@ -17,6 +17,7 @@ use crate::gate::Report;
 use crate::render::json::{self, EDITION};
 use crate::render::sheets::Layout;
 use crate::render::{edition_mark, markdown, summary};
+use crate::secret::excerpt;
 
 /// Keys of `summary.json` that hold wording, or a p-value and what is worked out from it. A release may correct these.
 const CORRECTABLE: [&str; 7] = ["edition", "findings", "disclosures", "explanation", "p", "p_adjusted", "outlook"];
@@ -85,13 +86,13 @@ impl<'a> Current<'a> {
         current
     }
 
-    /// Whether all that an earlier `summary.json` says is still said, by `now` or by the tables that it points to.
-    pub fn says(&self, then: &str, now: &str) -> bool {
-        let parse = |text: &str| serde_json::from_str::<Value>(text).ok();
-        let Some((then, now)) = parse(then).zip(parse(now)) else { return false };
+    /// The first value of an earlier `summary.json` that neither `now` nor the tables that it points to still give.
+    pub fn correction(&self, then: &str, now: &str) -> Option<String> {
+        let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
+        let (then, now) = (parse(then), parse(now));
         match (then.get("left_out"), now.get("left_out")) {
-            (None, Some(_)) => parse(&json::unabridged(self.report)).is_some_and(|all| still_says(&then, &all)),
-            _ => still_says(&then, &now),
+            (None, Some(_)) => changed(&then, &parse(&json::unabridged(self.report))),
+            _ => changed(&then, &now),
         }
     }
 
@@ -123,15 +124,21 @@ impl<'a> Current<'a> {
     }
 }
 
-fn still_says(then: &Value, now: &Value) -> bool {
+/// The path of the first value that differs, and how. Keys that `now` adds are no change.
+fn changed(then: &Value, now: &Value) -> Option<String> {
     match (then, now) {
-        (Value::Object(then), Value::Object(now)) => then.iter().all(|(key, then)| {
-            CORRECTABLE.contains(&key.as_str()) || now.get(key).is_some_and(|now| still_says(then, now))
-        }),
-        (Value::Array(then), Value::Array(now)) => {
-            then.len() == now.len() && then.iter().zip(now).all(|(then, now)| still_says(then, now))
+        (Value::Object(then), Value::Object(now)) => {
+            let mut held = then.iter().filter(|(key, _)| !CORRECTABLE.contains(&key.as_str()));
+            held.find_map(|(key, then)| match now.get(key) {
+                Some(now) => Some(format!(".{key}{}", changed(then, now)?)),
+                None => Some(format!(".{key} is gone")),
+            })
         }
-        _ => then == now,
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            (0..).zip(then).zip(now).find_map(|((index, then), now)| Some(format!("[{index}]{}", changed(then, now)?)))
+        }
+        _ if then == now => None,
+        _ => Some(format!(" was {}, and is {}", excerpt(&then.to_string(), 60), excerpt(&now.to_string(), 60))),
     }
 }
 

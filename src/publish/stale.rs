@@ -15,6 +15,7 @@ use crate::error::{IoContext, Result};
 use crate::finding::{Code, Finding, Severity};
 use crate::gate::Report;
 use crate::render::ci::{Cited, QuotedLine};
+use crate::secret::excerpt;
 use crate::store::Records;
 use crate::text::{line_at, paths};
 
@@ -93,14 +94,20 @@ impl Check<'_> {
             if found.lines().eq(due.lines()) {
                 continue;
             }
+            let is_data = output.stability == Stability::Data;
+            let correction = is_data.then(self.current).flatten().map(|current| current.correction(&found, &due));
             let figures_hold = match output.stability {
                 Stability::Fixed => (self.current)().is_some_and(|current| found.lines().eq(current.summary.lines())),
                 Stability::Pixels => false,
-                Stability::Data => (self.current)().is_some_and(|current| current.says(&found, &due)),
+                Stability::Data => correction == Some(None),
                 Stability::Drawing => self.is_backed(&found),
             };
             if figures_hold && is_signed(&path) {
                 self.outdated(Code::StaleReport, "file", &path, None);
+            } else if let Some(Some(change)) = correction {
+                // Its lines would show all that this release adds, and bury the one that matters.
+                let message = format!("this file differs from what the data gives: {}", excerpt(&change, 300));
+                self.stale(Code::StaleReport, &message, &path, Vec::new());
             } else {
                 // The markup of a chart or a page tells a reader nothing that these do not.
                 let readable = output.name.ends_with(".md") || output.name.ends_with(".json");

@@ -327,6 +327,20 @@ fn what_lies_beside_text_results_is_named_and_blocks_only_if_it_may_hold_runs_th
 }
 
 #[test]
+fn text_that_every_row_of_a_parquet_file_repeats_has_a_limit() {
+    let (codes, text) = (Int32Array::from(vec![0; 2000]), StringArray::from(vec!["x".repeat(900_000)]));
+    let output: ArrayRef = Arc::new(DictionaryArray::new(codes, Arc::new(text)));
+    let batch = RecordBatch::try_from_iter([("output", output)]).unwrap();
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    let properties = properties.set_statistics_enabled(parquet::file::properties::EnabledStatistics::None).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
+    writer.write(&batch).unwrap();
+    let project = Project::new();
+    project.write("r.parquet", writer.into_inner().unwrap());
+    project.run(&["build", "r.parquet"]).exits(2).says("the limit of 10,000 times its size");
+}
+
+#[test]
 fn our_own_tables_are_never_input() {
     for path in [".", "**/*.parquet"] {
         let project = with_source(&format!("path = '{path}'"));

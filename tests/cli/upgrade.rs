@@ -82,6 +82,13 @@ fn an_edited_figure_still_fails() {
 }
 
 #[test]
+fn a_value_that_is_no_longer_given_is_named() {
+    let project = redrawn();
+    project.edit("reports/summary.json", "3.8125", "3.9125");
+    project.run(&["check", "--format", "json"]).exits(1).says(".mean was 3.9125, and is 3.8125");
+}
+
+#[test]
 fn changed_records_still_fail() {
     for (from, to) in [
         (r#""quality": 3"#, r#""quality": 4"#),
