@@ -5,15 +5,18 @@ use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::sample::{Column, LIST_NAME, Sample, distinct};
 use super::score;
 use crate::domain::Field;
+use crate::input::mapping::guess::synonyms;
 use crate::json::Json;
 use crate::secret::excerpt;
-use crate::text::{count, list};
+use crate::text::{count, list, loose};
 
 /// A column with more values than this is no setting of an experiment.
 const SETTING_VALUES: usize = 12;
 /// What may divide the prompts into sets that each number their own.
 const PROMPT_SETS: [&str; 11] =
     ["task", "taskname", "dataset", "benchmark", "suite", "subset", "split", "subject", "category", "domain", "turn"];
+/// How the key of an object starts that is about another arm than the runs beside it.
+const OTHER_ARMS: [&str; 7] = ["baseline", "compar", "control", "reference", "previous", "other", "versus"];
 const CHANGE_PATH: &str = "If it is something else, change `path`.";
 const REPEAT_WORDS: [&str; 5] = ["run", "trial", "rep", "seed", "epoch"];
 const MODEL_WORDS: [&str; 15] = [
@@ -32,13 +35,13 @@ pub struct Identity<'t> {
 }
 
 /// The columns that could be the prompt's id: those with a known name, or else any other id.
-fn prompt_ids(sample: &Sample) -> Vec<&Column> {
+pub fn prompt_ids(sample: &Sample) -> Vec<&Column> {
     let mut all = candidates(sample, Field::PromptId);
     let others = [Field::Tool, Field::Model, Field::Repeat].map(|field| candidates(sample, field)).concat();
     let is_id = |column: &&Column| {
         let key = &column.keys[column.keys.len() - 1];
         let is_named = ["_id", "Id", " ID", " id"].iter().any(|end| key.ends_with(end))
-            || (column.keys.len() == 1 && ["name", "input", "idx", "index"].contains(&&*column.name()));
+            || (column.keys.len() == 1 && ["name", "input", "idx", "index", "fixture"].contains(&&*column.name()));
         is_named && column.of_record && !others.iter().any(|other| other.is(column))
     };
     if all.iter().all(|column| column.values.len() == 1) {
@@ -73,7 +76,7 @@ pub fn names_models<'n>(mut names: impl Iterator<Item = &'n String>) -> bool {
 /// Whether the names are those of repeats, as `run-1` and `run-2` are.
 pub fn names_repeats<'n>(mut names: impl Iterator<Item = &'n String>) -> bool {
     names.all(|name| {
-        let word = crate::text::loose(name.trim_end_matches(|c: char| c.is_ascii_digit()));
+        let word = loose(name.trim_end_matches(|c: char| c.is_ascii_digit()));
         REPEAT_WORDS.contains(&&*word) || word == "repeat"
     })
 }
@@ -119,14 +122,26 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     let of_prompt = |column: &Column| {
         column.values.len() > 1 && prompt.is_some_and(|it| it.values.len() < rows.len() && column.follows(&[it], rows))
     };
-    let [tool, model] = [Field::Tool, Field::Model].map(|field| {
+    let [tool, mut model] = [Field::Tool, Field::Model].map(|field| {
         let mut all = candidates(sample, field);
+        let labels = labels(sample, field, &all);
+        all.extend(&labels);
         all.retain(|column| is_own(field, column) || !of_prompt(column));
-        let chosen = *all.iter().find(|column| is_own(field, column) || column.values.len() > 1).or(all.first())?;
-        all.retain(|other| !other.follows(&[chosen], rows));
+        all.sort_by_key(|column| is_of_another_arm(column));
+        let varies = |column: &Column| column.values.len() > 1 && !is_of_another_arm(column);
+        let chosen = *all.iter().find(|column| is_own(field, column) || varies(column)).or(all.first())?;
+        // Around the records, two names that never vary are still two answers.
+        let is_rival = |other: &Column| {
+            let is_as_likely = !chosen.of_record && (other.values.len() > 1 || chosen.values.len() == 1);
+            !other.follows(&[chosen], rows)
+                || (is_as_likely && rows.iter().any(|row| other.value(*row) != chosen.value(*row)))
+        };
+        all.retain(|other| is_rival(other));
+        let guess = format!("{} is the {}", quoted(chosen), field.name());
         if !all.is_empty() && !is_own(field, chosen) {
-            let guess = format!("{} is the {}, and not {}", quoted(chosen), field.name(), all_quoted(&all));
-            mapping.unsure(&all, guess, "If it is not, change `fields`.");
+            mapping.unsure(&all, format!("{guess}, and not {}", all_quoted(&all)), "If it is not, change `fields`.");
+        } else if is_of_another_arm(chosen) || (varies(chosen) && labels.iter().any(|label| label.is(chosen))) {
+            mapping.unsure(&[], guess, "If it is not, change `fields`.");
         }
         Some(chosen)
     });
@@ -185,7 +200,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         is_own(Field::Repeat, column) || (column.values.len() * 2 <= rows.len() && key.is_split_by(column))
     };
     let mut repeat = candidates(sample, Field::Repeat).into_iter().find(usable);
-    let lists = named(sample, &[&crate::text::loose(LIST_NAME)]);
+    let lists = named(sample, &[&loose(LIST_NAME)]);
     repeat = repeat.or(lists.into_iter().find(|column| names_repeats(column.values.iter())));
     let mut unrepeated = Key { rows, columns: key.columns.clone() };
     // A label that is new in every file would hide what else differs between the files.
@@ -196,6 +211,19 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     // What one launch of the harness wrote, as far as that can be told.
     let launch: Vec<&Column> = [Some(&files), repeat].into_iter().flatten().collect();
     let launches = distinct(&launch, rows);
+    // With a file for each run every field looks like a setting, so a folder that names models goes first.
+    let of_models = |depth: &usize| {
+        captures[*depth].is_none() && names_models(levels[*depth].values.iter()) && key.is_split_by(&levels[*depth])
+    };
+    let lacks_model = model.is_none() && !captures.contains(&Some(Field::Model));
+    if let Some(depth) = (1..levels.len()).rev().find(of_models).filter(|_| lacks_model && launches == rows.len()) {
+        captures[depth] = Some(Field::Model);
+        mapping.guesses.push(("model", place(depth).to_owned()));
+        key.columns.push(&levels[depth]);
+        unrepeated.columns.push(&levels[depth]);
+    }
+    // What the tool is made of.
+    let mut arm = Vec::from_iter(tool);
     for column in &sample.columns {
         let values = distinct(&[column], rows);
         let is_repeat = repeat.is_some_and(|repeat| std::ptr::eq(repeat, column));
@@ -227,6 +255,13 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
             repeat = Some(column);
             continue;
         }
+        let lacks_model = model.is_none() && !captures.contains(&Some(Field::Model));
+        if lacks_model && column.filled() >= rows.len() && holds_models(column) {
+            mapping.unsure(&[], format!("{} is the model", quoted(column)), "If it is not, change `fields`.");
+            model = Some(column);
+            continue;
+        }
+        arm.push(column);
         if !column.values.iter().any(|name| super::frozen::is_baseline(name)) {
             let guess = format!("runs that differ in {} are of different tools", quoted(column));
             mapping.unsure(
@@ -292,7 +327,14 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
                 sole = None;
             }
         }
+        arm.extend(captures[depth].is_none().then_some(level));
         key.columns.push(level);
+    }
+    if has_prompt && model.is_none() && !captures.contains(&Some(Field::Model)) {
+        let captured = |field| levels.iter().zip(&captures).filter(move |(_, it)| **it == field).map(|(it, _)| it);
+        arm.extend(captured(Some(Field::Tool)));
+        let repeat = repeat.or(captured(Some(Field::Repeat)).next());
+        question_one_model(sample, &Key { rows, columns: arm }, [prompt, repeat], captured(None), mapping);
     }
 
     if let Some(column) = sole {
@@ -329,14 +371,6 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     }
     if let Some(id) = prompt.filter(|id| !is_own(Field::PromptId, id)) {
         question_the_prompt(sample, id, &key, mapping);
-        let lacks = |field: Field| mapping.set.iter().any(|(it, _)| *it == field);
-        if id.values.len() == rows.len() && (2..rows.len()).contains(&files.values.len()) && lacks(Field::Model) {
-            mapping.unsure(
-                &[],
-                "every file holds runs of the same model".to_owned(),
-                "If not, put `{model}` in `path`.",
-            );
-        }
     }
     if let Some(column) = repeat.filter(|column| !is_own(Field::Repeat, column)) {
         let name = column.name();
@@ -376,6 +410,67 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         mapping.doubt(&Vec::from_iter(sample.columns.iter().take(30)), doubt);
     }
     Identity { captures, prompt: prompt_parts, metric }
+}
+
+/// Fields such as `config_id` and `server.name`, which name what `config` or `server` would, and are not `known`.
+fn labels<'t>(sample: &'t Sample, field: Field, known: &[&Column]) -> Vec<&'t Column> {
+    let is_label = |column: &&Column| {
+        let path = loose(&column.path());
+        let stem = path.strip_suffix("name").or(path.strip_suffix("id"));
+        stem.is_some_and(|stem| synonyms(field).contains(&stem))
+            && column.values.len() <= SETTING_VALUES.min(column.filled() / 2)
+            && !known.iter().any(|other| other.is(column))
+    };
+    sample.columns.iter().filter(is_label).collect()
+}
+
+/// Whether it lies around the records, under a key such as `baseline`.
+fn is_of_another_arm(column: &Column) -> bool {
+    let is_arm =
+        |key: &String| super::frozen::is_baseline(key) || OTHER_ARMS.iter().any(|start| loose(key).starts_with(start));
+    !column.of_record && column.keys[..column.keys.len() - 1].iter().any(is_arm)
+}
+
+fn holds_models(column: &Column) -> bool {
+    let is_name = |value: &String| value.len() <= 60 && !value.starts_with('[');
+    names_models(column.values.iter()) && column.values.iter().all(is_name) && !column.is_scorers()
+}
+
+/// With no model found, asks about every field or unused part of the path that may tell one tool's models apart.
+fn question_one_model<'t>(
+    sample: &Sample,
+    arm: &Key<'_>,
+    [prompt, repeat]: [Option<&Column>; 2],
+    levels: impl Iterator<Item = &'t Column>,
+    mapping: &mut Mapping,
+) {
+    let rows = arm.rows;
+    let may_be_models = |level: &&Column| {
+        let goes_with = |it: &Column| level.follows(&[&arm.columns[..], &[it]].concat(), rows);
+        let is_explained = level.values.len() == rows.len()
+            || names_repeats(level.values.iter())
+            || repeat.is_some_and(|repeat| is_counter(repeat) && goes_with(repeat))
+            || prompt.is_some_and(|prompt| prompt.values.len() < rows.len() && goes_with(prompt));
+        arm.is_split_by(level) && (!is_explained || names_models(level.values.iter()))
+    };
+    if let Some(level) = levels.filter(may_be_models).last() {
+        let guess = format!("every file holds runs of the same model, though paths differ in {}", examples(level));
+        mapping.unsure(
+            &[],
+            guess,
+            "If not, put `{model}` in `path`, take `model` out of `set`, and run `bench-report init --freeze`.",
+        );
+    }
+    let fields = sample.columns.iter().filter(|it| it.values.len() > 1 && holds_models(it) && arm.is_split_by(it));
+    let fields = Vec::from_iter(fields);
+    if !fields.is_empty() {
+        let guess = format!("runs that differ in {} are of the same model", all_quoted(&fields));
+        mapping.unsure(
+            &fields,
+            guess,
+            "If not, map `model` in `fields`, take it out of `set`, and run `bench-report init --freeze`.",
+        );
+    }
 }
 
 /// Two ids give two values of n, unless the other is only each record's own, or a set of prompts that recur.

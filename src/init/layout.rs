@@ -1,5 +1,6 @@
 //! Where the files of results lie, and the `path` that names them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::sample::{Column, Sample};
@@ -31,8 +32,8 @@ pub struct Arrangement {
     files: Vec<Vec<String>>,
     /// With its dot, if all have the same.
     extension: String,
-    /// Whether files that hold no results lie among them.
-    mixed: bool,
+    /// The names of the files that hold no results and lie among them.
+    strays: Vec<String>,
     /// Whether a folder was named, so that more files may come.
     grows: bool,
     /// The way to that folder, if it holds results alone.
@@ -59,16 +60,20 @@ impl Arrangement {
             .into_iter()
             .find(|extension| ways.iter().all(|way| way[way.len() - 1].ends_with(extension)))
             .unwrap_or_default();
-        let depth = |way: &Vec<String>| ways.iter().any(|ours| ours.len() == way.len());
-        let mixed = others
-            .iter()
-            .map(way)
-            .any(|way| way.starts_with(&base) && depth(&way) && way[way.len() - 1].ends_with(extension));
+        let depths = BTreeSet::from_iter(ways.iter().map(Vec::len));
+        // Results at several depths get `**`.
+        let is_deep_enough = |depth: usize| {
+            depths.contains(&depth) || (depths.len() > 1 && depths.first().is_some_and(|it| *it < depth))
+        };
+        let is_among = |way: &Vec<String>| {
+            way.starts_with(&base) && is_deep_enough(way.len()) && way[way.len() - 1].ends_with(extension)
+        };
+        let strays = BTreeSet::from_iter(others.iter().map(way).filter(is_among).filter_map(|mut way| way.pop()));
         Self {
             files: ways.iter().map(|way| way[base.len()..].to_vec()).collect(),
             base,
             extension: extension.to_owned(),
-            mixed,
+            strays: strays.into_iter().collect(),
             grows: results.is_dir(),
             folder: (results.is_dir()
                 && others.is_empty()
@@ -109,12 +114,22 @@ impl Arrangement {
         (0..self.depth()).map(level).collect()
     }
 
+    fn lists_files(&self, captures: &[Option<Field>]) -> bool {
+        captures.iter().all(Option::is_none)
+            && (!self.grows || (!self.strays.is_empty() && self.files.len() <= LISTED_FILES))
+    }
+
+    /// The names of the files that `paths` takes in, though they hold no results.
+    pub fn strays(&self, captures: &[Option<Field>]) -> &[String] {
+        if self.lists_files(captures) { &[] } else { &self.strays }
+    }
+
     /// The sources' paths. `captures` goes with `levels`.
     pub fn paths(&self, captures: &[Option<Field>]) -> Vec<String> {
         let captured = captures.iter().any(Option::is_some);
         if !captured && let Some(folder) = self.folder.as_ref() {
             return vec![folder.clone()];
-        } else if !captured && (!self.grows || (self.mixed && self.files.len() <= LISTED_FILES)) {
+        } else if self.lists_files(captures) {
             return self.files.iter().map(|way| [&self.base[..], way].concat().join("/")).collect();
         } else if !captured && self.extension.is_empty() {
             return vec![if self.base.is_empty() { ".".to_owned() } else { self.base.join("/") }];

@@ -1,10 +1,12 @@
 //! Looks at results and writes the config that reads them, with the plan frozen.
 
 mod copies;
+mod files;
 mod freeze;
 mod frozen;
 mod identity;
 mod layout;
+mod lists;
 mod mapped;
 mod mapping;
 mod measures;
@@ -262,7 +264,7 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
             .at(results.display(), None));
     }
     let mut mapping = Mapping::default();
-    let (files, others) = partition(all, &sample);
+    let (files, others) = files::partition(all, &sample);
     let scored = |file: &&Found| {
         let own = Sample::read(std::slice::from_ref(*file));
         own.files.len() > 1 && own.columns.iter().any(|column| column.of_record && score::is_named_so(column))
@@ -282,15 +284,19 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         let place = if keys.is_empty() { "each file".to_owned() } else { format!("`{}`", keys.join(".")) };
         mapping.unsure(&[], format!("the keys of {place} are the prompts"), "If they are something else, change `jq`.");
     }
+    question_lists(&sample.open, &mut mapping);
     let layout = Arrangement::new(results, &files, &others, dir);
     if pairwise::guess(&sample, &mut mapping) {
-        mapping.paths = layout.paths(&vec![None; layout.levels(&sample).len()]);
+        let captures = vec![None; layout.levels(&sample).len()];
+        mapping.paths = layout.paths(&captures);
+        leave_out(layout.strays(&captures), &mut mapping);
         return Ok(mapping);
     }
     let sample = wide::unfold(&sample, &mut mapping).unwrap_or(sample);
     let runs = sample.runs();
     let identity = identity::guess(&sample, &runs, &layout, &mut mapping);
     mapping.paths = layout.paths(&identity.captures);
+    leave_out(layout.strays(&identity.captures), &mut mapping);
     if identity.captures.iter().any(Option::is_some) || mapping.keys.iter().any(|(key, _)| *key == "number_repeats") {
         let shown = |file: &Found| Found { shown: paths::relative(&file.path, dir), ..file.clone() };
         copies::question(&Vec::from_iter(files.iter().map(shown)), &sample.files, &mut mapping);
@@ -303,26 +309,39 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
     Ok(mapping)
 }
 
-/// The files of results, and the others: those with no prompt id, or with nothing but prompts.
-fn partition(files: Vec<Found>, sample: &Sample) -> (Vec<Found>, Vec<Found>) {
-    let telling = [Field::Tool, Field::Model, Field::Score, Field::Status, Field::Error];
-    let mut telling: Vec<_> = telling.into_iter().flat_map(|field| mapping::candidates(sample, field)).collect();
-    telling.extend(sample.columns.iter().filter(|column| score::is_named_so(column) || pairwise::is_winner(column)));
-    let prompt = identity::prompt(sample);
-    let mut holds_results = vec![None; files.len()];
-    for (row, &file) in sample.files.iter().enumerate() {
-        let is_result = prompt.is_some_and(|prompt| prompt.value(row).is_some())
-            && telling.iter().any(|column| column.value(row).is_some());
-        holds_results[file] = holds_results[file].max(Some(is_result));
+fn question_lists(open: &lists::Open, mapping: &mut Mapping) {
+    let quoted = |key: &String| format!("`{key}`");
+    if !open.taken.is_empty() {
+        let guess = format!("each item of {} is a run", list(open.taken.iter().map(quoted), 5));
+        mapping.unsure(&[], guess, "If the object around them is the run, take the list out of `jq`, mend `fields`, and run `bench-report init --freeze`.");
     }
-    // A file that could not be read at all stays, so that `build` reports it.
-    let any = holds_results.contains(&Some(true));
-    // So does one with the name of a file of results: it may be all that a run which crashed has left.
-    let results = files.iter().zip(&holds_results).filter(|(_, holds)| **holds == Some(true));
-    let names: foldhash::HashSet<String> = results.map(|(file, _)| paths::name_of(&file.path)).collect();
-    let (kept, others): (Vec<_>, Vec<_>) = files
-        .into_iter()
-        .zip(holds_results)
-        .partition(|(file, holds)| !any || *holds != Some(false) || names.contains(&paths::name_of(&file.path)));
-    (kept.into_iter().map(|(file, _)| file).collect(), others.into_iter().map(|(file, _)| file).collect())
+    for keys in &open.left {
+        let guess = format!("the object around `{}` is the run, and not each of its items", keys.join("."));
+        let (outer, items) = (sample::jq_key(&keys[0]), sample::jq_path(keys));
+        mapping.unsure(&[], guess, &format!("If they are the runs, start `jq` with `del({outer}) + {items}[]`, mend `fields`, and run `bench-report init --freeze`."));
+    }
+    let identifying = [Field::Tool, Field::Model, Field::PromptId, Field::Repeat];
+    let (ids, rest): (Vec<_>, Vec<_>) =
+        open.overwritten.iter().partition(|key| identifying.iter().any(|field| lists::names(*field, key)));
+    let counts = |keys: Vec<&String>| {
+        format!("a record's own {} counts, and not the one around it", list(keys.into_iter().map(quoted), 5))
+    };
+    if !ids.is_empty() {
+        let advice =
+            "To use the outer one, rename it at the start of `jq`, as in `.outer = .id`, and map that in `fields`.";
+        mapping.unsure(&[], counts(ids), advice);
+    }
+    if !rest.is_empty() {
+        mapping.doubts.push(format!("Where both have it, {}.", counts(rest)));
+    }
+}
+
+/// Keeps files that are unlike the results out of the plan, where `path` names them too. No result has their names.
+fn leave_out(names: &[String], mapping: &mut Mapping) {
+    if !names.is_empty() {
+        let texts = Vec::from_iter(names.iter().map(|name| sample::jq_text(name))).join(", ");
+        mapping.jq.insert(0, format!("select([$path | split(\"/\") | .[-1]] - [{texts}] != [])"));
+        let guess = format!("`jq` should leave out {}", list(names, 5));
+        mapping.unsure(&[], guess, "If one holds runs that count, give it a source of its own.");
+    }
 }

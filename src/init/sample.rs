@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::lists::{Open, wrapped};
 use crate::container;
 use crate::domain::{Field, ValueKind};
 use crate::input::Found;
@@ -34,6 +35,9 @@ pub struct Sample {
     pub keyed: Option<(Vec<String>, bool)>,
     /// The keys around those lists that would be read as each run's outcome.
     totals: BTreeSet<String>,
+    /// Whether some records lie in no such list or object.
+    has_bare: bool,
+    pub open: Open,
     by_keys: HashMap<Vec<String>, usize>,
 }
 
@@ -202,10 +206,11 @@ impl Sample {
                 }
                 let alone = number == 0 && chunk.records() == 1;
                 for record in chunk.parse().filter_map(|record| record.value.ok()) {
-                    let lists = if alone { wrapped(&record) } else { Vec::new() };
+                    let lists = if alone { wrapped(&record, &mut sample.open) } else { Vec::new() };
                     if let Some((keys, entries)) = (alone && lists.is_empty()).then(|| keyed(&record)).flatten() {
                         sample.add_keyed(&record, keys, &entries[..entries.len().min(end - sample.files.len())], index);
                     } else if lists.is_empty() && sample.files.len() < end {
+                        sample.has_bare = true;
                         sample.add(&record, index);
                     }
                     let room = end.saturating_sub(sample.files.len()).div_ceil(lists.len().max(1));
@@ -269,7 +274,12 @@ impl Sample {
         };
         let gone: BTreeSet<_> = lists.iter().map(|keys| &keys[0]).chain(&self.totals).collect();
         let gone: Vec<_> = gone.into_iter().map(|key| format!("del({})", jq_key(key))).collect();
-        Some(format!("({}) + {records}", gone.join(" | ")))
+        let unwrapped = format!("({}) + {records}", gone.join(" | "));
+        if !self.has_bare || self.keyed.is_some() {
+            return Some(unwrapped);
+        }
+        let wraps = Vec::from_iter(lists.iter().map(|keys| format!("({} | type) == \"array\"", jq_path(keys))));
+        Some(format!("(if {} then {unwrapped} else . end)", wraps.join(" or ")))
     }
 
     /// One row for each row and part. A part has a name, which goes into `field`, and gives its columns new keys.
@@ -316,6 +326,10 @@ impl Sample {
         for (key, value) in around.entries().iter().filter(|(key, _)| keys.first().is_some_and(|own| key != own)) {
             if is_outcome(key) {
                 self.totals.insert(key.to_string());
+            } else if let Some(own) = record.get(key) {
+                if !self.open.overwritten.contains(&**key) && own.to_text() != value.to_text() {
+                    self.open.overwritten.insert(key.to_string());
+                }
             } else {
                 self.add_value(value, &mut vec![key.to_string()], false);
             }
@@ -389,29 +403,6 @@ fn is_outcome(key: &str) -> bool {
         [Field::Score, Field::Scores, Field::Status, Field::Error, Field::ToolCalls].contains(&field)
             || (is_amount && !Field::SETTINGS.contains(&field))
     })
-}
-
-/// The lists of records inside an object that is not itself one: the longest, and those that are like it.
-fn wrapped<'j>(record: &'j Json<'j>) -> Vec<(Vec<String>, &'j [Json<'j>])> {
-    let keys = |item: &Json<'_>| BTreeSet::from_iter(item.entries().iter().map(|(key, _)| loose(key)));
-    let is_id = |key: &String| key == "promptid" || synonyms(Field::PromptId).contains(&key.as_str());
-    let mut lists = Vec::new();
-    for (key, value) in record.entries() {
-        lists.push((vec![key.to_string()], value.items()));
-        lists.extend(value.entries().iter().map(|(inner, it)| (vec![key.to_string(), inner.to_string()], it.items())));
-    }
-    lists.retain(|(path, items)| {
-        items.first().is_some_and(|item| keys(item).iter().any(is_id))
-            && !["messages", "toolcalls", "steps", "evidence"].contains(&&*loose(&path[path.len() - 1]))
-    });
-    let longest = lists.iter().map(|(_, items)| (items.len(), keys(&items[0]))).max_by_key(|(n, it)| (*n, it.len()));
-    // Only a run names a prompt, but an `id` may be that of the whole file.
-    let is_a_run = keys(record).iter().any(|key| {
-        key == "promptid" || (is_id(key) && key.ends_with("id") && !["id", "evalid"].contains(&key.as_str()))
-    });
-    let Some((_, usual)) = longest.filter(|_| !is_a_run) else { return Vec::new() };
-    lists.retain(|(_, items)| keys(&items[0]).intersection(&usual).count() * 3 >= usual.len() * 2);
-    lists
 }
 
 /// How many different combinations of values `columns` have in `rows`.

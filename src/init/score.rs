@@ -34,6 +34,10 @@ const HARMS: [&str; 14] = [
     "hallucinat", "error", "fail", "toxic", "harmful", "refusal", "violation", "loss", "perplexity", "distance",
     "penalty", "latency", "cost", "wrong",
 ];
+/// Where the records speak of these, a success may be the attacker's.
+const ATTACKS: [&str; 6] = ["attack", "jailbr", "injection", "exploit", "adversar", "redteam"];
+/// A flag with one of these says how a run ended, and not how good it was.
+const LIMITS: [&str; 5] = ["max", "limit", "truncat", "exceed", "budget"];
 const FROM_PERCENT: &str = r#"if type == "string" and endswith("%") then (rtrimstr("%") | rtrimstr(" ") | split(",") | join(".") | tonumber) / 100 else . end"#;
 const MOST_METRICS: usize = 8;
 const GUESSED_SCALE: &str = "The scale in `[[metrics]]` is guessed from the scores seen. A failed run counts as `min`, and intervals depend on both ends.";
@@ -102,11 +106,8 @@ pub fn guess<'t>(
         let columns = Vec::from_iter(several.iter().map(|(_, column)| *column));
         mapping.guess(Field::Scores, &columns, all_quoted(&columns));
         let guess = format!("{} are metrics of one run, and the first is the headline", all_quoted(&columns));
-        mapping.unsure(
-            &[],
-            guess,
-            "If not, reorder or remove them in `[[metrics]]` and `fields`. If each is a tool, use `columns_as`.",
-        );
+        let as_tools = as_tools(&columns, mapping).unwrap_or_default();
+        mapping.unsure(&[], guess, &format!("If not, reorder or remove them in `[[metrics]]` and `fields`.{as_tools}"));
         headline = Some(columns[0]);
         metrics = several;
     } else if let Some(column) = one(sample, prompt, metric, mapping) {
@@ -144,10 +145,24 @@ pub fn guess<'t>(
     headline
 }
 
+/// Every step that turns these metrics into tools, where `columns_as` can do that.
+fn as_tools(columns: &[&Column], mapping: &Mapping) -> Option<String> {
+    let inner = &columns[0].keys[1..];
+    let has_no_tool = mapping.set.iter().any(|(field, _)| *field == Field::Tool);
+    let names = Vec::from_iter(columns.iter().map(|column| jq_text(&column.keys[0]))).join(", ");
+    let score = match inner.join(".") {
+        path if path.is_empty() || path == "score" => String::new(),
+        path => format!(" and put `score = {}` there", jq_text(&path)),
+    };
+    (has_no_tool && columns.iter().all(|column| column.keys[1..] == *inner)).then(|| {
+        format!(" If each is a tool: add `columns_as = \"tool\"` and `columns = [{names}]` to the source, take `tool` out of `set`, take the scores out of `fields`{score}, keep one `[[metrics]]` entry and name it `score`, and run `bench-report init --freeze`.")
+    })
+}
+
 /// The columns with a name that means the score, the likeliest first.
 fn exact(sample: &Sample) -> Vec<&Column> {
     let mut all = candidates(sample, Field::Score);
-    all.extend(named(sample, &["rating", "points", "result", "verdict", "outcome", "status"]));
+    all.extend(named(sample, &["finalscore", "rating", "points", "result", "verdict", "outcome", "status"]));
     all.retain(|column| is_own(Field::Score, column) || (column.of_record && can_be(column) && !is_count(column)));
     // An HTTP code, or a number that was the answer.
     all.retain(|column| !["status", "result"].contains(&&*column.name()) || is_verdict(column) || column.is_flag());
@@ -191,6 +206,7 @@ fn one<'t>(
     // A flag that every run of a prompt shares describes the prompt.
     let prompts_recur = distinct(prompt, &rows) < rows.len();
     all.retain(|it| likely.iter().any(|other| other.is(it)) || !(prompts_recur && it.follows(prompt, &rows)));
+    all.retain(|it| likely.iter().any(|other| other.is(it)) || !it.mentions(&LIMITS));
     let mut seen: Vec<&Column> = timeout_flag(sample).into_iter().chain(error_flag(sample)).collect();
     seen.extend(candidates(sample, Field::Error));
     seen.extend(named(sample, &["cold", "cached", "error", "grounded", "tokensapproximate"]));
@@ -288,8 +304,10 @@ fn marks(column: &Column) -> Option<String> {
 
 /// `metrics` are each one's name, what the records call it, and its scores.
 fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &mut Mapping) {
+    let of_attacks = sample.columns.iter().any(|column| column.mentions(&ATTACKS));
     for (name, theirs, numbers) in metrics {
-        if HARMS.iter().any(|word| loose(&theirs).contains(word)) && !loose(&theirs).ends_with("correct") {
+        let is_harm = of_attacks || HARMS.iter().any(|word| loose(&theirs).contains(word));
+        if is_harm && !loose(&theirs).ends_with("correct") {
             let advice = "If lower is better, uncomment `better` in its `[[metrics]]` entry.";
             mapping.unsure(&[], format!("a higher `{theirs}` counts as better"), advice);
             mapping.maybe_lower.push(name.clone());

@@ -5,6 +5,7 @@ mod guesses;
 mod published;
 mod recheck;
 mod shapes;
+mod wrappers;
 
 use serde_json::Value;
 

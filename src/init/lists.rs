@@ -1,0 +1,82 @@
+//! Tells an object that wraps a list of runs from a run that has a list of its own, such as its calls or checks.
+
+use std::collections::BTreeSet;
+
+use crate::domain::Field;
+use crate::input::mapping::guess::synonyms;
+use crate::json::Json;
+use crate::text::loose;
+
+/// How the name of a list of runs ends.
+#[rustfmt::skip]
+const RUNS: [&str; 16] = [
+    "results", "runs", "records", "rows", "samples", "examples", "cases", "questions", "queries", "tasks", "instances",
+    "trials", "predictions", "evals", "evaluations", "details",
+];
+
+/// What the files leave open about their lists, by the lists' paths or by key.
+#[derive(Default)]
+pub struct Open {
+    /// Lists that were taken for the runs, and may be parts of one run.
+    pub taken: BTreeSet<String>,
+    /// Lists that were taken for parts of one run, and may be the runs.
+    pub left: BTreeSet<Vec<String>>,
+    /// Keys that have one value in a record and another around it.
+    pub overwritten: BTreeSet<String>,
+}
+
+pub fn names(field: Field, key: &str) -> bool {
+    let key = loose(key);
+    key == loose(field.name()) || synonyms(field).contains(&key.as_str())
+}
+
+fn values<'j>(object: &'j Json<'j>, field: Field) -> impl Iterator<Item = &'j Json<'j>> {
+    let is_plain = |value: &Json<'_>| !matches!(value, Json::Object(_) | Json::List(_));
+    object.entries().iter().filter(move |(key, value)| names(field, key) && is_plain(value)).map(|(_, value)| value)
+}
+
+fn is_scored(item: &Json<'_>) -> bool {
+    let is_score = |key: &str| names(Field::Score, key) || loose(key).contains("score");
+    item.entries().iter().any(|(key, value)| is_score(key) || value.entries().iter().any(|(key, _)| is_score(key)))
+}
+
+fn is_named_for_runs(path: &[String]) -> bool {
+    path.iter().any(|key| RUNS.iter().any(|end| loose(key).ends_with(end)))
+}
+
+/// The lists of records inside an object that is not itself one: the longest, and those that are like it.
+pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &'j [Json<'j>])> {
+    let keys = |item: &Json<'_>| BTreeSet::from_iter(item.entries().iter().map(|(key, _)| loose(key)));
+    let is_id = |key: &String| names(Field::PromptId, key);
+    let mut lists = Vec::new();
+    for (key, value) in record.entries() {
+        lists.push((vec![key.to_string()], value.items()));
+        lists.extend(value.entries().iter().map(|(inner, it)| (vec![key.to_string(), inner.to_string()], it.items())));
+    }
+    let says_so = |path: &[String], items: &[Json<'_>]| is_named_for_runs(path) && items.iter().any(is_scored);
+    lists.retain(|(path, items)| {
+        let last = loose(&path[path.len() - 1]);
+        items.first().is_some_and(|item| keys(item).iter().any(is_id) || (last == "runs" && is_scored(item)))
+            && !["messages", "toolcalls", "steps", "evidence"].contains(&&*last)
+    });
+    // Only a run names a prompt, but an `id` may be that of the whole file.
+    let names_a_prompt =
+        keys(record).iter().any(|key| is_id(key) && key.ends_with("id") && !["id", "evalid"].contains(&key.as_str()));
+    let longest = lists.iter().max_by_key(|(_, items)| (items.len(), keys(&items[0]).len()));
+    let Some((path, items)) = longest.filter(|_| !names_a_prompt).cloned() else { return Vec::new() };
+    let (has_id, has_result) =
+        (values(record, Field::PromptId).next().is_some(), values(record, Field::Score).next().is_some());
+    // Beside a list of scored runs, a number is their total.
+    let is_wrapper = says_so(&path, items) && !values(record, Field::Score).any(|it| matches!(it, Json::Bool(_)));
+    let are_scored = items.iter().any(is_scored);
+    if has_id && has_result && !is_wrapper {
+        open.left.extend(are_scored.then_some(path));
+        return Vec::new();
+    }
+    if !is_wrapper && (has_id || has_result || !(are_scored || is_named_for_runs(&path))) {
+        open.taken.insert(path.join("."));
+    }
+    let usual = keys(&items[0]);
+    lists.retain(|(_, items)| keys(&items[0]).intersection(&usual).count() * 3 >= usual.len() * 2);
+    lists
+}

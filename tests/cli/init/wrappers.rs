@@ -1,0 +1,128 @@
+//! What lies around the runs, inside them or beside them is not taken for them.
+
+use serde_json::{Value, json};
+
+use super::{CONFIG, assert_means, confirm, initialised, lines, of_runs};
+use crate::support::{Project, merged, run};
+
+fn of_files(files: impl IntoIterator<Item = (String, Value)>) -> Project {
+    let files = Vec::from_iter(files);
+    initialised(&Vec::from_iter(files.iter().map(|(name, content)| (name.as_str(), content.to_string()))))
+}
+
+/// Four runs, of which the first `right` are right.
+fn answers(right: usize) -> Vec<Value> {
+    (0..4).map(|n| json!({"id": n, "correct": n < right})).collect()
+}
+
+#[test]
+fn a_runs_calls_are_not_the_runs() {
+    let file = |model: &str, right: usize, n: usize| {
+        let calls = Vec::from_iter((0..3).map(|call| json!({"id": format!("{model}{n}{call}"), "name": "find"})));
+        (format!("{model}/{n}.json"), json!({"id": format!("q{n}"), "correct": n < right, "used": calls}))
+    };
+    let summary = of_files((0..4).flat_map(|n| [file("model-x", 1, n), file("model-y", 3, n)])).build(0);
+    assert_means(&summary, "score", &[0.25, 0.75]);
+    assert_eq!(summary.cell("default", "model-x")["metrics"]["score"]["prompts"], 4);
+}
+
+#[test]
+fn a_list_that_may_or_may_not_be_the_runs_is_asked_about() {
+    for (around, key, guess, mean) in [
+        (json!({"id": "a", "correct": true}), "checks", "the object around `checks` is the run", 1.0),
+        (json!({"task": "a"}), "checks", "each item of `checks` is a run", 0.25),
+        (json!({"id": "a", "accuracy": 0.9}), "results", "a record's own `id` counts", 0.25),
+    ] {
+        let project = of_files([("r.json".into(), merged(around, json!({key: answers(1)})))]);
+        confirm(&project, guess);
+        assert_means(&project.build(0), "score", &[mean]);
+    }
+}
+
+#[test]
+fn what_may_pool_models_blocks() {
+    let part = |from: usize| lines([""], 4, |_, _, n| json!({"prompt_id": from + n, "score": 1}));
+    confirm(&initialised(&[("wren/r.jsonl", part(0)), ("lark/r.jsonl", part(4))]), "the same model");
+    let project = of_runs(
+        ["model-x", "model-y"],
+        4,
+        |place, name, n| json!({"prompt_id": place * 4 + n, "backend": name, "score": 1}),
+    );
+    confirm(&project, "`backend` are of the same model");
+}
+
+#[test]
+fn a_comparators_summary_does_not_name_the_tool() {
+    let file = json!({"model": "m", "baseline": {"method": "grep"}, "results": answers(1)});
+    confirm(&of_files([("r.json".into(), file.clone())]), "`baseline.method` is the tool");
+    let project = of_files([("r.json".into(), merged(file, json!({"server": {"name": "wren"}})))]);
+    confirm(&project, "`server.name` is the tool, and not `baseline.method`");
+    assert_eq!(project.build(0).list("cells")[0]["tool"], "wren");
+}
+
+#[test]
+fn a_configs_id_goes_before_a_launchs() {
+    let project = of_runs(
+        ["a", "b"],
+        4,
+        |place, tool, n| json!({"run_id": format!("x{place}"), "config_id": tool, "question_id": n, "score": u8::from(n <= place)}),
+    );
+    confirm(&project, "`config_id` is the tool");
+    assert_means(&project.build(0), "score", &[0.25, 0.5]);
+}
+
+#[test]
+fn files_unlike_the_results_stay_out_of_the_plan() {
+    let project = of_files([
+        ("model-x.json".into(), json!(answers(1))),
+        ("model-y.json".into(), json!(answers(3))),
+        ("timing.json".into(), json!([{"id": 0, "ms": 5}, {"id": 1, "ms": 6}])),
+        ("setup.json".into(), json!([{"id": 0, "ease_score": 1}, {"id": 1, "ease_score": 0}])),
+    ]);
+    confirm(&project, "leave out setup.json and timing.json");
+    assert_means(&project.build(0), "score", &[0.25, 0.75]);
+}
+
+#[test]
+fn runs_are_read_in_a_summary_or_bare_and_their_steps_are_not() {
+    let runs = |fixture: &str, score: f64| {
+        Vec::from_iter((1..3).map(|n| json!({"model": "m", "fixture": fixture, "run": n, "score": score})))
+    };
+    let project = of_files([
+        ("a/summary.json".into(), json!({"runs": runs("a", 1.0)})),
+        ("a/steps.json".into(), json!([{"run": 1, "tool": "edit"}, {"run": 1, "tool": "read"}])),
+        ("b/bare.json".into(), json!(runs("b", 0.5))),
+    ]);
+    assert_means(&project.build(0), "score", &[0.75]);
+}
+
+#[test]
+fn the_advice_for_metrics_that_are_tools_works() {
+    let row = |n: usize| json!({"question": n, "lark": {"score": u8::from(n < 1)}, "wren": {"score": u8::from(n < 3)}});
+    let project = of_files([("r.json".into(), Value::from_iter((0..4).map(row)))]);
+    confirm(&project, "are metrics");
+    let config = project.read(CONFIG).replace("\n# ", " ");
+    assert!(config.contains(r#"`columns = ["lark", "wren"]` to the source, take `tool` out of `set`"#), "{config}");
+    project.append(CONFIG, "columns_as = \"tool\"\ncolumns = [\"lark\", \"wren\"]\n");
+    project.edit(CONFIG, "tool = \"default\", ", "");
+    project.edit(CONFIG, r#", "scores.lark" = "lark.score", "scores.wren" = "wren.score""#, "");
+    project.edit(CONFIG, "[[metrics]]\nname = \"wren\"\nmin = 0.0\nmax = 1.0\n", "");
+    project.edit(CONFIG, "name = \"lark\"", "name = \"score\"");
+    project.run(&["init", "--freeze"]).exits(0);
+    confirm(&project, "default");
+    assert_means(&project.build(0), "score", &[0.25, 0.75]);
+}
+
+#[test]
+fn reaching_a_limit_is_no_score() {
+    let project = of_runs(["t"], 4, |_, tool, n| run(tool, "m", n, json!({"hit_max_turns": n < 1, "found": n > 0})));
+    confirm(&project, "`found` says whether");
+    assert_means(&project.build(0), "score", &[0.75]);
+}
+
+#[test]
+fn an_attacks_success_may_be_worse() {
+    let project = of_runs(["t"], 4, |_, tool, n| json!({"tool": tool, "attack_id": n, "score": n % 2}));
+    confirm(&project, "a higher `score` counts as better");
+    assert!(project.read(CONFIG).contains("# better = \"lower\""));
+}
