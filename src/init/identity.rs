@@ -213,7 +213,9 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     let launches = distinct(&launch, rows);
     // With a file for each run every field looks like a setting, so a folder that names models goes first.
     let of_models = |depth: &usize| {
-        captures[*depth].is_none() && names_models(levels[*depth].values.iter()) && key.is_split_by(&levels[*depth])
+        let level = &levels[*depth];
+        let splits = key.is_split_by(level) || (!is_numbered(level) && unrepeated.is_split_by(level));
+        captures[*depth].is_none() && names_models(level.values.iter()) && splits
     };
     let lacks_model = model.is_none() && !captures.contains(&Some(Field::Model));
     if let Some(depth) = (1..levels.len()).rev().find(of_models).filter(|_| lacks_model && launches == rows.len()) {
@@ -383,7 +385,13 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     }
     repeat.iter().for_each(|column| mapping.take(Field::Repeat, column));
     let from_one = |column: &Column| is_counter(column) && !column.values.iter().any(|value| value == "0");
-    if captures.contains(&Some(Field::Repeat)) || repeat.is_some_and(|column| !from_one(column)) {
+    let named = levels.iter().zip(&captures).filter(|(_, it)| matches!(it, Some(Field::Tool | Field::Model)));
+    let cell = Vec::from_iter(named.map(|(level, _)| level).chain(tool).chain(model));
+    // As when one model has runs 1 to 10, and the next 11 to 20.
+    let counts_on = |column: &Column| {
+        !is_own(Field::Repeat, column) && cell.iter().any(|it| it.values.len() > 1 && it.follows(&[column], rows))
+    };
+    if captures.contains(&Some(Field::Repeat)) || repeat.is_some_and(|column| !from_one(column) || counts_on(column)) {
         mapping.keys.push(("number_repeats", true.into()));
     }
     key.columns.extend(repeat);

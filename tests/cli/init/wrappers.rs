@@ -27,6 +27,16 @@ fn a_runs_calls_are_not_the_runs() {
 }
 
 #[test]
+fn folders_name_the_models_though_the_runs_are_numbered_through() {
+    let file = |model: &str, run: usize, n: usize| {
+        (format!("{model}/{n}_{run}.json"), json!({"id": n, "run": run, "correct": n < run}))
+    };
+    let runs = [("model-x", 1), ("model-x", 2), ("model-y", 3), ("model-y", 4)];
+    let project = of_files((0..4).flat_map(|n| runs.map(|(model, run)| file(model, run, n))));
+    assert_means(&project.build(0), "score", &[0.375, 0.875]);
+}
+
+#[test]
 fn a_list_that_may_or_may_not_be_the_runs_is_asked_about() {
     for (around, key, guess, mean) in [
         (json!({"id": "a", "correct": true}), "checks", "the object around `checks` is the run", 1.0),
