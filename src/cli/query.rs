@@ -17,7 +17,7 @@ use crate::text::suggest;
 /// Run SQL, or a saved query, over the tables of a build
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  bench-report query failures\n  \
-    bench-report query \"SELECT model, tool, AVG(score) FROM results GROUP BY model, tool\" --format csv")]
+    bench-report query \"SELECT model, tool, metric, AVG(score) FROM results GROUP BY ALL\" --format csv")]
 pub struct Args {
     /// SQL, a saved query's name, or a .sql file. With none, lists the saved queries and the tables
     #[arg(value_name = "SQL|NAME")]
@@ -104,8 +104,8 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     }
     if result.repeats_runs && saved.is_none() {
         console.warn(
-            "`results` has each run once for each metric, so this SUM counts it several times; keep to one `metric`, \
-             or read `total` in `figures`",
+            "`results` has each run once for each metric, so this SUM counts it several times, or this average mixes \
+             metrics; keep to one `metric`, or read `total` or `mean` in `figures`",
         );
     }
     if let Some(Averaging::WeighBy(tag)) = &benchmark.plan.averaging

@@ -1,4 +1,4 @@
-//! Tells copied records from repeats that came out alike, among runs that have no repeat of their own.
+//! Tells copied records from repeats that came out alike.
 
 use std::collections::BTreeMap;
 
@@ -30,6 +30,35 @@ pub fn among(records: &Records, rows: &[usize]) -> Result<BTreeMap<usize, Origin
     tables.recall("copies", &ids, || {
         Ok(find(runs, &Vec::from_iter(tables.fingerprints(&ids, &[])?.into_iter().zip(rows.iter().copied()))))
     })
+}
+
+/// By row: the answers with no latency whose whole file says what another does, but for the repeat.
+pub fn across_repeats(records: &Records, rows: &[usize]) -> Result<BTreeMap<usize, usize>> {
+    let (runs, tables, keys) = (&records.runs, &records.tables, &records.runs.keys);
+    // Reading the answers is slow, so only files that agree in their lengths are read.
+    let mut by_outline: HashMap<Vec<_>, Vec<&[usize]>> = HashMap::default();
+    for file in rows.chunk_by(|&a, &b| keys.place(a).path == keys.place(b).path).filter(|it| it.len() < rows.len()) {
+        let outline = |&row: &usize| (keys.tool.code(row), keys.model.code(row), runs.output_bytes.int(row));
+        by_outline.entry(file.iter().map(outline).collect()).or_default().push(file);
+    }
+    let mut rows =
+        Vec::from_iter(by_outline.into_values().filter(|files| files.len() > 1).flatten().flatten().copied());
+    if rows.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    rows.sort_unstable();
+    let ids = Vec::from_iter(rows.iter().map(|&row| keys.id(row)));
+    let mut has_text = false;
+    let copies = tables.recall("copied repeats", &ids, || {
+        has_text = true;
+        let prints = tables.fingerprints(&ids, &["repeat", "repeat_label"])?;
+        let copies = find(runs, &Vec::from_iter(prints.into_iter().zip(rows.iter().copied())));
+        let repeat = |row| (keys.repeat.int(row), keys.repeat_label.code(row));
+        let differ = |&(a, b): &(usize, usize)| keys.place(a).path != keys.place(b).path && repeat(a) != repeat(b);
+        Ok(copies.into_iter().map(|(row, original)| (row, original.row)).filter(differ).collect())
+    });
+    // An earlier release's slim tables have no note of this, and must still be read.
+    if has_text { copies } else { Ok(copies.unwrap_or_default()) }
 }
 
 /// A hash of all that a record says, and its row.

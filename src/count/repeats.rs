@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::copies::{self, Original};
 use super::recorded::Recorded;
-use crate::domain::{Benchmark, Outcome};
+use crate::domain::{Benchmark, Field, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Severity};
 use crate::store::{Keys, Records, Runs};
@@ -37,6 +37,8 @@ struct Labels {
 pub enum Doubt {
     /// It may be a copy of the row `of`. It `weighs` if its prompt has runs that were not copied with it.
     Copied { of: usize, weighs: bool },
+    /// It has a repeat of its own, but its whole file says what that of the row `of` does.
+    Alike { of: usize },
     /// It failed, and another run of its prompt may be its retry.
     Retried,
 }
@@ -53,6 +55,9 @@ impl Doubt {
                     )
                     .detail(format!("the other is {}", runs.place(of)))
             }
+            Self::Alike { of } => Self::Copied { of, weighs: false }.notice(runs).remedy(
+                "Remove the copy. If they were run separately, record each run's `latency_ms` or `started_at`.",
+            ),
             Self::Retried => Notice::new(Code::AmbiguousRecord, "a failed run may be a repeat, or have been retried")
                 .remedy("Say how many runs of each prompt were meant, under `[plan]`: repeats = N"),
         }
@@ -84,6 +89,14 @@ impl Repeats {
         for (ids @ [tool, model, _], mut rows) in prompts {
             repeats.number(ids, &turns(keys, &mut rows, &copies), planned(benchmark, tool, model), keys, &recorded);
             repeats.doubt_copies(&records.runs, &rows, &copies);
+        }
+        let runs = &records.runs;
+        let is_numbered = |row: &usize| !per_prompt(row) || keys.repeat_label.code(*row).is_some();
+        let is_untimed = |row: usize| !runs.field(Field::LatencyMs).float(row).is_some_and(|took| took > 0.0);
+        // Files of nothing but scores match too easily.
+        let answers = (0..keys.len).filter(|&row| is_untimed(row) && runs.output_bytes.int(row) > Some(0));
+        for (row, of) in copies::across_repeats(records, &Vec::from_iter(answers.filter(is_numbered)))? {
+            repeats.doubts.entry(row).or_insert(Doubt::Alike { of });
         }
         Ok(repeats)
     }

@@ -1,7 +1,9 @@
 //! The warnings that are printed with the figures, and which claims each bears on.
 
-use crate::domain::{Assertion, Claim, Subject};
+use super::case::Case;
+use crate::domain::{Assertion, Claim, Field, Subject};
 use crate::finding::{Code, Finding};
+use crate::input::mapping::{NO_TIME, UNDATED};
 use crate::text::count;
 
 /// Like findings that are spelt out.
@@ -18,25 +20,41 @@ enum BearsOn {
 }
 
 /// `None` for the maintainer's chores, which say nothing about how far a reader can trust the figures.
-fn bears(code: Code) -> Option<BearsOn> {
+fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<BearsOn> {
     use Code::*;
-    Some(match code {
-        DuplicateRecord | IneligibleModel | TooManyGroups => BearsOn::Table,
+    Some(match finding.code {
+        UnreadableTime if is_of_a_record(finding) && could_be_stale(case, findings) => BearsOn::Judging,
+        IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
         | JudgeUnverified => BearsOn::Judging,
         PlanInferred | FailureScored | TermsUnclear | InconsistentSource | SimilarIds | AmbiguousRecord
-        | SkippedFile | TimeoutUnapplied | SettingsDiffer | PromptsDiffer | CallsFailed | CopiedRepeat => BearsOn::All,
+        | SkippedFile | TimeoutUnapplied | SettingsDiffer | PromptsDiffer | CallsFailed | CopiedRepeat
+        | DuplicateRecord => BearsOn::All,
         _ => return None,
     })
 }
 
-/// A table lists the settings that differ among its limitations instead.
-pub fn of_table(findings: &[Finding]) -> Vec<String> {
-    spell(findings, |finding| bears(finding.code).is_some() && finding.code != Code::SettingsDiffer)
+/// Whether it is about the time of a run or of a judge's record.
+fn is_of_a_record(finding: &Finding) -> bool {
+    finding.code == Code::UnreadableTime && finding.message.contains(NO_TIME) && !finding.message.contains("`evidence.")
 }
 
-pub fn of_claim(findings: &[Finding], claim: &Claim) -> Vec<String> {
+/// Whether both runs and judges give times, readable or not, so that one could show the other to be stale.
+fn could_be_stale(case: &Case<'_>, findings: &[Finding]) -> bool {
+    let unread = |of_judge| findings.iter().any(|it| is_of_a_record(it) && it.message.contains(UNDATED) == of_judge);
+    let records = case.records;
+    let made = [Field::StartedAt, Field::CompletedAt].into_iter().any(|it| !records.runs.field(it).is_absent());
+    let judged = [&records.judgments.keys, &records.verdicts.keys].iter().any(|keys| !keys.judged_at.is_absent());
+    (made || unread(false)) && (judged || unread(true))
+}
+
+/// A table lists the settings that differ among its limitations instead.
+pub fn of_table(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
+    spell(findings, |finding| bears(case, findings, finding).is_some() && finding.code != Code::SettingsDiffer)
+}
+
+pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<String> {
     let is_of_its_kind = |bears: BearsOn| match claim.assertion {
         Assertion::Preferred { .. } => bears != BearsOn::Table,
         Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
@@ -50,7 +68,7 @@ pub fn of_claim(findings: &[Finding], claim: &Claim) -> Vec<String> {
         if of_model { names(model) } else { claim.models.as_ref().is_none_or(|ids| ids.contains(model)) }
     };
     spell(findings, |finding| {
-        bears(finding.code).is_some_and(is_of_its_kind)
+        bears(case, findings, finding).is_some_and(is_of_its_kind)
             && finding
                 .cells
                 .iter()

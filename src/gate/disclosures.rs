@@ -99,7 +99,7 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     tell(Topic::Retries, if retried.is_empty() { retried } else { format!("A retry replaced {retried}") });
     counting(case).into_iter().for_each(|text| tell(Topic::Counting, text));
     benchmark.notes.iter().for_each(|note| tell(Topic::Note, note.clone()));
-    all.extend(cautions::of_table(findings).iter().map(|text| Disclosure::caution(text)));
+    all.extend(cautions::of_table(case, findings).iter().map(|text| Disclosure::caution(text)));
     if let Some((link, hash)) = benchmark.data_link.as_ref().zip(benchmark.data_hash.as_ref()) {
         all.push(Disclosure { topic: Topic::Data, text: format!("{link} (hash {hash:.16}).") });
     }

@@ -129,7 +129,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     }
     for ruling in &mut claims {
         ruling.cautions =
-            cautions::of_claim(&findings, &ruling.claim).iter().map(|text| Disclosure::caution(text)).collect();
+            cautions::of_claim(&case, &findings, &ruling.claim).iter().map(|text| Disclosure::caution(text)).collect();
     }
     let waivers = found.waivers().to_vec();
     let hashes = Hashes::new(&benchmark, &counted.grid);

@@ -42,6 +42,7 @@ pub struct Needs {
     pub averages_across_models: bool,
     words: BTreeSet<String>,
     every_column: bool,
+    /// Whether it adds up anything, or averages `score`.
     sums: bool,
     /// Whether some part shows, filters or groups by the metric. To join on it is not enough.
     minds_metric: bool,
@@ -59,7 +60,8 @@ impl Needs {
         self.averages && self.words.contains("score") && self.tables.iter().any(recorded)
     }
 
-    /// Whether it adds up rows of `results`, which has each run once for each metric, with no regard to the metric.
+    /// Whether it adds up rows of `results`, or averages their scores, with no regard to the metric. Each run has a row
+    /// for each metric.
     pub fn sums_across_metrics(&self) -> bool {
         self.sums && !self.minds_metric && self.tables.contains(&Table::Results)
     }
@@ -139,6 +141,7 @@ impl Needs {
         let mut look = |expr: &Expr| {
             self.minds_metric |= is_column(expr, "metric");
             self.sums |= matches!(expr, Expr::Function(function) if ["sum", "total"].contains(&&*function.name.to_string().to_lowercase()));
+            self.sums |= averages_score(expr);
             ControlFlow::<()>::Continue(())
         };
         let _ = visit_expressions(&select.projection, &mut look);
@@ -178,6 +181,12 @@ impl Needs {
         let _ = visit_expressions(&select.projection, &mut look);
         let _ = visit_expressions(&select.having, &mut look);
     }
+}
+
+fn averages_score(expr: &Expr) -> bool {
+    let find = |part: &Expr| if is_column(part, "score") { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    matches!(expr, Expr::Function(function) if AVERAGES.contains(&&*function.name.to_string().to_lowercase()))
+        && visit_expressions(expr, find).is_break()
 }
 
 fn is_model(expr: &Expr) -> bool {

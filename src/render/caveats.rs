@@ -1,9 +1,9 @@
 //! What goes along with a figure that stands away from its table.
 
-use crate::figures::{CellId, Trial};
+use crate::figures::{CellId, Trial, Usage};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, Report, Topic};
-use crate::text::list;
+use crate::text::{count, list};
 
 /// One cell's error rate and timeout rate, with the name that a sentence knows it by.
 pub type Rates<'r> = (&'r str, Option<f64>, Option<f64>);
@@ -43,6 +43,13 @@ pub fn failures(cells: &[Rates<'_>], percent: fn(f64) -> String) -> String {
             format!("failed runs: {}", list(names.iter().zip(&each).map(one), usize::MAX))
         }
     }
+}
+
+/// What a reader must know of an amount before comparing it.
+pub fn of_amount(Usage { marked, .. }: &Usage, with_cold: bool) -> Vec<String> {
+    let cold = if with_cold { marked.cold } else { 0 };
+    let told = [(marked.cached, "from a cache"), (cold, "from a cold start"), (marked.zero, "recorded as 0")];
+    told.into_iter().filter(|it| it.0 > 0).map(|(runs, how)| format!("with {} {how}", count(runs, "answer"))).collect()
 }
 
 /// A preference's pairs, by their outcome.

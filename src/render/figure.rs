@@ -1,5 +1,6 @@
 //! One figure that a README asks for, of every cell. Tables, values and badges all take theirs from here.
 
+use super::caveats;
 use super::number::{self, Digits};
 use super::sheets::{PARTIAL, RANKED, against_baseline, counted, inference_text, rank_text, title};
 use super::text::Text;
@@ -102,12 +103,6 @@ pub fn slices<'r>(report: &'r Report, tag: &str) -> Result<Vec<&'r Slice>> {
         return Err(Fatal::new(format!("names the unknown tag `{tag}`"), remedy));
     }
     Ok(report.grid().subsets_of(Some(tag)).iter().map(|subset| &subset.slice).collect())
-}
-
-/// What a reader must know of an amount before comparing it.
-fn marked(Usage { marked, .. }: &Usage) -> Vec<String> {
-    let told = [(marked.cached, "from a cache"), (marked.cold, "from a cold start"), (marked.zero, "recorded as 0")];
-    told.into_iter().filter(|it| it.0 > 0).map(|(runs, how)| format!("with {} {how}", count(runs, "answer"))).collect()
 }
 
 struct Asked<'r, 'c> {
@@ -323,7 +318,7 @@ impl<'r> Asked<'r, '_> {
             let lead = number::amount_to(&amount.unit, value, self.column.digits);
             let partial = spread.is_partial().then(|| format!("from only {} of {} runs", spread.runs, spread.of));
             let dropped = drops_runs(summary).then(|| "failed runs left out".to_owned());
-            let marked = marked(usage);
+            let marked = caveats::of_amount(usage, true);
             let in_table = [counted(unbroken(&lead), &spread)].into_iter().chain(marked.iter().cloned());
             let (in_table, remarks) =
                 (Vec::from_iter(in_table).join(", ").into(), partial.into_iter().chain(dropped).chain(marked));

@@ -80,3 +80,43 @@ fn a_run_past_the_planned_repeats_replaces_a_failure() {
         assert!(with("").build(1).finding("ambiguous-record")["remedy"].as_str().unwrap().contains("repeats = N"));
     }
 }
+
+/// `t` always passes and costs a third of what `base` does, which always fails.
+fn claimed(claim: &str, source: &str, repeats: u32) -> Project {
+    let project = Project::new();
+    let plan = plan(&["base", "t"], &["m"], 20, repeats).replace(r#""t""#, "{ id = 't', version = '1' }");
+    let config = format!(
+        "methodology = 'M.md'\n[publish]\nfiles = ['README.md']\n{plan}baseline = 'base'\n\
+         [[claims]]\nid = 'c'\ntool = 't'\n{claim}\n[[sources]]\n{source}"
+    );
+    project.write("bench-report.toml", config);
+    project.write("M.md", "Made up.");
+    project.write("README.md", "<!-- bench-report:claim c -->\n<!-- /bench-report:claim -->\n");
+    project
+}
+
+fn rivals() -> Vec<Value> {
+    let one = |tool, n, score, cost| {
+        run(tool, "m", n, json!({"score": score, "cost_usd": cost, "output": format!("{tool} {n}")}))
+    };
+    (1..=20).flat_map(|n| [one("base", n, 0, 0.3), one("t", n, 1, 0.1)]).collect()
+}
+
+#[test]
+fn a_claim_carries_the_caution_for_a_file_copied_as_another_repeat() {
+    let project = claimed("kind = 'better'", "path = 'runs/{repeat}.jsonl'", 2);
+    ["runs/1.jsonl", "runs/2.jsonl"].iter().for_each(|name| project.write_lines(name, &rivals()));
+    project.build(0);
+    assert!(project.read("README.md").contains("its whole file may be a copy"));
+    project.edit("runs/2.jsonl", "t 20", "t 21");
+    assert!(!project.build(0).codes().contains(&"copied-repeat"));
+}
+
+#[test]
+fn a_claim_carries_the_caution_for_attempts_that_were_counted_once() {
+    let project = claimed("kind = 'less'\nmeasure = 'cost_usd'", "path = 'r.jsonl'\nretries = 'replace-failed'", 1);
+    let failed = run("t", "m", 1, json!({"status": "error", "cost_usd": 0.1}));
+    project.write_lines("r.jsonl", &[vec![failed; 3], rivals()].concat());
+    project.build(0);
+    assert!(project.read("README.md").contains("2 duplicated records counted once"));
+}

@@ -10,4 +10,5 @@ mod shape;
 
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
+pub use record::{Likeness, NO_TIME, UNDATED, is_error, opens_with_error};
 pub use shape::merge;

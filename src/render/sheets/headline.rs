@@ -7,6 +7,7 @@ use super::parts::{
 use crate::domain::{Amount, Better, Metric, Outcome, Over, Slice, Unit};
 use crate::figures::{CellFigures, Summary};
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, Digits, NONE};
 use crate::render::sheet::{Heading, Sheet, SheetBuilder};
 use crate::render::text::Text;
@@ -66,6 +67,12 @@ pub fn headline(report: &Report, slice: &Slice, layout: Layout) -> Sheet {
             sheet.note("An incomplete cell has no mean, only the range that it may end in.");
         }
         let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
+        for amount in amounts() {
+            let told = caveats::of_amount(summary.usage(amount), false);
+            if !told.is_empty() {
+                sheet.note(format!("{} of {tool} with {model}: {}.", capitalised(&amount.label), told.join(", ")));
+            }
+        }
         cell.unavailable_reasons
             .iter()
             .for_each(|why| sheet.note(format!("{tool} was unavailable with {model}: {why}")));

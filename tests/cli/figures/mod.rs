@@ -1,6 +1,7 @@
 //! Measures, tags, ranks and averages.
 
 mod averages;
+mod caveats;
 mod claims;
 mod leaderboards;
 mod measures;

@@ -100,3 +100,23 @@ fn arms_that_were_graded_on_other_expectations_are_disclosed() {
     let message = summary.finding("settings-differ")["message"].as_str().unwrap();
     assert!(message.contains("`expectations` differs on the prompt eval-0"), "{message}");
 }
+
+#[test]
+fn a_graders_failure_is_no_zero_under_any_name() {
+    const GRADING: &str = "logs/eval-0/old_skill/grading.json";
+    for (key, value, code) in [
+        ("error", json!({"message": "429"}), "unjudged-run"),
+        ("judge_error", json!("429"), "ambiguous-record"),
+        ("grader_errors", json!(["429"]), "ambiguous-record"),
+    ] {
+        let project = Project::new();
+        iteration(&project, "", "old_skill", "");
+        run(&project, "eval-0/old_skill", 0);
+        rewrite(&project, GRADING, GRADING, |it| it[key] = value.clone());
+        assert_eq!(built(&project, 1).codes(), [code], "{key}");
+        if code == "ambiguous-record" {
+            project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { judge_error = false }");
+            project.run(&["build", "--out", "settled"]).exits(0);
+        }
+    }
+}

@@ -44,3 +44,20 @@ fn a_verdict_from_before_either_run_is_stale() {
         (&json!(3), &json!(0))
     );
 }
+
+#[test]
+fn an_unreadable_time_is_a_caution_where_it_could_hide_a_stale_judgment() {
+    for (made, judged, is_caution) in [
+        (json!("2026-06-01T10:00:00Z"), "2/15/26 10:00", true),
+        (json!("6/1/26 10:00"), "2026-02-15T10:00:00Z", true),
+        (json!(null), "2/15/26 10:00", false),
+    ] {
+        let records = [
+            run("t", "m", 1, json!({"started_at": made})),
+            judgment("t", 1, json!({"score": 1, "completed_at": judged})),
+        ];
+        let project = Project::with(&plan(&["t"], &["m"], 1, 1), "", &records);
+        assert_eq!(project.build(0).codes(), ["unreadable-time"]);
+        assert_eq!(project.read("reports/summary.md").contains("(unreadable-time)"), is_caution, "{made}");
+    }
+}

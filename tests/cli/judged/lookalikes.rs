@@ -33,6 +33,16 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (true, json!({"score": 0, "status": "ok", "error_message": "quota"})),
         (true, json!({"score": 0, "parse_error": "no JSON"})),
         (true, json!({"score": 0, "judge_status": "error"})),
+        (false, json!({"score": 0, "grader_errors": ["429"]})),
+        (false, json!({"score": 0, "judge_error_type": "RateLimitError", "rationale": "Not graded."})),
+        (false, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
+        (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
+        (true, json!({"score": 0, "parse_failed": true})),
+        (true, json!({"score": 0, "judgeErrors": ["429"]})),
+        (true, json!({"reply": r#"{"quality": 0, "error_message": "rate limited"}"#})),
+        (true, json!({"reply": r#"So: {"quality": 0, "parse_error": true}"#})),
+        (true, json!({"reply": {"quality": 0, "judge_error": "timeout"}})),
+        (true, json!({"reply": r#"{"quality": 0, "timed_out": true}"#})),
         (true, json!({"score": 0, "success": false})),
         (true, json!({"score": 0, "errors": ["429"]})),
         (true, json!({"score": 0, "finish_reason": "length"})),
@@ -70,6 +80,11 @@ fn what_is_about_something_else_is_no_question() {
         (true, json!({"score": 0, "status": "ok", "max_tokens": 1, "finish_reason": "length"})),
         (true, json!({"score": 0, "candidate": {"text": "x", "finish_reason": "length"}})),
         (true, json!({"score": 0, "attempts": [{"finish_reason": "length"}, {"finish_reason": "stop"}]})),
+        (true, json!({"score": 0, "judge_timeout": 60, "factual_errors": 2})),
+        (true, json!({"reply": r#"{"quality": 0, "factual_errors": 2}"#})),
+        (true, json!({"reply": r#"{"quality": 0, "errors": ["wrong date"], "why": "The date is off."}"#})),
+        (true, json!({"score": 0, "reply": "It omits the date. Score: 0"})),
+        (true, json!({"score": 0, "reply": "GRADE: I"})),
         (false, json!({"score": 0, "retrieval_error": "none found", "metadata": {"error": "x"}})),
         (false, json!({"score": 0, "eval_status": "failed", "eval_error": null, "finish_reason": "length"})),
     ] {
@@ -99,4 +114,18 @@ fn a_mapped_judge_error_settles_every_lookalike() {
     );
     let mistyped = project(mapped, false, &json!({"score": 0, "eval_error": "429"})).build(1);
     assert!(mistyped.codes().contains(&"ambiguous-record"));
+}
+
+#[test]
+fn a_lowest_score_beside_a_reply_with_no_answer_reads_two_ways() {
+    for reply in ["", "Error: 429 Too Many Requests", "{'quality': 1}"] {
+        let more = json!({"score": 0, "reply": reply});
+        let summary = project("", true, &more).build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let (failed, worked) = remedy.split_once("failure: ").unwrap().1.split_once(" If the marks stand: ").unwrap();
+        assert_eq!(project(failed, true, &more).build(1).codes(), ["unjudged-run"], "{reply}");
+        assert_eq!(mean(&project(worked, true, &more).build(0)), Some(0.0), "{reply}");
+        let sound = json!({"score": 1, "reply": r#"{"quality": 1}"#});
+        assert_eq!(mean(&project(failed, true, &sound).build(0)), Some(1.0));
+    }
 }

@@ -9,6 +9,7 @@ use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::{Body, Fields, Log, LogRun, Visit};
 use crate::input::harness::tree;
 use crate::input::harness::values::{document, fields, owned, plain, unreadable};
+use crate::input::mapping::{Likeness, is_error, opens_with_error};
 use crate::json::Json;
 
 pub const GRADING: [&str; 2] = ["grading.json", "outputs/grading.json"];
@@ -47,7 +48,7 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         })
         .collect();
     let calls = grading.at("execution_metrics.total_tool_calls").or(counts.at("total_tool_calls"));
-    let record = fields([
+    let mut record = fields([
         ("prompt_id", prompt.to_owned().into()),
         ("prompt_text", owned(metadata.at("prompt"))),
         ("scores", Json::object([(METRIC, rate.map_or(Json::Null, Json::Float))])),
@@ -57,6 +58,8 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         ("tokens", owned(timing.at("total_tokens"))),
         ("tool_calls", owned(calls)),
     ]);
+    // Under this name, it is a question for the config, as in any record.
+    record.extend(rate.ok().and_then(|rate| doubt(&grading, checks, rate)).map(|sign| ("grader_error".into(), sign)));
     let conditions = expectations(checks).map(|it| Condition::of_grading("expectations", &it).for_prompt(prompt));
     let calls_tools = calls.as_f64().is_some();
     let mut files = files.into_iter().flatten();
@@ -95,7 +98,7 @@ fn rate(grading: &Json<'_>, checks: &[Json<'_>], stated: Option<f64>) -> Result<
     if grading.is_null() {
         return Err("It has no grading.json that can be read.");
     }
-    if grading.at("error").as_str().is_some_and(|error| !error.trim().is_empty()) {
+    if is_error(grading.at("error")) {
         return Err("Its grading.json has an `error`.");
     }
     if !checks.is_empty() {
@@ -108,6 +111,21 @@ fn rate(grading: &Json<'_>, checks: &[Json<'_>], stated: Option<f64>) -> Result<
         (Some(passed), Some(total)) => Ok(passed / total),
         _ => stated.ok_or(none),
     }
+}
+
+/// What may say that the grader failed, on the whole or on an expectation that did not pass.
+fn doubt(grading: &Json<'_>, checks: &[Json<'_>], rate: f64) -> Option<Json<'static>> {
+    let sign = |object: &Json<'_>, is_bare: bool| {
+        let likeness = if is_bare { Likeness::Bare } else { Likeness::Lowest };
+        let (key, value) = object.entries().iter().find(|(key, value)| {
+            likeness.is_doubted_by((key, value)) || (key == "status" && value.as_str().is_some_and(opens_with_error))
+        })?;
+        Some(format!("{key}: {}", plain(value)).into())
+    };
+    let lacks_evidence = |check: &Json<'_>| check.at("evidence").as_str().is_none_or(|text| text.trim().is_empty());
+    let mut failed = checks.iter().filter(|check| check.at("passed").as_bool() == Some(false));
+    let whole = sign(grading, rate == 0.0 && checks.iter().all(lacks_evidence)).filter(|_| rate < 1.0);
+    whole.or_else(|| failed.find_map(|check| sign(check, lacks_evidence(check))))
 }
 
 /// The total includes the grader's time, where that is given.

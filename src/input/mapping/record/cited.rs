@@ -1,42 +1,52 @@
 //! A run's evidence and tool calls.
 
+use std::borrow::Cow;
+
 use super::builder::Builder;
 use super::values;
 use crate::domain::{Call, Evidence, Field, ItemField};
-use crate::finding::Notice;
-use crate::json::{Json, scalar, time};
+use crate::finding::{Code, Notice, Severity};
+use crate::json::{Json, time};
+use crate::secret::excerpt;
 use crate::text::loose;
 
 pub fn read(builder: &mut Builder<'_, '_>) {
+    let mut unread_calls = None;
     for field in [Field::Evidence, Field::ToolCalls] {
-        let Some(entry @ (_, value)) = builder.entry(field) else { continue };
+        let Some(entry @ (key, value)) = builder.entry(field) else { continue };
         let value = values::structured(value);
+        let count = values::number(key, &value, builder.conventions.decimal, true).ok();
         let items = match &*value {
-            Json::List(items) => &items[..],
-            Json::Text(text) if scalar::is_blank(text) => &[],
-            Json::Text(text) if text.trim().parse::<f64>().is_err() => std::slice::from_ref(&*value),
-            Json::Object(_) => std::slice::from_ref(&*value),
-            // A count, as some harnesses record in place of the calls.
+            Json::List(items) => Some(Cow::Borrowed(&items[..])),
+            Json::Text(text) if text.trim().is_empty() => Some(Cow::default()),
+            Json::Text(text) if count.is_none() && !values::is_blank(text) => listed(field, text).map(Cow::Owned),
+            Json::Object(_) if value.entries().is_empty() => Some(Cow::default()),
+            Json::Object(_) => is_one_item(field, &value).then(|| Cow::Borrowed(std::slice::from_ref(&*value))),
+            // No value, or a count, as some harnesses record in place of the calls.
             _ => {
                 if field == Field::ToolCalls {
-                    let count = values::number(entry.0, &value, builder.conventions.decimal, true);
-                    builder.record.call_count = count.ok().filter(|count| values::AMOUNTS.contains(count));
+                    builder.record.call_count = count.filter(|count| values::AMOUNTS.contains(count));
                 }
                 builder.extra.push(entry);
                 continue;
             }
+        };
+        let Some(items) = items else {
+            builder.refuse(entry, unreadable(key));
+            if field == Field::ToolCalls {
+                unread_calls = Some(match value.as_str() {
+                    Some(text) => Call { arguments: Some(text.to_owned()), ..Call::default() },
+                    None => call(&value),
+                });
+            }
+            continue;
         };
         builder.record.given.insert(field);
         match field {
             Field::Evidence => {
                 builder.record.evidence = items.iter().map(|item| evidence(item, builder.notices)).collect()
             }
-            _ => {
-                builder.record.calls = match value.as_str().filter(|_| !items.is_empty()) {
-                    Some(text) => listed_calls(text),
-                    None => items.iter().map(call).collect(),
-                }
-            }
+            _ => builder.record.calls = items.iter().map(call).collect(),
         }
     }
     let record = &mut builder.record;
@@ -54,6 +64,11 @@ pub fn read(builder: &mut Builder<'_, '_>) {
                 && !matches!(call.result.as_deref().map(str::trim), Some("" | "null" | "[]" | "{}"))
         };
         record.set(Field::Grounded, !record.evidence.is_empty() || record.calls.iter().any(fruitful));
+    }
+    // The rules still search it for what they forbid.
+    if let Some(call) = unread_calls {
+        record.given.insert(Field::ToolCalls);
+        record.calls.push(call);
     }
 }
 
@@ -98,13 +113,43 @@ fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {
     Evidence { extra: values::object_text(extra), ..item }
 }
 
-/// Names in one text, as in `search, fetch`. Text that holds more than names is one call with no name.
-fn listed_calls(text: &str) -> Vec<Call> {
-    if text.contains(['(', '{', '=']) {
-        return vec![Call { arguments: Some(text.to_owned()), ..Call::default() }];
+/// Names or URLs in one text, as in `search, fetch` or `['search', 'fetch']`. `None` if it holds anything more.
+fn listed(field: Field, text: &str) -> Option<Vec<Json<'static>>> {
+    let parts = text.split([',', ';', '|', '\n', '[', ']', '\'', '"']).map(str::trim).filter(|part| !part.is_empty());
+    let parts = Vec::from_iter(parts);
+    let is_url = |part: &str| part.contains("://") && !part.contains(char::is_whitespace) && !part.contains('{');
+    let is_name = |part: &&str| {
+        !part.contains(['(', '{', '='])
+            && match field {
+                Field::Evidence => !part.contains(char::is_whitespace) && !is_url(part),
+                _ => !part.starts_with(|c: char| c.is_ascii_digit()),
+            }
+    };
+    let urls = if field == Field::Evidence { parts.iter().filter(|part| is_url(part)).count() } else { 0 };
+    // A URL may hold a comma.
+    if urls == 1 && is_url(text.trim()) && !text.trim_start().starts_with('[') {
+        return Some(vec![text.to_owned().into()]);
     }
-    let names = text.split([',', ';', '|', '\n', '[', ']', '\'', '"']).map(str::trim).filter(|name| !name.is_empty());
-    names.map(|name| Call { name: Some(name.to_owned()), ..Call::default() }).collect()
+    let is_closed = text.trim_start().starts_with('[') == text.trim_end().ends_with(']');
+    (is_closed && (urls == parts.len() || parts.iter().all(is_name)))
+        .then(|| parts.iter().map(|part| (*part).to_owned().into()).collect())
+}
+
+/// As opposed to a tally or an index of several, such as `{"search": 5, "fetch": 3}`.
+fn is_one_item(field: Field, object: &Json<'_>) -> bool {
+    match field {
+        Field::Evidence => object.entries().iter().any(|(key, _)| ItemField::named(key).is_some()),
+        _ => matches!(call(object), Call { name: Some(_), .. } | Call { endpoint: Some(_), .. }),
+    }
+}
+
+fn unreadable(key: &str) -> Notice<'static> {
+    let key = excerpt(key, 60);
+    Notice::new(Code::PartialFigure, format!("`{key}` is not a list that can be read, and gives no count"))
+        .severity(Severity::Warning)
+        .remedy(format!(
+            "Write it as a JSON list. If each is one item, add to the source: jq = '.[{key:?}] |= [values]'"
+        ))
 }
 
 fn call(raw: &Json<'_>) -> Call {

@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::mark::{preference, score};
 use super::scorer::{self, Sign};
 use super::values::{self, Entry, invalid};
-use super::{ambiguity, marks};
+use super::{ambiguity, backing, marks};
 use crate::domain::{Field, Mark, Preference, RecordKind, Status};
 use crate::finding::{Code, Notice};
 use crate::json::scalar::{Decimal, plain_name};
@@ -50,7 +50,9 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         let marks = settle(builder, &Answers { field, read: &read, conventions, is_settled }, marks, given, reply);
         marks.map(|marks| builder.record.scores = marks).is_some()
     };
-    match scorer::sign(builder) {
+    let entry = builder.entry(Field::Reply).or(builder.entry(field).filter(|_| given.is_none()));
+    let doubt = || entry.and_then(|entry| backing::doubt(builder, entry)).map(|it| Sign::Doubt(it.into()));
+    match scorer::sign(builder).or_else(doubt) {
         None if settled => {}
         Some(Sign::Doubt(question)) if settled => builder.notices.push(*question),
         _ => {
@@ -64,10 +66,14 @@ pub fn read(builder: &mut Builder<'_, '_>) {
 
 /// When it was judged, which is later held against when its run was made.
 fn date(builder: &mut Builder<'_, '_>) {
-    let mut given = [Field::CompletedAt, Field::StartedAt].into_iter().filter_map(|field| builder.slots.get(field));
-    if let Some(time) = given.find_map(time::parse) {
+    let given = [Field::CompletedAt, Field::StartedAt].map(|field| builder.entry(field));
+    let mut given = given.into_iter().flatten().filter(|(_, value)| !value.as_str().is_some_and(values::is_blank));
+    if let Some(time) = given.clone().find_map(|(_, value)| time::parse(value)) {
         builder.record.judged_at = Some(time.micros);
         builder.record.zoneless = !time.zoned;
+    } else if let Some((key, _)) = given.next().filter(|_| builder.record.shown.is_empty()) {
+        let cause = format!("`{key}` {}, {}", values::NO_TIME, values::UNDATED);
+        builder.notices.push(Notice::new(Code::UnreadableTime, cause));
     }
 }
 
@@ -99,6 +105,9 @@ pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
             Some(replied) => notices.extend(conflict(builder, Field::Scores, &builder.record.scores, &replied, given)),
             None => sign = sign.or((is_named && output.is_some()).then_some(entry)),
         }
+    }
+    if let Some(reply) = reply.filter(|_| is_named && output.is_some()) {
+        notices.extend(backing::doubt(builder, reply));
     }
     if let Some(sign) = sign {
         notices.clear();

@@ -2,9 +2,11 @@
 
 mod ambiguity;
 mod answer;
+mod backing;
 mod build;
 mod builder;
 mod cited;
+mod failure;
 mod judged;
 mod mark;
 mod marks;
@@ -16,5 +18,6 @@ mod values;
 
 pub use build::build;
 pub use builder::Conventions;
+pub use failure::{Likeness, opens_with_error};
 pub use slots::Slots;
-pub use values::{DIFFERING, invalid, is_error_key, readings};
+pub use values::{DIFFERING, NO_TIME, UNDATED, invalid, is_error, is_error_key, readings};

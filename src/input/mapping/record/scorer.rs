@@ -3,6 +3,7 @@
 //! Only our own fields decide that. Any other field that looks like a failure is a question for the config.
 
 use super::builder::Builder;
+use super::failure::{self, Likeness};
 use super::mark::RATIONALE_KEYS;
 use super::slots::Slots;
 use super::values::{self, Entry, ambiguous, is_error, is_error_key, spells};
@@ -26,6 +27,14 @@ pub enum Sign<'a> {
     Failed(Entry<'a>),
     /// The record reads two ways.
     Doubt(Box<Notice<'static>>),
+}
+
+/// One step from a record's field down to a value within it.
+#[derive(Clone)]
+pub enum Step {
+    Key(String),
+    /// Into the JSON that a text holds.
+    Open,
 }
 
 /// Whether the source maps `judge_error` and the record has it, so that no lookalike is asked about.
@@ -89,11 +98,14 @@ fn own_failure<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
 }
 
 /// A field that may say that the scorer failed, and the keys that lead to it from the record's field.
-fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<String>)> {
+fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let (slots, is_judges) = (builder.slots, builder.record.kind != RecordKind::Run);
     let worked = || slots.stated(Field::Status).is_some_and(|(_, status)| values::judge_failed(status) == Some(false));
-    let may_be_default = is_judges && !has_opinion(builder);
+    let (likeness, has_reply) = (likeness(builder), slots.get(Field::Reply).is_some_and(|it| !values::is_empty(it)));
+    let likeness = if has_reply { likeness.min(Likeness::Lowest) } else { likeness };
+    let may_be_default = is_judges && !has_reply && !has_opinion(builder);
     let search = Search {
+        likeness,
         steps: if is_judges { &STEPS } else { &[] },
         cut_off: builder.record.given.contains(Field::Reply) || (may_be_default && !worked()),
     };
@@ -101,9 +113,14 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<String>)> 
     let in_marks = |entry @ (_, marks): Entry<'a>| {
         let marks = values::structured(marks);
         let in_mark =
-            |key: &dyn ToString, mark| search.below(mark, true, 0).map(|rest| [vec![key.to_string()], rest].concat());
+            |key: &dyn ToString, mark| search.below(mark, true, 0).map(|rest| after(Step::Key(key.to_string()), rest));
         let keyed = marks.entries().iter().find_map(|(metric, mark)| in_mark(metric, mark));
+        // With no metrics declared, every key here is one.
+        let is_other = |key: &str| !builder.conventions.metrics.is_empty() && !builder.conventions.declares(key);
+        let among = marks.entries().iter().find(|(key, it)| likeness.is_doubted_by((key, it)) && is_other(key));
+        let keyed = keyed.or(among.map(|(key, _)| vec![Step::Key(key.to_string())]));
         Some((entry, keyed.or_else(|| marks.items().iter().zip(0..).find_map(|(mark, index)| in_mark(&index, mark)))?))
+            .map(|(entry, path)| (entry, if entry.1.as_str().is_some() { after(Step::Open, path) } else { path }))
     };
     let of_one_metric = |entry @ (_, mark): Entry<'a>| Some((entry, search.below(mark, true, 0)?));
     let sets = [Field::Scores, Field::Preferences].into_iter().filter_map(|field| builder.entry(field));
@@ -117,6 +134,7 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<String>)> 
 }
 
 struct Search {
+    likeness: Likeness,
     steps: &'static [&'static str],
     /// Whether a reply that was cut off could be behind the marks.
     cut_off: bool,
@@ -124,7 +142,7 @@ struct Search {
 
 impl Search {
     /// `is_scorers` says that the object which holds the entry is the scorer's own.
-    fn within(&self, entry @ (key, value): Entry<'_>, is_scorers: bool, depth: usize) -> Option<Vec<String>> {
+    fn within(&self, entry @ (key, value): Entry<'_>, is_scorers: bool, depth: usize) -> Option<Vec<Step>> {
         if let parts @ [_, _, ..] = values::readings(value) {
             return parts.iter().find_map(|part| self.within((key, part), is_scorers, depth));
         }
@@ -143,39 +161,60 @@ impl Search {
                 || (ends("status") && is_failed_status())
                 || (names_judge && (ends("failed") || ends("timedout")) && scalar::boolean(value) == Some(true))
                 || (names_judge && (ends("ok") || ends("success")) && value.as_bool() == Some(false))
+                || self.likeness.is_doubted_by(entry)
                 || (self.cut_off && is_cut_off(entry)));
         if says_so {
             return Some(Vec::new());
         }
         let is_call = is_scorers && matches!(key, "choices" | "message");
-        self.below(value, is_named || is_call, depth.checked_sub(1)?)
+        let path = self.below(&values::structured(value), is_named || is_call, depth.checked_sub(1)?)?;
+        Some(if value.as_str().is_some() { after(Step::Open, path) } else { path })
     }
 
-    fn below(&self, value: &Json<'_>, is_scorers: bool, depth: usize) -> Option<Vec<String>> {
+    fn below(&self, value: &Json<'_>, is_scorers: bool, depth: usize) -> Option<Vec<Step>> {
         let keyed = value.entries().iter().find_map(|(key, inner)| {
             let rest = self.within((key, inner), is_scorers, depth)?;
-            Some([vec![key.to_string()], rest].concat())
+            Some(after(Step::Key(key.to_string()), rest))
         });
         // Of the choices in an API's response, the first is the one that is read.
         let first = value.items().first().filter(|_| is_scorers && !self.steps.is_empty());
-        keyed.or_else(|| Some([vec!["0".to_owned()], self.below(first?, true, depth)?].concat()))
+        keyed.or_else(|| Some(after(Step::Key("0".to_owned()), self.below(first?, true, depth)?)))
     }
 }
 
-fn question((key, value): Entry<'_>, below: &[String], slots: &Slots<'_>) -> Notice<'static> {
+fn after(step: Step, mut rest: Vec<Step>) -> Vec<Step> {
+    rest.insert(0, step);
+    rest
+}
+
+pub fn question((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> Notice<'static> {
     let mut keys = slots.keys_to(value).unwrap_or_else(|| vec![key.to_owned()]);
-    keys.extend_from_slice(below);
-    let step = |key: &String| if key.parse::<usize>().is_ok() { format!("[{key}]") } else { format!("[{key:?}]") };
-    let (dotted, in_jq) = (excerpt(&keys.join("."), 100), excerpt(&String::from_iter(keys.iter().map(step)), 150));
+    let index = |key: &String| if key.parse::<usize>().is_ok() { format!("[{key}]") } else { format!("[{key:?}]") };
+    let mut in_jq = String::from_iter(keys.iter().map(index));
+    for step in below {
+        match step {
+            Step::Key(key) => {
+                in_jq += &index(key);
+                keys.push(key.clone());
+            }
+            Step::Open => in_jq += r#" | sub("^[^{\\[]*"; "") | sub("[^}\\]]*$"; "") | fromjson | ."#,
+        }
+    }
+    let (dotted, in_jq) = (excerpt(&keys.join("."), 100), excerpt(&in_jq, 300));
+    let is_in_text = below.iter().any(|step| matches!(step, Step::Open));
     let if_so = match below.is_empty() && scalar::boolean(value) == Some(false) {
         true => format!("jq = '.judge_error = (.{in_jq} == false)'"),
+        false if is_in_text => format!("jq = '.judge_error = (try (.{in_jq}) catch null)'"),
         false if slots.has_mappings() => format!("judge_error = {dotted:?} among its `fields`."),
         false => format!("fields = {{ judge_error = {dotted:?} }}"),
     };
+    let if_not = match is_in_text {
+        true => String::new(),
+        false => format!("jq = 'del(.{in_jq})' If every such field is about the answer, as a failed test's is: "),
+    };
     ambiguous(format!("`{dotted}` may say that the judge failed, and the score beside it is then only a default"))
         .remedy(format!(
-            "Add one line to the source. If it says so: {if_so} If it does not: jq = 'del(.{in_jq})' \
-             If every such field is about the answer, as a failed test's is: set = {{ judge_error = false }}"
+            "Add one line to the source. If it says so: {if_so} If it does not: {if_not}set = {{ judge_error = false }}"
         ))
 }
 
@@ -211,17 +250,41 @@ fn is_message(value: &Json<'_>) -> bool {
 
 /// It says that something went wrong: in the judge, or else in the answer.
 fn is_complaint((key, value): Entry<'_>) -> bool {
-    (spells(key, "errors") && is_message(value))
-        || ((spells(key, "success") || spells(key, "ok")) && scalar::boolean(value) == Some(false))
+    (spells(key, "success") || spells(key, "ok")) && scalar::boolean(value) == Some(false)
 }
 
-/// Whether the record holds anything that a default would not: reasons, a reply, a winner, or a score off the floor.
+/// By the marks and their reasons. The reply is left to the caller.
+pub fn likeness(builder: &Builder<'_, '_>) -> Likeness {
+    let record = &*builder.record;
+    let is_undecided = |it: &Preference| !matches!(it, Preference::A | Preference::B);
+    let has_lowest = record
+        .scores
+        .iter()
+        .any(|it| it.value.is_some_and(|score| is_floor(builder, score)) && is_metric(builder, &it.metric))
+        || record.preferences.iter().any(|it| it.value.as_ref().is_some_and(is_undecided));
+    match has_lowest {
+        false => Likeness::Opinion,
+        true if has_opinion(builder) => Likeness::Lowest,
+        true => Likeness::Bare,
+    }
+}
+
+fn is_floor(builder: &Builder<'_, '_>, score: f64) -> bool {
+    score <= 0.0 || builder.conventions.metrics.iter().any(|it| it.worst() == score)
+}
+
+/// A reply's `parse_error: true` is read as a mark of 1, and is no opinion.
+fn is_metric(builder: &Builder<'_, '_>, name: &str) -> bool {
+    !failure::names_failure(name) || builder.conventions.declares(name)
+}
+
+/// Whether the record holds anything that a default would not: reasons, a winner, or a score off the floor.
 fn has_opinion(builder: &Builder<'_, '_>) -> bool {
     let (record, slots) = (&*builder.record, builder.slots);
-    let own = [Field::Rationale, Field::Reason, Field::Reply].into_iter().filter_map(|field| slots.get(field));
+    let own = [Field::Rationale, Field::Reason].into_iter().filter_map(|field| slots.get(field));
     let others = slots.extra.iter().filter(|(key, _)| RATIONALE_KEYS.iter().any(|name| spells(key, name)));
-    let is_floor = |score: f64| score <= 0.0 || builder.conventions.metrics.iter().any(|it| it.worst() == score);
+    let mut scores = record.scores.iter().filter(|it| is_metric(builder, &it.metric));
     own.chain(others.map(|entry| entry.1)).any(|why| !values::is_empty(why))
-        || record.scores.iter().any(|it| it.rationale.is_some() || it.value.is_some_and(|score| !is_floor(score)))
+        || scores.any(|it| it.rationale.is_some() || it.value.is_some_and(|score| !is_floor(builder, score)))
         || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)))
 }
