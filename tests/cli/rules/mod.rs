@@ -202,6 +202,8 @@ fn a_rule_that_cannot_be_checked_does_not_pass() {
         let record = merged(run("t", "m", 1, json!({"score": 1})), more);
         let config = format!("{}[[rules]]\n{rule}", plan(&["t"], &["m"], 1, 1));
         let summary = Project::with(&config, "", std::slice::from_ref(&record)).build(i32::from(code.is_some()));
-        assert_eq!(summary.codes(), Vec::from_iter(code), "{record}");
+        // A tally of calls also warns that it gives no count.
+        let codes = Vec::from_iter(summary.codes().into_iter().filter(|code| *code != "partial-figure"));
+        assert_eq!(codes, Vec::from_iter(code), "{record}");
     }
 }
