@@ -33,12 +33,13 @@ fn text_that_is_no_list_is_no_item_of_evidence() {
         ("N/A", 0),
         ("['https://a.test/1', 'https://a.test/2?q=1']", 2),
         ("https://a.test/1,2", 1),
+        ("It opened in May, or so.", 1),
     ] {
         let project = project(json!({"evidence": evidence}));
         project.build(0);
         assert_eq!(project.query("SELECT url FROM evidence").len(), items, "{evidence}");
     }
-    let passage = project(json!({"evidence": "It opened in May."}));
+    let passage = project(json!({"evidence": "{'text': 'It opened in May.'}"}));
     let summary = passage.build(0);
     let remedy = summary.finding("partial-figure")["remedy"].as_str().unwrap();
     passage.append("bench-report.toml", remedy.split_once("source: ").unwrap().1);
