@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::exit::Exit;
 use crate::error::Result;
+use crate::finding::Code;
 use crate::init::{Written, freeze, init};
 use crate::render::{escape, terminal};
 use crate::text::list;
@@ -34,6 +35,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     };
     for Written { files, guesses, doubts, blocking } in &written {
         let mut text = match files.is_empty() {
+            true if blocking.iter().any(|finding| finding.code == Code::ConflictingRecords) => {
+                "Nothing was written: freezing does not settle records that conflict\n".to_owned()
+            }
             true => "The plan is already frozen\n".to_owned(),
             false => format!("Wrote {}\n", escape::line(&list(files.iter().map(|file| file.display()), 2))),
         };

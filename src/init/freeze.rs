@@ -21,6 +21,8 @@ use crate::store::Destination;
 use crate::text::{count, list, paths};
 use crate::{input, secret};
 
+const CONFLICTS: &str = "Some runs have two records, and the source must say what the second is. For a further repeat, add `number_repeats = \"per-prompt\"` to it. For a retry of a failed run, add `retries = \"replace-failed\"`. For another tool, give its file a source of its own, with `set = { tool = \"NAME\" }`. Then run `bench-report init --freeze` again.";
+
 /// `path` is the config or its folder. What the config takes from a file of the user's is kept.
 pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
     let file = if path.is_dir() { paths::tidy(&path.join(FILE_NAME)) } else { path.to_owned() };
@@ -51,6 +53,10 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
     }
     question_unread(&findings, &before, &mut asked);
     asked.unconfirmed.retain(|guess| !text::has_comment(&before, &asking(guess)));
+
+    if findings.iter().any(|finding| finding.blocks() && finding.code == Code::ConflictingRecords) {
+        new.doubts.push(CONFLICTS.to_owned());
+    }
 
     let kept = lost_baseline(old, &new);
     new.doubts.extend(kept.map(|id| format!("The baseline {id} has no runs. It stays in the plan, and blocks the build until you put them back, or remove it and `baseline`.")));
@@ -275,10 +281,12 @@ impl Edit<'_> {
             named.any(|named| named.as_ref() == Some(id)) || (key != "prompts" && self.kept == Some(id))
         };
         let gone: BTreeSet<String> = old.difference(new).filter(|id| !stays(id)).cloned().collect();
-        for (verb, ids) in [("added", list(new.difference(old), 5)), ("removed", list(&gone, 5))] {
+        let short = |id: &String| secret::excerpt(id, 60);
+        let added = list(new.difference(old).map(short), 5);
+        for (verb, ids) in [("added", added), ("removed", list(gone.iter().map(short), 5))] {
             self.changes.extend((!ids.is_empty()).then(|| (key, format!("{verb} {ids}"))));
         }
-        self.dropped.extend((!gone.is_empty()).then(|| format!("the {key} {}", list(&gone, 3))));
+        self.dropped.extend((!gone.is_empty()).then(|| format!("the {key} {}", list(gone.iter().map(short), 3))));
         gone
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::mapping::asking;
 use crate::count::{CellRuns, Grid};
 use crate::domain::{Averaging, DraftPlan, Outcome, Prompt, Tags, Timeouts};
-use crate::secret;
+use crate::secret::{self, excerpt};
 use crate::text::{count, list, loose};
 
 /// Of exclusions or waivers.
@@ -70,6 +70,7 @@ impl Frozen {
         }
         let (partly_scored, unscored) = unscored(grid, whole).unwrap_or_default();
         sparse.extend(partly_scored.into_iter().map(|cell| (cell, "Only some of its runs have a score.")));
+        let may_exclude = keeps_most(grid, &sparse, &unscored);
         let sparse: Vec<(String, String, &str)> = Vec::from_iter(
             sparse.into_iter().map(|(cell, why)| (grid.tool(cell).into(), grid.model(cell).into(), why)),
         );
@@ -118,11 +119,17 @@ impl Frozen {
             doubts.push(format!("Runs are missing: {}. Freezing does not lower that. If no more were meant, write its own number, as in `{{ id = \"...\", repeats = 1 }}`.", list(&short, 4)));
         }
         if !unscored.is_empty() {
-            doubts.push(format!("Some runs of {} have no score. That blocks the build until you score them, or list those prompts in `exclusions` with your reason.", list(&unscored, 4)));
+            doubts.push(format!("Some runs of {} have no score. That blocks the build until you score them, or list those prompts in `exclusions` with your reason.", list(unscored.iter().map(|id| excerpt(id, 40)), 4)));
         }
         if !sparse.is_empty() {
             let cells = list(sparse.iter().map(|(tool, model, _)| format!("{tool} with {model}")), 4);
-            doubts.push(format!("No runs, or runs or scores for only some prompts: {cells}. That blocks the build until you run them, or list them in `exclusions` with your reason."));
+            let remedy = match may_exclude {
+                true => "list them in `exclusions` with your reason.",
+                false => {
+                    "choose `exclusions` yourself: excluding these would leave out most runs. If all were asked the same prompts, check `prompt_id`."
+                }
+            };
+            doubts.push(format!("No runs, or runs or scores for only some prompts: {cells}. That blocks the build until you run them, or {remedy}"));
         }
         let named = BASELINES.iter().find_map(|name| tools.iter().find(|tool| loose(&tool.id) == *name));
         let named = named.filter(|_| tools.len() > 1).map(|tool| tool.id.as_str());
@@ -139,8 +146,8 @@ impl Frozen {
             models,
             prompts: plan.prompts.iter().map(frozen).collect(),
             repeats,
-            sparse,
-            unscored,
+            sparse: if may_exclude { sparse } else { Vec::new() },
+            unscored: if may_exclude { unscored } else { Vec::new() },
             last_repeat,
             timeouts: plan.timeouts,
             tags: plan.tags.iter().filter(|tag| *tag != crate::domain::CATEGORY).cloned().collect(),
@@ -200,6 +207,20 @@ impl Frozen {
         };
         self.prompts.iter().map(size).sum::<usize>() > 1000
     }
+}
+
+/// Whether at least half of the recorded runs remain without these cells and prompts.
+fn keeps_most(grid: &Grid, cells: &[(&CellRuns, &str)], prompts: &[String]) -> bool {
+    let (mut all, mut kept) = (0, 0);
+    for cell in &grid.cells {
+        let stays = !cells.iter().any(|(other, _)| std::ptr::eq(*other, cell));
+        for (place, prompt) in grid.plan.prompts.iter().enumerate() {
+            let runs = cell.slots(place).filter(|slot| cell.outcomes[*slot] != Outcome::Missing).count();
+            all += runs;
+            kept += if stays && !prompts.contains(&prompt.id) { runs } else { 0 };
+        }
+    }
+    kept * 2 >= all
 }
 
 /// The cells and prompts without which every run of `cells` has a score. `None` if that leaves too little of them.

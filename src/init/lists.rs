@@ -14,6 +14,9 @@ const RUNS: [&str; 16] = [
     "trials", "predictions", "evals", "evaluations", "details",
 ];
 
+/// Under these, an item's `name` is that of a prompt. Under others it may be that of a check.
+const PROMPTS: [&str; 7] = ["questions", "queries", "tasks", "problems", "prompts", "samples", "examples"];
+
 /// What the files leave open about their lists, by the lists' paths or by key.
 #[derive(Default)]
 pub struct Open {
@@ -44,19 +47,35 @@ fn is_named_for_runs(path: &[String]) -> bool {
     path.iter().any(|key| RUNS.iter().any(|end| loose(key).ends_with(end)))
 }
 
+/// The lists at the top of an object and one level down, with their keys.
+fn lists<'j>(record: &'j Json<'j>) -> Vec<(Vec<String>, &'j [Json<'j>])> {
+    let mut all = Vec::new();
+    for (key, value) in record.entries() {
+        all.push((vec![key.to_string()], value));
+        all.extend(value.entries().iter().map(|(inner, it)| (vec![key.to_string(), inner.to_string()], it)));
+    }
+    all.into_iter().filter(|(_, it)| matches!(it, Json::List(_))).map(|(keys, it)| (keys, it.items())).collect()
+}
+
+/// The keys of the empty lists in an object that names no prompt, and so is no run.
+pub fn empty_lists<'j>(record: &'j Json<'j>) -> impl Iterator<Item = Vec<String>> {
+    let is_no_run = values(record, Field::PromptId).next().is_none();
+    lists(record).into_iter().filter(move |(_, items)| is_no_run && items.is_empty()).map(|(keys, _)| keys)
+}
+
 /// The lists of records inside an object that is not itself one: the longest, and those that are like it.
 pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &'j [Json<'j>])> {
     let keys = |item: &Json<'_>| BTreeSet::from_iter(item.entries().iter().map(|(key, _)| loose(key)));
     let is_id = |key: &String| names(Field::PromptId, key);
-    let mut lists = Vec::new();
-    for (key, value) in record.entries() {
-        lists.push((vec![key.to_string()], value.items()));
-        lists.extend(value.entries().iter().map(|(inner, it)| (vec![key.to_string(), inner.to_string()], it.items())));
-    }
+    let mut lists = lists(record);
+    let is_no_run = values(record, Field::PromptId).chain(values(record, Field::Score)).next().is_none();
     let says_so = |path: &[String], items: &[Json<'_>]| is_named_for_runs(path) && items.iter().any(is_scored);
     lists.retain(|(path, items)| {
         let last = loose(&path[path.len() - 1]);
-        items.first().is_some_and(|item| keys(item).iter().any(is_id) || (last == "runs" && is_scored(item)))
+        let is_named = |item| is_no_run && PROMPTS.contains(&&*last) && keys(item).contains("name");
+        items
+            .first()
+            .is_some_and(|item| keys(item).iter().any(is_id) || is_named(item) || (last == "runs" && is_scored(item)))
             && !["messages", "toolcalls", "steps", "evidence"].contains(&&*last)
     });
     // Only a run names a prompt, but an `id` may be that of the whole file.

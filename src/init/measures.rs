@@ -1,22 +1,27 @@
-//! Guesses how a run ended, and what it took: its status, latency and tokens.
+//! Guesses how a run ended, what it answered, and its category.
 
+use super::amounts;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
-use super::sample::{Column, Sample, is_blank, jq_text};
+use super::recorded::Recorded;
+use super::sample::{Column, Sample, jq_text};
 use crate::domain::{Field, Status};
 use crate::input::mapping::guess::SCORERS;
 use crate::json::scalar;
 use crate::secret::excerpt;
 use crate::text::{count, list, loose};
 
-const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240., 300., 600., 900., 1800., 3600.];
-
 /// `judged` says that judgments or verdicts lie among the records.
-pub fn guess(sample: &Sample, judged: bool, prompt: &[&Column], score: Option<&Column>, mapping: &mut Mapping) {
+pub fn guess(
+    sample: &Sample,
+    judged: bool,
+    prompt: &[&Column],
+    recorded: &Recorded<'_>,
+    score: Option<&Column>,
+    mapping: &mut Mapping,
+) {
     status(sample, score, mapping);
     scored_timeouts(sample, score, mapping);
-    latency(sample, mapping);
-    tokens(sample, mapping);
-    numeric(sample, Field::CostUsd).iter().for_each(|column| mapping.take(Field::CostUsd, column));
+    amounts::guess(sample, recorded, mapping);
     let output = candidates(sample, Field::Output).into_iter().find(|column| !column.mentions(&["token", "usage"]));
     output.iter().for_each(|column| mapping.take(Field::Output, column));
     // MT-Bench's `judge` is its model and then its prompt.
@@ -26,15 +31,13 @@ pub fn guess(sample: &Sample, judged: bool, prompt: &[&Column], score: Option<&C
     let kind = candidates(sample, Field::Type).into_iter().find(|column| is_own(Field::Type, column));
     let foreign = kind.filter(|column| !judged && column.values.iter().any(|value| loose(value) != "run"));
     let fits = |column: &&Column| is_own(Field::Category, column) || column.follows(prompt, &sample.rows());
-    let category = candidates(sample, Field::Category).into_iter().find(fits);
+    let categories = candidates(sample, Field::Category).into_iter().filter(fits).collect();
+    let differ = |a: &Column, b: &Column| !(a.follows(&[b], &sample.rows()) && b.follows(&[a], &sample.rows()));
+    let category = recorded.choose("category", categories, differ, mapping);
     category.or(foreign.filter(fits)).iter().for_each(|column| mapping.take(Field::Category, column));
     if let Some(column) = foreign.filter(|column| category.is_some() || !fits(column)) {
         mapping.jq.push(format!("del({})", column.jq()));
     }
-}
-
-fn numeric(sample: &Sample, field: Field) -> Option<&Column> {
-    candidates(sample, field).into_iter().find(|column| is_own(field, column) || column.numbers().is_some())
 }
 
 pub fn timeout_flag(sample: &Sample) -> Option<&Column> {
@@ -188,115 +191,4 @@ pub fn scored_timeouts(sample: &Sample, score: Option<&Column>, mapping: &mut Ma
             "If the benchmark grades what was done by the limit, `[plan]` needs `timeouts = \"keep-score\"`.",
         );
     }
-}
-
-fn latency(sample: &Sample, mapping: &mut Mapping) {
-    let bare = [
-        "latency",
-        "executiontime",
-        "duration",
-        "elapsed",
-        "elapsedtime",
-        "totaltime",
-        "responsetime",
-        "runtime",
-        "time",
-    ];
-    let with_unit =
-        [Field::LatencyMs, Field::LatencyS].into_iter().find_map(|field| Some((field, numeric(sample, field)?)));
-    let Some((field, column)) = with_unit.or_else(|| {
-        let bare = named(sample, &bare).into_iter().filter(|column| column.of_record && !column.is_scorers());
-        let (column, mut numbers) = bare.into_iter().find_map(|column| Some((column, column.numbers()?)))?;
-        numbers.sort_by(f64::total_cmp);
-        let median = Some(numbers[numbers.len() / 2]).filter(|median| *median < 1e8)?;
-        let [(field, unit), (other, _)] = match median < 500.0 {
-            true => [(Field::LatencyS, "seconds"), (Field::LatencyMs, "")],
-            false => [(Field::LatencyMs, "milliseconds"), (Field::LatencyS, "")],
-        };
-        let guess = format!("{} names no unit, and is taken for {unit}", quoted(column));
-        mapping.unsure(&[column], guess, &format!("If it is not, map it to `{}`.", other.name()));
-        Some((field, column))
-    }) else {
-        return mapping.guesses.push(("latency_ms", "not found".to_owned()));
-    };
-    mapping.take(field, column);
-    if !mapping.has_status
-        && let Some((limit, runs)) = time_limit(field, column)
-    {
-        mapping.timeout_ms = Some(limit * 1000.0);
-        mapping.scores_timeouts = true;
-        let guess = format!("the {runs} that ended just after {limit} s timed out");
-        mapping.unsure(
-            &[],
-            guess,
-            "If that was no time limit, remove `timeout_ms`. If their scores stand, uncomment `timeouts`.",
-        );
-    }
-}
-
-/// A limit in seconds, and the runs that hit it. It shows as a heap just past a round number, with next to none beyond.
-pub fn time_limit(field: Field, latency: &Column) -> Option<(f64, String)> {
-    let per_second = if field == Field::LatencyS { 1.0 } else { 1000.0 };
-    let seconds: Vec<f64> = latency.numbers()?.iter().map(|number| number / per_second).collect();
-    let within = |from: f64, to: f64| seconds.iter().filter(|taken| (from..to).contains(taken)).count();
-    let heaped = |limit: &f64| {
-        within(*limit, limit * 1.02) > 1 + within(limit * 0.94, *limit) + within(limit * 1.02, f64::INFINITY)
-    };
-    TIME_LIMITS_S.into_iter().find(heaped).map(|limit| (limit, count(within(limit, f64::INFINITY), "run")))
-}
-
-/// The columns that add up to a run's tokens: input, output, and then the cache tokens that the input leaves out.
-pub fn token_parts(sample: &Sample) -> Vec<&Column> {
-    let is_count = |column: &&Column| column.of_record && !column.is_scorers() && column.is_count();
-    let (cached, plain): (Vec<&Column>, Vec<_>) =
-        sample.columns.iter().filter(is_count).partition(|column| column.mentions(&["cache"]));
-    let ending = |ends: &[&str]| {
-        let found = plain.iter().filter(|column| ends.iter().any(|end| loose(&column.path()).ends_with(end)));
-        found.min_by_key(|column| (column.keys.len(), column.name().len())).copied()
-    };
-    let input = ending(&["inputtokens", "prompttokens", "tokensin", "tokensinput", "tokensprompt"]);
-    let output = ending(&["outputtokens", "completiontokens", "tokensout", "tokensoutput", "tokenscompletion"]);
-    let rows = || 0..sample.files.len();
-    let mut parts: Vec<&Column> = input.zip(output).map(|(input, output)| vec![input, output]).unwrap_or_default();
-    if let [input, _] = parts[..] {
-        let beside = |column: &&Column| {
-            column.keys[..column.keys.len() - 1] == input.keys[..input.keys.len() - 1]
-                && column.mentions(&["token", "read", "write", "creation"])
-        };
-        let cached: Vec<&Column> = cached.into_iter().filter(beside).collect();
-        // Some providers count cached tokens among the input, and then they can never exceed it.
-        let sum = |row: usize| cached.iter().filter_map(|column| column.number(row)).sum::<f64>();
-        let exceeds = rows().any(|row| input.number(row).is_some_and(|input| sum(row) > input));
-        if exceeds || cached.iter().any(|column| column.name() == "cachereadinputtokens") {
-            parts.extend(cached);
-        }
-    }
-    parts
-}
-
-pub fn leaves_out_the_cache(sample: &Sample, total: &Column, parts: &[&Column]) -> bool {
-    let plain = |row: usize| Some(parts[0].number(row)? + parts[1].number(row)?);
-    parts.len() > 2 && (0..sample.files.len()).all(|row| total.number(row) == plain(row))
-}
-
-fn tokens(sample: &Sample, mapping: &mut Mapping) {
-    let parts = token_parts(sample);
-    let total = numeric(sample, Field::Tokens)
-        .or_else(|| candidates(sample, Field::Tokens).into_iter().find(|it| it.is_count()));
-    if let Some(total) = total.filter(|total| !leaves_out_the_cache(sample, total, &parts)) {
-        return mapping.take(Field::Tokens, total);
-    } else if parts.is_empty() {
-        return mapping.guesses.push(("tokens", "not found".to_owned()));
-    }
-    // Only `fields` reads `1,200`, and only `jq` takes an absent count of cache tokens for 0.
-    let is_spelled = |value: &String| value.parse::<f64>().is_err() && !is_blank(value);
-    if parts.len() == 2 || parts.iter().flat_map(|part| &part.values).any(is_spelled) {
-        mapping.fields.push((Field::Tokens.name().to_owned(), parts.iter().map(|part| part.path()).collect()));
-    } else {
-        let term = |(place, part): (usize, &&Column)| part.jq() + if place < 2 { "" } else { " // 0" };
-        let terms = Vec::from_iter(parts.iter().enumerate().map(term).map(|term| format!("({term})"))).join(", ");
-        mapping.jq.push(format!(".tokens = ([{terms}] | map(tonumber? // null) | if all then add else null end)"));
-    }
-    mapping.considered.extend(total.map(|total| total.keys.clone()));
-    mapping.guess(Field::Tokens, &parts, Vec::from_iter(parts.iter().map(|part| quoted(part))).join(" + "));
 }

@@ -1,5 +1,6 @@
 //! Looks at results and writes the config that reads them, with the plan frozen.
 
+mod amounts;
 mod copies;
 mod files;
 mod freeze;
@@ -13,6 +14,7 @@ mod measures;
 mod pairwise;
 mod prompts;
 mod recheck;
+mod recorded;
 mod sample;
 mod score;
 mod text;
@@ -39,6 +41,7 @@ use frozen::Frozen;
 use layout::Arrangement;
 use mapping::Mapping;
 use prompts::PROMPTS_FILE;
+use recorded::Recorded;
 use sample::Sample;
 
 /// A config that was written.
@@ -278,6 +281,10 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         let names = list(others.iter().map(|file| &file.shown), 5);
         mapping.doubts.push(format!("These do not look like the other results, and were not used for the guesses: {names}. See that `path` names all your results and nothing else."));
     }
+    if !sample.empty.is_empty() {
+        let names = list(sample.empty.iter().map(|file| &files[*file].shown), 5);
+        mapping.doubts.push(format!("These have an empty list of runs, and add nothing to the plan: {names}. If their runs are due, add their tools or models to `[plan]`."));
+    }
     mapping.guesses.push(("records", count(files.len(), "file")));
     mapping.jq.extend(sample.unwrapping());
     if let Some((keys, _)) = &sample.keyed {
@@ -303,8 +310,9 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
     }
     let judged = runs.len() < sample.files.len();
     let score = score::guess(&sample, judged, &identity.prompt, identity.metric, &mut mapping);
-    measures::guess(&sample, judged, &identity.prompt, score, &mut mapping);
-    unmapped::declare(&sample, &runs, &identity.prompt, &mut mapping);
+    let recorded = Recorded::of(&sample, &runs, &identity.prompt);
+    measures::guess(&sample, judged, &identity.prompt, &recorded, score, &mut mapping);
+    unmapped::declare(&sample, &runs, &identity.prompt, &recorded, &mut mapping);
     unmapped::name(&sample, &mut mapping);
     Ok(mapping)
 }

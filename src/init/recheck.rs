@@ -5,8 +5,9 @@
 
 use super::layout::Arrangement;
 use super::mapping::{Mapping, all_quoted, is_own};
+use super::recorded::Recorded;
 use super::sample::{Column, Sample, distinct, jq_key};
-use super::{copies, identity, mapped, measures, score, unmapped};
+use super::{amounts, copies, identity, mapped, measures, score, unmapped};
 use crate::config::{Config, Format, Source};
 use crate::domain::{Field, Metric};
 use crate::input::{self, Found};
@@ -48,9 +49,9 @@ fn is_read(column: &Column, source: &Source, jq: &str) -> bool {
 }
 
 fn cache_tokens(sample: &Sample, asked: &mut Mapping) {
-    let parts = measures::token_parts(sample);
+    let parts = amounts::token_parts(sample, &Recorded::default(), &mut Mapping::default());
     let is_used = |part: &&Column| part.numbers().is_some_and(|counts| counts.iter().any(|count| *count > 0.0));
-    if own(sample, Field::Tokens).is_some_and(|total| measures::leaves_out_the_cache(sample, total, &parts))
+    if own(sample, Field::Tokens).is_some_and(|total| amounts::leaves_out_the_cache(sample, total, &parts))
         && parts[2..].iter().any(is_used)
     {
         let guess = format!("`tokens` should leave out {}", all_quoted(&parts[2..]));
@@ -113,7 +114,7 @@ fn failures(config: &Config, sample: &Sample, asked: &mut Mapping) {
     }
     let latency = [Field::LatencyMs, Field::LatencyS].into_iter().find_map(|it| Some((it, own(sample, it)?)));
     let latency = latency.filter(|_| !fresh.has_status && plan.timeout_ms.is_none());
-    if let Some((limit, runs)) = latency.and_then(|(field, column)| measures::time_limit(field, column)) {
+    if let Some((limit, runs)) = latency.and_then(|(field, column)| amounts::time_limit(field, column)) {
         let advice = format!("If that was a time limit, `[plan]` needs `timeout_ms = {}`.", limit * 1000.0);
         asked.unsure(&[], format!("the {runs} that ended just after {limit} s did not time out"), &advice);
     }

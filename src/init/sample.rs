@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::lists::{Open, wrapped};
+use super::lists::{Open, empty_lists, wrapped};
 use crate::container;
 use crate::domain::{Field, ValueKind};
 use crate::input::Found;
@@ -38,6 +38,8 @@ pub struct Sample {
     /// Whether some records lie in no such list or object.
     has_bare: bool,
     pub open: Open,
+    /// The files whose list of runs is empty.
+    pub empty: BTreeSet<usize>,
     by_keys: HashMap<Vec<String>, usize>,
 }
 
@@ -195,8 +197,17 @@ pub fn jq_key(key: &str) -> String {
 impl Sample {
     /// What cannot be read is passed over here, and reported by `build`.
     pub fn read(files: &[Found]) -> Self {
-        let mut sample = Self::default();
-        for (index, file) in files.iter().enumerate() {
+        let (sample, hollow) = Self::read_without(files, BTreeSet::new());
+        // Only the other files show which list should have held the runs.
+        let empty = hollow.into_iter().filter(|(_, keys)| sample.lists.contains(keys)).map(|(file, _)| file);
+        let empty = BTreeSet::from_iter(empty);
+        if empty.is_empty() { sample } else { Self::read_without(files, empty).0 }
+    }
+
+    /// Also returns the empty lists of each file that was taken for one record.
+    fn read_without(files: &[Found], empty: BTreeSet<usize>) -> (Self, Vec<(usize, Vec<String>)>) {
+        let (mut sample, mut hollow) = (Self::default(), Vec::new());
+        for (index, file) in files.iter().enumerate().filter(|(index, _)| !empty.contains(index)) {
             let Ok(mut container) = container::open(&file.path, None) else { continue };
             container.chunk_bytes = container.chunk_bytes.min(1 << 18);
             let end = sample.end_of_next(files.len());
@@ -210,6 +221,9 @@ impl Sample {
                     if let Some((keys, entries)) = (alone && lists.is_empty()).then(|| keyed(&record)).flatten() {
                         sample.add_keyed(&record, keys, &entries[..entries.len().min(end - sample.files.len())], index);
                     } else if lists.is_empty() && sample.files.len() < end {
+                        if alone {
+                            hollow.extend(empty_lists(&record).map(|keys| (index, keys)));
+                        }
                         sample.has_bare = true;
                         sample.add(&record, index);
                     }
@@ -223,7 +237,7 @@ impl Sample {
         if sample.lists.len() < 2 {
             sample.columns.retain(|column| column.keys != [LIST_NAME]);
         }
-        sample
+        (Self { empty, ..sample }, hollow)
     }
 
     /// How many rows it may have once the next of so many `files` is read.

@@ -10,6 +10,8 @@ use crate::text::{list, loose};
 
 const RIGHT: [&str; 7] = ["pass", "passed", "correct", "right", "c", "resolved", "solved"];
 const WRONG: [&str; 8] = ["fail", "failed", "incorrect", "wrong", "i", "n", "unresolved", "unsolved"];
+/// How wrong an answer was, as in `SOFT_FAIL`.
+const DEGREES: [&str; 6] = ["soft", "hard", "minor", "major", "severe", "critical"];
 #[rustfmt::skip]
 const QUALITIES: [&str; 19] = [
     "score", "correct", "accura", "pass", "succe", "solved", "reward", "rating", "grade", "faithful", "relevan",
@@ -58,7 +60,12 @@ fn verdict(value: &str) -> Option<u8> {
     // A reason may follow, as in `fail:types`.
     let value = value.split_once(':').map_or(value, |(word, _)| word);
     let among = |words: &[&str]| words.iter().any(|word| value.trim().eq_ignore_ascii_case(word));
-    (among(&RIGHT) || among(&WRONG)).then(|| u8::from(among(&RIGHT)))
+    (among(&RIGHT) || among(&WRONG) || is_wrong_by_degree(value)).then(|| u8::from(among(&RIGHT)))
+}
+
+fn is_wrong_by_degree(value: &str) -> bool {
+    let word = loose(value);
+    DEGREES.iter().filter_map(|degree| word.strip_prefix(degree)).any(|rest| rest.len() > 1 && WRONG.contains(&rest))
 }
 
 fn is_failure(value: &str) -> bool {
@@ -259,6 +266,11 @@ fn one<'t>(
 fn take(column: &Column, mapping: &mut Mapping) {
     if !is_verdict(column) {
         return mapping.take(Field::Score, column);
+    }
+    let degrees = list(column.values.iter().filter(|value| is_wrong_by_degree(value)), 4);
+    if !degrees.is_empty() {
+        let guess = format!("{} is the score, with no credit for {degrees}", quoted(column));
+        mapping.unsure(&[], guess, "To give some credit, change the numbers in `jq`.");
     }
     let word = |value: &String| Some(format!("{}: {}", jq_text(value), verdict(value)?));
     let words: Vec<String> = column.values.iter().filter_map(word).collect();

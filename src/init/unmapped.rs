@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::mapping::{Mapping, all_quoted, quoted};
+use super::recorded::Recorded;
 use super::sample::{Column, Sample, distinct};
 use crate::config::Config;
 use crate::domain::Field;
@@ -48,7 +49,7 @@ const MOST_DECLARED: usize = 6;
 const TAG_VALUES: usize = 12;
 
 /// `prompt` is what the prompt's id is made of.
-pub fn declare(sample: &Sample, rows: &[usize], prompt: &[&Column], mapping: &mut Mapping) {
+pub fn declare(sample: &Sample, rows: &[usize], prompt: &[&Column], recorded: &Recorded<'_>, mapping: &mut Mapping) {
     let prompts = distinct(prompt, rows);
     let has_metric_rows = mapping.keys.iter().any(|(key, _)| *key == "metric_from");
     for column in sample.columns.iter().filter(|column| column.of_record && column.values.len() > 1) {
@@ -59,6 +60,7 @@ pub fn declare(sample: &Sample, rows: &[usize], prompt: &[&Column], mapping: &mu
         if taken.any(|other| other.eq_ignore_ascii_case(&name))
             || !is_unread(column, mapping)
             || column.is_scorers()
+            || !recorded.has(column)
             || !is_free(&name)
         {
             continue;

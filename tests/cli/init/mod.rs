@@ -1,5 +1,7 @@
 //! `init` gives the right table, or blocks until a guess is confirmed.
 
+mod amounts;
+mod arms;
 mod freeze;
 mod guesses;
 mod published;

@@ -1,28 +1,24 @@
-//! Guesses what tells one run from another: its tool, model, prompt and repeat.
+//! Adds fields and parts of the path to a run's key until they tell the runs apart.
 
-use super::layout::Arrangement;
-use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
-use super::sample::{Column, LIST_NAME, Sample, distinct};
-use super::score;
+use super::arms;
+use super::key::Key;
+use super::kinds::{
+    REPEAT_WORDS, SETTING_VALUES, holds_models, is_counter, is_numbered, is_outcome, names_models, names_repeats,
+};
+use super::prompt::prompt;
+use super::questions::{CHANGE_PATH, examples, place, question_one_model, question_the_prompt};
 use crate::domain::Field;
-use crate::input::mapping::guess::synonyms;
+use crate::init::frozen::is_baseline;
+use crate::init::layout::Arrangement;
+use crate::init::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
+use crate::init::sample::{Column, LIST_NAME, Sample, distinct};
 use crate::json::Json;
 use crate::secret::excerpt;
 use crate::text::{count, list, loose};
 
-/// A column with more values than this is no setting of an experiment.
-const SETTING_VALUES: usize = 12;
 /// What may divide the prompts into sets that each number their own.
 const PROMPT_SETS: [&str; 11] =
     ["task", "taskname", "dataset", "benchmark", "suite", "subset", "split", "subject", "category", "domain", "turn"];
-/// How the key of an object starts that is about another arm than the runs beside it.
-const OTHER_ARMS: [&str; 7] = ["baseline", "compar", "control", "reference", "previous", "other", "versus"];
-const CHANGE_PATH: &str = "If it is something else, change `path`.";
-const REPEAT_WORDS: [&str; 5] = ["run", "trial", "rep", "seed", "epoch"];
-const MODEL_WORDS: [&str; 15] = [
-    "gpt", "claude", "gemini", "llama", "mistral", "qwen", "deepseek", "sonnet", "haiku", "opus", "gemma", "model",
-    "grok", "kimi", "glm",
-];
 
 /// What tells the runs apart.
 pub struct Identity<'t> {
@@ -34,117 +30,11 @@ pub struct Identity<'t> {
     pub metric: Option<&'t Column>,
 }
 
-/// The columns that could be the prompt's id: those with a known name, or else any other id.
-pub fn prompt_ids(sample: &Sample) -> Vec<&Column> {
-    let mut all = candidates(sample, Field::PromptId);
-    let others = [Field::Tool, Field::Model, Field::Repeat].map(|field| candidates(sample, field)).concat();
-    let is_id = |column: &&Column| {
-        let key = &column.keys[column.keys.len() - 1];
-        let is_named = ["_id", "Id", " ID", " id"].iter().any(|end| key.ends_with(end))
-            || (column.keys.len() == 1 && ["name", "input", "idx", "index", "fixture"].contains(&&*column.name()));
-        is_named && column.of_record && !others.iter().any(|other| other.is(column))
-    };
-    if all.iter().all(|column| column.values.len() == 1) {
-        all.extend(sample.columns.iter().filter(is_id));
-    }
-    all.sort_by_key(|column| {
-        let is_weak = column.values.len() == 1 || column.filled() * 2 < sample.files.len();
-        is_weak && !is_own(Field::PromptId, column)
-    });
-    all
-}
-
-/// The likeliest column of prompt ids. One that differs in every row is more likely the record's own id.
-pub fn prompt(sample: &Sample) -> Option<&Column> {
-    let (all, rows) = (prompt_ids(sample), sample.rows());
-    // Each prompt is asked about as often as the others, which does not hold for categories.
-    let recurs = |column: &&&Column| {
-        let mut times = vec![0_usize; column.values.len() + 1];
-        rows.iter().for_each(|row| times[column.code(*row) as usize] += 1);
-        let is_even = times[1..].iter().all(|seen| *seen == times[1]);
-        (2..column.filled()).contains(&column.values.len())
-            && (is_even || column.name().ends_with("id") || column.values.len() > SETTING_VALUES)
-    };
-    let own = all.iter().find(|column| is_own(Field::PromptId, column));
-    own.or(all.iter().find(recurs)).or(all.first()).copied()
-}
-
-pub fn names_models<'n>(mut names: impl Iterator<Item = &'n String>) -> bool {
-    names.all(|name| MODEL_WORDS.iter().any(|word| name.to_lowercase().contains(word)))
-}
-
-/// Whether the names are those of repeats, as `run-1` and `run-2` are.
-pub fn names_repeats<'n>(mut names: impl Iterator<Item = &'n String>) -> bool {
-    names.all(|name| {
-        let word = loose(name.trim_end_matches(|c: char| c.is_ascii_digit()));
-        REPEAT_WORDS.contains(&&*word) || word == "repeat"
-    })
-}
-
-struct Key<'t> {
-    rows: &'t [usize],
-    columns: Vec<&'t Column>,
-}
-
-impl Key<'_> {
-    fn runs(&self) -> usize {
-        distinct(&self.columns, self.rows)
-    }
-
-    fn runs_with(&self, column: &Column) -> usize {
-        distinct(&[&self.columns[..], &[column]].concat(), self.rows)
-    }
-
-    fn is_split_by(&self, column: &Column) -> bool {
-        self.runs_with(column) > self.runs()
-    }
-
-    /// Whether every run has the same number of records, and more than one.
-    fn is_even(&self) -> bool {
-        let mut times = foldhash::HashMap::<Vec<u32>, usize>::default();
-        for row in self.rows {
-            *times.entry(self.columns.iter().map(|column| column.code(*row)).collect()).or_default() += 1;
-        }
-        times.len() < self.rows.len() && times.values().all(|seen| seen * times.len() == self.rows.len())
-    }
-
-    /// A stray duplicate is a fault to report, and no sign of a further field.
-    fn is_enough(&self) -> bool {
-        self.runs() * 100 >= self.rows.len() * 95
-    }
-}
-
 pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mapping: &mut Mapping) -> Identity<'t> {
     let levels = layout.levels(sample);
     let mut key = Key { rows, columns: Vec::new() };
     let prompt = prompt(sample);
-    // What goes with the prompt, as its answer's `format` may, is not what is compared.
-    let of_prompt = |column: &Column| {
-        column.values.len() > 1 && prompt.is_some_and(|it| it.values.len() < rows.len() && column.follows(&[it], rows))
-    };
-    let [tool, mut model] = [Field::Tool, Field::Model].map(|field| {
-        let mut all = candidates(sample, field);
-        let labels = labels(sample, field, &all);
-        all.extend(&labels);
-        all.retain(|column| is_own(field, column) || !of_prompt(column));
-        all.sort_by_key(|column| is_of_another_arm(column));
-        let varies = |column: &Column| column.values.len() > 1 && !is_of_another_arm(column);
-        let chosen = *all.iter().find(|column| is_own(field, column) || varies(column)).or(all.first())?;
-        // Around the records, two names that never vary are still two answers.
-        let is_rival = |other: &Column| {
-            let is_as_likely = !chosen.of_record && (other.values.len() > 1 || chosen.values.len() == 1);
-            !other.follows(&[chosen], rows)
-                || (is_as_likely && rows.iter().any(|row| other.value(*row) != chosen.value(*row)))
-        };
-        all.retain(|other| is_rival(other));
-        let guess = format!("{} is the {}", quoted(chosen), field.name());
-        if !all.is_empty() && !is_own(field, chosen) {
-            mapping.unsure(&all, format!("{guess}, and not {}", all_quoted(&all)), "If it is not, change `fields`.");
-        } else if is_of_another_arm(chosen) || (varies(chosen) && labels.iter().any(|label| label.is(chosen))) {
-            mapping.unsure(&[], guess, "If it is not, change `fields`.");
-        }
-        Some(chosen)
-    });
+    let [tool, mut model] = [Field::Tool, Field::Model].map(|field| arms::named(sample, rows, prompt, field, mapping));
     key.columns.extend([tool, model, prompt].into_iter().flatten());
     for column in [model, prompt].into_iter().flatten() {
         if let lacking @ 1.. = rows.iter().filter(|row| column.code(**row) == 0).count() {
@@ -226,13 +116,25 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     }
     // What the tool is made of.
     let mut arm = Vec::from_iter(tool);
-    for column in &sample.columns {
+    let captured_prompt = levels.iter().zip(&captures).filter(|(_, it)| **it == Some(Field::PromptId));
+    let asked = Vec::from_iter(captured_prompt.map(|(level, _)| level).chain(prompt_parts.iter().copied()));
+    let is_setting = |column: &Column| {
+        distinct(&[column], rows) < launches && distinct(&[&launch[..], &[column]].concat(), rows) == launches
+    };
+    // Where only some models were run twice, their properties differ by chance. A label that tells all apart goes first.
+    let has_variants = model.is_some() && launches < rows.len() && key.runs() * 2 > rows.len();
+    let mut columns = Vec::from_iter(&sample.columns);
+    columns.sort_by_cached_key(|it| {
+        !(has_variants && it.numbers().is_none() && is_setting(it) && key.runs_with(it) == rows.len())
+    });
+    let mut outcomes = Vec::new();
+    for column in columns {
         let values = distinct(&[column], rows);
         let is_repeat = repeat.is_some_and(|repeat| std::ptr::eq(repeat, column));
         if !has_prompt || is_repeat || !(2..=SETTING_VALUES).contains(&values) || is_outcome(sample, column) {
             continue;
         }
-        let is_setting = values < launches && distinct(&[&launch[..], &[column]].concat(), rows) == launches;
+        let is_setting = is_setting(column);
         if key.is_enough() {
             if is_setting && unrepeated.is_split_by(column) {
                 let guess = format!("{} differs between repeats, which still count together", quoted(column));
@@ -251,6 +153,12 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         if !(completes || crosses || (is_setting && key.is_split_by(column))) {
             continue;
         }
+        // Every prompt is asked under a setting. A count or flag that leaves the grid ragged says how a run went.
+        let is_of_a_run = column.numbers().is_some() && (!is_setting || launches == rows.len());
+        if is_of_a_run && key.coverage_with(column, &asked) < if completes { 0.5 } else { 0.9 } {
+            outcomes.push(column);
+            continue;
+        }
         unrepeated.columns.push(column);
         key.columns.push(column);
         if repeat.is_none() && is_counter(column) {
@@ -264,7 +172,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
             continue;
         }
         arm.push(column);
-        if !column.values.iter().any(|name| super::frozen::is_baseline(name)) {
+        if !column.values.iter().any(|name| is_baseline(name)) {
             let guess = format!("runs that differ in {} are of different tools", quoted(column));
             mapping.unsure(
                 &[],
@@ -285,6 +193,12 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
                 None => column.jq(),
             },
         ));
+    }
+
+    outcomes.retain(|column| key.is_split_by(column));
+    if !outcomes.is_empty() {
+        let guess = format!("runs that differ in {} are repeats, and count together", all_quoted(&outcomes));
+        mapping.unsure(&[], guess, "If it is what you compare, make it part of the tool.");
     }
 
     for (depth, level) in levels.iter().enumerate().rev() {
@@ -315,7 +229,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
                 let says_so = match field {
                     Field::Model => names_models,
                     Field::Repeat => names_repeats(level.values.iter()),
-                    _ => level.values.iter().any(|name| super::frozen::is_baseline(name)),
+                    _ => level.values.iter().any(|name| is_baseline(name)),
                 };
                 if !says_so {
                     mapping.unsure(&[], format!("{place} ({examples}) is the {}", field.name()), CHANGE_PATH);
@@ -339,6 +253,13 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         question_one_model(sample, &Key { rows, columns: arm }, [prompt, repeat], captured(None), mapping);
     }
 
+    let lacks_tool = parts.is_empty() && !captures.contains(&Some(Field::Tool));
+    if let Some(column) = prompt.filter(|_| lacks_tool).and_then(|id| arms::with_a_baseline(sample, rows, id)) {
+        let guess = format!("{} is the tool, though no two of its values share a prompt", quoted(column));
+        let advice = "If it is, map `prompt_id` to a field that the tools share. If not, take `tool` out of `fields` and put it in `set`. Then run `bench-report init --freeze`.";
+        mapping.unsure(&[], guess, advice);
+        sole = Some(column);
+    }
     if let Some(column) = sole {
         mapping.take(Field::Tool, column);
     } else if !parts.is_empty() {
@@ -392,7 +313,12 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         !is_own(Field::Repeat, column) && cell.iter().any(|it| it.values.len() > 1 && it.follows(&[column], rows))
     };
     if captures.contains(&Some(Field::Repeat)) || repeat.is_some_and(|column| !from_one(column) || counts_on(column)) {
-        mapping.keys.push(("number_repeats", true.into()));
+        let captured = levels.iter().zip(&captures).find(|(_, it)| **it == Some(Field::Repeat));
+        let label = captured.map(|(level, _)| level).or(repeat);
+        // As run ids are. Numbered through a cell, each would be a repeat that the other prompts lack.
+        let is_of_one_prompt = |label| distinct(&asked, rows) > 1 && asked.iter().all(|it| it.follows(&[label], rows));
+        let numbering = if label.is_some_and(is_of_one_prompt) { "per-prompt".into() } else { true.into() };
+        mapping.keys.push(("number_repeats", numbering));
     }
     key.columns.extend(repeat);
     let is_numbered = repeat.is_some() || captures.contains(&Some(Field::Repeat));
@@ -418,121 +344,4 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         mapping.doubt(&Vec::from_iter(sample.columns.iter().take(30)), doubt);
     }
     Identity { captures, prompt: prompt_parts, metric }
-}
-
-/// Fields such as `config_id` and `server.name`, which name what `config` or `server` would, and are not `known`.
-fn labels<'t>(sample: &'t Sample, field: Field, known: &[&Column]) -> Vec<&'t Column> {
-    let is_label = |column: &&Column| {
-        let path = loose(&column.path());
-        let stem = path.strip_suffix("name").or(path.strip_suffix("id"));
-        stem.is_some_and(|stem| synonyms(field).contains(&stem))
-            && column.values.len() <= SETTING_VALUES.min(column.filled() / 2)
-            && !known.iter().any(|other| other.is(column))
-    };
-    sample.columns.iter().filter(is_label).collect()
-}
-
-/// Whether it lies around the records, under a key such as `baseline`.
-fn is_of_another_arm(column: &Column) -> bool {
-    let is_arm =
-        |key: &String| super::frozen::is_baseline(key) || OTHER_ARMS.iter().any(|start| loose(key).starts_with(start));
-    !column.of_record && column.keys[..column.keys.len() - 1].iter().any(is_arm)
-}
-
-fn holds_models(column: &Column) -> bool {
-    let is_name = |value: &String| value.len() <= 60 && !value.starts_with('[');
-    names_models(column.values.iter()) && column.values.iter().all(is_name) && !column.is_scorers()
-}
-
-/// With no model found, asks about every field or unused part of the path that may tell one tool's models apart.
-fn question_one_model<'t>(
-    sample: &Sample,
-    arm: &Key<'_>,
-    [prompt, repeat]: [Option<&Column>; 2],
-    levels: impl Iterator<Item = &'t Column>,
-    mapping: &mut Mapping,
-) {
-    let rows = arm.rows;
-    let may_be_models = |level: &&Column| {
-        let goes_with = |it: &Column| level.follows(&[&arm.columns[..], &[it]].concat(), rows);
-        let is_explained = level.values.len() == rows.len()
-            || names_repeats(level.values.iter())
-            || repeat.is_some_and(|repeat| is_counter(repeat) && goes_with(repeat))
-            || prompt.is_some_and(|prompt| prompt.values.len() < rows.len() && goes_with(prompt));
-        arm.is_split_by(level) && (!is_explained || names_models(level.values.iter()))
-    };
-    if let Some(level) = levels.filter(may_be_models).last() {
-        let guess = format!("every file holds runs of the same model, though paths differ in {}", examples(level));
-        mapping.unsure(
-            &[],
-            guess,
-            "If not, put `{model}` in `path`, take `model` out of `set`, and run `bench-report init --freeze`.",
-        );
-    }
-    let fields = sample.columns.iter().filter(|it| it.values.len() > 1 && holds_models(it) && arm.is_split_by(it));
-    let fields = Vec::from_iter(fields);
-    if !fields.is_empty() {
-        let guess = format!("runs that differ in {} are of the same model", all_quoted(&fields));
-        mapping.unsure(
-            &fields,
-            guess,
-            "If not, map `model` in `fields`, take it out of `set`, and run `bench-report init --freeze`.",
-        );
-    }
-}
-
-/// Two ids give two values of n, unless the other is only each record's own, or a set of prompts that recur.
-fn question_the_prompt(sample: &Sample, id: &Column, key: &Key<'_>, mapping: &mut Mapping) {
-    let is_unique = |column: &Column| column.values.len() == key.rows.len();
-    let mut others = prompt_ids(sample);
-    others.retain(|other| {
-        let is_used = key.columns.iter().any(|used| used.is(other));
-        let gives_another_n = match is_unique(id) {
-            true => (2..key.rows.len()).contains(&other.values.len()),
-            false => !key.is_enough() && !other.follows(&[id], key.rows),
-        };
-        !is_used && gives_another_n
-    });
-    if !others.is_empty() {
-        let guess = format!("{} is the prompt, and not {}", quoted(id), all_quoted(&others));
-        mapping.unsure(&others, guess, "If it is not, change `prompt_id` in `fields`.");
-    }
-}
-
-/// Asks about the repeats that a path names, unless the names say what they are or differ in digits alone.
-pub fn question_repeats(names: &Column, in_file_name: bool, mapping: &mut Mapping) {
-    if !names_repeats(names.values.iter()) && !is_numbered(names) {
-        let place = place(usize::from(!in_file_name));
-        mapping.unsure(&[], format!("{place} ({}) is the repeat", examples(names)), CHANGE_PATH);
-    }
-}
-
-fn place(depth: usize) -> &'static str {
-    if depth == 0 { "the file's name" } else { "the folder's name" }
-}
-
-fn examples(level: &Column) -> String {
-    list(level.values.iter().map(|value| excerpt(value, 30)), 2)
-}
-
-/// Whether the values count up from 0 or 1.
-fn is_counter(column: &Column) -> bool {
-    let numbers: Option<Vec<usize>> = column.values.iter().map(|value| value.trim().parse().ok()).collect();
-    numbers.is_some_and(|numbers| numbers.iter().all(|number| *number <= numbers.len()))
-}
-
-/// Whether the names differ in their digits alone, as `run-1` and `run-2` do.
-fn is_numbered(column: &Column) -> bool {
-    let letters = |name: &String| name.replace(|c: char| c.is_ascii_digit(), "");
-    column.values.iter().all(|name| letters(name) == letters(&column.values[0]))
-}
-
-/// What a run measured can never say which run it is.
-fn is_outcome(sample: &Sample, column: &Column) -> bool {
-    let name = column.name();
-    let fields = [Field::Score, Field::Status, Field::Error, Field::Output, Field::Type, Field::Cold];
-    ["time", "latency", "duration", "tokens", "cost", "date", "score", "answer"].iter().any(|word| name.contains(word))
-        || column.keys[0] == "scores"
-        || score::is_named_so(column)
-        || fields.into_iter().flat_map(|field| candidates(sample, field)).any(|other| std::ptr::eq(other, column))
 }
