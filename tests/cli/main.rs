@@ -16,6 +16,7 @@ mod layout;
 mod outputs;
 mod page;
 mod properties;
+mod readings;
 mod reference;
 mod releases;
 mod repeats;

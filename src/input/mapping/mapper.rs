@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::asserts::Asserts;
+use super::cells::Cells;
 use super::provenance::Provenance;
 use super::record::{self, Conventions, Slots, invalid};
 use super::screen;
 use super::shape::{self, Columns, Rows};
+use super::unread::Unread;
 use crate::config::{Config, Source};
 use crate::container::read_text;
 use crate::domain::{Field, PacketKey, Record, RecordKind};
@@ -28,7 +30,9 @@ pub struct Mapper<'c> {
     asserts: Asserts,
     /// For each of `fields`: whether any record had that path.
     used: Vec<AtomicBool>,
-    /// The same for each part of those that are made of several.
+    /// For those that give `error` or `status`, each with its place among them.
+    unread: Vec<(usize, Unread)>,
+    /// Like `used`, for each part of those that are made of several.
     used_parts: Vec<AtomicBool>,
     saw_a_record: AtomicBool,
     columns: Option<Columns<'c>>,
@@ -56,6 +60,10 @@ impl<'c> Mapper<'c> {
             own_labels: Vec::from_iter(config.benchmark.own_labels()),
             asserts: Asserts::new(&config.benchmark.rules)?,
             used: source.fields.iter().map(|_| AtomicBool::new(false)).collect(),
+            unread: (source.fields.iter().enumerate())
+                .filter(|(_, (target, _))| matches!(target.field, Field::Error | Field::Status))
+                .map(|(at, _)| (at, Unread::default()))
+                .collect(),
             used_parts: source.shape.combined.iter().flat_map(|it| &it.parts).map(|_| AtomicBool::new(false)).collect(),
             saw_a_record: AtomicBool::new(false),
             columns: Columns::new(config, source),
@@ -154,11 +162,20 @@ impl<'c> Mapper<'c> {
                 sink.notice(self.at_source(Notice::new(Code::UnusedField, cause)));
             }
         }
+        for (field, path, unread) in self.unread() {
+            unread.notice(field, path).into_iter().for_each(|notice| sink.notice(self.at_source(notice)));
+        }
         // A whole tool would be missing, and an inferred plan would not know.
         for name in self.columns.iter().flat_map(Columns::unused) {
             let notice = Notice::new(Code::UnusedField, format!("no record has `{name}`, which `columns` names"));
             sink.notice(self.at_source(notice.severity(Severity::Error).remedy("Correct the name, or remove it.")));
         }
+    }
+
+    /// The paths for `error` and `status` that no record has had so far.
+    fn unread(&self) -> impl Iterator<Item = (Field, &str, &Unread)> {
+        let unused = self.unread.iter().filter(|(at, _)| !self.used[*at].load(Ordering::Relaxed));
+        unused.map(|(at, unread)| (self.source.fields[*at].0.field, self.source.fields[*at].1.as_str(), unread))
     }
 
     /// At the line that is to be deleted.
@@ -199,24 +216,32 @@ impl<'c> Mapper<'c> {
             notices
                 .push(invalid(format!("`{}` is given twice, with different values", crate::secret::excerpt(key, 40))));
         }
+        let cells = Cells { source: self.source, provenance };
         if let Some(schema) = &self.source.schema {
-            let value = if provenance.all_text { scalar::typed_row(raw) } else { raw.to_value() };
             notices.extend(
-                schema.violations(&value).into_iter().map(|why| invalid(format!("the schema is not met: {why}"))),
+                cells.violations(schema, raw).into_iter().map(|why| invalid(format!("the schema is not met: {why}"))),
             );
         }
         let Some(jq) = &self.source.jq else { return self.emit(raw, notices, provenance, sink, after) };
         let mut emitted = false;
-        let result = jq.run(raw, provenance.all_text, (provenance.path, provenance.index), &mut |raw| {
-            emitted = true;
-            self.emit(&raw, notices.clone(), provenance, sink, after);
-        });
+        let (readings, doubt) = cells.for_filter(jq, raw);
+        notices.extend(doubt);
+        let result =
+            jq.run_reading(raw, provenance.all_text, &readings, (provenance.path, provenance.index), &mut |raw| {
+                emitted = true;
+                self.emit(&raw, notices.clone(), provenance, sink, after);
+            });
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
             Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),
             // A record that the filter drops must still meet the schema.
             Ok(()) if !emitted && !notices.is_empty() => {
-                (notices.swap_remove(0).cause.into_owned(), "Correct or remove it.")
+                let notice = notices.swap_remove(0);
+                let is_doubt = notice.code == Code::AmbiguousRecord;
+                (
+                    notice.cause.into_owned(),
+                    if is_doubt { "Give the source its `decimal`." } else { "Correct or remove it." },
+                )
             }
             Ok(()) => return,
         };
@@ -291,6 +316,9 @@ impl<'c> Mapper<'c> {
         let mut record = Record::new(RecordKind::Run);
         let disagreements = if self.source.shape.is_plain() { Vec::new() } else { shape::disagreements(&slots) };
         record::build(&mut record, raw, &slots, &conventions, &mut notices);
+        if record.kind == RecordKind::Run {
+            self.unread().for_each(|(_, path, unread)| unread.note(path, raw, &slots));
+        }
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.
             notices = disagreements;
@@ -300,7 +328,7 @@ impl<'c> Mapper<'c> {
             let notice = notice.about(record.scope());
             sink.notice(if notice.path.is_some() { notice } else { notice.at(provenance.path, Some(provenance.line)) });
         }
-        self.asserts.check(raw, provenance.all_text, &record, self.location(provenance), sink);
+        self.asserts.check(raw, Cells { source: self.source, provenance }, &record, self.location(provenance), sink);
         after(&record, sink);
         // Counting numbers these, once it has them all.
         if self.source.per_prompt && record.kind == RecordKind::Run {

@@ -1,14 +1,16 @@
 //! A raw record to one of ours: the source's `schema`, `jq` and `fields`, and the search for secrets.
 
 mod asserts;
+mod cells;
 pub mod guess;
 mod mapper;
 mod provenance;
 mod record;
 pub(super) mod screen;
 mod shape;
+mod unread;
 
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
-pub use record::{Likeness, NO_TIME, UNDATED, is_error, opens_with_error};
+pub use record::{Likeness, NO_TIME, UNDATED, is_error, opens_with_error, says_failed};
 pub use shape::merge;

@@ -31,9 +31,24 @@ pub fn to_val(json: &Json<'_>, all_text: bool, size: &mut usize) -> Val {
     }
 }
 
+/// A cell's value as the filter sees it, with the text that it was.
+pub type Spelt<'a> = (Val, &'a str);
+
+pub fn cell(value: &Json<'_>, text: &str) -> Val {
+    let Some(number) = value.as_f64() else { return to_val(value, false, &mut 0) };
+    let is_plain = serde_json::from_str::<f64>(text).is_ok_and(|plain| plain == number) && text.trim() == text;
+    // This form is shared, not copied, so `from_val` knows it again wherever the filter has moved it.
+    Val::Num(Num::Dec(if is_plain { text.to_owned() } else { number.to_string() }.into()))
+}
+
 /// `None` once the value is too deep or has used up `room`.
-pub fn from_val<'v>(value: &'v Val, depth: usize, room: &mut usize) -> Option<Json<'v>> {
+/// A cell that the filter only passed on is its text again.
+pub fn from_val<'v>(value: &'v Val, cells: &[Spelt<'v>], depth: usize, room: &mut usize) -> Option<Json<'v>> {
     *room = room.checked_sub(32).filter(|_| depth <= DEPTH)?;
+    let address = |value: &Val| if let Val::Num(Num::Dec(text)) = value { Some(text.as_ptr()) } else { None };
+    if let Some((_, text)) = address(value).and_then(|own| cells.iter().find(|(cell, _)| address(cell) == Some(own))) {
+        return Some((*text).into());
+    }
     Some(match value {
         Val::Null => Json::Null,
         Val::Bool(flag) => Json::Bool(*flag),
@@ -49,12 +64,14 @@ pub fn from_val<'v>(value: &'v Val, depth: usize, room: &mut usize) -> Option<Js
             *room = room.checked_sub(bytes.len())?;
             Json::Text(String::from_utf8_lossy(bytes))
         }
-        Val::Arr(items) => Json::List(items.iter().map(|item| from_val(item, depth + 1, room)).collect::<Option<_>>()?),
+        Val::Arr(items) => {
+            Json::List(items.iter().map(|item| from_val(item, cells, depth + 1, room)).collect::<Option<_>>()?)
+        }
         Val::Obj(entries) => {
             let entry = |(key, value): (&'v Val, &'v Val)| {
                 let key =
                     if let Val::TStr(bytes) = key { String::from_utf8_lossy(bytes) } else { key.to_string().into() };
-                Some((key, from_val(value, depth + 1, room)?))
+                Some((key, from_val(value, cells, depth + 1, room)?))
             };
             Json::Object(entries.iter().map(entry).collect::<Option<_>>()?)
         }

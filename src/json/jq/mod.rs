@@ -45,7 +45,11 @@ const BARRED: [&str; 12] = [
 /// value recurses. Only what is touched becomes memory.
 pub const THREAD_STACK_BYTES: usize = 256 << 20;
 
-pub struct Jq(jaq_core::Filter<Metered>);
+/// The value that a filter is to see for the entry at this place in a row.
+pub type Reading = (usize, Json<'static>);
+
+/// A filter, and its text.
+pub struct Jq(jaq_core::Filter<Metered>, String);
 
 impl Jq {
     pub fn compile(filter: &str) -> Result<Self, String> {
@@ -68,11 +72,16 @@ impl Jq {
             .with_funs(funs.filter(|fun| !BARRED.contains(&fun.0)))
             .with_global_vars(["$path", "$index"])
             .compile(modules)
-            .map(Self)
+            .map(|compiled| Self(compiled, filter.to_owned()))
             .map_err(|errors| match errors.iter().flat_map(|(_, names)| names).next() {
                 Some((name, kind)) => format!("the {} `{name}` is not available{}", kind.as_str(), instead(name)),
                 None => "it does not compile".to_owned(),
             })
+    }
+
+    /// Whether the filter has this very text as a string.
+    pub fn quotes(&self, text: &str) -> bool {
+        self.1.contains(&format!("\"{text}\""))
     }
 
     /// All the results, from a thread of its own.
@@ -98,11 +107,35 @@ impl Jq {
         &self,
         record: &Json<'_>,
         all_text: bool,
+        place: (&str, u64),
+        emit: &mut dyn FnMut(Json<'_>),
+    ) -> Result<(), Failure> {
+        self.run_reading(record, all_text, &[], place, emit)
+    }
+
+    /// Like [`Self::run`], with other values for some of the row's cells.
+    pub fn run_reading(
+        &self,
+        record: &Json<'_>,
+        all_text: bool,
+        readings: &[Reading],
         (path, index): (&str, u64),
         emit: &mut dyn FnMut(Json<'_>),
     ) -> Result<(), Failure> {
-        let mut size = 0;
-        let input = to_val(record, all_text, &mut size);
+        let (mut size, mut cells) = (0, Vec::new());
+        let input = if readings.is_empty() {
+            to_val(record, all_text, &mut size)
+        } else {
+            let entries = record.entries().iter();
+            let mut row =
+                Vec::from_iter(entries.map(|(key, it)| (Val::from(key.to_string()), to_val(it, all_text, &mut size))));
+            for (at, value) in readings {
+                let text = record.entries()[*at].1.as_str().unwrap_or_default();
+                row[*at].1 = convert::cell(value, text);
+                cells.push((row[*at].1.clone(), text));
+            }
+            Val::obj(row.into_iter().collect())
+        };
         let meter = Meter {
             lut: &self.0.lut,
             steps: Cell::new(JQ_STEPS + JQ_STEPS_PER_BYTE * size as u64),
@@ -116,10 +149,11 @@ impl Jq {
                     let message = stop.get_err().map(|error| error.to_string()).unwrap_or_default();
                     Failure::Raised(format!("`jq` failed: {}", excerpt(&message, 120)))
                 })?;
-                let json = from_val(&value, 0, &mut room).filter(|_| emitted < JQ_RECORDS).ok_or_else(|| {
-                    let limit = format!("{JQ_RECORDS} records, {} MiB or {DEPTH} levels", JQ_BYTES >> 20);
-                    Failure::Limit(format!("`jq` emits more than the limit of {limit} for one record"))
-                })?;
+                let json =
+                    from_val(&value, &cells, 0, &mut room).filter(|_| emitted < JQ_RECORDS).ok_or_else(|| {
+                        let limit = format!("{JQ_RECORDS} records, {} MiB or {DEPTH} levels", JQ_BYTES >> 20);
+                        Failure::Limit(format!("`jq` emits more than the limit of {limit} for one record"))
+                    })?;
                 emit(json);
             }
             Ok(())

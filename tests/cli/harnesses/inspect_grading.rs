@@ -388,3 +388,13 @@ fn the_clusters_that_a_task_declares_are_used() {
     assert_eq!(built(&project, 0).0["plan"]["cluster"], "passage");
     assert!(project.read("reports/summary.md").contains("Prompts with the same passage are not independent"));
 }
+
+#[test]
+fn an_error_in_a_scores_metadata_is_not_dropped() {
+    for (key, code) in [("judge_error", "unjudged-run"), ("error", "ambiguous-record")] {
+        let project = with_last(|sample| sample["scores"]["qa"]["metadata"][key] = json!("429 rate limit"));
+        project.run(&["build", "logs"]).exits(1).says(code);
+    }
+    let measured = with_last(|sample| sample["scores"]["qa"]["metadata"]["error"] = json!(3));
+    measured.run(&["build", "logs"]).exits(0);
+}

@@ -30,6 +30,9 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (false, json!({"score": 0, "status": "ok", "graderStatus": "timeout"})),
         (false, json!({"score": 0, "judge_failed": true})),
         (false, json!({"score": 0, "judge_ok": false})),
+        (false, json!({"score": 0, "judge_ok": 0})),
+        (false, json!({"score": 0, "grading": {"status": "failed"}})),
+        (false, json!({"score": 0, "graders": [{"name": "a"}, {"error": "429"}]})),
         (true, json!({"score": 0, "status": "ok", "error_message": "quota"})),
         (true, json!({"score": 0, "parse_error": "no JSON"})),
         (true, json!({"score": 0, "judge_status": "error"})),
@@ -127,5 +130,32 @@ fn a_lowest_score_beside_a_reply_with_no_answer_reads_two_ways() {
         assert_eq!(mean(&project(worked, true, &more).build(0)), Some(0.0), "{reply}");
         let sound = json!({"score": 1, "reply": r#"{"quality": 1}"#});
         assert_eq!(mean(&project(failed, true, &sound).build(0)), Some(1.0));
+    }
+}
+
+#[test]
+fn a_failed_call_or_a_null_answer_casts_doubt_on_any_mark() {
+    for (is_judgment, score, more) in [
+        (true, 0.5, json!({"score": 0.5, "parse_failed": true})),
+        (true, 0.5, json!({"score": 0.5, "reply": "Error: 429 rate limit"})),
+        (true, 0.5, json!({"reply": r#"{"quality": 0.5, "parse_failed": true}"#})),
+        (false, 1.0, json!({"score": 1, "grader_errors": ["429"]})),
+        (true, 0.0, json!({"score": 0, "reply": r#"{"quality": null}"#})),
+        (
+            true,
+            0.5,
+            json!({"scores": {"quality": 0.5}, "reply": {"quality": {"score": null, "why": "It is unclear."}}}),
+        ),
+    ] {
+        let summary = project("", is_judgment, &more).build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let failed = remedy.split_once(": ").unwrap().1.split(" If ").next().unwrap();
+        assert_eq!(project(failed, is_judgment, &more).build(1).codes(), ["unjudged-run"], "{more}: {failed}");
+        let worked = project("set = { judge_error = false }", is_judgment, &more);
+        assert_eq!(mean(&worked.build(0)), Some(score), "{more}");
+    }
+    for reply in ["Errors: two typos.", "Error analysis: one typo, so 0.5", r#"{"quality": 0.5, "note": null}"#] {
+        let more = json!({"score": 0.5, "reply": reply, "api_errors": 2});
+        assert_eq!(mean(&project("", true, &more).build(0)), Some(0.5), "{reply}");
     }
 }

@@ -5,6 +5,7 @@ use super::transcript::Transcript;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, hash, plain};
+use crate::input::mapping::{Likeness, says_failed};
 use crate::json::Json;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,8 +60,10 @@ fn no_grade<'s>(scorer: &str, score: &'s Json<'_>, transcript: &Transcript<'_>) 
         || why.starts_with("Grade not found in model output");
     // Inspect's own graders reason first, so a grade in half a reply is a draft. Others may ask for one token.
     let is_draft = || !score.at("metadata.grading").is_null() && transcript.cut_off(scorer);
+    let stated = score.at("metadata.judge_error");
     match marked {
         _ if is_edited(score) => None,
+        _ if says_failed(stated) => Some(stated.as_str().unwrap_or(why)),
         true => Some(why),
         false => is_draft().then_some("The grader's reply was cut off."),
     }
@@ -72,6 +75,16 @@ pub fn scorer_failure(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<
         return Some(plain(sample.at("error.message").or(sample.at("error"))));
     }
     sample.at("scores").entries().iter().find_map(|(name, score)| no_grade(name, score, transcript)).map(String::from)
+}
+
+/// What a score's metadata holds that may be its scorer's failure, or else the answer's. The config must say which.
+fn doubt(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
+    let scores = sample.at("scores").entries().iter();
+    let counted = scores.filter(|(name, score)| !is_edited(score) && no_grade(name, score, transcript).is_none());
+    let mut entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
+    let (key, value) =
+        entries.find(|(key, value)| Likeness::Opinion.is_doubted_by((key, value)) && says_failed(value))?;
+    Some(names::without_paths(&format!("{key}: {}", plain(value))))
 }
 
 /// Inspect's own conversion, except that a value which it would take for 0 with a warning is kept, to be reported.
@@ -138,6 +151,7 @@ pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'a>, roles: &[St
         ("output", (!output.is_null()).then(|| text(sample, output)).into()),
         ("error", (status != "ok" && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
         ("reason", scorer_failure(sample, transcript).map(|why| names::without_paths(&why)).into()),
+        ("scorer_error", doubt(sample, transcript).into()),
         (
             "tool_calls",
             (!sample.at("events").items().is_empty()).then(|| Json::List(tool_calls::all(sample, transcript))).into(),

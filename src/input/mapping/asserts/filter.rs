@@ -7,6 +7,7 @@ use crate::domain::{Over, Rule};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Notice};
 use crate::input::Location;
+use crate::input::mapping::cells::Cells;
 use crate::json::Json;
 use crate::json::jq::{Failure, Jq};
 
@@ -28,7 +29,7 @@ impl Filter {
     }
 
     /// Only `true` passes: a filter that gives nothing, or a count of 0, has shown nothing.
-    pub fn check(&self, raw: &Json<'_>, all_text: bool, at: Location<'_>, report: Report<'_>) {
+    pub fn check(&self, raw: &Json<'_>, cells: Cells<'_>, at: Location<'_>, report: Report<'_>) {
         let (mut results, mut wrong) = (0, None);
         let mut weigh = |result: Json<'_>| {
             results += 1;
@@ -38,7 +39,12 @@ impl Filter {
         };
         let ran = match self.runaway.get() {
             Some(cause) => Err(Failure::Raised(cause.clone())),
-            None => self.jq.run(raw, all_text, (at.path, at.line), &mut weigh),
+            None => match cells.for_filter(&self.jq, raw) {
+                (_, Some(doubt)) => Err(Failure::Raised(format!("{}, so the source needs `decimal`", doubt.cause))),
+                (readings, None) => {
+                    self.jq.run_reading(raw, cells.provenance.all_text, &readings, (at.path, at.line), &mut weigh)
+                }
+            },
         };
         let detail = match (ran, wrong) {
             (Err(Failure::Raised(cause)), _) => Some(cause),

@@ -14,6 +14,7 @@ use filter::Filter;
 use crate::domain::{Field, Outcome, Over, Record, RecordKind, Rule};
 use crate::error::Result;
 use crate::finding::Notice;
+use crate::input::mapping::cells::Cells;
 use crate::input::mapping::record::readings;
 use crate::input::{Location, Sink};
 use crate::json::Json;
@@ -28,8 +29,8 @@ impl Asserts {
         rules.map(compile).collect::<Result<_>>().map(Self)
     }
 
-    /// `raw` is the record after the source's `jq`. `all_text` is true for a CSV row.
-    pub fn check(&self, raw: &Json<'_>, all_text: bool, record: &Record<'_>, at: Location<'_>, sink: &mut dyn Sink) {
+    /// `raw` is the record after the source's `jq`.
+    pub fn check(&self, raw: &Json<'_>, cells: Cells<'_>, record: &Record<'_>, at: Location<'_>, sink: &mut dyn Sink) {
         let text = |field| record.get(field).text();
         for (index, rule, filters) in &self.0 {
             let tools = [Field::Tool, Field::A, Field::B].map(text);
@@ -52,7 +53,7 @@ impl Asserts {
                 let due = filters.iter().filter(|filter| answered || filter.over == Over::Runs);
                 let parts = (0..parts(raw)).map(|part| reading(raw, part));
                 for (filter, raw) in due.flat_map(|filter| parts.clone().map(move |raw| (filter, raw))) {
-                    filter.check(&raw, all_text, at, &mut report);
+                    filter.check(&raw, cells, at, &mut report);
                 }
                 items::check(rule, record, &mut report);
             }

@@ -4,9 +4,9 @@ use super::builder::Builder;
 use super::mark::{mark, score};
 use super::slots::Hidden;
 use super::values::{self, ambiguous};
-use crate::domain::{Errors, Field, Status};
+use crate::domain::{Errors, Field, Status, ValueKind};
 use crate::finding::{Notice, Severity};
-use crate::json::scalar::same_name;
+use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
 
 /// A bare `score` fills the headline metric, though a field with that metric's name says otherwise.
@@ -44,6 +44,40 @@ pub fn hidden_failure(builder: &Builder<'_, '_>, status: Option<Status>, late: b
     let answered =
         status.is_some() || builder.has_output() || builder.record.scores.iter().any(|mark| mark.value.is_some());
     (now == Status::Ok && !(answered && builder.conventions.errors == Some(Errors::Note))).then(|| hiding(hidden))
+}
+
+/// The record's other fields that `fields` hides, where their absence would not show.
+pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
+    Vec::from_iter(builder.slots.all_hidden().filter_map(|hidden @ Hidden { field, own: (key, value), .. }| {
+        let is_late = |ms_each: f64| {
+            let took = values::number(key, value, builder.conventions.decimal, false).ok();
+            took.zip(builder.conventions.timeout_ms).is_some_and(|(took, limit)| took * ms_each >= limit)
+        };
+        let blocks = |matters: bool| matters.then_some(Severity::Error);
+        let severity = match field {
+            _ if !field.belongs_to(builder.record.kind) => None,
+            // These have checks of their own.
+            Field::Status | Field::Error | Field::JudgeError => None,
+            Field::Grounded => blocks(scalar::boolean(value) == Some(false)),
+            _ if field == Field::Cached || field.kind() == ValueKind::Flag => {
+                blocks(scalar::boolean(value) == Some(true))
+            }
+            Field::LatencyMs => blocks(is_late(1.0)),
+            Field::LatencyS => blocks(is_late(1e3)),
+            // Checks pass for want of these.
+            Field::Evidence
+            | Field::ToolCalls
+            | Field::Reply
+            | Field::Judge
+            | Field::StartedAt
+            | Field::CompletedAt => {
+                (!values::is_empty(value) && builder.entry(field).is_none()).then_some(Severity::Warning)
+            }
+            // Without an id, a mark or an amount, the record is refused or its figure is seen to be missing.
+            _ => None,
+        };
+        Some(hiding(hidden).severity(severity?))
+    }))
 }
 
 fn hiding(Hidden { field, path, own: (key, _) }: Hidden<'_>) -> Notice<'static> {

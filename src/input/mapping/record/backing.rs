@@ -1,33 +1,45 @@
-//! Whether a judge's reply backs a lowest score or a tie, which may otherwise be a default.
+//! Whether a judge's reply backs the marks beside it, which may otherwise be defaults.
 
 use super::builder::Builder;
 use super::failure::{self, Likeness};
+use super::mark::VALUE_KEYS;
 use super::reply;
 use super::scorer::{self, Step};
 use super::values::{self, Entry, ambiguous};
 use crate::finding::Notice;
 use crate::json::Json;
+use crate::json::scalar::same_name;
 use crate::secret::excerpt;
 
 /// For a record whose marks have been read.
 pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Option<Notice<'static>> {
     let likeness = scorer::likeness(builder);
-    if likeness == Likeness::Opinion || scorer::trusts_replies(builder) {
+    let text = values::text(reply);
+    let is_plain_opinion = likeness == Likeness::Opinion && !text.contains("null") && !failure::names_failure(&text);
+    if is_plain_opinion || scorer::trusts_replies(builder) {
         return None;
     }
-    let text = values::text(reply);
     let whole = reply::whole(&text);
     let placed = if whole.is_none() { reply::find(&text)? } else { Vec::new() };
     let answers = placed.iter().filter(|it| it.may_answer);
     let objects = answers.clone().filter_map(|it| it.value.as_ref()).chain(&whole);
     let objects = Vec::from_iter(objects.filter(|it| !it.entries().is_empty() || !it.items().is_empty()));
     if objects.is_empty() {
-        return (likeness == Likeness::Bare && !states_a_mark(builder, &text)).then(|| unanswered(builder, entry));
+        let is_unanswered = match likeness {
+            Likeness::Bare => !states_a_mark(builder, &text),
+            _ => failure::is_error_message(&text) && !has_the_mark(builder, &text),
+        };
+        return is_unanswered
+            .then(|| unanswered(builder, entry, r#". != null and (tostring | test("[{]\\s*\"") | not)"#));
+    }
+    if let Some(name) = objects.iter().find_map(|object| withheld(builder, object)) {
+        let null = format!("{:?}:null", String::from_iter(excerpt(name, 100).split_whitespace()));
+        return Some(unanswered(builder, entry, &format!(r#"tostring | gsub("\\s"; "") | contains({null:?})"#)));
     }
     let around = answers.fold(text.to_string(), |rest, it| rest.replace(it.text, ""));
     let is_explained = objects.iter().any(|it| failure::has_prose(it))
         || (whole.is_none() && around.split_whitespace().count() > FRAMING);
-    let likeness = if is_explained { Likeness::Lowest } else { likeness };
+    let likeness = if is_explained { likeness.min(Likeness::Lowest) } else { likeness };
     let path = objects.iter().find_map(|object| sign_in(builder, object, likeness))?;
     let opened = reply.as_str().map(|_| Step::Open);
     Some(scorer::question((key, reply), &Vec::from_iter(opened.into_iter().chain(path)), builder.slots))
@@ -46,23 +58,52 @@ fn sign_in(builder: &Builder<'_, '_>, object: &Json<'_>, likeness: Likeness) -> 
     })
 }
 
+/// The key under which the reply gives null for a mark that the record has.
+fn withheld<'j>(builder: &Builder<'_, '_>, object: &'j Json<'j>) -> Option<&'j str> {
+    let (record, headline) = (&*builder.record, builder.conventions.headline());
+    let scores = record.scores.iter().filter(|it| it.value.is_some()).map(|it| &*it.metric);
+    let scores = scores.map(|metric| headline.filter(|_| metric == "score").unwrap_or(metric));
+    let marked = scores.chain(record.preferences.iter().filter(|it| it.value.is_some()).map(|it| &*it.metric));
+    let object = ["scores", "preferences"].iter().find_map(|key| object.get_loosely(key)).unwrap_or(object);
+    let under = |object: &'j Json<'j>, name: &str| {
+        let found = object.entries().iter().find(|(key, _)| same_name(key, name));
+        found.map(|(key, value)| (&**key, value.is_null()))
+    };
+    let bare = |object: &'j Json<'j>| VALUE_KEYS.iter().find_map(|key| under(object, key));
+    let mut given = marked.filter_map(|metric| match object.get_loosely(metric) {
+        Some(mark @ Json::Object(_)) => bare(mark),
+        _ => under(object, metric).or_else(|| bare(object)),
+    });
+    given.find(|(_, is_null)| *is_null).map(|(key, _)| key)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
+}
+
+fn has_the_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
+    let record = &*builder.record;
+    let is_score = |number: f64| record.scores.iter().any(|mark| mark.value == Some(number));
+    let is_choice = |word: &str| matches!(word, "A" | "B") && !record.preferences.is_empty();
+    words(text).any(|word| word.parse().is_ok_and(is_score) || is_choice(word))
+}
+
 /// In words that the harness read for itself: `Score: 0`, `GRADE: I` or `It is incorrect.`
 fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    let words = || text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'));
     let is_score = |number: f64| builder.record.scores.iter().any(|mark| mark.value == Some(number));
     let is_verdict = |word: &str| ["incorrect", "wrong", "tie"].iter().any(|it| word.eq_ignore_ascii_case(it));
     let last = text.trim().rsplit([':', '\n']).next().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric());
     let ends_in_a_word = !values::is_blank(last) && last.chars().all(char::is_alphabetic);
     !failure::opens_with_error(text)
-        && (ends_in_a_word || words().any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
+        && (ends_in_a_word || words(text).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
 }
 
-fn unanswered(builder: &Builder<'_, '_>, (key, reply): Entry<'_>) -> Notice<'static> {
+/// `test` is the filter that tells such a reply.
+fn unanswered(builder: &Builder<'_, '_>, (key, reply): Entry<'_>, test: &str) -> Notice<'static> {
     let keys = builder.slots.keys_to(reply).unwrap_or_else(|| vec![key.to_owned()]);
     let (key, path) = (excerpt(key, 100), excerpt(&String::from_iter(keys.iter().map(|it| format!("[{it:?}]"))), 150));
-    let lacks_json = r#". != null and (tostring | test("[{]\\s*\"") | not)"#;
     ambiguous(format!("`{key}` holds no answer, so the mark beside it may be only a default")).remedy(format!(
-        "Add one line to the source. If a reply with no JSON is a failure: \
-         jq = '.judge_error = (.{path} | {lacks_json})' If the marks stand: set = {{ judge_error = false }}"
+        "Add one line to the source. If such a reply is a failure: \
+         jq = '.judge_error = (.{path} | {test})' If the marks stand: set = {{ judge_error = false }}"
     ))
 }

@@ -45,6 +45,8 @@ pub fn build<'a>(
         }
         RecordKind::Judgment | RecordKind::Pairwise => judged::read(&mut builder),
     }
+    let hidden = ambiguity::hidden_cautions(&builder);
+    builder.notices.extend(hidden);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
     }

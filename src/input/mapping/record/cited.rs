@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::values;
 use crate::domain::{Call, Evidence, Field, ItemField};
 use crate::finding::{Code, Notice, Severity};
-use crate::json::{Json, time};
+use crate::json::{Json, scalar, time};
 use crate::secret::excerpt;
 use crate::text::loose;
 
@@ -53,7 +53,7 @@ pub fn read(builder: &mut Builder<'_, '_>) {
     if record.given.contains(Field::ToolCalls) {
         record.call_count = Some(record.calls.len() as f64);
         // A call that has neither a result nor a flag does not say whether it worked.
-        let is_known = |call: &Call| call.is_error.is_some() || call.result.is_some();
+        let is_known = |call: &Call| call.is_error.is_some() || call.result.as_deref().is_some_and(|it| it != "null");
         let failed = record.calls.iter().filter(|call| call.is_error == Some(true)).count();
         record.failed_calls = record.calls.iter().all(is_known).then_some(failed as f64);
     }
@@ -155,6 +155,13 @@ fn unreadable(key: &str) -> Notice<'static> {
         ))
 }
 
+/// MCP reports a failed call within its result. Any other `error` there may be what the tool was asked for.
+fn flags_error(result: &Json<'_>) -> bool {
+    let is_set = |key: &str, value: &Json<'_>| values::spells(key, "iserror") && scalar::boolean(value) == Some(true);
+    result.as_str().is_none_or(|text| text.contains("isError") || text.contains("is_error"))
+        && values::structured(result).entries().iter().any(|(key, value)| is_set(key, value))
+}
+
 fn call(raw: &Json<'_>) -> Call {
     let mut call = Call { name: raw.as_str().map(String::from), ..Call::default() };
     // The shape that chat APIs use nests the name and arguments.
@@ -164,7 +171,10 @@ fn call(raw: &Json<'_>) -> Call {
         let text =
             |slot: &mut Option<String>| slot.is_none() && slot.replace(values::text(value).into_owned()).is_none();
         let taken = match loose(key).as_str() {
-            "result" | "output" => text(&mut call.result),
+            "result" | "output" => {
+                call.is_error = call.is_error.max(flags_error(value).then_some(true));
+                text(&mut call.result)
+            }
             _ if value.is_null() => true,
             "name" | "tool" | "toolname" | "function" => text(&mut call.name),
             "endpoint" | "server" => text(&mut call.endpoint),
@@ -172,6 +182,12 @@ fn call(raw: &Json<'_>) -> Call {
             "iserror" | "error" => {
                 call.is_error = call.is_error.max(Some(values::error_text(value).is_some()));
                 value.as_bool().is_some()
+            }
+            "status" | "state" | "statuscode" | "ok" | "success" => {
+                let is_flag = values::spells(key, "ok") || values::spells(key, "success");
+                let failed = if is_flag { scalar::boolean(value).map(|ok| !ok) } else { values::judge_failed(value) };
+                call.is_error = call.is_error.max(failed.filter(|failed| *failed));
+                false
             }
             _ => false,
         };

@@ -23,9 +23,10 @@ pub enum Likeness {
 }
 
 impl Likeness {
-    /// For an entry that belongs to the scorer. A key that may be about the answer, as `errors` may, needs bare marks.
+    /// For an entry that belongs to the scorer. A failure of its own call casts doubt on any mark, since a default
+    /// can be any. A key that may be about the answer, as `errors` may, needs bare marks.
     pub fn is_doubted_by(self, (key, value): Entry<'_>) -> bool {
-        if self == Self::Opinion || !names_failure(key) || values::is_empty(value) || values::is_fraction(value) {
+        if !names_failure(key) || !values::is_error(value) || values::is_fraction(value) {
             return false;
         }
         let is_of_call = values::is_error_key(key) || has_any(key, &SCORERS) || has_any(key, &CALL);
@@ -33,7 +34,10 @@ impl Likeness {
         // `judge_timeout: 60` is a setting, and `factual_errors: 2` a measurement.
         let is_amount = match has_any(key, &TIMEOUTS) {
             true => text.starts_with(|c: char| c.is_ascii_digit()),
-            false => !is_of_call && text.parse::<f64>().is_ok_and(|number| !(400.0..600.0).contains(&number)),
+            false => text.parse::<f64>().is_ok_and(|number| {
+                let is_count = !is_of_call || (self == Self::Opinion && number > 1.0);
+                is_count && !(400.0..600.0).contains(&number)
+            }),
         };
         !is_amount && (is_of_call || self == Self::Bare)
     }
@@ -48,6 +52,12 @@ pub fn names_failure(key: &str) -> bool {
 pub fn opens_with_error(text: &str) -> bool {
     let first = text.split_whitespace().next().unwrap_or_default();
     has_any(first, &ERRORS) || has_any(first, &TIMEOUTS)
+}
+
+/// Whether it is worded as a program's error is, and not as a judge's prose about one.
+pub fn is_error_message(text: &str) -> bool {
+    let label = text.split(':').next().unwrap_or_default();
+    opens_with_error(text) && label.split_whitespace().count() <= 2 && !has_any(label, &["errors", "exceptions"])
 }
 
 /// Whether it has words of its own, other than under a key for a failure.

@@ -20,4 +20,6 @@ pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, opens_with_error};
 pub use slots::Slots;
-pub use values::{DIFFERING, NO_TIME, UNDATED, invalid, is_error, is_error_key, readings};
+pub use values::{
+    DIFFERING, NO_TIME, UNDATED, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers,
+};

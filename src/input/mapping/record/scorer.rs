@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::failure::{self, Likeness};
 use super::mark::RATIONALE_KEYS;
 use super::slots::Slots;
-use super::values::{self, Entry, ambiguous, is_error, is_error_key, spells};
+use super::values::{self, Entry, ambiguous, is_error, is_error_key, says_failed, spells};
 use crate::domain::{Field, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::input::mapping::guess::{SCORERS, synonyms};
@@ -67,16 +67,6 @@ pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     Some(if has_mark { Sign::Doubt(question(entry, &path, slots).into()) } else { Sign::Failed(entry) })
 }
 
-/// `judge_error` may be mapped to a message, a flag, a status or a finish reason.
-fn says_failed(value: &Json<'_>) -> bool {
-    let text = values::text(value);
-    match values::judge_failed(value) {
-        _ if spells(&text, "true") => true,
-        Some(failed) if !spells(&text, "false") && !text.trim().contains(' ') => failed,
-        _ => is_error(value),
-    }
-}
-
 /// By the fields that `docs/records.md` gives a record of its kind.
 fn own_failure<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
     let (slots, extra) = (builder.slots, builder.slots.extra.iter().copied());
@@ -109,11 +99,12 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         steps: if is_judges { &STEPS } else { &[] },
         cut_off: builder.record.given.contains(Field::Reply) || (may_be_default && !worked()),
     };
-    let within = |entry: Entry<'a>, is_scorers: bool| Some((entry, search.within(entry, is_scorers, DEPTH)?));
+    let within = |entry: Entry<'a>, owner: Owner| Some((entry, search.within(entry, owner, DEPTH)?));
     let in_marks = |entry @ (_, marks): Entry<'a>| {
         let marks = values::structured(marks);
-        let in_mark =
-            |key: &dyn ToString, mark| search.below(mark, true, 0).map(|rest| after(Step::Key(key.to_string()), rest));
+        let in_mark = |key: &dyn ToString, mark| {
+            search.below(mark, Owner::Scorer, 0).map(|rest| after(Step::Key(key.to_string()), rest))
+        };
         let keyed = marks.entries().iter().find_map(|(metric, mark)| in_mark(metric, mark));
         // With no metrics declared, every key here is one.
         let is_other = |key: &str| !builder.conventions.metrics.is_empty() && !builder.conventions.declares(key);
@@ -122,12 +113,12 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         Some((entry, keyed.or_else(|| marks.items().iter().zip(0..).find_map(|(mark, index)| in_mark(&index, mark)))?))
             .map(|(entry, path)| (entry, if entry.1.as_str().is_some() { after(Step::Open, path) } else { path }))
     };
-    let of_one_metric = |entry @ (_, mark): Entry<'a>| Some((entry, search.below(mark, true, 0)?));
+    let of_one_metric = |entry @ (_, mark): Entry<'a>| Some((entry, search.below(mark, Owner::Scorer, 0)?));
     let sets = [Field::Scores, Field::Preferences].into_iter().filter_map(|field| builder.entry(field));
     let singles = builder.entry(Field::Score).into_iter().chain(slots.marks.iter().map(|it| it.1));
     let mut extra = slots.extra.iter().copied();
-    (extra.clone().find_map(|entry| within(entry, is_judges)))
-        .or_else(|| slots.beside_marks().find_map(|entry| within(entry, true)))
+    (extra.clone().find_map(|entry| within(entry, if is_judges { Owner::Scorer } else { Owner::Other })))
+        .or_else(|| slots.beside_marks().find_map(|entry| within(entry, Owner::Scorer)))
         .or_else(|| singles.into_iter().find_map(of_one_metric))
         .or_else(|| sets.into_iter().find_map(in_marks))
         .or_else(|| extra.find(|&entry| may_be_default && is_complaint(entry)).map(|entry| (entry, Vec::new())))
@@ -140,18 +131,29 @@ struct Search {
     cut_off: bool,
 }
 
+/// Whose an object or a key is. What holds for `grading_status` holds for `status` in `grading`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    Other,
+    /// It holds marks, or is a checker's or a step of the judge's call.
+    Scorer,
+    /// It is named for one of the [`SCORERS`].
+    Judge,
+}
+
 impl Search {
-    /// `is_scorers` says that the object which holds the entry is the scorer's own.
-    fn within(&self, entry @ (key, value): Entry<'_>, is_scorers: bool, depth: usize) -> Option<Vec<Step>> {
+    /// `owner` is that of the object which holds the entry.
+    fn within(&self, entry @ (key, value): Entry<'_>, owner: Owner, depth: usize) -> Option<Vec<Step>> {
         if let parts @ [_, _, ..] = values::readings(value) {
-            return parts.iter().find_map(|part| self.within((key, part), is_scorers, depth));
+            return parts.iter().find_map(|part| self.within((key, part), owner, depth));
         }
-        let names_judge = has_word(key, &SCORERS);
+        let (names_judge, is_scorers) = (has_word(key, &SCORERS), owner != Owner::Other);
         let is_step = is_scorers && self.steps.iter().any(|step| starts_with(key.as_bytes(), step));
         let is_named = names_judge || is_step || has_word(key, &CHECKERS);
+        let is_judges = names_judge || (owner == Owner::Judge && !is_named);
         let ends = |word: &str| if is_named { ends_with(key, word) } else { is_scorers && spells(key, word) };
         let is_failed_status = || {
-            let verdicts: &[&str] = if names_judge { &["fail"] } else { &["fail", "failed", "false", "invalid"] };
+            let verdicts: &[&str] = if is_judges { &["fail"] } else { &["fail", "failed", "false", "invalid"] };
             values::judge_failed(value) == Some(true) && !verdicts.iter().any(|it| spells(&values::text(value), it))
         };
         let says_so = (is_named || is_scorers)
@@ -160,25 +162,39 @@ impl Search {
                 && !values::is_fraction(value)
                 || (ends("status") && is_failed_status())
                 || (names_judge && (ends("failed") || ends("timedout")) && scalar::boolean(value) == Some(true))
-                || (names_judge && (ends("ok") || ends("success")) && value.as_bool() == Some(false))
+                || (names_judge && (ends("ok") || ends("success")) && scalar::boolean(value) == Some(false))
                 || self.likeness.is_doubted_by(entry)
                 || (self.cut_off && is_cut_off(entry)));
         if says_so {
             return Some(Vec::new());
         }
         let is_call = is_scorers && matches!(key, "choices" | "message");
-        let path = self.below(&values::structured(value), is_named || is_call, depth.checked_sub(1)?)?;
+        let owner = match is_named || is_call {
+            // A grade is what a judge gives, so its "failed" is a verdict.
+            _ if names_judge && !ends_with(key, "grade") && !ends_with(key, "grades") => Owner::Judge,
+            true => Owner::Scorer,
+            false => Owner::Other,
+        };
+        let path = self.below(&values::structured(value), owner, depth.checked_sub(1)?)?;
         Some(if value.as_str().is_some() { after(Step::Open, path) } else { path })
     }
 
-    fn below(&self, value: &Json<'_>, is_scorers: bool, depth: usize) -> Option<Vec<Step>> {
+    fn below(&self, value: &Json<'_>, owner: Owner, depth: usize) -> Option<Vec<Step>> {
         let keyed = value.entries().iter().find_map(|(key, inner)| {
-            let rest = self.within((key, inner), is_scorers, depth)?;
+            let rest = self.within((key, inner), owner, depth)?;
             Some(after(Step::Key(key.to_string()), rest))
         });
-        // Of the choices in an API's response, the first is the one that is read.
-        let first = value.items().first().filter(|_| is_scorers && !self.steps.is_empty());
-        keyed.or_else(|| Some(after(Step::Key("0".to_owned()), self.below(first?, true, depth)?)))
+        // Each of several judges counts. Of the choices in an API's response, the first is the one that is read.
+        let read = match owner {
+            Owner::Judge => usize::MAX,
+            _ => usize::from(owner == Owner::Scorer && !self.steps.is_empty()),
+        };
+        let mut items = value.items().iter().take(read).enumerate();
+        keyed.or_else(|| {
+            items.find_map(|(at, item)| {
+                self.below(item, owner, depth).map(|rest| after(Step::Key(at.to_string()), rest))
+            })
+        })
     }
 }
 
@@ -203,7 +219,8 @@ pub fn question((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> N
     let (dotted, in_jq) = (excerpt(&keys.join("."), 100), excerpt(&in_jq, 300));
     let is_in_text = below.iter().any(|step| matches!(step, Step::Open));
     let if_so = match below.is_empty() && scalar::boolean(value) == Some(false) {
-        true => format!("jq = '.judge_error = (.{in_jq} == false)'"),
+        true if value.as_bool().is_some() => format!("jq = '.judge_error = (.{in_jq} == false)'"),
+        true => format!(r#"jq = '.judge_error = (.{in_jq} | tostring | test("^(false|no|0|0[.]0)$"; "i"))'"#),
         false if is_in_text => format!("jq = '.judge_error = (try (.{in_jq}) catch null)'"),
         false if slots.has_mappings() => format!("judge_error = {dotted:?} among its `fields`."),
         false => format!("fields = {{ judge_error = {dotted:?} }}"),

@@ -22,8 +22,7 @@ pub struct Slots<'a> {
     pub filled: FieldSet,
     /// Those that the source's `fields` name.
     pub mapped: FieldSet,
-    /// Only `status` and `error`: without any other field a figure is missing, but without these it is better.
-    hidden: [Option<Hidden<'a>>; 2],
+    hidden: Vec<Hidden<'a>>,
     /// Single metrics of `scores` or `preferences`, as CSV columns and `fields` give them.
     pub marks: Vec<(Field, Entry<'a>)>,
     /// What is not ours.
@@ -48,7 +47,7 @@ impl<'a> Slots<'a> {
             entries: [None; Field::COUNT],
             filled: FieldSet::default(),
             mapped: FieldSet::default(),
-            hidden: [None; 2],
+            hidden: Vec::new(),
             marks: Vec::new(),
             extra: Vec::new(),
             clash: None,
@@ -88,11 +87,11 @@ impl<'a> Slots<'a> {
             }
             match field.or_else(|| Field::named(key)) {
                 Some(field) if !mapped.contains(field) => slots.offer(field, (key, value)),
-                Some(field @ (Field::Status | Field::Error)) => {
+                Some(field) => {
                     slots.pass_over(field, (key, value));
                     slots.extra.push((key, value));
                 }
-                _ => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
+                None => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
                     Some((field @ (Field::Scores | Field::Preferences), metric)) => {
                         slots.marks.push((field, (metric, value)))
                     }
@@ -140,7 +139,11 @@ impl<'a> Slots<'a> {
     }
 
     pub fn hidden(&self, field: Field) -> Option<Hidden<'a>> {
-        self.hidden.into_iter().flatten().find(|hidden| hidden.field == field)
+        self.all_hidden().find(|hidden| hidden.field == field)
+    }
+
+    pub fn all_hidden(&self) -> impl Iterator<Item = Hidden<'a>> {
+        self.hidden.iter().copied()
     }
 
     /// The entry for `field`, or else the record's own that `fields` hides.
@@ -190,9 +193,17 @@ impl<'a> Slots<'a> {
     fn pass_over(&mut self, field: Field, own: Entry<'a>) {
         let is_empty =
             |value: &Json<'_>| values::is_nothing(value) || value.as_str().is_some_and(|text| text.trim().is_empty());
-        if self.get(field).is_none_or(is_empty) && !is_empty(own.1) {
-            let mapping = self.source.fields.iter().find(|(target, _)| target.field == field);
-            self.hidden[usize::from(field == Field::Error)] = mapping.map(|(_, path)| Hidden { field, path, own });
+        let is_latency = |field: Field| matches!(field, Field::LatencyMs | Field::LatencyS);
+        let is_same = |other: Field| other == field || (is_latency(other) && is_latency(field));
+        let Some((target, path)) = self.source.fields.iter().find(|(target, _)| is_same(target.field)) else { return };
+        if is_empty(own.1) || self.get(target.field).is_some_and(|it| !is_empty(it) || field.null_is_a_value()) {
+            return;
+        }
+        if Field::SETTINGS.contains(&field) || field == Field::JudgeVersion {
+            // No figure is made from these. Reading one only lets it be held against its pin, and against the others.
+            self.fill(field, own);
+        } else {
+            self.hidden.push(Hidden { field, path, own });
         }
     }
 

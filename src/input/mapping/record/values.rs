@@ -49,14 +49,16 @@ pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Res
         None => value.as_f64().ok_or(NotANumber::Other),
     };
     read.map_err(|why| match why {
-        NotANumber::Ambiguous => {
-            ambiguous(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
-                .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
-        }
+        NotANumber::Ambiguous => two_numbers(key, value),
         NotANumber::Other => invalid(format!("`{key}` is {}, not a number", value.describe()))
             .remedy("Write a number or null, or convert the value with `fields` or `jq`."),
     })
     .map_err(Box::new)
+}
+
+pub fn two_numbers(key: &str, value: &Json<'_>) -> Notice<'static> {
+    ambiguous(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
+        .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
 }
 
 /// The amount in text such as `$0.02`.
@@ -71,7 +73,32 @@ pub fn error_text<'a>(value: &'a Json<'_>) -> Option<Cow<'a, str>> {
 }
 
 pub fn is_error(value: &Json<'_>) -> bool {
-    !is_empty(value)
+    !is_empty(value) && !value.as_str().is_some_and(denies_failure)
+}
+
+/// As `no error` and `NO_ERRORS_FOUND` do. `no response` and `no error code given` report one.
+fn denies_failure(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_among = |word: &str, all: &[&str]| {
+        all.iter().any(|it| [word, word.trim_end_matches(['s', 'S'])].iter().any(|word| word.eq_ignore_ascii_case(it)))
+    };
+    match words.next() {
+        Some(first) if is_among(first, &["no", "without"]) => {
+            words.next().is_some_and(|word| is_among(word, &["error", "exception", "failure", "issue", "problem"]))
+                && words.all(|word| is_among(word, &["found", "occurred", "detected", "reported"]))
+        }
+        first => first.is_some_and(|word| is_among(word, &["noerror"])) && words.next().is_none(),
+    }
+}
+
+/// For a value that may be a message, a flag, a status or a finish reason.
+pub fn says_failed(value: &Json<'_>) -> bool {
+    let text = text(value);
+    match (scalar::boolean(value), judge_failed(value)) {
+        (Some(flag), _) => flag,
+        (None, Some(failed)) if !text.trim().contains(' ') => failed,
+        _ => is_error(value),
+    }
 }
 
 /// Blank, false or 0, or a list or object that holds nothing else.
@@ -119,6 +146,7 @@ pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
     let (word, code) = (loose(&text), text.trim_start().split(|c: char| !c.is_ascii_digit()).next());
     match (Status::parse(&word), code.and_then(|digits| digits.parse::<u16>().ok())) {
         _ if matches!(status, Json::List(_) | Json::Object(_)) => None,
+        _ if denies_failure(&text) => Some(false),
         (Some(known), _) => Some(known != Status::Ok),
         (_, Some(400..600)) => Some(true),
         _ if FAILED.iter().any(|part| word.contains(part)) => Some(true),

@@ -1,0 +1,129 @@
+//! A value reads the same in every container, and whether or not a filter or a mapping stands before it.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Summary, plan, run};
+
+fn with_csv(source: &str, columns: &str, cells: &str) -> Project {
+    let project = Project::new();
+    project.write("bench-report.toml", format!("{}[[sources]]\npath = 'r.csv'\n{source}", plan(&["t"], &["m"], 1, 1)));
+    project.write("r.csv", format!("tool;model;prompt_id;{columns}\nt;m;q1;{cells}\n"));
+    project
+}
+
+fn with_run(source: &str, more: Value) -> Project {
+    Project::with(&plan(&["t"], &["m"], 1, 1), source, &[run("t", "m", 1, more)])
+}
+
+fn stored(project: &Project, column: &str) -> Value {
+    project.build(0);
+    project.query(&format!("SELECT {column} FROM runs")).remove(0)[column].clone()
+}
+
+fn mean(summary: &Summary) -> Option<f64> {
+    summary.cell("t", "m")["metrics"]["score"]["mean"].as_f64()
+}
+
+#[test]
+fn a_filter_sees_a_number_by_the_decimal_mark() {
+    for (filter, cells, latency) in [
+        (".latency_ms = .took", "1;2.451;x", 2451.0),
+        (".latency_ms = .took * 2", "1;2.450;x", 4900.0),
+        (".latency_ms = .took + 1", "1;0,5;x", 1.5),
+        (r#".latency_ms = .took + (.own | gsub(","; ".") | tonumber)"#, "1;2.451;0,5", 2451.5),
+        (r#".latency_ms = if .own == "1,2" then .took else 0 end"#, "1;7;1,2", 7.0),
+    ] {
+        let project = with_csv(&format!("decimal = ','\njq = '{filter}'"), "score;took;own", cells);
+        assert_eq!(stored(&project, "latency_ms").as_f64(), Some(latency), "{filter}");
+    }
+    assert_eq!(mean(&with_csv("jq = '.score = (.score >= 0.5)'", "score", "0,1").build(0)), Some(0.0));
+    let moved = with_csv("decimal = ','\njq = '.category = .part'", "score;part", "1;2.450");
+    assert_eq!(stored(&moved, "category"), "2.450");
+}
+
+#[test]
+fn a_number_that_reads_two_ways_blocks_where_it_is_used() {
+    for filter in [".latency_ms = .took", ".latency_ms = .took * 2"] {
+        let summary = with_csv(&format!("jq = '{filter}'"), "score;took", "1;2.451").build(1);
+        assert!(summary.finding("ambiguous-record")["remedy"].as_str().unwrap().contains("decimal"), "{filter}");
+    }
+    with_csv("jq = '.'", "score;took", "1;2.451").build(0);
+}
+
+#[test]
+fn a_blank_is_null_among_numbers_and_a_name_elsewhere() {
+    let project = with_csv("jq = '.score = (.got >= 0.5) | .category = .arm'", "got;arm", "N/A;none");
+    assert_eq!((mean(&project.build(0)), stored(&project, "category")), (Some(0.0), json!("none")));
+}
+
+#[test]
+fn a_schema_sees_a_number_by_the_decimal_mark() {
+    for (most, code) in [(3000, 0), (100, 1)] {
+        let project = with_csv("decimal = ','\nschema = 's.json'", "score;latency_ms", "0,5;2.451");
+        let properties = json!({"score": {"type": "number"}, "latency_ms": {"maximum": most}});
+        project.write("s.json", json!({"properties": properties}).to_string());
+        project.build(code);
+    }
+}
+
+#[test]
+fn a_false_flag_is_false_however_it_is_written() {
+    for cell in ["False", "0", "no"] {
+        let summary = with_csv("", "score;judge_ok", &format!("0;{cell}")).build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let line = remedy.split_once("says so: ").unwrap().1.split_once(" If it does not").unwrap().0;
+        assert_eq!(with_csv(line, "score;judge_ok", &format!("0;{cell}")).build(1).codes(), ["unjudged-run"]);
+        assert_eq!(mean(&with_csv(line, "score;judge_ok", "1;True").build(0)), Some(1.0));
+    }
+}
+
+#[test]
+fn a_mapping_hides_no_field_that_would_raise_a_doubt() {
+    for field in ["cached", "cold", "tokens_approximate"] {
+        let source = format!("fields = {{ {field} = 'meta.flag' }}");
+        with_run(&source, json!({"score": 1, field: true})).build(1).finding("ambiguous-record");
+        with_run(&source, json!({"score": 1, field: false})).build(0);
+    }
+    let project = with_run("fields = { tool_version = 'meta.version' }", json!({"score": 1, "tool_version": "0.9"}));
+    assert_eq!(stored(&project, "tool_version"), "0.9");
+}
+
+#[test]
+fn a_path_for_errors_that_no_record_has_is_a_doubt() {
+    for (path, more) in
+        [("problm", json!({"score": 0, "problem": "boom"})), ("meat.why", json!({"score": 0, "meta": {"why": "boom"}}))]
+    {
+        with_run(&format!("fields = {{ error = '{path}' }}"), more).build(1).finding("ambiguous-record");
+    }
+    let project = with_run("fields = { error = 'problem' }", json!({"score": 1}));
+    project.build(0);
+    assert!(project.read("reports/summary.md").contains("the error rate may be too low"));
+    project.append("bench-report.toml", "jq = '.[\"problem\"] //= null'");
+    assert!(project.build(0).codes().is_empty());
+}
+
+#[test]
+fn a_call_failed_wherever_it_says_so() {
+    for (call, failed) in [
+        (json!({"name": "s", "result": {"isError": true}}), Some(1.0)),
+        (json!({"name": "s", "result": r#"{"isError": true}"#}), Some(1.0)),
+        (json!({"name": "s", "result": "refused", "status": "error"}), Some(1.0)),
+        (json!({"name": "s", "result": "refused", "success": false}), Some(1.0)),
+        (json!({"name": "s", "result": {"isError": false, "error": "E0502"}, "status": "completed"}), Some(0.0)),
+        (json!({"name": "s", "result": null, "is_error": null}), None),
+    ] {
+        let summary = with_run("", json!({"score": 1, "tool_calls": [call]})).build(0);
+        assert_eq!(summary.cell("t", "m")["measures"]["failed_calls"]["mean"].as_f64(), failed, "{call}");
+    }
+}
+
+#[test]
+fn no_error_is_no_error() {
+    for word in ["no error", "No errors found.", "NO_ERROR"] {
+        let summary = with_run("", json!({"score": 1, "error": word, "judge_error": word})).build(0);
+        assert_eq!(mean(&summary), Some(1.0), "{word}");
+    }
+    for word in ["no response", "no error code, but no reply"] {
+        assert_eq!(with_run("", json!({"score": 1, "judge_error": word})).build(1).codes(), ["unjudged-run"], "{word}");
+    }
+}
