@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::mapping::{Mapper, Provenance};
+use super::mapping::{Cells, Mapper, Provenance};
 use super::{FileInfo, Found, Location, Sink};
 use crate::config::{Config, Format};
 use crate::container;
 use crate::domain::Record;
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector, Notice, Severity};
+use crate::json::Json;
 use crate::json::schema::{BUILT_IN, Schema};
-use crate::json::{Json, scalar};
 
 pub struct Validator {
     chosen: Option<Schema>,
@@ -77,8 +77,7 @@ impl Validator {
             mapper.feed(raw, provenance, sink);
         }
         let Some(schema) = self.chosen.as_ref().or(self.built_in.get(name)).filter(|_| !sink.refused) else { return };
-        let value = if provenance.all_text { scalar::typed_row(raw) } else { raw.to_value() };
-        for why in schema.violations(&value) {
+        for why in (Cells { source: mapper.source, provenance }).violations(schema, raw) {
             let notice = Notice::new(Code::InvalidRecord, format!("the schema is not met: {why}"))
                 .remedy("Correct it. `bench-report schema` prints the built-in schemas.");
             sink.notice(notice.at(provenance.path, Some(provenance.line)));

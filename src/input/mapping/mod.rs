@@ -10,6 +10,7 @@ pub(super) mod screen;
 mod shape;
 mod unread;
 
+pub use cells::Cells;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
 pub use record::{Likeness, NO_TIME, UNDATED, is_error, opens_with_error, says_failed};
