@@ -50,7 +50,8 @@ fn a_file_that_is_not_named_as_a_repeat_is_asked_about() {
 #[test]
 fn what_later_records_add_is_asked_about_whether_or_not_the_plan_grows() {
     let usual = json!({"effort": "low", "input_tokens": 5, "output_tokens": 6, "latency_s": 3});
-    let cases: [(fn(usize) -> Value, &str); 6] = [
+    type Fields = fn(usize) -> Value;
+    let cases: [(Fields, &str); 6] = [
         (|n| json!({"crashed": n == 0}), "if .crashed"),
         (|n| json!({"aborted": n == 0}), "no run failed because of what is in `aborted`"),
         (|n| json!({"status": if n == 0 { "timeout" } else { "ok" }}), "that timed out does not count"),
