@@ -62,7 +62,7 @@ pub fn boolean(value: &Json<'_>) -> Option<bool> {
     }
 }
 
-/// `whole` says that the value is a count, so a mark before three digits groups thousands.
+/// `whole` says that the value is a count, so a mark before three digits may group thousands.
 pub fn number(text: &str, decimal: Decimal, whole: bool) -> Result<f64, NotANumber> {
     let text = text.trim();
     let grouped_by = |mark: char| is_grouped(text, mark);
@@ -81,6 +81,8 @@ pub fn number(text: &str, decimal: Decimal, whole: bool) -> Result<f64, NotANumb
         (None, Some(_)) => ',',
         (Some(_), None) if grouped_by('.') => match decimal {
             _ if text.matches('.').count() > 1 => ',',
+            // A data frame writes a whole number as `812.000`.
+            Decimal::Point if whole && !text.ends_with(".000") => return Err(NotANumber::Ambiguous),
             Decimal::Point | Decimal::StatedPoint => '.',
             Decimal::StatedComma => ',',
             _ if whole => ',',

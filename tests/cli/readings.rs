@@ -127,3 +127,60 @@ fn no_error_is_no_error() {
         assert_eq!(with_run("", json!({"score": 1, "judge_error": word})).build(1).codes(), ["unjudged-run"], "{word}");
     }
 }
+
+#[test]
+fn a_formulas_error_passes_to_what_a_filter_makes_of_it() {
+    for (filter, cells) in [
+        (".score = (.a >= 0.5)", "ok;#DIV/0!;0"),
+        (".score = (.a == 1)", "ok;#REF!;0"),
+        (".score = (.a >= 0.5 or .b >= 0.5)", "ok;#NUM!;#NUM!"),
+    ] {
+        let summary = with_csv(&format!("jq = '{filter}'"), "status;a;b", cells).build(1);
+        assert!(summary.finding("invalid-record")["message"].as_str().unwrap().contains('#'), "{filter}");
+    }
+    with_csv("jq = 'select(.a > 0)'", "score;a", "1;#VALUE!").run(&["build"]).exits(2).says("formula error #VALUE!");
+    with_csv("jq = '.score = (.a >= 0.5)'", "a", "#N/A").build(1).finding("unjudged-run");
+    for (filter, cells, score) in [
+        (".score = (.b >= 0.5)", "ok;#DIV/0!;1", 1.0),
+        (".score = (.a >= 0.5)", "error;#DIV/0!;1", 0.0),
+        (r##".score = (.a != "#DIV/0!" and .a >= 0.5)"##, "ok;#DIV/0!;1", 0.0),
+        (r#".score = ((.a | type) == "number" and .a >= 0.5)"#, "ok;#DIV/0!;1", 0.0),
+    ] {
+        assert_eq!(mean(&with_csv(&format!("jq = '{filter}'"), "status;a;b", cells).build(0)), Some(score), "{filter}");
+    }
+}
+
+#[test]
+fn a_count_with_a_point_before_three_digits_reads_two_ways() {
+    let with = |source: &str, tokens: &str| {
+        let project = with_csv(source, "", "");
+        project.write("r.csv", format!("tool,model,prompt_id,score,tokens\nt,m,q1,1,{tokens}\n"));
+        project
+    };
+    for source in ["", "jq = '.'"] {
+        with(source, "1.500").build(1).finding("ambiguous-record");
+    }
+    for (source, text, tokens) in
+        [("", "812.000", 812.0), ("decimal = ','", "1.500", 1500.0), ("decimal = '.'", "1.500", 1.5)]
+    {
+        assert_eq!(stored(&with(source, text), "tokens").as_f64(), Some(tokens));
+    }
+}
+
+#[test]
+fn a_failed_status_beside_an_answer_may_be_the_judges() {
+    for key in ["judge_error", "grader_error"] {
+        let more = json!({"status": "error", "output": "Paris", "score": 0, key: "429"});
+        let summary = with_run("", more.clone()).build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let lines = Vec::from_iter(remedy.split('\'').skip(1).step_by(2).map(|filter| format!("jq = '{filter}'")));
+        let judges = format!("{}\nfields = {{ judge_error = '{key}' }}", lines[0]);
+        assert_eq!(with_run(&judges, more.clone()).build(1).codes(), ["unjudged-run"]);
+        assert_eq!(mean(&with_run(&lines[1], more).build(0)), Some(0.0));
+    }
+    for (key, value) in [("error", "It crashed."), ("error_message", "It crashed."), ("output", "")] {
+        let mut more = json!({"status": "error", "output": "Par", "judge_error": "Nothing to judge."});
+        more[key] = json!(value);
+        assert_eq!(mean(&with_run("", more).build(0)), Some(0.0));
+    }
+}

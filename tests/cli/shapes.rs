@@ -68,6 +68,23 @@ fn what_a_wide_row_does_not_settle_blocks() {
     }
 }
 
+#[test]
+fn a_key_that_is_joined_to_a_columns_name_is_that_columns() {
+    let source = "columns_as = 'tool'\ncolumns = ['wren', 'wren-pro']\nerrors = 'fail'";
+    for (key, cell, means) in [
+        ("Wren Status", "timeout", [0.0, 1.0]),
+        ("Status (Wren)", "timeout", [0.0, 1.0]),
+        ("wrenStatus", "timeout", [0.0, 1.0]),
+        ("wren_timeout", "true", [0.0, 1.0]),
+        ("wren_timed_out", "True", [0.0, 1.0]),
+        ("wren_pro_status", "timeout", [1.0, 0.0]),
+        ("wren_notes", "timeout", [1.0, 1.0]),
+    ] {
+        let project = table(source, &format!("model,prompt_id,timeout,wren,wren-pro,{key}\nm,q1,60,1,1,{cell}\n"));
+        assert_means(&project.build(0), "score", &[("wren", means[0]), ("wren-pro", means[1])]);
+    }
+}
+
 const LONG: &str = "agent,model,turn,metric,result,value,reason,latency_ms
 a,m,q1,relevance,PASS,0.9,On topic,20
 a,m,q2,relevance,PASS,0.7,On topic,30

@@ -28,7 +28,7 @@ struct Cell<'r> {
 }
 
 /// Only so many cells are tried one at a time, since each costs a run of the filter.
-const TRIED: usize = 32;
+pub(super) const TRIED: usize = 32;
 
 impl Cells<'_> {
     /// What is wrong with the row. A schema may also ask for such cells as the text that they are.
@@ -124,7 +124,7 @@ impl Cells<'_> {
         differs.then(|| Cell { at, key, text, values, looks_like_text: looks.as_str().is_some() })
     }
 
-    fn field(self, key: &str) -> Option<Field> {
+    pub(super) fn field(self, key: &str) -> Option<Field> {
         let mapped = self.source.fields.iter().find(|(_, path)| path == key);
         mapped.map(|(target, _)| target.field).or_else(|| Field::named(key.split('.').next().unwrap_or(key)))
     }

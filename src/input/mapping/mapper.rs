@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::asserts::Asserts;
 use super::cells::Cells;
+use super::formulas::run_filter;
 use super::provenance::Provenance;
 use super::record::{self, Conventions, Slots, invalid};
 use super::screen;
@@ -226,11 +227,10 @@ impl<'c> Mapper<'c> {
         let mut emitted = false;
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
-        let result =
-            jq.run_reading(raw, provenance.all_text, &readings, (provenance.path, provenance.index), &mut |raw| {
-                emitted = true;
-                self.emit(&raw, notices.clone(), provenance, sink, after);
-            });
+        let result = run_filter(cells, jq, raw, &readings, (provenance.path, provenance.index), &mut |raw| {
+            emitted = true;
+            self.emit(&raw, notices.clone(), provenance, sink, after);
+        });
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
             Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),

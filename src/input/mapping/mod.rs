@@ -2,6 +2,7 @@
 
 mod asserts;
 mod cells;
+mod formulas;
 pub mod guess;
 mod mapper;
 mod provenance;
@@ -13,5 +14,5 @@ mod unread;
 pub use cells::Cells;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
-pub use record::{Likeness, NO_TIME, UNDATED, is_error, opens_with_error, says_failed};
+pub use record::{Likeness, NO_TIME, Owner, UNDATED, is_error, says_failed, sign_of_failure};
 pub use shape::merge;

@@ -92,6 +92,8 @@ fn a_failure_that_is_not_the_agents_blocks() {
         (unrewarded(raised("AgentTimeoutError", 13)), "unjudged-run"),
         (unrewarded(json!({})), "unjudged-run"),
         (json!({"verifier_result": {"rewards": {"reward": 0, "judge_error": 1}}}), "unjudged-run"),
+        (json!({"verifier_result": {"rewards": {"reward": 0, "judge_failed": 1}}}), "ambiguous-record"),
+        (json!({"verifier_result": {"rewards": {"reward": 0, "grading_error": 1}}}), "ambiguous-record"),
         (unrewarded(raised("EnvironmentStartTimeoutError", 9)), "unavailable-run"),
         (unrewarded(raised("CancelledError", 12)), "missing-run"),
     ] {

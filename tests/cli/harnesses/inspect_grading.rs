@@ -395,6 +395,10 @@ fn an_error_in_a_scores_metadata_is_not_dropped() {
         let project = with_last(|sample| sample["scores"]["qa"]["metadata"][key] = json!("429 rate limit"));
         project.run(&["build", "logs"]).exits(1).says(code);
     }
+    for more in [json!({"judge": {"error": "429"}}), json!({"grader_status": "error"}), json!({"judge_ok": false})] {
+        let project = with_last(|sample| sample["scores"]["qa"]["metadata"] = more.clone());
+        project.run(&["build", "logs"]).exits(1).says("ambiguous-record");
+    }
     let measured = with_last(|sample| sample["scores"]["qa"]["metadata"]["error"] = json!(3));
     measured.run(&["build", "logs"]).exits(0);
 }

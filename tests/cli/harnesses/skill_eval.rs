@@ -108,6 +108,8 @@ fn a_graders_failure_is_no_zero_under_any_name() {
         ("error", json!({"message": "429"}), "unjudged-run"),
         ("judge_error", json!("429"), "ambiguous-record"),
         ("grader_errors", json!(["429"]), "ambiguous-record"),
+        ("summary", json!({"error": "429"}), "ambiguous-record"),
+        ("judge", json!({"status": "failed"}), "ambiguous-record"),
     ] {
         let project = Project::new();
         iteration(&project, "", "old_skill", "");

@@ -41,6 +41,8 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (false, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "parse_failed": true})),
+        (true, json!({"score": 0, "http_status": 500})),
+        (true, json!({"reply": r#"{"quality": 0, "status": "error"}"#})),
         (true, json!({"score": 0, "judgeErrors": ["429"]})),
         (true, json!({"reply": r#"{"quality": 0, "error_message": "rate limited"}"#})),
         (true, json!({"reply": r#"So: {"quality": 0, "parse_error": true}"#})),

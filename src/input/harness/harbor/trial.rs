@@ -1,6 +1,5 @@
 //! One trial as a log, and as a record.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use super::habits::HABITS;
@@ -13,6 +12,7 @@ use crate::input::Found;
 use crate::input::harness::log::{Body, Fields, Log, LogCell, LogRun, RetryChain, Trial, Visit};
 use crate::input::harness::names;
 use crate::input::harness::values::{document, fields, hash, owned, plain};
+use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::{Json, time};
 
 const VERIFIER_FAILURES: [&str; 7] = [
@@ -24,7 +24,6 @@ const VERIFIER_FAILURES: [&str; 7] = [
     "DownloadVerifierDirError",
     "RegradeError",
 ];
-const GRADER_FLAGS: [&str; 4] = ["judge_error", "grader_error", "verifier_error", "eval_error"];
 const SANDBOX_FAILURES: [&str; 3] = ["EnvironmentStartTimeoutError", "SandboxBuildFailedError", "HealthcheckError"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -113,8 +112,7 @@ impl TrialResult {
     /// The rewards that stand.
     fn scores(&self) -> Fields<'static> {
         // A verifier can report its own failure only as a reward.
-        let own_failure =
-            |(key, value): &(_, Json<'_>)| GRADER_FLAGS.contains(&Cow::as_ref(key)) && value.as_f64() != Some(0.0);
+        let own_failure = |(key, value): &(_, Json<'_>)| key == "judge_error" && says_failed(value);
         let is_valid = self.result.at("reward_valid").as_bool() != Some(false)
             && !self.rewards().iter().any(own_failure)
             && self.phases().all(|phase| ending(phase) != Ending::Unverified);
@@ -138,6 +136,9 @@ impl TrialResult {
             Some(why) if kind.as_str() != Some("AgentTimeoutError") => why.clone(),
             _ => "The verifier gave no reward.".to_owned(),
         });
+        // Any reward that is not named for the verifier may measure the agent.
+        let doubt =
+            scores.iter().find_map(|(key, value)| sign_of_failure((key, value), Owner::Other, Likeness::Lowest));
         if status == "ok" && scores.is_empty() {
             scores.push(("reward".into(), Json::Null));
         }
@@ -150,6 +151,7 @@ impl TrialResult {
             ("scores", (!scores.is_empty()).then_some(Json::Object(scores)).into()),
             ("error", why.filter(|_| failed).into()),
             ("reason", reason.into()),
+            ("verifier_error", doubt.into()),
             ("ending", owned(kind)),
             (
                 "latency_ms",

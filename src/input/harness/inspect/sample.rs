@@ -5,7 +5,7 @@ use super::transcript::Transcript;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, hash, plain};
-use crate::input::mapping::{Likeness, says_failed};
+use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::Json;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,10 +81,11 @@ pub fn scorer_failure(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<
 fn doubt(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
     let scores = sample.at("scores").entries().iter();
     let counted = scores.filter(|(name, score)| !is_edited(score) && no_grade(name, score, transcript).is_none());
-    let mut entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
-    let (key, value) =
-        entries.find(|(key, value)| Likeness::Opinion.is_doubted_by((key, value)) && says_failed(value))?;
-    Some(names::without_paths(&format!("{key}: {}", plain(value))))
+    let entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
+    // `no_grade` has read this one, whose other errors are the answer's.
+    let mut unread = entries.filter(|(key, _)| key != "math_scorer_status");
+    let sign = unread.find_map(|(key, value)| sign_of_failure((key, value), Owner::Scorer, Likeness::Opinion))?;
+    Some(names::without_paths(&sign))
 }
 
 /// Inspect's own conversion, except that a value which it would take for 0 with a warning is kept, to be reported.

@@ -9,7 +9,7 @@ use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::{Body, Fields, Log, LogRun, Visit};
 use crate::input::harness::tree;
 use crate::input::harness::values::{document, fields, owned, plain, unreadable};
-use crate::input::mapping::{Likeness, is_error, opens_with_error};
+use crate::input::mapping::{Likeness, Owner, is_error, sign_of_failure};
 use crate::json::Json;
 
 pub const GRADING: [&str; 2] = ["grading.json", "outputs/grading.json"];
@@ -115,17 +115,18 @@ fn rate(grading: &Json<'_>, checks: &[Json<'_>], stated: Option<f64>) -> Result<
 
 /// What may say that the grader failed, on the whole or on an expectation that did not pass.
 fn doubt(grading: &Json<'_>, checks: &[Json<'_>], rate: f64) -> Option<Json<'static>> {
-    let sign = |object: &Json<'_>, is_bare: bool| {
+    let sign = |object: &Json<'_>, owner: Owner, is_bare: bool| {
         let likeness = if is_bare { Likeness::Bare } else { Likeness::Lowest };
-        let (key, value) = object.entries().iter().find(|(key, value)| {
-            likeness.is_doubted_by((key, value)) || (key == "status" && value.as_str().is_some_and(opens_with_error))
-        })?;
-        Some(format!("{key}: {}", plain(value)).into())
+        object.entries().iter().find_map(|(key, value)| sign_of_failure((key, value), owner, likeness))
     };
     let lacks_evidence = |check: &Json<'_>| check.at("evidence").as_str().is_none_or(|text| text.trim().is_empty());
     let mut failed = checks.iter().filter(|check| check.at("passed").as_bool() == Some(false));
-    let whole = sign(grading, rate == 0.0 && checks.iter().all(lacks_evidence)).filter(|_| rate < 1.0);
-    whole.or_else(|| failed.find_map(|check| sign(check, lacks_evidence(check))))
+    let is_bare = rate == 0.0 && checks.iter().all(lacks_evidence);
+    // Beside evidence, a status of "failed" is a verdict.
+    let owner = if is_bare { Owner::Judge } else { Owner::Scorer };
+    let whole = [grading, grading.at("summary")].into_iter().find_map(|object| sign(object, owner, is_bare));
+    let of_one = || failed.find_map(|check| sign(check, Owner::Scorer, lacks_evidence(check)));
+    whole.filter(|_| rate < 1.0).or_else(of_one).map(Json::from)
 }
 
 /// The total includes the grader's time, where that is given.

@@ -8,6 +8,7 @@ use crate::error::{Fatal, Result};
 use crate::finding::{Code, Notice};
 use crate::input::Location;
 use crate::input::mapping::cells::Cells;
+use crate::input::mapping::formulas::run_filter;
 use crate::json::Json;
 use crate::json::jq::{Failure, Jq};
 
@@ -41,9 +42,7 @@ impl Filter {
             Some(cause) => Err(Failure::Raised(cause.clone())),
             None => match cells.for_filter(&self.jq, raw) {
                 (_, Some(doubt)) => Err(Failure::Raised(format!("{}, so the source needs `decimal`", doubt.cause))),
-                (readings, None) => {
-                    self.jq.run_reading(raw, cells.provenance.all_text, &readings, (at.path, at.line), &mut weigh)
-                }
+                (readings, None) => run_filter(cells, &self.jq, raw, &readings, (at.path, at.line), &mut weigh),
             },
         };
         let detail = match (ran, wrong) {

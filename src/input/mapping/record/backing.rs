@@ -52,7 +52,9 @@ fn sign_in(builder: &Builder<'_, '_>, object: &Json<'_>, likeness: Likeness) -> 
     // An `error` has already failed the reply, or its one metric.
     let mut entries = object.entries().iter().filter(|(key, _)| !key.eq_ignore_ascii_case("error"));
     entries.find_map(|(key, value)| {
-        let is_sign = !builder.conventions.declares(key) && likeness.is_doubted_by((key, value));
+        let is_failed =
+            likeness == Likeness::Bare && same_name(key, "status") && scorer::is_failed_status(value, false);
+        let is_sign = !builder.conventions.declares(key) && (is_failed || likeness.is_doubted_by((key, value)));
         let below = if is_sign { Vec::new() } else { sign_in(builder, value, likeness)? };
         Some([vec![Step::Key(key.to_string())], below].concat())
     })

@@ -268,6 +268,9 @@ impl<'a> Builder<'a, '_> {
             self.notices.extend(unreadable);
             self.notices.extend(ambiguity::shadowed_metric(self));
         }
+        if status == Some(Status::Error) && !late {
+            self.notices.extend(judged::whose_failure(self));
+        }
         self.notices.extend(ambiguity::hidden_failure(self, status, late));
     }
 
@@ -310,7 +313,8 @@ impl<'a> Builder<'a, '_> {
     /// that the source's `errors` must say what it means. Gives the status where that makes it a timeout.
     fn other_error(&mut self) -> Option<Status> {
         let extra = &self.slots.extra;
-        let timed_out = extra.iter().any(|&(key, value)| {
+        let mut all = extra.iter().flat_map(|&(key, value)| values::readings(value).iter().map(move |it| (key, it)));
+        let timed_out = all.any(|(key, value)| {
             // A bare `timeout` of 1 may be a setting.
             let is_flag = values::spells(key, "timedout")
                 || values::spells(key, "istimeout")

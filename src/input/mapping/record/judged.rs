@@ -121,6 +121,29 @@ pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
     notices
 }
 
+/// For a run whose status is an error. If it has an answer and only its judge reports one, that may be the judge's.
+pub fn whose_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let slots = builder.slots;
+    let has_own_error = builder.record.given.contains(Field::Error)
+        || slots.extra.iter().any(|(key, value)| values::is_error_key(key) && values::is_error(value));
+    if has_own_error || !builder.has_output() {
+        return None;
+    }
+    let (failure, in_jq) = scorer::any_sign(builder)?;
+    let path = |entry| scorer::paths(entry, &[], slots).1;
+    let (status, output) = (path(slots.entry(Field::Status)?), path(slots.entry(Field::Output)?));
+    let error = slots.entry(Field::Error).map_or_else(|| r#"["error"]"#.to_owned(), path);
+    let is_such = format!(r#"[(try (.{in_jq}) catch null), .{output}] | all(. and . != "")"#);
+    let is_such = format!(r#"({is_such}) and (.{error} // "") == """#);
+    let cause =
+        format!("the run has an answer and only `{failure}` reports a failure, so its status may be the judge's");
+    Some(values::ambiguous(cause).remedy(format!(
+        "Add one line to the source. If only the judge failed: jq = 'if {is_such} then .{status} = \"ok\" else . end' \
+         If the tool failed: jq = 'if .{status} == {} and (.{error} // \"\") == \"\" then .{error} = \"failed\" else . end'",
+        slots.get(Field::Status)?.to_text()
+    )))
+}
+
 /// Gives an answer that has no `reason` the one why it is unjudged, which its finding then shows.
 fn explain(builder: &mut Builder<'_, '_>, (key, value): Entry<'_>) {
     let status = builder.slots.get(Field::Status).and_then(|status| Status::parse(status.as_str()?));

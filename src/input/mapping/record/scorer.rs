@@ -53,11 +53,10 @@ pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     if record.kind == RecordKind::Run && slots.has_only_a_number_for_marks() {
         return None;
     }
-    let stated = slots.entry(Field::JudgeError).filter(|(_, value)| values::readings(value).iter().any(says_failed));
-    if let Some(entry) = stated.or_else(|| own_failure(builder)) {
+    if let Some(entry) = own_failure(builder) {
         return Some(Sign::Failed(entry));
     }
-    if is_settled(builder) || slots.is_set(Field::JudgeError) {
+    if trusts_replies(builder) {
         return None;
     }
     let (entry, path) = lookalike(builder)?;
@@ -67,21 +66,52 @@ pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     Some(if has_mark { Sign::Doubt(question(entry, &path, slots).into()) } else { Sign::Failed(entry) })
 }
 
+/// The [`paths`] to what says, or may say, that the scorer failed.
+pub fn any_sign(builder: &Builder<'_, '_>) -> Option<(String, String)> {
+    let own = own_failure(builder).map(|entry| (entry, Vec::new()));
+    let (entry, below) = own.or_else(|| lookalike(builder).filter(|_| !trusts_replies(builder)))?;
+    Some(paths(entry, &below, builder.slots))
+}
+
+/// For a harness, which knows whose the entry is: what in it may say that the scorer failed, as `key: value`.
+pub fn sign_of_failure(entry @ (key, value): Entry<'_>, owner: Owner, likeness: Likeness) -> Option<String> {
+    // A scorer may measure an `error` of 3.
+    let is_number = value.as_f64().is_some();
+    if is_error_key(key) && (!says_failed(value) || (is_number && !likeness.is_doubted_by(entry))) {
+        return None;
+    }
+    let below = Search { likeness, steps: &[], cut_off: false }.within(entry, owner, DEPTH)?;
+    let (mut name, mut found) = (key.to_owned(), value.clone().into_owned());
+    for step in below {
+        found = match step {
+            Step::Open => values::structured(&found).into_owned().into_owned(),
+            Step::Key(key) => {
+                name = format!("{name}.{key}");
+                let item = || found.items().get(key.parse::<usize>().ok()?);
+                found.get(&key).or_else(item).cloned().unwrap_or_default()
+            }
+        };
+    }
+    Some(format!("{name}: {}", values::text(&found)))
+}
+
 /// By the fields that `docs/records.md` gives a record of its kind.
 fn own_failure<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
     let (slots, extra) = (builder.slots, builder.slots.extra.iter().copied());
-    let hidden = extra.clone().find(|(key, value)| *key == Field::JudgeError.name() && says_failed(value));
+    let stated = slots.entry(Field::JudgeError).filter(|(_, value)| values::readings(value).iter().any(says_failed));
+    let stated =
+        stated.or_else(|| extra.clone().find(|(key, value)| *key == Field::JudgeError.name() && says_failed(value)));
     if builder.record.kind == RecordKind::Run {
         // A number among a run's scores is a metric, whatever its name. A message cannot be one.
         let among = builder.entry(Field::Scores).map_or(&[][..], |(_, scores)| scores.entries());
         let mut among = among.iter().map(|(key, value)| (&**key, value)).chain(slots.marks.iter().map(|it| it.1));
-        return hidden.or_else(|| {
+        return stated.or_else(|| {
             among.find(|(key, it)| {
                 is_error_key(key) && is_message(it) && it.entries().is_empty() && !builder.conventions.declares(key)
             })
         });
     }
-    hidden
+    stated
         .or_else(|| slots.stated(Field::Error).filter(|(_, error)| is_error(error)))
         .or_else(|| slots.stated(Field::Status).filter(|(_, status)| values::judge_failed(status) == Some(true)))
         .or_else(|| extra.clone().find(|&entry| builder.record.given.contains(Field::Reply) && is_cut_off(entry)))
@@ -133,7 +163,7 @@ struct Search {
 
 /// Whose an object or a key is. What holds for `grading_status` holds for `status` in `grading`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Owner {
+pub enum Owner {
     Other,
     /// It holds marks, or is a checker's or a step of the judge's call.
     Scorer,
@@ -152,15 +182,17 @@ impl Search {
         let is_named = names_judge || is_step || has_word(key, &CHECKERS);
         let is_judges = names_judge || (owner == Owner::Judge && !is_named);
         let ends = |word: &str| if is_named { ends_with(key, word) } else { is_scorers && spells(key, word) };
-        let is_failed_status = || {
-            let verdicts: &[&str] = if is_judges { &["fail"] } else { &["fail", "failed", "false", "invalid"] };
-            values::judge_failed(value) == Some(true) && !verdicts.iter().any(|it| spells(&values::text(value), it))
+        // Only in a judge's own record is an HTTP status that of the judge's call.
+        let is_refused = || {
+            let is_code = || values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code));
+            !self.steps.is_empty() && self.likeness == Likeness::Bare && has_word(key, &["status", "http"]) && is_code()
         };
         let says_so = (is_named || is_scorers)
             && ((ends("error") || synonyms(Field::Error).iter().any(|name| ends(name)))
                 && is_error(value)
                 && !values::is_fraction(value)
-                || (ends("status") && is_failed_status())
+                || (ends("status") && is_failed_status(value, is_judges))
+                || is_refused()
                 || (names_judge && (ends("failed") || ends("timedout")) && scalar::boolean(value) == Some(true))
                 || (names_judge && (ends("ok") || ends("success")) && scalar::boolean(value) == Some(false))
                 || self.likeness.is_doubted_by(entry)
@@ -198,12 +230,20 @@ impl Search {
     }
 }
 
+/// Unless it is the judge's own, "failed" says that the answer did not pass.
+pub fn is_failed_status(status: &Json<'_>, is_judges: bool) -> bool {
+    let verdicts: &[&str] = if is_judges { &["fail"] } else { &["fail", "failed", "false", "invalid"] };
+    let failed = values::judge_failed(status).unwrap_or_else(|| status.as_str().is_some_and(failure::opens_with_error));
+    failed && !verdicts.iter().any(|it| spells(&values::text(status), it))
+}
+
 fn after(step: Step, mut rest: Vec<Step>) -> Vec<Step> {
     rest.insert(0, step);
     rest
 }
 
-pub fn question((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> Notice<'static> {
+/// To a value below a record's field: with dots, and as `jq` writes it after its first dot.
+pub fn paths((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> (String, String) {
     let mut keys = slots.keys_to(value).unwrap_or_else(|| vec![key.to_owned()]);
     let index = |key: &String| if key.parse::<usize>().is_ok() { format!("[{key}]") } else { format!("[{key:?}]") };
     let mut in_jq = String::from_iter(keys.iter().map(index));
@@ -216,7 +256,11 @@ pub fn question((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> N
             Step::Open => in_jq += r#" | sub("^[^{\\[]*"; "") | sub("[^}\\]]*$"; "") | fromjson | ."#,
         }
     }
-    let (dotted, in_jq) = (excerpt(&keys.join("."), 100), excerpt(&in_jq, 300));
+    (excerpt(&keys.join("."), 100), excerpt(&in_jq, 300))
+}
+
+pub fn question(entry @ (_, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> Notice<'static> {
+    let (dotted, in_jq) = paths(entry, below, slots);
     let is_in_text = below.iter().any(|step| matches!(step, Step::Open));
     let if_so = match below.is_empty() && scalar::boolean(value) == Some(false) {
         true if value.as_bool().is_some() => format!("jq = '.judge_error = (.{in_jq} == false)'"),

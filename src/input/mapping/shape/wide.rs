@@ -8,7 +8,7 @@ use crate::domain::{Field, RecordKind, ValueKind};
 use crate::finding::{Code, Notice};
 use crate::input::mapping::record::{Slots, invalid, is_error_key};
 use crate::json::Json;
-use crate::json::scalar::same_name;
+use crate::json::scalar::{plain_name, same_name};
 use crate::secret::excerpt;
 use crate::text::list;
 
@@ -59,20 +59,21 @@ impl<'c> Columns<'c> {
             columns.extend(unread.map(|(key, value)| (&**key, value.clone())));
             shared.retain(|(key, _)| self.is_read(key));
         }
+        // A flat file writes an object's fields as `mcp.score`, `mcp_status` or `Tokens (MCP)`.
+        let parts = Vec::from_iter(raw.entries().iter().filter_map(|(key, value)| Some((self.part(key)?, key, value))));
+        shared.retain(|(key, _)| parts.iter().all(|(_, part, _)| *part != key));
         for (name, used) in self.names.iter().zip(&self.used) {
-            // A flat file writes an object's fields as `mcp.score`, `mcp_status` or `tokens_mcp`.
-            let inner = |key: &'_ str| {
-                let rest = self.part_of(name, key)?;
-                (!self.names.iter().any(|other| other == key)).then(|| rest.to_owned())
-            };
-            let flat = raw.entries().iter().filter_map(|(key, value)| Some((inner(key)?.into(), value.clone())));
-            let mut fields = Json::Object(flat.collect());
+            let mut fields = Json::Object(Vec::new());
+            for ((_, field), _, value) in parts.iter().filter(|((of, _), ..)| *of == name.as_str()) {
+                merge(&mut fields, Json::Object(vec![((*field).into(), (*value).clone())]));
+            }
+            let shows_a_run = |key: &str| self.is_read(key) || is_error_key(key) || key.contains('.');
             match at(raw, name) {
                 Some(value) => merge(&mut fields, self.fields(value.clone())),
-                None if fields.entries().is_empty() => continue,
+                None if !fields.entries().iter().any(|(key, _)| shows_a_run(key)) => continue,
                 None => {}
             }
-            shared.retain(|(key, _)| !same_name(key, name) && inner(key).is_none());
+            shared.retain(|(key, _)| !same_name(key, name));
             used.store(true, Ordering::Relaxed);
             columns.push((name, fields));
         }
@@ -100,14 +101,24 @@ impl<'c> Columns<'c> {
         self.names.iter().zip(&self.used).filter(|(_, used)| !used.load(Ordering::Relaxed)).map(|(name, _)| name)
     }
 
-    /// The field of the column `name` that `key` is. But for a dot, only a field that is read shows it to be one.
-    fn part_of<'k>(&self, name: &str, key: &'k str) -> Option<&'k str> {
-        const JOINS: [char; 3] = ['_', '-', ' '];
-        let after = key.strip_prefix(name);
-        let joined =
-            after.and_then(|rest| rest.strip_prefix(JOINS)).or_else(|| key.strip_suffix(name)?.strip_suffix(JOINS));
-        let is_own = |field: &&str| !self.is_read(key) && (self.is_read(field) || is_error_key(field));
-        after.and_then(|rest| rest.strip_prefix('.')).or(joined.filter(is_own))
+    /// The column to whose name `key` is joined, and its field. Of `mcp` and `mcp-pro`, the longer name has it.
+    fn part<'k>(&'k self, key: &'k str) -> Option<(&'k str, &'k str)> {
+        if self.names.iter().any(|name| same_name(name, key)) || key.starts_with("scores.") {
+            return None;
+        }
+        let readings = joints(key).flat_map(|(head, tail)| [(head, tail, true), (tail, head, false)]);
+        let parts = readings.filter_map(|(written, field, leads)| {
+            let exact = self.names.iter().find(|name| *name == written);
+            let name = exact.or_else(|| self.names.iter().find(|name| same_name(name, written)))?;
+            // `model_version` stays a field beside a column called `model`.
+            let is_dotted = leads && key[written.len()..].starts_with('.');
+            (is_dotted || !self.is_read(key)).then_some((name.as_str(), field, leads))
+        });
+        let (name, field, _) = parts.max_by_key(|(name, _, leads)| (name.len(), *leads))?;
+        let field = field.trim_start_matches(JOINS).trim_end_matches(JOINS);
+        // With one spelling, two values for a field are seen to differ.
+        let read = self.read.iter().copied().find(|path| same_name(path, field));
+        Some((name, read.or_else(|| Field::named(&plain_name(field)).map(|it| it.name())).unwrap_or(field)))
     }
 
     fn fields<'a>(&'a self, value: Json<'a>) -> Json<'a> {
@@ -134,6 +145,19 @@ impl<'c> Columns<'c> {
         let mut keys = keys.chain(mapped).chain(flat).chain(self.amounts.iter().copied());
         keys.find(|key| at(shared, key).is_some_and(|value| !value.is_null()))
     }
+}
+
+const JOINS: [char; 9] = ['_', '-', ' ', '.', ':', '/', '|', '(', '['];
+
+/// Each way to part `key` between two words.
+fn joints(key: &str) -> impl Iterator<Item = (&str, &str)> {
+    key.char_indices().filter_map(move |(at, c)| {
+        let head = &key[..at];
+        match JOINS.contains(&c) {
+            true => Some((head, &key[at + 1..])),
+            false => (c.is_uppercase() && head.ends_with(char::is_lowercase)).then(|| (head, &key[at..])),
+        }
+    })
 }
 
 fn is_amount(field: Field) -> bool {
