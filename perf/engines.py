@@ -15,7 +15,7 @@ import polars as pl
 import pyarrow.parquet as pq
 
 DOCS = Path(__file__).resolve().parent.parent / "docs/tables.md"
-Rows = list[tuple[str, str, float]]
+Rows = list[tuple[str, str, str, float]]
 
 
 def recipes() -> dict[str, Rows]:
@@ -38,7 +38,7 @@ def with_spark(tables: list[Path], sizes: list[int]) -> Rows:
         sys.exit("Spark counts other rows")
     for frame in frames.values():
         frame.write.format("noop").mode("overwrite").save()
-    return [tuple(row) for row in frames["results"].groupBy("model", "tool").avg("score").collect()]
+    return [tuple(row) for row in frames["results"].groupBy("model", "tool", "metric").avg("score").collect()]
 
 
 def main() -> None:
@@ -49,13 +49,12 @@ def main() -> None:
         if not pl.read_parquet(path).height == duckdb.read_parquet(str(path)).to_arrow_table().num_rows == size:
             sys.exit(f"the engines disagree on the rows of {path.name}")
     cells = json.loads(Path("reports/summary.json").read_text())["cells"]
-    # The recipes average over every metric.
-    ours = {(c["model"], c["tool"]): sum(m["mean"] for m in c["metrics"].values()) / len(c["metrics"]) for c in cells}
+    ours = {(c["model"], c["tool"], name): metric["mean"] for c in cells for name, metric in c["metrics"].items()}
     results = recipes()
     if "--spark" in sys.argv:
         results["Spark"] = with_spark(tables, sizes)
     for engine, rows in results.items():
-        if len(rows) != len(ours) or not all(math.isclose(ours[model, tool], mean) for model, tool, mean in rows):
+        if len(rows) != len(ours) or not all(math.isclose(ours[row[:3]], row[3]) for row in rows):
             sys.exit(f"{engine} gives other means")
     print(f"{len(tables)} tables, {len(results)} engines, {len(ours)} equal means")
 
