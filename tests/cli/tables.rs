@@ -174,7 +174,7 @@ fn the_tables_open_in_duckdb_polars_and_pyarrow() {
     project.build(0);
     Ran::of(python().arg(repository("perf/engines.py")).arg(project.path("")))
         .exits(0)
-        .says("20 tables, 3 engines, 2 equal means");
+        .says("20 tables, 3 engines, 10 equal means");
 }
 
 #[test]

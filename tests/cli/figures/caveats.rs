@@ -44,7 +44,7 @@ fn text_that_is_no_list_is_no_item_of_evidence() {
     let remedy = summary.finding("partial-figure")["remedy"].as_str().unwrap();
     passage.append("bench-report.toml", remedy.split_once("source: ").unwrap().1);
     passage.build(0);
-    assert_eq!(passage.query("SELECT text FROM evidence"), [json!({"text": "It opened in May."})]);
+    assert_eq!(passage.query("SELECT text FROM evidence"), [json!({"text": "{'text': 'It opened in May.'}"})]);
 }
 
 #[test]

@@ -42,6 +42,8 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "parse_failed": true})),
         (true, json!({"score": 0, "http_status": 500})),
+        (true, json!({"score": 0, "metadata": {"error": "429"}})),
+        (true, json!({"score": 0, "details": {"parse_error": true}})),
         (true, json!({"reply": r#"{"quality": 0, "status": "error"}"#})),
         (true, json!({"score": 0, "judgeErrors": ["429"]})),
         (true, json!({"reply": r#"{"quality": 0, "error_message": "rate limited"}"#})),
@@ -68,6 +70,22 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
     assert!(
         summary.finding("ambiguous-record")["remedy"].as_str().unwrap().contains(r#"judge_error = "result.error""#)
     );
+}
+
+#[test]
+fn an_http_error_is_the_error_of_a_run_with_nothing_to_show() {
+    for (more, error) in [
+        (json!({"score": 0, "status_code": 500}), json!("HTTP 500")),
+        (json!({"score": 0, "status_code": 200}), Value::Null),
+        (json!({"score": 0, "status_code": 404, "output": "No such page."}), Value::Null),
+        (json!({"score": 1, "status_code": 404}), Value::Null),
+    ] {
+        let project = project("", false, &more);
+        assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), !error.is_null(), "{more}");
+        assert_eq!(project.query("SELECT error FROM outputs")[0]["error"], error);
+    }
+    let copied = json!({"score": 0, "run": {"error": "a warning"}});
+    assert_eq!(mean(&project("", true, &copied).build(0)), Some(0.0));
 }
 
 #[test]

@@ -325,11 +325,22 @@ impl<'a> Builder<'a, '_> {
             let is_synonym = |key: &str| guess::synonyms(Field::Error).iter().any(|name| values::spells(key, name));
             let mut others = extra.iter().filter(|(key, value)| is_synonym(key) && !values::is_fraction(value));
             let error = others.find_map(|&(_, value)| values::error_text(value));
-            if let Some(error) = error.or(timed_out.then_some("timed out".into())) {
+            if let Some(error) = error.or(timed_out.then_some("timed out".into())).or_else(|| self.refusal()) {
                 self.record.set_text(Field::Error, error);
             }
         }
         (timed_out && self.conventions.errors == Some(Errors::Fail)).then_some(Status::Timeout)
+    }
+
+    /// An HTTP error code in a run that has nothing to show. Beside an answer it may be one that the tool got past.
+    fn refusal(&self) -> Option<Cow<'a, str>> {
+        let is_code = |key: &str| {
+            ["statuscode", "httpstatus", "httpcode", "httpstatuscode"].iter().any(|name| values::spells(key, name))
+        };
+        let (_, code) = self.slots.extra.iter().find(|(key, _)| is_code(key))?;
+        let code = values::text(code).parse().ok().filter(|code: &u16| (400..600).contains(code))?;
+        let earned = self.record.scores.iter().any(|mark| mark.value.is_some_and(|score| score != 0.0));
+        (!earned && !self.has_output()).then(|| format!("HTTP {code}").into())
     }
 
     fn status(&mut self) -> Option<Status> {

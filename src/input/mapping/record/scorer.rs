@@ -17,6 +17,8 @@ use crate::secret::excerpt;
 const CHECKERS: [&str; 5] = ["eval", "verif", "rater", "assess", "checker"];
 /// In a judge's own record, a key that starts with one of these is about the judge. In a run it is about the tool.
 const STEPS: [&str; 6] = ["pars", "api", "response", "raw_response", "body", "result"];
+/// In a judge's own record, a key with one of these is about what was judged.
+const JUDGED: [&str; 7] = ["run", "tool", "agent", "answer", "output", "candidate", "trace"];
 /// What model APIs call the reason why a reply ended.
 const FINISH_KEYS: [&str; 3] = ["finishreason", "stopreason", "donereason"];
 /// How far below a record's own keys the search goes. An API's whole response needs this much.
@@ -201,7 +203,10 @@ impl Search {
             return Some(Vec::new());
         }
         let is_call = is_scorers && matches!(key, "choices" | "message");
-        let owner = match is_named || is_call {
+        // With marks that may be defaults, all of a judge's own record is about the judge, but for a copy of the run.
+        let is_inherited =
+            is_scorers && !self.steps.is_empty() && self.likeness == Likeness::Bare && !has_word(key, &JUDGED);
+        let owner = match is_named || is_call || is_inherited {
             // A grade is what a judge gives, so its "failed" is a verdict.
             _ if names_judge && !ends_with(key, "grade") && !ends_with(key, "grades") => Owner::Judge,
             true => Owner::Scorer,
