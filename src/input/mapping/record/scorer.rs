@@ -203,16 +203,20 @@ impl Search {
             return Some(Vec::new());
         }
         let is_call = is_scorers && matches!(key, "choices" | "message");
-        // With marks that may be defaults, all of a judge's own record is about the judge, but for a copy of the run.
-        let is_inherited =
-            is_scorers && !self.steps.is_empty() && self.likeness == Likeness::Bare && !has_word(key, &JUDGED);
+        // Beside likely defaults, any object in a judge's own record is about the judge, but for a copy of the run.
+        let inner = values::structured(value);
+        let is_inherited = is_scorers
+            && !self.steps.is_empty()
+            && self.likeness == Likeness::Bare
+            && matches!(*inner, Json::Object(_))
+            && !has_word(key, &JUDGED);
         let owner = match is_named || is_call || is_inherited {
             // A grade is what a judge gives, so its "failed" is a verdict.
             _ if names_judge && !ends_with(key, "grade") && !ends_with(key, "grades") => Owner::Judge,
             true => Owner::Scorer,
             false => Owner::Other,
         };
-        let path = self.below(&values::structured(value), owner, depth.checked_sub(1)?)?;
+        let path = self.below(&inner, owner, depth.checked_sub(1)?)?;
         Some(if value.as_str().is_some() { after(Step::Open, path) } else { path })
     }
 
