@@ -81,8 +81,6 @@ impl Retried {
                 Some(About::Replaced)
             } else if it.has_hash || it.keys.judged_at.int(it.row).is_some() {
                 None
-            } else if it.stands_between(&runs.keys) {
-                Some(About::Replaced)
             } else {
                 Some(About::Either { had_output: it.replaced.iter().any(|&row| runs.output_bytes.int(row) > Some(0)) })
             }
@@ -104,15 +102,6 @@ impl Retried {
                  holds no runs: set = { completed_at = \"YYYY-MM-DD\" }",
             )
         })
-    }
-}
-
-impl Subject<'_> {
-    /// Whether one file holds a failed attempt, then this record, and then the retry.
-    fn stands_between(&self, runs: &Keys) -> bool {
-        let (own, retry) = (self.keys.place(self.row), runs.place(self.run));
-        let mut failed = self.replaced.iter().map(|&row| runs.place(row));
-        own.path == retry.path && own.line < retry.line && failed.any(|it| it.path == own.path && it.line < own.line)
     }
 }
 

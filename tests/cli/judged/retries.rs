@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{config, counts, judgment, verdict};
-use crate::support::{Project, merged, plan, run};
+use crate::support::{Project, merged, run};
 
 const RETRIES: &str = "retries = 'replace-failed'";
 
@@ -34,16 +34,12 @@ fn a_verdict_that_quotes_the_failed_attempt_is_stale() {
 }
 
 #[test]
-fn a_record_between_a_failure_and_its_retry_is_stale_unless_it_is_dated() {
+fn the_order_of_the_records_does_not_say_which_attempt_was_judged() {
     let ([web, failed, retry], lost) = (&attempts(""), &verdict(1, "web", "A"));
-    assert_eq!(project(&[web, failed, lost, retry]).build(1).finding("stale-judgment")["line"], 3);
-    assert_eq!(counts(&project(&[web, failed, lost, retry, &verdict(1, "web", "B")]).build(0)), json!([1, 0, 0, 0]));
-    let dated = merged(lost.clone(), json!({"completed_at": "2026-03-01"}));
-    assert_eq!(counts(&project(&[web, failed, &dated, retry]).build(0)), json!([0, 1, 0, 0]));
-
-    let records = [failed.clone(), judgment("mcp", 1, json!({"score": 0})), retry.clone()];
-    let summary = Project::with(&plan(&["mcp"], &["m"], 1, 1), RETRIES, &records).build(1);
-    assert_eq!(summary.codes(), ["unjudged-run", "stale-judgment"]);
+    for records in [[web, failed, lost, retry], [web, failed, retry, lost]] {
+        let summary = project(&records).build(0);
+        assert_eq!((counts(&summary), summary.codes()), (json!([0, 1, 0, 0]), vec!["ambiguous-record"]));
+    }
 }
 
 #[test]
