@@ -27,7 +27,7 @@ enum About {
 pub struct Retried(HashMap<(i64, usize), About>);
 
 /// A judge's record, and one run of it that was retried.
-struct Subject<'a> {
+struct Judged<'a> {
     keys: &'a Keys,
     row: usize,
     /// 1 for a verdict's B.
@@ -57,7 +57,7 @@ impl Retried {
                     && let Some(replaced) = cells[cell].replaced.get(&slot)
                 {
                     ids.push(keys.id(row));
-                    subjects.push(Subject { keys, row, side, has_hash: hashes.code(row).is_some(), run, replaced });
+                    subjects.push(Judged { keys, row, side, has_hash: hashes.code(row).is_some(), run, replaced });
                 }
             }
         }
@@ -65,14 +65,14 @@ impl Retried {
         let of_judgments = tables.quote_digests(&judged, &gist)?.into_iter().map(|(id, quote)| ((id, 0), quote));
         let of_verdicts = [quotes(records, &as_a, 0)?, quotes(records, &as_b, 1)?];
         let quotes = HashMap::from_iter(of_judgments.chain(of_verdicts.into_iter().flatten()));
-        let quote = |it: &Subject<'_>| quotes.get(&(it.keys.id(it.row), it.side));
+        let quote = |it: &Judged<'_>| quotes.get(&(it.keys.id(it.row), it.side));
         let quoted = subjects.iter().filter(|it| quote(it).is_some());
         let mut rows = Vec::from_iter(quoted.flat_map(|it| it.replaced.iter().copied().chain([it.run])));
         rows.sort_unstable();
         rows.dedup();
         let of_output = |_, answer: &Answer| gist(answer.output.as_deref().unwrap_or_default());
         let outputs = HashMap::from_iter(tables.answer_digests("outputs", runs, rows, &of_output)?);
-        let about = |it: &Subject<'_>| {
+        let about = |it: &Judged<'_>| {
             // Any other quotation may be an excerpt, or the judge's own words.
             let is_quoted = |row: &usize| quote(it).is_some_and(|quote| outputs.get(row) == Some(quote));
             if is_quoted(&it.run) {

@@ -38,7 +38,7 @@ pub fn freeze(path: &Path, progress: &dyn Progress) -> Result<Written> {
     let written = |key: &str| document.get("plan").and_then(|plan| plan.get(key));
     let has_prompts_file = written("prompts").and_then(Item::as_str) == Some(PROMPTS_FILE);
     let is_open = |key: &str, is_known: bool| written(key).map_or(!is_known, |it| it.is_array() || it.is_integer());
-    let open = Open {
+    let open = Afresh {
         tools: is_open("tools", old.tools.is_some()),
         models: is_open("models", old.models.is_some()),
         prompts: has_prompts_file || is_open("prompts", old.prompts.is_some()),
@@ -159,14 +159,14 @@ fn lost_baseline<'p>(old: &'p DraftPlan, new: &Frozen) -> Option<&'p str> {
 }
 
 /// The parts of the plan that are taken afresh from the records.
-struct Open {
+struct Afresh {
     tools: bool,
     models: bool,
     prompts: bool,
     repeats: bool,
 }
 
-fn observe(config: &Config, open: &Open, progress: &dyn Progress) -> Result<(Frozen, Vec<Finding>)> {
+fn observe(config: &Config, open: &Afresh, progress: &dyn Progress) -> Result<(Frozen, Vec<Finding>)> {
     let written = &config.benchmark.plan;
     let mut config = config.clone();
     let plan = &mut config.benchmark.plan;

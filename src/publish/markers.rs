@@ -30,7 +30,7 @@ pub struct Parsed {
     pub broken: Vec<(u64, Fatal)>,
 }
 
-struct Open<'t> {
+struct Opening<'t> {
     kind: &'t str,
     /// `None` when the marker is faulty, and kept only to meet its closing marker.
     what: Option<(Content, Option<String>)>,
@@ -40,7 +40,7 @@ struct Open<'t> {
 
 pub fn parse(text: &str) -> Parsed {
     let mut parsed = Parsed::default();
-    let mut open: Option<Open<'_>> = None;
+    let mut open: Option<Opening<'_>> = None;
     let (mut line, mut counted) = (1, 0);
     for at in comments(text) {
         line += text[counted..at.start].matches('\n').count() as u64;
@@ -66,12 +66,12 @@ pub fn parse(text: &str) -> Parsed {
                 None => {
                     fault("this marker closes no block".to_owned(), "Open the block above, or remove it.".to_owned())
                 }
-                Some(Open { what: None, .. }) => {}
+                Some(Opening { what: None, .. }) => {}
                 Some(opened) if opened.kind != kind => fault(
                     format!("this marker does not match the one on line {}", opened.line),
                     format!("Close that block with `<!-- /{PREFIX}{} -->`.", opened.kind),
                 ),
-                Some(Open { what: Some((content, name)), line, at: start, .. }) => {
+                Some(Opening { what: Some((content, name)), line, at: start, .. }) => {
                     let indent = indent(text, at.start).or_else(|| indent(text, start.start)).map(String::from);
                     let indent = indent.or_else(|| item_indent(text, start.start));
                     let body = start.end..at.start;
@@ -86,13 +86,13 @@ pub fn parse(text: &str) -> Parsed {
                 format!("this marker is inside the block that opens on line {}", outer.line),
                 format!("Close that block first, with `<!-- /{PREFIX}{} -->`.", outer.kind),
             );
-            open = Some(Open { kind, what: None, line, at });
+            open = Some(Opening { kind, what: None, line, at });
         } else {
             let what = opening::read(kind, arguments).map_err(|it| fault(it.cause, it.remedy)).ok();
-            open = Some(Open { kind, what, line, at });
+            open = Some(Opening { kind, what, line, at });
         }
     }
-    if let Some(Open { kind, what: Some(_), line, .. }) = open {
+    if let Some(Opening { kind, what: Some(_), line, .. }) = open {
         let remedy = format!("Add `<!-- /{PREFIX}{kind} -->` after it, outside any code fence.");
         parsed.broken.push((line, Fatal::new("this block is never closed", remedy)));
     }

@@ -28,12 +28,12 @@ const PLOT_LEFT: f64 = 170.0;
 const PLOT_HEIGHT: f64 = 170.0;
 
 #[derive(Clone, Copy)]
-enum Figure<'t> {
+enum Plotted<'t> {
     Mean(&'t Metric, Digits),
     Median(&'t Amount),
 }
 
-impl Figure<'_> {
+impl Plotted<'_> {
     fn at(self, point: &Point) -> Option<(f64, Option<Interval>)> {
         match self {
             Self::Mean(metric, _) => {
@@ -72,8 +72,8 @@ fn failed(point: &Point) -> Option<String> {
 /// Of the metric or measure `name`, or else of the headline metric. `None` when no build has a value.
 pub fn draw(trend: &Trend, reports: &[(&str, &Report)], name: Option<&str>, png: bool) -> Result<Option<Chart>> {
     let Some((_, last)) = reports.last() else { return Ok(None) };
-    let means = trend.metrics.iter().map(|it| (&*it.name, Figure::Mean(it, Digits::new(it, last.plan()))));
-    let figures = Vec::from_iter(means.chain(trend.amounts.iter().map(|it| (&*it.name, Figure::Median(it)))));
+    let means = trend.metrics.iter().map(|it| (&*it.name, Plotted::Mean(it, Digits::new(it, last.plan()))));
+    let figures = Vec::from_iter(means.chain(trend.amounts.iter().map(|it| (&*it.name, Plotted::Median(it)))));
     let figure = match (name, figures.iter().find(|(known, _)| name.is_none_or(|name| name == *known))) {
         (_, Some(&(_, figure))) => figure,
         (None, None) => return Ok(None),
@@ -87,17 +87,17 @@ pub fn draw(trend: &Trend, reports: &[(&str, &Report)], name: Option<&str>, png:
     Ok(Some(Chart { name: NAME.to_owned(), alt: scene.alt, svg, png }))
 }
 
-fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Figure<'_>) -> Option<Scene> {
+fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plotted<'_>) -> Option<Scene> {
     let (cells, first) = (&trend.cells[..trend.cells.len().min(CELLS)], trend.builds.len().saturating_sub(BUILDS));
     let values = cells.iter().flat_map(|cell| &cell.points[first..]).filter_map(|point| figure.at(point));
     let highest = values.map(|(value, interval)| interval.map_or(value, |it| it.high.max(value))).reduce(f64::max)?;
     let (axis, mut subtitle, counting) = match figure {
-        Figure::Mean(metric, _) => (
+        Plotted::Mean(metric, _) => (
             Axis::linear(metric.min, metric.max),
             format!("Mean {}.", frame::scale(metric)),
             format!("Failed runs count as {}.", metric.worst()),
         ),
-        Figure::Median(amount) => {
+        Plotted::Median(amount) => {
             let mut axis = Axis::linear(0.0, highest * 1.05);
             axis.ticks.iter_mut().for_each(|(value, label)| *label = figure.show(*value));
             let failures = if amount.over == Over::Answers { "are left out" } else { "are included" };
@@ -166,7 +166,7 @@ struct Plot<'t> {
     trend: &'t Trend,
     /// The last build's, which has the labels and colours.
     plan: &'t Plan,
-    figure: Figure<'t>,
+    figure: Plotted<'t>,
     axis: Axis,
     /// The earliest build that is shown.
     first: usize,

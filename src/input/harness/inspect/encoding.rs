@@ -21,12 +21,12 @@ const PART_BYTES: usize = 1 << 20;
 const HEADER_KEYS: [&str; 7] = ["status", "eval", "plan", "results", "error", "invalidated", "metadata"];
 
 pub struct Encoding {
-    samples: Samples,
+    samples: Storage,
     /// The samples that are read together, and their size.
     parts: Vec<(Range<usize>, usize)>,
 }
 
-enum Samples {
+enum Storage {
     /// The path is that of `_copy`, if there is one.
     Json {
         path: PathBuf,
@@ -50,7 +50,7 @@ impl Encoding {
         let path = copy.as_deref().unwrap_or(path).to_owned();
         let Outline { header, samples: spans } = outline(BufReader::new(File::open(&path)?), &HEADER_KEYS)?;
         let parts = parts(spans.iter().map(|span| span.bytes));
-        Ok((Self { samples: Samples::Json { path, spans, _copy: copy }, parts }, header))
+        Ok((Self { samples: Storage::Json { path, spans, _copy: copy }, parts }, header))
     }
 
     fn zip(path: &Path) -> Result<(Self, Json<'static>), ReadError> {
@@ -64,7 +64,7 @@ impl Encoding {
         members.retain(|member| member.name.starts_with("samples/") && member.name.ends_with(".json"));
         members.sort_by(|a, b| natural_cmp(&a.name, &b.name));
         let parts = parts(members.iter().map(|member| member.size as usize));
-        Ok((Self { samples: Samples::Zip { archive: archive.clone(), members }, parts }, header))
+        Ok((Self { samples: Storage::Zip { archive: archive.clone(), members }, parts }, header))
     }
 
     pub fn parts(&self) -> Vec<usize> {
@@ -81,7 +81,7 @@ impl Encoding {
     ) -> Result<(), ReadError> {
         let (indices, mut outcome) = (self.parts[part].0.clone(), Ok(()));
         match &self.samples {
-            Samples::Json { path, spans, .. } => {
+            Storage::Json { path, spans, .. } => {
                 let mut file = File::open(path)?;
                 for index in indices {
                     let (span, mut bytes) = (spans[index], vec![0; spans[index].bytes]);
@@ -93,7 +93,7 @@ impl Encoding {
                     outcome = outcome.and(read.map_err(|error| span.place(error)));
                 }
             }
-            Samples::Zip { archive, members } => {
+            Storage::Zip { archive, members } => {
                 let mut archive = archive.clone();
                 for index in indices {
                     let read = archive.text(&members[index]).and_then(|text| {
