@@ -6,6 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::limits::inspect_log;
 use crate::outputs::{files, texts};
 use crate::support::{BINARY, Project, Ran, plan, run};
 

@@ -8,10 +8,11 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::faults::records;
+use crate::outputs::texts;
 use crate::support::{BINARY, Project, Ran, plan, run};
 
 /// A `.json` log in which every second sample is right.
-fn inspect_log(samples: usize, output_bytes: usize) -> String {
+pub fn inspect_log(samples: usize, output_bytes: usize) -> String {
     let output = "x".repeat(output_bytes);
     let sample = |id: usize| {
         format!(
