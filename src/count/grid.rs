@@ -59,8 +59,14 @@ impl CellRuns {
     }
 
     /// The slot and row of each run whose outcome is `wanted`.
-    pub fn rows_where(&self, wanted: fn(Outcome) -> bool) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
-        self.all_slots()
+    pub fn rows_where<W>(&self, wanted: W) -> impl Iterator<Item = (usize, usize)> + Clone + use<'_, W>
+    where
+        W: Fn(Outcome) -> bool + Copy,
+    {
+        // In the order of memory, it takes far less time to find that there is none.
+        let prompts = if self.outcomes.iter().copied().any(wanted) { self.prompts } else { 0 };
+        (0..prompts)
+            .flat_map(|prompt| self.slots(prompt))
             .filter(move |&slot| wanted(self.outcomes[slot]))
             .filter_map(|slot| Some((slot, self.row(slot)?)))
     }
@@ -200,6 +206,7 @@ impl Grid {
             Measure::Amount(amount) => self.amounts.iter().position(|known| known.name == amount.name),
         };
         let recorded = index.and_then(|index| self.recorded.get(index)).unwrap_or(&[Column::Absent, Column::Absent]);
+        #[inline(always)]
         move |slot| match (measure, index) {
             (Measure::Amount(amount), _) => observe(cell, amount.over, recorded, slot),
             (Measure::Score(_), Some(metric)) => cell.scores[metric][slot],
@@ -227,13 +234,19 @@ impl Grid {
         prompts: &[usize],
         wanted: impl Fn(usize) -> bool,
     ) -> Series {
-        let observe = self.observer(cell, measure);
-        let of_prompt = |&prompt: &usize| cell.slots(prompt).filter(|&slot| wanted(slot)).map(&observe);
-        Series::new(prompts.iter().map(of_prompt), measure.of_failure())
+        let (observe, of_failure) = (self.observer(cell, measure), measure.of_failure());
+        let mut series = Series::with_capacity(prompts.len(), cell.repeats as usize);
+        for &prompt in prompts {
+            for slot in cell.slots(prompt).filter(|&slot| wanted(slot)) {
+                series.push(observe(slot), of_failure);
+            }
+            series.end_prompt();
+        }
+        series
     }
 }
 
-#[inline]
+#[inline(always)]
 fn observe(cell: &CellRuns, over: Over, [column, approximate]: &[Column; 2], slot: usize) -> Observation<f64> {
     let outcome = cell.outcomes[slot];
     let Some(row) = cell.row(slot).filter(|_| outcome.was_run()) else {

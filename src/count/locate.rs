@@ -43,13 +43,16 @@ pub struct Locator<'a> {
     tools: Vec<Option<usize>>,
     models: Vec<Option<usize>>,
     prompts: Vec<Option<usize>>,
-    cells: HashMap<(usize, usize), usize>,
+    /// By tool, then model.
+    cells: Vec<Vec<Option<usize>>>,
 }
 
 impl<'a> Locator<'a> {
     /// `tool_labels` is the column that names the tool: a verdict has two.
     pub fn new(context: &Context<'a>, keys: &'a Keys, tool_labels: &'a Column) -> Self {
         let plan = context.plan;
+        let mut cells = vec![vec![None; plan.models.len()]; plan.tools.len()];
+        plan.cells.iter().enumerate().for_each(|(index, cell)| cells[cell.tool][cell.model] = Some(index));
         Self {
             plan,
             repeats: context.repeats,
@@ -58,7 +61,7 @@ impl<'a> Locator<'a> {
             tools: positions(tool_labels, plan.tools.iter().map(|tool| &tool.id)),
             models: positions(&keys.model, plan.models.iter().map(|model| &model.id)),
             prompts: positions(&keys.prompt, plan.prompts.iter().map(|prompt| &prompt.id)),
-            cells: plan.cell_index(),
+            cells,
         }
     }
 
@@ -75,8 +78,8 @@ impl<'a> Locator<'a> {
             return Spot::Aside;
         };
         let (tool, model, prompt) = (self.tools[tool], self.models[model], self.prompts[prompt]);
-        let cell = tool.zip(model).and_then(|cell| self.cells.get(&cell));
-        if let (Some(&cell), Some(prompt), Some(repeat)) = (cell, prompt, self.repeats.of(keys, row))
+        let cell = tool.zip(model).and_then(|(tool, model)| self.cells[tool][model]);
+        if let (Some(cell), Some(prompt), Some(repeat)) = (cell, prompt, self.repeats.of(keys, row))
             && repeat <= self.plan.cells[cell].repeats
         {
             return Spot::Planned { cell, slot: self.plan.slot(prompt, repeat) };

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::grid::CellRuns;
 use super::judges::{Coverage, Jury, judges, own_judges};
 use super::locate::{Context, Locator};
@@ -68,30 +70,42 @@ pub fn apply(
     let counts = |name: &str| jury.has(name) || (all.is_empty() && !settings.is_reference(name));
     let (judge, offers) = (jury.name(), Offers::gather(context, metrics, cells, current, found));
     let everyone = all.iter().copied().chain(reference).chain(jury.0.iter().map(String::as_str));
-    let untouched = || cells.iter().map(|cell| vec![Coverage::Open; cell.outcomes.len()]).collect();
-    let work = everyone.map(|judge| (judge.to_owned(), untouched())).collect();
-    let mut scorer = Resolver {
-        context,
-        metrics,
-        offers: &offers,
-        retried: &current.retried,
-        counts: &counts,
-        jury: &jury,
-        judges: &all,
-        reference,
-        scoring: Scoring { judge: judge.clone(), jury: jury.clone(), work, ..Scoring::default() },
-        is_judged: !context.records.judgments.score.is_absent(),
-        remarks: Vec::new(),
-        own: Vec::new(),
-        said: Vec::new(),
-        seats: Vec::new(),
-        lacking: Vec::new(),
+    let everyone = BTreeSet::from_iter(everyone);
+    let resolve_cell = |(index, cell): (usize, &mut CellRuns)| {
+        let slots = cell.outcomes.len();
+        let mut resolver = Resolver {
+            context,
+            metrics,
+            offers: &offers,
+            retried: &current.retried,
+            counts: &counts,
+            jury: &jury,
+            judges: &all,
+            reference,
+            is_judged: !context.records.judgments.score.is_absent(),
+            scoring: Scoring::default(),
+            work: everyone.iter().map(|&judge| (judge, vec![Coverage::Open; slots])).collect(),
+            remarks: Vec::new(),
+            own: Vec::new(),
+            said: Vec::new(),
+            seats: Vec::new(),
+            lacking: Vec::new(),
+        };
+        cell.scores = vec![vec![Observation::Failure; slots]; metrics.len()];
+        (0..slots).for_each(|slot| resolver.run(index, cell, slot));
+        (resolver.scoring, resolver.work, resolver.remarks)
     };
-    for (index, cell) in cells.iter_mut().enumerate() {
-        cell.scores = vec![vec![Observation::Failure; cell.outcomes.len()]; metrics.len()];
-        (0..cell.outcomes.len()).for_each(|slot| scorer.run(index, cell, slot));
+    let (mut scoring, mut remarks) =
+        (Scoring { judge: judge.clone(), jury: jury.clone(), ..Scoring::default() }, Vec::new());
+    scoring.work.extend(everyone.iter().map(|&judge| (judge.to_owned(), Vec::new())));
+    for (of_cell, work, more) in cells.par_iter_mut().enumerate().map(resolve_cell).collect::<Vec<_>>() {
+        scoring.rows.extend(of_cell.rows);
+        scoring.objections.extend(of_cell.objections);
+        scoring.by_judge.extend(of_cell.by_judge);
+        scoring.labels.extend(of_cell.labels);
+        scoring.work.values_mut().zip(work.into_values()).for_each(|(cells, work)| cells.push(work));
+        remarks.extend(more);
     }
-    let Resolver { scoring, mut remarks, .. } = scorer;
     // Judgments are reported in the order of their records, after the runs.
     remarks.sort_by_key(|it| {
         ((it.by.scorer == Scorer::Judge).then(|| it.by.row()), it.cell, context.plan.prompt_at(it.slot), it.slot)
@@ -133,6 +147,7 @@ struct Remark {
     slot: usize,
 }
 
+/// Resolves the runs of one cell.
 struct Resolver<'a> {
     context: &'a Context<'a>,
     metrics: &'a [Metric],
@@ -146,6 +161,8 @@ struct Resolver<'a> {
     /// Whether judges give scores in records of their own.
     is_judged: bool,
     scoring: Scoring,
+    /// By judge and slot.
+    work: BTreeMap<&'a str, Vec<Coverage>>,
     remarks: Vec<Remark>,
     /// Kept from run to run, to save allocating them a million times.
     own: Vec<Given>,
@@ -177,7 +194,7 @@ impl Resolver<'_> {
             cell.late.insert(slot);
         }
         let outcome = if keeps_score { Outcome::Ok } else { outcome };
-        let (mut conflicts, mut repeated) = (Vec::new(), BTreeMap::new());
+        let (mut conflicts, mut repeated) = (Vec::new(), Vec::new());
         self.lacking.clear();
         self.lacking.resize(self.jury.0.len().max(1), false);
         for (metric, scores) in cell.scores.iter_mut().enumerate() {
@@ -195,7 +212,7 @@ impl Resolver<'_> {
                 for (copy, first) in copies(&self.said) {
                     let ids = [copy, first].map(|by| self.context.records.judgments.keys.id(by.row()));
                     if ids[0] != ids[1] {
-                        repeated.entry(ids[0]).or_insert((copy, first));
+                        repeated.push((ids[0], copy, first));
                     }
                 }
             }
@@ -218,7 +235,9 @@ impl Resolver<'_> {
             if has(Gap::Unrecorded) {
                 cell.outcomes[slot] = Outcome::Unjudged;
             }
-            for (copy, first) in repeated.into_values() {
+            repeated.sort_by_key(|&(id, ..)| id);
+            repeated.dedup_by_key(|&mut (id, ..)| id);
+            for (_, copy, first) in repeated {
                 let other = self.context.records.judgments.keys.place(first.row());
                 let notice = Notice::new(Code::DuplicateRecord, "judged twice alike, and counted once");
                 remarks.push((notice.detail(format!("the other is {other}")), copy));
@@ -227,9 +246,8 @@ impl Resolver<'_> {
             for (member, &lacks) in self.jury.0.iter().zip(&self.lacking) {
                 let has_record = named == Some(member) || judgments.iter().any(|judgment| judgment.judge == member);
                 let is_stale = offers.stale.contains_key(&(index, slot, member));
-                if let Some(work) = self.scoring.work.get_mut(member) {
-                    work[index][slot] =
-                        if lacks { Coverage::unfinished(has_record, is_stale) } else { Coverage::Judged };
+                if let Some(work) = self.work.get_mut(member.as_str()) {
+                    work[slot] = if lacks { Coverage::unfinished(has_record, is_stale) } else { Coverage::Judged };
                 }
             }
             self.compare_judges(index, cell, slot);
@@ -333,8 +351,8 @@ impl Resolver<'_> {
             true => unusable.is_some() || judgments.clone().any(|judgment| !judgment.valid),
             false => in_run.is_some() || judgments.count() > 0,
         };
-        if let Some(work) = self.scoring.work.get_mut(judge).filter(|_| !self.jury.has(judge)) {
-            work[index][slot] = match !scores.is_empty() && is_whole && unusable.is_none() {
+        if let Some(work) = self.work.get_mut(judge).filter(|_| !self.jury.has(judge)) {
+            work[slot] = match !scores.is_empty() && is_whole && unusable.is_none() {
                 true => Coverage::Judged,
                 false => Coverage::unfinished(has_record, offers.stale.contains_key(&(index, slot, judge))),
             };

@@ -15,26 +15,25 @@ pub struct Series {
 }
 
 impl Series {
+    pub(super) fn with_capacity(prompts: usize, repeats: usize) -> Self {
+        Self { values: Vec::with_capacity(prompts * repeats), ends: Vec::with_capacity(prompts), ..Self::default() }
+    }
+
     /// A failure counts as `of_failure`, or else is left out.
-    pub(super) fn new(
-        by_prompt: impl Iterator<Item: Iterator<Item = Observation<f64>>>,
-        of_failure: Option<f64>,
-    ) -> Self {
-        let mut series = Self::default();
-        for runs in by_prompt {
-            for observation in runs {
-                match observation {
-                    Observation::Value(value, _) => series.values.push(value),
-                    Observation::Failure => series.values.extend(of_failure),
-                    Observation::Gap(gap, _) => {
-                        series.gaps += 1;
-                        series.approximate += usize::from(gap == Gap::Approximate);
-                    }
-                }
+    #[inline]
+    pub(super) fn push(&mut self, observation: Observation<f64>, of_failure: Option<f64>) {
+        match (observation, of_failure) {
+            (Observation::Value(value, _), _) | (Observation::Failure, Some(value)) => self.values.push(value),
+            (Observation::Failure, None) => {}
+            (Observation::Gap(gap, _), _) => {
+                self.gaps += 1;
+                self.approximate += usize::from(gap == Gap::Approximate);
             }
-            series.ends.push(series.values.len());
         }
-        series
+    }
+
+    pub(super) fn end_prompt(&mut self) {
+        self.ends.push(self.values.len());
     }
 
     pub fn values(&self) -> &[f64] {

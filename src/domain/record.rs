@@ -48,6 +48,8 @@ impl Preference {
 
 /// One value of a record, or one cell of a table.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
+// A whole word for the tag, as in `Json`.
+#[repr(usize)]
 pub enum Value<'a> {
     #[default]
     Null,

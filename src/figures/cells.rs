@@ -162,6 +162,6 @@ fn settings(runs: &Runs, cell: &CellRuns) -> Named<Vec<String>> {
         values.sort_by(|a, b| natural_cmp(a, b));
         (!values.is_empty()).then(|| (field.name().to_owned(), values))
     };
-    let may_be_recorded = |field: &Field| field.null_is_a_value() || !runs.field(*field).is_absent();
+    let may_be_recorded = |field: &Field| runs.written.contains(*field) || !runs.field(*field).is_absent();
     Named(Field::SETTINGS.into_iter().chain([Field::Judge]).filter(may_be_recorded).filter_map(values).collect())
 }

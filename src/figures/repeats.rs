@@ -9,16 +9,14 @@ use crate::store::Runs;
 pub fn doubt(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<&'static str> {
     let (started, latency, cached) =
         (runs.field(Field::StartedAt), runs.field(Field::LatencyMs), runs.field(Field::Cached));
-    let times = |prompt: usize| {
+    let (mut same_start, mut same_latency, mut latencies) = (false, 0, foldhash::HashSet::default());
+    let mut times = Vec::new();
+    for prompt in (0..grid.plan.prompts.len()).take_while(|_| cell.repeats > 1 && !latency.is_absent()) {
         let answers =
             cell.slots(prompt).filter(|&slot| cell.outcomes[slot].is_answer()).filter_map(|slot| cell.row(slot));
-        let mut times: Vec<_> =
-            answers.filter_map(|row| Some((latency.float(row)?.to_bits(), started.int(row)))).collect();
+        times.clear();
+        times.extend(answers.filter_map(|row| Some((latency.float(row)?.to_bits(), started.int(row)))));
         times.sort_unstable();
-        times
-    };
-    let (mut same_start, mut same_latency, mut latencies) = (false, 0, foldhash::HashSet::default());
-    for times in (0..grid.plan.prompts.len()).take_while(|_| cell.repeats > 1 && !latency.is_absent()).map(times) {
         for twins in times.windows(2).filter(|pair| pair[0] == pair[1]).take(1) {
             same_start |= twins[0].1.is_some();
             same_latency += 1;

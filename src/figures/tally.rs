@@ -56,6 +56,9 @@ impl<'r> Vouched<'r> {
             Self { runs, sources, known: vec![Reported::Nothing; (runs.keys.model.names().len() + 1) * sources] };
         for row in 0..runs.keys.len {
             let index = vouched.index(row);
+            if vouched.known[index] == Reported::Statuses {
+                continue;
+            }
             vouched.known[index] = vouched.known[index].max(match runs.field(Field::Status).text(row) {
                 None if benchmark.errors_of(runs.keys.source(row)) == Some(Errors::Fail)
                     && runs.has(row, Field::Error) =>
@@ -70,11 +73,14 @@ impl<'r> Vouched<'r> {
         vouched
     }
 
+    #[inline]
     fn index(&self, row: usize) -> usize {
         self.runs.keys.model.code(row).map_or(0, |code| code + 1) * self.sources + self.runs.keys.source(row)
     }
 
     pub fn of(&self, cell: &CellRuns) -> Reported {
-        cell.rows_where(Outcome::was_run).map(|(_, row)| self.known[self.index(row)]).min().unwrap_or(Reported::Nothing)
+        // A cell has one model, so with one source any of its runs speaks for all.
+        let rows = cell.rows_where(Outcome::was_run).take(if self.sources == 1 { 1 } else { usize::MAX });
+        rows.map(|(_, row)| self.known[self.index(row)]).min().unwrap_or(Reported::Nothing)
     }
 }

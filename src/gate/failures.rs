@@ -9,6 +9,9 @@ const OTHER_NAMES: &str = "An `error_message`, an `exception` or a true `timed_o
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
+    if grid.plan.timeout_ms.is_none() && !case.records.runs.written.contains(Field::Error) {
+        return;
+    }
     for (index, cell) in grid.cells.iter().enumerate() {
         // A failure forfeits its pairs, so it would move a win rate.
         let is_paired = case.counted.pairings.sets.iter().any(|set| set.a == index || set.b == index);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -12,6 +12,8 @@ use super::repair;
 use crate::error::ReadError;
 
 #[derive(Debug, Clone, Default, PartialEq)]
+// A whole word for the tag: with a byte, every move of a value is a slow, unaligned copy.
+#[repr(usize)]
 pub enum Json<'a> {
     #[default]
     Null,
@@ -139,8 +141,13 @@ impl<'a> Json<'a> {
                     entries.iter().filter(|(key, value)| seen.insert(key, value).is_some_and(|v| v != value));
                 return twice.next().map(|(key, _)| &**key);
             }
+            // Most keys differ from all before them in length or first letter, and need no comparing.
+            let mut looks = 0_u64;
             let repeats = |(at, (key, value)): &(usize, &(Cow<'_, str>, Json<'_>))| {
-                entries[..*at].iter().any(|earlier| earlier.0 == *key && earlier.1 != *value)
+                let look = 1 << ((11 * key.len() + key.bytes().next().map_or(0, usize::from)) % 64);
+                let is_familiar = looks & look != 0;
+                looks |= look;
+                is_familiar && entries[..*at].iter().any(|earlier| earlier.0 == *key && earlier.1 != *value)
             };
             entries.iter().enumerate().find(repeats).map(|(_, (key, _))| &**key)
         }
@@ -243,7 +250,9 @@ impl Serialize for Json<'_> {
 impl<'de> Deserialize<'de> for Json<'de> {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_any(AnyValue)
+        let mut value = Json::Null;
+        Place(&mut value).deserialize(input)?;
+        Ok(value)
     }
 }
 
@@ -268,61 +277,86 @@ impl<'de> Visitor<'de> for SomeKeys<'_> {
     }
 }
 
-struct AnyValue;
-
 #[derive(serde::Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'de> Visitor<'de> for AnyValue {
-    type Value = Json<'de>;
+/// Where the next value goes. Handing it back through each layer of the parser is slower.
+struct Place<'p, 'de>(&'p mut Json<'de>);
+
+impl<'de> Place<'_, 'de> {
+    #[inline]
+    fn fill<E>(self, value: Json<'de>) -> Result<(), E> {
+        // It holds a null, which needs no dropping.
+        std::mem::forget(std::mem::replace(self.0, value));
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Place<'_, 'de> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Place<'_, 'de> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
     }
 
-    fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(Json::Null)
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
     }
 
-    fn visit_bool<E>(self, value: bool) -> Result<Self::Value, E> {
-        Ok(Json::Bool(value))
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.fill(Json::Bool(value))
     }
 
-    fn visit_i64<E>(self, value: i64) -> Result<Self::Value, E> {
-        Ok(Json::Int(value))
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.fill(Json::Int(value))
     }
 
-    fn visit_u64<E>(self, value: u64) -> Result<Self::Value, E> {
-        // A number this large is an id, and a float would lose its last digits.
-        Ok(i64::try_from(value).map_or_else(|_| value.to_string().into(), Json::Int))
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        match i64::try_from(value) {
+            Ok(value) => self.fill(Json::Int(value)),
+            // A number this large is an id, and a float would lose its last digits.
+            Err(_) => self.fill(value.to_string().into()),
+        }
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<Self::Value, E> {
-        Ok(Json::Float(value))
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.fill(Json::Float(value))
     }
 
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Self::Value, E> {
-        Ok(text.into())
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<(), E> {
+        self.fill(text.into())
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-        Ok(text.to_owned().into())
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.fill(text.to_owned().into())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
         let mut items = Vec::new();
         while let Some(item) = seq.next_element()? {
             items.push(item);
         }
-        Ok(Json::List(items))
+        self.fill(Json::List(items))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut entries = Vec::with_capacity(12);
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let mut entries: Vec<(Cow<'de, str>, Json<'de>)> = Vec::with_capacity(12);
         while let Some(Key(key)) = map.next_key()? {
-            entries.push((key, map.next_value()?));
+            let at = entries.len();
+            entries.resize_with(at + 1, Default::default);
+            entries[at].0 = key;
+            map.next_value_seed(Place(&mut entries[at].1))?;
         }
-        Ok(Json::Object(entries))
+        self.fill(Json::Object(entries))
     }
 }
 

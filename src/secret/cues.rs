@@ -58,7 +58,8 @@ pub struct Cues<'t> {
 
 impl<'t> Cues<'t> {
     pub fn new(text: &'t str) -> Self {
-        Self { text, ahead: SEARCHERS.each_ref().map(|(searcher, _)| searcher.find(text)) }
+        let [(short, _), (long, _)] = &*SEARCHERS;
+        Self { text, ahead: [short.find(text), long.find(text)] }
     }
 
     /// The first cue that starts at `from` or later. `from` must not fall.

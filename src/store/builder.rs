@@ -59,9 +59,9 @@ impl TableBuilder {
     }
 
     /// Fills one column of the row being built, at most once. The others stay null.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(&mut self, column: usize, value: Value<'_>) {
-        if value != Value::Null {
+        if !matches!(value, Value::Null) {
             self.bytes += value.text().map_or(0, str::len);
             self.columns[column].set(self.rows, value);
         }
@@ -107,12 +107,7 @@ impl Stretch<'_> {
     /// Gives the next column a value for each row.
     pub fn each<'v>(&mut self, values: impl Iterator<Item = impl Into<Value<'v>>>) {
         let Some(column) = self.columns.next() else { unreachable!("every column is filled") };
-        for (row, value) in self.rows.clone().zip(values) {
-            match value.into() {
-                Value::Null => {}
-                value => column.set(row, value),
-            }
-        }
+        self.rows.clone().zip(values).for_each(|(row, value)| column.set(row, value.into()));
     }
 }
 
@@ -139,6 +134,16 @@ macro_rules! with_builder {
     };
 }
 
+/// The builder, with nulls up to this many rows.
+macro_rules! padded {
+    ($builder:ident, $rows:expr) => {{
+        if $builder.len() < $rows {
+            $builder.append_nulls($rows - $builder.len());
+        }
+        $builder
+    }};
+}
+
 impl ColumnBuilder {
     pub fn new(kind: Kind, rows: usize) -> Self {
         match kind {
@@ -152,21 +157,18 @@ impl ColumnBuilder {
     }
 
     /// Rows must rise. Those that are passed over are null.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, row: usize, value: Value<'_>) {
-        if with_builder!(&*self, builder => builder.len()) < row {
-            self.pad(row);
-        }
         match (self, value) {
             (_, Value::Null) => {}
-            (Self::Label(labels), Value::Text(text)) => labels.append_value(text),
-            (Self::Label(labels), Value::Float(number)) => labels.append_value(&number.to_string()),
-            (Self::Text(texts), Value::Text(text)) => texts.append_value(text),
-            (Self::Int(numbers), Value::Int(number)) => numbers.append_value(number),
-            (Self::Float(numbers), Value::Float(number)) => numbers.append_value(number),
-            (Self::Flag(flags), Value::Flag(flag)) => flags.append_value(flag),
-            (Self::Time(times), Value::Time(micros)) => times.append_value(micros),
-            _ => unreachable!("{value:?} does not fit its column"),
+            (Self::Label(labels), Value::Text(text)) => padded!(labels, row).append_value(text),
+            (Self::Label(labels), Value::Float(number)) => padded!(labels, row).append_value(&number.to_string()),
+            (Self::Text(texts), Value::Text(text)) => padded!(texts, row).append_value(text),
+            (Self::Int(numbers), Value::Int(number)) => padded!(numbers, row).append_value(number),
+            (Self::Float(numbers), Value::Float(number)) => padded!(numbers, row).append_value(number),
+            (Self::Flag(flags), Value::Flag(flag)) => padded!(flags, row).append_value(flag),
+            (Self::Time(times), Value::Time(micros)) => padded!(times, row).append_value(micros),
+            _ => unreachable!("a value does not fit its column"),
         }
     }
 
@@ -176,15 +178,14 @@ impl ColumnBuilder {
         match (self, values) {
             (Self::Int(ours), Column::Int(theirs)) => ours.append_array(theirs),
             (Self::Float(ours), Column::Float(theirs)) => ours.append_array(theirs),
+            (Self::Flag(ours), Column::Flag(theirs)) => ours.append_array(theirs),
             (Self::Label(ours), Column::Labels(codes, texts)) => ours.extend(codes, texts),
             (ours, theirs) => rows.enumerate().for_each(|(from, to)| ours.set(to, theirs.get(from))),
         }
     }
 
     fn pad(&mut self, rows: usize) {
-        with_builder!(self, builder => if builder.len() < rows {
-            builder.append_nulls(rows - builder.len());
-        });
+        with_builder!(self, builder => _ = padded!(builder, rows));
     }
 
     pub fn finish(mut self, rows: usize) -> ArrayRef {

@@ -67,7 +67,7 @@ impl Column {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, row: usize) -> Option<&str> {
         match self {
             Self::Labels(_, texts) | Self::FewLabels(_, texts) => self.code(row).map(|code| texts.value(code)),
@@ -77,7 +77,7 @@ impl Column {
     }
 
     /// A whole number, or a time in microseconds.
-    #[inline]
+    #[inline(always)]
     pub fn int(&self, row: usize) -> Option<i64> {
         match self {
             Self::Int(numbers) if numbers.is_valid(row) => Some(numbers.value(row)),
@@ -88,7 +88,7 @@ impl Column {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn float(&self, row: usize) -> Option<f64> {
         match self {
             Self::Float(numbers) if numbers.is_valid(row) => Some(numbers.value(row)),
@@ -96,7 +96,7 @@ impl Column {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flag(&self, row: usize) -> Option<bool> {
         match self {
             Self::Flag(flags) if flags.is_valid(row) => Some(flags.value(row)),
@@ -105,7 +105,7 @@ impl Column {
     }
 
     /// A label's place among [`Self::names`].
-    #[inline]
+    #[inline(always)]
     pub fn code(&self, row: usize) -> Option<usize> {
         match self {
             Self::Labels(codes, _) if codes.is_valid(row) => Some(codes.value(row) as usize),

@@ -16,6 +16,8 @@ use crate::error::{Fatal, Result};
 const ZSTD_LEVEL: i32 = 1;
 /// Up to 256 KiB, zstd looks for shorter matches at no cost in time.
 const PAGE_BYTES: usize = 200 << 10;
+/// Each label is looked up in the dictionary once for so many rows.
+const WRITTEN_AT_ONCE: usize = 1 << 15;
 /// For fewer values than this, starting a compressor takes longer than it is worth.
 const WORTH_COMPRESSING: usize = 256;
 /// Statistics tell us which columns are empty. These rarely are, so for them statistics only cost time.
@@ -52,6 +54,7 @@ fn properties(layout: &TableLayout, arrays: &[ArrayRef], compress: bool) -> Writ
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true)
+        .set_write_batch_size(WRITTEN_AT_ONCE)
         .set_data_page_size_limit(PAGE_BYTES)
         .set_data_page_row_count_limit(1 << 17);
     for ((name, kind), array) in layout.columns().zip(arrays) {

@@ -60,7 +60,10 @@ impl Tables {
             Some((min, max, 0)) if min == max => Ok(Column::SameInt(min)),
             Some((min, max, _)) if i32::try_from(min).and(i32::try_from(max)).is_ok() => {
                 let mut small = Int32Builder::with_capacity(self.rows(table)?);
-                self.scan(table, [column], |[number]| small.append_option(number.int().map(|number| number as i32)))?;
+                self.batches(table, &[column], &mut |columns, rows| match &columns[0] {
+                    Column::Int(numbers) => small.append_array(&numbers.unary(|number| number as i32)),
+                    _ => small.append_nulls(rows),
+                })?;
                 Ok(Column::SmallInt(small.finish()))
             }
             _ => self.load(table, column, Kind::Int),

@@ -51,6 +51,8 @@ pub struct Runs {
     pub zoneless: Column,
     given: Column,
     nulls: Column,
+    /// The fields that some run has, if only as null.
+    pub written: FieldSet,
 }
 
 /// The named scores of run records, in the order of the runs.
@@ -85,6 +87,8 @@ impl Records {
     pub fn load(tables: Tables) -> Result<Self> {
         let of = Loaded::new(&tables, Table::Runs)?;
         let keys = of.keys("tool");
+        let [given, nulls] = ["given_fields", "null_fields"].map(|name| of.column(name));
+        let written = (0..of.rows).flat_map(|row| [given.int(row), nulls.int(row)]).flatten().reduce(|a, b| a | b);
         let runs = Runs {
             own: OwnColumns::load(&tables, keys.ids())?,
             keys,
@@ -93,8 +97,9 @@ impl Records {
             output_bytes: of.column("output_bytes"),
             evidence_items: of.column("evidence_items"),
             zoneless: of.column("zoneless"),
-            given: of.column("given_fields"),
-            nulls: of.column("null_fields"),
+            given,
+            nulls,
+            written: FieldSet::from_stored(written),
         };
         let of = Loaded::new(&tables, Table::Scores)?;
         let [record_id, metric, score] = ["record_id", "metric", "score"].map(|name| of.column(name));
@@ -176,6 +181,7 @@ impl Loaded {
 }
 
 impl Keys {
+    #[inline]
     pub fn id(&self, row: usize) -> i64 {
         self.id.int(row).unwrap_or_default()
     }
@@ -200,10 +206,12 @@ impl Keys {
         if let Column::Int(ids) = &self.id { ids.values() } else { &[] }
     }
 
+    #[inline]
     pub fn source(&self, row: usize) -> usize {
         self.source.int(row).unwrap_or_default() as usize
     }
 
+    #[inline]
     pub fn is_valid(&self, row: usize) -> bool {
         self.valid.flag(row) == Some(true)
     }

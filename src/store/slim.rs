@@ -4,12 +4,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::answers::Answer;
 use super::builder::TableBuilder;
+use super::encode::RowGroup;
 use super::file::Destination;
 use super::records::Runs;
 use super::table::{Kind, Table};
@@ -29,9 +31,9 @@ const REBUILD: &str = "Run `bench-report build --slim` again, where the raw file
 /// What slim tables keep of the text that some benchmarks need and others do not.
 pub struct Kept<'k> {
     /// By record id. An answer's `reason` may well be a rationale.
-    pub error_of: &'k dyn Fn(i64) -> bool,
+    pub error_of: &'k (dyn Fn(i64) -> bool + Sync),
     /// By the path of one of the user's own fields.
-    pub own_text: &'k dyn Fn(&str) -> bool,
+    pub own_text: &'k (dyn Fn(&str) -> bool + Sync),
 }
 
 impl Table {
@@ -151,36 +153,12 @@ impl Tables {
         let mut altered = false;
         for (table, columns) in Table::ALL.iter().filter_map(|&table| Some((table, table.slim_columns()?))) {
             let mut writers = Writers::create(folder, [table])?;
-            let places: Vec<usize> = columns.iter().filter_map(|name| table.position(name)).collect();
-            for group in 0..self.groups(table)?.len() {
-                let mut rows = TableBuilder::new(table);
-                self.group(table, group, columns, None, &mut |values, count| {
-                    for row in 0..count {
-                        for (column, &place) in values.iter().zip(&places) {
-                            let (value, (name, kind)) = (column.get(row), table.columns()[place]);
-                            let excerpt;
-                            let stays = match (table, value.text()) {
-                                (Table::Outputs, Some(text)) if values[0].int(row).is_some_and(kept.error_of) => {
-                                    excerpt = secret::excerpt(text, ERROR_CHARS);
-                                    Value::Text(&excerpt)
-                                }
-                                (Table::Outputs, Some(_)) => Value::Null,
-                                (Table::Evidence, Some(text)) if kind == Kind::Text && is_blank(text) => Value::Null,
-                                (Table::Evidence, Some(_)) if kind == Kind::Text => LEFT_OUT,
-                                (Table::OwnFields, Some(_))
-                                    if name == "text" && !values[1].text(row).is_some_and(kept.own_text) =>
-                                {
-                                    LEFT_OUT
-                                }
-                                _ => value,
-                            };
-                            altered |= stays != value;
-                            rows.put(place, stays);
-                        }
-                        rows.end_row();
-                    }
-                })?;
-                writers.append(rows.finish()?)?;
+            let slim = |group| self.slim_group(table, group, columns, kept);
+            for (group, is_altered) in
+                (0..self.groups(table)?.len()).into_par_iter().map(slim).collect::<Result<Vec<_>>>()?
+            {
+                altered |= is_altered;
+                writers.append(group)?;
             }
             writers.finish(self)?;
         }
@@ -189,6 +167,40 @@ impl Tables {
             (self.texts, self.unkept) = (Texts::LeftOut { notes, as_null: false }, None);
         }
         Ok(altered)
+    }
+
+    /// What stays of one row group, and whether any value in it was changed.
+    fn slim_group(&self, table: Table, group: usize, columns: &[&str], kept: &Kept<'_>) -> Result<(RowGroup, bool)> {
+        let places: Vec<usize> = columns.iter().filter_map(|name| table.position(name)).collect();
+        let mut altered = false;
+        let mut rows = TableBuilder::new(table);
+        self.group(table, group, columns, None, &mut |values, count| {
+            for row in 0..count {
+                for (column, &place) in values.iter().zip(&places).filter(|(column, _)| !column.is_absent()) {
+                    let (value, (name, kind)) = (column.get(row), table.columns()[place]);
+                    let excerpt;
+                    let stays = match (table, value.text()) {
+                        (Table::Outputs, Some(text)) if values[0].int(row).is_some_and(kept.error_of) => {
+                            excerpt = secret::excerpt(text, ERROR_CHARS);
+                            Value::Text(&excerpt)
+                        }
+                        (Table::Outputs, Some(_)) => Value::Null,
+                        (Table::Evidence, Some(text)) if kind == Kind::Text && is_blank(text) => Value::Null,
+                        (Table::Evidence, Some(_)) if kind == Kind::Text => LEFT_OUT,
+                        (Table::OwnFields, Some(_))
+                            if name == "text" && !values[1].text(row).is_some_and(kept.own_text) =>
+                        {
+                            LEFT_OUT
+                        }
+                        _ => value,
+                    };
+                    altered |= stays != value;
+                    rows.put(place, stays);
+                }
+                rows.end_row();
+            }
+        })?;
+        Ok((rows.finish()?, altered))
     }
 
     /// The first column that holds a secret, as `table.column`.

@@ -99,7 +99,8 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
     let credited =
         scoring.judge.as_deref().or(of_verdicts).filter(|_| benchmark.judge.panel.is_empty()).unwrap_or(UNNAMED);
     let mut unnamed_counts = false;
-    for cell in &grid.cells {
+    let names_judges = !runs.field(Field::JudgeVersion).is_absent() || !runs.keys.judge.is_absent();
+    for cell in grid.cells.iter().filter(|_| names_judges) {
         for (_, row) in cell.rows_where(Outcome::is_answer) {
             if let Some(version) = runs.field(Field::JudgeVersion).text(row) {
                 let judge = runs.keys.judge.text(row).unwrap_or(credited);
