@@ -62,7 +62,7 @@ codes! {
     MixedScorers "mixed-scorers" Error "Have the judge score these runs too, or allow it in print: `[[waivers]]` with `code = \"mixed-scorers\"` and a `reason`.";
     MissingVerdict "missing-verdict" Error "Judge those pairs. `bench-report blind --unjudged --out judging --seed 1` writes their packets.";
     StaleJudgment "stale-judgment" Error "Judge it again. `bench-report blind --unjudged --out judging --seed 1` writes its packet.";
-    MixedVersions "mixed-versions" Error "Run the cell again with one version, or list each version as a tool or model of its own.";
+    MixedVersions "mixed-versions" Error "Run the cell again with one version, list each version as a tool or model of its own, or allow it in print: `[[waivers]]` with `code = \"mixed-versions\"` and a `reason`.";
     PromptChanged "prompt-changed" Error "Restore the prompt in the plan, or run every cell again with the new text.";
     CategoryMismatch "category-mismatch" Error "Give each prompt one category, in the plan's `prompts`.";
     TagMismatch "tag-mismatch" Error "Give each prompt one value of the tag, in the plan's `prompts`.";

@@ -6,6 +6,7 @@ mod found;
 pub mod harness;
 mod head;
 pub mod mapping;
+mod partitions;
 mod pattern;
 mod plain;
 mod reader;

@@ -3,7 +3,7 @@
 use super::beside::{self, Folder, Partner};
 use super::mapping::{Kept, Mapper, Provenance};
 use super::pattern::{Captures, Pattern};
-use super::{FileInfo, Found, Reader, Sink, Work};
+use super::{FileInfo, Found, Reader, Sink, Work, partitions};
 use crate::config::Format;
 use crate::container::{self, Chunk, Container, Syntax};
 use crate::error::ReadError;
@@ -31,7 +31,8 @@ enum Step {
 type Take<'t> = &'t mut dyn FnMut(&Json<'_>, &Provenance<'_>, &mut dyn Sink);
 
 impl<'c> PlainFiles<'c> {
-    pub fn new(mapper: Mapper<'c>, kinds: Vec<Vec<Found>>) -> Self {
+    pub fn new(mapper: Mapper<'c>, mut kinds: Vec<Vec<Found>>) -> Self {
+        kinds.iter_mut().for_each(|files| partitions::capture(files, mapper.source));
         let sheets = mapper.source.sheet.as_deref().and_then(|sheet| Pattern::new(sheet).ok());
         Self { mapper, kinds, sheets }
     }

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::conditions::{self, Held};
 use super::log::{Fields, Log, LogCell, LogsByCell};
+use super::pooling::{self, CellPlace, Member};
 use super::tasks::Task;
 use super::values::fields;
 use super::{author_of, repeats};
@@ -18,7 +19,7 @@ use crate::input::{Declared, Found};
 use crate::json::Json;
 use crate::json::scalar::plain_name;
 use crate::limits::{CELLS, METRICS};
-use crate::text::{count, list, natural_cmp};
+use crate::text::{count, grouped, list, natural_cmp};
 
 #[derive(Default)]
 pub struct Declaration<'t> {
@@ -26,26 +27,32 @@ pub struct Declaration<'t> {
     pub notices: Vec<Notice<'t>>,
     /// By log: the repeat of each trial.
     pub turns: Vec<Option<u32>>,
+    /// The `model_version` of the cells that need one.
+    pub versions: BTreeMap<CellPlace, String>,
 }
 
 pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> Declaration<'t> {
     let logs = &task.logs[..];
     let (mut cells, mut baseline) = (LogsByCell::new(), None);
-    let (mut held, mut notes) = (Vec::new(), notes(logs));
+    let (mut held, mut members, mut of_cells) = (Vec::new(), Vec::new(), Vec::new());
     for (number, log) in logs.iter().enumerate() {
         let mapper = &mappers[log.source];
-        for cell in &log.cells {
+        for (column, cell) in log.cells.iter().enumerate() {
             let ids = mapper.identify(&Json::Object(head(log, cell, mapper)), &Provenance::of(&log.file));
             let (tool, model) = (ids.0.as_deref().unwrap_or(&cell.tool), ids.1.as_deref().unwrap_or(&cell.model));
             if !config.benchmark.exclusions.iter().any(|exclusion| exclusion.covers(Some(tool), Some(model), None)) {
-                notes.extend(cell.notes.iter().map(|note| format!("For {tool} with {model}, {note}")));
+                of_cells.extend(cell.notes.iter().map(|note| format!("For {tool} with {model}, {note}")));
                 let conditions = log.conditions.iter().chain(&cell.conditions).collect();
                 held.push(Held { tool: tool.to_owned(), model: model.to_owned(), conditions });
+                if let (Some(tool), Some(model)) = ids.clone() {
+                    members.push(Member { place: (number, column), log, cell, tool, model });
+                }
                 baseline = baseline.or(ids.0.clone().filter(|_| cell.is_baseline));
             }
             cells.entry(ids).or_default().push(number);
         }
     }
+    let mut notes = [notes(logs, &cells), of_cells].concat();
     let maps = |field: Field| {
         logs.iter().any(|log| config.sources[log.source].fields.iter().any(|(target, _)| target.field == field))
     };
@@ -77,7 +84,8 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let may_rerun = !maps(Field::Repeat) && !logs[0].harness.logs_each_run;
     let mut notices = if may_rerun { reruns(logs, cells, config) } else { Vec::new() };
     notices.extend(absent(logs).chain(conditions::differences(&held)));
-    Declaration { declared, notices, turns }
+    notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
+    Declaration { declared, notices, turns, versions: pooling::versions(&members) }
 }
 
 fn prompts(logs: &[Log]) -> Vec<Prompt> {
@@ -126,9 +134,10 @@ fn distinct<'a, T>(ids: impl Iterator<Item = &'a Option<String>>, make: fn(&str)
     Some(ids.into_iter().map(make).collect())
 }
 
-fn notes(logs: &[Log]) -> Vec<String> {
-    let strays = Vec::from_iter(logs.iter().filter_map(strays));
-    let mut totals = BTreeMap::from_iter(strays.iter().map(|note| (note.as_str(), None::<usize>)));
+fn notes(logs: &[Log], cells: &LogsByCell) -> Vec<String> {
+    let parts = cells.values().filter_map(|numbers| part(logs, numbers));
+    let general = Vec::from_iter(logs.iter().filter_map(strays).chain(parts));
+    let mut totals = BTreeMap::from_iter(general.iter().map(|note| (note.as_str(), None::<usize>)));
     for (note, runs) in logs.iter().flat_map(|log| &log.notes).filter(|(_, runs)| *runs != Some(0)) {
         let total = totals.entry(note).or_default();
         *total = runs.map(|runs| runs + total.unwrap_or(0));
@@ -138,6 +147,14 @@ fn notes(logs: &[Log]) -> Vec<String> {
         None => note.to_owned(),
     };
     totals.into_iter().map(worded).collect()
+}
+
+/// Says so if a cell's logs, taken together, ran only a part of the task.
+fn part(logs: &[Log], numbers: &[usize]) -> Option<String> {
+    let first = &logs[*numbers.first()?];
+    let note = first.part_note?;
+    let asked: HashSet<&String> = numbers.iter().flat_map(|&at| &logs[at].prompts).map(|(id, _)| id).collect();
+    (asked.len() < first.size).then(|| note(&grouped(asked.len() as u64), &grouped(first.size as u64)))
 }
 
 /// Names the records and logs of other kinds among the files that it passed over.
@@ -203,10 +220,7 @@ fn reruns<'t>(all: &'t [Log], cells: LogsByCell, config: &Config) -> Vec<Notice<
 
 /// What every record of a cell has. A tool or model that the path or `set` gives comes before the log's.
 pub fn head<'l>(log: &'l Log, cell: &'l LogCell, mapper: &Mapper<'_>) -> Fields<'l> {
-    let unless_given = |field: Field, own: &'l str| {
-        let given = log.file.captures.iter().chain(&mapper.source.set).any(|(target, _)| target.field == field);
-        Json::from((!given).then_some(own))
-    };
+    let unless_given = |field: Field, own: &'l str| Json::from((!is_given(field, log, mapper)).then_some(own));
     let mut head = fields([
         ("tool", unless_given(Field::Tool, &cell.tool)),
         ("model", unless_given(Field::Model, &cell.model)),
@@ -215,4 +229,9 @@ pub fn head<'l>(log: &'l Log, cell: &'l LogCell, mapper: &Mapper<'_>) -> Fields<
     ]);
     head.extend(cell.fields.iter().cloned());
     head
+}
+
+/// Whether the log's path or the source's `set` gives this field.
+pub fn is_given(field: Field, log: &Log, mapper: &Mapper<'_>) -> bool {
+    log.file.captures.iter().chain(&mapper.source.set).any(|(target, _)| target.field == field)
 }

@@ -1,6 +1,6 @@
 //! What a harness's log says, whichever harness wrote it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::conditions::Condition;
@@ -51,6 +51,8 @@ pub struct Log {
     pub cells: Vec<LogCell>,
     /// Those that all its cells share.
     pub conditions: Vec<Condition>,
+    /// The models that graded its runs.
+    pub graders: BTreeSet<String>,
     /// Settings that name the tool, where they differ between a task's logs.
     pub traits: Vec<(String, String)>,
     /// Settings that name it only if two logs could not be told apart otherwise.
@@ -65,6 +67,8 @@ pub struct Log {
     pub timeouts: Option<Timeouts>,
     /// How many prompts the task has, before any limit.
     pub size: usize,
+    /// Words the note for a cell that ran this many of that many prompts.
+    pub part_note: Option<fn(&str, &str) -> String>,
     pub repeats: u32,
     /// If it is one run that the harness gave no number.
     pub trial: Option<Trial>,
@@ -96,6 +100,7 @@ impl Log {
             absent: Vec::new(),
             cells: Vec::new(),
             conditions: Vec::new(),
+            graders: BTreeSet::new(),
             traits: Vec::new(),
             minor_traits: Vec::new(),
             model_traits: Vec::new(),
@@ -104,6 +109,7 @@ impl Log {
             averaging: None,
             timeouts: None,
             size: 0,
+            part_note: None,
             repeats: 1,
             trial: None,
             has_no_figure: false,
@@ -156,6 +162,25 @@ pub struct LogCell {
     pub conditions: Vec<Condition>,
     /// What must be disclosed of this cell alone.
     pub notes: Vec<String>,
+    pub weights: Weights,
+    /// By prompt: what answered in its model's place.
+    pub stand_ins: BTreeMap<String, StandIn>,
+}
+
+/// What a model's name stood for in one log.
+#[derive(Clone, Default)]
+pub struct Weights {
+    /// As its provider names it, if the log says.
+    pub served: Option<String>,
+    /// The arguments that chose them, as text.
+    pub arguments: String,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum StandIn {
+    /// An answer that was written into the test.
+    Stored,
+    Provider(String),
 }
 
 pub struct LogRun<'a> {

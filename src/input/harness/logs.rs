@@ -1,13 +1,15 @@
 //! Feeds the runs of one task's logs through the config's mapping.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::declare::{Declaration, declare, head};
+use super::declare::{Declaration, declare, head, is_given};
 use super::log::{Fields, Log, LogRun, Strays};
+use super::pooling::CellPlace;
 use super::tasks::Task;
 use super::values::unreadable;
 use crate::config::Config;
 use crate::container::Checksum;
+use crate::domain::Field;
 use crate::error::Result;
 use crate::finding::{Notice, Scope};
 use crate::input::mapping::{Mapper, Provenance, screen};
@@ -25,6 +27,7 @@ pub struct Logs<'c> {
     notices: Vec<Notice<'c>>,
     /// By log: the repeat of each trial.
     turns: Vec<Option<u32>>,
+    versions: BTreeMap<CellPlace, String>,
     /// Where no tool works through calls, their absence says nothing of what an answer rests on.
     calls_tools: bool,
 }
@@ -36,7 +39,7 @@ impl<'c> Logs<'c> {
         }
         let mappers: Vec<_> =
             (0..config.sources.len()).map(|index| Mapper::new(config, index)).collect::<Result<_>>()?;
-        let Declaration { mut declared, notices, turns } =
+        let Declaration { mut declared, notices, turns, versions } =
             task.map(|task| declare(task, config, &mappers)).unwrap_or_default();
         if !strays.unread.is_empty() {
             let names = list(strays.unread.iter().map(|file| &file.shown), 5);
@@ -44,7 +47,7 @@ impl<'c> Logs<'c> {
         }
         let logs: &[Log] = task.map_or(&[], |task| &task.logs);
         let calls_tools = logs.iter().any(|log| log.calls_tools);
-        Ok(Some(Self { logs, strays, mappers, declared, notices, turns, calls_tools }))
+        Ok(Some(Self { logs, strays, mappers, declared, notices, turns, versions, calls_tools }))
     }
 
     fn read(&self, number: usize, part: usize, sink: &mut dyn Sink) {
@@ -64,6 +67,8 @@ impl<'c> Logs<'c> {
                 false => Json::Int(self.turns[number].unwrap_or(repeat).into()),
             };
             raw.push(("repeat".into(), repeat));
+            let version = self.versions.get(&(number, cell)).filter(|_| !is_given(Field::ModelVersion, log, mapper));
+            raw.extend(version.map(|version| ("model_version".into(), version.as_str().into())));
             raw.extend(fields.into_iter().filter(|(key, _)| self.calls_tools || key != "tool_calls"));
             let provenance = Provenance { path: &file.shown, line, index, ..Provenance::of(&log.file) };
             mapper.feed_screened(&Json::Object(raw), &provenance, sink);

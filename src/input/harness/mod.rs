@@ -13,6 +13,7 @@ mod log;
 mod logs;
 mod names;
 mod naming;
+mod pooling;
 mod promptfoo;
 mod repeats;
 mod skill_eval;

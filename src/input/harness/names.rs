@@ -1,5 +1,6 @@
 //! Names for tools and models that are short, distinct and free of this machine's paths.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::values::hash;
@@ -21,6 +22,15 @@ pub fn short(text: &str) -> String {
 /// `text` with each absolute path cut to its last part.
 pub fn without_paths(text: &str) -> String {
     replace_paths(text, |path| parts(path).next().unwrap_or_default().to_owned())
+}
+
+/// The shortest ending of `path` that no other of `all` shares.
+pub fn ending(path: &str, all: &BTreeSet<String>) -> String {
+    let shared = |other: &String| parts(other).zip(parts(path)).take_while(|(a, b)| a == b).count();
+    let keep = all.iter().filter(|other| *other != path).map(shared).max().unwrap_or(0) + 1;
+    let mut kept: Vec<&str> = parts(path).take(keep).collect();
+    kept.reverse();
+    kept.join("/")
 }
 
 /// From the last to the first.

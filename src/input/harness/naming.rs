@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::Log;
-use super::names::{AGENT, parts, paths, replace_paths, short};
+use super::names::{AGENT, ending, paths, replace_paths, short};
 use crate::json::Json;
 
 /// Adds to a model's name the settings in which two of its logs differ, though they are of one tool.
@@ -78,14 +78,7 @@ pub fn name_tools(logs: &mut [Log]) {
 pub fn drop_paths(logs: &mut [Log]) {
     let mut all = BTreeSet::new();
     each_text(logs, &mut |text| all.extend(paths(text).map(|range| text[range].to_owned())));
-    let ending = |path: &str| {
-        let shared = |other: &String| parts(other).zip(parts(path)).take_while(|(a, b)| a == b).count();
-        let keep = all.iter().filter(|other| *other != path).map(shared).max().unwrap_or(0) + 1;
-        let mut kept: Vec<&str> = parts(path).take(keep).collect();
-        kept.reverse();
-        kept.join("/")
-    };
-    each_text(logs, &mut |text| *text = replace_paths(text, ending));
+    each_text(logs, &mut |text| *text = replace_paths(text, |path| ending(path, &all)));
     logs.iter_mut().flat_map(|log| &mut log.cells).for_each(|cell| cell.tool = short(&cell.tool));
 }
 

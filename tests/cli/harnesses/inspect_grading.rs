@@ -402,3 +402,77 @@ fn an_error_in_a_scores_metadata_is_not_dropped() {
     let measured = with_last(|sample| sample["scores"]["qa"]["metadata"]["error"] = json!(3));
     measured.run(&["build", "logs"]).exits(0);
 }
+
+#[test]
+fn a_scorer_that_failed_between_attempts_leaves_the_run_unjudged() {
+    fn raise_in(sample: &mut Value, file: &str) {
+        raise(sample, SCORERS);
+        sample["error"]["traceback"] = json!(format!("Traceback:\n  File \"{file}\", line 9, in score\nOutage"));
+    }
+    let failures: [Change; 3] = [
+        |sample| raise_in(sample, "lib/inspect_ai/scorer/_score.py"),
+        |sample| raise_in(sample, r"lib\inspect_ai\scorer\_score.py"),
+        |sample| {
+            raise(sample, SCORERS);
+            events(sample).insert(ANSWER + 1, json!({"event": "model", "role": "grader", "error": "Outage"}));
+        },
+    ];
+    for fail in failures {
+        let project = with_last(fail);
+        assert_eq!(built(&project, 1).codes(), ["unjudged-run"]);
+        assert_eq!(last_run(&project)["reason"], "Outage");
+    }
+    assert_eq!(only_cell(&built(&with_last(|sample| raise_in(sample, "agent.py")), 0))["runs"]["error"], 1);
+}
+
+fn each_call(log: &mut Value, event: usize, key: &str, value: Value) {
+    log["samples"].as_array_mut().unwrap().iter_mut().for_each(|it| it["events"][event][key] = value.clone());
+}
+
+/// One tool's samples in two logs, of which the second is changed.
+fn in_parts(change: Change) -> Project {
+    let project = Project::new();
+    for (name, ids, change) in [("a", [1, 2], (|_| {}) as Change), ("b", [3, 4], change)] {
+        write(&project, name, |log| {
+            (log["eval"]["task_args"], log["eval"]["dataset"]["sample_ids"]) = (json!({}), json!(ids));
+            log["samples"] = json!(ids.map(|id| sample(id, "C")));
+            change(log);
+        });
+    }
+    project
+}
+
+#[test]
+fn one_name_for_other_weights_blocks_in_a_cell_and_is_disclosed_between_tools() {
+    let changes: [(Change, &str); 2] = [
+        (|log| each_call(log, ANSWER, "output", call("m-new", 10)["output"].clone()), "m-new for b"),
+        (|log| log["eval"]["model_args"] = json!({"model_path": "/srv/ckpt/large"}), "model_path=large for b"),
+    ];
+    for (change, message) in changes {
+        let parts = in_parts(change);
+        assert_eq!(built(&parts, 1).codes(), ["mixed-versions"]);
+        parts.run(&["build", "logs"]).says("code = \"mixed-versions\"");
+
+        let tools = with_log(|_| {});
+        write(&tools, "b", change);
+        tools.run(&["build", "logs"]).exits(0).says("`model_version` differs").says(message);
+    }
+}
+
+#[test]
+fn parts_that_agree_are_one_whole_run() {
+    let project = in_parts(|log| log["eval"]["model_args"] = json!({"device": "cuda:1", "revision": "main"}));
+    assert_eq!(built(&project, 0).codes(), [""; 0]);
+    assert!(last_run(&project)["model_version"].is_null() && !summary_says(&project, "of the task"));
+    std::fs::remove_file(project.path("logs/a.json")).unwrap();
+    project.run(&["build", "logs"]).exits(0).says("run on 2 of the task's 4 samples");
+}
+
+#[test]
+fn two_graders_in_one_cell_block() {
+    let project = in_parts(|log| each_call(log, GRADE, "model", json!("mock/strict")));
+    built(&project, 1).finding("mixed-scorers");
+    let waiver = "[[waivers]]\ncode = 'mixed-scorers'\nreason = 'The first grader was retired.'";
+    project.write("bench-report.toml", format!("[[sources]]\npath = 'logs'\n{waiver}"));
+    project.build(0);
+}

@@ -142,3 +142,14 @@ fn a_quantised_model_is_another_model() {
     assert_near(&summary.cell("0-shot", "m")["metrics"]["acc"]["mean"], 1.0, 1e-9);
     assert_near(&summary.cell("0-shot", "m (load_in_4bit=true)")["metrics"]["acc"]["mean"], 0.25, 1e-9);
 }
+
+#[test]
+fn other_weights_for_another_tool_are_disclosed() {
+    let project = Project::new();
+    for (time, shots, arguments) in [("1", 0, "pretrained=m"), ("2", 5, "pretrained=m,peft=tuned")] {
+        write_run(&project, time, &[task("sums", 2, 4)], |it| {
+            (it["config"], it["n-shot"]) = (json!({"model_args": arguments}), json!({"sums": shots}));
+        });
+    }
+    project.run(&["build", "logs"]).exits(0).says("`model_version` differs (peft=tuned for 5-shot");
+}

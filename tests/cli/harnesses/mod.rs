@@ -7,6 +7,7 @@ mod init;
 mod inspect;
 mod inspect_grading;
 mod lm_eval;
+mod partitions;
 mod promptfoo;
 mod promptfoo_grading;
 mod skill_eval;

@@ -68,6 +68,15 @@ fn a_grader_that_failed_leaves_the_run_unjudged() {
         failed("g-eval", "No output"),
         failed("javascript", "Custom function threw error: nope is not defined"),
         failed("python", "Python code execution failed: ImportError"),
+        failed("python", "Error running Python script: KeyError: 'KEY'"),
+        failed("contains", "Error running Ruby script: undefined method"),
+        failed("python", "Python 3 not found. Tried python"),
+        failed("javascript", "Inline JavaScript execution is disabled in safe mode."),
+        failed("meteor", "METEOR assertion requires the natural package."),
+        failed("is-valid-function-call", "Provider does not have functionality for checking function call."),
+        failed("agent-rubric", "No output"),
+        failed("similar", "None of the provided values met the similarity threshold"),
+        graded(&[merged(part("promptfoo:redteam:pii", true, "Some grading calls failed"), json!({"score": 0}))]),
         failed("webhook", "Webhook error: fetch failed"),
         failed("similar", "Embedding not found"),
         merged(graded(&[]), json!({"gradingResult": {"score": 0, "reason": "Scoring function error: nope"}})),
@@ -255,4 +264,72 @@ fn json_lines_are_read_and_are_no_second_run_beside_their_json() {
     assert_eq!(built(&project, 1).codes(), ["unfinished-run"]);
     write(&project, "m", |file| file["config"]["outputPath"] = json!(["out/m.json", "out/m.jsonl"]));
     assert_near(&only_cell(&built(&project, 0))["metrics"]["pass"]["mean"], 1.0, 1e-9);
+}
+
+#[test]
+fn a_broken_assertion_that_is_in_no_figure_does_not_block() {
+    let idle = json!({"score": 0, "assertion": {"type": "python", "weight": 0}});
+    let idle = merged(part("python", true, "Error running Python script: KeyError"), idle);
+    built(&with_last(graded(&[part("contains", true, ""), idle])), 0);
+}
+
+fn with_test(more: Value) -> Project {
+    with_last(json!({"testCase": merged(json!({"vars": {"q": 1}}), more)}))
+}
+
+#[test]
+fn an_answer_that_the_provider_did_not_give_is_not_credited_to_it() {
+    for test in [json!({"provider": {"id": "acme:large"}}), json!({"provider": "n"}), json!({"providerOutput": "A"})] {
+        let project = with_test(test);
+        built(&project, 1).finding("mixed-versions");
+        let source = "[[sources]]\npath = 'logs'\n";
+        project.write("bench-report.toml", format!("{source}set = {{ model = 'other' }}"));
+        project.build(1).finding("mixed-versions");
+        for settled in ["[[exclusions]]\nprompt = 'q=1'", "[[waivers]]\ncode = 'mixed-versions'"] {
+            project.write("bench-report.toml", format!("{source}{settled}\nreason = 'A control.'"));
+            project.build(0);
+        }
+    }
+}
+
+#[test]
+fn a_test_that_still_calls_the_columns_provider_counts() {
+    for provider in [json!("m"), json!({"id": "promptfoo:simulated-user"}), json!({"id": "promptfoo:redteam:goat"})] {
+        built(&with_test(json!({"provider": provider})), 0);
+    }
+}
+
+#[test]
+fn one_source_of_every_answer_needs_only_its_name() {
+    let with_all = |key: &str, value: &str| {
+        let project = Project::new();
+        write(&project, "m", |file| {
+            let rows = file["results"]["results"].as_array_mut().unwrap();
+            rows.iter_mut().for_each(|row| row["testCase"][key] = json!(value));
+        });
+        project
+    };
+    let stored = with_all("providerOutput", "A");
+    built(&stored, 0);
+    assert!(stored.read("reports/summary.md").contains("No model was called"));
+    assert!(stored.query("SELECT latency_ms FROM runs")[0]["latency_ms"].is_null());
+
+    let replaced = with_all("provider", "acme:large");
+    built(&replaced, 1).finding("mixed-versions");
+    replaced.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { model = 'large' }");
+    replaced.build(0);
+}
+
+#[test]
+fn one_label_for_two_models_is_disclosed() {
+    for (id, codes) in [("acme:large", &["settings-differ"][..]), ("acme:chat:small", &[]), ("file://p.js", &[])] {
+        let project = Project::new();
+        for (tool, id) in [("a", "acme:small"), ("b", id)] {
+            write(&project, tool, |file| {
+                file["config"]["providers"] = json!([{"id": id, "label": "m"}]);
+                file["results"]["prompts"] = json!([{"label": tool, "provider": "m"}]);
+            });
+        }
+        assert_eq!(built(&project, 0).codes(), codes, "{id}");
+    }
 }

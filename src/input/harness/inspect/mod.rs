@@ -14,8 +14,9 @@ use std::collections::BTreeMap;
 
 use super::conditions::Condition;
 use super::interface::{Harness, Opened};
-use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit};
+use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit, Weights};
 use super::names;
+use super::pooling::weight_arguments;
 use super::values::{bounded, fields, is_private, owned, plain, sampling, screen_settings, whole};
 use crate::config::Format;
 use crate::domain::{Averaging, CATEGORY, Field, Metric, Tags};
@@ -150,10 +151,11 @@ fn open(file: &Found) -> Result<Log, ReadError> {
             ("tags", owned(eval.at("tags"))),
         ]),
         notes: notes::of_figures(&header, &tally, ids.len(), repeats),
+        weights: weights(eval, &tally),
         ..LogCell::default()
     };
     cell.fields.extend(sampling(setting("temperature"), setting("max_tokens")));
-    let task_notes = notes::of_task(&header, (ids.len(), size), repeats, cluster).into_iter().map(|note| (note, None));
+    let task_notes = notes::of_task(&header, repeats, cluster).into_iter().map(|note| (note, None));
     let notices = unfinished(&header, &tally).into_iter().chain(mixed(model, &tally));
     let succeeded = header.at("status").as_str() == Some("success");
     let created = time::parse(eval.at("created")).map_or(0, |time| time.micros);
@@ -175,11 +177,13 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         absent: eval_set::absent(&file.path, eval.at("eval_set_id"))?,
         cells: vec![cell],
         conditions: conditions(&header, &tally),
+        graders: tally.graders.clone(),
         traits,
         minor_traits: telling.chain([("steps".to_owned(), steps.join("+"))]).chain(step_traits(&header)).collect(),
         tags: tally.clusters.iter().filter_map(tagged).collect(),
         averaging: tag.clone().map(Averaging::Cluster),
         size,
+        part_note: Some(notes::of_part),
         repeats: repeats as u32,
         calls_tools: tally.calls_tools,
         metrics: metrics(&header, &tally),
@@ -292,6 +296,12 @@ fn unfinished(header: &Json<'_>, tally: &Census) -> Option<Notice<'static>> {
             retry(format!("the run stopped with an error: {}", excerpt(&why, 120)))
         }
     })
+}
+
+fn weights(eval: &Json<'_>, tally: &Census) -> Weights {
+    let arguments = eval.at("model_args").entries().iter().map(|(key, value)| (key.to_string(), plain(value)));
+    let served = (!tally.served_by.is_empty()).then(|| list(&tally.served_by, usize::MAX));
+    Weights { served, arguments: weight_arguments(arguments) }
 }
 
 /// A provider may fall back on another model, or change what a name stands for during a run.

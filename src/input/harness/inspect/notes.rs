@@ -3,7 +3,6 @@
 use super::tally::Census;
 use crate::input::harness::values::plain;
 use crate::json::Json;
-use crate::text::grouped;
 
 pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> {
     let notes = [
@@ -30,12 +29,12 @@ pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> 
     notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)))
 }
 
-pub fn of_task(header: &Json<'_>, (asked, size): (usize, usize), repeats: usize, cluster: Option<&str>) -> Vec<String> {
+pub fn of_part(asked: &str, size: &str) -> String {
+    format!("Inspect was run on {asked} of the task's {size} samples.")
+}
+
+pub fn of_task(header: &Json<'_>, repeats: usize, cluster: Option<&str>) -> Vec<String> {
     let mut notes = Vec::new();
-    if asked < size {
-        let (asked, size) = (grouped(asked as u64), grouped(size as u64));
-        notes.push(format!("Inspect was run on {asked} of the task's {size} samples."));
-    }
     if let Some(reducer) = reducer(header, repeats) {
         notes
             .push(format!("Inspect reduced epochs with {reducer}; here they are averaged, so the figures can differ."));

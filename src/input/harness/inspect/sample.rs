@@ -64,6 +64,8 @@ fn no_grade<'s>(scorer: &str, score: &'s Json<'_>, transcript: &Transcript<'_>) 
     match marked {
         _ if is_edited(score) => None,
         _ if says_failed(stated) => Some(stated.as_str().unwrap_or(why)),
+        // `score_on_error` grades what is left of a run that its scorer cut short.
+        _ if transcript.failed_between_attempts() => Some(why),
         true => Some(why),
         false => is_draft().then_some("The grader's reply was cut off."),
     }

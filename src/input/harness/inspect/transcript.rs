@@ -22,10 +22,27 @@ impl<'a> Transcript<'a> {
         Self { sample, model, solving, scoring }
     }
 
-    /// Whether the solver finished, and the sample's error came afterwards.
+    /// Whether the sample's error is a scorer's: it came after the solver had finished, or between its attempts.
     pub fn failed_in_scoring(&self) -> bool {
         let fails = |events: &[Json<'_>]| events.iter().any(|event| is(event, "event", "error"));
-        fails(self.scoring) && !fails(self.solving)
+        (fails(self.scoring) && !fails(self.solving)) || self.failed_between_attempts()
+    }
+
+    /// An agent asks for its grade through Inspect's `score()`, which opens no span, so only the traceback shows it.
+    pub fn failed_between_attempts(&self) -> bool {
+        let error = self.sample.at("error");
+        let is_score = |line: &str| {
+            line.replace('\\', "/").contains("inspect_ai/scorer/_score.py\", line") && line.ends_with("in score")
+        };
+        let grader_failed_last = || {
+            let acts = |event: &&Json<'_>| is(event, "event", "model") || is(event, "event", "tool");
+            flattened(self.solving)
+                .into_iter()
+                .rfind(acts)
+                .is_some_and(|call| grades(call) && !call.at("error").is_null())
+        };
+        !error.is_null()
+            && (error.at("traceback").as_str().unwrap_or_default().lines().any(is_score) || grader_failed_last())
     }
 
     /// The calls that the evaluated model answered for the solver, in any role but that of grader.

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use super::conditions::Condition;
 use super::interface::{Harness, Opened};
-use super::log::{Habits, Log, LogCell};
+use super::log::{Habits, Log, LogCell, Weights};
+use super::pooling::weight_arguments;
 use super::values::{bounded, fields, hash, is_private, owned, plain, sampling, screen_settings, whole};
 use crate::container::read_text;
 use crate::domain::{Better, Metric};
@@ -186,6 +187,7 @@ fn log(
     let mut metrics: Vec<_> = means.iter().map(metric).collect();
     // The headline is the first that can have a figure.
     metrics.sort_by_key(|(_, usable)| !usable);
+    let model_traits = model_arguments(results.at("config.model_args"));
     let samples = Arc::new(Samples { file: samples, documents });
     let log = Log {
         companions: samples.file.iter().cloned().collect(),
@@ -202,6 +204,7 @@ fn log(
             .into_iter()
             .chain(sampling(generation.at("temperature"), generation.at("max_gen_toks")))
             .collect(),
+            weights: Weights { served: None, arguments: weight_arguments(model_traits.clone()) },
             ..LogCell::default()
         }],
         conditions: conditions(results, of_task("configs")),
@@ -218,7 +221,7 @@ fn log(
         .collect(),
         prompts,
         size,
-        model_traits: model_arguments(results.at("config.model_args")),
+        model_traits,
         has_no_figure: metrics.is_empty() && !others.is_empty() && notices.is_empty(),
         metrics,
         notes,

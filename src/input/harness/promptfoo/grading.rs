@@ -3,10 +3,26 @@
 use crate::json::Json;
 
 /// How the reason starts when an assertion's own code or service failed. promptfoo marks none of these.
-const BROKEN: [&str; 7] = [
+const BROKEN: [&str; 20] = [
     "Custom function threw error",
     "Python code execution failed",
     "Ruby code execution failed",
+    // A script in a file, which any type of assertion may take its value from.
+    "Error running Python script",
+    "Error running Ruby script",
+    "Python 3 not found",
+    "Ruby not found",
+    "Python assertion must return",
+    "Ruby assertion must return",
+    // An assertion that was not set up to run.
+    "Inline JavaScript execution is disabled",
+    "METEOR assertion requires",
+    "G-Eval assertion requires",
+    "Provider does not have functionality for checking function call",
+    "No tools configured in provider",
+    "Expected tools to be an array of tool definitions",
+    // A red team's grader, which then passes the answer.
+    "Some grading calls failed",
     "Webhook error",
     "Invalid regex pattern",
     "Scoring function error",
@@ -14,7 +30,7 @@ const BROKEN: [&str; 7] = [
 ];
 
 /// How the types of assertion that ask a model start.
-const MODEL_GRADED: [&str; 10] = [
+const MODEL_GRADED: [&str; 14] = [
     "llm-rubric",
     "search-rubric",
     "model-graded-",
@@ -25,10 +41,14 @@ const MODEL_GRADED: [&str; 10] = [
     "conversation-relevance",
     "classifier",
     "moderation",
+    "agent-rubric",
+    "trajectory:goal-success",
+    "promptfoo:redteam:",
+    "pi",
 ];
 
 /// How the reason starts when that model failed, in versions before `graderError`.
-const NO_GRADE: [&str; 8] = [
+const NO_GRADE: [&str; 12] = [
     "API error",
     "API call error",
     "Moderation API error",
@@ -37,6 +57,10 @@ const NO_GRADE: [&str; 8] = [
     "Error parsing output",
     "Factuality checker output did not match",
     "llm-rubric produced malformed response",
+    "Model grader produced a malformed response",
+    "Search rubric evaluation failed",
+    "No embedding",
+    "Unknown error fetching",
 ];
 
 pub enum Grade<'a> {
@@ -104,9 +128,15 @@ fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
     let unmarked = starts(reason, &BROKEN)
         || (starts(kind, &MODEL_GRADED) && (reason == "No output" || starts(reason, &NO_GRADE)))
         // A similarity that was measured is always held against its threshold.
-        || (kind.starts_with("similar") && !reason.contains("threshold"));
+        || (kind.starts_with("similar") && !reason.contains("threshold"))
+        // Against a list it gives the best similarity, and one that could not be measured is exactly 0.
+        || (kind.starts_with("similar") && reason.starts_with("None of the provided values"));
+    // With no weight and no name, an assertion is in no figure.
+    let is_idle = result.at("assertion.weight").as_f64() == Some(0.0)
+        && result.at("assertion.metric").is_null()
+        && result.at("pass").as_bool() == Some(true);
     let failed = result.at("metadata.graderError").as_bool() == Some(true)
-        || (unmarked && result.at("score").as_f64() == Some(0.0));
+        || (unmarked && !is_idle && result.at("score").as_f64() == Some(0.0));
     failed.then_some(reason).or_else(|| result.at("componentResults").items().iter().find_map(failure))
 }
 

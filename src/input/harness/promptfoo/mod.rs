@@ -3,6 +3,7 @@
 mod cases;
 mod grading;
 mod lines;
+mod providers;
 mod row;
 mod settings;
 mod tool_calls;
@@ -159,6 +160,18 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let case = |row: &Json<'_>| Some(cases.places.get(&whole(row.at("testIdx"))?)?.0);
     let tests: BTreeMap<_, _> = rows.iter().filter_map(|row| Some((case(row)?, row.get("testCase")?))).collect();
     let conditions = tests.into_iter().flat_map(|(case, test)| settings::grading(test, &ids[case])).collect();
+    for row in rows.iter() {
+        let cell = whole(row.at("promptIdx")).and_then(|at| cells.get_mut(at).zip(columns.get(at)));
+        let (Some((cell, column)), Some(case)) = (cell, case(row)) else { continue };
+        let stand_in = providers::stand_in(row, &plain(column.at("provider")));
+        cell.stand_ins.extend(stand_in.map(|by| (ids[case].clone(), by)));
+    }
+    // Grading one model's stored answers is an ordinary use, for which the provider is only a name.
+    if rows.iter().all(providers::is_canned) && cells.iter().all(|cell| cell.model == cells[0].model) {
+        cells.iter_mut().for_each(|cell| cell.stand_ins.clear());
+        let note = "had the answer given in the test, as `providerOutput`. No model was called.";
+        notes.push((note.to_owned(), Some(rows.len())));
+    }
     let digest = rows.iter().fold(0_u64, |sum, row| sum.wrapping_add(hash(&row.to_text())));
     let called = rows.iter().filter(|row| tool_calls::of(row).is_some_and(|calls| !calls.is_empty()));
     let calling: BTreeSet<usize> = called.filter_map(|row| whole(row.at("promptIdx"))).collect();

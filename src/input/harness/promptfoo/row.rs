@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::cases::TestCase;
 use super::grading::{self, Grade};
-use super::tool_calls;
+use super::{providers, tool_calls};
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, plain};
@@ -110,7 +110,8 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str, reports_calls: bool) -> Fi
     let whole = answered && grading::thrown(row).is_none();
     let out_of_time = grading::ran_out_of_time(row);
     let calls = tool_calls::of(row).or((reports_calls && !row.at("response.output").is_null()).then(Vec::new));
-    let timed = !is_cached(row) && !out_of_time && (whole || row.at("latencyMs").as_f64() != Some(0.0));
+    let was_called = !is_cached(row) && !providers::is_canned(row);
+    let timed = was_called && !out_of_time && (whole || row.at("latencyMs").as_f64() != Some(0.0));
     let known = |value: &Json<'a>| if value.as_f64().is_some_and(|n| n > 0.0) { value.clone() } else { Json::Null };
     let error = row.at("error").or(row.at("response.error"));
     fields([

@@ -1,5 +1,6 @@
 //! The conditions under which each column ran and each test was graded.
 
+use super::providers::model_in;
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::LogCell;
 use crate::input::harness::values::{plain, sampling};
@@ -27,24 +28,26 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>) {
     for (cell, column) in cells.iter_mut().zip(columns) {
         cell.conditions.push(Condition::of_run("timeoutMs", timeout));
         // A provider with no label may name itself otherwise than the config does, but keeps its place.
-        let named: Vec<_> = providers.iter().filter(|(name, _)| *name == plain(column.at("provider"))).collect();
+        let named: Vec<_> = providers.iter().filter(|(name, ..)| *name == plain(column.at("provider"))).collect();
         let place = models.iter().position(|model| *model == cell.model).filter(|_| models.len() == providers.len());
         let found = if let [only] = named[..] { Some(only) } else { place.map(|place| &providers[place]) };
-        let Some((_, config)) = found else { continue };
+        let Some((name, id, config)) = found else { continue };
         let setting = |key: &str| column.at("config").at(key).or(config.at(key));
+        // A label hides which model it stands for, and another file may give it to another.
+        cell.weights.served = setting("model").as_str().or(model_in(id).filter(|_| id != name)).map(String::from);
         let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
         cell.fields.extend(sampling(setting("temperature"), most.or(setting("maxOutputTokens"))));
         cell.conditions.extend(SAMPLING.map(|key| Condition::of_run(key, setting(key))));
     }
 }
 
-/// The name and config of a provider, written as an id, as an object, or as an object under its id.
-fn provider<'j, 'a>(written: &'j Json<'a>) -> (String, &'j Json<'a>) {
+/// The name, id and config of a provider, written as an id, as an object, or as an object under its id.
+fn provider<'j, 'a>(written: &'j Json<'a>) -> (String, String, &'j Json<'a>) {
     let (id, options) = match written.entries() {
         [(id, options @ Json::Object(_))] => (id.to_string(), options),
         _ => (plain(written.at("id").or(written)), written),
     };
-    (options.at("label").as_str().map_or(id, String::from), options.at("config"))
+    (options.at("label").as_str().unwrap_or(&id).to_owned(), id, options.at("config"))
 }
 
 /// All that decides the grade of an answer to this test.

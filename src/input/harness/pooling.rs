@@ -1,0 +1,122 @@
+//! What a cell would pool under one name: other weights, other providers and other graders.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::log::{Log, LogCell, StandIn};
+use super::names;
+use crate::finding::{Code, Notice, Scope};
+use crate::text::list;
+
+/// The arguments of a model that choose its weights. The rest say how it is served.
+const WEIGHTS: [&str; 15] = [
+    "model_path",
+    "checkpoint",
+    "checkpoint_path",
+    "weights",
+    "revision",
+    "subfolder",
+    "gguf_file",
+    "peft",
+    "delta",
+    "adapter_path",
+    "lora_path",
+    "lora_local_path",
+    "quantization",
+    "load_in_4bit",
+    "load_in_8bit",
+];
+
+/// The place of a log, and of a cell in it.
+pub type CellPlace = (usize, usize);
+
+/// A log's cell that counts, under the names that the config gives it.
+pub struct Member<'t> {
+    pub place: CellPlace,
+    pub log: &'t Log,
+    pub cell: &'t LogCell,
+    pub tool: String,
+    pub model: String,
+}
+
+/// Those of a model's arguments that choose its weights, as text.
+pub fn weight_arguments(all: impl IntoIterator<Item = (String, String)>) -> String {
+    let is_default = |value: &str| matches!(value, "" | "null" | "None" | "false" | "main");
+    let chosen = all.into_iter().filter(|(key, value)| WEIGHTS.contains(&&**key) && !is_default(value));
+    let sorted: BTreeSet<String> = chosen.map(|(key, value)| format!("{key}={value}")).collect();
+    Vec::from_iter(sorted).join(", ")
+}
+
+/// The `model_version` of each cell whose model's name stood for more than one thing. Elsewhere it would add nothing.
+pub fn versions(members: &[Member<'_>]) -> BTreeMap<CellPlace, String> {
+    let mut namesakes: BTreeMap<_, Vec<&Member<'_>>> = BTreeMap::new();
+    members.iter().for_each(|member| namesakes.entry((&member.model, &member.cell.model)).or_default().push(member));
+    let mut versions = BTreeMap::new();
+    for group in namesakes.values() {
+        let served: BTreeSet<_> = group.iter().filter_map(|member| member.cell.weights.served.as_ref()).collect();
+        let arguments: BTreeSet<_> = group.iter().map(|member| &member.cell.weights.arguments).collect();
+        for member in group {
+            let own = &member.cell.weights;
+            let chosen = if own.arguments.is_empty() { "the default weights" } else { &own.arguments };
+            let parts = [own.served.as_deref().filter(|_| served.len() > 1), (arguments.len() > 1).then_some(chosen)];
+            let version = Vec::from_iter(parts.into_iter().flatten()).join(", ");
+            versions.extend((!version.is_empty()).then_some((member.place, version)));
+        }
+    }
+    let paths = versions.values().flat_map(|text| names::paths(text).map(|range| text[range].to_owned())).collect();
+    versions.values_mut().for_each(|text| *text = names::replace_paths(text, |path| names::ending(path, &paths)));
+    versions
+}
+
+/// The runs that a cell's model did not answer.
+pub fn stand_ins<'t>(member: &Member<'t>) -> Vec<Notice<'t>> {
+    let all = &member.cell.stand_ins;
+    let first = all.values().next();
+    // If one answered them all, only the name was wrong, and the config has replaced it.
+    if member.model != member.cell.model
+        && all.len() == member.log.prompts.len()
+        && all.values().all(|by| Some(by) == first)
+    {
+        return Vec::new();
+    }
+    let notice = |(prompt, by): (&String, &StandIn)| {
+        let cause = match by {
+            StandIn::Stored => "the model was not called: the test gives the answer as `providerOutput`".to_owned(),
+            StandIn::Provider(name) => {
+                format!("the test's own `provider` answered ({})", names::short(&names::without_paths(name)))
+            }
+        };
+        let remedy = "Exclude these prompts with a reason. If one model answered every test, name it in the source with \
+                      `set = { model = \"...\" }`. Or allow it in print: `[[waivers]]` with `code = \"mixed-versions\"` \
+                      and a `reason`.";
+        Notice::new(Code::MixedVersions, cause)
+            .remedy(remedy)
+            .about(Scope { prompt: Some(prompt.clone().into()), ..scope(member) })
+            .at(&member.log.file.shown, None)
+    };
+    all.iter().map(notice).collect()
+}
+
+/// The logs whose graders are not those of another log of their cell.
+pub fn graders<'t>(members: &[Member<'t>]) -> Vec<Notice<'t>> {
+    let mut fullest: BTreeMap<_, &BTreeSet<String>> = BTreeMap::new();
+    let mut notices = Vec::new();
+    for member in members {
+        let own = &member.log.graders;
+        let known = fullest.entry((&member.tool, &member.model)).or_insert(own);
+        // A scorer may ask a model for some answers only, so a log can lack one.
+        if own.is_superset(known) {
+            *known = own;
+        } else if !own.is_subset(known) {
+            let cause = format!("some runs were graded by {}, and others by {}", list(*known, 4), list(own, 4));
+            let remedy = "Score the logs again with one grader, or allow it in print: `[[waivers]]` with \
+                          `code = \"mixed-scorers\"` and a `reason`.";
+            let notice = Notice::new(Code::MixedScorers, names::without_paths(&cause)).remedy(remedy);
+            notices.push(notice.about(scope(member)).at(&member.log.file.shown, None));
+        }
+    }
+    notices
+}
+
+fn scope(member: &Member<'_>) -> Scope<'static> {
+    Scope { tool: Some(member.tool.clone().into()), model: Some(member.model.clone().into()), ..Scope::default() }
+}

@@ -1,0 +1,41 @@
+//! Which model stands behind a provider, and what answered a test in its place.
+
+use crate::input::harness::log::StandIn;
+use crate::input::harness::values::plain;
+use crate::json::Json;
+
+/// How the ids start of the providers that only steer a conversation with the column's own.
+const STEERING: [&str; 4] = ["promptfoo:simulated-", "promptfoo:redteam:", "agent-provider", "sequence"];
+/// The ids of these name a program or an address.
+const PROGRAMS: [&str; 6] = ["exec", "python", "golang", "ruby", "package", "webhook"];
+const ENDPOINTS: [&str; 4] = ["chat", "completion", "responses", "messages"];
+
+/// The model in an id such as `vendor:MODEL` or `vendor:chat:MODEL`.
+pub fn model_in(id: &str) -> Option<&str> {
+    let (_, rest) = id.split_once(':').filter(|(vendor, _)| !PROGRAMS.contains(vendor) && !id.contains("://"))?;
+    rest.split_once(':').map_or(Some(rest), |(endpoint, model)| ENDPOINTS.contains(&endpoint).then_some(model))
+}
+
+/// Whether the test gives its own answer, so that no provider was called.
+pub fn is_canned(row: &Json<'_>) -> bool {
+    let output = row.at("testCase.providerOutput");
+    !output.is_null() && output.as_str() != Some("")
+}
+
+/// What answered, if the provider that the row is filed under did not.
+pub fn stand_in(row: &Json<'_>, column: &str) -> Option<StandIn> {
+    if is_canned(row) {
+        return Some(StandIn::Stored);
+    }
+    let own = Some(row.at("testCase.provider")).filter(|own| !own.is_null())?;
+    let id = own.at("id").or(own.at("modelName")).or(own).as_str().unwrap_or("one with no id");
+    let label = own.at("label").as_str().filter(|label| !label.is_empty());
+    let filed = plain(row.at("provider.id").or(&column.into()));
+    // One program may serve several models, which only their labels tell apart.
+    let is_same = match model_in(&filed) {
+        Some(model) => model == model_in(id).unwrap_or(id),
+        None => filed == id && label.is_none_or(|label| label == column),
+    };
+    let steers = STEERING.iter().any(|start| id.starts_with(start));
+    (!is_same && !steers).then(|| StandIn::Provider(label.filter(|label| *label != column).unwrap_or(id).to_owned()))
+}
