@@ -8,6 +8,7 @@ use crate::count::{CellRuns, Counted, PairOutcome};
 use crate::domain::Outcome;
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Collector, Finding, Notice, Place};
+use crate::gate;
 use crate::store::{Destination, Records, Table};
 use crate::text::list;
 
@@ -75,7 +76,7 @@ impl Todo {
         }
         // Before the first run there is no file, and that is no fault.
         if read.counts.files > 0 {
-            records.tables.notices(&mut |notice| found.add(notice))?;
+            gate::check_reading(&benchmark, &counted.grid, &records, &mut found)?;
         }
         let mut findings = found.findings(counted.grid.size());
         findings.retain(|finding| {

@@ -60,7 +60,11 @@ fn sniff_as_written(head: &[u8]) -> (Dialect, bool) {
     let fullest = rows.iter().filter(|row| row.len() == width).map(filled).max().unwrap_or(1);
     let is_header = |row: &ByteRecord| row.len() >= width && filled(row) + 1 >= fullest && filled(row) * 2 > fullest;
     let title_rows = rows.iter().take(20).position(is_header).unwrap_or(0);
-    let decimal = if delimiter == b';' { Decimal::Unsure } else { Decimal::Point };
+    let decimal = match delimiter {
+        b';' => Decimal::Unsure,
+        b',' => Decimal::CommaSeparated,
+        _ => Decimal::Point,
+    };
     let shows_comma = |column: usize| {
         // In a row of another width, the cells may have shifted.
         let cells = rows.iter().skip(title_rows + 1).filter(|row| row.len() == width).filter_map(|row| row.get(column));

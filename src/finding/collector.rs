@@ -1,9 +1,12 @@
 //! Turns any number of notices into a bounded list of findings.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use super::runs::{PlanSize, RunSet};
-use super::{Cells, Code, Finding, Notice, Place, Severity, Waiver, WaiverUse};
+use super::{Cells, Code, Finding, Notice, Place, Scope, Severity, Waiver, WaiverUse};
 use crate::text::{count, list};
 
 /// Located notices of one cause are findings of their own up to this many.
@@ -29,6 +32,8 @@ struct Group {
     /// By cell, in order of appearance.
     cells: Vec<(String, Gathered)>,
     index: foldhash::HashMap<String, usize>,
+    /// The runs so far, of a cause that counts each once.
+    seen: foldhash::HashSet<u64>,
 }
 
 #[derive(Default)]
@@ -126,10 +131,15 @@ impl Group {
             first: Vec::new(),
             cells: Vec::new(),
             index: foldhash::HashMap::default(),
+            seen: foldhash::HashSet::default(),
         }
     }
 
     fn add(&mut self, notice: &Notice<'_>) {
+        // Each of a run's judgments and pairs may raise the same question about it.
+        if is_one_question(notice.code) && run_of(notice).is_some_and(|run| !self.seen.insert(run)) {
+            return;
+        }
         let cell = match (&notice.scope.tool, &notice.scope.model) {
             (Some(tool), Some(model)) => [tool, " with ", model].concat(),
             (Some(one), None) | (None, Some(one)) => one.to_string(),
@@ -161,17 +171,18 @@ impl Group {
             detail: part.detail.clone(),
         };
         let located = |(_, part): &(String, Gathered)| !part.places.is_empty() || part.detail.is_some();
-        if self.count <= SEPARATE as u64 && self.first.iter().all(located) {
+        let most = if is_one_question(code) { 1 } else { LINES };
+        if self.count <= SEPARATE.min(most) as u64 && self.first.iter().all(located) {
             return self.first.iter().map(line).collect();
         }
         let mut lines: Vec<Line> = Vec::new();
         for next in self.cells.iter().map(line) {
-            let full = lines.len() == LINES;
+            let full = lines.len() == most;
             match lines.iter().position(|line| line.runs == next.runs) {
                 Some(at) => lines[at].merge(next),
                 None if full => {
-                    "various runs".clone_into(&mut lines[LINES - 1].runs);
-                    lines[LINES - 1].merge(next);
+                    "various runs".clone_into(&mut lines[most - 1].runs);
+                    lines[most - 1].merge(next);
                 }
                 None => lines.push(next),
             }
@@ -181,6 +192,18 @@ impl Group {
         }
         lines
     }
+}
+
+/// One line of the config answers it for every record, so a cause is one finding.
+fn is_one_question(code: Code) -> bool {
+    code == Code::AmbiguousRecord
+}
+
+/// A hash that tells one run from another. Until its repeat is known, its place stands in.
+fn run_of(notice: &Notice<'_>) -> Option<u64> {
+    let Scope { tool, model, prompt, repeat } = &notice.scope;
+    let place = repeat.is_none().then_some((&notice.path, notice.line));
+    Some(FixedState::default().hash_one((tool, model, prompt.as_ref()?, repeat, place)))
 }
 
 struct Line {

@@ -20,4 +20,5 @@ mod rules;
 pub use claims::{Ruling, Standing};
 pub use disclosures::{Disclosure, KEPT_SCORE, Topic};
 pub use hashes::Hashes;
+pub use reading::check_reading;
 pub use report::{Publishable, Report, assess};

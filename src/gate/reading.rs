@@ -1,16 +1,18 @@
-//! Passes on what was noticed while the files were read, unless it is about a run that is excluded.
+//! Passes on what was noticed while the files were read, unless no figure can depend on it.
 //!
 //! Breaches of rules are left to `rules::held`.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::count::judge_of;
-use crate::domain::{Benchmark, Plan, RecordKind, Rule};
+use crate::count::{Grid, judge_of};
+use crate::domain::{Benchmark, Field, Outcome, RecordKind, Rule};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Place, Scope, Severity};
 use crate::store::{Keys, Records};
 
-pub fn check(benchmark: &Benchmark, plan: &Plan, records: &Records, found: &mut Collector) -> Result<()> {
+pub fn check_reading(benchmark: &Benchmark, grid: &Grid, records: &Records, found: &mut Collector) -> Result<()> {
+    let plan = &grid.plan;
     let against_excluded = invalid_only(records, !plan.exclusions.is_empty() && records.verdicts.keys.len > 0, |it| {
         // A notice names only a verdict's A.
         let Invalid { kind, keys, row } = it;
@@ -20,6 +22,7 @@ pub fn check(benchmark: &Benchmark, plan: &Plan, records: &Records, found: &mut 
     let labels = invalid_only(records, benchmark.judge.reference.is_some(), |Invalid { kind, keys, row }| {
         kind != RecordKind::Run && benchmark.judge.is_reference(judge_of(keys, row))
     });
+    let moot = LazyCell::new(|| of_failed_runs(grid, records));
     let is_among =
         |all: &BTreeSet<Whereabouts>, notice: &Notice<'_>| !all.is_empty() && all.contains(&whereabouts(notice));
     // What is wrong with an excluded run no longer matters, but its secrets are in the tables all the same.
@@ -27,11 +30,31 @@ pub fn check(benchmark: &Benchmark, plan: &Plan, records: &Records, found: &mut 
         let Scope { tool, model, prompt, .. } = &notice.scope;
         let excluded =
             plan.excludes(tool.as_deref(), model.as_deref(), prompt.as_deref()) || is_among(&against_excluded, &notice);
+        if notice.code == Code::AmbiguousRecord && is_among(&moot, &notice) {
+            return;
+        }
         if (!excluded || notice.code == Code::Secret) && Rule::held(&notice).is_none() {
             let is_unusable = notice.severity == Severity::Error
                 && matches!(notice.code, Code::InvalidRecord | Code::AmbiguousRecord | Code::ConflictingRecords);
             found.add(if is_unusable && is_among(&labels, &notice) { ignored_label(notice) } else { notice });
         }
+    })
+}
+
+/// The judgments of runs that say they failed. Those count as the worst score however the judgment is read.
+fn of_failed_runs(grid: &Grid, records: &Records) -> BTreeSet<Whereabouts> {
+    let mut failed = BTreeSet::new();
+    for cell in grid.cells.iter().filter(|_| records.judgments.keys.len > 0) {
+        for (slot, row) in cell.rows_where(Outcome::is_failure) {
+            if !cell.has_answer(slot) && !records.runs.is_null(row, Field::Status) {
+                let (prompt, repeat) = grid.plan.run_at(slot);
+                failed.insert(([grid.tool(cell), grid.model(cell), &prompt.id].map(Some), Some(i64::from(repeat))));
+            }
+        }
+    }
+    invalid_only(records, !failed.is_empty(), |Invalid { kind, keys, row }| {
+        let ids = [&keys.tool, &keys.model, &keys.prompt].map(|ids| ids.text(row));
+        kind == RecordKind::Judgment && failed.contains(&(ids, keys.repeat.int(row)))
     })
 }
 

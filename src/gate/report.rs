@@ -95,7 +95,7 @@ impl Report {
 
 /// `found` holds what counting has already noticed.
 pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut found: Collector) -> Result<Report> {
-    reading::check(&benchmark, &counted.grid.plan, records, &mut found)?;
+    reading::check_reading(&benchmark, &counted.grid, records, &mut found)?;
     if counted.grid.cells.is_empty() && !found.blocks(|_| true) {
         return Err(Fatal::new(
             "the plan holds no run",

@@ -5,7 +5,8 @@ use crate::config::{Source, Target};
 use crate::container::{self, Container};
 use crate::domain::ValueKind;
 use crate::input::Found;
-use crate::json::jq::{Failure, THREAD_STACK_BYTES};
+use crate::input::mapping::{Cells, Provenance};
+use crate::json::jq::{Failure, Order, THREAD_STACK_BYTES};
 use crate::json::{Json, scalar};
 
 pub fn sample(source: &Source, files: &[Found]) -> Sample {
@@ -33,7 +34,10 @@ fn read(source: &Source, files: &[Found]) -> Sample {
                     continue;
                 };
                 let place = (&*file.shown, record.index);
-                if let Err(Failure::Limit(_)) = jq.run(raw, record.all_text, place, &mut |raw| add(&raw)) {
+                let provenance = Provenance { from_sheet: chunk.sheet().is_some(), ..Provenance::at(file, &record) };
+                let (readings, _) = Cells { source, provenance: &provenance }.for_filter(jq, raw);
+                let ran = jq.run_reading(raw, record.all_text, &readings, place, &Order::default(), &mut |it| add(&it));
+                if let Err(Failure::Limit(_)) = ran {
                     return sample;
                 }
             }

@@ -19,6 +19,9 @@ pub enum Decimal {
     Point,
     #[serde(skip)]
     Comma,
+    /// Comma-separated, so a point is a decimal one even in a count.
+    #[serde(skip)]
+    CommaSeparated,
     /// Semicolon-separated, with no number that gives it away.
     #[serde(skip)]
     Unsure,
@@ -83,7 +86,7 @@ pub fn number(text: &str, decimal: Decimal, whole: bool) -> Result<f64, NotANumb
             _ if text.matches('.').count() > 1 => ',',
             // A data frame writes a whole number as `812.000`.
             Decimal::Point if whole && !text.ends_with(".000") => return Err(NotANumber::Ambiguous),
-            Decimal::Point | Decimal::StatedPoint => '.',
+            Decimal::Point | Decimal::CommaSeparated | Decimal::StatedPoint => '.',
             Decimal::StatedComma => ',',
             _ if whole => ',',
             _ => return Err(NotANumber::Ambiguous),

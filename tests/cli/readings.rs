@@ -52,8 +52,83 @@ fn a_number_that_reads_two_ways_blocks_where_it_is_used() {
 
 #[test]
 fn a_blank_is_null_among_numbers_and_a_name_elsewhere() {
-    let project = with_csv("jq = '.score = (.got >= 0.5) | .category = .arm'", "got;arm", "N/A;none");
-    assert_eq!((mean(&project.build(0)), stored(&project, "category")), (Some(0.0), json!("none")));
+    let project = with_csv("jq = '.cold = (.got >= 0.5) | .category = .arm'", "score;got;arm", "1;N/A;none");
+    assert_eq!((stored(&project, "cold"), stored(&project, "category")), (json!(false), json!("none")));
+}
+
+#[test]
+fn no_score_rests_on_how_jq_orders_what_is_no_number() {
+    let filters =
+        [".score |= (. >= 0.5)", ".score |= (. > 0.5 and . <= 1)", ".scores.score = (0.5 < .score) | del(.score)"];
+    for source in filters.map(|filter| format!("jq = '{filter}'")) {
+        for score in [json!("N/A"), json!("0.3"), json!(true), json!(null)] {
+            with_run(&source, json!({"score": score})).build(1).finding("ambiguous-record");
+        }
+        with_csv(&source, "score;other", "N/A;#REF!").build(1).finding("ambiguous-record");
+        assert_eq!(mean(&with_run(&source, json!({"score": 0.7})).build(0)), Some(1.0));
+    }
+    let summary = with_run("jq = '.score |= (. >= 0.5)'", json!({"score": "N/A"})).build(1);
+    let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+    let lines = Vec::from_iter(remedy.split('\'').skip(1).step_by(2).map(|filter| format!("jq = '{filter}'")));
+    let projects: [fn(&str) -> Project; 2] =
+        [|line| with_csv(line, "score", "N/A"), |line| with_run(line, json!({"score": "N/A"}))];
+    for with in projects {
+        assert_eq!(with(&lines[0]).build(1).codes(), ["unjudged-run"]);
+        assert_eq!(mean(&with(&lines[1]).build(0)), Some(0.0));
+    }
+    for filter in ["select(.http < 400)", r#".status = if .http >= 400 then "error" else "ok" end"#] {
+        with_run(&format!("jq = '{filter}'"), json!({"score": 1, "http": "200"})).run(&["build"]).says("tonumber");
+    }
+}
+
+#[test]
+fn such_an_order_stands_where_no_figure_is_made_up_by_it() {
+    for (source, more, score) in [
+        ("jq = '.score |= (. >= 0.5)'", json!({"status": "error", "score": "N/A"}), 0.0),
+        ("jq = '.score |= (. >= 0.5)'\nerrors = 'fail'", json!({"error": "It crashed."}), 0.0),
+        (r#"jq = '.score |= (. >= 0.5 and type == "number")'"#, json!({"score": "N/A"}), 0.0),
+        (r#"jq = '.status = if .http >= 400 then "error" else "ok" end'"#, json!({"score": 1}), 1.0),
+        ("jq = 'select(.retries < 3)'", json!({"score": 1}), 1.0),
+        ("jq = '.unread = (.size > 3)'", json!({"score": 1, "size": "large"}), 1.0),
+        (r#"jq = '.score = (.day >= "2026-01")'"#, json!({"day": "2026-02"}), 1.0),
+    ] {
+        assert_eq!(mean(&with_run(source, more).build(0)), Some(score), "{source}");
+    }
+    let source = "jq = '.score |= if . >= 0.5 then 1 elif . == null then null else 0 end'";
+    assert_eq!(with_run(source, json!({"score": null})).build(1).codes(), ["unjudged-run"]);
+}
+
+#[test]
+fn a_cache_hit_may_be_a_word_and_an_unknown_word_is_a_caution() {
+    for (word, cached) in
+        [("hit", json!(true)), ("CACHE_HIT", json!(true)), ("miss", json!(false)), ("N/A", json!(null))]
+    {
+        let project = with_run("", json!({"score": 1, "cached": word}));
+        assert_eq!((project.build(0).codes(), stored(&project, "cached")), (vec![], cached), "{word}");
+    }
+    let project = with_run("", json!({"score": 1, "cached": "disk"}));
+    let summary = project.build(0);
+    let line = summary.finding("ambiguous-record")["remedy"].as_str().unwrap().split_once(": ").unwrap().1;
+    project.append("bench-report.toml", line);
+    assert_eq!(stored(&project, "cached"), true);
+}
+
+#[test]
+fn a_cause_that_reads_two_ways_is_one_finding_with_its_count() {
+    let findings = |project: Project| {
+        let summary = project.build(1);
+        let all = summary.list("findings").iter().filter(|it| it["code"] == "ambiguous-record");
+        Vec::from_iter(all.map(|it| it["count"].as_u64().unwrap()))
+    };
+    for prompts in [2, 150] {
+        let late = |tool, prompt| run(tool, "m", prompt, json!({"score": 1, "latency_ms": format!("1,{prompt:03}")}));
+        let records = Vec::from_iter((1..=prompts).map(|prompt| late("a", prompt)).chain([late("b", 1)]));
+        assert_eq!(findings(Project::with("", "", &records)), [prompts as u64 + 1]);
+    }
+    let verdict = |other: &str| json!({"type": "pairwise", "model": "m", "prompt_id": "q1", "judge": "j", "a": "a", "b": other, "preferences": "A"});
+    let mut records = vec![run("a", "m", 1, json!({"output": "Right", "error": "a warning"}))];
+    records.extend(["b", "c"].into_iter().flat_map(|tool| [run(tool, "m", 1, json!({})), verdict(tool)]));
+    assert_eq!(findings(Project::with("", "", &records)), [1]);
 }
 
 #[test]
@@ -151,26 +226,29 @@ fn a_formulas_error_passes_to_what_a_filter_makes_of_it() {
 }
 
 #[test]
-fn a_count_with_a_point_before_three_digits_reads_two_ways() {
-    let with = |source: &str, tokens: &str| {
+fn a_count_with_a_point_before_three_digits_reads_two_ways_unless_commas_separate() {
+    let with = |source: &str, delimiter: &str, tokens: &str| {
         let project = with_csv(source, "", "");
-        project.write("r.csv", format!("tool,model,prompt_id,score,tokens\nt,m,q1,1,{tokens}\n"));
+        project
+            .write("r.csv", format!("tool,model,prompt_id,score,tokens\nt,m,q1,1,{tokens}\n").replace(',', delimiter));
         project
     };
     for source in ["", "jq = '.'"] {
-        with(source, "1.500").build(1).finding("ambiguous-record");
+        with(source, "\t", "1.500").build(1).finding("ambiguous-record");
+        let project = with(source, ",", "812.333");
+        assert_eq!((project.build(0).codes(), stored(&project, "tokens")), (vec![], json!(812.333)));
     }
     for (source, text, tokens) in
         [("", "812.000", 812.0), ("decimal = ','", "1.500", 1500.0), ("decimal = '.'", "1.500", 1.5)]
     {
-        assert_eq!(stored(&with(source, text), "tokens").as_f64(), Some(tokens));
+        assert_eq!(stored(&with(source, "\t", text), "tokens").as_f64(), Some(tokens));
     }
 }
 
 #[test]
 fn a_failed_status_beside_an_answer_may_be_the_judges() {
-    for key in ["judge_error", "grader_error"] {
-        let more = json!({"status": "error", "output": "Paris", "score": 0, key: "429"});
+    for (key, status) in [("judge_error", "error"), ("grader_error", "error"), ("judge_error", "timeout")] {
+        let more = json!({"status": status, "output": "Paris", "score": 0, key: "429"});
         let summary = with_run("", more.clone()).build(1);
         let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
         let lines = Vec::from_iter(remedy.split('\'').skip(1).step_by(2).map(|filter| format!("jq = '{filter}'")));

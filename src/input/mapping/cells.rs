@@ -6,7 +6,7 @@ use crate::config::Source;
 use crate::domain::{Field, ValueKind};
 use crate::finding::Notice;
 use crate::json::Json;
-use crate::json::jq::{Jq, Reading};
+use crate::json::jq::{Jq, Order, Reading};
 use crate::json::scalar::{self, Decimal, NotANumber};
 use crate::json::schema::Schema;
 
@@ -52,7 +52,9 @@ impl Cells<'_> {
         let Provenance { all_text, path, index, .. } = *self.provenance;
         let results = |readings: &[Reading]| {
             let mut results = Vec::new();
-            let ran = jq.run_reading(raw, all_text, readings, (path, index), &mut |it| results.push(it.to_text()));
+            let ran = jq.run_reading(raw, all_text, readings, (path, index), &Order::default(), &mut |it| {
+                results.push(it.to_text())
+            });
             ran.is_ok().then_some(results)
         };
         let mut cells = self.find(raw);

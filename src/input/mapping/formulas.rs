@@ -4,7 +4,7 @@ use super::cells::{Cells, TRIED};
 use crate::container::is_formula_error;
 use crate::domain::{Field, ValueKind};
 use crate::json::Json;
-use crate::json::jq::{Failure, Jq, Reading};
+use crate::json::jq::{Failure, Jq, Order, Reading};
 use crate::secret::excerpt;
 
 /// All text sorts above all numbers, so this one ranks as the error does.
@@ -19,16 +19,18 @@ pub fn run_filter(
     raw: &Json<'_>,
     readings: &[Reading],
     place: (&str, u64),
+    order: &Order,
     emit: &mut dyn FnMut(Json<'_>),
 ) -> Result<(), Failure> {
     let (all_text, errors) = (cells.provenance.all_text, errors(cells, jq, raw));
     if errors.is_empty() {
-        return jq.run_reading(raw, all_text, readings, place, emit);
+        return jq.run_reading(raw, all_text, readings, place, order, emit);
     }
     let with = |errors: &[usize], number: f64| {
         let stand_ins = errors.iter().map(|&at| (at, Json::Float(number)));
         let (readings, mut results) = (Vec::from_iter(readings.iter().cloned().chain(stand_ins)), Vec::new());
-        jq.run_reading(raw, all_text, &readings, place, &mut |it| results.push(it.into_owned())).map(|()| results)
+        jq.run_reading(raw, all_text, &readings, place, order, &mut |it| results.push(it.into_owned()))
+            .map(|()| results)
     };
     let given = with(&[], 0.0)?;
     let mut results = given.clone();

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::asserts::Asserts;
 use super::cells::Cells;
-use super::formulas::run_filter;
+use super::comparisons::{self, run_source_filter};
 use super::provenance::Provenance;
 use super::record::{self, Conventions, Slots, invalid};
 use super::screen;
@@ -227,9 +227,9 @@ impl<'c> Mapper<'c> {
         let mut emitted = false;
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
-        let result = run_filter(cells, jq, raw, &readings, (provenance.path, provenance.index), &mut |raw| {
+        let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |raw, doubt| {
             emitted = true;
-            self.emit(&raw, notices.clone(), provenance, sink, after);
+            self.emit(&raw, notices.iter().cloned().chain(doubt).collect(), provenance, sink, after);
         });
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
@@ -304,6 +304,7 @@ impl<'c> Mapper<'c> {
             per_prompt: self.source.per_prompt,
             latency_from_times: self.source.latency_from_times,
             from_sheet: provenance.from_sheet,
+            from_harness: provenance.from_harness,
             timeout_ms: self.config.benchmark.plan.timeout_ms,
             timeouts: self.config.benchmark.plan.timeouts.unwrap_or_default(),
             measures: &self.config.benchmark.measures,
@@ -316,6 +317,7 @@ impl<'c> Mapper<'c> {
         let mut record = Record::new(RecordKind::Run);
         let disagreements = if self.source.shape.is_plain() { Vec::new() } else { shape::disagreements(&slots) };
         record::build(&mut record, raw, &slots, &conventions, &mut notices);
+        comparisons::excuse(&mut notices, &record, &self.config.benchmark, self.source.errors);
         if record.kind == RecordKind::Run {
             self.unread().for_each(|(_, path, unread)| unread.note(path, raw, &slots));
         }

@@ -2,6 +2,7 @@
 
 mod asserts;
 mod cells;
+mod comparisons;
 mod formulas;
 pub mod guess;
 mod mapper;

@@ -20,6 +20,8 @@ pub struct Provenance<'a> {
     pub all_text: bool,
     /// True for a row of a workbook, whose cells may hold the errors of formulas.
     pub from_sheet: bool,
+    /// True for a record that a harness's reader made.
+    pub from_harness: bool,
     /// False when the reader has already reported something wrong with it.
     pub sound: bool,
 }
@@ -35,13 +37,14 @@ impl<'a> Provenance<'a> {
             comma_columns: &[],
             all_text: false,
             from_sheet: false,
+            from_harness: true,
             sound: true,
         }
     }
 
     pub fn at(file: &'a Found, record: &Located<'a>) -> Self {
         let Located { line, index, decimal, comma_columns, all_text, .. } = *record;
-        Self { line, index, decimal, comma_columns, all_text, ..Self::of(file) }
+        Self { line, index, decimal, comma_columns, all_text, from_harness: false, ..Self::of(file) }
     }
 }
 
@@ -60,7 +63,7 @@ pub struct Kept {
 
 impl From<&Provenance<'_>> for Kept {
     fn from(provenance: &Provenance<'_>) -> Self {
-        let Provenance { path, line, index, captures, decimal, comma_columns, all_text, from_sheet, sound } =
+        let Provenance { path, line, index, captures, decimal, comma_columns, all_text, from_sheet, sound, .. } =
             *provenance;
         let (path, captures, comma_columns) = (path.into(), captures.into(), comma_columns.into());
         Self { path, line, index, captures, decimal, comma_columns, all_text, from_sheet, sound }
@@ -71,6 +74,7 @@ impl Kept {
     pub fn provenance(&self) -> Provenance<'_> {
         let Self { ref path, line, index, ref captures, decimal, ref comma_columns, all_text, from_sheet, sound } =
             *self;
-        Provenance { path, line, index, captures, decimal, comma_columns, all_text, from_sheet, sound }
+        let from_harness = false;
+        Provenance { path, line, index, captures, decimal, comma_columns, all_text, from_sheet, from_harness, sound }
     }
 }

@@ -2,6 +2,7 @@
 
 use jaq_core::box_iter::box_once;
 use jaq_core::native::{Filter, Fun, bome, run, unary, v};
+use jaq_core::ops::Cmp;
 use jaq_core::{Bind, Cv, Error, RunPtr};
 use jaq_json::{Num, Val, ValR, ValX};
 use jaq_std::ValT as _;
@@ -13,7 +14,7 @@ use super::pattern;
 use crate::json::Json;
 
 pub fn all() -> impl Iterator<Item = Fun<Metered>> {
-    let all: [Filter<RunPtr<Metered>>; 12] = [
+    let all: [Filter<RunPtr<Metered>>; 16] = [
         ("_assign", [Bind::Fun(()), Bind::Var(())].into(), |cv| box_once(assign(cv))),
         ("_modify", [Bind::Fun(()), Bind::Fun(())].into(), |cv| box_once(modify(cv))),
         ("_setpath", v(2), |cv| bome(binary(cv, |whole, path, value| set(whole, keys(&path)?, value)))),
@@ -23,6 +24,10 @@ pub fn all() -> impl Iterator<Item = Fun<Metered>> {
         ("_multiply", v(2), |cv| bome(binary(cv, |_, right, left| multiply(left, right)))),
         ("_divide", v(2), |cv| bome(binary(cv, |_, right, left| divide(left, right)))),
         ("_remainder", v(2), |cv| bome(binary(cv, |_, right, left| remainder(left, right)))),
+        ("_below", v(2), |cv| bome(compare(cv, Cmp::Lt))),
+        ("_at_most", v(2), |cv| bome(compare(cv, Cmp::Le))),
+        ("_above", v(2), |cv| bome(compare(cv, Cmp::Gt))),
+        ("_at_least", v(2), |cv| bome(compare(cv, Cmp::Ge))),
         ("_tonumber", v(0), |cv| bome(to_number(cv.1))),
         ("_tojson", v(0), |cv| bome(Ok(spelled(&cv.1).to_string().into()))),
         ("_fromjson", v(0), |cv| bome(from_json(&cv.1))),
@@ -35,6 +40,11 @@ pub fn all() -> impl Iterator<Item = Fun<Metered>> {
 fn binary(mut cv: Cv<'_, Metered>, function: impl Fn(Val, Val, Val) -> ValR) -> ValR {
     let (second, first) = (cv.0.pop_var(), cv.0.pop_var());
     function(cv.1, first, second)
+}
+
+fn compare(cv: Cv<'_, Metered>, how: Cmp) -> ValR {
+    let order = cv.0.data().order;
+    binary(cv, |_, right, left| Ok(order.compare(&left, how, &right).into()))
 }
 
 /// The paths that the last argument names in the input.

@@ -7,6 +7,8 @@ use jaq_core::Lut;
 use jaq_core::data::{DataT, HasLut};
 use jaq_json::Val;
 
+use super::order::Order;
+
 /// A filter may use this much of its thread's stack.
 const STACK_BYTES: usize = 1 << 20;
 
@@ -28,6 +30,7 @@ impl DataT for Metered {
 /// jaq fetches its table at every step, which is the one place where a runaway filter can be stopped.
 pub struct Meter<'a> {
     pub lut: &'a Lut<Metered>,
+    pub order: &'a Order,
     pub steps: Cell<u64>,
     /// An address near the base of the stack.
     pub stack: usize,

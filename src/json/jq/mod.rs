@@ -5,6 +5,7 @@
 mod builtins;
 mod convert;
 mod meter;
+mod order;
 mod paths;
 mod pattern;
 mod rewrite;
@@ -20,6 +21,7 @@ use jaq_json::{Num, Val};
 use convert::{DEPTH, from_val, to_val};
 pub use meter::Failure;
 use meter::{Meter, Metered};
+pub use order::{Odd, Order};
 
 use super::Json;
 use crate::limits::{JQ_BYTES, JQ_RECORDS, JQ_STEPS, JQ_STEPS_PER_BYTE};
@@ -110,16 +112,17 @@ impl Jq {
         place: (&str, u64),
         emit: &mut dyn FnMut(Json<'_>),
     ) -> Result<(), Failure> {
-        self.run_reading(record, all_text, &[], place, emit)
+        self.run_reading(record, all_text, &[], place, &Order::default(), emit)
     }
 
-    /// Like [`Self::run`], with other values for some of the row's cells.
+    /// Like [`Self::run`], with other values for some of the row's cells, and an `order` that watches it.
     pub fn run_reading(
         &self,
         record: &Json<'_>,
         all_text: bool,
         readings: &[Reading],
         (path, index): (&str, u64),
+        order: &Order,
         emit: &mut dyn FnMut(Json<'_>),
     ) -> Result<(), Failure> {
         let (mut size, mut cells) = (0, Vec::new());
@@ -138,6 +141,7 @@ impl Jq {
         };
         let meter = Meter {
             lut: &self.0.lut,
+            order,
             steps: Cell::new(JQ_STEPS + JQ_STEPS_PER_BYTE * size as u64),
             stack: std::ptr::from_ref(&size).addr(),
         };

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Pattern};
-use jaq_core::ops::Math;
+use jaq_core::ops::{Cmp, Math};
 use jaq_core::path::{Opt, Part, Path};
 
 pub type Term<'s> = jaq_core::load::parse::Term<&'s str>;
@@ -34,6 +34,10 @@ pub fn rewrite(term: &mut Term<'_>) {
         }
         Term::BinOp(left, op, right) => match (*left, op, *right) {
             (left, BinaryOp::Math(op), right) => math(left, op, right),
+            (left, BinaryOp::Cmp(Cmp::Lt), right) => call("_below", [right, left]),
+            (left, BinaryOp::Cmp(Cmp::Le), right) => call("_at_most", [right, left]),
+            (left, BinaryOp::Cmp(Cmp::Gt), right) => call("_above", [right, left]),
+            (left, BinaryOp::Cmp(Cmp::Ge), right) => call("_at_least", [right, left]),
             (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
             (paths, BinaryOp::Assign, value) => hold(value, call("_assign", [paths, Term::Var(HELD)])),
             (paths, BinaryOp::Update, update) => call("_modify", [paths, update]),

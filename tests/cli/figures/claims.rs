@@ -76,6 +76,7 @@ fn speed_that_comes_from_a_cache_a_warm_start_or_worse_answers_is_not_taken_for_
         })
     };
     assert_ruled(&faster(json!({"cached": true}), json!({})), "blocked", "came from a cache");
+    assert_ruled(&faster(json!({"cached": "HIT"}), json!({"cached": "miss"})), "blocked", "came from a cache");
     assert_ruled(&faster(json!({"cached": 4096}), json!({})), "supported", "");
     assert_ruled(&faster(json!({"cold": false}), json!({"cold": true})), "blocked", "a warm start");
     assert_ruled(

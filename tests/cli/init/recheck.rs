@@ -111,3 +111,14 @@ fn a_file_that_is_not_read_is_not_frozen_out_in_silence() {
     project.write("results/b.jsonl", run("b", "m", 1, json!({"score": 1})).to_string());
     asks_once(&project, "no run that counts is in results/b.jsonl");
 }
+
+#[test]
+fn a_filter_sees_cells_by_the_decimal_mark_as_in_a_build() {
+    let project = Project::new();
+    let filter = r#".status = if .took > 60 then "timeout" else "ok" end"#;
+    project.write(CONFIG, format!("[[sources]]\npath = 'r.csv'\ndecimal = ','\njq = '{filter}'\n"));
+    project.write("r.csv", "tool;model;prompt_id;score;took\nt;m;a;1;1,5\nt;m;b;0;2\n");
+    project.run(&["init", "--freeze"]).exits(0);
+    assert!(!project.read(CONFIG).contains("timed out"));
+    assert_means(&project.build(0), "score", &[0.5]);
+}

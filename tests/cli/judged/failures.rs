@@ -23,6 +23,7 @@ fn an_error_or_a_cut_off_leaves_the_run_unjudged_until_it_is_judged_again() {
     for failed in [
         json!({"score": 0, "error": "429 rate limited"}),
         json!({"score": 0, "judge_error": true}),
+        json!({"score": 0, "status": "timeout"}),
         json!({"score": null, "parse_error": "no JSON"}),
         json!({"reply": r#"{"quality": {"score": 0, "error": "quota"}}"#}),
         json!({"score": 0, "error": {"type": "TimeoutError", "message": ""}}),

@@ -45,6 +45,22 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (true, json!({"score": 0, "metadata": {"error": "429"}})),
         (true, json!({"score": 0, "details": {"parse_error": true}})),
         (true, json!({"reply": r#"{"quality": 0, "status": "error"}"#})),
+        (true, json!({"score": 0, "metadata": {"status": "failed"}})),
+        (true, json!({"score": 0, "metadata.status": "failed", "rationale": "Not graded."})),
+        (true, json!({"score": 0, "meta": {"status": "timeout"}, "rationale": "Not graded."})),
+        (true, json!({"score": 0, "response": {"status": "failed"}})),
+        (true, json!({"score": 0, "details.status": "timeout"})),
+        (true, json!({"reply": r#"{"quality": 0, "status": "timeout", "reason": "Not graded."}"#})),
+        (true, json!({"score": 0, "fallback": true, "rationale": "A default."})),
+        (true, json!({"score": 0, "metadata": {"usedFallback": true}})),
+        (true, json!({"reply": r#"{"quality": 0, "fallback": true}"#})),
+        (false, json!({"score": 0, "judge_fallback_reason": "no JSON"})),
+        (true, json!({"score": 0, "rationale": "Error: 429 Too Many Requests"})),
+        (true, json!({"score": 0, "reason": "Failed to parse judge response: no JSON"})),
+        (true, json!({"score": 0, "explanation": "openai.RateLimitError: quota"})),
+        (true, json!({"scores": {"quality": {"score": 0, "rationale": "Judge call timed out"}}})),
+        (true, json!({"reply": r#"{"quality": 0, "reasoning": "API error: overloaded"}"#})),
+        (false, json!({"score": 0, "rationale": "Error code: 500 - {'message': 'down'}"})),
         (true, json!({"score": 0, "judgeErrors": ["429"]})),
         (true, json!({"reply": r#"{"quality": 0, "error_message": "rate limited"}"#})),
         (true, json!({"reply": r#"So: {"quality": 0, "parse_error": true}"#})),
@@ -108,6 +124,16 @@ fn what_is_about_something_else_is_no_question() {
         (true, json!({"reply": r#"{"quality": 0, "errors": ["wrong date"], "why": "The date is off."}"#})),
         (true, json!({"score": 0, "reply": "It omits the date. Score: 0"})),
         (true, json!({"score": 0, "reply": "GRADE: I"})),
+        (true, json!({"score": 0, "rationale": "Factual error: the date is wrong."})),
+        (true, json!({"score": 0, "rationale": "Error handling: there is none."})),
+        (true, json!({"score": 0, "rationale": "Error in the response: a wrong date."})),
+        (true, json!({"score": 0, "rationale": "Failed to mention the date."})),
+        (true, json!({"score": 0, "rationale": "FAIL: a wrong date."})),
+        (true, json!({"score": 0, "fallback": false, "allow_fallback": true, "fallback_model": "wren"})),
+        (true, json!({"score": 0, "metadata": {"status": "ok", "run": {"status": "failed"}}})),
+        (true, json!({"score": 0, "verification": {"status": "failed"}})),
+        (true, json!({"reply": r#"{"quality": 0, "status": "incomplete", "reason": "It stops halfway."}"#})),
+        (false, json!({"score": 0, "fallback": true, "metadata": {"status": "failed"}, "reason": "Error: 429"})),
         (false, json!({"score": 0, "retrieval_error": "none found", "metadata": {"error": "x"}})),
         (false, json!({"score": 0, "eval_status": "failed", "eval_error": null, "finish_reason": "length"})),
     ] {
@@ -157,6 +183,8 @@ fn a_lowest_score_beside_a_reply_with_no_answer_reads_two_ways() {
 fn a_failed_call_or_a_null_answer_casts_doubt_on_any_mark() {
     for (is_judgment, score, more) in [
         (true, 0.5, json!({"score": 0.5, "parse_failed": true})),
+        (true, 0.5, json!({"score": 0.5, "fallback": true})),
+        (true, 0.5, json!({"score": 0.5, "metadata": {"status": "failed"}})),
         (true, 0.5, json!({"score": 0.5, "reply": "Error: 429 rate limit"})),
         (true, 0.5, json!({"reply": r#"{"quality": 0.5, "parse_failed": true}"#})),
         (false, 1.0, json!({"score": 1, "grader_errors": ["429"]})),
@@ -178,4 +206,29 @@ fn a_failed_call_or_a_null_answer_casts_doubt_on_any_mark() {
         let more = json!({"score": 0.5, "reply": reply, "api_errors": 2});
         assert_eq!(mean(&project("", true, &more).build(0)), Some(0.5), "{reply}");
     }
+}
+
+#[test]
+fn the_line_for_an_error_as_the_rationale_leaves_other_rationales_alone() {
+    for (source, key) in [("fields = { rationale = 'why' }", "why"), ("metric_from = 'metric'", "rationale")] {
+        let with = |line: &str, why: &str| {
+            project(&format!("{source}\n{line}"), false, &json!({"score": 0.5, "metric": "quality", key: why}))
+        };
+        let summary = with("", "Error: 429").build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let line = remedy.split_once("says so: ").unwrap().1.split_once(" If it does not").unwrap().0;
+        assert_eq!(with(line, "Error: 500").build(1).codes(), ["unjudged-run"], "{line}");
+        assert_eq!(mean(&with(line, "Errors: two typos.").build(0)), Some(0.5), "{line}");
+    }
+}
+
+#[test]
+fn the_judgment_of_a_failed_run_raises_no_question() {
+    let copied = judgment("t", 1, json!({"score": 0, "metadata": {"status": "timeout"}}));
+    let records = [run("t", "m", 1, json!({"status": "timeout", "output": "Half"})), copied];
+    let with = |more: &str| {
+        Project::with(&(plan(&["t"], &["m"], 1, 1) + more + "[[metrics]]\nname = 'quality'"), "", &records)
+    };
+    assert_eq!(mean(&with("").build(0)), Some(0.0));
+    with("timeouts = 'keep-score'\n").build(1).finding("ambiguous-record");
 }

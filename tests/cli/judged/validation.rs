@@ -148,6 +148,8 @@ fn a_label_that_cannot_be_read_is_lost_and_blocks_only_a_least_agreement() {
     let summary = project.build(0);
     assert_eq!((summary.codes(), &row(&summary, "j", None)["labels"]), (vec!["invalid-record"], &json!(6)));
     assert!(project.read("reports/summary.md").contains("The labels of 6 more runs could not be used"));
+    assert!(!project.run(&["todo"]).exits(0).says("Nothing is due").stderr.contains("invalid-record"));
+    in_words("", "j").run(&["todo"]).says("error[invalid-record]");
     assert_eq!(in_words("min_agreement = 0.1", "gold").build(1).codes()[0], "low-agreement");
     assert_eq!(in_words("", "j").build(1).finding("invalid-record")["severity"], "error");
 }

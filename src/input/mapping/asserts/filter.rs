@@ -10,7 +10,7 @@ use crate::input::Location;
 use crate::input::mapping::cells::Cells;
 use crate::input::mapping::formulas::run_filter;
 use crate::json::Json;
-use crate::json::jq::{Failure, Jq};
+use crate::json::jq::{Failure, Jq, Order};
 
 pub struct Filter {
     pub over: Over,
@@ -42,7 +42,9 @@ impl Filter {
             Some(cause) => Err(Failure::Raised(cause.clone())),
             None => match cells.for_filter(&self.jq, raw) {
                 (_, Some(doubt)) => Err(Failure::Raised(format!("{}, so the source needs `decimal`", doubt.cause))),
-                (readings, None) => run_filter(cells, &self.jq, raw, &readings, (at.path, at.line), &mut weigh),
+                (readings, None) => {
+                    run_filter(cells, &self.jq, raw, &readings, (at.path, at.line), &Order::default(), &mut weigh)
+                }
             },
         };
         let detail = match (ran, wrong) {

@@ -59,9 +59,8 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
             // These have checks of their own.
             Field::Status | Field::Error | Field::JudgeError => None,
             Field::Grounded => blocks(scalar::boolean(value) == Some(false)),
-            _ if field == Field::Cached || field.kind() == ValueKind::Flag => {
-                blocks(scalar::boolean(value) == Some(true))
-            }
+            Field::Cached => blocks(matches!(values::cached((key, value)), Ok(Some(true)))),
+            _ if field.kind() == ValueKind::Flag => blocks(scalar::boolean(value) == Some(true)),
             Field::LatencyMs => blocks(is_late(1.0)),
             Field::LatencyS => blocks(is_late(1e3)),
             // Checks pass for want of these.

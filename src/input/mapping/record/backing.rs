@@ -1,10 +1,10 @@
 //! Whether a judge's reply backs the marks beside it, which may otherwise be defaults.
 
 use super::builder::Builder;
-use super::failure::{self, Likeness};
+use super::failure::{self, Likeness, Search, Step, Within};
 use super::mark::VALUE_KEYS;
 use super::reply;
-use super::scorer::{self, Step};
+use super::scorer;
 use super::values::{self, Entry, ambiguous};
 use crate::finding::Notice;
 use crate::json::Json;
@@ -27,7 +27,7 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     if objects.is_empty() {
         let is_unanswered = match likeness {
             Likeness::Bare => !states_a_mark(builder, &text),
-            _ => failure::is_error_message(&text) && !has_the_mark(builder, &text),
+            _ => failure::error_label(&text).is_some() && !has_the_mark(builder, &text),
         };
         return is_unanswered
             .then(|| unanswered(builder, entry, r#". != null and (tostring | test("[{]\\s*\"") | not)"#));
@@ -40,7 +40,8 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     let is_explained = objects.iter().any(|it| failure::has_prose(it))
         || (whole.is_none() && around.split_whitespace().count() > FRAMING);
     let likeness = if is_explained { likeness.min(Likeness::Lowest) } else { likeness };
-    let path = objects.iter().find_map(|object| sign_in(builder, object, likeness))?;
+    let search = Search { within: Within::Reply, likeness, cut_off: false };
+    let path = objects.iter().find_map(|object| sign_in(builder, object, &search))?;
     let opened = reply.as_str().map(|_| Step::Open);
     Some(scorer::question((key, reply), &Vec::from_iter(opened.into_iter().chain(path)), builder.slots))
 }
@@ -48,15 +49,13 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
 /// This many words around an answer, as in a fence or "Here it is:", explain nothing.
 const FRAMING: usize = 5;
 
-fn sign_in(builder: &Builder<'_, '_>, object: &Json<'_>, likeness: Likeness) -> Option<Vec<Step>> {
+fn sign_in(builder: &Builder<'_, '_>, object: &Json<'_>, search: &Search) -> Option<Vec<Step>> {
     // An `error` has already failed the reply, or its one metric.
     let mut entries = object.entries().iter().filter(|(key, _)| !key.eq_ignore_ascii_case("error"));
     entries.find_map(|(key, value)| {
-        let is_failed =
-            likeness == Likeness::Bare && same_name(key, "status") && scorer::is_failed_status(value, false);
-        let is_sign = !builder.conventions.declares(key) && (is_failed || likeness.is_doubted_by((key, value)));
-        let below = if is_sign { Vec::new() } else { sign_in(builder, value, likeness)? };
-        Some([vec![Step::Key(key.to_string())], below].concat())
+        let is_sign = !builder.conventions.declares(key) && search.is_scorers_sign((key, value));
+        let below = if is_sign { Vec::new() } else { sign_in(builder, value, search)? };
+        Some(failure::after(Step::Key(key.to_string()), below))
     })
 }
 

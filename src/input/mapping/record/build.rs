@@ -235,11 +235,12 @@ impl<'a> Builder<'a, '_> {
             let text = if matches!(value, Json::List(_)) { names.join(", ").into() } else { values::text(value) };
             self.record.set_text(Field::AvailableTools, text);
         }
-        // Some harnesses count cached tokens under this name, so only a flag is ours.
-        if let Some(entry @ (_, value)) = self.slots.entry(Field::Cached) {
+        if let Some(entry) = self.slots.entry(Field::Cached) {
             self.extra.push(entry);
-            if let Some(cached) = scalar::boolean(value) {
-                self.record.set(Field::Cached, cached);
+            match values::cached(entry) {
+                Ok(Some(cached)) => self.record.set(Field::Cached, cached),
+                Ok(None) => {}
+                Err(notice) => self.notices.push(*notice),
             }
         }
         cited::read(self);
@@ -268,7 +269,7 @@ impl<'a> Builder<'a, '_> {
             self.notices.extend(unreadable);
             self.notices.extend(ambiguity::shadowed_metric(self));
         }
-        if status == Some(Status::Error) && !late {
+        if matches!(status, Some(Status::Error | Status::Timeout)) && !late && !keeps_score {
             self.notices.extend(judged::whose_failure(self));
         }
         self.notices.extend(ambiguity::hidden_failure(self, status, late));

@@ -14,6 +14,7 @@ pub struct Conventions<'a> {
     pub latency_from_times: bool,
     /// Whether a value may be the error of a formula.
     pub from_sheet: bool,
+    pub from_harness: bool,
     pub timeout_ms: Option<f64>,
     pub timeouts: Timeouts,
     pub measures: &'a [Amount],

@@ -1,15 +1,34 @@
-//! Which words say that something failed, and when that casts doubt on a mark.
+//! The one rule for what looks like a scorer's failure, and all the words that it goes by.
+//!
+//! An entry looks like one if it is the scorer's, by its name or its place, and reports a failure. Where it could as
+//! well be about the answer, the marks must also look like a default.
 
-use super::values::{self, Entry};
-use crate::input::mapping::guess::SCORERS;
-use crate::json::Json;
+use super::mark::RATIONALE_KEYS;
+use super::values::{self, Entry, is_error, is_error_key, spells};
+use crate::domain::Field;
+use crate::input::mapping::guess::{SCORERS, synonyms};
+use crate::json::{Json, scalar};
 
 const ERRORS: [&str; 4] = ["error", "errors", "exception", "exceptions"];
 /// An answer can fail too.
 const FAILURES: [&str; 4] = ["fail", "failed", "failure", "failures"];
 const TIMEOUTS: [&str; 3] = ["timeout", "timeouts", "timedout"];
+/// They say that a mark was put in for want of one.
+const FALLBACKS: [&str; 2] = ["fallback", "defaulted"];
 /// Only the scorer's own call has these steps.
 const CALL: [&str; 4] = ["parse", "parser", "parsing", "api"];
+/// Like [`SCORERS`], but their "failed" says that the answer did not pass.
+const CHECKERS: [&str; 5] = ["eval", "verif", "rater", "assess", "checker"];
+/// In a judge's own record, a key that starts with one of these is about the judge. In a run it is about the tool.
+const STEPS: [&str; 6] = ["pars", "api", "response", "raw_response", "body", "result"];
+/// In a judge's own record, these hold more about that record.
+const METADATA: [&str; 2] = ["meta", "metadata"];
+/// In a judge's own record, a key with one of these is about what was judged.
+const JUDGED: [&str; 7] = ["run", "tool", "agent", "answer", "output", "candidate", "trace"];
+/// What model APIs call the reason why a reply ended.
+const FINISH_KEYS: [&str; 3] = ["finishreason", "stopreason", "donereason"];
+/// How far below a record's own keys the search goes. An API's whole response needs this much.
+pub const DEPTH: usize = 4;
 
 /// How much a scorer's marks look like what a failure leaves behind.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,30 +41,230 @@ pub enum Likeness {
     Bare,
 }
 
-impl Likeness {
-    /// For an entry that belongs to the scorer. A failure of its own call casts doubt on any mark, since a default
-    /// can be any. A key that may be about the answer, as `errors` may, needs bare marks.
-    pub fn is_doubted_by(self, (key, value): Entry<'_>) -> bool {
-        if !names_failure(key) || !values::is_error(value) || values::is_fraction(value) {
+/// Whose an object or a key is. What holds for `grading_status` holds for `status` in `grading`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Other,
+    /// It holds marks, or is a checker's or a step of the judge's call.
+    Scorer,
+    /// It is named for one of the [`SCORERS`], or is about the judge's own call.
+    Judge,
+}
+
+/// What is being searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Within {
+    Run,
+    /// A run from a harness's reader, whose rationales may be the very answers.
+    Log,
+    /// A judgment or a verdict.
+    Judgment,
+    /// The answer in a judge's reply.
+    Reply,
+}
+
+/// One step from a record's field down to a value within it.
+#[derive(Clone)]
+pub enum Step {
+    Key(String),
+    /// Into the JSON that a text holds.
+    Open,
+}
+
+pub struct Search {
+    pub within: Within,
+    pub likeness: Likeness,
+    /// Whether a reply that was cut off could be behind the marks.
+    pub cut_off: bool,
+}
+
+impl Search {
+    /// The steps from the entry to a sign of failure. `owner` is that of the object which holds the entry.
+    pub fn entry(&self, (key, value): Entry<'_>, owner: Owner, depth: usize) -> Option<Vec<Step>> {
+        if let parts @ [_, _, ..] = values::readings(value) {
+            return parts.iter().find_map(|part| self.entry((key, part), owner, depth));
+        }
+        let named = self.named(key, owner);
+        if self.is_sign((key, value), owner, named) {
+            return Some(Vec::new());
+        }
+        let (depth, inner) = (depth.checked_sub(1)?, values::structured(value));
+        let is_object = matches!(*inner, Json::Object(_));
+        let owner = match named {
+            // A grade is what a judge gives, so its "failed" is a verdict.
+            Owner::Judge if ends_with(key, "grade") || ends_with(key, "grades") => Owner::Scorer,
+            _ if owner != Owner::Other && matches!(key, "choices" | "message") => Owner::Scorer,
+            _ if is_object && self.is_of_call(key, owner) => Owner::Judge,
+            named => named,
+        };
+        let path = self.below(&inner, owner, depth)?;
+        Some(if value.as_str().is_some() { after(Step::Open, path) } else { path })
+    }
+
+    /// Like [`Self::entry`], for what an object or a list of this `owner` holds.
+    pub fn below(&self, value: &Json<'_>, owner: Owner, depth: usize) -> Option<Vec<Step>> {
+        let keyed = value.entries().iter().find_map(|(key, inner)| {
+            let rest = self.entry((key, inner), owner, depth)?;
+            Some(after(Step::Key(key.to_string()), rest))
+        });
+        // Each of several judges counts. Of the choices in an API's response, the first is the one that is read.
+        let read = match owner {
+            Owner::Judge => usize::MAX,
+            _ => usize::from(owner == Owner::Scorer && self.within == Within::Judgment),
+        };
+        let mut items = value.items().iter().take(read).enumerate();
+        keyed.or_else(|| {
+            items.find_map(|(at, item)| {
+                self.below(item, owner, depth).map(|rest| after(Step::Key(at.to_string()), rest))
+            })
+        })
+    }
+
+    /// Whose a key is by its own name.
+    fn named(&self, key: &str, owner: Owner) -> Owner {
+        let in_judgment = self.within == Within::Judgment && owner != Owner::Other;
+        let is_metadata = || words(key).next().is_some_and(|it| is_among(it, &METADATA)) && !has_stem(key, &JUDGED);
+        // A table writes an object's keys after a dot.
+        let is_flattened = || key.contains('.') && self.is_of_call(key, owner);
+        if has_stem(key, &SCORERS) {
+            Owner::Judge
+        } else if has_stem(key, &CHECKERS) {
+            Owner::Scorer
+        } else if in_judgment && (is_metadata() || is_flattened()) {
+            Owner::Judge
+        } else if in_judgment && STEPS.iter().any(|step| starts_with(key.as_bytes(), step)) {
+            Owner::Scorer
+        } else {
+            Owner::Other
+        }
+    }
+
+    /// Beside likely defaults, any object in a judge's own record is about its call, but for the run or a check of it.
+    fn is_of_call(&self, key: &str, owner: Owner) -> bool {
+        self.within == Within::Judgment
+            && self.likeness == Likeness::Bare
+            && owner != Owner::Other
+            && !has_stem(key, &JUDGED)
+            && !has_stem(key, &CHECKERS)
+    }
+
+    fn is_sign(&self, entry @ (key, value): Entry<'_>, owner: Owner, named: Owner) -> bool {
+        let whose = if named == Owner::Other { owner } else { named };
+        if whose == Owner::Other {
             return false;
         }
-        let is_of_call = values::is_error_key(key) || has_any(key, &SCORERS) || has_any(key, &CALL);
+        let ends = |word: &str| if named == Owner::Other { spells(key, word) } else { ends_with(key, word) };
+        let is_error_named = ends("error") || synonyms(Field::Error).iter().any(|name| ends(name));
+        let has_flag = |names: [&str; 2], flag: bool| {
+            names.into_iter().any(ends) && has_stem(key, &SCORERS) && scalar::boolean(value) == Some(flag)
+        };
+        // Only in a judge's own record is an HTTP status that of the judge's call.
+        let is_refused = self.within == Within::Judgment
+            && self.likeness == Likeness::Bare
+            && has_stem(key, &["status", "http"])
+            && values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code));
+        (is_error_named && is_error(value) && !values::is_fraction(value))
+            || (ends("status") && self.is_failed_status(value, whose))
+            || has_flag(["failed", "timedout"], true)
+            || has_flag(["ok", "success"], false)
+            || is_refused
+            || self.is_failure_named(entry)
+            || (self.cut_off && is_cut_off(entry))
+            || (RATIONALE_KEYS.into_iter().any(ends) && self.is_failed_rationale(value))
+    }
+
+    /// Whether an entry in an object of the scorer's is itself a sign.
+    pub fn is_scorers_sign(&self, entry: Entry<'_>) -> bool {
+        self.is_sign(entry, Owner::Scorer, self.named(entry.0, Owner::Scorer))
+    }
+
+    pub fn is_failed_rationale(&self, why: &Json<'_>) -> bool {
+        self.within != Within::Log && why.as_str().and_then(error_label).is_some()
+    }
+
+    /// Unless it is the judge's own, "failed" says that the answer did not pass.
+    fn is_failed_status(&self, status: &Json<'_>, whose: Owner) -> bool {
+        let (text, is_error) = (values::text(status), status.as_str().is_some_and(opens_with_error));
+        // A judge that gives its reasons may well call an answer "incomplete".
+        if self.within == Within::Reply && self.likeness != Likeness::Bare && !is_error {
+            return false;
+        }
+        let verdicts: &[&str] = if whose == Owner::Judge { &["fail"] } else { &["fail", "failed", "false", "invalid"] };
+        values::judge_failed(status).unwrap_or(is_error) && !verdicts.iter().any(|it| spells(&text, it))
+    }
+
+    /// For a key of the scorer's with a failure word. A failure of its own call casts doubt on any mark, since a
+    /// default can be any. A key that may be about the answer, as `errors` may, needs bare marks.
+    pub fn is_failure_named(&self, entry @ (key, value): Entry<'_>) -> bool {
+        if !names_failure(key) || !is_error(value) || values::is_fraction(value) {
+            return false;
+        }
+        if has_any(key, &FALLBACKS) && !has_any(key, &ERRORS) {
+            return is_fallback(entry);
+        }
+        let is_of_call = is_error_key(key) || has_any(key, &SCORERS) || has_any(key, &CALL);
         let text = values::text(value);
         // `judge_timeout: 60` is a setting, and `factual_errors: 2` a measurement.
         let is_amount = match has_any(key, &TIMEOUTS) {
             true => text.starts_with(|c: char| c.is_ascii_digit()),
             false => text.parse::<f64>().is_ok_and(|number| {
-                let is_count = !is_of_call || (self == Self::Opinion && number > 1.0);
+                let is_count = !is_of_call || (self.likeness == Likeness::Opinion && number > 1.0);
                 is_count && !(400.0..600.0).contains(&number)
             }),
         };
-        !is_amount && (is_of_call || self == Self::Bare)
+        !is_amount && (is_of_call || self.likeness == Likeness::Bare)
     }
+}
+
+/// For a harness, which knows whose the entry is: what in it may say that the scorer failed, as `key: value`.
+pub fn sign_of_failure(entry @ (key, value): Entry<'_>, owner: Owner, likeness: Likeness) -> Option<String> {
+    let search = Search { within: Within::Log, likeness, cut_off: false };
+    // A scorer may measure an `error` of 3.
+    let is_number = value.as_f64().is_some();
+    if is_error_key(key) && (!values::says_failed(value) || (is_number && !search.is_failure_named(entry))) {
+        return None;
+    }
+    let below = search.entry(entry, owner, DEPTH)?;
+    let keys = below.iter().filter_map(|step| if let Step::Key(key) = step { Some(&**key) } else { None });
+    let name = Vec::from_iter(std::iter::once(key).chain(keys)).join(".");
+    Some(format!("{name}: {}", values::text(&reach(value, &below))))
+}
+
+/// The value to which the steps lead.
+pub fn reach(value: &Json<'_>, steps: &[Step]) -> Json<'static> {
+    steps.iter().fold(value.clone().into_owned(), |found, step| match step {
+        Step::Open => values::structured(&found).into_owned().into_owned(),
+        Step::Key(key) => {
+            let item = || found.items().get(key.parse::<usize>().ok()?);
+            found.get(key).or_else(item).cloned().unwrap_or_default()
+        }
+    })
+}
+
+pub fn after(step: Step, mut rest: Vec<Step>) -> Vec<Step> {
+    rest.insert(0, step);
+    rest
+}
+
+/// That one was used. `allow_fallback` and `fallback_model` are settings.
+fn is_fallback((key, value): Entry<'_>) -> bool {
+    const USED: [&str; 6] = ["is", "was", "used", "applied", "triggered", "reason"];
+    let lists: [&[&str]; 5] = [&FALLBACKS, &USED, &SCORERS, &CALL, &METADATA];
+    words(key.rsplit('.').next().unwrap_or(key)).all(|word| lists.iter().any(|list| is_among(word, list)))
+        && (scalar::boolean(value) == Some(true) || ends_with(key, "reason"))
+}
+
+pub fn is_cut_off((key, value): Entry<'_>) -> bool {
+    FINISH_KEYS.iter().any(|name| ends_with(key, name)) && values::judge_failed(value) == Some(true)
+}
+
+pub fn names_rationale(key: &str) -> bool {
+    RATIONALE_KEYS.iter().any(|name| ends_with(key, name)) && !names_failure(key)
 }
 
 pub fn names_failure(key: &str) -> bool {
     let timed_out = has_any(key, &["timed"]) && has_any(key, &["out"]);
-    has_any(key, &ERRORS) || has_any(key, &FAILURES) || has_any(key, &TIMEOUTS) || timed_out
+    timed_out || words(key).any(|word| is_failure_word(word) || is_among(word, &FALLBACKS))
 }
 
 /// Whether it starts as `Error: 429` or `RateLimitError` does.
@@ -54,10 +273,42 @@ pub fn opens_with_error(text: &str) -> bool {
     has_any(first, &ERRORS) || has_any(first, &TIMEOUTS)
 }
 
-/// Whether it is worded as a program's error is, and not as a judge's prose about one.
-pub fn is_error_message(text: &str) -> bool {
-    let label = text.split(':').next().unwrap_or_default();
-    opens_with_error(text) && label.split_whitespace().count() <= 2 && !has_any(label, &["errors", "exceptions"])
+/// The opening of a program's error, with the colon or line end that closes it: `Error:`, `Judge call timed out`.
+///
+/// It says that something failed, and names nothing but the scorer or its call. Any other word makes it prose about
+/// the answer, as in `Factual error:`.
+pub fn error_label(text: &str) -> Option<&str> {
+    const CALLERS: [&str; 4] = ["request", "connection", "http", "llm"];
+    #[rustfmt::skip]
+    const JOINING: [&str; 15] = [
+        "the", "to", "in", "during", "while", "with", "call", "calling", "response", "reply", "output", "json", "code",
+        "occurred", "out",
+    ];
+    let text = text.trim_start();
+    let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);
+    for part in text.split_inclusive([' ', ':', '\n']) {
+        let token = part.trim_matches(|c: char| !c.is_alphanumeric());
+        let is = |list: &[&str]| is_among(token.as_bytes(), list);
+        // As in `openai.RateLimitError`.
+        let is_type = token.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'.')
+            && (token.ends_with("Error") || token.ends_with("Exception"));
+        if is_type || is(&["error", "exception", "timeout", "timed"]) {
+            (fails, is_error) = (true, true);
+        } else if is_failure_word(token.as_bytes()) {
+            fails = true;
+        } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&["evaluation", "evaluator", "eval", "verifier"]) {
+            names_scorer = true;
+        } else if is(&JOINING) {
+            has_more |= !is(&["code", "occurred", "out"]);
+        } else if !token.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        end += part.len();
+        if part.ends_with([':', '\n']) || part.ends_with(". ") {
+            break;
+        }
+    }
+    (fails && (names_scorer || (is_error && !has_more))).then(|| text[..end].trim_end())
 }
 
 /// Whether it has words of its own, other than under a key for a failure.
@@ -67,8 +318,29 @@ pub fn has_prose(value: &Json<'_>) -> bool {
         || value.entries().iter().any(|(key, inner)| !names_failure(key) && has_prose(inner))
 }
 
+fn is_failure_word(word: &[u8]) -> bool {
+    is_among(word, &ERRORS) || is_among(word, &FAILURES) || is_among(word, &TIMEOUTS)
+}
+
+fn is_among(word: &[u8], list: &[&str]) -> bool {
+    list.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
+}
+
 fn has_any(key: &str, wanted: &[&str]) -> bool {
-    words(key).any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())))
+    words(key).any(|word| is_among(word, wanted))
+}
+
+fn has_stem(key: &str, stems: &[&str]) -> bool {
+    words(key).any(|word| stems.iter().any(|stem| starts_with(word, stem)))
+}
+
+fn starts_with(key: &[u8], stem: &str) -> bool {
+    key.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem.as_bytes()))
+}
+
+fn ends_with(key: &str, word: &str) -> bool {
+    let letters = key.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+    letters.take(word.len()).eq(word.bytes().rev())
 }
 
 /// In any case style. It allocates nothing.

@@ -18,8 +18,7 @@ mod values;
 
 pub use build::build;
 pub use builder::Conventions;
-pub use failure::Likeness;
-pub use scorer::{Owner, sign_of_failure};
+pub use failure::{Likeness, Owner, sign_of_failure};
 pub use slots::Slots;
 pub use values::{
     DIFFERING, NO_TIME, UNDATED, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers,

@@ -1,42 +1,23 @@
 //! Whether the judge or grader behind a record's marks failed. What it then leaves is a default, not its opinion.
 //!
-//! Only our own fields decide that. Any other field that looks like a failure is a question for the config.
+//! Only our own fields decide that. Any other field that [looks like a failure](super::failure) is a question for
+//! the config.
 
 use super::builder::Builder;
-use super::failure::{self, Likeness};
+use super::failure::{self, DEPTH, Likeness, Owner, Search, Step, Within, after, is_cut_off};
 use super::mark::RATIONALE_KEYS;
 use super::slots::Slots;
 use super::values::{self, Entry, ambiguous, is_error, is_error_key, says_failed, spells};
 use crate::domain::{Field, Preference, RecordKind};
 use crate::finding::Notice;
-use crate::input::mapping::guess::{SCORERS, synonyms};
 use crate::json::{Json, scalar};
 use crate::secret::excerpt;
-
-/// Like [`SCORERS`], but their "failed" says that the answer did not pass.
-const CHECKERS: [&str; 5] = ["eval", "verif", "rater", "assess", "checker"];
-/// In a judge's own record, a key that starts with one of these is about the judge. In a run it is about the tool.
-const STEPS: [&str; 6] = ["pars", "api", "response", "raw_response", "body", "result"];
-/// In a judge's own record, a key with one of these is about what was judged.
-const JUDGED: [&str; 7] = ["run", "tool", "agent", "answer", "output", "candidate", "trace"];
-/// What model APIs call the reason why a reply ended.
-const FINISH_KEYS: [&str; 3] = ["finishreason", "stopreason", "donereason"];
-/// How far below a record's own keys the search goes. An API's whole response needs this much.
-const DEPTH: usize = 4;
 
 pub enum Sign<'a> {
     /// The field that says so.
     Failed(Entry<'a>),
     /// The record reads two ways.
     Doubt(Box<Notice<'static>>),
-}
-
-/// One step from a record's field down to a value within it.
-#[derive(Clone)]
-pub enum Step {
-    Key(String),
-    /// Into the JSON that a text holds.
-    Open,
 }
 
 /// Whether the source maps `judge_error` and the record has it, so that no lookalike is asked about.
@@ -52,7 +33,7 @@ pub fn trusts_replies(builder: &Builder<'_, '_>) -> bool {
 /// For a run, a judgment or a verdict whose marks have been read.
 pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     let (record, slots) = (&*builder.record, builder.slots);
-    if record.kind == RecordKind::Run && slots.has_only_a_number_for_marks() {
+    if record.kind == RecordKind::Run && slots.has_only_a_number_for_marks() && failed_rationale(builder).is_none() {
         return None;
     }
     if let Some(entry) = own_failure(builder) {
@@ -73,28 +54,6 @@ pub fn any_sign(builder: &Builder<'_, '_>) -> Option<(String, String)> {
     let own = own_failure(builder).map(|entry| (entry, Vec::new()));
     let (entry, below) = own.or_else(|| lookalike(builder).filter(|_| !trusts_replies(builder)))?;
     Some(paths(entry, &below, builder.slots))
-}
-
-/// For a harness, which knows whose the entry is: what in it may say that the scorer failed, as `key: value`.
-pub fn sign_of_failure(entry @ (key, value): Entry<'_>, owner: Owner, likeness: Likeness) -> Option<String> {
-    // A scorer may measure an `error` of 3.
-    let is_number = value.as_f64().is_some();
-    if is_error_key(key) && (!says_failed(value) || (is_number && !likeness.is_doubted_by(entry))) {
-        return None;
-    }
-    let below = Search { likeness, steps: &[], cut_off: false }.within(entry, owner, DEPTH)?;
-    let (mut name, mut found) = (key.to_owned(), value.clone().into_owned());
-    for step in below {
-        found = match step {
-            Step::Open => values::structured(&found).into_owned().into_owned(),
-            Step::Key(key) => {
-                name = format!("{name}.{key}");
-                let item = || found.items().get(key.parse::<usize>().ok()?);
-                found.get(&key).or_else(item).cloned().unwrap_or_default()
-            }
-        };
-    }
-    Some(format!("{name}: {}", values::text(&found)))
 }
 
 /// By the fields that `docs/records.md` gives a record of its kind.
@@ -128,10 +87,10 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let may_be_default = is_judges && !has_reply && !has_opinion(builder);
     let search = Search {
         likeness,
-        steps: if is_judges { &STEPS } else { &[] },
+        within: searched(builder),
         cut_off: builder.record.given.contains(Field::Reply) || (may_be_default && !worked()),
     };
-    let within = |entry: Entry<'a>, owner: Owner| Some((entry, search.within(entry, owner, DEPTH)?));
+    let within = |entry: Entry<'a>, owner: Owner| Some((entry, search.entry(entry, owner, DEPTH)?));
     let in_marks = |entry @ (_, marks): Entry<'a>| {
         let marks = values::structured(marks);
         let in_mark = |key: &dyn ToString, mark| {
@@ -140,7 +99,7 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         let keyed = marks.entries().iter().find_map(|(metric, mark)| in_mark(metric, mark));
         // With no metrics declared, every key here is one.
         let is_other = |key: &str| !builder.conventions.metrics.is_empty() && !builder.conventions.declares(key);
-        let among = marks.entries().iter().find(|(key, it)| likeness.is_doubted_by((key, it)) && is_other(key));
+        let among = marks.entries().iter().find(|(key, it)| search.is_failure_named((key, it)) && is_other(key));
         let keyed = keyed.or(among.map(|(key, _)| vec![Step::Key(key.to_string())]));
         Some((entry, keyed.or_else(|| marks.items().iter().zip(0..).find_map(|(mark, index)| in_mark(&index, mark)))?))
             .map(|(entry, path)| (entry, if entry.1.as_str().is_some() { after(Step::Open, path) } else { path }))
@@ -154,101 +113,23 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         .or_else(|| singles.into_iter().find_map(of_one_metric))
         .or_else(|| sets.into_iter().find_map(in_marks))
         .or_else(|| extra.find(|&entry| may_be_default && is_complaint(entry)).map(|entry| (entry, Vec::new())))
+        .or_else(|| failed_rationale(builder).map(|entry| (entry, Vec::new())))
 }
 
-struct Search {
-    likeness: Likeness,
-    steps: &'static [&'static str],
-    /// Whether a reply that was cut off could be behind the marks.
-    cut_off: bool,
-}
-
-/// Whose an object or a key is. What holds for `grading_status` holds for `status` in `grading`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Owner {
-    Other,
-    /// It holds marks, or is a checker's or a step of the judge's call.
-    Scorer,
-    /// It is named for one of the [`SCORERS`].
-    Judge,
-}
-
-impl Search {
-    /// `owner` is that of the object which holds the entry.
-    fn within(&self, entry @ (key, value): Entry<'_>, owner: Owner, depth: usize) -> Option<Vec<Step>> {
-        if let parts @ [_, _, ..] = values::readings(value) {
-            return parts.iter().find_map(|part| self.within((key, part), owner, depth));
-        }
-        let (names_judge, is_scorers) = (has_word(key, &SCORERS), owner != Owner::Other);
-        let is_step = is_scorers && self.steps.iter().any(|step| starts_with(key.as_bytes(), step));
-        let is_named = names_judge || is_step || has_word(key, &CHECKERS);
-        let is_judges = names_judge || (owner == Owner::Judge && !is_named);
-        let ends = |word: &str| if is_named { ends_with(key, word) } else { is_scorers && spells(key, word) };
-        // Only in a judge's own record is an HTTP status that of the judge's call.
-        let is_refused = || {
-            let is_code = || values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code));
-            !self.steps.is_empty() && self.likeness == Likeness::Bare && has_word(key, &["status", "http"]) && is_code()
-        };
-        let says_so = (is_named || is_scorers)
-            && ((ends("error") || synonyms(Field::Error).iter().any(|name| ends(name)))
-                && is_error(value)
-                && !values::is_fraction(value)
-                || (ends("status") && is_failed_status(value, is_judges))
-                || is_refused()
-                || (names_judge && (ends("failed") || ends("timedout")) && scalar::boolean(value) == Some(true))
-                || (names_judge && (ends("ok") || ends("success")) && scalar::boolean(value) == Some(false))
-                || self.likeness.is_doubted_by(entry)
-                || (self.cut_off && is_cut_off(entry)));
-        if says_so {
-            return Some(Vec::new());
-        }
-        let is_call = is_scorers && matches!(key, "choices" | "message");
-        // Beside likely defaults, any object in a judge's own record is about the judge, but for a copy of the run.
-        let inner = values::structured(value);
-        let is_inherited = is_scorers
-            && !self.steps.is_empty()
-            && self.likeness == Likeness::Bare
-            && matches!(*inner, Json::Object(_))
-            && !has_word(key, &JUDGED);
-        let owner = match is_named || is_call || is_inherited {
-            // A grade is what a judge gives, so its "failed" is a verdict.
-            _ if names_judge && !ends_with(key, "grade") && !ends_with(key, "grades") => Owner::Judge,
-            true => Owner::Scorer,
-            false => Owner::Other,
-        };
-        let path = self.below(&inner, owner, depth.checked_sub(1)?)?;
-        Some(if value.as_str().is_some() { after(Step::Open, path) } else { path })
-    }
-
-    fn below(&self, value: &Json<'_>, owner: Owner, depth: usize) -> Option<Vec<Step>> {
-        let keyed = value.entries().iter().find_map(|(key, inner)| {
-            let rest = self.within((key, inner), owner, depth)?;
-            Some(after(Step::Key(key.to_string()), rest))
-        });
-        // Each of several judges counts. Of the choices in an API's response, the first is the one that is read.
-        let read = match owner {
-            Owner::Judge => usize::MAX,
-            _ => usize::from(owner == Owner::Scorer && !self.steps.is_empty()),
-        };
-        let mut items = value.items().iter().take(read).enumerate();
-        keyed.or_else(|| {
-            items.find_map(|(at, item)| {
-                self.below(item, owner, depth).map(|rest| after(Step::Key(at.to_string()), rest))
-            })
-        })
+fn searched(builder: &Builder<'_, '_>) -> Within {
+    match builder.record.kind {
+        RecordKind::Run if builder.conventions.from_harness => Within::Log,
+        RecordKind::Run => Within::Run,
+        RecordKind::Judgment | RecordKind::Pairwise => Within::Judgment,
     }
 }
 
-/// Unless it is the judge's own, "failed" says that the answer did not pass.
-pub fn is_failed_status(status: &Json<'_>, is_judges: bool) -> bool {
-    let verdicts: &[&str] = if is_judges { &["fail"] } else { &["fail", "failed", "false", "invalid"] };
-    let failed = values::judge_failed(status).unwrap_or_else(|| status.as_str().is_some_and(failure::opens_with_error));
-    failed && !verdicts.iter().any(|it| spells(&values::text(status), it))
-}
-
-fn after(step: Step, mut rest: Vec<Step>) -> Vec<Step> {
-    rest.insert(0, step);
-    rest
+/// The record's own rationale, if it is a program's error. A run's `reason` is about the tool.
+fn failed_rationale<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
+    let within = searched(builder);
+    let reason = builder.slots.entry(Field::Reason).filter(|_| within == Within::Judgment);
+    let search = Search { within, likeness: Likeness::Opinion, cut_off: false };
+    builder.slots.entry(Field::Rationale).into_iter().chain(reason).find(|(_, why)| search.is_failed_rationale(why))
 }
 
 /// To a value below a record's field: with dots, and as `jq` writes it after its first dot.
@@ -268,8 +149,20 @@ pub fn paths((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> (Str
     (excerpt(&keys.join("."), 100), excerpt(&in_jq, 300))
 }
 
-pub fn question(entry @ (_, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> Notice<'static> {
+pub fn question(entry @ (key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> Notice<'static> {
     let (dotted, in_jq) = paths(entry, below, slots);
+    let is_rationale = match below.last() {
+        Some(Step::Key(last)) => failure::names_rationale(last),
+        _ => {
+            let is_ours = |field| slots.get(field).is_some_and(|it| std::ptr::eq(it, value));
+            failure::names_rationale(key) || is_ours(Field::Rationale) || is_ours(Field::Reason)
+        }
+    };
+    if is_rationale && let Some(label) = failure::reach(value, below).as_str().and_then(failure::error_label) {
+        // The filter runs before rows are joined or columns parted.
+        let texts = if slots.is_reshaped() { "..".to_owned() } else { format!("try (.{in_jq})") };
+        return about_rationale(&dotted, &texts, label);
+    }
     let is_in_text = below.iter().any(|step| matches!(step, Step::Open));
     let if_so = match below.is_empty() && scalar::boolean(value) == Some(false) {
         true if value.as_bool().is_some() => format!("jq = '.judge_error = (.{in_jq} == false)'"),
@@ -288,28 +181,16 @@ pub fn question(entry @ (_, value): Entry<'_>, below: &[Step], slots: &Slots<'_>
         ))
 }
 
-/// Whether a word of `key`, in any case style, starts with one of the `stems`. It allocates nothing.
-fn has_word(key: &str, stems: &[&str]) -> bool {
-    let key = key.as_bytes();
-    let starts_word = |&at: &usize| {
-        at == 0
-            || !key[at - 1].is_ascii_alphabetic()
-            || (key[at].is_ascii_uppercase() && key[at - 1].is_ascii_lowercase())
-    };
-    (0..key.len()).filter(starts_word).any(|at| stems.iter().any(|stem| starts_with(&key[at..], stem)))
-}
-
-fn starts_with(key: &[u8], stem: &str) -> bool {
-    key.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem.as_bytes()))
-}
-
-fn ends_with(key: &str, word: &str) -> bool {
-    let letters = key.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    letters.take(word.len()).eq(word.bytes().rev())
-}
-
-fn is_cut_off((key, value): Entry<'_>) -> bool {
-    FINISH_KEYS.iter().any(|name| ends_with(key, name)) && values::judge_failed(value) == Some(true)
+/// Other records have sound reasons in the same field, so the line tells a failure by its `label`.
+fn about_rationale(dotted: &str, texts: &str, label: &str) -> Notice<'static> {
+    let start = Json::from(label).to_text().replace('\'', r"\u0027");
+    let label = excerpt(label, 60);
+    ambiguous(format!("`{dotted}` opens with `{label}`, so the judge may have failed and its score be only a default"))
+        .remedy(format!(
+            "Add one line to the source. If it says so: \
+             jq = '.judge_error = any({texts} | strings; trim | startswith({start}))' \
+             If it does not: set = {{ judge_error = false }}"
+        ))
 }
 
 /// An error in words, as opposed to a count or a flag.

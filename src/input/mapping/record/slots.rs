@@ -134,6 +134,11 @@ impl<'a> Slots<'a> {
             && !others.into_iter().any(|field| self.filled.contains(field))
     }
 
+    /// Whether the record differs in shape from what the source's filter gave.
+    pub fn is_reshaped(&self) -> bool {
+        self.source.shape.long.is_some() || self.source.shape.wide.is_some()
+    }
+
     pub fn has_mappings(&self) -> bool {
         !self.source.fields.is_empty()
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::domain::{Field, Status};
-use crate::finding::{Code, Notice};
+use crate::finding::{Code, Notice, Severity};
 use crate::input::mapping::guess::synonyms;
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal, NotANumber};
@@ -57,8 +57,31 @@ pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Res
 }
 
 pub fn two_numbers(key: &str, value: &Json<'_>) -> Notice<'static> {
-    ambiguous(format!("`{key}` is {}, which reads as two different numbers", value.describe()))
+    ambiguous(format!("`{key}` reads as two different numbers"))
+        .detail(format!("it is {}", value.describe()))
         .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
+}
+
+/// Whether an answer came from a cache. `None` for a count or an object: some harnesses give cached tokens this name.
+pub fn cached((key, value): Entry<'_>) -> Result<Option<bool>, Box<Notice<'static>>> {
+    let is_word = |text: &&str| text.trim_start().starts_with(char::is_alphabetic) && !is_blank(text);
+    let (None, Some(text)) = (scalar::boolean(value), value.as_str().filter(is_word)) else {
+        return Ok(scalar::boolean(value));
+    };
+    let word = loose(text);
+    match word.strip_prefix("cache").unwrap_or(&word) {
+        _ if word == "cached" => Ok(Some(true)),
+        "hit" | "fromcache" | "y" | "t" => Ok(Some(true)),
+        "miss" | "missed" | "bypass" | "uncached" | "notcached" | "nocache" | "off" | "disabled" | "n" | "f" => {
+            Ok(Some(false))
+        }
+        _ => {
+            let cause = format!("`{key}` is neither a hit nor a miss, so answers from a cache may count as real");
+            let remedy = format!("Say which values are hits, as in: jq = '.[{key:?}] |= IN(true, \"disk\")'");
+            let notice = ambiguous(cause).severity(Severity::Warning).remedy(remedy);
+            Err(notice.detail(format!("it is {}", value.describe())).into())
+        }
+    }
 }
 
 /// The amount in text such as `$0.02`.

@@ -1,0 +1,138 @@
+//! jq puts text above every number and null below, so `.score >= 0.5` scores what is no score.
+//!
+//! A filter that made such a comparison is run again with each of its answers, to see what depends on it.
+
+use super::cells::Cells;
+use super::formulas::run_filter;
+use super::record::Slots;
+use crate::container::is_formula_error;
+use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
+use crate::finding::{Code, Notice};
+use crate::json::Json;
+use crate::json::jq::{Failure, Jq, Odd, Order, Reading};
+
+const MARKS: [Field; 3] = [Field::Score, Field::Scores, Field::Preferences];
+
+const REMEDY: &str = "Compare only numbers. To leave such a run unjudged: \
+    jq = '.score |= (try (tonumber >= 0.5) catch null)' To take it as 0: jq = '.score |= ((tonumber? // 0) >= 0.5)'";
+
+/// Runs a source's filter, and gives each result with a notice if one of its marks rests on such a comparison.
+pub fn run_source_filter(
+    benchmark: &Benchmark,
+    cells: Cells<'_>,
+    jq: &Jq,
+    raw: &Json<'_>,
+    readings: &[Reading],
+    emit: &mut dyn FnMut(Json<'_>, Option<Notice<'static>>),
+) -> Result<(), Failure> {
+    let provenance = cells.provenance;
+    let place = (provenance.path, provenance.index);
+    // A formula's error has a rule of its own.
+    let spares = (provenance.all_text || provenance.from_sheet).then_some(is_formula_error as fn(&str) -> bool);
+    let order = Order::new(None, spares);
+    let met = || [Odd::Value, Odd::Nothing].into_iter().filter(|&odd| order.has_met(odd));
+    let (mut sent, mut held) = (0, Vec::new());
+    run_filter(cells, jq, raw, readings, place, &order, &mut |result| match met().next() {
+        Some(_) => held.push((result.into_owned(), None)),
+        None => {
+            sent += 1;
+            emit(result, None);
+        }
+    })?;
+    for (odd, answer) in met().flat_map(|odd| [(odd, true), (odd, false)]) {
+        let (forced, mut others) = (Order::new(Some((odd, answer)), spares), Vec::new());
+        // A branch that fails on this value was not meant for it.
+        if run_filter(cells, jq, raw, readings, place, &forced, &mut |it| others.push(it.into_owned())).is_err() {
+            continue;
+        }
+        let others = others.get(sent..).unwrap_or_default();
+        let pairs_up = others.len() == held.len();
+        let mut moves_more = !pairs_up;
+        for ((given, notice), other) in held.iter_mut().zip(others).filter(|_| pairs_up) {
+            let change = Change::between(benchmark, cells, given, other);
+            moves_more |= change.in_others;
+            if change.in_marks && notice.is_none() {
+                *notice = Some(doubt(odd));
+            }
+        }
+        // Outside a mark, `.retries > 0` is the usual way to ask about a field that may be absent.
+        if moves_more && odd == Odd::Value {
+            let cause =
+                "`jq` compares a number with what is none, such as text; write `(tonumber? // 0) >= 1` or the like";
+            return Err(Failure::Raised(cause.to_owned()));
+        }
+    }
+    held.into_iter().for_each(|(result, notice)| emit(result, notice));
+    Ok(())
+}
+
+fn doubt(odd: Odd) -> Notice<'static> {
+    let what = match odd {
+        Odd::Value => "text, or another value that is no number,",
+        Odd::Nothing => "a missing value",
+    };
+    Notice::new(Code::AmbiguousRecord, format!("`jq` compares {what} with a number, and a mark depends on it"))
+        .remedy(REMEDY)
+}
+
+/// Takes that notice back where the record's marks count nowhere: its judge failed, or its run did.
+pub fn excuse(notices: &mut Vec<Notice<'static>>, record: &Record<'_>, benchmark: &Benchmark, errors: Option<Errors>) {
+    if notices.is_empty() {
+        return;
+    }
+    let took = record.get(Field::LatencyMs).float();
+    let is_late = took.zip(benchmark.plan.timeout_ms).is_some_and(|(took, limit)| took >= limit);
+    let status = record.get(Field::Status).text().and_then(Status::parse).unwrap_or(Status::Ok);
+    let counts = match status {
+        _ if record.kind != RecordKind::Run => true,
+        _ if is_late || status == Status::Timeout => benchmark.plan.timeouts == Some(Timeouts::KeepScore),
+        _ => status == Status::Ok && !(errors == Some(Errors::Fail) && record.given.contains(Field::Error)),
+    };
+    let has_mark =
+        record.scores.iter().any(|it| it.value.is_some()) || record.preferences.iter().any(|it| it.value.is_some());
+    if !counts || !has_mark {
+        notices.retain(|notice| notice.remedy != REMEDY);
+    }
+}
+
+/// Where two results differ, among the fields that are read.
+struct Change {
+    in_marks: bool,
+    in_others: bool,
+}
+
+impl Change {
+    fn between(benchmark: &Benchmark, cells: Cells<'_>, given: &Json<'_>, other: &Json<'_>) -> Self {
+        let shape = &cells.source.shape;
+        let [ours, theirs] =
+            [given, other].map(|raw| Slots::gather(raw, cells.source, cells.provenance.captures, &mut |_| {}));
+        let in_field = |field: Field| is_moved(ours.get(field), theirs.get(field));
+        let at = |path: &str| {
+            is_moved(given.get(path).or_else(|| given.path(path)), other.get(path).or_else(|| other.path(path)))
+        };
+        let in_marks = MARKS.into_iter().any(in_field)
+            || ours.marks.iter().any(|(_, (metric, mark))| {
+                is_moved(Some(mark), theirs.marks.iter().find(|(_, it)| it.0 == *metric).map(|(_, it)| it.1))
+            })
+            || shape.long.as_ref().and_then(|long| long.score.as_deref()).is_some_and(at)
+            // Any column may be a tool's score.
+            || (shape.wide.is_some() && ours.extra.iter().any(|(key, _)| at(key)));
+        let measures = benchmark.measures.iter().filter_map(|it| it.path.as_deref());
+        let parts = shape.combined.iter().flat_map(|it| &it.parts).map(String::as_str);
+        let differs = |field: Field| in_field(field) || is_moved(theirs.get(field), ours.get(field));
+        let in_others = Field::ALL.iter().any(|field| !MARKS.contains(field) && differs(*field))
+            || measures.chain(benchmark.own_labels()).chain(parts).any(at);
+        Self { in_marks, in_others }
+    }
+}
+
+/// Whether something that is `given` could have been otherwise. A filter that gave null has claimed nothing.
+fn is_moved(given: Option<&Json<'_>>, other: Option<&Json<'_>>) -> bool {
+    match given {
+        None | Some(Json::Null) => false,
+        Some(Json::Object(entries)) => {
+            entries.iter().any(|(key, inner)| is_moved(Some(inner), other.and_then(|it| it.get(key))))
+        }
+        Some(given) => other.is_none_or(|other| given.to_text() != other.to_text()),
+    }
+}
