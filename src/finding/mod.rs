@@ -66,6 +66,8 @@ pub struct Notice<'a> {
     pub detail: Option<String>,
     /// Whether it is the very difference that the benchmark is about, and so no caveat to a claim.
     pub by_design: bool,
+    /// Whether it is moot once its record's marks turn out to count nowhere.
+    pub about_marks: bool,
 }
 
 impl<'a> Notice<'a> {
@@ -80,6 +82,7 @@ impl<'a> Notice<'a> {
             line: None,
             detail: None,
             by_design: false,
+            about_marks: false,
         }
     }
 

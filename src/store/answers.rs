@@ -152,6 +152,7 @@ impl Tables {
                 line: line.int().map(|line| line as u64),
                 detail: detail.map(String::from),
                 by_design: false,
+                about_marks: false,
             });
         })
     }

@@ -226,7 +226,7 @@ fn a_formulas_error_passes_to_what_a_filter_makes_of_it() {
 }
 
 #[test]
-fn a_count_with_a_point_before_three_digits_reads_two_ways_unless_commas_separate() {
+fn a_count_with_a_point_before_three_digits_blocks_or_between_commas_is_a_caution() {
     let with = |source: &str, delimiter: &str, tokens: &str| {
         let project = with_csv(source, "", "");
         project
@@ -235,9 +235,11 @@ fn a_count_with_a_point_before_three_digits_reads_two_ways_unless_commas_separat
     };
     for source in ["", "jq = '.'"] {
         with(source, "\t", "1.500").build(1).finding("ambiguous-record");
-        let project = with(source, ",", "812.333");
-        assert_eq!((project.build(0).codes(), stored(&project, "tokens")), (vec![], json!(812.333)));
     }
+    with("jq = '.tokens += 1'", ",", "1.500").build(1).finding("ambiguous-record");
+    let project = with("", ",", "812.333");
+    project.build(0).finding("ambiguous-record");
+    assert_eq!(stored(&project, "tokens"), json!(812.333));
     for (source, text, tokens) in
         [("", "812.000", 812.0), ("decimal = ','", "1.500", 1500.0), ("decimal = '.'", "1.500", 1.5)]
     {

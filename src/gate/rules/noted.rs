@@ -30,7 +30,7 @@ impl Noted<'_> {
         match self {
             Self::Direct(found) => found.add(notice),
             Self::Kept(notes) => {
-                let Notice { code, severity, cause, remedy, scope, path, line, detail, by_design } = notice;
+                let Notice { code, severity, cause, remedy, scope, path, line, detail, by_design, .. } = notice;
                 notes.push(Note {
                     code,
                     blocks: severity == Severity::Error,
@@ -72,6 +72,7 @@ pub fn check(
             line,
             detail,
             by_design,
+            about_marks: false,
         });
     }
     Ok(())

@@ -137,6 +137,11 @@ impl Cells<'_> {
                 || matches!(field.kind(), ValueKind::Amount | ValueKind::Count)
         };
         let comma = self.provenance.comma_columns.iter().any(|it| it == key || self.field(it).is_some_and(is_number));
-        self.source.decimal.unwrap_or(if comma { Decimal::Comma } else { self.provenance.decimal })
+        self.source.decimal.unwrap_or(match self.provenance.decimal {
+            _ if comma => Decimal::Comma,
+            // No caution could follow a count through a filter, so the source must say.
+            Decimal::CommaSeparated => Decimal::Point,
+            shown => shown,
+        })
     }
 }

@@ -71,8 +71,8 @@ fn doubt(odd: Odd) -> Notice<'static> {
         Odd::Value => "text, or another value that is no number,",
         Odd::Nothing => "a missing value",
     };
-    Notice::new(Code::AmbiguousRecord, format!("`jq` compares {what} with a number, and a mark depends on it"))
-        .remedy(REMEDY)
+    let cause = format!("`jq` compares {what} with a number, and a mark depends on it");
+    Notice { about_marks: true, ..Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY) }
 }
 
 /// Takes that notice back where the record's marks count nowhere: its judge failed, or its run did.
@@ -91,7 +91,7 @@ pub fn excuse(notices: &mut Vec<Notice<'static>>, record: &Record<'_>, benchmark
     let has_mark =
         record.scores.iter().any(|it| it.value.is_some()) || record.preferences.iter().any(|it| it.value.is_some());
     if !counts || !has_mark {
-        notices.retain(|notice| notice.remedy != REMEDY);
+        notices.retain(|notice| !notice.about_marks);
     }
 }
 

@@ -16,7 +16,7 @@ use crate::stats::Confidence;
 /// Goes up only if a key ever changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
 /// Goes up whenever the same data gives other bytes in any output. `check` demands the same bytes only of its own edition.
-pub const EDITION: u32 = 4;
+pub const EDITION: u32 = 5;
 
 /// Stands near the start of each chart and page that this edition draws.
 pub fn edition_mark() -> String {

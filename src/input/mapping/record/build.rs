@@ -129,6 +129,9 @@ impl<'a> Builder<'a, '_> {
                         .remedy("Write null for a value that is not known.")
                         .into());
                 }
+                if field.kind() == ValueKind::Count {
+                    self.notices.extend(values::may_be_thousands((key, value), self.conventions.decimal));
+                }
                 self.record.set(field, number + 0.0);
             }
             ValueKind::Flag => self.record.set(field, scalar::boolean(value).ok_or_else(|| wrong("true or false"))?),

@@ -121,7 +121,8 @@ pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
     notices
 }
 
-/// For a run whose status is an error or a timeout. If it has an answer and only its judge reports one, that may be the judge's.
+/// For a run whose status is an error or a timeout. That may be the judge's, if the run has an answer and only its
+/// judge reports one.
 pub fn whose_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let slots = builder.slots;
     let has_own_error = builder.record.given.contains(Field::Error)

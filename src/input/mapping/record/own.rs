@@ -14,6 +14,9 @@ pub fn read<'a>(builder: &mut Builder<'a, '_>, raw: &'a Json<'a>) {
         let number = dollars.as_ref().unwrap_or(value);
         match values::number(path, number, builder.conventions.decimal, amount.unit == Unit::Tokens) {
             Ok(value) if values::AMOUNTS.contains(&value) => {
+                if amount.unit == Unit::Tokens {
+                    builder.notices.extend(values::may_be_thousands((path, number), builder.conventions.decimal));
+                }
                 builder.record.own.push(OwnField::Amount { path, value: value + 0.0 })
             }
             Ok(_) => builder.notices.push(

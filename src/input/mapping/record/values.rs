@@ -62,6 +62,13 @@ pub fn two_numbers(key: &str, value: &Json<'_>) -> Notice<'static> {
         .remedy("Say which mark is the decimal one: `decimal = \",\"` or `decimal = \".\"` in the source.")
 }
 
+/// The caution for a count such as `1.500` between commas, which is read as a fraction.
+pub fn may_be_thousands((key, value): Entry<'_>, decimal: Decimal) -> Option<Notice<'static>> {
+    let text = value.as_str().filter(|_| decimal == Decimal::CommaSeparated)?;
+    matches!(scalar::number(text, Decimal::Point, true), Err(NotANumber::Ambiguous))
+        .then(|| two_numbers(key, value).severity(Severity::Warning))
+}
+
 /// Whether an answer came from a cache. `None` for a count or an object: some harnesses give cached tokens this name.
 pub fn cached((key, value): Entry<'_>) -> Result<Option<bool>, Box<Notice<'static>>> {
     let is_word = |text: &&str| text.trim_start().starts_with(char::is_alphabetic) && !is_blank(text);
