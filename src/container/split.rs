@@ -3,6 +3,7 @@
 //! Records are parsed later and in parallel. A broken one must not swallow its neighbours, so
 //! this also finds where the next one begins.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
@@ -15,6 +16,17 @@ use crate::limits::RECORD_BYTES;
 pub struct Slices {
     pub bytes: Vec<u8>,
     pub records: Vec<(Range<usize>, u64)>,
+}
+
+impl Slices {
+    /// Up to the end of the last record, if all of that is UTF-8.
+    pub fn as_utf8(&self) -> Option<&str> {
+        let bytes = &self.bytes[..self.records.last()?.0.end];
+        match encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes)? {
+            Cow::Borrowed(text) => Some(text),
+            Cow::Owned(_) => None,
+        }
+    }
 }
 
 pub struct Splitter<R> {

@@ -255,10 +255,13 @@ impl Chunk {
     }
 
     pub fn parse(&self) -> impl Iterator<Item = Located<'_>> {
-        (0..self.records()).zip(self.before + 1..).map(|(at, index)| match &self.content {
+        // One look at the whole takes less time than one at each record.
+        let whole = if let Content::Json(slices) = &self.content { slices.as_utf8() } else { None };
+        (0..self.records()).zip(self.before + 1..).map(move |(at, index)| match &self.content {
             Content::Json(slices) => {
                 let (range, line) = &slices.records[at];
-                json_record(&slices.bytes[range.clone()], *line, index)
+                let text = whole.and_then(|whole| whole.get(range.clone()));
+                json_record(text.map_or_else(|| decode_text(&slices.bytes[range.clone()]), Cow::from), *line, index)
             }
             Content::Csv(rows) => csv_record(rows, at, index),
             Content::Parquet(batch) => Located::typed(batch.row(at), index, index),
@@ -270,8 +273,7 @@ impl Chunk {
     }
 }
 
-fn json_record(bytes: &[u8], line: u64, index: u64) -> Located<'_> {
-    let text = decode_text(bytes);
+fn json_record(text: Cow<'_, str>, line: u64, index: u64) -> Located<'_> {
     let value = match &text {
         Cow::Borrowed(text) => Json::parse(text),
         Cow::Owned(text) => Json::parse(text).map(Json::into_owned),

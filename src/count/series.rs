@@ -45,6 +45,12 @@ impl Series {
         starts.zip(&self.ends).map(|(&start, &end)| &self.values[start..end])
     }
 
+    /// The median of each prompt that has a value.
+    pub fn prompt_medians(&self) -> Vec<f64> {
+        let (mut values, starts) = (self.values.clone(), std::iter::once(&0).chain(&self.ends));
+        starts.zip(&self.ends).filter_map(|(&start, &end)| stats::median(&mut values[start..end])).collect()
+    }
+
     /// Each prompt's mean over its repeats: the unit of every estimate. `None` unless every prompt has a whole one.
     pub fn prompt_means(&self) -> Option<Vec<f64>> {
         if self.gaps > 0 {

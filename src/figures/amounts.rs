@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::count::{CellRuns, Grid, Series, Subset};
 use crate::domain::{Amount, Field, Measure, Outcome, Unit};
-use crate::stats::{self, Confidence, Design, Sorted};
+use crate::stats::{Confidence, Design, Sorted};
 use crate::store::Runs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -142,11 +142,6 @@ impl Usage {
 
 /// From the medians of the prompts, since repeats of one prompt are not independent. None holds for clusters.
 pub fn median_interval(series: &Series, design: &Design, confidence: Confidence) -> Option<Interval> {
-    let mut runs = Vec::new();
-    let median = |values: &[f64]| {
-        values.clone_into(&mut runs);
-        stats::median(&mut runs)
-    };
-    let medians = Sorted::new(series.by_prompt().filter_map(median).collect()).filter(|_| design.clusters().is_none());
+    let medians = Sorted::new(series.prompt_medians()).filter(|_| design.clusters().is_none());
     medians?.median_interval(confidence).map(|(low, high)| Interval { low, high })
 }

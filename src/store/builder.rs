@@ -180,6 +180,7 @@ impl ColumnBuilder {
             (Self::Float(ours), Column::Float(theirs)) => ours.append_array(theirs),
             (Self::Flag(ours), Column::Flag(theirs)) => ours.append_array(theirs),
             (Self::Label(ours), Column::Labels(codes, texts)) => ours.extend(codes, texts),
+            (Self::Label(ours), Column::Text(texts)) => ours.extend_varied(texts),
             (ours, theirs) => rows.enumerate().for_each(|(from, to)| ours.set(to, theirs.get(from))),
         }
     }

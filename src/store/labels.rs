@@ -43,6 +43,11 @@ impl LabelBuilder {
         debug_assert!(matches!(extended, Some(Ok(()))), "a plan has fewer labels than codes");
     }
 
+    /// For texts that change from row to row, as prompts' ids do.
+    pub fn extend_varied(&mut self, texts: &StringArray) {
+        self.catch_up().extend(texts);
+    }
+
     pub fn finish(&mut self) -> DictionaryArray<Int32Type> {
         self.catch_up().finish()
     }

@@ -35,6 +35,7 @@ pub struct Slots<'a> {
 
 impl<'a> Slots<'a> {
     /// Calls `used` with the index of each of the source's `fields` that the record has.
+    #[inline(always)]
     pub fn gather(
         raw: &'a Json<'a>,
         source: &'a Source,
@@ -53,6 +54,13 @@ impl<'a> Slots<'a> {
             clash: None,
             key_file: source.key.as_deref(),
         };
+        slots.take(captures, used);
+        slots
+    }
+
+    /// Apart from [`Self::gather`], so that the many slots are filled where they will stay.
+    fn take(&mut self, captures: &'a [(Target, Json<'static>)], used: &mut dyn FnMut(usize)) {
+        let (raw, source) = (self.raw, self.source);
         let mut mapped = FieldSet::default();
         let mut taken: Vec<&Json<'_>> = Vec::with_capacity(source.fields.len());
         for (index, (target, path)) in source.fields.iter().enumerate() {
@@ -67,10 +75,10 @@ impl<'a> Slots<'a> {
             if let Some(value) = raw.get(path).or_else(|| raw.path(path)) {
                 used(index);
                 taken.push(value);
-                slots.put(target, (path, value));
+                self.put(target, (path, value));
             }
         }
-        slots.mapped = mapped;
+        self.mapped = mapped;
         // A key that `fields` maps elsewhere also stands for the field of its own name, if nothing else does.
         let mut lent = Vec::new();
         for (key, value) in raw.entries() {
@@ -86,30 +94,29 @@ impl<'a> Slots<'a> {
                 continue;
             }
             match field.or_else(|| Field::named(key)) {
-                Some(field) if !mapped.contains(field) => slots.offer(field, (key, value)),
+                Some(field) if !mapped.contains(field) => self.offer(field, (key, value)),
                 Some(field) => {
-                    slots.pass_over(field, (key, value));
-                    slots.extra.push((key, value));
+                    self.pass_over(field, (key, value));
+                    self.extra.push((key, value));
                 }
                 None => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
                     Some((field @ (Field::Scores | Field::Preferences), metric)) => {
-                        slots.marks.push((field, (metric, value)))
+                        self.marks.push((field, (metric, value)))
                     }
-                    _ => slots.extra.push((key, value)),
+                    _ => self.extra.push((key, value)),
                 },
             }
         }
         for (target, value) in captures.iter().chain(&source.set) {
-            if slots.lacks(target) {
-                slots.put(target, (target.field.name(), value));
+            if self.lacks(target) {
+                self.put(target, (target.field.name(), value));
             }
         }
         for (field, entry) in lent {
-            if slots.get(field).is_none() {
-                slots.fill(field, entry);
+            if self.get(field).is_none() {
+                self.fill(field, entry);
             }
         }
-        slots
     }
 
     pub fn get(&self, field: Field) -> Option<&'a Json<'a>> {
