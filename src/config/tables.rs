@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::forms::{Form, Id, Never, text};
-use crate::domain::{Column, Sort, TableLayout};
+use crate::domain::{PrintedFigure, Sort, TableLayout};
 use crate::error::{Fatal, Result};
 
 #[derive(Deserialize)]
@@ -38,13 +38,13 @@ pub fn table(written: WrittenTable, line: u64) -> Result<TableLayout> {
     Ok(TableLayout { id, columns, sort: sort.transpose()?, percent, by: text(by), line })
 }
 
-fn column(written: Form<Never, WrittenColumn>, percent: bool) -> Result<Column> {
+fn column(written: Form<Never, WrittenColumn>, percent: bool) -> Result<PrintedFigure> {
     match written {
-        Form::Text(figure) => Ok(Column::of(figure.parse()?, percent)),
-        Form::Table(written) => Ok(Column {
+        Form::Text(figure) => Ok(PrintedFigure::of(figure.parse()?, percent)),
+        Form::Table(written) => Ok(PrintedFigure {
             figure: written.figure.0.parse()?,
             label: text(written.label),
-            digits: written.digits.map(|digits| Column::digits(&digits.to_string())).transpose()?,
+            digits: written.digits.map(|digits| PrintedFigure::digits(&digits.to_string())).transpose()?,
             percent: written.percent.unwrap_or(percent),
             by: text(written.by),
         }),

@@ -57,7 +57,7 @@ impl FromStr for Figure {
 
 /// A figure, and how it is written.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Column {
+pub struct PrintedFigure {
     pub figure: Figure,
     pub label: Option<String>,
     pub digits: Option<usize>,
@@ -66,7 +66,7 @@ pub struct Column {
     pub by: Option<String>,
 }
 
-impl Column {
+impl PrintedFigure {
     pub fn of(figure: Figure, percent: bool) -> Self {
         Self { figure, label: None, digits: None, percent, by: None }
     }
@@ -83,7 +83,7 @@ impl Column {
 #[derive(Debug, Clone)]
 pub struct TableLayout {
     pub id: String,
-    pub columns: Vec<Column>,
+    pub columns: Vec<PrintedFigure>,
     pub sort: Option<Sort>,
     pub percent: bool,
     /// The tag for each of whose values the headline gets a further column.

@@ -22,7 +22,7 @@ pub use claim::{Against, Assertion, Claim, Quantity, Reach, Style, Subject};
 pub use draft::{DraftPlan, Pairs};
 pub use exclusion::Exclusion;
 pub use field::{Field, FieldSet, RecordKind, ValueKind};
-pub use figure::{Column, Figure, Sort, TableLayout};
+pub use figure::{Figure, PrintedFigure, Sort, TableLayout};
 pub use judge::JudgeSettings;
 pub use measure::{Amount, Measure, Over, Unit};
 pub use metric::{Better, Metric};

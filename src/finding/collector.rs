@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 
 use super::runs::{PlanSize, RunSet};
-use super::{Cells, Code, Finding, Notice, Place, Scope, Severity, Waiver, WaiverUse};
+use super::{Cells, Code, Finding, Notice, Part, Place, Scope, Severity, Waiver, WaiverUse};
 use crate::text::{count, list};
 
 /// Located notices of one cause are findings of their own up to this many.
@@ -25,6 +25,7 @@ pub struct Collector {
 struct Group {
     cause: String,
     remedy: String,
+    part: Option<Part>,
     waiver: Option<usize>,
     count: u64,
     /// The first notices, for when there are few.
@@ -83,7 +84,7 @@ impl Collector {
             (&*notice.cause, &*notice.remedy)
         };
         let at = find(groups, cause).unwrap_or_else(|| {
-            groups.push(Group::new(cause, remedy, waiver));
+            groups.push(Group::new(cause, remedy, notice.part, waiver));
             groups.len() - 1
         });
         groups[at].add(&notice);
@@ -114,6 +115,7 @@ impl Collector {
                     places: if line.places.len() > 1 { line.places } else { Vec::new() },
                     waived: group.waiver.map(|at| self.waivers[at].waiver.reason.clone()),
                     cells: line.about,
+                    part: group.part,
                 }));
             }
         }
@@ -122,10 +124,11 @@ impl Collector {
 }
 
 impl Group {
-    fn new(cause: &str, remedy: &str, waiver: Option<usize>) -> Self {
+    fn new(cause: &str, remedy: &str, part: Option<Part>, waiver: Option<usize>) -> Self {
         Self {
             cause: cause.to_owned(),
             remedy: remedy.to_owned(),
+            part,
             waiver,
             count: 0,
             first: Vec::new(),

@@ -66,8 +66,32 @@ pub struct Notice<'a> {
     pub detail: Option<String>,
     /// Whether it is the very difference that the benchmark is about, and so no caveat to a claim.
     pub by_design: bool,
-    /// Whether it is moot once its record's marks turn out to count nowhere.
-    pub about_marks: bool,
+    pub part: Option<Part>,
+}
+
+/// What in a record a notice is about, where a rule must know.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// Its scores or preferences.
+    Marks,
+    /// When its run started or ended.
+    RunTime,
+    /// When it was judged.
+    JudgeTime,
+}
+
+impl Part {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Marks => "marks",
+            Self::RunTime => "run-time",
+            Self::JudgeTime => "judge-time",
+        }
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        [Self::Marks, Self::RunTime, Self::JudgeTime].into_iter().find(|part| part.as_str() == text)
+    }
 }
 
 impl<'a> Notice<'a> {
@@ -82,7 +106,7 @@ impl<'a> Notice<'a> {
             line: None,
             detail: None,
             by_design: false,
-            about_marks: false,
+            part: None,
         }
     }
 
@@ -104,6 +128,11 @@ impl<'a> Notice<'a> {
     pub fn at(mut self, path: impl Into<Cow<'a, str>>, line: Option<u64>) -> Self {
         self.path = Some(path.into());
         self.line = line;
+        self
+    }
+
+    pub fn part(mut self, part: Part) -> Self {
+        self.part = Some(part);
         self
     }
 
@@ -131,6 +160,8 @@ pub struct Finding {
     /// The cells whose figures it bears on.
     #[serde(skip)]
     pub cells: Vec<Cells>,
+    #[serde(skip)]
+    pub part: Option<Part>,
 }
 
 /// With no tool or no model, it means them all.

@@ -2,8 +2,7 @@
 
 use super::case::Case;
 use crate::domain::{Assertion, Claim, Field, Subject};
-use crate::finding::{Code, Finding};
-use crate::input::mapping::{NO_TIME, UNDATED};
+use crate::finding::{Code, Finding, Part};
 use crate::text::count;
 
 /// Like findings that are spelt out.
@@ -23,7 +22,7 @@ enum BearsOn {
 fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<BearsOn> {
     use Code::*;
     Some(match finding.code {
-        UnreadableTime if is_of_a_record(finding) && could_be_stale(case, findings) => BearsOn::Judging,
+        UnreadableTime if finding.part.is_some() && could_be_stale(case, findings) => BearsOn::Judging,
         IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
@@ -35,18 +34,13 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
     })
 }
 
-/// Whether it is about the time of a run or of a judge's record.
-fn is_of_a_record(finding: &Finding) -> bool {
-    finding.code == Code::UnreadableTime && finding.message.contains(NO_TIME) && !finding.message.contains("`evidence.")
-}
-
 /// Whether both runs and judges give times, readable or not, so that one could show the other to be stale.
 fn could_be_stale(case: &Case<'_>, findings: &[Finding]) -> bool {
-    let unread = |of_judge| findings.iter().any(|it| is_of_a_record(it) && it.message.contains(UNDATED) == of_judge);
+    let unread = |part| findings.iter().any(|it| it.part == Some(part));
     let records = case.records;
     let made = [Field::StartedAt, Field::CompletedAt].into_iter().any(|it| !records.runs.field(it).is_absent());
     let judged = [&records.judgments.keys, &records.verdicts.keys].iter().any(|keys| !keys.judged_at.is_absent());
-    (made || unread(false)) && (judged || unread(true))
+    (made || unread(Part::RunTime)) && (judged || unread(Part::JudgeTime))
 }
 
 /// A table lists the settings that differ among its limitations instead.

@@ -2,7 +2,7 @@
 
 use super::mapping::{Mapping, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
-use super::sample::{Column, Sample, is_blank};
+use super::sample::{Sample, SampledField, is_blank};
 use crate::domain::Field;
 use crate::text::{count, loose};
 
@@ -15,14 +15,14 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     cost.iter().for_each(|column| mapping.take(Field::CostUsd, column));
 }
 
-fn numeric(sample: &Sample, field: Field) -> Vec<&Column> {
+fn numeric(sample: &Sample, field: Field) -> Vec<&SampledField> {
     let mut all = candidates(sample, field);
     all.retain(|it| is_own(field, it) || it.numbers().is_some() || (field == Field::Tokens && it.is_count()));
     all
 }
 
 /// Whether `other`, times `factor`, is off by more than rounding, or has amounts that `chosen` lacks.
-fn differ(sample: &Sample, chosen: &Column, other: &Column, factor: f64) -> bool {
+fn differ(sample: &Sample, chosen: &SampledField, other: &SampledField, factor: f64) -> bool {
     let (mut gap, mut total) = (0.0, 0.0);
     for row in 0..sample.files.len() {
         let Some(theirs) = other.number(row) else { continue };
@@ -46,11 +46,11 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
         "time",
     ];
     let seconds = numeric(sample, Field::LatencyS);
-    let unit = |column: &Column| match seconds.iter().any(|it| it.is(column)) {
+    let unit = |column: &SampledField| match seconds.iter().any(|it| it.is(column)) {
         true => (Field::LatencyS, 1000.0),
         false => (Field::LatencyMs, 1.0),
     };
-    let differ = |a: &Column, b: &Column| differ(sample, a, b, unit(b).1 / unit(a).1);
+    let differ = |a: &SampledField, b: &SampledField| differ(sample, a, b, unit(b).1 / unit(a).1);
     let with_unit = [numeric(sample, Field::LatencyMs), seconds.clone()].concat();
     let with_unit = recorded.choose("latency", with_unit, differ, mapping).map(|column| (unit(column).0, column));
     let Some((field, column)) = with_unit.or_else(|| {
@@ -87,7 +87,7 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
 }
 
 /// A limit in seconds, and the runs that hit it. It shows as a heap just past a round number, with next to none beyond.
-pub fn time_limit(field: Field, latency: &Column) -> Option<(f64, String)> {
+pub fn time_limit(field: Field, latency: &SampledField) -> Option<(f64, String)> {
     let per_second = if field == Field::LatencyS { 1.0 } else { 1000.0 };
     let seconds: Vec<f64> = latency.numbers()?.iter().map(|number| number / per_second).collect();
     let within = |from: f64, to: f64| seconds.iter().filter(|taken| (from..to).contains(taken)).count();
@@ -98,9 +98,9 @@ pub fn time_limit(field: Field, latency: &Column) -> Option<(f64, String)> {
 }
 
 /// The columns that add up to a run's tokens: input, output, and then the cache tokens that the input leaves out.
-pub fn token_parts<'t>(sample: &'t Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) -> Vec<&'t Column> {
-    let is_count = |column: &&Column| column.of_record && !column.is_scorers() && column.is_count();
-    let (cached, plain): (Vec<&Column>, Vec<_>) =
+pub fn token_parts<'t>(sample: &'t Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) -> Vec<&'t SampledField> {
+    let is_count = |column: &&SampledField| column.of_record && !column.is_scorers() && column.is_count();
+    let (cached, plain): (Vec<&SampledField>, Vec<_>) =
         sample.columns.iter().filter(is_count).partition(|column| column.mentions(&["cache"]));
     let mut ending = |what: &str, ends: &[&str]| {
         let found = plain.iter().filter(|column| ends.iter().any(|end| loose(&column.path()).ends_with(end)));
@@ -115,13 +115,14 @@ pub fn token_parts<'t>(sample: &'t Sample, recorded: &Recorded<'_>, mapping: &mu
         &["outputtokens", "completiontokens", "tokensout", "tokensoutput", "tokenscompletion"],
     );
     let rows = || 0..sample.files.len();
-    let mut parts: Vec<&Column> = input.zip(output).map(|(input, output)| vec![input, output]).unwrap_or_default();
+    let mut parts: Vec<&SampledField> =
+        input.zip(output).map(|(input, output)| vec![input, output]).unwrap_or_default();
     if let [input, _] = parts[..] {
-        let beside = |column: &&Column| {
+        let beside = |column: &&SampledField| {
             column.keys[..column.keys.len() - 1] == input.keys[..input.keys.len() - 1]
                 && column.mentions(&["token", "read", "write", "creation"])
         };
-        let cached: Vec<&Column> = cached.into_iter().filter(beside).collect();
+        let cached: Vec<&SampledField> = cached.into_iter().filter(beside).collect();
         // Some providers count cached tokens among the input, and then they can never exceed it.
         let sum = |row: usize| cached.iter().filter_map(|column| column.number(row)).sum::<f64>();
         let exceeds = rows().any(|row| input.number(row).is_some_and(|input| sum(row) > input));
@@ -132,7 +133,7 @@ pub fn token_parts<'t>(sample: &'t Sample, recorded: &Recorded<'_>, mapping: &mu
     parts
 }
 
-pub fn leaves_out_the_cache(sample: &Sample, total: &Column, parts: &[&Column]) -> bool {
+pub fn leaves_out_the_cache(sample: &Sample, total: &SampledField, parts: &[&SampledField]) -> bool {
     let plain = |row: usize| Some(parts[0].number(row)? + parts[1].number(row)?);
     parts.len() > 2 && (0..sample.files.len()).all(|row| total.number(row) == plain(row))
 }
@@ -154,7 +155,7 @@ fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     if parts.len() == 2 || parts.iter().flat_map(|part| &part.values).any(is_spelled) {
         mapping.fields.push((Field::Tokens.name().to_owned(), parts.iter().map(|part| part.path()).collect()));
     } else {
-        let term = |(place, part): (usize, &&Column)| part.jq() + if place < 2 { "" } else { " // 0" };
+        let term = |(place, part): (usize, &&SampledField)| part.jq() + if place < 2 { "" } else { " // 0" };
         let terms = Vec::from_iter(parts.iter().enumerate().map(term).map(|term| format!("({term})"))).join(", ");
         mapping.jq.push(format!(".tokens = ([{terms}] | map(tonumber? // null) | if all then add else null end)"));
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::mapping::candidates;
-use super::sample::{Column, Sample};
+use super::sample::{Sample, SampledField};
 use super::{identity, pairwise, score};
 use crate::domain::Field;
 use crate::input::Found;
@@ -17,7 +17,7 @@ pub fn partition(files: Vec<Found>, sample: &Sample) -> (Vec<Found>, Vec<Found>)
     telling.extend(scores.iter().copied().chain(sample.columns.iter().filter(|column| pairwise::is_winner(column))));
     let is_telling = |row: usize| telling.iter().any(|column| column.value(row).is_some());
     // An id that no result has is that of some other table.
-    let of_results = |id: &&Column| (0..sample.files.len()).any(|row| id.value(row).is_some() && is_telling(row));
+    let of_results = |id: &&SampledField| (0..sample.files.len()).any(|row| id.value(row).is_some() && is_telling(row));
     let prompt = identity::prompt(sample).into_iter().chain(identity::prompt_ids(sample)).find(of_results);
     let mut holds_results = vec![None; files.len()];
     for (row, &file) in sample.files.iter().enumerate() {
@@ -40,12 +40,12 @@ pub fn partition(files: Vec<Found>, sample: &Sample) -> (Vec<Found>, Vec<Found>)
 }
 
 /// The files of several records that have scores, but none in common with the files that have the commonest score.
-fn scored_otherwise(sample: &Sample, scores: &[&Column], holds_results: &[Option<bool>]) -> Vec<usize> {
+fn scored_otherwise(sample: &Sample, scores: &[&SampledField], holds_results: &[Option<bool>]) -> Vec<usize> {
     // Judgments have other fields than the runs that they judge.
     if sample.runs().len() < sample.files.len() {
         return Vec::new();
     }
-    let files_of = |score: &&Column| -> Vec<usize> {
+    let files_of = |score: &&SampledField| -> Vec<usize> {
         let rows = sample.files.iter().enumerate();
         rows.filter(|(row, file)| holds_results[**file] == Some(true) && score.code(*row) > 0).map(|it| *it.1).collect()
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::sample::{Column, Sample};
+use super::sample::{Sample, SampledField};
 use crate::domain::Field;
 use crate::input::Found;
 use crate::input::mapping::guess::synonyms;
@@ -102,14 +102,14 @@ impl Arrangement {
     }
 
     /// Each row's file name, its folder's name, and so on upwards.
-    pub fn levels(&self, sample: &Sample) -> Vec<Column> {
+    pub fn levels(&self, sample: &Sample) -> Vec<SampledField> {
         let level = |up: usize| {
             let key = self.key(up).len();
             let name = |&file: &usize| {
                 let name = &self.name(file, up)[key..];
                 name.strip_suffix(&self.extension).filter(|_| up == 0).unwrap_or(name).to_owned()
             };
-            Column::of(Vec::new(), sample.files.iter().map(name))
+            SampledField::of(Vec::new(), sample.files.iter().map(name))
         };
         (0..self.depth()).map(level).collect()
     }

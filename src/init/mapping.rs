@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::sample::{Column, Sample};
+use super::sample::{Sample, SampledField};
 use crate::domain::Field;
 use crate::input::mapping::guess::synonyms;
 use crate::secret::excerpt;
@@ -46,7 +46,7 @@ pub struct Mapping {
 
 impl Mapping {
     /// Reads `field` from `column`.
-    pub fn take(&mut self, field: Field, column: &Column) {
+    pub fn take(&mut self, field: Field, column: &SampledField) {
         if !is_own(field, column) {
             self.fields.push((field.name().to_owned(), vec![column.path()]));
         }
@@ -54,7 +54,7 @@ impl Mapping {
     }
 
     /// Says that `field` comes from these columns.
-    pub fn guess(&mut self, field: Field, columns: &[&Column], from: String) {
+    pub fn guess(&mut self, field: Field, columns: &[&SampledField], from: String) {
         self.considered.extend(columns.iter().map(|column| column.keys.clone()));
         self.has_status |= field == Field::Status;
         self.guesses.push((field.name(), from));
@@ -65,13 +65,13 @@ impl Mapping {
         self.jq.push(rule);
     }
 
-    pub fn doubt(&mut self, about: &[&Column], doubt: String) {
+    pub fn doubt(&mut self, about: &[&SampledField], doubt: String) {
         self.considered.extend(about.iter().map(|column| column.keys.clone()));
         self.doubts.push(doubt);
     }
 
     /// A guess that changes a mean or n, and that the data does not settle.
-    pub fn unsure(&mut self, about: &[&Column], guess: String, advice: &str) {
+    pub fn unsure(&mut self, about: &[&SampledField], guess: String, advice: &str) {
         self.doubt(about, format!("{} {advice}", asking(&guess)));
         self.unconfirmed.push(guess);
     }
@@ -82,26 +82,26 @@ pub fn asking(guess: &str) -> String {
     format!("Unconfirmed: {guess}.")
 }
 
-pub fn quoted(column: &Column) -> String {
+pub fn quoted(column: &SampledField) -> String {
     format!("`{}`", excerpt(&column.path(), 60))
 }
 
-pub fn all_quoted(columns: &[&Column]) -> String {
+pub fn all_quoted(columns: &[&SampledField]) -> String {
     crate::text::list(columns.iter().map(|column| quoted(column)), 8)
 }
 
-pub fn is_own(field: Field, column: &Column) -> bool {
+pub fn is_own(field: Field, column: &SampledField) -> bool {
     matches!(&column.keys[..], [key] if Field::named(key) == Some(field))
 }
 
 /// The columns that could be `field`, the likeliest first.
-pub fn candidates(sample: &Sample, field: Field) -> Vec<&Column> {
+pub fn candidates(sample: &Sample, field: Field) -> Vec<&SampledField> {
     let own = crate::text::loose(field.name());
-    let mut found: Vec<&Column> = sample.columns.iter().filter(|column| is_own(field, column)).collect();
+    let mut found: Vec<&SampledField> = sample.columns.iter().filter(|column| is_own(field, column)).collect();
     // What lies around the records can say whose runs they are, and nothing of how one went.
     let is_shared = [Field::Tool, Field::Model, Field::Repeat, Field::PromptId, Field::Category].contains(&field);
     let may_be_scorers = [Field::Score, Field::Error].contains(&field);
-    let fits = |column: &&Column| {
+    let fits = |column: &&SampledField| {
         !is_own(field, column) && (is_shared || column.of_record) && (may_be_scorers || !column.is_scorers())
     };
     found.extend(named(sample, &[&[own.as_str()], synonyms(field)].concat()).into_iter().filter(fits));
@@ -109,8 +109,8 @@ pub fn candidates(sample: &Sample, field: Field) -> Vec<&Column> {
 }
 
 /// The columns with one of `names`, in their order. `model.name` counts as `modelname`.
-pub fn named<'t>(sample: &'t Sample, names: &[&str]) -> Vec<&'t Column> {
-    let place = |column: &Column| {
+pub fn named<'t>(sample: &'t Sample, names: &[&str]) -> Vec<&'t SampledField> {
+    let place = |column: &SampledField| {
         let (whole, last) = (crate::text::loose(&column.path()), column.name());
         names.iter().position(|name| *name == whole || (*name == last && last != "id"))
     };

@@ -3,7 +3,7 @@
 use super::amounts;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
-use super::sample::{Column, Sample, jq_text};
+use super::sample::{Sample, SampledField, jq_text};
 use crate::domain::{Field, Status};
 use crate::input::mapping::guess::SCORERS;
 use crate::json::scalar;
@@ -14,9 +14,9 @@ use crate::text::{count, list, loose};
 pub fn guess(
     sample: &Sample,
     judged: bool,
-    prompt: &[&Column],
+    prompt: &[&SampledField],
     recorded: &Recorded<'_>,
-    score: Option<&Column>,
+    score: Option<&SampledField>,
     mapping: &mut Mapping,
 ) {
     status(sample, score, mapping);
@@ -30,9 +30,10 @@ pub fn guess(
     mapping.jq.extend(listed.map(|judge| format!("{} |= .[0]", judge.jq())));
     let kind = candidates(sample, Field::Type).into_iter().find(|column| is_own(Field::Type, column));
     let foreign = kind.filter(|column| !judged && column.values.iter().any(|value| loose(value) != "run"));
-    let fits = |column: &&Column| is_own(Field::Category, column) || column.follows(prompt, &sample.rows());
+    let fits = |column: &&SampledField| is_own(Field::Category, column) || column.follows(prompt, &sample.rows());
     let categories = candidates(sample, Field::Category).into_iter().filter(fits).collect();
-    let differ = |a: &Column, b: &Column| !(a.follows(&[b], &sample.rows()) && b.follows(&[a], &sample.rows()));
+    let differ =
+        |a: &SampledField, b: &SampledField| !(a.follows(&[b], &sample.rows()) && b.follows(&[a], &sample.rows()));
     let category = recorded.choose("category", categories, differ, mapping);
     category.or(foreign.filter(fits)).iter().for_each(|column| mapping.take(Field::Category, column));
     if let Some(column) = foreign.filter(|column| category.is_some() || !fits(column)) {
@@ -40,27 +41,27 @@ pub fn guess(
     }
 }
 
-pub fn timeout_flag(sample: &Sample) -> Option<&Column> {
+pub fn timeout_flag(sample: &Sample) -> Option<&SampledField> {
     // A bare `timeout` of 1 may be a setting.
-    let says = |column: &&Column| column.is_flag() || (column.name() != "timeout" && is_yes_or_no(column));
+    let says = |column: &&SampledField| column.is_flag() || (column.name() != "timeout" && is_yes_or_no(column));
     named(sample, &["timeout", "timedout", "istimeout"]).into_iter().filter(|column| column.of_record).find(says)
 }
 
-pub fn error_flag(sample: &Sample) -> Option<&Column> {
+pub fn error_flag(sample: &Sample) -> Option<&SampledField> {
     named(sample, &["iserror", "haserror", "haderror", "errored", "crashed"])
         .into_iter()
         .find(|column| column.of_record && !column.is_scorers() && is_yes_or_no(column))
 }
 
-fn is_yes_or_no(column: &Column) -> bool {
+fn is_yes_or_no(column: &SampledField) -> bool {
     column.values.iter().all(|value| scalar::boolean(&value.as_str().into()).is_some())
 }
 
 /// A flag that is false only where there is no credit, and is true for some wrong answers too.
-fn worked_flag<'t>(sample: &'t Sample, score: Option<&Column>) -> Option<&'t Column> {
+fn worked_flag<'t>(sample: &'t Sample, score: Option<&SampledField>) -> Option<&'t SampledField> {
     let score = score?;
     let worst = score.numbers()?.into_iter().fold(0.0, f64::min);
-    let says_so = |flag: &&Column| {
+    let says_so = |flag: &&SampledField| {
         let scores = |said: f64| (0..sample.files.len()).filter(move |row| flag.number(*row) == Some(said));
         let mut failed = scores(0.0).map(|row| score.number(row)).peekable();
         is_yes_or_no(flag)
@@ -73,17 +74,17 @@ fn worked_flag<'t>(sample: &'t Sample, score: Option<&Column>) -> Option<&'t Col
 }
 
 /// Whether `error` lies in an object that is named for a scorer, or that holds the score and nothing else of the run.
-fn is_scorers(sample: &Sample, error: &Column, score: Option<&Column>) -> bool {
-    let parent = |column: &Column| column.path().rsplit_once('.').map(|(parent, _)| parent.to_owned());
+fn is_scorers(sample: &Sample, error: &SampledField, score: Option<&SampledField>) -> bool {
+    let parent = |column: &SampledField| column.path().rsplit_once('.').map(|(parent, _)| parent.to_owned());
     let Some(holder) = parent(error) else { return false };
-    let is_beside = |column: &Column| parent(column).as_ref() == Some(&holder);
+    let is_beside = |column: &SampledField| parent(column).as_ref() == Some(&holder);
     let of_run = [Field::Output, Field::Status, Field::LatencyMs, Field::LatencyS, Field::Tokens];
     SCORERS.contains(&&*loose(&holder))
         || (score.is_some_and(is_beside) && !of_run.into_iter().flat_map(|it| candidates(sample, it)).any(is_beside))
 }
 
-pub fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
-    let is_flag = |column: &Column| error_flag(sample).is_some_and(|flag| flag.is(column));
+pub fn status(sample: &Sample, score: Option<&SampledField>, mapping: &mut Mapping) {
+    let is_flag = |column: &SampledField| error_flag(sample).is_some_and(|flag| flag.is(column));
     let errors = candidates(sample, Field::Error).into_iter().filter(|column| !is_flag(column));
     let (of_scorer, of_tool): (Vec<_>, Vec<_>) = errors.partition(|error| is_scorers(sample, error, score));
     for column in of_scorer {
@@ -96,9 +97,9 @@ pub fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
     }
     let error = of_tool.first().copied();
     error.iter().for_each(|column| mapping.take(Field::Error, column));
-    let is_score = |column: &Column| score.is_some_and(|score| std::ptr::eq(score, column));
+    let is_score = |column: &SampledField| score.is_some_and(|score| std::ptr::eq(score, column));
     let known = |value: &String| Status::parse(value).is_some();
-    let usable = |column: &&Column| {
+    let usable = |column: &&SampledField| {
         let fits = column.of_record && !column.is_scorers() && column.values.iter().all(known);
         !is_score(column) && (is_own(Field::Status, column) || fits)
     };
@@ -151,7 +152,7 @@ pub fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
             error.zip(score).map(|(error, score)| format!("{} and {} == null then \"error\"", error.jq(), score.jq())),
         );
         mapping.tell_failures(format!(".status = (if {} else \"ok\" end)", cases.join(" elif ")));
-        let columns: Vec<&Column> = flags.iter().map(|(flag, _)| *flag).chain(worked).collect();
+        let columns: Vec<&SampledField> = flags.iter().map(|(flag, _)| *flag).chain(worked).collect();
         mapping.guess(Field::Status, &columns, all_quoted(&columns));
     } else if error.is_none() {
         mapping.guesses.push(("status", "not found, so errors and timeouts are not recorded".to_owned()));
@@ -174,7 +175,7 @@ pub fn status(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
 }
 
 /// Some benchmarks grade what a run had done by its limit.
-pub fn scored_timeouts(sample: &Sample, score: Option<&Column>, mapping: &mut Mapping) {
+pub fn scored_timeouts(sample: &Sample, score: Option<&SampledField>, mapping: &mut Mapping) {
     let (statuses, flag) = (named(sample, &["status", "outcome", "state"]), timeout_flag(sample));
     let timed_out = |row: &usize| {
         flag.is_some_and(|flag| flag.number(*row) == Some(1.0))

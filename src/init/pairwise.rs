@@ -2,7 +2,7 @@
 
 use super::identity;
 use super::mapping::{Mapping, all_quoted, candidates, named, quoted};
-use super::sample::{Column, Sample, jq_text};
+use super::sample::{Sample, SampledField, jq_text};
 use crate::domain::Field;
 use crate::text::loose;
 
@@ -10,13 +10,13 @@ const SIDES: [&str; 8] = ["model", "tool", "system", "agent", "variant", "genera
 const ANSWERS: [&str; 4] = ["answer", "output", "response", "completion"];
 const TIES: [&str; 6] = ["tie", "tiebothbad", "draw", "equal", "same", "both"];
 
-pub fn is_winner(column: &Column) -> bool {
+pub fn is_winner(column: &SampledField) -> bool {
     let name = column.name();
     column.of_record && (name.ends_with("winner") || ["preference", "preferred"].contains(&name.as_str()))
 }
 
 /// Two columns whose names are one of `stems` with `a` and `b`, or with `1` and `2`.
-fn both<'t>(sample: &'t Sample, stems: &[&str]) -> Option<[&'t Column; 2]> {
+fn both<'t>(sample: &'t Sample, stems: &[&str]) -> Option<[&'t SampledField; 2]> {
     let column = |stem: &str, end: &str| named(sample, &[&format!("{stem}{end}")]).first().copied();
     let ends = [("a", "b"), ("1", "2")];
     stems.iter().find_map(|stem| ends.iter().find_map(|(a, b)| Some([column(stem, a)?, column(stem, b)?])))
@@ -24,8 +24,8 @@ fn both<'t>(sample: &'t Sample, stems: &[&str]) -> Option<[&'t Column; 2]> {
 
 /// Whether these are such records. If so, `mapping` gives each one's two runs and its verdicts.
 pub fn guess(sample: &Sample, mapping: &mut Mapping) -> bool {
-    let is_ours = |column: &&Column| column.values.iter().any(|value| loose(value) == "pairwise");
-    let winners: Vec<&Column> = sample.columns.iter().filter(|column| is_winner(column)).collect();
+    let is_ours = |column: &&SampledField| column.values.iter().any(|value| loose(value) == "pairwise");
+    let winners: Vec<&SampledField> = sample.columns.iter().filter(|column| is_winner(column)).collect();
     let (Some([a, b]), Some(prompt), Some(first)) = (both(sample, &SIDES), identity::prompt(sample), winners.first())
     else {
         return false;
@@ -55,7 +55,7 @@ pub fn guess(sample: &Sample, mapping: &mut Mapping) -> bool {
     // As MT-Bench writes them, a second game shows the answers the other way round.
     let second = winners.get(1).filter(|second| first.name() == "g1winner" && second.name() == "g2winner");
     for (winner, shown) in [(first, [a, b])].into_iter().chain(second.map(|second| (second, [b, a]))) {
-        let [left, right] = shown.map(Column::jq);
+        let [left, right] = shown.map(SampledField::jq);
         let preference = preference(winner, [a, b], shown);
         records.push(format!(
             "$run + {{type: \"pairwise\"{judge}, a: {left}, b: {right},\n    preferences: {{overall: ({preference})}}}}"
@@ -81,10 +81,10 @@ pub fn guess(sample: &Sample, mapping: &mut Mapping) -> bool {
 }
 
 /// The filter for the place at which the winner was `shown`. A word that is not known is kept, to be refused.
-fn preference(winner: &Column, sides: [&Column; 2], shown: [&Column; 2]) -> String {
+fn preference(winner: &SampledField, sides: [&SampledField; 2], shown: [&SampledField; 2]) -> String {
     let entry = |value: &String| {
         let word = loose(value);
-        let names = |side: &&Column| {
+        let names = |side: &&SampledField| {
             let name = side.name();
             let marks = if side.is(sides[0]) { ["a", "1"] } else { ["b", "2"] };
             word == name
@@ -94,7 +94,7 @@ fn preference(winner: &Column, sides: [&Column; 2], shown: [&Column; 2]) -> Stri
         Some(format!("{}: \"{}\"", jq_text(value), place.or(TIES.contains(&&*word).then_some("tie"))?))
     };
     let words = Vec::from_iter(winner.values.iter().filter_map(entry)).join(", ");
-    let ([a, b], winner) = (shown.map(Column::jq), winner.jq());
+    let ([a, b], winner) = (shown.map(SampledField::jq), winner.jq());
     format!(
         "if {winner} == {a} then \"A\" elif {winner} == {b} then \"B\" else {{{words}}}[{winner} | tostring] // {winner} end"
     )

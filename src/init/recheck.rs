@@ -6,7 +6,7 @@
 use super::layout::Arrangement;
 use super::mapping::{Mapping, all_quoted, is_own};
 use super::recorded::Recorded;
-use super::sample::{Column, Sample, distinct, jq_key};
+use super::sample::{Sample, SampledField, distinct, jq_key};
 use super::{amounts, copies, identity, mapped, measures, score, unmapped};
 use crate::config::{Config, Format, Source};
 use crate::domain::{Field, Metric};
@@ -35,11 +35,11 @@ pub fn recheck(config: &Config, source: &Source, jq: &str, asked: &mut Mapping) 
     scales(config, &sample, asked);
 }
 
-fn own(sample: &Sample, field: Field) -> Option<&Column> {
+fn own(sample: &Sample, field: Field) -> Option<&SampledField> {
     sample.columns.iter().find(|column| is_own(field, column))
 }
 
-fn is_read(column: &Column, source: &Source, jq: &str) -> bool {
+fn is_read(column: &SampledField, source: &Source, jq: &str) -> bool {
     let (path, key) = (column.path(), jq_key(&column.keys[column.keys.len() - 1]));
     let ends_there =
         |(at, _): (usize, &str)| !jq[at + key.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
@@ -50,7 +50,7 @@ fn is_read(column: &Column, source: &Source, jq: &str) -> bool {
 
 fn cache_tokens(sample: &Sample, asked: &mut Mapping) {
     let parts = amounts::token_parts(sample, &Recorded::default(), &mut Mapping::default());
-    let is_used = |part: &&Column| part.numbers().is_some_and(|counts| counts.iter().any(|count| *count > 0.0));
+    let is_used = |part: &&SampledField| part.numbers().is_some_and(|counts| counts.iter().any(|count| *count > 0.0));
     if own(sample, Field::Tokens).is_some_and(|total| amounts::leaves_out_the_cache(sample, total, &parts))
         && parts[2..].iter().any(is_used)
     {
@@ -90,7 +90,8 @@ fn repeats(
         asked.unconfirmed.append(&mut fresh.unconfirmed);
         return;
     }
-    let splits = |column: &&Column| fresh.considered.contains(&column.keys) && !key.iter().any(|it| it.is(column));
+    let splits =
+        |column: &&SampledField| fresh.considered.contains(&column.keys) && !key.iter().any(|it| it.is(column));
     let splits = Vec::from_iter(sample.columns.iter().filter(splits));
     if !splits.is_empty() {
         let guess = format!("runs that differ in {} are repeats, and count together", all_quoted(&splits));

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::mapping::{Mapping, all_quoted, quoted};
-use super::sample::{Column, Sample};
+use super::sample::{Sample, SampledField};
 use crate::domain::Field;
 
 /// By default, every field is the harness's.
@@ -17,7 +17,7 @@ pub struct Recorded<'t> {
 
 impl<'t> Recorded<'t> {
     /// It counts prompts and not records, since a harness may have a cost for one model alone.
-    pub fn of(sample: &'t Sample, rows: &[usize], prompt: &[&Column]) -> Self {
+    pub fn of(sample: &'t Sample, rows: &[usize], prompt: &[&SampledField]) -> Self {
         let mut first_rows = HashMap::<Vec<u32>, usize>::default();
         let mut first_row = |row: usize| match prompt {
             [] => row,
@@ -42,7 +42,7 @@ impl<'t> Recorded<'t> {
         Self { others: sample.columns.iter().map(|column| &column.keys[..]).filter(is_other).collect() }
     }
 
-    pub fn has(&self, column: &Column) -> bool {
+    pub fn has(&self, column: &SampledField) -> bool {
         is_ours(column) || !self.others.contains(&column.keys[..])
     }
 
@@ -51,10 +51,10 @@ impl<'t> Recorded<'t> {
     pub fn choose<'c>(
         &self,
         what: &str,
-        all: Vec<&'c Column>,
-        differ: impl Fn(&Column, &Column) -> bool,
+        all: Vec<&'c SampledField>,
+        differ: impl Fn(&SampledField, &SampledField) -> bool,
         mapping: &mut Mapping,
-    ) -> Option<&'c Column> {
+    ) -> Option<&'c SampledField> {
         let (mut all, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|column| self.has(column));
         if all.is_empty() && !others.is_empty() {
             mapping.doubts.push(format!("Not read as the {what}, since few prompts have it or it may be part of an answer: {}. If it is the {what}, map it in `fields`.", all_quoted(&others)));
@@ -71,6 +71,6 @@ impl<'t> Recorded<'t> {
 }
 
 /// A field with one of our names is read whatever `init` makes of it.
-fn is_ours(column: &Column) -> bool {
+fn is_ours(column: &SampledField) -> bool {
     matches!(&column.keys[..], [key] if Field::named(key).is_some())
 }

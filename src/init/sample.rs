@@ -26,7 +26,7 @@ const VALUE_BYTES: usize = 200;
 
 #[derive(Default)]
 pub struct Sample {
-    pub columns: Vec<Column>,
+    pub columns: Vec<SampledField>,
     /// For each row, its file's place in the list that was read.
     pub files: Vec<usize>,
     /// The keys of the lists in which the files keep their records, if they are not at the top.
@@ -44,7 +44,7 @@ pub struct Sample {
 }
 
 #[derive(Default)]
-pub struct Column {
+pub struct SampledField {
     pub keys: Vec<String>,
     /// The distinct values, as text.
     pub values: Vec<String>,
@@ -58,10 +58,10 @@ pub struct Column {
 /// One of several runs that a record holds side by side.
 pub struct Part<'t> {
     pub name: String,
-    pub columns: Vec<(&'t Column, Vec<String>)>,
+    pub columns: Vec<(&'t SampledField, Vec<String>)>,
 }
 
-impl Column {
+impl SampledField {
     pub fn of(keys: Vec<String>, values: impl Iterator<Item = String>) -> Self {
         let mut column = Self { keys, ..Self::default() };
         values.enumerate().for_each(|(row, value)| column.set(row, value));
@@ -99,7 +99,7 @@ impl Column {
         jq_path(&self.keys)
     }
 
-    pub fn is(&self, other: &Column) -> bool {
+    pub fn is(&self, other: &SampledField) -> bool {
         std::ptr::eq(self, other)
     }
 
@@ -124,7 +124,7 @@ impl Column {
     }
 
     /// Whether rows that agree in `other` agree in this.
-    pub fn follows(&self, other: &[&Column], rows: &[usize]) -> bool {
+    pub fn follows(&self, other: &[&SampledField], rows: &[usize]) -> bool {
         distinct(&[other, &[self]].concat(), rows) == distinct(other, rows)
     }
 
@@ -298,7 +298,8 @@ impl Sample {
 
     /// One row for each row and part. A part has a name, which goes into `field`, and gives its columns new keys.
     pub fn unfold(&self, field: Field, parts: &[Part<'_>]) -> Self {
-        let is_shared = |column: &&Column| !parts.iter().flat_map(|part| &part.columns).any(|(it, _)| it.is(column));
+        let is_shared =
+            |column: &&SampledField| !parts.iter().flat_map(|part| &part.columns).any(|(it, _)| it.is(column));
         let shared: Vec<_> = self.columns.iter().filter(is_shared).map(|it| (it, it.keys.clone())).collect();
         let mut unfolded = Self::default();
         for (row, &file) in self.files.iter().enumerate() {
@@ -376,7 +377,7 @@ impl Sample {
     fn put(&mut self, keys: &[String], text: String, of_record: bool) {
         if !self.by_keys.contains_key(keys) && self.columns.len() < COLUMNS {
             self.by_keys.insert(keys.to_vec(), self.columns.len());
-            self.columns.push(Column { keys: keys.to_vec(), ..Column::default() });
+            self.columns.push(SampledField { keys: keys.to_vec(), ..SampledField::default() });
         }
         if let Some(&index) = self.by_keys.get(keys) {
             let text = if text.len() > VALUE_BYTES {
@@ -420,7 +421,7 @@ fn is_outcome(key: &str) -> bool {
 }
 
 /// How many different combinations of values `columns` have in `rows`.
-pub fn distinct(columns: &[&Column], rows: &[usize]) -> usize {
+pub fn distinct(columns: &[&SampledField], rows: &[usize]) -> usize {
     let key = |row: &usize| {
         columns
             .iter()

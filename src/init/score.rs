@@ -2,7 +2,7 @@
 
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::measures::{error_flag, timeout_flag};
-use super::sample::{Column, Sample, distinct, jq_text};
+use super::sample::{Sample, SampledField, distinct, jq_text};
 use super::unmapped::may_mark_failures;
 use crate::domain::{Field, Status};
 use crate::json::scalar;
@@ -46,13 +46,13 @@ const GUESSED_SCALE: &str = "The scale in `[[metrics]]` is guessed from the scor
 const CHANGE_SCORE: &str = "If it is not, change `score` in `fields`.";
 
 /// Whether its name and its values are those of a score.
-pub fn is_named_so(column: &Column) -> bool {
+pub fn is_named_so(column: &SampledField) -> bool {
     let name = column.name();
     let holds = |words: &[&str]| words.iter().any(|word| name.contains(word));
     holds(&QUALITIES) && !holds(&NOT_QUALITIES) && can_be(column)
 }
 
-fn can_be(column: &Column) -> bool {
+fn can_be(column: &SampledField) -> bool {
     column.numbers().is_some() || column.is_percent() || is_verdict(column)
 }
 
@@ -73,19 +73,19 @@ fn is_failure(value: &str) -> bool {
 }
 
 /// Words for right and wrong, and maybe for runs that gave no answer. Beside both, any other word leaves a run unjudged.
-fn is_verdict(column: &Column) -> bool {
+fn is_verdict(column: &SampledField) -> bool {
     let says = |score: u8| column.values.iter().any(|value| value.len() > 1 && verdict(value) == Some(score));
     let is_known = |value: &String| verdict(value).is_some() || is_failure(value);
     (column.values.iter().any(|value| verdict(value).is_some()) && column.values.iter().all(is_known))
         || (says(0) && says(1) && column.values.len() <= 6)
 }
 
-fn value(column: &Column, row: usize) -> Option<f64> {
+fn value(column: &SampledField, row: usize) -> Option<f64> {
     column.number(row).or_else(|| column.value(row).and_then(verdict).map(f64::from))
 }
 
 /// How many checks passed is no score, since each prompt has its own number of them.
-fn is_count(column: &Column) -> bool {
+fn is_count(column: &SampledField) -> bool {
     let name = column.name();
     ["passed", "correct", "passes", "successes", "solved"].iter().any(|word| name.ends_with(word))
         && column.numbers().is_some_and(|numbers| numbers.iter().any(|number| *number > 1.0))
@@ -96,11 +96,11 @@ fn is_count(column: &Column) -> bool {
 pub fn guess<'t>(
     sample: &'t Sample,
     judged: bool,
-    prompt: &[&Column],
-    metric: Option<&Column>,
+    prompt: &[&SampledField],
+    metric: Option<&SampledField>,
     mapping: &mut Mapping,
-) -> Option<&'t Column> {
-    let mut metrics: Vec<(String, &Column)> =
+) -> Option<&'t SampledField> {
+    let mut metrics: Vec<(String, &SampledField)> =
         sample.columns.iter().filter_map(|column| Some((marks(column)?, column))).collect();
     let has_own = sample.columns.iter().any(|column| is_own(Field::Score, column));
     let mut headline = None;
@@ -121,7 +121,7 @@ pub fn guess<'t>(
         headline = Some(column);
         metrics.insert(0, ("score".to_owned(), column));
     }
-    let mut numbers = |column: &Column| {
+    let mut numbers = |column: &SampledField| {
         let mut numbers = column.numbers().unwrap_or_default();
         // As MT-Bench writes a rating that could not be read.
         let below: Vec<f64> = numbers.iter().copied().filter(|number| *number < 0.0).collect();
@@ -153,7 +153,7 @@ pub fn guess<'t>(
 }
 
 /// Every step that turns these metrics into tools, where `columns_as` can do that.
-fn as_tools(columns: &[&Column], mapping: &Mapping) -> Option<String> {
+fn as_tools(columns: &[&SampledField], mapping: &Mapping) -> Option<String> {
     let inner = &columns[0].keys[1..];
     let has_no_tool = mapping.set.iter().any(|(field, _)| *field == Field::Tool);
     let names = Vec::from_iter(columns.iter().map(|column| jq_text(&column.keys[0]))).join(", ");
@@ -167,7 +167,7 @@ fn as_tools(columns: &[&Column], mapping: &Mapping) -> Option<String> {
 }
 
 /// The columns with a name that means the score, the likeliest first.
-fn exact(sample: &Sample) -> Vec<&Column> {
+fn exact(sample: &Sample) -> Vec<&SampledField> {
     let mut all = candidates(sample, Field::Score);
     all.extend(named(sample, &["finalscore", "rating", "points", "result", "verdict", "outcome", "status"]));
     all.retain(|column| is_own(Field::Score, column) || (column.of_record && can_be(column) && !is_count(column)));
@@ -176,16 +176,16 @@ fn exact(sample: &Sample) -> Vec<&Column> {
     all
 }
 
-fn qualities(sample: &Sample) -> impl Iterator<Item = &Column> {
+fn qualities(sample: &Sample) -> impl Iterator<Item = &SampledField> {
     sample.columns.iter().filter(|column| column.of_record && is_named_so(column) && !is_count(column))
 }
 
 /// Where no field is the score by name, several may each be one: `faithfulness`, or `relevance.score`.
-fn several(sample: &Sample) -> Option<Vec<(String, &Column)>> {
+fn several(sample: &Sample) -> Option<Vec<(String, &SampledField)>> {
     let exact = exact(sample);
     let are_siblings = exact.len() > 1 && exact.iter().all(|it| it.keys.len() > 1 && it.name() == exact[0].name());
     let columns = if are_siblings { exact } else { Vec::from_iter(qualities(sample).filter(|_| exact.is_empty())) };
-    let mut metrics: Vec<(String, &Column)> = Vec::new();
+    let mut metrics: Vec<(String, &SampledField)> = Vec::new();
     for column in columns.into_iter().filter(|it| it.filled() * 2 > sample.files.len() && !is_verdict(it)) {
         let name = column.keys[column.keys.len() - 1 - usize::from(are_siblings)].replace('.', "_");
         if metrics.len() < MOST_METRICS && metrics.iter().all(|(other, _)| !scalar::same_name(other, &name)) {
@@ -197,10 +197,10 @@ fn several(sample: &Sample) -> Option<Vec<(String, &Column)>> {
 
 fn one<'t>(
     sample: &'t Sample,
-    prompt: &[&Column],
-    metric: Option<&Column>,
+    prompt: &[&SampledField],
+    metric: Option<&SampledField>,
     mapping: &mut Mapping,
-) -> Option<&'t Column> {
+) -> Option<&'t SampledField> {
     let rows = sample.rows();
     let mut all = exact(sample);
     all.extend(named(sample, &["value"]).into_iter().filter(|column| metric.is_some() && can_be(column)));
@@ -214,7 +214,7 @@ fn one<'t>(
     let prompts_recur = distinct(prompt, &rows) < rows.len();
     all.retain(|it| likely.iter().any(|other| other.is(it)) || !(prompts_recur && it.follows(prompt, &rows)));
     all.retain(|it| likely.iter().any(|other| other.is(it)) || !it.mentions(&LIMITS));
-    let mut seen: Vec<&Column> = timeout_flag(sample).into_iter().chain(error_flag(sample)).collect();
+    let mut seen: Vec<&SampledField> = timeout_flag(sample).into_iter().chain(error_flag(sample)).collect();
     seen.extend(candidates(sample, Field::Error));
     seen.extend(named(sample, &["cold", "cached", "error", "grounded", "tokensapproximate"]));
     all.retain(|column| {
@@ -222,10 +222,10 @@ fn one<'t>(
         seen.push(column);
         is_new && marks(column).is_none()
     });
-    let among = |columns: &[&Column], column: &Column| columns.iter().any(|other| other.is(column));
-    let is_rare = |column: &Column| column.filled() * 2 < rows.len();
-    let is_constant = |column: &Column| column.values.len() == 1 && rows.len() > 1;
-    let is_settled = |column: &Column| is_own(Field::Score, column) && !is_constant(column) && !is_rare(column);
+    let among = |columns: &[&SampledField], column: &SampledField| columns.iter().any(|other| other.is(column));
+    let is_rare = |column: &SampledField| column.filled() * 2 < rows.len();
+    let is_constant = |column: &SampledField| column.values.len() == 1 && rows.len() > 1;
+    let is_settled = |column: &SampledField| is_own(Field::Score, column) && !is_constant(column) && !is_rare(column);
     all.sort_by_key(|column| {
         (!among(&likely, column), is_rare(column), is_constant(column) && !is_own(Field::Score, column))
     });
@@ -238,8 +238,8 @@ fn one<'t>(
         return None;
     };
     take(chosen, mapping);
-    let differs = |other: &&Column| rows.iter().any(|row| value(other, *row) != value(chosen, *row));
-    let (rivals, mut flags): (Vec<&Column>, Vec<_>) =
+    let differs = |other: &&SampledField| rows.iter().any(|row| value(other, *row) != value(chosen, *row));
+    let (rivals, mut flags): (Vec<&SampledField>, Vec<_>) =
         others.iter().copied().filter(differs).partition(|other| among(&likely, other) || !among(&likely, chosen));
     // These get a question of their own.
     flags.retain(|flag| !may_mark_failures(flag));
@@ -263,7 +263,7 @@ fn one<'t>(
     Some(chosen)
 }
 
-fn take(column: &Column, mapping: &mut Mapping) {
+fn take(column: &SampledField, mapping: &mut Mapping) {
     if !is_verdict(column) {
         return mapping.take(Field::Score, column);
     }
@@ -289,7 +289,7 @@ fn take(column: &Column, mapping: &mut Mapping) {
 /// Takes the share of a run's checks that passed, if there is a count of them and a total.
 fn share(sample: &Sample, mapping: &mut Mapping) -> bool {
     let Some(passed) = sample.columns.iter().find(|column| column.of_record && is_count(column)) else { return false };
-    let is_total = |column: &&Column| {
+    let is_total = |column: &&SampledField| {
         column.name().contains("total")
             && !column.mentions(&["token", "time", "cost", "ms", "duration"])
             && (0..sample.files.len()).all(|row| passed.number(row) <= column.number(row))
@@ -307,7 +307,7 @@ fn share(sample: &Sample, mapping: &mut Mapping) -> bool {
 }
 
 /// The metric, if this is one of `scores`.
-fn marks(column: &Column) -> Option<String> {
+fn marks(column: &SampledField) -> Option<String> {
     let path = column.path();
     let (_, metric) = path.split_once('.').filter(|(head, _)| loose(head) == "scores")?;
     (column.numbers().is_some() || column.is_percent())

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::mapping::{Mapping, all_quoted, quoted};
 use super::recorded::Recorded;
-use super::sample::{Column, Sample, distinct};
+use super::sample::{Sample, SampledField, distinct};
 use crate::config::Config;
 use crate::domain::Field;
 use crate::text::list;
@@ -49,7 +49,13 @@ const MOST_DECLARED: usize = 6;
 const TAG_VALUES: usize = 12;
 
 /// `prompt` is what the prompt's id is made of.
-pub fn declare(sample: &Sample, rows: &[usize], prompt: &[&Column], recorded: &Recorded<'_>, mapping: &mut Mapping) {
+pub fn declare(
+    sample: &Sample,
+    rows: &[usize],
+    prompt: &[&SampledField],
+    recorded: &Recorded<'_>,
+    mapping: &mut Mapping,
+) {
     let prompts = distinct(prompt, rows);
     let has_metric_rows = mapping.keys.iter().any(|(key, _)| *key == "metric_from");
     for column in sample.columns.iter().filter(|column| column.of_record && column.values.len() > 1) {
@@ -100,18 +106,18 @@ fn is_free(name: &str) -> bool {
     Config::parse(Path::new(""), &text).is_ok()
 }
 
-fn is_unread(column: &Column, mapping: &Mapping) -> bool {
+fn is_unread(column: &SampledField, mapping: &Mapping) -> bool {
     Field::named(&column.keys[0]).is_none() && !mapping.considered.contains(&column.keys)
 }
 
 pub fn name(sample: &Sample, mapping: &mut Mapping) {
-    let is_unread = |column: &&Column| column.of_record && is_unread(column, mapping);
+    let is_unread = |column: &&SampledField| column.of_record && is_unread(column, mapping);
     let (failures, rest): (Vec<_>, Vec<_>) =
         sample.columns.iter().filter(is_unread).partition(|column| may_mark_failures(column));
     let scores: Vec<_> = rest.into_iter().filter(|column| looks_like_a_score(column)).collect();
-    let names = |columns: &[&Column]| list(columns.iter().map(|column| quoted(column)), 30);
+    let names = |columns: &[&SampledField]| list(columns.iter().map(|column| quoted(column)), 30);
     // A count of errors is of a run's steps, and what is the same in every run marks none of them.
-    let marks_runs = |column: &&Column| {
+    let marks_runs = |column: &&SampledField| {
         let is_partial = column.filled() < sample.files.len() && !column.is_flag();
         (column.is_flag() || column.numbers().is_none()) && (column.values.len() > 1 || is_partial)
     };
@@ -134,16 +140,16 @@ pub fn name(sample: &Sample, mapping: &mut Mapping) {
     }
 }
 
-pub fn may_mark_failures(column: &Column) -> bool {
+pub fn may_mark_failures(column: &SampledField) -> bool {
     has(column, &FAILURES) || column.name() == "state"
 }
 
-fn has(column: &Column, words: &[&str]) -> bool {
+fn has(column: &SampledField, words: &[&str]) -> bool {
     let name = column.name();
     words.iter().any(|word| name.contains(word))
 }
 
-fn looks_like_a_score(column: &Column) -> bool {
+fn looks_like_a_score(column: &SampledField) -> bool {
     let Some(numbers) = column.numbers() else {
         return column.is_percent() || (has(column, &SCORES) && column.values.len() <= 12);
     };

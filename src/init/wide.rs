@@ -3,7 +3,7 @@
 use super::frozen::is_baseline;
 use super::identity::{names_models, names_repeats};
 use super::mapping::Mapping;
-use super::sample::{Column, Part, Sample, jq_path, jq_text};
+use super::sample::{Part, Sample, SampledField, jq_path, jq_text};
 use super::score;
 use crate::domain::Field;
 use crate::text::list;
@@ -42,8 +42,8 @@ type Parts<'t> = (Vec<Part<'t>>, Vec<String>, Vec<String>);
 /// Sibling objects that have a score under the same key.
 fn nested(sample: &Sample) -> Option<Parts<'_>> {
     let scores = || sample.columns.iter().filter(|column| column.of_record && score::is_named_so(column));
-    let siblings = |first: &Column, depth: usize| {
-        let is_like = |other: &&Column| {
+    let siblings = |first: &SampledField, depth: usize| {
+        let is_like = |other: &&SampledField| {
             other.keys.len() == first.keys.len()
                 && other.keys[..depth] == first.keys[..depth]
                 && other.keys[depth + 1..] == first.keys[depth + 1..]
@@ -81,7 +81,7 @@ fn flat(sample: &Sample) -> Option<Parts<'_>> {
         let scores = || columns().filter(|it| score::is_named_so(it)).flat_map(|it| splits(&it.keys[0]));
         let (_, field) = scores().find(|(name, _)| is_baseline(name))?;
         let part = |(name, _): (String, String)| {
-            let own = |column: &Column| splits(&column.keys[0]).into_iter().find(|(it, _)| *it == name);
+            let own = |column: &SampledField| splits(&column.keys[0]).into_iter().find(|(it, _)| *it == name);
             let columns = columns().filter_map(|column| Some((column, vec![own(column)?.1]))).collect();
             Part { name, columns }
         };
@@ -89,10 +89,12 @@ fn flat(sample: &Sample) -> Option<Parts<'_>> {
     });
     let parts = parts.or_else(|| {
         let bare = || columns().filter(|it| it.numbers().is_some() && Field::named(&it.keys[0]).is_none());
-        let is_id = |column: &Column| super::identity::prompt(sample).is_some_and(|id| id.is(column));
-        let is_score =
-            |column: &&Column| !is_id(column) && !column.mentions(&OF_A_RUN) && !column.mentions(&["run", "trial"]);
-        let part = |column| Part { name: Column::path(column), columns: vec![(column, vec!["score".to_owned()])] };
+        let is_id = |column: &SampledField| super::identity::prompt(sample).is_some_and(|id| id.is(column));
+        let is_score = |column: &&SampledField| {
+            !is_id(column) && !column.mentions(&OF_A_RUN) && !column.mentions(&["run", "trial"])
+        };
+        let part =
+            |column| Part { name: SampledField::path(column), columns: vec![(column, vec!["score".to_owned()])] };
         let are_named = bare().any(|it| is_baseline(&it.keys[0])) || bare().any(|it| names_models(it.keys.iter()));
         let fits = are_named && !sample.columns.iter().any(score::is_named_so);
         fits.then(|| bare().filter(is_score).map(part).collect())

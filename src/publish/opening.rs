@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::domain::{CATEGORY, Column, Slice};
+use crate::domain::{CATEGORY, PrintedFigure, Slice};
 use crate::error::{Fatal, Result};
 use crate::render::value::Wanted;
 use crate::secret::excerpt;
@@ -102,7 +102,8 @@ fn wanted(figure: &str, given: &BTreeMap<&str, &str>, flags: &[&str]) -> Result<
             return Err(Fatal::new("this marker does not name one value of one tag", remedy));
         }
     };
-    let digits = given.get("digits").copied().map(Column::digits).transpose()?;
-    let column = Column { label: text("label"), digits, ..Column::of(figure.parse()?, !flags.is_empty()) };
+    let digits = given.get("digits").copied().map(PrintedFigure::digits).transpose()?;
+    let column =
+        PrintedFigure { label: text("label"), digits, ..PrintedFigure::of(figure.parse()?, !flags.is_empty()) };
     Ok(Wanted { column, tool: text("tool"), model: text("model"), slice })
 }

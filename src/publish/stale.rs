@@ -169,6 +169,7 @@ impl Check<'_> {
             places: Vec::new(),
             waived: None,
             cells: Vec::new(),
+            part: None,
         }
     }
 }

@@ -6,7 +6,7 @@ use super::caveats;
 use super::number::{self, Digits};
 use super::sheets::{PARTIAL, RANKED, against_baseline, counted, inference_text, rank_text, title};
 use super::text::Text;
-use crate::domain::{Amount, Better, Column, Figure, Metric, Outcome, Over, Slice};
+use crate::domain::{Amount, Better, Figure, Metric, Outcome, Over, PrintedFigure, Slice};
 use crate::error::{Fatal, Result};
 use crate::figures::{CellFigures, CellId, Pairwise, Score, Side, Spread, Summary, Usage};
 use crate::gate::Report;
@@ -71,12 +71,12 @@ pub fn unbroken(text: &str) -> String {
 
 impl<'r> Reading<'r> {
     /// The error is that of a name that the benchmark does not have.
-    pub fn of(report: &'r Report, column: &Column, slice: &Slice) -> Result<Self> {
+    pub fn of(report: &'r Report, column: &PrintedFigure, slice: &Slice) -> Result<Self> {
         Self::of_cells(report, column, slice, 0..report.figures.cells.len())
     }
 
     /// The same with entries only for `cells`, since a page may have a block for each.
-    pub fn of_cells(report: &'r Report, column: &Column, slice: &Slice, cells: Range<usize>) -> Result<Self> {
+    pub fn of_cells(report: &'r Report, column: &PrintedFigure, slice: &Slice, cells: Range<usize>) -> Result<Self> {
         let asked = Asked { report, column, slice, cells };
         let headline = report.grid().metrics.first();
         Ok(match (&column.figure, headline) {
@@ -114,7 +114,7 @@ pub fn slices<'r>(report: &'r Report, tag: &str) -> Result<Vec<&'r Slice>> {
 
 struct Asked<'r, 'c> {
     report: &'r Report,
-    column: &'c Column,
+    column: &'c PrintedFigure,
     slice: &'c Slice,
     cells: Range<usize>,
 }

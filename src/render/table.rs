@@ -9,7 +9,7 @@ use super::sheet::{Align, Heading, Sheet, SheetBuilder};
 use super::sheets::size_text;
 use super::summary::{self, labelled};
 use super::text::Text;
-use crate::domain::{Column, Figure, Outcome, Slice, Sort, TableLayout};
+use crate::domain::{Figure, Outcome, PrintedFigure, Slice, Sort, TableLayout};
 use crate::error::Result;
 use crate::figures::{CellFigures, Tally};
 use crate::gate::{Publishable, Report, Topic};
@@ -28,7 +28,8 @@ pub fn table(report: Publishable<'_>, layout: &TableLayout, link: Option<&str>) 
     let ranks = columns.iter().take_while(|column| column.figure == Figure::Rank).count();
     draft.names(&columns[..ranks])?;
     // The columns of a tag may be many, and must not push the failure rates out of sight.
-    let (split, whole): (Vec<&Column>, Vec<&Column>) = columns[ranks..].iter().partition(|column| column.by.is_some());
+    let (split, whole): (Vec<&PrintedFigure>, Vec<&PrintedFigure>) =
+        columns[ranks..].iter().partition(|column| column.by.is_some());
     whole.iter().try_for_each(|column| draft.add(column, false))?;
     draft.counts();
     split.iter().try_for_each(|column| draft.add(column, split.len() > 1))?;
@@ -52,8 +53,8 @@ pub fn table(report: Publishable<'_>, layout: &TableLayout, link: Option<&str>) 
 }
 
 /// Those that were asked for, with the headline where they would otherwise lack its interval.
-fn columns(report: &Report, layout: &TableLayout) -> Result<Vec<Column>> {
-    let headline = Column::of(figure::headline(report), layout.percent);
+fn columns(report: &Report, layout: &TableLayout) -> Result<Vec<PrintedFigure>> {
+    let headline = PrintedFigure::of(figure::headline(report), layout.percent);
     let (mut shown, mut has_interval, mut rests_on_it) = (None, false, false);
     for column in layout.columns.iter().filter(|column| column.by.is_none()) {
         let reading = Reading::of(report, column, &Slice::All)?;
@@ -68,7 +69,7 @@ fn columns(report: &Report, layout: &TableLayout) -> Result<Vec<Column>> {
         let after_ranks = columns.iter().take_while(|column| column.figure == Figure::Rank).count();
         columns.insert(after_ranks, headline.clone());
     }
-    let by = |tag: &String| Column { by: Some(tag.clone()), ..shown.unwrap_or(&headline).clone() };
+    let by = |tag: &String| PrintedFigure { by: Some(tag.clone()), ..shown.unwrap_or(&headline).clone() };
     columns.extend(layout.by.as_ref().map(by));
     Ok(columns)
 }
@@ -77,7 +78,7 @@ fn columns(report: &Report, layout: &TableLayout) -> Result<Vec<Column>> {
 fn order(report: &Report, sort: Option<&Sort>) -> Result<Vec<usize>> {
     let mut cells = report.standings();
     let Some(Sort { figure, descending }) = sort else { return Ok(cells) };
-    let reading = Reading::of(report, &Column::of(figure.clone(), false), &Slice::All)?;
+    let reading = Reading::of(report, &PrintedFigure::of(figure.clone(), false), &Slice::All)?;
     let value = |cell: usize| {
         let is_level = *figure == Figure::Difference && report.figures.cells[cell].baseline;
         let value = reading.entries[cell].as_ref().map(|entry| entry.value).or(is_level.then_some(0.0));
@@ -125,7 +126,7 @@ impl<'r> Draft<'r> {
     }
 
     /// `ranks` stand after the group that a row is in, and before its own name.
-    fn names(&mut self, ranks: &[Column]) -> Result<()> {
+    fn names(&mut self, ranks: &[PrintedFigure]) -> Result<()> {
         let (plan, cells) = (self.report.plan(), &self.report.figures.cells);
         let model = |cell: &CellFigures| plan.model_label(&cell.id.model).to_owned();
         let tool = |cell: &CellFigures| plan.tool_label(&cell.id.tool).to_owned();
@@ -160,7 +161,7 @@ impl<'r> Draft<'r> {
     }
 
     /// `titled` says that a value of its tag would not be heading enough.
-    fn add(&mut self, column: &Column, titled: bool) -> Result<()> {
+    fn add(&mut self, column: &PrintedFigure, titled: bool) -> Result<()> {
         let (report, whole) = (self.report, Reading::of(self.report, column, &Slice::All)?);
         let title = column.label.as_ref().unwrap_or(&whole.title);
         let qualified = whole
@@ -193,7 +194,7 @@ impl<'r> Draft<'r> {
         Ok(())
     }
 
-    fn show(&mut self, heading: String, name: &str, column: &Column, reading: &Reading<'_>, slice: &Slice) {
+    fn show(&mut self, heading: String, name: &str, column: &PrintedFigure, reading: &Reading<'_>, slice: &Slice) {
         if reading.is_empty() {
             return self.note(format!("“{name}” is left out, since {}.", reading.lack));
         }

@@ -3,7 +3,7 @@
 use super::caveats::{self, Rates};
 use super::figure::{self, Reading};
 use super::number;
-use crate::domain::{Column, Figure, Slice};
+use crate::domain::{Figure, PrintedFigure, Slice};
 use crate::error::{Fatal, Result};
 use crate::figures::CellFigures;
 use crate::gate::{Disclosure, Publishable, Report};
@@ -12,7 +12,7 @@ use crate::text::suggest;
 /// What a marker asks for. A tool or a model need not be named where there is only one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Wanted {
-    pub column: Column,
+    pub column: PrintedFigure,
     pub tool: Option<String>,
     pub model: Option<String>,
     pub slice: Slice,
@@ -33,13 +33,13 @@ impl Value {
         let (report, Wanted { column, slice, .. }): (&Report, _) = (&publishable, wanted);
         let (plan, cells, index) = (report.plan(), &report.figures.cells, cell(report, wanted)?);
         let (cell, subset) = (&cells[index], report.grid().subset(slice).ok_or_else(|| no_slice(report, slice))?);
-        let of_headline = Column::of(figure::headline(report), column.percent);
+        let of_headline = PrintedFigure::of(figure::headline(report), column.percent);
         let column = if column.figure == Figure::Score {
-            &Column { figure: of_headline.figure.clone(), ..column.clone() }
+            &PrintedFigure { figure: of_headline.figure.clone(), ..column.clone() }
         } else {
             column
         };
-        let read = |column: &Column| Reading::of_cells(report, column, slice, index..index + 1);
+        let read = |column: &PrintedFigure| Reading::of_cells(report, column, slice, index..index + 1);
         let (reading, headline) = (read(column)?, read(&of_headline)?);
         let entry = reading.entries[0].as_ref().ok_or_else(|| {
             let cause = format!("asks for a figure that {} lacks, since {}", cell.id.tool, reading.lack);

@@ -10,7 +10,7 @@ use super::table::Table;
 use super::tables::Tables;
 use crate::domain::{Call, Evidence, FieldSet, Value};
 use crate::error::Result;
-use crate::finding::{Code, Notice, Scope, Severity};
+use crate::finding::{Code, Notice, Part, Scope, Severity};
 use crate::json::Json;
 use crate::text::sha256;
 
@@ -135,9 +135,9 @@ impl Tables {
     /// What was noticed while the files were read.
     pub fn notices(&self, visit: &mut dyn FnMut(Notice<'_>)) -> Result<()> {
         #[rustfmt::skip]
-        let columns = ["repeat", "line", "code", "severity", "cause", "remedy", "tool", "model", "prompt_id", "path", "detail"];
+        let columns = ["repeat", "line", "code", "severity", "cause", "remedy", "tool", "model", "prompt_id", "path", "detail", "part"];
         self.scan(Table::Problems, columns, |[repeat, line, texts @ ..]| {
-            let [code, severity, cause, remedy, tool, model, prompt, path, detail] = texts.map(Value::text);
+            let [code, severity, cause, remedy, tool, model, prompt, path, detail, part] = texts.map(Value::text);
             visit(Notice {
                 code: code.and_then(Code::parse).unwrap_or(Code::InvalidRecord),
                 severity: if severity == Some(Severity::Warning.as_str()) {
@@ -152,7 +152,7 @@ impl Tables {
                 line: line.int().map(|line| line as u64),
                 detail: detail.map(String::from),
                 by_design: false,
-                about_marks: false,
+                part: part.and_then(Part::parse),
             });
         })
     }

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::tables::Tables;
 use crate::domain::{Field, Mark, OwnField, Preference, Record, RecordKind, Value};
 use crate::error::Result;
-use crate::finding::Notice;
+use crate::finding::{Notice, Part};
 use crate::input::{FileInfo, Location, Sink};
 
 /// Past this, a table's rows are compressed at once, however much a `jq` filter emits.
@@ -227,12 +227,13 @@ impl Sink for Batch<'_> {
     }
 
     fn notice(&mut self, notice: Notice<'_>) {
-        let Notice { code, severity, cause, remedy, scope, path, line, detail, .. } = &notice;
+        let Notice { code, severity, cause, remedy, scope, path, line, detail, part, .. } = &notice;
         #[rustfmt::skip]
         self.push(Table::Problems, &[
             code.as_str().into(), severity.as_str().into(), Value::Text(cause), Value::Text(remedy),
             scope.tool.as_deref().into(), scope.model.as_deref().into(), scope.prompt.as_deref().into(),
             scope.repeat.map(i64::from).into(), path.as_deref().into(), line.map(|line| line as i64).into(), text(detail),
+            part.map(Part::as_str).into(),
         ]);
     }
 

@@ -147,7 +147,7 @@ tables! {
     }
     Problems "problems" "something that was wrong with a file or record" {
         code: Label, severity: Label, cause: Label, remedy: Label, tool: Label, model: Label, prompt_id: Label,
-        repeat: Int, path: Label, line: Serial, detail: Text,
+        repeat: Int, path: Label, line: Serial, detail: Text, part: Label,
     }
     Files "files" "an input file" {
         path: Text, format: Label, blake3: Text, bytes: Int,

@@ -72,7 +72,7 @@ pub fn check(
             line,
             detail,
             by_design,
-            about_marks: false,
+            part: None,
         });
     }
     Ok(())

@@ -11,7 +11,7 @@ use crate::domain::Field;
 use crate::init::frozen::is_baseline;
 use crate::init::layout::Arrangement;
 use crate::init::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
-use crate::init::sample::{Column, LIST_NAME, Sample, distinct};
+use crate::init::sample::{LIST_NAME, Sample, SampledField, distinct};
 use crate::json::Json;
 use crate::secret::excerpt;
 use crate::text::{count, list, loose};
@@ -25,9 +25,9 @@ pub struct Identity<'t> {
     /// The field that each level of the path gives, from the file's name upwards.
     pub captures: Vec<Option<Field>>,
     /// What the prompt's id is made of. It is empty if the path gives it, or nothing does.
-    pub prompt: Vec<&'t Column>,
+    pub prompt: Vec<&'t SampledField>,
     /// With a row for each metric: what names it.
-    pub metric: Option<&'t Column>,
+    pub metric: Option<&'t SampledField>,
 }
 
 pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mapping: &mut Mapping) -> Identity<'t> {
@@ -59,7 +59,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
             key.columns.push(level);
         }
     }
-    let files = Column::of(Vec::new(), sample.files.iter().map(usize::to_string));
+    let files = SampledField::of(Vec::new(), sample.files.iter().map(usize::to_string));
     // With a file for each run, the path may name its prompt.
     let widest = levels.iter().enumerate().filter(|(depth, _)| captures[*depth].is_none());
     let widest = widest.max_by_key(|(_, level)| level.values.len()).filter(|(_, level)| level.values.len() > 1);
@@ -86,7 +86,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
             }
         }
     }
-    let usable = |column: &&Column| {
+    let usable = |column: &&SampledField| {
         is_own(Field::Repeat, column) || (column.values.len() * 2 <= rows.len() && key.is_split_by(column))
     };
     let mut repeat = candidates(sample, Field::Repeat).into_iter().find(usable);
@@ -99,7 +99,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     let mut parts: Vec<(String, String)> = tool.iter().map(|column| (quoted(column), column.jq())).collect();
     let mut sole = tool;
     // What one launch of the harness wrote, as far as that can be told.
-    let launch: Vec<&Column> = [Some(&files), repeat].into_iter().flatten().collect();
+    let launch: Vec<&SampledField> = [Some(&files), repeat].into_iter().flatten().collect();
     let launches = distinct(&launch, rows);
     // With a file for each run every field looks like a setting, so a folder that names models goes first.
     let of_models = |depth: &usize| {
@@ -118,7 +118,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     let mut arm = Vec::from_iter(tool);
     let captured_prompt = levels.iter().zip(&captures).filter(|(_, it)| **it == Some(Field::PromptId));
     let asked = Vec::from_iter(captured_prompt.map(|(level, _)| level).chain(prompt_parts.iter().copied()));
-    let is_setting = |column: &Column| {
+    let is_setting = |column: &SampledField| {
         distinct(&[column], rows) < launches && distinct(&[&launch[..], &[column]].concat(), rows) == launches
     };
     // Where only some models were run twice, their properties differ by chance. A label that tells all apart goes first.
@@ -305,11 +305,11 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         }
     }
     repeat.iter().for_each(|column| mapping.take(Field::Repeat, column));
-    let from_one = |column: &Column| is_counter(column) && !column.values.iter().any(|value| value == "0");
+    let from_one = |column: &SampledField| is_counter(column) && !column.values.iter().any(|value| value == "0");
     let named = levels.iter().zip(&captures).filter(|(_, it)| matches!(it, Some(Field::Tool | Field::Model)));
     let cell = Vec::from_iter(named.map(|(level, _)| level).chain(tool).chain(model));
     // As when one model has runs 1 to 10, and the next 11 to 20.
-    let counts_on = |column: &Column| {
+    let counts_on = |column: &SampledField| {
         !is_own(Field::Repeat, column) && cell.iter().any(|it| it.values.len() > 1 && it.follows(&[column], rows))
     };
     if captures.contains(&Some(Field::Repeat)) || repeat.is_some_and(|column| !from_one(column) || counts_on(column)) {

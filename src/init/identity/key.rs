@@ -1,10 +1,10 @@
 //! The columns that tell runs apart so far.
 
-use crate::init::sample::{Column, distinct};
+use crate::init::sample::{SampledField, distinct};
 
 pub struct Key<'t> {
     pub rows: &'t [usize],
-    pub columns: Vec<&'t Column>,
+    pub columns: Vec<&'t SampledField>,
 }
 
 impl Key<'_> {
@@ -12,11 +12,11 @@ impl Key<'_> {
         distinct(&self.columns, self.rows)
     }
 
-    pub fn runs_with(&self, column: &Column) -> usize {
+    pub fn runs_with(&self, column: &SampledField) -> usize {
         distinct(&[&self.columns[..], &[column]].concat(), self.rows)
     }
 
-    pub fn is_split_by(&self, column: &Column) -> bool {
+    pub fn is_split_by(&self, column: &SampledField) -> bool {
         self.runs_with(column) > self.runs()
     }
 
@@ -30,8 +30,8 @@ impl Key<'_> {
     }
 
     /// The share of its prompts that a cell keeps, on average, when `column` divides the cells.
-    pub fn coverage_with(&self, column: &Column, prompt: &[&Column]) -> f64 {
-        let of_cell = |column: &&Column| !prompt.iter().any(|part| part.is(column));
+    pub fn coverage_with(&self, column: &SampledField, prompt: &[&SampledField]) -> f64 {
+        let of_cell = |column: &&SampledField| !prompt.iter().any(|part| part.is(column));
         let cells = Key { rows: self.rows, columns: self.columns.iter().copied().filter(of_cell).collect() };
         (self.runs_with(column) * cells.runs()) as f64 / (self.runs() * cells.runs_with(column)) as f64
     }

@@ -2,7 +2,7 @@
 
 use crate::domain::Field;
 use crate::init::mapping::candidates;
-use crate::init::sample::{Column, Sample};
+use crate::init::sample::{Sample, SampledField};
 use crate::init::score;
 use crate::text::loose;
 
@@ -26,25 +26,25 @@ pub fn names_repeats<'n>(mut names: impl Iterator<Item = &'n String>) -> bool {
     })
 }
 
-pub fn holds_models(column: &Column) -> bool {
+pub fn holds_models(column: &SampledField) -> bool {
     let is_name = |value: &String| value.len() <= 60 && !value.starts_with('[');
     names_models(column.values.iter()) && column.values.iter().all(is_name) && !column.is_scorers()
 }
 
 /// Whether the values count up from 0 or 1.
-pub fn is_counter(column: &Column) -> bool {
+pub fn is_counter(column: &SampledField) -> bool {
     let numbers: Option<Vec<usize>> = column.values.iter().map(|value| value.trim().parse().ok()).collect();
     numbers.is_some_and(|numbers| numbers.iter().all(|number| *number <= numbers.len()))
 }
 
 /// Whether the names differ in their digits alone, as `run-1` and `run-2` do.
-pub fn is_numbered(column: &Column) -> bool {
+pub fn is_numbered(column: &SampledField) -> bool {
     let letters = |name: &String| name.replace(|c: char| c.is_ascii_digit(), "");
     column.values.iter().all(|name| letters(name) == letters(&column.values[0]))
 }
 
 /// What a run measured can never say which run it is.
-pub fn is_outcome(sample: &Sample, column: &Column) -> bool {
+pub fn is_outcome(sample: &Sample, column: &SampledField) -> bool {
     let name = column.name();
     let fields = [Field::Score, Field::Status, Field::Error, Field::Output, Field::Type, Field::Cold];
     ["time", "latency", "duration", "tokens", "cost", "date", "score", "answer"].iter().any(|word| name.contains(word))

@@ -3,13 +3,13 @@
 use super::kinds::SETTING_VALUES;
 use crate::domain::Field;
 use crate::init::mapping::{candidates, is_own};
-use crate::init::sample::{Column, Sample};
+use crate::init::sample::{Sample, SampledField};
 
 /// The columns that could be the prompt's id: those with a known name, or else any other id.
-pub fn prompt_ids(sample: &Sample) -> Vec<&Column> {
+pub fn prompt_ids(sample: &Sample) -> Vec<&SampledField> {
     let mut all = candidates(sample, Field::PromptId);
     let others = [Field::Tool, Field::Model, Field::Repeat].map(|field| candidates(sample, field)).concat();
-    let is_id = |column: &&Column| {
+    let is_id = |column: &&SampledField| {
         let key = &column.keys[column.keys.len() - 1];
         let is_named = ["_id", "Id", " ID", " id"].iter().any(|end| key.ends_with(end))
             || (column.keys.len() == 1 && ["name", "input", "idx", "index", "fixture"].contains(&&*column.name()));
@@ -26,10 +26,10 @@ pub fn prompt_ids(sample: &Sample) -> Vec<&Column> {
 }
 
 /// The likeliest column of prompt ids. One that differs in every row is more likely the record's own id.
-pub fn prompt(sample: &Sample) -> Option<&Column> {
+pub fn prompt(sample: &Sample) -> Option<&SampledField> {
     let (all, rows) = (prompt_ids(sample), sample.rows());
     // Each prompt is asked about as often as the others, which does not hold for categories.
-    let recurs = |column: &&&Column| {
+    let recurs = |column: &&&SampledField| {
         let mut times = vec![0_usize; column.values.len() + 1];
         rows.iter().for_each(|row| times[column.code(*row) as usize] += 1);
         let is_even = times[1..].iter().all(|seen| *seen == times[1]);

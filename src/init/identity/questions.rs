@@ -4,7 +4,7 @@ use super::key::Key;
 use super::kinds::{holds_models, is_counter, is_numbered, names_models, names_repeats};
 use super::prompt::prompt_ids;
 use crate::init::mapping::{Mapping, all_quoted, quoted};
-use crate::init::sample::{Column, Sample};
+use crate::init::sample::{Sample, SampledField};
 use crate::secret::excerpt;
 use crate::text::list;
 
@@ -14,13 +14,13 @@ pub const CHANGE_PATH: &str = "If it is something else, change `path`.";
 pub fn question_one_model<'t>(
     sample: &Sample,
     arm: &Key<'_>,
-    [prompt, repeat]: [Option<&Column>; 2],
-    levels: impl Iterator<Item = &'t Column>,
+    [prompt, repeat]: [Option<&SampledField>; 2],
+    levels: impl Iterator<Item = &'t SampledField>,
     mapping: &mut Mapping,
 ) {
     let rows = arm.rows;
-    let may_be_models = |level: &&Column| {
-        let goes_with = |it: &Column| level.follows(&[&arm.columns[..], &[it]].concat(), rows);
+    let may_be_models = |level: &&SampledField| {
+        let goes_with = |it: &SampledField| level.follows(&[&arm.columns[..], &[it]].concat(), rows);
         let is_explained = level.values.len() == rows.len()
             || names_repeats(level.values.iter())
             || repeat.is_some_and(|repeat| is_counter(repeat) && goes_with(repeat))
@@ -48,8 +48,8 @@ pub fn question_one_model<'t>(
 }
 
 /// Two ids give two values of n, unless the other is only each record's own, or a set of prompts that recur.
-pub fn question_the_prompt(sample: &Sample, id: &Column, key: &Key<'_>, mapping: &mut Mapping) {
-    let is_unique = |column: &Column| column.values.len() == key.rows.len();
+pub fn question_the_prompt(sample: &Sample, id: &SampledField, key: &Key<'_>, mapping: &mut Mapping) {
+    let is_unique = |column: &SampledField| column.values.len() == key.rows.len();
     let mut others = prompt_ids(sample);
     others.retain(|other| {
         let is_used = key.columns.iter().any(|used| used.is(other));
@@ -66,7 +66,7 @@ pub fn question_the_prompt(sample: &Sample, id: &Column, key: &Key<'_>, mapping:
 }
 
 /// Asks about the repeats that a path names, unless the names say what they are or differ in digits alone.
-pub fn question_repeats(names: &Column, in_file_name: bool, mapping: &mut Mapping) {
+pub fn question_repeats(names: &SampledField, in_file_name: bool, mapping: &mut Mapping) {
     if !names_repeats(names.values.iter()) && !is_numbered(names) {
         let place = place(usize::from(!in_file_name));
         mapping.unsure(&[], format!("{place} ({}) is the repeat", examples(names)), CHANGE_PATH);
@@ -77,6 +77,6 @@ pub fn place(depth: usize) -> &'static str {
     if depth == 0 { "the file's name" } else { "the folder's name" }
 }
 
-pub fn examples(level: &Column) -> String {
+pub fn examples(level: &SampledField) -> String {
     list(level.values.iter().map(|value| excerpt(value, 30)), 2)
 }

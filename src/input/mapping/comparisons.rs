@@ -7,7 +7,7 @@ use super::formulas::run_filter;
 use super::record::Slots;
 use crate::container::is_formula_error;
 use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
-use crate::finding::{Code, Notice};
+use crate::finding::{Code, Notice, Part};
 use crate::json::Json;
 use crate::json::jq::{Failure, Jq, Odd, Order, Reading};
 
@@ -72,7 +72,7 @@ fn doubt(odd: Odd) -> Notice<'static> {
         Odd::Nothing => "a missing value",
     };
     let cause = format!("`jq` compares {what} with a number, and a mark depends on it");
-    Notice { about_marks: true, ..Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY) }
+    Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY).part(Part::Marks)
 }
 
 /// Takes that notice back where the record's marks count nowhere: its judge failed, or its run did.
@@ -91,7 +91,7 @@ pub fn excuse(notices: &mut Vec<Notice<'static>>, record: &Record<'_>, benchmark
     let has_mark =
         record.scores.iter().any(|it| it.value.is_some()) || record.preferences.iter().any(|it| it.value.is_some());
     if !counts || !has_mark {
-        notices.retain(|notice| !notice.about_marks);
+        notices.retain(|notice| notice.part != Some(Part::Marks));
     }
 }
 

@@ -15,5 +15,5 @@ mod unread;
 pub use cells::Cells;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
-pub use record::{Likeness, NO_TIME, Owner, UNDATED, is_error, says_failed, sign_of_failure};
+pub use record::{Likeness, Owner, is_error, says_failed, sign_of_failure};
 pub use shape::merge;

@@ -8,7 +8,7 @@ use super::values::{self, invalid};
 use super::{ambiguity, cited, judged, own};
 use crate::container::is_formula_error;
 use crate::domain::{Errors, Field, PacketTarget, Record, RecordKind, Status, Timeouts, ValueKind};
-use crate::finding::{Code, Notice};
+use crate::finding::{Code, Notice, Part};
 use crate::input::mapping::guess;
 use crate::json::{Json, scalar, time};
 use crate::secret::excerpt;
@@ -136,7 +136,7 @@ impl<'a> Builder<'a, '_> {
             }
             ValueKind::Flag => self.record.set(field, scalar::boolean(value).ok_or_else(|| wrong("true or false"))?),
             ValueKind::Time => {
-                let time = time::parse(value).ok_or_else(|| values::unreadable_time(key))?;
+                let time = time::parse(value).ok_or_else(|| values::unreadable_time(key).part(Part::RunTime))?;
                 self.record.zoneless |= !time.zoned;
                 self.record.set(field, crate::domain::Value::Time(time.micros));
             }

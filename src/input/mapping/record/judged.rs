@@ -9,7 +9,7 @@ use super::scorer::{self, Sign};
 use super::values::{self, Entry, invalid};
 use super::{ambiguity, backing, marks};
 use crate::domain::{Field, Mark, Preference, RecordKind, Status};
-use crate::finding::{Code, Notice};
+use crate::finding::{Code, Notice, Part};
 use crate::json::scalar::{Decimal, plain_name};
 use crate::json::{Json, time};
 use crate::secret::excerpt;
@@ -72,8 +72,8 @@ fn date(builder: &mut Builder<'_, '_>) {
         builder.record.judged_at = Some(time.micros);
         builder.record.zoneless = !time.zoned;
     } else if let Some((key, _)) = given.next().filter(|_| builder.record.shown.is_empty()) {
-        let cause = format!("`{key}` {}, {}", values::NO_TIME, values::UNDATED);
-        builder.notices.push(Notice::new(Code::UnreadableTime, cause));
+        let cause = format!("`{key}` {}, so the judge may have seen an earlier run", values::NO_TIME);
+        builder.notices.push(Notice::new(Code::UnreadableTime, cause).part(Part::JudgeTime));
     }
 }
 

@@ -20,6 +20,4 @@ pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, sign_of_failure};
 pub use slots::Slots;
-pub use values::{
-    DIFFERING, NO_TIME, UNDATED, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers,
-};
+pub use values::{DIFFERING, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};

@@ -186,8 +186,6 @@ pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
 }
 
 pub const NO_TIME: &str = "is not a time, or reads as two different dates";
-/// Follows [`NO_TIME`] for a judge's record.
-pub const UNDATED: &str = "so the judge may have seen an earlier run";
 
 pub fn unreadable_time(key: &str) -> Notice<'static> {
     Notice::new(Code::UnreadableTime, format!("`{key}` {NO_TIME}"))
