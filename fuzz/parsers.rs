@@ -63,7 +63,7 @@ mod config {
 
 /// All that a marker needs of the domain, and of what fills it.
 mod domain {
-    pub use crate::figure::Column;
+    pub use crate::figure::PrintedFigure;
     pub use crate::slice::{CATEGORY, Slice};
 }
 mod badges {
@@ -75,7 +75,7 @@ mod render {
     pub mod value {
         #[derive(Debug, Clone, PartialEq, Eq)]
         pub struct Wanted {
-            pub column: crate::domain::Column,
+            pub column: crate::domain::PrintedFigure,
             pub tool: Option<String>,
             pub model: Option<String>,
             pub slice: crate::domain::Slice,
@@ -183,7 +183,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             assert!(keys.split('\n').all(|key| found.contains(key) == alone(key)));
         }
         11 => {
-            let _ = (text.parse::<figure::Figure>(), figure::Column::digits(&text));
+            let _ = (text.parse::<figure::Figure>(), figure::PrintedFigure::digits(&text));
             let (a, b) = text.split_once('\n').unwrap_or((&text, ""));
             assert_eq!(text::natural_cmp(a, b), text::natural_cmp(b, a).reverse());
         }
