@@ -1,32 +1,74 @@
 //! Differences in how cells were run or graded, where no field of a record holds them.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names;
+use super::values::{hash, is_login, is_private};
 use crate::finding::{Code, Notice, Scope};
 use crate::json::Json;
+use crate::secret::mask;
 use crate::text::list;
 
 #[derive(Clone)]
 pub struct Condition {
+    /// For a section of settings, what their names start with.
     name: String,
     /// The prompt, if it holds for one alone.
     prompt: Option<String>,
-    value: String,
+    /// By key within the section. A single setting has the empty key.
+    values: Vec<(String, Value)>,
     /// Models may need settings of their own, but all in one table must be graded alike.
     across_models: bool,
+    /// With a key after it, the trait by which the name of a tool or model may show the value.
+    shown_by: Option<String>,
 }
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Value {
+    Shown(Cow<'static, str>),
+    /// The digest of a value that is withheld. Not even that is printed.
+    Hidden(u64),
+}
+
+static DEFAULT: Value = Value::Shown(Cow::Borrowed("the default"));
 
 impl Condition {
     /// A limit or a sampling setting. Null is the default; one that is unknown has no `Condition`.
     pub fn of_run(name: &str, value: &Json<'_>) -> Self {
-        let text = if value.is_null() { "the default".to_owned() } else { words(value) };
-        let value = names::short(&names::without_paths(&text));
-        Self { name: name.to_owned(), prompt: None, value, across_models: false }
+        let value = if value.is_null() { DEFAULT.clone() } else { shown(&words(value)) };
+        Self { values: vec![(String::new(), value)], ..Self::of_section(name, &Json::Null, |_, _| true) }
     }
 
     pub fn of_grading(name: &str, value: &Json<'_>) -> Self {
-        Self { across_models: true, ..Self::of_run(name, value) }
+        Self::of_run(name, value).for_all_models()
+    }
+
+    /// Every setting of a section but the harmless, so that none has to be known. One that is absent is the default.
+    pub fn of_section(prefix: &str, section: &Json<'_>, is_harmless: impl Fn(&str, &Json<'_>) -> bool) -> Self {
+        let compared = |(key, value): &(Cow<'_, str>, Json<'_>)| {
+            let text = words(value);
+            if value.is_null() || matches!(&*text, "[]" | "{}") || is_login(key) || is_harmless(key, value) {
+                return None;
+            }
+            let value = match value {
+                _ if is_withheld(&format!("{prefix}{key}"), value) => Value::Hidden(hash(&mask(&text))),
+                _ if text.is_empty() || text.trim() != text => shown(&format!("\"{text}\"")),
+                _ => shown(&text),
+            };
+            Some((key.to_string(), value))
+        };
+        let values = section.entries().iter().filter_map(compared).collect();
+        Self { name: prefix.to_owned(), prompt: None, values, across_models: false, shown_by: None }
+    }
+
+    pub fn for_all_models(self) -> Self {
+        Self { across_models: true, ..self }
+    }
+
+    /// Whether it says how a run was graded, rather than how it was made.
+    pub fn is_of_grading(&self) -> bool {
+        self.across_models
     }
 
     /// For a condition that holds for one part of the benchmark.
@@ -37,10 +79,34 @@ impl Condition {
     pub fn for_prompt(self, prompt: &str) -> Self {
         Self { prompt: Some(prompt.to_owned()), ..self }
     }
+
+    /// For a setting that is also this trait. A difference that the names show needs no disclosure.
+    pub fn unless_named_by(self, key: &str) -> Self {
+        Self { shown_by: Some(key.to_owned()), ..self }
+    }
+
+    /// The same for a section whose keys are traits.
+    pub fn unless_named(self) -> Self {
+        self.unless_named_by("")
+    }
+}
+
+fn shown(text: &str) -> Value {
+    Value::Shown(names::short(&names::without_paths(text)).into())
+}
+
+/// What may be a secret, and a path, whose last part alone would hide a difference.
+fn is_withheld(name: &str, value: &Json<'_>) -> bool {
+    is_private(name)
+        || name.split('.').any(|part| part == "env" || part.contains("header"))
+        || matches!(value, Json::List(_) | Json::Object(_))
+        || value
+            .as_str()
+            .is_some_and(|text| text.contains("://") || is_private(text) || names::paths(text).next().is_some())
 }
 
 /// The same for values that differ only in the order of their keys, or in keys with no value.
-fn words(value: &Json<'_>) -> String {
+pub fn words(value: &Json<'_>) -> String {
     match value {
         Json::Object(entries) => {
             let given = entries.iter().filter(|(_, value)| !value.is_null());
@@ -58,40 +124,79 @@ pub struct Held<'t> {
     pub tool: String,
     pub model: String,
     pub conditions: Vec<&'t Condition>,
+    /// The traits that its log's names show.
+    pub named: &'t BTreeSet<String>,
 }
 
-/// A condition's name, and the model and prompt within which it should not vary.
-type Compared<'c> = (&'c str, Option<&'c str>, Option<&'c str>);
-/// Who has each value.
-type Holders<'c> = BTreeMap<&'c str, BTreeSet<String>>;
+/// A setting's name in two parts, and the model and prompt within which it should not vary.
+type Compared<'c> = ([&'c str; 2], Option<&'c str>, Option<&'c str>);
+
+#[derive(Default)]
+struct Spread<'c> {
+    /// Who has each value.
+    holders: BTreeMap<&'c Value, BTreeSet<&'c str>>,
+    /// Whether a value was set that no name shows.
+    is_unnamed: bool,
+}
+
+impl Spread<'_> {
+    fn needs_telling(&self) -> bool {
+        let mut seen = BTreeSet::new();
+        self.holders.len() > 1 && (self.is_unnamed || self.holders.values().flatten().any(|who| !seen.insert(who)))
+    }
+
+    fn in_words(&self) -> String {
+        let (mut shown, mut hidden) = (Vec::new(), Vec::new());
+        for (value, who) in &self.holders {
+            match value {
+                Value::Shown(value) => shown.push(format!("{value} for {}", list(who, 4))),
+                Value::Hidden(_) => hidden.push(list(who, 4)),
+            }
+        }
+        hidden.sort();
+        let labels = std::iter::once("one value").chain(std::iter::repeat("another"));
+        let hidden = labels.zip(hidden).map(|(label, who)| format!("{label} for {who}"));
+        Vec::from_iter(shown.into_iter().chain(hidden).take(6)).join("; ")
+    }
+}
 
 /// Compares tools under each model, or the models if there is one tool, as the gate does with fields.
 pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
     let one_tool = cells.iter().all(|cell| cell.tool == cells[0].tool);
     let one_model = cells.iter().all(|cell| cell.model == cells[0].model);
-    let mut all: BTreeMap<Compared<'_>, Holders<'_>> = BTreeMap::new();
-    for cell in cells {
-        for condition in &cell.conditions {
-            let model = (!one_tool && !condition.across_models).then_some(&*cell.model);
+    let pairs = Vec::from_iter(cells.iter().map(|cell| format!("{} with {}", cell.tool, cell.model)));
+    let mut keys: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
+    for it in cells.iter().flat_map(|cell| &cell.conditions) {
+        keys.entry((&it.name, it.across_models)).or_default().extend(it.values.iter().map(|(key, _)| key.as_str()));
+    }
+    let mut all: BTreeMap<Compared<'_>, Spread<'_>> = BTreeMap::new();
+    for (cell, pair) in cells.iter().zip(&pairs) {
+        for it in &cell.conditions {
+            let model = (!one_tool && !it.across_models).then_some(&*cell.model);
             let holder = match model {
-                None if one_tool => cell.model.clone(),
-                None if !one_model => format!("{} with {}", cell.tool, cell.model),
-                _ => cell.tool.clone(),
+                None if one_tool => &cell.model,
+                None if !one_model => pair,
+                _ => &cell.tool,
             };
-            let values = all.entry((&condition.name, model, condition.prompt.as_deref())).or_default();
-            values.entry(&condition.value).or_default().insert(holder);
+            for &key in &keys[&(&it.name, it.across_models)] {
+                let value = it.values.iter().find(|(own, _)| own == key).map_or(&DEFAULT, |(_, value)| value);
+                let is_named = it.shown_by.as_ref().is_some_and(|by| cell.named.contains(&format!("{by}{key}")));
+                let spread = all.entry(([&it.name, key], model, it.prompt.as_deref())).or_default();
+                spread.holders.entry(value).or_default().insert(holder);
+                spread.is_unnamed |= !is_named && *value != DEFAULT;
+            }
         }
     }
-    let differing: Vec<_> = all.into_iter().filter(|(_, values)| values.len() > 1).collect();
-    let notice = |alike: &[(Compared<'_>, Holders<'_>)]| {
-        let ((name, model, prompt), values) = &alike[0];
-        let parts: Vec<_> = values.iter().take(6).map(|(value, who)| format!("{value} for {}", list(who, 4))).collect();
+    let mut differing: Vec<_> = all.into_iter().filter(|(_, spread)| spread.needs_telling()).collect();
+    differing.sort_by_cached_key(|((name, ..), _)| name.concat());
+    let notice = |alike: &[(Compared<'_>, Spread<'_>)]| {
+        let ((name, model, prompt), spread) = &alike[0];
         let place = match (prompt, alike.len()) {
             (None, _) => String::new(),
             (Some(prompt), 1) => format!(" on the prompt {prompt}"),
             (Some(prompt), prompts) => format!(" on {prompts} prompts, such as {prompt}"),
         };
-        Notice::new(Code::SettingsDiffer, format!("`{name}` differs{place} ({})", parts.join("; ")))
+        Notice::new(Code::SettingsDiffer, format!("`{}` differs{place} ({})", name.concat(), spread.in_words()))
             .about(Scope { model: model.map(|model| model.to_owned().into()), ..Scope::default() })
     };
     differing.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).map(notice).collect()

@@ -9,7 +9,7 @@ use super::log::{Fields, Log, LogCell, LogsByCell};
 use super::pooling::{self, CellPlace, Member};
 use super::tasks::Task;
 use super::values::fields;
-use super::{author_of, repeats};
+use super::{author_of, regrades, repeats};
 use crate::config::Config;
 use crate::domain::{DraftPlan, Exclusion, Fact, Field, Metric, Model, Prompt, Retries, Tags, Tool};
 use crate::finding::{Code, Notice, Scope};
@@ -43,7 +43,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
             if !config.benchmark.exclusions.iter().any(|exclusion| exclusion.covers(Some(tool), Some(model), None)) {
                 of_cells.extend(cell.notes.iter().map(|note| format!("For {tool} with {model}, {note}")));
                 let conditions = log.conditions.iter().chain(&cell.conditions).collect();
-                held.push(Held { tool: tool.to_owned(), model: model.to_owned(), conditions });
+                held.push(Held { tool: tool.to_owned(), model: model.to_owned(), conditions, named: &log.named });
                 if let (Some(tool), Some(model)) = ids.clone() {
                     members.push(Member { place: (number, column), log, cell, tool, model });
                 }
@@ -83,6 +83,9 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let declared = Declared { name, plan, metrics, exclusions, environment, notes, ..Declared::default() };
     let may_rerun = !maps(Field::Repeat) && !logs[0].harness.logs_each_run;
     let mut notices = if may_rerun { reruns(logs, cells, config) } else { Vec::new() };
+    if !maps(Field::Repeat) {
+        notices.extend(regrades::doubles(&members));
+    }
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
     Declaration { declared, notices, turns, versions: pooling::versions(&members) }

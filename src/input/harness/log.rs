@@ -59,6 +59,10 @@ pub struct Log {
     pub minor_traits: Vec<(String, String)>,
     /// The same for the model.
     pub model_traits: Vec<(String, String)>,
+    /// What the values of some traits stand for.
+    pub origins: Vec<Origin>,
+    /// The keys of the traits that its tool's and model's names came to show.
+    pub named: BTreeSet<String>,
     /// The planned ids, each with a hash of its question if the log has that.
     pub prompts: Vec<(String, Option<u64>)>,
     /// By prompt, for the tag that `averaging` names.
@@ -104,6 +108,8 @@ impl Log {
             traits: Vec::new(),
             minor_traits: Vec::new(),
             model_traits: Vec::new(),
+            origins: Vec::new(),
+            named: BTreeSet::new(),
             prompts: Vec::new(),
             tags: BTreeMap::new(),
             averaging: None,
@@ -131,6 +137,21 @@ pub type LogsByCell = BTreeMap<CellIds, Vec<usize>>;
 pub struct Trial {
     pub started: i64,
     pub failed: bool,
+    pub id: Option<String>,
+    /// The id of the trial that it grades again, until it has taken that one's place. Empty if it is not recorded.
+    pub regrades: Option<String>,
+    /// A digest of what its agent used, which every grading of one run shares.
+    pub usage: Option<u64>,
+}
+
+/// What lies behind a trait that gives only a name, such as a skill's.
+#[derive(Clone)]
+pub struct Origin {
+    pub key: &'static str,
+    /// Paths or names, which may be printed.
+    pub places: Vec<String>,
+    /// Of the content, if that is recorded. It then decides, wherever the content lay.
+    pub digest: Option<u64>,
 }
 
 /// Ties a log to the retries that replace it.

@@ -15,6 +15,7 @@ mod names;
 mod naming;
 mod pooling;
 mod promptfoo;
+mod regrades;
 mod repeats;
 mod skill_eval;
 mod tasks;

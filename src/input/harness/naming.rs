@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::log::Log;
+use super::conditions::Condition;
+use super::log::{Log, Origin};
 use super::names::{AGENT, ending, paths, replace_paths, short};
+use super::values::hash;
 use crate::json::Json;
 
 /// Adds to a model's name the settings in which two of its logs differ, though they are of one tool.
@@ -21,17 +23,63 @@ pub fn name_models(logs: &mut [Log]) {
         let Some(cell) = log.cells.first_mut() else { continue };
         let own = log.model_traits.iter().filter(|(key, _)| telling[&cell.model].contains(key));
         let settings: BTreeSet<String> = own.map(|(key, value)| format!("{key}={}", short(value))).collect();
+        log.named.extend(telling[&cell.model].iter().cloned());
         if !settings.is_empty() {
             cell.model = format!("{} ({})", cell.model, Vec::from_iter(settings).join(", "));
         }
     }
 }
 
+fn value<'l>(log: &'l Log, key: &str) -> Option<&'l str> {
+    log.traits.iter().chain(&log.minor_traits).find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+}
+
+/// Where a trait's value stands for several things, gives each its own if a cell would pool them, and discloses it if not.
+pub fn tell_namesakes(logs: &mut [Log]) {
+    let mut namesakes: BTreeMap<_, Vec<(usize, Origin)>> = BTreeMap::new();
+    for (at, log) in logs.iter().enumerate() {
+        for origin in &log.origins {
+            let Some(name) = value(log, origin.key) else { continue };
+            namesakes.entry((origin.key, name.to_owned())).or_default().push((at, origin.clone()));
+        }
+    }
+    for ((key, name), group) in namesakes {
+        let labels = labels(&Vec::from_iter(group.iter().map(|(_, origin)| origin)));
+        let mut cells = BTreeMap::new();
+        let is_pooled = group.iter().zip(&labels).any(|((at, _), label)| {
+            let log = &logs[*at];
+            let cell = (&log.traits, BTreeSet::from_iter(&log.minor_traits), log.cells.first().map(|cell| &cell.model));
+            *cells.entry(cell).or_insert(label) != label
+        });
+        for ((at, _), label) in group.iter().zip(labels) {
+            let log = &mut logs[*at];
+            let condition = Condition::of_grading(&name, &label.as_str().into()).in_part(key);
+            log.conditions.push(if is_pooled { condition.unless_named_by(key) } else { condition });
+            let own = log.traits.iter_mut().chain(&mut log.minor_traits).filter(|(own, _)| is_pooled && own == key);
+            own.for_each(|(_, value)| value.clone_from(&label));
+        }
+    }
+}
+
+/// For each origin, the shortest endings of its places, with a hash where those do not tell it from another.
+fn labels(origins: &[&Origin]) -> Vec<String> {
+    let recorded = BTreeMap::from_iter(origins.iter().filter_map(|it| Some((&it.places, it.digest?))));
+    let identity = |it: &Origin| {
+        it.digest.or_else(|| recorded.get(&it.places).copied()).unwrap_or_else(|| hash(&it.places.join("\n")))
+    };
+    let distinct = BTreeMap::from_iter(origins.iter().map(|it| (identity(it), &it.places)));
+    let all = distinct.values().copied().flatten().cloned().collect();
+    let label = |places: &[String]| Vec::from_iter(places.iter().map(|place| ending(place, &all))).join("+");
+    let plain = BTreeMap::from_iter(distinct.iter().map(|(id, places)| (*id, label(places))));
+    let told = |id: u64| match plain.values().filter(|other| **other == plain[&id]).count() {
+        1 => plain[&id].clone(),
+        _ => format!("{} {:06x}", plain[&id], id >> 40),
+    };
+    origins.iter().map(|it| told(identity(it))).collect()
+}
+
 /// Names each log's tool after the settings that differ between `logs`.
 pub fn name_tools(logs: &mut [Log]) {
-    fn value<'l>(log: &'l Log, key: &str) -> Option<&'l str> {
-        log.traits.iter().chain(&log.minor_traits).find(|(name, _)| name == key).map(|(_, value)| value.as_str())
-    }
     let keys = |pick: fn(&Log) -> &Vec<(String, String)>| -> BTreeSet<&str> {
         logs.iter().flat_map(pick).map(|(key, _)| key.as_str()).collect()
     };
@@ -68,7 +116,9 @@ pub fn name_tools(logs: &mut [Log]) {
         Some(telling.iter().filter_map(part).collect::<Vec<_>>().join(", ")).filter(|name| !name.is_empty())
     };
     let names: Vec<_> = logs.iter().map(name).collect();
+    let named = Vec::from_iter(telling.into_iter().map(String::from));
     for (log, name) in logs.iter_mut().zip(names) {
+        log.named.extend(named.iter().cloned());
         let name = name.unwrap_or_else(|| "default".to_owned());
         log.cells.iter_mut().for_each(|cell| cell.tool.clone_from(&name));
     }

@@ -8,7 +8,7 @@ use crate::finding::{Code, Notice, Scope};
 use crate::text::list;
 
 /// The arguments of a model that choose its weights. The rest say how it is served.
-const WEIGHTS: [&str; 15] = [
+pub const WEIGHTS: [&str; 15] = [
     "model_path",
     "checkpoint",
     "checkpoint_path",
@@ -36,6 +36,12 @@ pub struct Member<'t> {
     pub cell: &'t LogCell,
     pub tool: String,
     pub model: String,
+}
+
+impl Member<'_> {
+    pub fn scope(&self) -> Scope<'static> {
+        Scope { tool: Some(self.tool.clone().into()), model: Some(self.model.clone().into()), ..Scope::default() }
+    }
 }
 
 /// Those of a model's arguments that choose its weights, as text.
@@ -90,7 +96,7 @@ pub fn stand_ins<'t>(member: &Member<'t>) -> Vec<Notice<'t>> {
                       and a `reason`.";
         Notice::new(Code::MixedVersions, cause)
             .remedy(remedy)
-            .about(Scope { prompt: Some(prompt.clone().into()), ..scope(member) })
+            .about(Scope { prompt: Some(prompt.clone().into()), ..member.scope() })
             .at(&member.log.file.shown, None)
     };
     all.iter().map(notice).collect()
@@ -111,12 +117,8 @@ pub fn graders<'t>(members: &[Member<'t>]) -> Vec<Notice<'t>> {
             let remedy = "Score the logs again with one grader, or allow it in print: `[[waivers]]` with \
                           `code = \"mixed-scorers\"` and a `reason`.";
             let notice = Notice::new(Code::MixedScorers, names::without_paths(&cause)).remedy(remedy);
-            notices.push(notice.about(scope(member)).at(&member.log.file.shown, None));
+            notices.push(notice.about(member.scope()).at(&member.log.file.shown, None));
         }
     }
     notices
-}
-
-fn scope(member: &Member<'_>) -> Scope<'static> {
-    Scope { tool: Some(member.tool.clone().into()), model: Some(member.model.clone().into()), ..Scope::default() }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::log::Log;
-use super::{names, naming};
+use super::{names, naming, regrades};
 use crate::error::{Fatal, Result};
 use crate::text::{list, natural_cmp, suggest};
 
@@ -31,11 +31,15 @@ pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
 }
 
 /// The benchmarks, with their tools named.
-pub fn tasks(logs: Vec<Log>) -> Vec<Task> {
+pub fn tasks(mut logs: Vec<Log>) -> Vec<Task> {
+    // A first trial may be in another source.
+    regrades::trace(&mut logs);
+    regrades::note_untraced(&mut logs);
     let mut tasks = group(logs);
     explain_shuffles(&mut tasks);
     for task in &mut tasks {
         naming::name_models(&mut task.logs);
+        naming::tell_namesakes(&mut task.logs);
         naming::name_tools(&mut task.logs);
         naming::drop_paths(&mut task.logs);
         drop_shared_defaults(&mut task.logs);
@@ -93,6 +97,7 @@ fn explain_shuffles(tasks: &mut [Task]) {
 }
 
 fn latest(mut logs: Vec<Log>) -> Vec<Log> {
+    regrades::trace(&mut logs);
     logs.sort_by_key(|log| std::cmp::Reverse(log.attempt.as_ref().map(|attempt| attempt.rank)));
     let mut kept: Vec<Log> = Vec::new();
     let mut chains: HashMap<(String, String), Vec<usize>> = HashMap::default();

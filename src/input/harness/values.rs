@@ -51,6 +51,14 @@ pub fn is_private(key: &str) -> bool {
     key.ends_with("token") || ["key", "secret", "password", "auth", "credential"].iter().any(|word| key.contains(word))
 }
 
+/// Whether it surely only lets a run in, so that another value changes no result.
+pub fn is_login(key: &str) -> bool {
+    const ENDINGS: [&str; 8] =
+        ["apikey", "accesskey", "secret", "password", "authtoken", "accesstoken", "apitoken", "hftoken"];
+    let key = key.to_ascii_lowercase().replace(['_', '-'], "");
+    key == "token" || ENDINGS.iter().any(|ending| key.ends_with(ending))
+}
+
 /// A whole JSON file.
 pub fn document(path: &Path) -> Result<Json<'static>, ReadError> {
     Ok(Json::parse(&read_text(path)?)?.into_owned())

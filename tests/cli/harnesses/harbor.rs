@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{built, only_cell, rewrite};
+use super::{assert_differs, built, differences, only_cell, rewrite};
 use crate::support::{Project, assert_near, merged};
 
 fn span(from: u32, to: u32) -> Value {
@@ -176,4 +176,195 @@ fn the_first_layout_steps_and_trajectories_are_read() {
     assert_near(&runs[0]["calls"], 2.0, 0.0);
     assert_near(&runs[1]["tokens"], 14.0, 0.0);
     assert_near(&runs[1]["latency_ms"], 6000.0, 0.0);
+}
+
+fn with_config(trial: Value, config: Value) -> Value {
+    merged(trial, json!({"config": config}))
+}
+
+/// As Harbor writes one: with the agent's usage, and with none of the first trial's settings but the agent's.
+fn regrade(task: &str, reward: f64, of: &str) -> Value {
+    let config = json!({"timeout_multiplier": 1.0, "source_trial": {"action": "regrade", "trial_id": of}});
+    merged(with_config(trial(task, reward), config), json!({"environment_setup": null, "agent_execution": null}))
+}
+
+/// A job for each agent and config. The first solves both tasks, and the second neither.
+fn two_jobs(agents: [&str; 2], configs: [Value; 2]) -> Project {
+    let project = Project::new();
+    for (((name, reward), agent), config) in [("one", 1.0), ("two", 0.0)].into_iter().zip(agents).zip(configs) {
+        job(&project, name, &["a", "b"].map(|task| by(agent, "m", with_config(trial(task, reward), config.clone()))));
+    }
+    project
+}
+
+fn tools(project: &Project) -> Vec<String> {
+    built(project, 0).list("cells").iter().map(|cell| cell["tool"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_regrade_of_a_regrade_is_the_same_run() {
+    let project = with_second(json!({}));
+    job(&project, "two", &[regrade("a", 0.5, "one-0"), regrade("b", 0.5, "one-1")]);
+    job(&project, "three", &[regrade("a", 0.25, "two-0"), regrade("b", 0.0, "two-1")]);
+    let counts_the_last = || {
+        assert_near(&only_cell(&built(&project, 0))["metrics"]["reward"]["mean"], 0.125, 1e-9);
+        assert_eq!(project.query("SELECT count(*) AS trials FROM runs"), [json!({"trials": 2})]);
+    };
+    counts_the_last();
+    std::fs::remove_dir_all(project.path("logs/two")).unwrap();
+    counts_the_last();
+
+    project.write("bench-report.toml", "[[sources]]\npath = 'logs/one'\n[[sources]]\npath = 'logs/three'");
+    project.build(1).finding("conflicting-records");
+}
+
+#[test]
+fn regrades_that_name_each_other_do_not_hang() {
+    let project = Project::new();
+    job(&project, "one", &[regrade("a", 1.0, "one-1"), regrade("a", 1.0, "one-0"), regrade("a", 1.0, "one-2")]);
+    assert!(project.run(&["build", "logs"]).code < 2);
+}
+
+#[test]
+fn a_regrade_keeps_the_instructions_and_limits_of_its_first_trial() {
+    let usual = json!({"timeout_multiplier": 1.0});
+    let regraded = |agent: &str, config: Value| {
+        let project = two_jobs(["wren", agent], [usual.clone(), merged(usual.clone(), config)]);
+        let trials = [regrade("a", 0.5, "two-0"), regrade("b", 0.5, "two-1")];
+        job(&project, "three", &trials.map(|trial| merged(by(agent, "m", trial), json!({"agent_result": null}))));
+        project
+    };
+    let hinted = json!({"extra_instructions": ["Read the notes first."]});
+    assert!(tools(&regraded("wren", hinted.clone()))[1].starts_with("wren, instructions="));
+    assert_differs(&built(&regraded("lark", hinted), 0), "`extra_instructions` differs");
+
+    let project = regraded("lark", json!({"timeout_multiplier": 4.0}));
+    assert_differs(&built(&project, 0), "`timeout_multiplier` differs (1 for wren; 4 for lark)");
+    assert!(!project.read("reports/summary.md").contains("was not read"));
+    std::fs::remove_dir_all(project.path("logs/two")).unwrap();
+    project.run(&["build", "logs"]).exits(0).says("2 runs had a first trial that was not read");
+}
+
+#[test]
+fn every_setting_of_a_trial_is_compared_and_no_secret_is_shown() {
+    let judge = |name: &str| json!({"verifier": {"env": {"JUDGE": name}}});
+    for (config, said) in [
+        (json!({"verifier": {"import_path": "own:Lenient"}}), "`verifier.import_path` differs (own:Lenient for lark"),
+        (json!({"verifier": {"kwargs": {"strict": false}}}), "`verifier.kwargs.strict` differs (false for lark"),
+        (judge("quiet-otter"), "`verifier.env.JUDGE` differs (the default for wren; one value for lark)"),
+        (json!({"verifier": {"kwargs": {"db": "https://db.test/quiet-otter"}}}), "`verifier.kwargs.db` differs"),
+        (json!({"environment": {"extra_allowed_hosts": ["docs.test"]}}), "`environment.extra_allowed_hosts`"),
+        (json!({"agent": {"yet_to_come": 3}}), "`agent.yet_to_come` differs (3 for lark; the default for wren)"),
+    ] {
+        let project = two_jobs(["wren", "lark"], [json!({}), config]);
+        assert_differs(&built(&project, 0), said);
+        assert!(!project.read("reports/summary.json").contains("quiet-otter"));
+    }
+    let pooled = two_jobs(["wren", "wren"], [judge("quiet-otter"), judge("loud-heron")]);
+    assert_differs(&built(&pooled, 0), "`verifier.env.JUDGE` differs (one value for m; another for m)");
+
+    let rubrics = ["/srv/v1/rubric.md", "/srv/v2/rubric.md"].map(|it| json!({"verifier": {"kwargs": {"rubric": it}}}));
+    assert_differs(&built(&two_jobs(["wren", "lark"], rubrics), 0), "`verifier.kwargs.rubric` differs");
+
+    let served = json!({"agent": {"mcp_servers": [{"name": "docs"}], "kwargs": {"budget": 9}}});
+    assert_differs(&built(&two_jobs(["wren", "wren"], [json!({}), served]), 0), "agent.kwargs.budget` differs");
+}
+
+#[test]
+fn what_changes_no_result_or_is_in_a_name_is_no_difference() {
+    let harmless = json!({
+        "job_id": "7", "trials_dir": "jobs/two", "install_only": false, "override_error_policy": {},
+        "agent": {"n_concurrent": 2, "resume_trajectory": false, "kwargs": {"budget": 9}},
+        "environment": {"delete": true, "cpu_enforcement_policy": "auto", "kwargs": {}},
+        "verifier": {"env": {"ACME_API_KEY": "${ACME_API_KEY}"}},
+    });
+    assert_eq!(differences(&built(&two_jobs(["wren", "lark"], [json!({}), harmless]), 0)), [""; 0]);
+
+    let project = two_jobs(["wren", "wren"], [json!({}), json!({"agent": {"kwargs": {"budget": 9}}})]);
+    assert_eq!(differences(&built(&project, 0)), [""; 0]);
+    project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { tool = 'both' }");
+    assert_differs(&project.build(0), "agent.kwargs.budget` differs");
+}
+
+#[test]
+fn skills_servers_and_instructions_that_share_a_name_are_not_one_tool() {
+    let skills = |paths: [&str; 2]| paths.map(|path| json!({"agent": {"skills": [path]}}));
+    let versions = ["/srv/v1/tidy", "/srv/v2/tidy"];
+    let project = two_jobs(["wren"; 2], skills(versions));
+    let summary = built(&project, 0);
+    assert_near(&summary.cell("wren, skills=v1/tidy", "m")["metrics"]["reward"]["mean"], 1.0, 1e-9);
+    assert_near(&summary.cell("wren, skills=v2/tidy", "m")["metrics"]["reward"]["mean"], 0.0, 1e-9);
+    assert_eq!(differences(&summary), [""; 0]);
+    let apart = two_jobs(["wren", "lark"], skills(versions));
+    assert_differs(&built(&apart, 0), "`skills: tidy` differs (v1/tidy for wren; v2/tidy for lark)");
+
+    // The lock's digest of the content decides, wherever the skill lay.
+    for (paths, digests, count) in [(versions, ["aa", "aa"], 1), (["/srv/tidy"; 2], ["aa", "bb"], 2)] {
+        let project = two_jobs(["wren"; 2], skills(paths));
+        for (name, digest) in ["one", "two"].into_iter().zip(digests) {
+            let lock = json!({"skills": [{"name": "tidy", "digest": digest}]}).to_string();
+            (0..2).for_each(|number| project.write(&format!("logs/{name}/t__{number}/lock.json"), &lock));
+        }
+        assert_eq!(tools(&project).len(), count);
+    }
+
+    let servers =
+        |key: &str, values: [&str; 2]| values.map(|it| json!({"agent": {"mcp_servers": [{"name": "docs", key: it}]}}));
+    for configs in [
+        servers("url", ["https://docs.test/quiet-otter", "https://docs.test/loud-heron"]),
+        servers("command", ["quiet-otter", "loud-heron"]),
+        ["/srv/v1/hint.md", "/srv/v2/hint.md"].map(|path| json!({"extra_instruction_paths": [path]})),
+    ] {
+        let project = two_jobs(["wren"; 2], configs);
+        assert_eq!(tools(&project).len(), 2);
+        assert!(!project.read("reports/summary.json").contains("quiet-otter"));
+    }
+    assert_eq!(tools(&two_jobs(["wren"; 2], servers("command", ["serve"; 2]))), ["wren"]);
+}
+
+/// The first of two steps is solved, so Harbor's reward is 1 if the second has none.
+fn with_steps(first: Value, second: Value, more: Value) -> Project {
+    let solved =
+        json!({"agent_execution": span(0, 3), "verifier": span(3, 4), "verifier_result": {"rewards": {"reward": 1}}});
+    let steps = json!({"step_results": [merged(solved, first), second], "agent_execution": null, "verifier": null});
+    with_second(merged(steps, more))
+}
+
+#[test]
+fn a_step_that_timed_out_with_no_reward_is_not_left_out_of_the_mean() {
+    let late = merged(raised("AgentTimeoutError", 9), json!({"agent_execution": span(4, 9)}));
+    let tried = merged(late.clone(), json!({"verifier": span(10, 11)}));
+    let project = with_steps(json!({}), tried.clone(), json!({}));
+    assert_eq!(built(&project, 1).codes(), ["unjudged-run"]);
+    project.run(&["build", "logs"]).says("else . end'). The verifier gave no reward.");
+
+    let graded = merged(tried, json!({"verifier_result": {"rewards": {"reward": 1}}}));
+    for (step, mean) in [(late, 0.5), (graded, 1.0)] {
+        let summary = built(&with_steps(json!({}), step, json!({})), 0);
+        assert_near(&only_cell(&summary)["metrics"]["reward"]["mean"], mean, 1e-9);
+        assert_near(&only_cell(&summary)["timeout_rate"], 0.5, 1e-9);
+    }
+}
+
+#[test]
+fn a_step_that_could_not_be_set_up_is_no_failure_of_the_agent() {
+    let failed = raised("RuntimeError", 5);
+    // A failed setup.sh is recorded on the step, and a failed upload on the trial.
+    for (step, more) in [(failed.clone(), json!({})), (json!({}), unrewarded(failed.clone()))] {
+        let project = with_steps(json!({}), step, more);
+        assert_eq!(built(&project, 1).codes(), ["unavailable-run"]);
+        project.run(&["build", "logs"]).says("else . end'). RuntimeError: Oops");
+        let source = "path = 'logs'\nformat = 'harbor'\njq = 'if .reason then .status = \"error\" else . end'";
+        project.write("bench-report.toml", format!("[[sources]]\n{source}"));
+        assert_near(&only_cell(&project.build(0))["metrics"]["reward"]["mean"], 0.5, 1e-9);
+    }
+    let ran = json!({"agent_execution": span(4, 5)});
+    for (first, second, more, rate) in [
+        (json!({}), merged(failed.clone(), ran.clone()), json!({}), 0.5),
+        (raised("NonZeroAgentExitCodeError", 2), failed.clone(), json!({}), 0.5),
+        // The sandbox failed to stop, after the reward was given.
+        (json!({}), ran, failed, 0.0),
+    ] {
+        assert_near(&only_cell(&built(&with_steps(first, second, more), 0))["error_rate"], rate, 1e-9);
+    }
 }

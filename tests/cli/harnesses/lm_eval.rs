@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_figure, built, only_cell, rewrite, with_copy, with_logs};
-use crate::support::{Project, assert_near, merged, shared};
+use super::{assert_differs, assert_figure, built, differences, only_cell, rewrite, with_copy, with_logs};
+use crate::support::{Project, Summary, assert_near, merged, shared};
 
 const SAMPLES: &str = "logs/example__model-x/samples_sums_2026-12-25T03-28-05.647671.jsonl";
 
@@ -152,4 +152,61 @@ fn other_weights_for_another_tool_are_disclosed() {
         });
     }
     project.run(&["build", "logs"]).exits(0).says("`model_version` differs (peft=tuned for 5-shot");
+}
+
+/// The models `m` and `n`, each with its own arguments and config of the task.
+fn two_models(arguments: [Value; 2], configs: [Value; 2]) -> Summary {
+    let project = Project::new();
+    for ((model, arguments), config) in ["m", "n"].into_iter().zip(arguments).zip(configs) {
+        write_run(&project, model, &[task("sums", 2, 4)], |it| {
+            (it["model_name"], it["n-shot"]) = (json!(model), json!({"sums": 2}));
+            (it["config"], it["configs"]) = (json!({"model_args": arguments}), json!({"sums": config}));
+        });
+    }
+    built(&project, 0)
+}
+
+#[test]
+fn every_argument_of_a_model_is_compared_but_the_harmless() {
+    let with =
+        |arguments: Value, config: Value| two_models([json!("pretrained=m"), arguments], [config.clone(), config]);
+    for (arguments, said) in [
+        (json!("max_gen_toks=4096"), "`model_args.max_gen_toks` differs (4096 for n; the default for m)"),
+        (json!({"enable_thinking": false}), "`model_args.enable_thinking` differs (false for n; the default for m)"),
+        (json!({"header": "quiet-otter"}), "`model_args.header` differs (the default for m; one value for n)"),
+    ] {
+        assert_differs(&with(arguments, json!({})), said);
+    }
+    let harmless = json!("pretrained=n,tokenizer=n,batch_size=8,dtype=auto,api_key=none,max_gen_toks=4096");
+    assert_eq!(differences(&with(harmless, json!({"generation_kwargs": {"max_gen_toks": 64}}))), [""; 0]);
+    let forms = [json!("enable_thinking=True,max_gen_toks=9"), json!({"enable_thinking": true, "max_gen_toks": 9})];
+    assert_eq!(differences(&two_models(forms, [json!({}), json!({})])), [""; 0]);
+}
+
+#[test]
+fn every_setting_of_a_task_is_compared_but_for_addresses() {
+    let with = |configs: [Value; 2]| two_models([Value::Null, Value::Null], configs);
+    let filter =
+        |function: &str| json!({"filter_list": [{"filter": [{"filter_fn": format!("<function {function}>")}]}]});
+    assert_differs(&with([filter("first at 0x7f01"), filter("last at 0x7f01")]), "`filter_list` differs");
+    assert_eq!(differences(&with([filter("first at 0x7f01"), filter("first at 0x55ab")])), [""; 0]);
+    for (key, values) in [("doc_to_text", ["{{q}} A:", "{{q}} A: "]), ("description", ["", "Think first."])] {
+        assert_differs(&with(values.map(|value| json!({key: value}))), &format!("`{key}` differs"));
+    }
+    let older = json!({"doc_to_text": "q", "fewshot_split": "train"});
+    let filled = json!({"sampler": "default", "split": "train", "doc_to_text": "q", "samples": null});
+    let newer = merged(older.clone(), json!({"unsafe_code": false, "fewshot_config": filled}));
+    assert_eq!(differences(&with([older, newer])), [""; 0]);
+}
+
+#[test]
+fn another_right_answer_for_one_document_is_disclosed() {
+    let project = Project::new();
+    for (model, target) in [("m", "aaaa"), ("n", "bbbb")] {
+        let documents = vec![json!({"acc": 1, "target_hash": "cccc"}), json!({"acc": 0, "target_hash": target})];
+        write_run(&project, model, &[("sums", documents, json!({"acc,none": 0.5}))], |it| {
+            it["model_name"] = json!(model)
+        });
+    }
+    assert_differs(&built(&project, 0), "`target_hash` differs on the prompt 1 (aaaa for m; bbbb for n)");
 }

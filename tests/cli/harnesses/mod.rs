@@ -51,6 +51,18 @@ fn assert_figure(cell: &Value, metric: &str, mean: f64, stderr: f64) {
     assert_near(&cell["metrics"][metric]["stderr"], stderr, 1e-9);
 }
 
+/// What each `settings-differ` says.
+fn differences(summary: &Summary) -> Vec<&str> {
+    let differing = summary.list("findings").iter().filter(|finding| finding["code"] == "settings-differ");
+    differing.map(|finding| finding["message"].as_str().unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_differs(summary: &Summary, text: &str) {
+    let all = differences(summary);
+    assert!(all.len() == 1 && all[0].contains(text), "{text:?} is not the one difference: {all:?}");
+}
+
 /// Writes a changed copy of a JSON file.
 fn rewrite(project: &Project, from: &str, to: &str, change: impl FnOnce(&mut Value)) {
     let mut json: Value = serde_json::from_str(&project.read(from)).unwrap();

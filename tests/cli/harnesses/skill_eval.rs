@@ -122,3 +122,32 @@ fn a_graders_failure_is_no_zero_under_any_name() {
         }
     }
 }
+
+#[test]
+fn what_benchmark_json_lists_and_no_folder_holds_is_a_gap() {
+    let runs = |all: &[(u32, u32)]| {
+        let run =
+            |&(id, number): &(u32, u32)| json!({"eval_id": id, "configuration": "with_skill", "run_number": number});
+        json!({"runs": Vec::from_iter(all.iter().map(run))})
+    };
+    let evals = |all: serde_json::Value| json!({"metadata": {"evals_run": all, "runs_per_configuration": 3}});
+    for (listed, id, missing) in [
+        (evals(json!([0, 1, 2])), json!(1), 1),
+        (evals(json!([0, 2])), json!(1), 1),
+        (evals(json!([0, 1, 2])), json!(null), 1),
+        (evals(json!(["eval-0", "long-table", "wide-table"])), json!(1), 1),
+        (runs(&[(0, 1), (1, 1), (2, 1)]), json!(1), 1),
+        (runs(&[(0, 1), (0, 2), (1, 1), (1, 2)]), json!(1), 2),
+        // Each of these may be the two folders under other names.
+        (evals(json!([0, 1])), json!(1), 0),
+        (evals(json!([1, 2])), json!(null), 0),
+        (evals(json!(["First", "Long table"])), json!(1), 0),
+    ] {
+        let project = Project::new();
+        iteration(&project, "", "old_skill", "/run-1");
+        project.write("logs/long-table/eval_metadata.json", json!({"eval_id": id}).to_string());
+        project.write("logs/benchmark.json", listed.to_string());
+        let summary = built(&project, i32::from(missing > 0));
+        assert_eq!(summary.cell("with_skill", "unknown")["runs"]["missing"], missing, "{listed}");
+    }
+}

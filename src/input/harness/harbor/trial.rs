@@ -10,8 +10,8 @@ use crate::error::ReadError;
 use crate::finding::{Code, Notice};
 use crate::input::Found;
 use crate::input::harness::log::{Body, Fields, Log, LogCell, LogRun, RetryChain, Trial, Visit};
-use crate::input::harness::names;
 use crate::input::harness::values::{document, fields, hash, owned, plain};
+use crate::input::harness::{names, tree};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::{Json, time};
 
@@ -25,6 +25,9 @@ const VERIFIER_FAILURES: [&str; 7] = [
     "RegradeError",
 ];
 const SANDBOX_FAILURES: [&str; 3] = ["EnvironmentStartTimeoutError", "SandboxBuildFailedError", "HealthcheckError"];
+/// Short, since a finding quotes only the start of a reason.
+const STEP_UNSCORED: &str =
+    r#"A step has no reward (to count 0: format = "harbor", jq = 'if .reason then .status = "error" else . end')."#;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Ending {
@@ -32,9 +35,9 @@ enum Ending {
     /// The agent ended, and the verifier failed.
     Unverified,
     Timeout,
-    Error,
-    /// The sandbox never started, so the agent was not tried.
+    /// The sandbox, or a step of the task, was never ready, so the agent was not tried.
     Unavailable,
+    Error,
     Cancelled,
 }
 
@@ -42,6 +45,8 @@ pub struct TrialResult {
     file: Found,
     trajectories: Vec<Found>,
     result: Json<'static>,
+    /// Null if it is absent, as in older versions, or adds nothing.
+    lock: Json<'static>,
 }
 
 /// The name of the data set that a trial or task is from.
@@ -56,7 +61,9 @@ impl TrialResult {
             return Err(ReadError::new("not a Harbor trial: it has no `task_name` and `agent_info.name`", None));
         }
         drop_rollouts(&mut result);
-        Ok(Self { file: file.clone(), trajectories: trajectory::files(folder), result })
+        let lock = tree::file(folder, &["lock.json"]).filter(|_| settings::needs_lock(result.at("config")));
+        let lock = lock.and_then(|file| document(&file.path).ok()).unwrap_or_default();
+        Ok(Self { file: file.clone(), trajectories: trajectory::files(folder), result, lock })
     }
 
     pub fn name(&self) -> &str {
@@ -96,7 +103,7 @@ impl TrialResult {
         // A timeout hides a later failure of the verifier, which shows only in the lack of a sound reward.
         let unverified = || {
             let (scores, is_sound) = (self.scores(), |value: &Json<'_>| value.as_f64().is_some_and(f64::is_finite));
-            let was_tried = self.phases().any(|phase| !phase.at("verifier").is_null());
+            let was_tried = self.phases().last().is_some_and(|phase| !phase.at("verifier").is_null());
             (was_tried && scores.is_empty()) || !scores.iter().all(|(_, value)| is_sound(value))
         };
         (if ending == Ending::Timeout && unverified() { Ending::Unverified } else { ending }, exception)
@@ -109,12 +116,28 @@ impl TrialResult {
         amount(&self.result).or_else(summed).map_or(Json::Null, Json::Float)
     }
 
+    /// Whether a step has no reward, so that the trial's is a mean of the others alone.
+    fn lacks_a_step(&self) -> bool {
+        self.result.at("step_results").items().iter().any(|step| {
+            matches!(ending(step), Ending::Timeout | Ending::Unavailable)
+                && step.at("verifier_result.rewards").entries().is_empty()
+        })
+    }
+
+    /// A regrade copies what the agent used. With no tokens, that could be any run's.
+    fn usage(&self) -> Option<u64> {
+        let used = Vec::from_iter(self.phases().map(|phase| phase.at("agent_result")));
+        let is_counted = used.iter().any(|it| it.at("n_input_tokens").as_f64().is_some_and(|tokens| tokens > 0.0));
+        is_counted.then(|| hash(&format!("{} {:?} {used:?}", self.task(), self.result.at("agent_info"))))
+    }
+
     /// The rewards that stand.
     fn scores(&self) -> Fields<'static> {
         // A verifier can report its own failure only as a reward.
         let own_failure = |(key, value): &(_, Json<'_>)| key == "judge_error" && says_failed(value);
         let is_valid = self.result.at("reward_valid").as_bool() != Some(false)
             && !self.rewards().iter().any(own_failure)
+            && !self.lacks_a_step()
             && self.phases().all(|phase| ending(phase) != Ending::Unverified);
         if is_valid { self.rewards() } else { Vec::new() }
     }
@@ -136,6 +159,8 @@ impl TrialResult {
             Some(why) if kind.as_str() != Some("AgentTimeoutError") => why.clone(),
             _ => "The verifier gave no reward.".to_owned(),
         });
+        let is_of_step = self.lacks_a_step() || (ending == Ending::Unavailable && self.phases().count() > 1);
+        let reason = reason.map(|why| if is_of_step { format!("{STEP_UNSCORED} {why}") } else { why });
         // Any reward that is not named for the verifier may measure the agent.
         let doubt =
             scores.iter().find_map(|(key, value)| sign_of_failure((key, value), Owner::Other, Likeness::Lowest));
@@ -173,7 +198,10 @@ impl TrialResult {
         let given = || scores.iter().filter(|(_, value)| !value.is_null());
         let in_range = |value: &Json<'_>| value.as_f64().is_some_and(|number| (0.0..=1.0).contains(&number));
         let started = time::parse(result.at("started_at")).map_or(0, |time| time.micros);
-        let original = config.at("source_trial.trial_id");
+        let is_regrade = !config.at("source_trial").is_null();
+        let original = config.at("source_trial.trial_id").or(self.lock.at("source_trial.trial_id"));
+        let is_partial =
+            self.lacks_a_step() && !self.rewards().is_empty() && result.at("reward_valid").as_bool() != Some(false);
         let model = result.at("agent_info.model_info");
         let version = result.at("agent_info.version").as_str().filter(|version| !matches!(*version, "" | "unknown"));
         let notes = [
@@ -184,13 +212,17 @@ impl TrialResult {
             ),
             (
                 "could not be graded, because the verifier failed. Harbor counts 0; here that is no failure of the tool.",
-                ending == Ending::Unverified,
+                ending == Ending::Unverified && !is_partial,
             ),
             (
                 "had a sandbox that did not start. Harbor counts 0; here that is no failure of the tool.",
-                ending == Ending::Unavailable,
+                ending == Ending::Unavailable && !is_partial,
             ),
-            ("had a second grading, which replaces the first.", !original.is_null()),
+            (
+                "had a step with no reward. Harbor takes the mean of the other steps; here that does not stand.",
+                is_partial,
+            ),
+            ("had a second grading, which replaces the first.", is_regrade),
         ];
         let cancelled = Notice::new(Code::UnfinishedRun, "this trial was cancelled").remedy(job::RESUME);
         let body = Run {
@@ -203,7 +235,7 @@ impl TrialResult {
             attempt: original.or(result.at("id")).as_str().map(|id| RetryChain {
                 id: id.to_owned(),
                 settings: format!("{agent} {}", self.task()),
-                rank: [(!original.is_null()).into(), started, 0, 0],
+                rank: [is_regrade.into(), started, 0, 0],
                 digest: hash(&format!("{} {scores:?}", self.name())),
             }),
             cells: vec![LogCell {
@@ -223,6 +255,7 @@ impl TrialResult {
             conditions: settings::conditions(result, self.task()),
             traits: settings::traits(&agent, config),
             minor_traits: settings::minor_traits(config),
+            origins: settings::origins(config, &self.lock),
             model_traits: Vec::from_iter(model.at("provider").as_str().map(|name| ("provider".into(), name.into()))),
             prompts: vec![(self.task().to_owned(), None)],
             timeouts: Some(Timeouts::KeepScore),
@@ -230,6 +263,9 @@ impl TrialResult {
             trial: Some(Trial {
                 started,
                 failed: matches!(ending, Ending::Error | Ending::Unavailable | Ending::Cancelled),
+                id: result.at("id").as_str().map(String::from),
+                regrades: is_regrade.then(|| original.as_str().unwrap_or_default().to_owned()),
+                usage: self.usage(),
             }),
             calls_tools: !self.trajectories.is_empty(),
             metrics: given().map(|(name, value)| (Metric::unit(name), in_range(value))).collect(),
@@ -266,15 +302,25 @@ fn ending(phase: &Json<'_>) -> Ending {
             .as_str()
             .is_some_and(|stack| ["in _run_verif", "verifier/verifier.py"].iter().any(|frame| stack.contains(frame))),
     };
-    let before_agent = !phase.at("environment_setup").is_null()
-        && ["agent_setup", "agent_execution", "step_results"].iter().all(|key| phase.at(key).is_null());
+    let lacks = |phase: &Json<'_>, keys: &[&str]| keys.iter().all(|key| phase.at(key).is_null());
+    let is_untried = |step: &Json<'_>| lacks(step, &["agent_execution", "agent_result"]);
+    let last_step = phase.at("step_results").items().last();
+    let before_agent = match last_step {
+        Some(step) => is_untried(step),
+        // Only a trial names its task, so this is a step.
+        None if phase.at("task_name").is_null() => is_untried(phase),
+        None => {
+            !phase.at("environment_setup").is_null()
+                && lacks(phase, &["agent_setup", "agent_execution", "step_results"])
+        }
+    };
     match kind {
         _ if exception.is_null() => Ending::Answered,
         "CancelledError" | "KeyboardInterrupt" => Ending::Cancelled,
         "AgentTimeoutError" => Ending::Timeout,
         _ if VERIFIER_FAILURES.contains(&kind) => Ending::Unverified,
         // What failed after the reward was given, such as stopping the sandbox, takes nothing from it.
-        _ if while_verifying && !phase.at("verifier_result").is_null() => Ending::Answered,
+        _ if (while_verifying || last_step.is_some()) && !phase.at("verifier_result").is_null() => Ending::Answered,
         _ if while_verifying => Ending::Unverified,
         _ if SANDBOX_FAILURES.contains(&kind) || before_agent => Ending::Unavailable,
         _ => Ending::Error,

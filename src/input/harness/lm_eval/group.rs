@@ -100,6 +100,7 @@ fn cell(group: &str, logs: &[&Log]) -> Option<LogCell> {
     let cells: Vec<&LogCell> = logs.iter().filter_map(|log| log.cells.first()).collect();
     let mut cell = (*cells.first()?).clone();
     cell.fields.retain(|field| cells.iter().all(|other| other.fields.contains(field)));
+    cell.conditions = cells.iter().flat_map(|cell| cell.conditions.clone()).collect();
     cell.fields.push(("group".into(), group.to_owned().into()));
     let shots: BTreeSet<&str> = cells.iter().map(|cell| cell.tool.as_str()).collect();
     cell.tool = Vec::from_iter(shots).join(" and ");

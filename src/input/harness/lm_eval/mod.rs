@@ -3,6 +3,7 @@
 mod group;
 mod habits;
 mod samples;
+mod settings;
 mod stated;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,7 @@ use super::conditions::Condition;
 use super::interface::{Harness, Opened};
 use super::log::{Habits, Log, LogCell, Weights};
 use super::pooling::weight_arguments;
-use super::values::{bounded, fields, hash, is_private, owned, plain, sampling, screen_settings, whole};
+use super::values::{bounded, fields, hash, owned, plain, sampling, screen_settings, whole};
 use crate::container::read_text;
 use crate::domain::{Better, Metric};
 use crate::error::ReadError;
@@ -24,26 +25,6 @@ use crate::text::{grouped, list, natural_cmp, paths};
 use habits::HABITS;
 use samples::{Document, Samples, each_line, filter};
 use stated::{StatedMetric, figures};
-
-/// The model's arguments that say how it is served, and not what it answers.
-const SERVING: [&str; 16] = [
-    "pretrained",
-    "model",
-    "revision",
-    "batch_size",
-    "max_batch_size",
-    "device",
-    "device_map",
-    "parallelize",
-    "tensor_parallel_size",
-    "data_parallel_size",
-    "gpu_memory_utilization",
-    "trust_remote_code",
-    "num_concurrent",
-    "max_retries",
-    "base_url",
-    "seed",
-];
 
 pub struct LmEval;
 
@@ -118,6 +99,7 @@ fn log(
         let Some(id) = scalar::id(sample.at("doc_id")) else { return };
         let document = documents.entry(id.into_owned()).or_insert_with(|| Document {
             question: sample.at("doc_hash").as_str().map(hash),
+            target: sample.at("target_hash").as_str().map(|sha| sha.chars().take(8).collect()),
             filter: filter(sample).to_owned(),
             scores: Vec::new(),
         });
@@ -180,14 +162,20 @@ fn log(
             Metric { better: if lower { Better::Lower } else { Better::Higher }, ..Metric::unit(&figure.name) };
         (metric, !figure.is_partial && figure.values.iter().all(|value| (0.0..=1.0).contains(value)))
     };
-    let shots = format!("{}-shot", whole(of_task("n-shot")).unwrap_or(0));
+    let examples = whole(of_task("n-shot")).unwrap_or(0);
+    let shots = format!("{examples}-shot");
+    let mut conditions = settings::of_task(results, of_task("configs"), examples);
+    for (id, document) in &mut documents {
+        let target = document.target.take();
+        conditions.extend(target.map(|target| Condition::of_grading("target_hash", &target.into()).for_prompt(id)));
+    }
     let setting = |name: &str, value: &Json<'_>| (!value.is_null()).then(|| (name.to_owned(), plain(value)));
     let digest = |key: &str| Json::from(results.at(key).as_str().map(|sha| sha.chars().take(8).collect::<String>()));
     let generation = of_task("configs").at("generation_kwargs");
     let mut metrics: Vec<_> = means.iter().map(metric).collect();
     // The headline is the first that can have a figure.
     metrics.sort_by_key(|(_, usable)| !usable);
-    let model_traits = model_arguments(results.at("config.model_args"));
+    let model_traits = settings::model_traits(results);
     let samples = Arc::new(Samples { file: samples, documents });
     let log = Log {
         companions: samples.file.iter().cloned().collect(),
@@ -204,10 +192,11 @@ fn log(
             .into_iter()
             .chain(sampling(generation.at("temperature"), generation.at("max_gen_toks")))
             .collect(),
+            conditions: settings::of_model(results, of_task("configs")),
             weights: Weights { served: None, arguments: weight_arguments(model_traits.clone()) },
             ..LogCell::default()
         }],
-        conditions: conditions(results, of_task("configs")),
+        conditions,
         traits: [Some(("shots".to_owned(), shots)), setting("system", &digest("system_instruction_sha"))]
             .into_iter()
             .flatten()
@@ -229,36 +218,6 @@ fn log(
         ..Log::new(&HABITS, file.clone(), task, Arc::clone(&samples))
     };
     Ok((log, samples))
-}
-
-/// They are written as an object, or as `key=value,key=value`.
-fn model_arguments(written: &Json<'_>) -> Vec<(String, String)> {
-    let pairs = written.as_str().unwrap_or_default().split(',').filter_map(|pair| pair.split_once('='));
-    let listed = pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned()));
-    let all = listed.chain(written.entries().iter().map(|(key, value)| (key.to_string(), plain(value))));
-    // Python's `True` in the one form is `true` in the other.
-    let alike = |value: String| if matches!(&*value, "True" | "False") { value.to_lowercase() } else { value };
-    all.filter(|(key, _)| !SERVING.contains(&&**key) && !is_private(key))
-        .map(|(key, value)| (key, alike(value)))
-        .collect()
-}
-
-fn conditions(results: &Json<'_>, config: &Json<'_>) -> Vec<Condition> {
-    let generation = config.at("generation_kwargs").entries().iter();
-    let rest = generation.filter(|(key, _)| key != "temperature" && key != "max_gen_toks").cloned().collect();
-    // Each model has a template of its own, so only its use is compared.
-    let templated = Json::Bool(!results.at("chat_template_sha").is_null());
-    let mut all = vec![
-        Condition::of_run("generation_kwargs", &Json::Object(rest)),
-        Condition::of_run("apply_chat_template", &templated),
-        Condition::of_run("repeats", config.at("repeats")),
-        Condition::of_grading("task version", config.at("metadata.version")),
-    ];
-    // A function is written with its address in memory, which differs from run to run.
-    let comparable =
-        ["filter_list", "metric_list"].into_iter().filter(|key| !config.at(key).to_text().contains(" at 0x"));
-    all.extend(comparable.map(|key| Condition::of_grading(key, config.at(key))));
-    all
 }
 
 /// Checkpoints of one model are different models.

@@ -14,6 +14,8 @@ use crate::json::{Json, scalar};
 #[derive(Default)]
 pub struct Document {
     pub question: Option<u64>,
+    /// The start of the hash of its right answer.
+    pub target: Option<String>,
     /// The filter of that line.
     pub filter: String,
     pub scores: Vec<(String, Json<'static>)>,

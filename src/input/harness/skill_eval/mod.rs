@@ -1,6 +1,7 @@
 //! Skill evaluations as the skill-creator lays them out: `EVAL/with_skill/`, with or without `run-N/` inside.
 
 mod habits;
+mod listed;
 mod run;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ use crate::input::Found;
 use crate::input::head::Head;
 use crate::text::paths;
 use habits::HABITS;
+use listed::Present;
 use run::optional;
 
 const METADATA: &str = "eval_metadata.json";
@@ -100,10 +102,12 @@ fn iteration(level: &Level, root: &Found) -> Vec<Log> {
         _ => paths::name_of(&root.path),
     };
     let (mut logs, mut files) = (Vec::new(), Vec::from_iter(summary_file));
+    let (mut present, listed_repeats) = (Vec::new(), listed::repeats(&summary));
     for (eval, arms) in evals.iter().zip(&arms) {
         let (id, file) = (paths::name_of(&eval.path), tree::file(eval, &[METADATA]));
         let metadata = optional(file.as_ref(), &mut notices);
         files.extend(file);
+        present.push(Present::new(id.clone(), &metadata));
         for arm in arms {
             let cell = LogCell {
                 tool: arm.clone(),
@@ -113,13 +117,19 @@ fn iteration(level: &Level, root: &Found) -> Vec<Log> {
                 ..LogCell::default()
             };
             for (folder, repeat) in runs(tree::within(eval, arm)) {
-                logs.push(Log { cells: vec![cell.clone()], ..run::log(&folder, &task, &id, repeat, &metadata) });
+                let repeats = listed_repeats.get(arm).map_or(repeat, |listed| repeat.max(*listed));
+                logs.push(Log {
+                    cells: vec![cell.clone()],
+                    repeats,
+                    ..run::log(&folder, &task, &id, repeat, &metadata)
+                });
             }
         }
     }
     if let Some(first) = logs.first_mut() {
-        // An eval that was set up and never run is still planned.
-        first.prompts = evals.iter().map(|eval| (paths::name_of(&eval.path), None)).collect();
+        // An eval that was set up and never run is still planned, and so is one whose folder is gone.
+        let absent = listed::absent(&summary, &present);
+        first.prompts = present.into_iter().map(|eval| eval.folder).chain(absent).map(|id| (id, None)).collect();
         first.companions.append(&mut files);
         first.notices.append(&mut notices);
     }

@@ -68,7 +68,6 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         companions: files.collect(),
         conditions: Vec::from_iter(conditions),
         prompts: vec![(prompt.to_owned(), None)],
-        repeats: repeat,
         calls_tools,
         metrics: vec![(Metric::unit(METRIC), true)],
         notices,
