@@ -77,6 +77,7 @@ impl<'r> Offers<'r> {
         for rows in keys.records() {
             let row = rows.start;
             match locator.spot(row) {
+                Spot::Planned { cell, slot } if current.is_moot(keys.id(row), &cells[cell], slot) => {}
                 Spot::Planned { cell, slot } => {
                     let hash = records.judgments.answer_hash.text(row);
                     let stale = current.staleness(hash, (keys, row), &records.runs, &cells[cell], slot);

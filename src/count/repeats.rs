@@ -9,7 +9,7 @@ use super::recorded::Recorded;
 use crate::domain::{Benchmark, Field, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Severity};
-use crate::store::{Keys, Records, Runs};
+use crate::store::{Column, Keys, Records, Runs};
 use crate::text::natural_cmp;
 
 /// What a run is stored with when its repeat is to be numbered within its prompt.
@@ -21,6 +21,8 @@ pub struct Repeats {
     cells: HashMap<String, HashMap<String, Labels>>,
     /// By record: the repeats of runs with no label, which follow their prompt's labels in the order of the records.
     unlabelled: HashMap<i64, u32>,
+    /// By record: the repeats of the verdicts whose label is B's to number.
+    by_b: HashMap<i64, u32>,
     /// By row: the runs that may be no repeats at all.
     pub doubts: BTreeMap<usize, Doubt>,
 }
@@ -90,6 +92,7 @@ impl Repeats {
             repeats.number(ids, &turns(keys, &mut rows, &copies), planned(benchmark, tool, model), keys, &recorded);
             repeats.doubt_copies(&records.runs, &rows, &copies);
         }
+        repeats.by_b = repeats.numbered_by_b(&records.verdicts.keys, &records.verdicts.b);
         let runs = &records.runs;
         let is_numbered = |row: &usize| !per_prompt(row) || keys.repeat_label.code(*row).is_some();
         let is_untimed = |row: usize| !runs.field(Field::LatencyMs).float(row).is_some_and(|took| took > 0.0);
@@ -131,6 +134,20 @@ impl Repeats {
         }
     }
 
+    /// A retry adds a label to its side and moves the later ones, so that side says which repeat a verdict is of.
+    fn numbered_by_b(&self, keys: &Keys, b: &Column) -> HashMap<i64, u32> {
+        let by_b = |row: usize| {
+            let (label, model, prompt) = (keys.repeat_label.text(row)?, keys.model.text(row)?, keys.prompt.text(row)?);
+            let of_retried = |tool: &str| {
+                let labels = self.cells.get(tool)?.get(model)?.by_prompt.get(prompt)?;
+                labels.get(label).copied().filter(|_| labels.values().all(|&repeat| (repeat as usize) < labels.len()))
+            };
+            let repeat = of_retried(b.text(row)?)?;
+            of_retried(keys.tool.text(row)?).is_none().then_some((keys.id(row), repeat))
+        };
+        (0..keys.len).filter_map(by_b).collect()
+    }
+
     /// Among one prompt's `rows` in one cell.
     fn doubt_copies(&mut self, runs: &Runs, rows: &[usize], copies: &BTreeMap<usize, Original>) {
         let pairs = || rows.iter().filter_map(|&row| Some((row, *copies.get(&row)?)));
@@ -150,6 +167,9 @@ impl Repeats {
                 repeat => Some(repeat as u32),
             };
         };
+        if let Some(&repeat) = self.by_b.get(&keys.id(row)) {
+            return Some(repeat);
+        }
         let cell = self.cells.get(keys.tool.text(row)?)?.get(keys.model.text(row)?)?;
         let within_prompt = keys.prompt.text(row).and_then(|prompt| cell.by_prompt.get(prompt)?.get(label));
         let within_cell = || cell.of_cell.binary_search_by(|known| natural_cmp(known, label)).ok();

@@ -1,6 +1,6 @@
 //! Which attempt a judgment or a verdict is about, where a retry replaced a failure.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::grid::CellRuns;
 use super::locate::{Context, Locator, Spot};
@@ -33,6 +33,8 @@ struct Judged<'a> {
     /// 1 for a verdict's B.
     side: usize,
     has_hash: bool,
+    /// Whether its label is that of the retry alone.
+    names_retry: bool,
     run: usize,
     replaced: &'a [usize],
 }
@@ -44,6 +46,8 @@ impl Retried {
         }
         let records @ Records { runs, judgments, verdicts, tables, .. } = context.records;
         let (mut subjects, mut ids) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
+        let (label, spent) = (|run: usize| runs.keys.repeat_label.text(run), spent_labels(context, cells));
+        let mut by_label = Vec::new();
         let sides = [
             (&judgments.keys, &judgments.keys.tool, &judgments.answer_hash, 0),
             (&verdicts.keys, &verdicts.keys.tool, &verdicts.a_hash, 0),
@@ -52,12 +56,17 @@ impl Retried {
         for ((keys, tools, hashes, side), ids) in sides.into_iter().zip(&mut ids) {
             let locator = Locator::new(context, keys, tools);
             for row in keys.records().map(|rows| rows.start) {
-                if let Spot::Planned { cell, slot } = locator.spot(row)
-                    && let Some(run) = cells[cell].row(slot).filter(|_| cells[cell].has_answer(slot))
-                    && let Some(replaced) = cells[cell].replaced.get(&slot)
-                {
+                let Spot::Planned { cell, slot } = locator.spot(row) else { continue };
+                let (Some(run), named) = (cells[cell].row(slot), keys.repeat_label.text(row)) else { continue };
+                if named.is_some_and(|named| spent.contains(&(cell, context.plan.prompt_at(slot), named))) {
+                    by_label.push(((keys.id(row), run), About::Replaced));
+                }
+                if let Some(replaced) = cells[cell].replaced.get(&slot).filter(|_| cells[cell].has_answer(slot)) {
+                    let has_hash = hashes.code(row).is_some();
+                    let names_retry =
+                        named.is_some() && label(run) == named && replaced.iter().all(|&it| label(it) != named);
                     ids.push(keys.id(row));
-                    subjects.push(Judged { keys, row, side, has_hash: hashes.code(row).is_some(), run, replaced });
+                    subjects.push(Judged { keys, row, side, has_hash, names_retry, run, replaced });
                 }
             }
         }
@@ -79,13 +88,14 @@ impl Retried {
                 None
             } else if it.replaced.iter().any(is_quoted) {
                 Some(About::Replaced)
-            } else if it.has_hash || it.keys.judged_at.int(it.row).is_some() {
+            } else if it.names_retry || it.has_hash || it.keys.judged_at.int(it.row).is_some() {
                 None
             } else {
                 Some(About::Either { had_output: it.replaced.iter().any(|&row| runs.output_bytes.int(row) > Some(0)) })
             }
         };
-        Ok(Self(subjects.iter().filter_map(|it| Some(((it.keys.id(it.row), it.run), about(it)?))).collect()))
+        let by_content = subjects.iter().filter_map(|it| Some(((it.keys.id(it.row), it.run), about(it)?)));
+        Ok(Self(by_content.chain(by_label).collect()))
     }
 
     pub fn is_of_replaced(&self, record: i64, run: usize) -> bool {
@@ -103,6 +113,19 @@ impl Retried {
             )
         })
     }
+}
+
+/// The cell, prompt and label of each replaced attempt whose retry has another label.
+fn spent_labels<'r>(context: &Context<'r>, cells: &[CellRuns]) -> HashSet<(usize, usize, &'r str)> {
+    let (mut all, labels) = (HashSet::default(), &context.records.runs.keys.repeat_label);
+    for (index, cell) in cells.iter().enumerate() {
+        for (&slot, replaced) in &cell.replaced {
+            let retry = cell.row(slot).and_then(|run| labels.text(run));
+            let spent = replaced.iter().filter_map(|&row| labels.text(row)).filter(|&label| Some(label) != retry);
+            all.extend(spent.map(|label| (index, context.plan.prompt_at(slot), label)));
+        }
+    }
+    all
 }
 
 /// Line ends and the space around it make no difference.

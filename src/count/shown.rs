@@ -69,6 +69,11 @@ impl Current {
         Ok(Self { shown, hashes, retried: Retried::new(context, cells)? })
     }
 
+    /// Whether a record is of an attempt that another failure replaced, which leaves nothing to judge again.
+    pub fn is_moot(&self, record: i64, cell: &CellRuns, slot: usize) -> bool {
+        !cell.has_answer(slot) && cell.row(slot).is_some_and(|run| self.retried.is_of_replaced(record, run))
+    }
+
     /// Why the record in this `row` of `keys` is not about the run that now stands. A packet's hash, if it has one,
     /// says more than its date.
     pub fn staleness(
@@ -124,8 +129,8 @@ impl Stale {
                  jq = 'del(.started_at, .completed_at)'",
             ),
             (Self::Replaced, false) => notice("the judge saw an attempt that a retry replaced").remedy(
-                "Judge it again. If it only stands above the retry in their file, move it below, or give it a \
-                 `completed_at`.",
+                "Judge it again. If the judge saw the retry, give its record the retry's `repeat`, and let it quote no \
+                 other attempt's output.",
             ),
             (Self::Replaced, true) => ignored("a judgment of a replaced attempt is ignored, and a newer one counts")
                 .remedy("Remove the earlier one."),

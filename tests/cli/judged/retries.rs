@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{config, counts, judgment, verdict};
-use crate::support::{Project, merged, run};
+use crate::support::{Project, merged, plan, run};
 
 const RETRIES: &str = "retries = 'replace-failed'";
 
@@ -31,6 +31,52 @@ fn a_verdict_that_quotes_the_failed_attempt_is_stale() {
         stale.run(&["report", "reports"]).says("a retry replaced");
         assert_eq!(project(&[web, failed, retry, &quoting("It is four")]).build(0).codes(), [""; 0]);
     }
+}
+
+/// `mcp` failed as `r1`, and was run again under the next label.
+fn labelled(repeats: u32, judged: &[Value]) -> Project {
+    let attempt = |tool, n: u32| {
+        let status = if (tool, n) == ("mcp", 1) { "error" } else { "ok" };
+        run(tool, "m", 1, json!({"repeat": format!("r{n}"), "status": status, "output": format!("{tool} {n}")}))
+    };
+    let runs = (1..=repeats).map(|n| attempt("web", n)).chain((1..=repeats + 1).map(|n| attempt("mcp", n)));
+    let config = config(1, "").replace("repeats = 1", &format!("repeats = {repeats}"));
+    let source = format!("{RETRIES}\nnumber_repeats = 'per-prompt'");
+    Project::with(&config, &source, &Vec::from_iter(runs.chain(judged.iter().cloned())))
+}
+
+#[test]
+fn a_judgments_label_says_which_attempt_it_is_about() {
+    let of = |tool, label: &str, score: f64| judgment(tool, 1, json!({"repeat": label, "score": score}));
+    let [web, failed, retry] = [of("web", "r1", 1.0), of("mcp", "r1", 0.25), of("mcp", "r2", 0.75)];
+    assert_eq!(labelled(1, &[web.clone(), failed.clone()]).build(1).codes(), ["unjudged-run", "stale-judgment"]);
+    assert_eq!(labelled(1, &[web.clone(), retry.clone()]).build(0).codes(), [""; 0]);
+    let both = labelled(1, &[web, failed, retry]).build(0);
+    assert_eq!(both.cell("mcp", "m")["metrics"]["score"]["mean"], 0.75);
+    assert_eq!(both.codes(), ["stale-judgment"]);
+}
+
+#[test]
+fn a_verdicts_label_says_which_attempt_it_is_about_on_either_side() {
+    for (first, wins, loses) in [("mcp", "A", "B"), ("web", "B", "A")] {
+        let of = |label: &str, choice| merged(verdict(1, first, choice), json!({"repeat": label}));
+        assert_eq!(labelled(1, &[of("r1", loses)]).build(1).codes(), ["missing-verdict", "stale-judgment"]);
+        assert_eq!(counts(&labelled(1, &[of("r1", loses), of("r2", wins)]).build(0)), json!([1, 0, 0, 0]));
+        let all = [of("r1", loses), of("r2", wins), of("r3", "tie")];
+        assert_eq!(counts(&labelled(2, &all).build(0)), json!([1, 0, 1, 0]));
+    }
+}
+
+#[test]
+fn a_timeout_does_not_keep_the_score_of_the_attempt_that_it_replaced() {
+    let records = [
+        run("t", "m", 1, json!({"repeat": "r1", "status": "error", "started_at": "2026-03-01T09:00:00Z"})),
+        run("t", "m", 1, json!({"repeat": "r2", "status": "timeout", "started_at": "2026-03-01T10:00:00Z"})),
+        judgment("t", 1, json!({"repeat": "r1", "score": 1})),
+    ];
+    let config = plan(&["t"], &["m"], 1, 1) + "timeouts = 'keep-score'";
+    let project = Project::with(&config, &format!("{RETRIES}\nnumber_repeats = 'per-prompt'"), &records);
+    assert_eq!(project.build(0).cell("t", "m")["metrics"]["score"]["mean"], 0.0);
 }
 
 #[test]
