@@ -51,9 +51,11 @@ pub fn complete(
             let recorded = records.all_keys().into_iter().flat_map(|keys| labels(keys).names());
             wanted.as_ref().is_none_or(|id| planned.contains(&id) || recorded.into_iter().any(|known| known == *id))
         };
+        let is_a_side = exclusion.tool.as_deref().is_some_and(|id| records.verdicts.b.names().contains(&id));
         exclusion.from_source
             || (exclusion.slice.is_none()
-                && known(&exclusion.tool, tools.iter().map(|tool| &tool.id).collect(), |keys| &keys.tool)
+                && (is_a_side
+                    || known(&exclusion.tool, tools.iter().map(|tool| &tool.id).collect(), |keys| &keys.tool))
                 && known(&exclusion.model, models.iter().map(|model| &model.id).collect(), |keys| &keys.model)
                 && known(&exclusion.prompt, prompts.iter().map(|prompt| &prompt.id).collect(), |keys| &keys.prompt))
     };

@@ -78,9 +78,8 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     ) {
         tell(Topic::Conditions, format!("{}: {note}", list(tools, LISTED)));
     }
-    for (reason, subjects) in
-        grouped(benchmark.exclusions.iter().map(|exclusion| (&*exclusion.reason, exclusion.subject())))
-    {
+    let applied = benchmark.exclusions.iter().zip(&case.counted.exclusion_used).filter(|(_, used)| **used);
+    for (reason, subjects) in grouped(applied.map(|(exclusion, _)| (&*exclusion.reason, exclusion.subject()))) {
         tell(Topic::Excluded, format!("{}: {reason}", list(subjects, usize::MAX)));
     }
     for used in waivers.iter().filter(|used| used.count > 0) {

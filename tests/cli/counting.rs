@@ -208,6 +208,23 @@ fn a_rule_for_a_category_whose_runs_are_missing_leaves_the_gap_to_be_named() {
 }
 
 #[test]
+fn an_exclusion_is_printed_only_if_it_takes_something_out() {
+    let plan = "[plan]\ntools = ['t', 'u']\nmodels = ['m']\nrepeats = 1\n\
+        prompts = [{ id = 'q1', category = 'leaked' }, { id = 'q2', category = 'new' }, { id = 'q3', category = 'old' }]\n\
+        [[exclusions]]\ntool = 'u'\nreason = 'Never run.'\n[[exclusions]]\ncategory = 'old'\nreason = 'Never asked.'";
+    let records = [1, 2].map(|prompt| run("t", "m", prompt, json!({"score": prompt == 1})));
+    for (names, mean) in
+        [("category = 'Leaked'", 0.5), ("prompt = 'Q1'", 0.5), ("tool = 'T'", 0.5), ("category = 'leaked'", 0.0)]
+    {
+        let project = Project::with(&format!("{plan}\n[[exclusions]]\n{names}\nreason = 'Seen before.'"), "", &records);
+        assert_eq!(project.build(0).cell("t", "m")["metrics"]["score"]["mean"], mean);
+        let page = project.read("reports/summary.md");
+        assert_eq!(page.contains("Seen before."), mean == 0.0, "{names}");
+        assert!(page.contains("u: Never run.") && page.contains("is old: Never asked."));
+    }
+}
+
+#[test]
 fn a_cell_that_was_never_run_blocks_until_it_is_excluded() {
     let records = [
         run("t", "x", 1, json!({"score": 1})),
