@@ -9,7 +9,7 @@ use crate::finding::{Code, Notice};
 use crate::json::scalar::{plain_name, same_name};
 use crate::limits;
 use crate::store::{Column, Records};
-use crate::text::{count, grouped, list, loose, natural_cmp};
+use crate::text::{count, grouped, list, natural_cmp, stem};
 
 /// One metric from 0 to 1 for each score name in the records that the plan holds.
 fn inferred_metrics(context: &Context<'_>) -> Vec<Metric> {
@@ -72,13 +72,18 @@ pub fn metrics(context: &Context<'_>) -> Result<Vec<Metric>> {
     Ok(metrics)
 }
 
-/// A score that is no metric's, and has the name of `metric` but for its punctuation.
+/// A score that is no metric's, and has the name of `metric` but for its punctuation or a word such as "score".
 pub fn lookalike(records: &Records, metrics: &[Metric], metric: &Metric) -> Option<Notice<'static>> {
     let mut names = [&records.scores.metric, &records.judgments.metric].into_iter().flat_map(Column::names);
-    let name = names.find(|name| loose(name) == loose(&metric.name) && metric_index(metrics, name).is_none())?;
+    let name = names.find(|name| stem(name) == stem(&metric.name) && metric_index(metrics, name).is_none())?;
     let cause = format!("the records score `{name}`, which is not the metric `{}`", metric.name);
     let remedy = format!("If they are one, give the metric that name in `[[metrics]]`: name = {name:?}");
     Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy))
+}
+
+/// Which metric a score's name may mean, though it is no metric's.
+pub fn lookalike_index(metrics: &[Metric], name: &str) -> Option<usize> {
+    metrics.iter().position(|metric| stem(&metric.name) == stem(name)).filter(|_| metric_index(metrics, name).is_none())
 }
 
 /// Which metric a score's name means. A bare `score` is the headline, unless a metric has that name.

@@ -33,6 +33,7 @@ pub use gaps::reasons;
 pub use grid::{CellRuns, Grid};
 pub use judges::{Coverage, UNNAMED, judge_of, own_judges};
 pub use pairs::{Ballots, PairOutcome, PairSet, Votes};
+pub use scores::is_runs_own;
 pub use series::Series;
 pub use shown::Shown;
 pub use subset::Subset;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::grid::CellRuns;
 use super::judges::judge_of;
 use super::locate::{Context, Locator, Spot};
-use super::metrics::metric_index;
+use super::metrics::{lookalike_index, metric_index};
 use super::observation::{Delivery, Offer, Origin, Said, Scorer};
 use super::shown::{Current, Stale};
 use crate::domain::{Field, Metric};
@@ -30,6 +30,8 @@ pub struct Judgment<'r> {
     is_reply: bool,
     /// Its scores on the benchmark's metrics.
     pub scores: Vec<Given>,
+    /// Its scores under names that only look like a metric's.
+    pub lookalikes: Vec<Given>,
     /// Whether it has a usable number at all, if only for something that is no metric.
     has_numbers: bool,
     /// Why a reply is off a metric's scale. It then has no scores, and the judge can be asked again.
@@ -47,6 +49,8 @@ pub struct Offers<'r> {
     /// The metric that a bare `score` means, and that each name of a run's `scores` means.
     bare: Option<usize>,
     named: Vec<Option<usize>>,
+    /// The metric that each name of a judgment's scores looks like, if it is none's.
+    alike: Vec<Option<usize>>,
     /// By the run's row: its rows among the named scores.
     named_rows: Vec<Range<u32>>,
     /// By judge and metric: whether it gives that metric to any run.
@@ -70,6 +74,7 @@ impl<'r> Offers<'r> {
             stale: BTreeMap::new(),
             bare: metric_index(metrics, "score"),
             named: indices(&records.scores.metric),
+            alike: records.judgments.metric.names().iter().map(|name| lookalike_index(metrics, name)).collect(),
             named_rows: records.scores.rows_by_run(&records.runs.keys),
             gives: BTreeMap::new(),
         };
@@ -103,18 +108,19 @@ impl<'r> Offers<'r> {
     fn read(&self, rows: Range<usize>, indices: &[Option<usize>]) -> Judgment<'r> {
         let (table, row) = (&self.context.records.judgments, rows.start);
         let (valid, is_reply) = (table.keys.is_valid(row), self.context.records.replies.contains(&table.keys.id(row)));
-        let given = |row: usize| {
+        let given = |indices: &[Option<usize>], row: usize| {
             let metric = indices[table.metric.code(row)?]?;
             Some(self.given(metric, table.score.float(row)?, Origin::new(Scorer::Judge, row)))
         };
-        let mut scores: Vec<Given> = rows.clone().filter_map(given).collect();
+        let mut scores: Vec<Given> = rows.clone().filter_map(|row| given(indices, row)).collect();
         let objection = scores.iter().rev().find_map(|given| self.objection(given)).filter(|_| is_reply);
         let usable = valid && objection.is_none();
         if !usable {
             scores.clear();
         }
+        let lookalikes = rows.clone().filter(|_| usable).filter_map(|row| given(&self.alike, row)).collect();
         let has_numbers = usable && rows.into_iter().any(|row| table.score.float(row).is_some());
-        Judgment { judge: judge_of(&table.keys, row), row, valid, is_reply, scores, has_numbers, objection }
+        Judgment { judge: judge_of(&table.keys, row), row, valid, is_reply, scores, lookalikes, has_numbers, objection }
     }
 
     fn given(&self, metric: usize, score: f64, by: Origin) -> Given {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::grid::CellRuns;
-use super::judges::{Coverage, Jury, judges, own_judges};
+use super::judges::{Coverage, Jury, judge_of, judges, own_judges};
 use super::locate::{Context, Locator};
-use super::metrics::lookalike;
+use super::metrics::{lookalike, metric_index};
 use super::observation::{Conflict, Gap, Observation, Offer, Origin, Scorer, copies, resolve};
 use super::offers::{Given, Judgment, Offers};
 use super::retried::Retried;
@@ -15,6 +15,8 @@ use super::shown::{Current, stale_label};
 use super::{attempts, panel};
 use crate::domain::{Field, Metric, Outcome, Timeouts};
 use crate::finding::{Code, Collector, Notice, Severity};
+use crate::secret::excerpt;
+use crate::text::list;
 
 /// What the judges said about the runs.
 #[derive(Default)]
@@ -136,7 +138,35 @@ pub fn apply(
             found.add(notice);
         }
     }
+    let judged = (0..keys.len).filter(|&row| locator.is_planned(row) && counts(judge_of(keys, row)));
+    if let Some(notice) = passed_over(context, metrics, cells, judged) {
+        found.add(notice);
+    }
     scoring
+}
+
+/// The scores in the `judged` rows that are no metric's, where the runs' own count. One may be meant in their place.
+fn passed_over(
+    context: &Context<'_>,
+    metrics: &[Metric],
+    cells: &[CellRuns],
+    judged: impl Iterator<Item = usize>,
+) -> Option<Notice<'static>> {
+    let table = &context.records.judgments;
+    let mut names = BTreeSet::from_iter(judged.filter_map(|row| table.score.float(row).and(table.metric.text(row))));
+    names.retain(|name| metric_index(metrics, name).is_none());
+    let own = (0..metrics.len()).find(|&metric| !names.is_empty() && is_runs_own(cells, metric))?;
+    let names = list(names.iter().map(|name| format!("`{}`", excerpt(name, 40))), 4);
+    let cause =
+        format!("no metric takes the judge's {names}, and the runs' own scores count for {}", metrics[own].name);
+    Some(Notice::new(Code::UnusedField, cause).remedy("If one is meant to count, declare it in `[[metrics]]`."))
+}
+
+/// Whether a metric has scores, and all of them are the runs' own, in no judge's name.
+pub fn is_runs_own(cells: &[CellRuns], metric: usize) -> bool {
+    let mut scored =
+        cells.iter().flat_map(|cell| &cell.scores[metric]).filter(|seen| seen.value().is_some()).peekable();
+    scored.peek().is_some() && scored.all(|seen| seen.is_runs_own())
 }
 
 /// A notice about one record of one run.
@@ -243,6 +273,7 @@ impl Resolver<'_> {
                 remarks.push((notice.detail(format!("the other is {other}")), copy));
             }
             remarks.extend(judgments.iter().find_map(|judgment| self.of_which_attempt(judgment, cell.row(slot)?)));
+            remarks.extend(self.outranked(cell, slot, &judgments));
             for (member, &lacks) in self.jury.0.iter().zip(&self.lacking) {
                 let has_record = named == Some(member) || judgments.iter().any(|judgment| judgment.judge == member);
                 let is_stale = offers.stale.contains_key(&(index, slot, member));
@@ -271,6 +302,28 @@ impl Resolver<'_> {
         let lost = headline.score == self.metrics[headline.metric].worst();
         let notice = self.retried.doubt(self.context.records.judgments.keys.id(judgment.row), run, lost)?;
         Some((notice, headline.by))
+    }
+
+    /// The first of a judge's scores that may be for a metric, where another score of the run's own counts.
+    fn outranked(
+        &self,
+        cell: &CellRuns,
+        slot: usize,
+        judgments: &[&Judgment<'_>],
+    ) -> Option<(Notice<'static>, Origin)> {
+        let given = judgments.iter().flat_map(|judgment| &judgment.lookalikes).find(|given| {
+            let seen = cell.scores[given.metric][slot];
+            seen.is_runs_own() && seen.value() != Some(given.score)
+        })?;
+        let name = excerpt(self.context.records.judgments.metric.text(given.by.row())?, 100);
+        let metric = &self.metrics[given.metric].name;
+        let cause =
+            format!("the judge's `{name}` and the run's own score differ, and either could be the metric {metric}");
+        let remedy = format!(
+            "Write name = {name:?} in `[[metrics]]`: as that metric's name if the judge's score is the one that counts, \
+             or as a further metric if both do."
+        );
+        Some((Notice::new(Code::AmbiguousRecord, cause).remedy(remedy), given.by))
     }
 
     /// The first score that is off its scale or contradicts another. An invalid record has been reported already.

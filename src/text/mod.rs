@@ -61,6 +61,16 @@ pub fn loose(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// A [`loose`] name without the words that only call it a mark: `overall` for `judge_overall_score`.
+pub fn stem(name: &str) -> String {
+    const WORDS: [&str; 7] = ["judge", "score", "rating", "grade", "preference", "winner", "verdict"];
+    let name = loose(name);
+    let shorter = WORDS.iter().fold(name.as_str(), |rest, word| {
+        rest.strip_prefix(word).or(rest.strip_suffix(word)).filter(|it| !it.is_empty()).unwrap_or(rest)
+    });
+    shorter.to_owned()
+}
+
 /// The known name that `name` most likely misspells.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = loose(name);

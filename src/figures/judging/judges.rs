@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, judge_of, own_judges};
+use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, is_runs_own, judge_of, own_judges};
 use crate::domain::{Benchmark, Field, Measure, Outcome};
 use crate::json::scalar::same_name;
 use crate::stats::{self, TwoByTwo};
@@ -111,12 +111,15 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
             }
         }
     }
+    // A judge's habits are not read from scores that it did not give.
+    let own = Vec::from_iter((0..grid.metrics.len()).map(|it| scoring.judge.is_some() && is_runs_own(&grid.cells, it)));
     let mut all = Vec::new();
     for (index, model) in grid.plan.models.iter().enumerate() {
         for ((_, judge), versions) in versions.iter().filter(|((of, _), _)| *of == model.id) {
             let scores = scoring.jury.has(judge) || (unnamed_counts && *judge == UNNAMED);
             let score = |cell: usize, metric: usize, slot: usize| match scoring.jury.is_panel() {
                 true => scoring.score_by(judge, cell, metric, slot),
+                false if own[metric] => None,
                 false => grid.value(&grid.cells[cell], Measure::Score(&grid.metrics[metric]), slot),
             };
             let ballots = pairings.ballots.get(*judge);

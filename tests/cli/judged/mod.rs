@@ -1,5 +1,6 @@
 //! Judgments, verdicts, and the doubts about a judge.
 
+mod credit;
 mod dates;
 mod diff;
 mod failures;

@@ -1,0 +1,54 @@
+//! A judge is credited with what it gave, and nothing that it gave is lost in silence.
+
+use serde_json::{Value, json};
+
+use super::{config, judgment, verdict};
+use crate::support::{Project, merged, run};
+
+const OVERALL: &str = "[[metrics]]\nname = 'overall'\n";
+
+/// Both tools carry their own `overall` of 1, and each of `judged` is said of both.
+fn project(more: &str, judged: &[Value]) -> Project {
+    let each = |tool| {
+        let own = run(tool, "m", 1, json!({"scores": {"overall": 1}}));
+        [own].into_iter().chain(judged.iter().map(move |more| judgment(tool, 1, more.clone())))
+    };
+    Project::with(&config(1, more), "", &Vec::from_iter(["web", "mcp"].into_iter().flat_map(each)))
+}
+
+fn judge_line(project: &Project) -> String {
+    project.build(0);
+    let page = project.read("reports/summary.md");
+    page.lines().find_map(|line| line.strip_prefix("- **Judge:** ")).unwrap_or_default().replace('\\', "")
+}
+
+#[test]
+fn a_judge_is_not_credited_with_the_runs_own_scores() {
+    let (style, not_its) =
+        (json!({"scores": {"style": 0}}), "j. The scores for overall are the runs' own, not the judge's.");
+    assert_eq!(judge_line(&project("", std::slice::from_ref(&style))), not_its);
+    assert_eq!(judge_line(&project("", &[json!({"scores": {"overall": 1}})])), "j.");
+    let preferred = project("", &[]);
+    preferred.append("runs.jsonl", &verdict(1, "web", "A").to_string());
+    assert_eq!(judge_line(&preferred), not_its);
+
+    let idle = project(OVERALL, std::slice::from_ref(&style));
+    assert_eq!(judge_line(&idle), "None. The scores are the runs' own, and the judge j gave none of them.");
+    idle.run(&["build"]).says("warning[unused-field]: no metric takes the judge's `style`");
+    let members = ["j", "k"].map(|judge| merged(style.clone(), json!({"judge": judge})));
+    let panel = project(&format!("{OVERALL}[judge]\npanel = ['j', 'k']"), &members);
+    assert!(judge_line(&panel).ends_with("panel of j and k gave none of them."));
+}
+
+#[test]
+fn a_judges_score_that_is_named_like_a_metric_does_not_yield_to_the_runs_own() {
+    for judged in [json!({"scores": {"overall_score": 0.5}}), json!({"reply": r#"{"overall_score": 0.5}"#})] {
+        let project = project(OVERALL, &[judged]);
+        let summary = project.build(1);
+        assert!(summary.finding("ambiguous-record")["remedy"].as_str().unwrap().contains(r#"name = "overall_score""#));
+        project.edit("bench-report.toml", "'overall'", "'overall_score'");
+        assert_eq!(project.build(0).cell("mcp", "m")["metrics"]["overall_score"]["mean"], 0.5);
+    }
+    // The figures are the same either way.
+    project(OVERALL, &[json!({"scores": {"overall_score": 1}})]).build(0);
+}
