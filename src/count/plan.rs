@@ -102,7 +102,7 @@ pub fn complete(
         tags::fill(&mut plan, tag, runs.own.labels(tag), &runs.keys, repeats, found);
     }
     exclude_by_tag(&mut plan, &mut used);
-    tags::report_absent(&plan, benchmark.config.as_deref(), found);
+    tags::report_absent(&plan, &runs.keys, benchmark.config.as_deref(), found);
     Ok((plan, used))
 }
 

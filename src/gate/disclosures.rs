@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::{cautions, judges};
-use crate::domain::{Averaging, Field, Timeouts};
+use crate::domain::{Averaging, Field, Plan, Timeouts};
 use crate::figures::CellFigures;
 use crate::finding::{Code, Finding, WaiverUse};
 use crate::text::{count, list};
@@ -23,6 +23,15 @@ pub struct Disclosure {
 impl Disclosure {
     pub(super) fn caution(text: &str) -> Self {
         Self { topic: Topic::Caution, text: sentence(text) }
+    }
+
+    /// Goes with every figure for one value of `tag`, since a prompt with no value may belong to it.
+    pub fn untagged(plan: &Plan, tag: Option<&str>) -> Option<Self> {
+        let tag = tag?;
+        let lacking = plan.prompts.iter().filter(|prompt| prompt.tags.get(tag).is_none()).count();
+        let (have, them) = if lacking == 1 { ("has", "it") } else { ("have", "them") };
+        let text = format!("{} {have} no {tag}, so the figures by {tag} leave {them} out", count(lacking, "prompt"));
+        (lacking > 0).then(|| Self::caution(&text))
     }
 }
 

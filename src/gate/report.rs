@@ -130,6 +130,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     for ruling in &mut claims {
         ruling.cautions =
             cautions::of_claim(&case, &findings, &ruling.claim).iter().map(|text| Disclosure::caution(text)).collect();
+        ruling.cautions.extend(Disclosure::untagged(&counted.grid.plan, ruling.claim.slice.tag()));
     }
     let waivers = found.waivers().to_vec();
     let hashes = Hashes::new(&benchmark, &counted.grid);

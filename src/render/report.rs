@@ -8,7 +8,7 @@ use super::sheets::{self, Layout};
 use super::summary;
 use super::text::Text;
 use crate::domain::Slice;
-use crate::gate::Report;
+use crate::gate::{Disclosure, Report};
 use crate::text::{count, list};
 
 /// Rows of one table.
@@ -109,7 +109,12 @@ fn details(report: &Report) -> Vec<Block> {
     };
     let tags = || report.plan().tags.iter().filter(|tag| report.grid().subsets_of(Some(tag)).len() > 1);
     let left_out = LeftOut::of(report);
-    let cut = |sheet: Option<Sheet>, part: Part, tag: &str| Some(sheet?.cut(ROWS, &left_out.place(part, tag)));
+    let noted = |mut sheet: Sheet, tag: &str| {
+        sheet.notes.extend(Disclosure::untagged(report.plan(), Some(tag)).map(|it| Text::from(it.text)));
+        sheet
+    };
+    let cut =
+        |sheet: Option<Sheet>, part: Part, tag: &str| Some(noted(sheet?.cut(ROWS, &left_out.place(part, tag)), tag));
     section("Outcomes".to_owned(), vec![Some(sheets::completeness(report))]);
     for metric in &report.grid().metrics {
         section(
@@ -135,7 +140,7 @@ fn details(report: &Report) -> Vec<Block> {
         let rows = comparisons.iter().filter(|c| is_of_tag(&c.slice));
         let (shown, rest) = (sheets::comparisons(report, rows.clone().take(ROWS)), rows.skip(ROWS).count());
         let differences = shown.lacking(rest, &left_out.place(Part::Comparisons, tag));
-        section(format!("Paired differences by {tag}"), vec![Some(differences)]);
+        section(format!("Paired differences by {tag}"), vec![Some(noted(differences, tag))]);
         let preferences = cut(sheets::preferences(report, is_of_tag, Layout::Full), Part::Comparisons, tag);
         section(format!("Preferences by {tag}"), vec![preferences]);
     }

@@ -7,7 +7,7 @@ use super::sheets::{self, Layout};
 use super::text::Text;
 use crate::domain::{Amount, Averaging, Outcome, Slice, Timeouts};
 use crate::finding::{Code, Finding};
-use crate::gate::{Publishable, Report, Topic};
+use crate::gate::{Disclosure, Publishable, Report, Topic};
 use crate::limits::ALL_PAIRS;
 use crate::text::{count, list};
 
@@ -60,6 +60,7 @@ pub fn table(report: Publishable<'_>, slice: &Slice, layout: Layout, link: Optio
         );
         told.push(labelled("Caution", text));
     }
+    told.extend(Disclosure::untagged(plan, slice.tag()).map(|it| labelled("Caution", it.text)));
     blocks.push(Block::List(told));
     blocks.extend(limitations(&report));
     blocks

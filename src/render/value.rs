@@ -72,12 +72,14 @@ impl Value {
         let within = slice.only().map(|only| format!(", {only}")).unwrap_or_default();
         let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
         let name = column.label.as_ref().unwrap_or(&reading.name);
+        let mut caveats = caveats::of_cells(report, &Vec::from_iter(concerned.map(|it| &it.id)));
+        caveats.extend(Disclosure::untagged(plan, slice.tag()));
         Ok(Self {
             lead: entry.lead.clone(),
             subject: format!("{name} of {tool} with {model}{within}"),
             facts,
             simulated: report.benchmark.simulated,
-            caveats: caveats::of_cells(report, &Vec::from_iter(concerned.map(|it| &it.id))),
+            caveats,
         })
     }
 

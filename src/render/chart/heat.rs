@@ -5,7 +5,7 @@ use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
 use crate::count::Subset;
-use crate::gate::Report;
+use crate::gate::{Disclosure, Report};
 use crate::render::left_out::{LeftOut, Part};
 use crate::render::number::{self, Digits};
 use crate::render::sheets::score_text;
@@ -35,6 +35,7 @@ pub fn by_tag(report: &Report, tag: &str) -> Option<Scene> {
         let place = LeftOut::of(report).place(Part::Figures, tag);
         notes += &format!(" Left out: {} of {}, in {place}.", all.len() - shown.len(), count(all.len(), tag));
     }
+    notes.extend(Disclosure::untagged(report.plan(), Some(tag)).map(|it| format!(" {}", it.text)));
     let steps = (0..5).map(|step| metric.min + (metric.max - metric.min) * f64::from(step) / 4.0);
     let frame = Frame {
         title: format!("Scores by {tag}"),

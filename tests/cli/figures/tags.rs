@@ -93,3 +93,48 @@ fn a_tags_value_can_be_excluded_in_print() {
     let project = Project::with(&config("[[exclusions]]\nmodle = \"m\"\nreason = \"r\""), "", &records);
     project.run(&["build"]).exits(2).says("Did you mean `model`?");
 }
+
+#[test]
+fn a_figure_for_one_value_of_a_tag_says_how_many_prompts_have_none() {
+    for (tag, lacking) in [("category", 2), ("difficulty", 2), ("category", 0)] {
+        let records = runs(
+            &["base", "wren"],
+            &["m"],
+            20,
+            |tool, _, prompt| json!({"score": tool == "wren", tag: (prompt + lacking <= 20).then(|| level(prompt))}),
+        );
+        let claim = "[[claims]]\nkind = 'better'\ntool = 'wren'";
+        let more = format!(
+            "{claim}\nid = 'all'\n{claim}\nid = 'full'\nwhere = {{ {tag} = 'hard' }}\n\
+             {claim}\nid = 'short'\nstyle = 'short'\nwhere = {{ {tag} = 'hard' }}\n[publish]\nfiles = ['README.md']"
+        );
+        let project = claiming(&config(&more), &records);
+        let within = if tag == "category" { "category=\"hard\"" } else { "where=\"difficulty=hard\"" };
+        let mut blocks = vec![
+            ("claim full".to_owned(), true),
+            ("claim short".to_owned(), true),
+            (format!("value tool=\"wren\" {within}"), true),
+            (format!("badge tool=\"wren\" {within}"), true),
+            ("claim all".to_owned(), false),
+            ("value tool=\"wren\"".to_owned(), false),
+            ("summary".to_owned(), false),
+        ];
+        blocks.extend((tag == "category").then(|| ("category hard".to_owned(), true)));
+        let marked = |(opening, _): &(String, bool)| {
+            format!(
+                "<!-- bench-report:{opening} -->\n<!-- /bench-report:{} -->\n\n",
+                opening.split(' ').next().unwrap()
+            )
+        };
+        project.write("README.md", String::from_iter(blocks.iter().map(marked)));
+        project.build(0);
+        let (readme, caveat) = (project.read("README.md"), format!("prompts have no {tag}"));
+        for (text, (opening, is_of_a_value)) in readme.split("<!-- bench-report:").skip(1).zip(&blocks) {
+            assert_eq!(text.contains(&format!("{lacking} {caveat}")), *is_of_a_value && lacking > 0, "{opening}");
+        }
+        assert_eq!(project.read("reports/report.md").contains(&caveat), lacking > 0);
+        let chart = if tag == "category" { "categories" } else { "by-difficulty" };
+        let chart = project.read(&format!("reports/charts/{chart}.svg"));
+        assert_eq!(chart.contains(&format!("figures by {tag}")) || chart.contains(&caveat), lacking > 0);
+    }
+}
