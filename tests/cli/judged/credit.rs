@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{config, judgment, verdict};
+use super::{answers, config, judgment, verdict};
 use crate::support::{Project, merged, run};
 
 const OVERALL: &str = "[[metrics]]\nname = 'overall'\n";
@@ -51,4 +51,36 @@ fn a_judges_score_that_is_named_like_a_metric_does_not_yield_to_the_runs_own() {
     }
     // The figures are the same either way.
     project(OVERALL, &[json!({"scores": {"overall_score": 1}})]).build(0);
+}
+
+#[test]
+fn an_overall_beside_the_other_marks_is_one_of_them() {
+    let with = |more: Value| {
+        let unmarked = merged(verdict(1, "mcp", "A"), json!({"preferences": null}));
+        Project::with(&config(1, ""), "", &[answers(1), vec![merged(unmarked, more)]].concat())
+    };
+    let overall_wins = |project: &Project| {
+        let summary = project.build(0);
+        summary.list("pairwise").iter().find(|row| row["metric"] == "overall").map(|row| row["wins"].clone())
+    };
+    for more in [
+        json!({"preferences": {"style": "B"}, "overall": "A"}),
+        json!({"preferences": {"style": "B"}, "overall_winner": {"preference": "A"}}),
+        json!({"preferences": {"style": "B", "overall": "A"}, "overall": "A"}),
+        json!({"reply": r#"{"preferences": {"style": "B"}, "overall": "A"}"#}),
+    ] {
+        assert_eq!(overall_wins(&with(more.clone())), Some(json!(1)), "{more}");
+    }
+    with(json!({"preferences": {"style": "B"}, "overall": "mcp"})).run(&["build"]).says("`overall` cannot be read");
+    for (line, wins) in [(1, 1), (2, 0)] {
+        let torn = with(json!({"preferences": {"overall": "B"}, "overall": "A"}));
+        let summary = torn.build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let filter = remedy.split("jq = '").nth(line).unwrap().split('\'').next().unwrap();
+        torn.append("bench-report.toml", &format!("jq = '{filter}'"));
+        assert_eq!(overall_wins(&torn), Some(json!(wins)));
+    }
+    for (key, code) in [("overall", "conflicting-records"), ("overall_score", "ambiguous-record")] {
+        project(OVERALL, &[json!({"scores": {"style": 0}, key: 0.5})]).build(1).finding(code);
+    }
 }

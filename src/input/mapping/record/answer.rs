@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::builder::Conventions;
-use super::mark::{Read, VALUE_KEYS, by_metric, mark, metric_name};
+use super::mark::{Read, VALUE_KEYS, by_metric, mark, metric_name, overall_beside};
 use super::reply::{self, Placed};
 use super::values;
 use crate::domain::{Field, Mark};
@@ -87,7 +87,13 @@ impl<T: PartialEq> Answers<'_, T> {
             Some(name) => name.as_str().map(|name| vec![(name, held)]),
             None => by_metric(held),
         };
-        let (entries, declares) = (entries.unwrap_or_default(), |key: &str| self.conventions.declares(key));
+        let (mut entries, declares) = (entries.unwrap_or_default(), |key: &str| self.conventions.declares(key));
+        if !std::ptr::eq(held, object) && !entries.is_empty() {
+            let names = Vec::from_iter(entries.iter().map(|(key, _)| self.metric(key)));
+            entries.extend(object.entries().iter().filter_map(|(key, value)| {
+                Some((overall_beside(key, self.field, self.conventions.metrics, &names)?, value))
+            }));
+        }
         // A judge that calls the metrics by their names means something else by `score`.
         let names_metrics = self.field == Field::Scores && entries.iter().any(|(key, _)| declares(key));
         let about_a_metric = |key: &str| match loose(key).as_str() {

@@ -40,6 +40,7 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         builder.notices.extend(notices);
         let marks =
             settle(builder, &Answers { field, read: &preference, conventions, is_settled }, marks, given, reply);
+        let marks = marks.map(|marks| marks::with_overall(builder, field, &preference, marks));
         marks.map(|marks| builder.record.preferences = marks).is_some()
     } else {
         let notices = marks::scores(builder, None, given);
@@ -48,6 +49,8 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         let read = |metric: &str, value: &Json<'_>| score(metric, value, Decimal::Point);
         let marks = std::mem::take(&mut builder.record.scores);
         let marks = settle(builder, &Answers { field, read: &read, conventions, is_settled }, marks, given, reply);
+        let in_field = |metric: &str, value: &Json<'_>| score(metric, value, conventions.decimal);
+        let marks = marks.map(|marks| marks::with_overall(builder, field, &in_field, marks));
         marks.map(|marks| builder.record.scores = marks).is_some()
     };
     let entry = builder.entry(Field::Reply).or(builder.entry(field).filter(|_| given.is_none()));

@@ -1,11 +1,12 @@
 //! One score or preference, in any of the shapes that it is written in.
 
 use super::values::{self, Entry, invalid};
-use crate::domain::{Mark, Preference};
+use crate::domain::{Field, Mark, Metric, Preference};
 use crate::finding::Notice;
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal};
 use crate::secret::excerpt;
+use crate::text::stem;
 
 pub const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
 pub const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
@@ -23,6 +24,24 @@ pub fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
 
 pub fn metric_name<'j>(item: &'j Json<'j>) -> Option<&'j Json<'j>> {
     item.get_loosely("metric").or_else(|| item.get_loosely("name"))
+}
+
+pub fn is_overall(name: &str) -> bool {
+    name.as_bytes().windows(7).any(|part| part.eq_ignore_ascii_case(b"overall")) && stem(name) == "overall"
+}
+
+/// The name for the overall mark, if `key` gives it beside an object that `held` the marks with these names.
+/// An overall score is read only for a declared metric, and keeps its name, which may not be quite the metric's.
+pub fn overall_beside<'k>(key: &'k str, field: Field, metrics: &[Metric], held: &[&str]) -> Option<&'k str> {
+    let is_held = || {
+        let is_headline = |name: &str| name == "score" && metrics.first().is_some_and(|it| is_overall(&it.name));
+        held.iter().any(|name| is_headline(name) || (is_overall(name) && !scalar::same_name(name, key)))
+    };
+    match field {
+        _ if !is_overall(key) || is_held() => None,
+        Field::Preferences => Some("overall"),
+        _ => metrics.iter().any(|metric| is_overall(&metric.name)).then_some(key),
+    }
 }
 
 pub fn mark<T>(metric: &str, value: &Json<'_>, read: Read<'_, T>) -> (Mark<T>, Option<Notice<'static>>) {

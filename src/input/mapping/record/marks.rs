@@ -1,11 +1,14 @@
 //! Scores and preferences that are given as fields.
 
+use super::ambiguity::deleting;
 use super::builder::Builder;
-use super::mark::{Read, by_metric, mark, score};
-use super::values::{self, Entry, invalid};
+use super::mark::{Read, by_metric, is_overall, mark, overall_beside, score};
+use super::values::{self, Entry, ambiguous, invalid};
 use crate::domain::{Field, Mark};
-use crate::finding::Notice;
+use crate::finding::{Code, Notice};
 use crate::json::Json;
+use crate::json::scalar::same_name;
+use crate::secret::excerpt;
 
 /// Reads `score` and `scores`, and returns what is wrong with them.
 pub fn scores<'a>(
@@ -69,4 +72,37 @@ pub fn collect<'a, T: PartialEq>(
         }
     }
     (marks, notices)
+}
+
+/// A judge's `marks`, with the overall one that its record may have in a field beside them.
+pub fn with_overall<T: PartialEq>(
+    builder: &mut Builder<'_, '_>,
+    field: Field,
+    read: Read<'_, T>,
+    mut marks: Vec<Mark<T>>,
+) -> Vec<Mark<T>> {
+    let (slots, metrics) = (builder.slots, builder.conventions.metrics);
+    for &(key, value) in slots.extra.iter().filter(|(key, _)| is_overall(key)) {
+        let held = Vec::from_iter(marks.iter().filter(|mark| mark.value.is_some()).map(|mark| &*mark.metric));
+        let Some(name) = overall_beside(key, field, metrics, &held).filter(|_| !held.is_empty()) else { continue };
+        let (beside, unreadable) = mark(name, value, read);
+        let (shown, field_name) = (excerpt(key, 40), field.name());
+        match marks.iter().find(|mark| same_name(&mark.metric, name)) {
+            None if unreadable.is_some() => builder.notices.push(
+                Notice::new(Code::UnusedField, format!("`{shown}` cannot be read as one of the `{field_name}`"))
+                    .remedy("If it is meant to count, translate it with `jq`."),
+            ),
+            _ if beside.value.is_none() => {}
+            None => marks.push(beside),
+            Some(inner) if inner.value == beside.value || slots.is_mapped_at_all(field) => {}
+            Some(_) => builder.notices.push(
+                ambiguous(format!("`{shown}` differs from the overall one among the `{field_name}`")).remedy(format!(
+                    "Add one line to the source. If it is right: jq = 'if has({shown:?}) then .{field_name}[{name:?}] = \
+                     .[{shown:?}] else . end' If it is not: {}",
+                    deleting(key)
+                )),
+            ),
+        }
+    }
+    marks
 }

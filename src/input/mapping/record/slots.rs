@@ -132,6 +132,11 @@ impl<'a> Slots<'a> {
         self.source.set.iter().any(|(target, _)| target.field == field)
     }
 
+    /// Whether the source's `fields` give it, or any metric of it.
+    pub fn is_mapped_at_all(&self, field: Field) -> bool {
+        self.source.fields.iter().any(|(target, _)| target.field == field)
+    }
+
     /// Whether it has a bare score, and no field that could say anything about the scorer.
     pub fn has_only_a_number_for_marks(&self) -> bool {
         let others = [Field::Scores, Field::Preferences, Field::JudgeError];
