@@ -116,6 +116,15 @@ impl Amount {
     /// Those that stand beside the score in the `summary` block.
     pub const HEADLINE: &[&Self] = &[Self::LATENCY, Self::TOKENS];
 
+    /// Whether a run's `field` of this name holds it, or says how far it can be trusted.
+    pub fn rests_on(&self, field: &str) -> bool {
+        match Field::exact(field) {
+            Some(Field::Cached) => true,
+            Some(Field::Cold) => self.unit.is_time(),
+            other => self.name == field || (other.is_some() && other == self.approximate_if),
+        }
+    }
+
     const fn new(name: &'static str, label: &'static str, noun: &'static str, unit: Unit, over: Over) -> Self {
         let (name, label, noun) = (Cow::Borrowed(name), Cow::Borrowed(label), Cow::Borrowed(noun));
         Self { name, path: None, label, noun, unit, better: Better::Lower, over, approximate_if: None }

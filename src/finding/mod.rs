@@ -78,19 +78,38 @@ pub enum Part {
     RunTime,
     /// When it was judged.
     JudgeTime,
+    /// The field of this name, on which only amounts rest.
+    Usage(&'static str),
 }
 
 impl Part {
+    pub const LATENCY: Self = Self::Usage("latency_ms");
+    const USAGE: [&str; 9] = [
+        "latency_ms",
+        "tokens",
+        "raw_tokens",
+        "serialization_ms",
+        "billed_tokens",
+        "cost_usd",
+        "cached",
+        "cold",
+        "tokens_approximate",
+    ];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Marks => "marks",
             Self::RunTime => "run-time",
             Self::JudgeTime => "judge-time",
+            Self::Usage(field) => field,
         }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        [Self::Marks, Self::RunTime, Self::JudgeTime].into_iter().find(|part| part.as_str() == text)
+        [Self::Marks, Self::RunTime, Self::JudgeTime]
+            .into_iter()
+            .chain(Self::USAGE.map(Self::Usage))
+            .find(|part| part.as_str() == text)
     }
 }
 

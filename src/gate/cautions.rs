@@ -15,12 +15,17 @@ enum BearsOn {
     Verdicts,
     /// Scores and verdicts, but not amounts.
     Judging,
+    /// The amounts that rest on the field of this name.
+    Usage(&'static str),
     All,
 }
 
 /// `None` for the maintainer's chores, which say nothing about how far a reader can trust the figures.
 fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<BearsOn> {
     use Code::*;
+    if let Some(Part::Usage(field)) = finding.part {
+        return case.grid.amounts.iter().any(|amount| amount.rests_on(field)).then_some(BearsOn::Usage(field));
+    }
     Some(match finding.code {
         UnreadableTime if finding.part.is_some() && could_be_stale(case, findings) => BearsOn::Judging,
         IneligibleModel | TooManyGroups => BearsOn::Table,
@@ -50,11 +55,14 @@ pub fn of_table(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
 
 pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<String> {
     let is_of_its_kind = |bears: BearsOn| match claim.assertion {
-        Assertion::Preferred { .. } => bears != BearsOn::Table,
+        Assertion::Preferred { .. } => !matches!(bears, BearsOn::Table | BearsOn::Usage(_)),
         Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
             matches!(bears, BearsOn::Judging | BearsOn::All)
         }
-        Assertion::Less { .. } => bears == BearsOn::All,
+        Assertion::Less { ref of, .. } => match bears {
+            BearsOn::Usage(field) => case.grid.amounts.iter().any(|it| it.name == of.name() && it.rests_on(field)),
+            _ => bears == BearsOn::All,
+        },
     };
     let (of_model, names) = (matches!(claim.subject, Subject::Model(_)), |id: &String| claim.ids().any(|it| it == id));
     let has_tool = |tool: &String| of_model || names(tool);

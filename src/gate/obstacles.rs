@@ -1,11 +1,13 @@
 //! What stops a claim under one model, although the table may be published.
 
+use foldhash::HashSet;
+
 use super::case::Case;
 use super::failures::is_ambiguous;
 use crate::count::{CHOOSE_ERRORS, CellRuns, Subset};
 use crate::domain::{Amount, Field, Measure, Slice, Unit};
 use crate::figures::Test;
-use crate::finding::{Code, Collector, Notice, Scope};
+use crate::finding::{Code, Collector, Notice, Part, Scope};
 
 pub struct Obstacle {
     pub why: String,
@@ -56,6 +58,9 @@ pub fn check(
             return Err(Obstacle { why, remedy: Some(CHOOSE_ERRORS.to_owned()) });
         }
     }
+    if let (Test::Less { amount, .. }, Some(b)) = (test, b) {
+        two_readings(case, amount, [ours, &grid.cells[b]], subset)?;
+    }
     let (field, under) = if of_models { (Field::ToolVersion, None) } else { (Field::ModelVersion, Some(model)) };
     let version = |cell: usize| case.figures.cells[cell].setting(field);
     if let Some((ours, theirs)) = version(a).zip(b.and_then(version))
@@ -82,6 +87,25 @@ pub fn check(
         found.add(notice);
     }
     Ok(())
+}
+
+/// Where a record of either cell gives the amount in two ways.
+fn two_readings(case: &Case<'_>, amount: &Amount, cells: [&CellRuns; 2], subset: &Subset) -> Result<(), Obstacle> {
+    let (grid, mut first) = (case.grid, None);
+    let prompts = HashSet::from_iter(subset.prompts.iter().map(|&prompt| grid.plan.prompts[prompt].id.as_str()));
+    let read = case.records.tables.notices(&mut |Notice { code, part, scope, cause, remedy, .. }| {
+        let ids = (scope.tool.as_deref(), scope.model.as_deref());
+        if first.is_none()
+            && code == Code::AmbiguousRecord
+            && matches!(part, Some(Part::Usage(field)) if amount.rests_on(field))
+            && cells.iter().any(|cell| ids == (Some(grid.tool(cell)), Some(grid.model(cell))))
+            && scope.prompt.as_deref().is_some_and(|id| prompts.contains(id))
+        {
+            first = Some(Obstacle { why: cause.into_owned(), remedy: Some(remedy.into_owned()) });
+        }
+    });
+    read.map_err(|fault| fault.cause)?;
+    first.map_or(Ok(()), Err)
 }
 
 /// For a claim on these very prompts, whose only chance is from run to run.

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::{claiming, runs};
 use crate::support::{Project, merged, plan, run};
 
 fn project(more: Value) -> Project {
@@ -67,4 +68,51 @@ fn a_query_that_averages_the_scores_of_several_metrics_is_warned() {
     assert!(warns("SELECT model, AVG(score) FROM results GROUP BY model"));
     assert!(!warns("SELECT model, tool, metric, AVG(score) FROM results GROUP BY ALL"));
     assert!(!warns("SELECT model, AVG(latency_ms) FROM results GROUP BY model"));
+}
+
+/// Wren is faster, briefer and better. `more` gives each run further fields, and `source` the source further lines.
+fn racing(settings: &str, source: &str, more: impl Fn(&str, usize) -> Value) -> Project {
+    let records = runs(&["base", "wren"], &["m"], 20, |tool, _, prompt| {
+        let (score, took) = if tool == "wren" { (1, 500) } else { (0, 2000) };
+        merged(json!({"score": score, "latency_ms": took + prompt, "tokens": took}), more(tool, prompt))
+    });
+    let claims = KINDS.map(|kind| format!("[[claims]]\nid = '{kind}'\nkind = '{kind}'\ntool = 'wren'\n")).concat();
+    let plan = plan(&["base", "wren"], &["m"], 20, 1);
+    let project =
+        claiming(&format!("{plan}baseline = 'base'\n{settings}\n{claims}[publish]\nfiles = ['README.md']"), &records);
+    project.append("bench-report.toml", source);
+    let blocks = KINDS.map(|kind| format!("<!-- bench-report:claim {kind} -->\n<!-- /bench-report:claim -->\n\n"));
+    project.write("README.md", blocks.concat());
+    project
+}
+
+const KINDS: [&str; 3] = ["faster", "fewer-tokens", "better"];
+
+/// The published claims that hold the text.
+fn claims_with(project: &Project, text: &str) -> Vec<&'static str> {
+    let readme = project.read("README.md");
+    let blocks = KINDS.into_iter().zip(readme.split("<!-- bench-report:").skip(1));
+    blocks.filter(|(_, block)| block.contains(text)).map(|(kind, _)| kind).collect()
+}
+
+#[test]
+fn two_values_for_one_amount_are_a_caution_and_block_the_claim_on_it() {
+    for (more, blocked, line) in [
+        (json!({"latency_s": 9}), "faster", r#"fields = { latency_ms = "latency_ms" }"#),
+        (json!({"Latency MS": 9000}), "faster", r#"fields = { latency_ms = "latency_ms" }"#),
+        (json!({"Tokens": 9000}), "fewer-tokens", r#"fields = { tokens = "tokens" }"#),
+    ] {
+        let project = racing("", "", |tool, _| if tool == "wren" { more.clone() } else { json!({}) });
+        let summary = project.build(1);
+        assert_eq!(claims_with(&project, "withdrawn"), [blocked], "{more}");
+        assert_eq!(claims_with(&project, "disagree"), [""; 0]);
+        assert!(project.read("reports/summary.md").contains("disagree, and the figures use"));
+        assert!(summary.finding("claim-not-supported")["remedy"].as_str().unwrap().contains(line));
+        project.append("bench-report.toml", line);
+        assert_eq!(project.build(0).codes(), [""; 0]);
+    }
+    let rounded = racing("", "", |tool, _| json!({"latency_s": if tool == "wren" { 0.5 } else { 2.0 }}));
+    assert_eq!(rounded.build(0).codes(), [""; 0]);
+    let late = racing("timeout_ms = 5000", "", |_, _| json!({"latency_s": 9}));
+    assert_eq!(late.build(1).finding("ambiguous-record")["severity"], "error");
 }

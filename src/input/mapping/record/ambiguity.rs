@@ -3,9 +3,9 @@
 use super::builder::Builder;
 use super::mark::{mark, score};
 use super::slots::Hidden;
-use super::values::{self, ambiguous};
-use crate::domain::{Errors, Field, Status, ValueKind};
-use crate::finding::{Notice, Severity};
+use super::values::{self, Entry, ambiguous};
+use crate::domain::{Errors, Field, Status, Timeouts, ValueKind};
+use crate::finding::{Notice, Part, Severity};
 use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
 
@@ -77,6 +77,46 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
         };
         Some(hiding(hidden).severity(severity?))
     }))
+}
+
+/// A run that gives one amount under two names, with different values.
+pub fn rival_amounts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
+    let (record, slots, conventions) = (&*builder.record, builder.slots, builder.conventions);
+    let seconds = slots.entry(Field::LatencyS).map(|entry| (Field::LatencyS, entry));
+    let rival = |(field, (key, value)): (Field, Entry<'_>)| {
+        let amount = if field == Field::LatencyS { Field::LatencyMs } else { field };
+        let (held_as, held) = [amount, field].into_iter().find_map(|it| Some((it, builder.entry(it)?)))?;
+        if std::ptr::eq(held.1, value) {
+            return None;
+        }
+        let value =
+            values::duration(field, value).or_else(|| values::dollars(value.as_str()?)).unwrap_or(value.clone());
+        let other = values::number(key, &value, conventions.decimal, field.kind() == ValueKind::Count).ok()?;
+        let (counted, part) = (record.get(amount).float()?, Part::parse(amount.name())?);
+        let other = if field == Field::LatencyS { (other * 1e9).round() / 1e6 } else { other };
+        let is_late = |took: f64| part == Part::LATENCY && conventions.timeout_ms.is_some_and(|limit| took >= limit);
+        // Seconds may be rounded, and two clocks may be read a moment apart.
+        let slack = match field {
+            Field::LatencyS => {
+                [1e3, 1e2, 1e1].into_iter().find(|it| other % it == 0.0).unwrap_or(1.0).max(other / 100.0)
+            }
+            _ => f64::MIN_POSITIVE,
+        };
+        let decides_a_score = is_late(counted) != is_late(other)
+            && status.is_none_or(|status| status == Status::Ok)
+            && conventions.timeouts != Timeouts::KeepScore;
+        ((counted - other).abs() >= slack).then(|| {
+            let (first, second) = (excerpt(held.0, 50), excerpt(key, 50));
+            let remedy = format!(
+                "Say in the source which it is: fields = {{ {} = {first:?} }} or fields = {{ {} = {second:?} }}",
+                held_as.name(),
+                field.name()
+            );
+            let notice = ambiguous(format!("`{first}` and `{second}` disagree, and the figures use `{first}`"));
+            notice.remedy(remedy).part(part).severity(if decides_a_score { Severity::Error } else { Severity::Warning })
+        })
+    };
+    seconds.into_iter().chain(slots.respelt.iter().copied()).filter_map(rival).collect()
 }
 
 fn hiding(Hidden { field, path, own: (key, _) }: Hidden<'_>) -> Notice<'static> {

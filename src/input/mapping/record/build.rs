@@ -69,17 +69,6 @@ fn kind(value: Option<&Json<'_>>, notices: &mut Vec<Notice<'static>>) -> RecordK
     }
 }
 
-/// A latency that has its own unit, as `PT1.5S` has, in the unit of `field`.
-fn duration(field: Field, value: &Json<'_>) -> Option<Json<'static>> {
-    let nanos_each = match field {
-        Field::LatencyMs => 1e6,
-        Field::LatencyS => 1e9,
-        _ => return None,
-    };
-    let took: jiff::SignedDuration = value.as_str().filter(|text| text.starts_with("PT"))?.parse().ok()?;
-    Some(Json::Float(took.as_nanos() as f64 / nanos_each))
-}
-
 impl<'a> Builder<'a, '_> {
     fn plain_fields(&mut self) {
         for field in self.slots.filled.iter() {
@@ -120,7 +109,7 @@ impl<'a> Builder<'a, '_> {
                 let dollars = value.as_str().filter(|_| field == Field::CostUsd).and_then(values::dollars);
                 let number = values::number(
                     key,
-                    dollars.or_else(|| duration(field, value)).as_ref().unwrap_or(value),
+                    dollars.or_else(|| values::duration(field, value)).as_ref().unwrap_or(value),
                     self.conventions.decimal,
                     field.kind() == ValueKind::Count,
                 )?;
@@ -276,6 +265,7 @@ impl<'a> Builder<'a, '_> {
             self.notices.extend(judged::whose_failure(self));
         }
         self.notices.extend(ambiguity::hidden_failure(self, status, late));
+        self.notices.extend(ambiguity::rival_amounts(self, status));
     }
 
     fn latency_from_times(&mut self) {

@@ -29,6 +29,8 @@ pub struct Slots<'a> {
     pub extra: Vec<Entry<'a>>,
     /// Two spellings of one field that disagree, neither being the exact one.
     pub clash: Option<(&'a str, &'a str)>,
+    /// Other spellings of an amount, which yield to the exact one.
+    pub respelt: Vec<(Field, Entry<'a>)>,
     /// The packet key that the source names, whether or not it exists.
     pub key_file: Option<&'a Path>,
 }
@@ -52,6 +54,7 @@ impl<'a> Slots<'a> {
             marks: Vec::new(),
             extra: Vec::new(),
             clash: None,
+            respelt: Vec::new(),
             key_file: source.key.as_deref(),
         };
         slots.take(captures, used);
@@ -251,14 +254,13 @@ impl<'a> Slots<'a> {
 
     fn offer(&mut self, field: Field, entry: Entry<'a>) {
         let Some(held) = self.entry(field) else { return self.fill(field, entry) };
-        if entry.0 == field.name() {
-            self.fill(field, entry);
-            self.extra.push(held);
-        } else {
-            if held.0 != field.name() && held.1 != entry.1 {
-                self.clash = Some((held.0, entry.0));
-            }
-            self.extra.push(entry);
+        let (kept, other) = if entry.0 == field.name() { (entry, held) } else { (held, entry) };
+        if kept.0 != field.name() && kept.1 != other.1 {
+            self.clash = Some((kept.0, other.0));
+        } else if matches!(field.kind(), ValueKind::Amount | ValueKind::Count) {
+            self.respelt.push((field, other));
         }
+        self.fill(field, kept);
+        self.extra.push(other);
     }
 }

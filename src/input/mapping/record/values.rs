@@ -91,6 +91,17 @@ pub fn cached((key, value): Entry<'_>) -> Result<Option<bool>, Box<Notice<'stati
     }
 }
 
+/// A latency that has its own unit, as `PT1.5S` has, in the unit of `field`.
+pub fn duration(field: Field, value: &Json<'_>) -> Option<Json<'static>> {
+    let nanos_each = match field {
+        Field::LatencyMs => 1e6,
+        Field::LatencyS => 1e9,
+        _ => return None,
+    };
+    let took: jiff::SignedDuration = value.as_str().filter(|text| text.starts_with("PT"))?.parse().ok()?;
+    Some(Json::Float(took.as_nanos() as f64 / nanos_each))
+}
+
 /// The amount in text such as `$0.02`.
 pub fn dollars(text: &str) -> Option<Json<'_>> {
     let text = text.trim_start();
