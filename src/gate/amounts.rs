@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::case::Case;
 use crate::domain::{Amount, Measure, Outcome, Over};
 use crate::error::Result;
-use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::finding::{Code, Collector, Notice, Part, Scope, Severity};
 use crate::store::Table;
 use crate::text::count;
 
@@ -59,22 +59,27 @@ fn partial(case: &Case<'_>, index: usize, amount: &Amount, found: &mut Collector
     );
 }
 
-/// No answer takes no time, so a latency of 0 stands for one that was not measured.
+/// No run takes no time, so a latency of 0 stands for one that was not measured.
 fn placeholders(case: &Case<'_>, index: usize, found: &mut Collector) {
     let (grid, cell) = (case.grid, &case.grid.cells[index]);
     let Some(spread) = case.figures.cells[index].whole().usage(Amount::LATENCY).all else { return };
-    // A few move no median, and a column of nothing else misleads nobody.
-    if spread.p25 > 0.0
+    // A column of nothing else misleads nobody.
+    if spread.min > 0.0
         || case.figures.cells.iter().all(|it| it.whole().usage(Amount::LATENCY).all.is_none_or(|it| it.max == 0.0))
     {
         return;
     }
     let is_zero = |&(slot, _): &(usize, usize)| grid.value(cell, Measure::Amount(Amount::LATENCY), slot) == Some(0.0);
-    for (slot, _) in cell.rows_where(Outcome::is_answer).filter(is_zero) {
-        let notice = Notice::new(Code::AmbiguousRecord, "answers with a latency of 0 count as instant")
-            .severity(Severity::Warning)
-            .remedy("Write null where it was not measured: `jq = '.latency_ms |= if . == 0 then null else . end'`.");
-        found.add(case.at_run(notice, index, slot));
+    for (slot, _) in cell.rows_where(Outcome::was_run).filter(is_zero) {
+        let notice = match cell.outcomes[slot].is_answer() {
+            // A few move no median, and are counted beside the figure.
+            true if spread.p25 > 0.0 => continue,
+            true => Notice::new(Code::AmbiguousRecord, "answers with a latency of 0 count as instant"),
+            false => Notice::new(Code::AmbiguousRecord, "a failed run with a latency of 0 counts as instant")
+                .part(Part::LATENCY),
+        };
+        let remedy = "Write null where it was not measured: `jq = '.latency_ms |= if . == 0 then null else . end'`.";
+        found.add(case.at_run(notice.severity(Severity::Warning).remedy(remedy), index, slot));
     }
 }
 

@@ -16,7 +16,7 @@ use crate::config::{Config, Source};
 use crate::container::read_text;
 use crate::domain::{Field, PacketKey, Record, RecordKind};
 use crate::error::{Fatal, ReadError, Result};
-use crate::finding::{Code, Notice, Scope, Severity};
+use crate::finding::{Code, Notice, Part, Scope, Severity};
 use crate::input::{Location, Sink};
 use crate::json::Json;
 use crate::json::jq::Failure;
@@ -160,7 +160,19 @@ impl<'c> Mapper<'c> {
         for ((target, path), used) in fields.zip(&self.used).chain(parts.zip(&self.used_parts)) {
             if !used.load(Ordering::Relaxed) {
                 let cause = format!("no record has `{path}`, which `fields` gives for `{target}`");
-                sink.notice(self.at_source(Notice::new(Code::UnusedField, cause)));
+                // An amount that is not read is seen to be missing, but a flag on it is not.
+                let is_flag =
+                    matches!(Field::exact(&target), Some(Field::Cached | Field::Cold | Field::TokensApproximate));
+                sink.notice(
+                    self.at_source(match Part::parse(&target).filter(|_| is_flag) {
+                        Some(part) => Notice::new(Code::UnusedField, format!("{cause}, so no run is marked as such"))
+                            .remedy(format!(
+                                "Correct the path. If it is right, add to the source: jq = '.[{path:?}] //= null'"
+                            ))
+                            .part(part),
+                        None => Notice::new(Code::UnusedField, cause),
+                    }),
+                );
             }
         }
         for (field, path, unread) in self.unread() {

@@ -116,3 +116,29 @@ fn two_values_for_one_amount_are_a_caution_and_block_the_claim_on_it() {
     let late = racing("timeout_ms = 5000", "", |_, _| json!({"latency_s": 9}));
     assert_eq!(late.build(1).finding("ambiguous-record")["severity"], "error");
 }
+
+#[test]
+fn a_flag_that_is_never_read_is_a_caution_on_the_amounts_that_rest_on_it() {
+    for (field, claims) in
+        [("cached", &KINDS[..2]), ("cold", &KINDS[..1]), ("tokens_approximate", &KINDS[1..2]), ("reason", &[])]
+    {
+        let project = racing("", &format!("fields = {{ {field} = 'flga' }}\n"), |_, _| json!({"flag": true}));
+        project.build(0);
+        assert_eq!(claims_with(&project, "flga"), claims);
+        assert_eq!(project.read("reports/summary.md").contains("flga"), !claims.is_empty());
+        project.append("bench-report.toml", r#"jq = '.["flga"] //= null'"#);
+        assert_eq!(project.build(0).codes(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_failure_that_took_no_time_is_a_caution_on_latency() {
+    for status in ["timeout", "error"] {
+        let failed = json!({"status": status, "score": null, "latency_ms": 0});
+        let project =
+            racing("", "", |tool, prompt| if (tool, prompt) == ("wren", 1) { failed.clone() } else { json!({}) });
+        project.build(0);
+        assert_eq!(claims_with(&project, "counts as instant"), ["faster"]);
+        assert!(project.read("reports/summary.md").contains("A failed run with a latency of 0"));
+    }
+}
