@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::store::{Records, Runs};
 
 /// Files with fewer different records than this often match by chance.
-const ENOUGH: usize = 4;
+pub const ENOUGH: usize = 4;
 
 /// An earlier record that says the very same.
 #[derive(Clone, Copy, Serialize, Deserialize)]

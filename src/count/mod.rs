@@ -24,6 +24,7 @@ mod shown;
 mod similar;
 mod subset;
 mod tags;
+mod twins;
 mod verdicts;
 
 pub use attempts::CHOOSE_ERRORS;

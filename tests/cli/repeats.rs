@@ -120,3 +120,35 @@ fn a_claim_carries_the_caution_for_attempts_that_were_counted_once() {
     project.build(0);
     assert!(project.read("README.md").contains("2 duplicated records counted once"));
 }
+
+#[test]
+fn a_claim_carries_the_caution_for_a_file_copied_under_another_tools_name() {
+    type Fields = fn(usize) -> Value;
+    let timed: Fields = |n| json!({"output": "Yes", "latency_ms": 100 + n});
+    let worded: Fields = |n| json!({"output": format!("Answer {n}")});
+    let chosen: Fields = |n| json!({"output": (["A", "B", "C", "D"][n % 4])});
+    let cases: [(Fields, Fields, bool); 6] = [
+        (timed, timed, true),
+        (worded, worded, true),
+        (timed, |n| json!({"output": "Yes", "latency_ms": if n > 10 { 100 + n } else { 200 + n } + n / 20}), false),
+        (worded, |n| json!({"output": format!("Retort {n}")}), false),
+        (chosen, chosen, false),
+        // Only the second of its files is a copy.
+        (timed, |n| json!({"output": "Yes", "latency_ms": if n > 10 { 100 + n } else { 200 + n }}), true),
+    ];
+    for (index, (theirs, ours, is_copy)) in cases.into_iter().enumerate() {
+        let project = claimed("kind = 'not-worse'\nmargin = 0.5", "path = 'runs/{tool}/*.jsonl'", 1);
+        for (tool, fields) in [("base", theirs), ("t", ours)] {
+            let one = |n| merged(json!({"model": "m", "prompt_id": format!("q{n}"), "score": n % 2}), fields(n));
+            for (name, prompts) in [("a", 1..=10), ("b", 11..=20)] {
+                project.write_lines(&format!("runs/{tool}/{name}.jsonl"), &Vec::from_iter(prompts.map(one)));
+            }
+        }
+        let summary = project.build(0);
+        assert_eq!(project.read("README.md").contains("may be a copy: t with m and base with m"), is_copy, "{index}");
+        project.run(&["check"]).exits(0);
+        project.run(&["build", "--slim"]).exits(0);
+        project.run(&["report", "reports"]).exits(0);
+        assert_eq!(project.summary("reports").codes(), summary.codes());
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds results that stand under two tools or models, as a file does that was copied and renamed.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::copies::ENOUGH;
+use super::grid::{CellRuns, Grid};
+use super::observation::Scorer;
+use crate::domain::Field;
+use crate::error::Result;
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::store::{Answer, Records, Runs};
+
+/// The runs of one cell, or those of them that one file holds.
+struct Batch {
+    cell: usize,
+    rows: Vec<usize>,
+    /// A hash of their prompts, latencies, lengths and own scores, in any order.
+    outline: u64,
+    /// Whether their latencies are too varied to match by chance.
+    is_timed: bool,
+}
+
+pub fn report(grid: &Grid, records: &Records, found: &mut Collector) -> Result<()> {
+    let runs = &records.runs;
+    if grid.cells.len() < 2 || (runs.field(Field::LatencyMs).is_absent() && runs.output_bytes.is_absent()) {
+        return Ok(());
+    }
+    let all: Vec<Batch> =
+        (0..grid.cells.len()).into_par_iter().flat_map_iter(|cell| batches(grid, runs, cell)).collect();
+    let mut cells_with: HashMap<u64, BTreeSet<usize>> = HashMap::default();
+    all.iter().for_each(|batch| _ = cells_with.entry(batch.outline).or_default().insert(batch.cell));
+    let alike = Vec::from_iter(all.iter().filter(|batch| cells_with[&batch.outline].len() > 1));
+    let answers = answers(records, alike.iter().filter(|batch| !batch.is_timed).flat_map(|batch| &batch.rows))?;
+    let (mut firsts, mut told) = (HashMap::default(), BTreeSet::new());
+    for batch in alike {
+        let mut said = Vec::from_iter(batch.rows.iter().filter_map(|row| answers.get(row)).filter(|_| !batch.is_timed));
+        said.sort_unstable();
+        // Two tools may well agree on every one of a few possible answers.
+        let different = said.chunk_by(|a, b| a == b).count();
+        let prompts = HashSet::from_iter(batch.rows.iter().map(|&row| runs.keys.prompt.code(row))).len();
+        if !batch.is_timed && (different < ENOUGH || 2 * different <= prompts) {
+            continue;
+        }
+        let first: &Batch = firsts.entry((batch.outline, said)).or_insert(batch);
+        for twin in [batch, first].into_iter().filter(|twin| first.cell != batch.cell && told.insert(twin.cell)) {
+            let cell = &grid.cells[twin.cell];
+            let notice = Notice::new(Code::CopiedRepeat, "the same results stand under several names, and may be a copy")
+                .severity(Severity::Warning)
+                .remedy("Replace the copy with that tool's own results. If they were run separately, record each run's `latency_ms`.");
+            // One place is enough, and keeps both cells in one finding.
+            let notice = if twin.cell == batch.cell { runs.keys.locate(notice, twin.rows[0], None) } else { notice };
+            found.add(notice.about(Scope::cell(grid.tool(cell), grid.model(cell))));
+        }
+    }
+    Ok(())
+}
+
+fn batches(grid: &Grid, runs: &Runs, index: usize) -> Vec<Batch> {
+    let cell = &grid.cells[index];
+    let was_run = (0..cell.outcomes.len()).filter(|&slot| cell.outcomes[slot].was_run());
+    let mut all = Vec::from_iter(was_run.filter_map(|slot| Some((cell.row(slot)?, slot))));
+    all.sort_unstable();
+    let (mut files, mut rest) = (vec![&all[..]], &all[..]);
+    while let Some(&(row, _)) = rest.first() {
+        let (path, file) = (runs.keys.place(row).path, rest);
+        let is_in_it = |&(row, _): &(usize, usize)| runs.keys.place(row).path == path;
+        let length = if file.get(1).is_some_and(is_in_it) { file.partition_point(is_in_it).max(1) } else { 1 };
+        files.extend((length < all.len()).then(|| &file[..length]));
+        rest = &file[length..];
+    }
+    let batch = |file: &[(usize, usize)]| {
+        let mut latencies = HashSet::default();
+        let is_timed = file.iter().any(|&(row, _)| {
+            latencies.extend(runs.field(Field::LatencyMs).float(row).map(f64::to_bits));
+            latencies.len() >= ENOUGH
+        });
+        let outline = file.iter().fold(0_u64, |sum, &(row, slot)| sum.wrapping_add(outline(runs, cell, row, slot)));
+        Batch { cell: index, rows: file.iter().map(|&(row, _)| row).collect(), outline, is_timed }
+    };
+    files.into_iter().filter(|file| file.len() >= ENOUGH).map(batch).collect()
+}
+
+/// A judge's scores are left out, since a copy may have been judged anew.
+fn outline(runs: &Runs, cell: &CellRuns, row: usize, slot: usize) -> u64 {
+    let hasher = FixedState::default();
+    let [took, tokens] = [Field::LatencyMs, Field::Tokens].map(|field| runs.field(field).float(row).map(f64::to_bits));
+    let has_failed = cell.outcomes[slot].is_failure();
+    let run = hasher.hash_one((runs.keys.prompt.code(row), has_failed, took, tokens, runs.output_bytes.int(row)));
+    let own =
+        cell.scores.iter().map(|it| it[slot]).filter(|it| it.origin().is_some_and(|by| by.scorer != Scorer::Judge));
+    own.fold(run, |hash, seen| hasher.hash_one((hash, seen.value().map(f64::to_bits))))
+}
+
+/// By row: a digest of each answer that is not empty.
+fn answers<'r>(records: &Records, rows: impl Iterator<Item = &'r usize>) -> Result<HashMap<usize, String>> {
+    let (runs, tables) = (&records.runs, &records.tables);
+    let rows = BTreeSet::from_iter(rows.copied().filter(|&row| runs.output_bytes.int(row) > Some(0)));
+    if rows.is_empty() {
+        return Ok(HashMap::default());
+    }
+    let digests = tables.answer_digests("twins", runs, Vec::from_iter(rows), &|_, answer: &Answer| answer.hash());
+    // An earlier release's slim tables have no note of this, and must still be read.
+    Ok(HashMap::from_iter(if tables.is_slim() { digests.unwrap_or_default() } else { digests? }))
+}
