@@ -125,7 +125,7 @@ codes! {
     UnreadableTime "unreadable-time" Warning "Write times in ISO 8601, such as 2026-03-01T09:30:00Z.";
     EncodingGuessed "encoding-guessed" Warning "Save the file as UTF-8.";
     UnusedField "unused-field" Warning "Correct the path in `fields`, or remove it.";
-    UnusedExclusion "unused-exclusion" Warning "Correct its ids, or remove it. It is not printed until it matches: list what was never run in the plan's `tools`, `models` or `prompts`.";
+    UnusedExclusion "unused-exclusion" Warning "Correct its ids, or remove it. One of prompts is not printed until it matches: list what was never asked in the plan's `prompts`.";
     UnusedWaiver "unused-waiver" Warning "Correct its scope, or remove it.";
     TooManyGroups "too-many-groups" Warning "Name a `baseline`, or use fewer categories.";
 }

@@ -87,7 +87,9 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     ) {
         tell(Topic::Conditions, format!("{}: {note}", list(tools, LISTED)));
     }
-    let applied = benchmark.exclusions.iter().zip(&case.counted.exclusion_used).filter(|(_, used)| **used);
+    // The rows show which tools and models count, but nothing shows that a prompt still does.
+    let applied = benchmark.exclusions.iter().zip(&case.counted.exclusion_used);
+    let applied = applied.filter(|(exclusion, used)| **used || exclusion.tool.is_some() || exclusion.model.is_some());
     for (reason, subjects) in grouped(applied.map(|(exclusion, _)| (&*exclusion.reason, exclusion.subject()))) {
         tell(Topic::Excluded, format!("{}: {reason}", list(subjects, usize::MAX)));
     }

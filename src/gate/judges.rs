@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::case::Case;
 use super::reference;
 use crate::count::is_runs_own;
-use crate::domain::Field;
 use crate::figures::CellFigures;
 use crate::figures::judging::{Split, Validation};
 use crate::text::{count, list};
@@ -15,27 +14,15 @@ const SHOWN: usize = 6;
 
 /// Each is a line of its own.
 pub fn describe(case: &Case<'_>) -> Vec<String> {
-    vec![credit(case, judges(case)), validation(case).unwrap_or_default()]
+    vec![idle(case).unwrap_or_else(|| judges(case)), validation(case).unwrap_or_default()]
 }
 
-/// The `line` that names the judges, less the credit for scores that they did not give.
-fn credit(case: &Case<'_>, line: String) -> String {
+/// For a judge that gave no score and no verdict that counts.
+fn idle(case: &Case<'_>) -> Option<String> {
     let (grid, counted) = (case.grid, case.counted);
-    // With no judgments, a `judge_version` on the runs says that their own scores are the judge's.
-    let is_credited = counted.scoring.judge.is_none()
-        && case.benchmark.judge.panel.is_empty()
-        && !case.records.runs.field(Field::JudgeVersion).is_absent();
-    if line.is_empty() || is_credited {
-        return line;
-    }
-    let own = (0..grid.metrics.len()).filter(|&metric| is_runs_own(&grid.cells, metric));
-    let own = Vec::from_iter(own.map(|metric| &grid.metrics[metric].name));
-    match counted.scoring.judge.as_ref().filter(|_| own.len() == grid.metrics.len() && counted.pairings.sets.is_empty())
-    {
-        _ if own.is_empty() => line,
-        Some(judge) => format!("None. The scores are the runs' own, and the judge {judge} gave none of them"),
-        None => format!("{line}. The scores for {} are the runs' own, not the judge's", list(own, usize::MAX)),
-    }
+    let is_idle = counted.pairings.sets.is_empty() && (0..grid.metrics.len()).all(|it| is_runs_own(&grid.cells, it));
+    let judge = counted.scoring.judge.as_ref().filter(|_| is_idle && !grid.metrics.is_empty())?;
+    Some(format!("None. The scores are the runs' own, and the judge {judge} gave none of them"))
 }
 
 fn judges(case: &Case<'_>) -> String {

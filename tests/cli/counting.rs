@@ -213,9 +213,7 @@ fn an_exclusion_is_printed_only_if_it_takes_something_out() {
         prompts = [{ id = 'q1', category = 'leaked' }, { id = 'q2', category = 'new' }, { id = 'q3', category = 'old' }]\n\
         [[exclusions]]\ntool = 'u'\nreason = 'Never run.'\n[[exclusions]]\ncategory = 'old'\nreason = 'Never asked.'";
     let records = [1, 2].map(|prompt| run("t", "m", prompt, json!({"score": prompt == 1})));
-    for (names, mean) in
-        [("category = 'Leaked'", 0.5), ("prompt = 'Q1'", 0.5), ("tool = 'T'", 0.5), ("category = 'leaked'", 0.0)]
-    {
+    for (names, mean) in [("category = 'Leaked'", 0.5), ("prompt = 'Q1'", 0.5), ("category = 'leaked'", 0.0)] {
         let project = Project::with(&format!("{plan}\n[[exclusions]]\n{names}\nreason = 'Seen before.'"), "", &records);
         assert_eq!(project.build(0).cell("t", "m")["metrics"]["score"]["mean"], mean);
         let page = project.read("reports/summary.md");
@@ -237,7 +235,11 @@ fn a_cell_that_was_never_run_blocks_until_it_is_excluded() {
     let summary = project.build(0);
     assert_eq!((summary.list("cells").len(), summary.codes()), (3, vec!["plan-inferred", "unused-exclusion"]));
     let page = project.read("reports/summary.md");
-    assert!(page.contains("u with y: No licence.") && page.contains("inferred from the records"));
+    assert!(
+        page.contains("u with y: No licence.")
+            && page.contains("v: A slip.")
+            && page.contains("inferred from the records")
+    );
 }
 
 #[test]

@@ -21,10 +21,6 @@ fn assert_still_holds(then: &Value, now: &Value, path: &str) {
                 .enumerate()
                 .for_each(|(index, item)| assert_still_holds(item, &now[index], &format!("{path}[{index}]")));
         }
-        // A disclosure may go on to a caveat that it lacked.
-        Value::String(said) if path.starts_with("disclosures") => {
-            assert!(now.as_str().is_some_and(|now| now.starts_with(said)), "{path}: {now}")
-        }
         _ => assert_eq!(then, now, "{path}"),
     }
 }

@@ -24,13 +24,12 @@ fn judge_line(project: &Project) -> String {
 
 #[test]
 fn a_judge_is_not_credited_with_the_runs_own_scores() {
-    let (style, not_its) =
-        (json!({"scores": {"style": 0}}), "j. The scores for overall are the runs' own, not the judge's.");
-    assert_eq!(judge_line(&project("", std::slice::from_ref(&style))), not_its);
+    let style = json!({"scores": {"style": 0}});
+    assert_eq!(judge_line(&project("", std::slice::from_ref(&style))), "j.");
     assert_eq!(judge_line(&project("", &[json!({"scores": {"overall": 1}})])), "j.");
     let preferred = project("", &[]);
     preferred.append("runs.jsonl", &verdict(1, "web", "A").to_string());
-    assert_eq!(judge_line(&preferred), not_its);
+    assert_eq!(judge_line(&preferred), "j.");
 
     let idle = project(OVERALL, std::slice::from_ref(&style));
     assert_eq!(judge_line(&idle), "None. The scores are the runs' own, and the judge j gave none of them.");
