@@ -18,10 +18,20 @@ pub struct Condition {
     prompt: Option<String>,
     /// By key within the section. A single setting has the empty key.
     values: Vec<(String, Value)>,
-    /// Models may need settings of their own, but all in one table must be graded alike.
-    across_models: bool,
+    kind: Kind,
     /// With a key after it, the trait by which the name of a tool or model may show the value.
     shown_by: Option<String>,
+}
+
+/// Says among which cells a condition should be the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// The tools of each model, since models may need settings of their own.
+    Run,
+    /// All of them.
+    Grading,
+    /// The models of each tool, since it is what tools differ in.
+    Tool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +47,15 @@ impl Condition {
     /// A limit or a sampling setting. Null is the default; one that is unknown has no `Condition`.
     pub fn of_run(name: &str, value: &Json<'_>) -> Self {
         let value = if value.is_null() { DEFAULT.clone() } else { shown(&words(value)) };
+        Self::single(name, value)
+    }
+
+    /// For a text that is too long to print, such as a prompt.
+    pub fn of_text(name: &str, text: &str) -> Self {
+        Self::single(name, Value::Hidden(hash(&mask(text))))
+    }
+
+    fn single(name: &str, value: Value) -> Self {
         Self { values: vec![(String::new(), value)], ..Self::of_section(name, &Json::Null, |_, _| true) }
     }
 
@@ -59,16 +78,21 @@ impl Condition {
             Some((key.to_string(), value))
         };
         let values = section.entries().iter().filter_map(compared).collect();
-        Self { name: prefix.to_owned(), prompt: None, values, across_models: false, shown_by: None }
+        Self { name: prefix.to_owned(), prompt: None, values, kind: Kind::Run, shown_by: None }
     }
 
     pub fn for_all_models(self) -> Self {
-        Self { across_models: true, ..self }
+        Self { kind: Kind::Grading, ..self }
+    }
+
+    /// For what makes the tool, and so must not change under its name.
+    pub fn within_its_tool(self) -> Self {
+        Self { kind: Kind::Tool, ..self }
     }
 
     /// Whether it says how a run was graded, rather than how it was made.
     pub fn is_of_grading(&self) -> bool {
-        self.across_models
+        self.kind == Kind::Grading
     }
 
     /// For a condition that holds for one part of the benchmark.
@@ -128,8 +152,8 @@ pub struct Held<'t> {
     pub named: &'t BTreeSet<String>,
 }
 
-/// A setting's name in two parts, and the model and prompt within which it should not vary.
-type Compared<'c> = ([&'c str; 2], Option<&'c str>, Option<&'c str>);
+/// A setting's name in two parts, then the tool and model, and the prompt, within which it should not vary.
+type Compared<'c> = ([&'c str; 2], [Option<&'c str>; 2], Option<&'c str>);
 
 #[derive(Default)]
 struct Spread<'c> {
@@ -167,21 +191,22 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
     let pairs = Vec::from_iter(cells.iter().map(|cell| format!("{} with {}", cell.tool, cell.model)));
     let mut keys: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
     for it in cells.iter().flat_map(|cell| &cell.conditions) {
-        keys.entry((&it.name, it.across_models)).or_default().extend(it.values.iter().map(|(key, _)| key.as_str()));
+        keys.entry((&it.name, it.kind)).or_default().extend(it.values.iter().map(|(key, _)| key.as_str()));
     }
     let mut all: BTreeMap<Compared<'_>, Spread<'_>> = BTreeMap::new();
     for (cell, pair) in cells.iter().zip(&pairs) {
         for it in &cell.conditions {
-            let model = (!one_tool && !it.across_models).then_some(&*cell.model);
-            let holder = match model {
-                None if one_tool => &cell.model,
-                None if !one_model => pair,
-                _ => &cell.tool,
+            let (within, holder) = match it.kind {
+                _ if one_tool => ([None, None], &cell.model),
+                Kind::Tool => ([Some(&*cell.tool), None], &cell.model),
+                Kind::Run => ([None, Some(&*cell.model)], &cell.tool),
+                Kind::Grading => ([None, None], if one_model { &cell.tool } else { pair }),
             };
-            for &key in &keys[&(&it.name, it.across_models)] {
+            for &key in &keys[&(&it.name, it.kind)] {
                 let value = it.values.iter().find(|(own, _)| own == key).map_or(&DEFAULT, |(_, value)| value);
-                let is_named = it.shown_by.as_ref().is_some_and(|by| cell.named.contains(&format!("{by}{key}")));
-                let spread = all.entry(([&it.name, key], model, it.prompt.as_deref())).or_default();
+                let is_named = it.shown_by.as_ref().is_some_and(|by| cell.named.contains(&format!("{by}{key}")))
+                    || matches!(value, Value::Shown(text) if it.kind == Kind::Tool && **text == cell.model);
+                let spread = all.entry(([&it.name, key], within, it.prompt.as_deref())).or_default();
                 spread.holders.entry(value).or_default().insert(holder);
                 spread.is_unnamed |= !is_named && *value != DEFAULT;
             }
@@ -190,14 +215,15 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
     let mut differing: Vec<_> = all.into_iter().filter(|(_, spread)| spread.needs_telling()).collect();
     differing.sort_by_cached_key(|((name, ..), _)| name.concat());
     let notice = |alike: &[(Compared<'_>, Spread<'_>)]| {
-        let ((name, model, prompt), spread) = &alike[0];
+        let ((name, within, prompt), spread) = &alike[0];
+        let [tool, model] = within.map(|id| id.map(|id| id.to_owned().into()));
         let place = match (prompt, alike.len()) {
             (None, _) => String::new(),
             (Some(prompt), 1) => format!(" on the prompt {prompt}"),
             (Some(prompt), prompts) => format!(" on {prompts} prompts, such as {prompt}"),
         };
         Notice::new(Code::SettingsDiffer, format!("`{}` differs{place} ({})", name.concat(), spread.in_words()))
-            .about(Scope { model: model.map(|model| model.to_owned().into()), ..Scope::default() })
+            .about(Scope { tool, model, ..Scope::default() })
     };
     differing.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).map(notice).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! Most give [`Log`]s. Logs with the same prompts make a [`Task`], and [`Logs`] reads one task.
 
+mod arguments;
 mod conditions;
 mod declare;
 mod docs_mcp;

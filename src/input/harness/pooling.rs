@@ -7,25 +7,6 @@ use super::names;
 use crate::finding::{Code, Notice, Scope};
 use crate::text::list;
 
-/// The arguments of a model that choose its weights. The rest say how it is served.
-pub const WEIGHTS: [&str; 15] = [
-    "model_path",
-    "checkpoint",
-    "checkpoint_path",
-    "weights",
-    "revision",
-    "subfolder",
-    "gguf_file",
-    "peft",
-    "delta",
-    "adapter_path",
-    "lora_path",
-    "lora_local_path",
-    "quantization",
-    "load_in_4bit",
-    "load_in_8bit",
-];
-
 /// The place of a log, and of a cell in it.
 pub type CellPlace = (usize, usize);
 
@@ -42,14 +23,6 @@ impl Member<'_> {
     pub fn scope(&self) -> Scope<'static> {
         Scope { tool: Some(self.tool.clone().into()), model: Some(self.model.clone().into()), ..Scope::default() }
     }
-}
-
-/// Those of a model's arguments that choose its weights, as text.
-pub fn weight_arguments(all: impl IntoIterator<Item = (String, String)>) -> String {
-    let is_default = |value: &str| matches!(value, "" | "null" | "None" | "false" | "main");
-    let chosen = all.into_iter().filter(|(key, value)| WEIGHTS.contains(&&**key) && !is_default(value));
-    let sorted: BTreeSet<String> = chosen.map(|(key, value)| format!("{key}={value}")).collect();
-    Vec::from_iter(sorted).join(", ")
 }
 
 /// The `model_version` of each cell whose model's name stood for more than one thing. Elsewhere it would add nothing.

@@ -32,6 +32,22 @@ pub fn owned(value: &Json<'_>) -> Json<'static> {
     value.clone().into_owned()
 }
 
+/// Python writes a function with its address in memory, which differs from run to run.
+pub fn without_addresses(value: &Json<'_>) -> Json<'static> {
+    match value {
+        Json::Text(text) => {
+            let mut parts = text.split(" at 0x");
+            let start = parts.next().unwrap_or_default().to_owned();
+            parts.fold(start, |text, part| text + part.trim_start_matches(|c: char| c.is_ascii_hexdigit())).into()
+        }
+        Json::List(items) => Json::List(items.iter().map(without_addresses).collect()),
+        Json::Object(entries) => {
+            Json::Object(entries.iter().map(|(key, it)| (key.to_string().into(), without_addresses(it))).collect())
+        }
+        _ => owned(value),
+    }
+}
+
 /// Text as it is, and anything else as JSON.
 pub fn plain(value: &Json<'_>) -> String {
     value.as_str().map_or_else(|| value.to_text(), String::from)

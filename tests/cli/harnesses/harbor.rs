@@ -368,3 +368,41 @@ fn a_step_that_could_not_be_set_up_is_no_failure_of_the_agent() {
         assert_near(&only_cell(&built(&with_steps(first, second, more), 0))["error_rate"], rate, 1e-9);
     }
 }
+
+#[test]
+fn a_sandbox_that_failed_under_the_agent_is_no_failure_of_the_agent() {
+    let through = |folders: &[&str]| {
+        let frames = folders.iter().map(|folder| format!("  File \"/lib/{folder}/base.py\", line 1, in run\n"));
+        let mut more = raised("SomeError", 13);
+        more["exception_info"]["exception_traceback"] = json!(frames.collect::<String>());
+        more
+    };
+    let lost = through(&["harbor/agents", "harbor/environments", "cloud_sdk"]);
+    for more in [unrewarded(lost.clone()), lost] {
+        assert_eq!(built(&with_second(more), 1).codes(), ["unavailable-run"]);
+    }
+    let own = built(&with_second(unrewarded(through(&["harbor/environments", "harbor/agents"]))), 0);
+    assert_near(&only_cell(&own)["error_rate"], 0.5, 1e-9);
+}
+
+#[test]
+fn a_jobs_retries_and_its_choice_of_tasks_are_disclosed() {
+    let project = two_jobs(["wren", "lark"], [json!({}), json!({})]);
+    let config = |job: &str, more: Value| {
+        let config = merged(json!({"n_attempts": 1, "retry": {"max_retries": 0}}), more);
+        project.write(&format!("logs/{job}/config.json"), config.to_string());
+    };
+    config("one", json!({}));
+    config("two", json!({"datasets": [{"name": "chores", "task_names": null}]}));
+    let shown = || {
+        built(&project, 0);
+        project.read("reports/summary.json")
+    };
+    assert!(!shown().contains("only some") && !shown().contains("last attempt"));
+
+    config("two", json!({"retry": {"max_retries": 3}, "datasets": [{"name": "chores", "n_tasks": 2}]}));
+    assert_differs(&built(&project, 0), "`retry.max_retries` differs (0 for wren; 3 for lark)");
+    assert!(shown().contains("only some of its data set's tasks") && shown().contains("may have run failed attempts"));
+    rewrite(&project, "logs/two/result.json", "logs/two/result.json", |job| job["stats"] = json!({"n_retries": 5}));
+    assert!(shown().contains("The job two ran 5 failed attempts again"));
+}

@@ -44,13 +44,13 @@ fn sample(id: u32, grade: &str) -> Value {
 }
 
 /// Three of four answers are right.
-fn write(project: &Project, tool: &str, change: impl FnOnce(&mut Value)) {
+pub fn write(project: &Project, tool: &str, change: impl FnOnce(&mut Value)) {
     let mut log = json!({
         "version": 2, "status": "success",
         "eval": {
             "created": time(0), "task": "quiz", "task_id": format!("id-{tool}"), "task_args": {"tool": tool},
             "model": "mock/m", "dataset": {"samples": 4, "sample_ids": [1, 2, 3, 4]},
-            "scorers": [{"name": "qa", "options": {}}],
+            "scorers": [{"name": "qa", "options": {}}], "task_version": 0,
         },
         "samples": [sample(1, "C"), sample(2, "C"), sample(3, "C"), sample(4, "I")],
     });
@@ -217,7 +217,15 @@ fn another_models_answers_are_not_pooled_in() {
 
 #[test]
 fn unlike_graders_limits_and_sampling_are_disclosed() {
-    let changes: [(Change, &str); 6] = [
+    let changes: [(Change, &str); 11] = [
+        (|log| log["eval"]["task_version"] = json!(2), "`quiz: task_version` differs (0 for a; 2 for b)"),
+        (|log| log["eval"]["model_args"] = json!({"dtype": "float16"}), "`model_args.dtype` differs (float16 for b"),
+        (
+            |log| log["eval"]["model_generate_config"] = json!({"extra_body": {"think": true}}),
+            "`extra_body` differs (the default for a; one value for b)",
+        ),
+        (|log| log["eval"]["config"] = json!({"max_samples": 2, "log_images": false, "fail_on_error": false}), ""),
+        (|log| log["plan"]["steps"] = json!([{"solver": "use_tools"}]), ""),
         (
             |log| {
                 let samples = log["samples"].as_array_mut().unwrap();

@@ -6,6 +6,7 @@ mod harbor;
 mod init;
 mod inspect;
 mod inspect_grading;
+mod inspect_settings;
 mod lm_eval;
 mod partitions;
 mod promptfoo;

@@ -178,6 +178,9 @@ fn unlike_assertions_graders_limits_and_sampling_are_disclosed() {
         ("/config/providers/0", json!({"config": {"temperature": 1.5}}), "`temperature` differs (1.5 for n"),
         ("/config/providers/0", json!({"config": {"max_tokens": 5}}), "`max_output_tokens` differs (5 for n"),
         ("/config", json!({"providers": [{"acme:chat:n": {"config": {"top_p": 0.5}}}]}), "`top_p` differs (0.5 for n"),
+        ("/config/providers/0", json!({"transform": "output.trim()"}), "`transform` differs (output.trim() for n"),
+        ("/results/prompts/0", json!({"raw": "Think first. {{q}}"}), "`the prompt's text` differs (one value for m"),
+        ("/config/providers/0", json!({"config": {"script": "n.py"}}), ""),
         ("/config/providers/0", json!({"config": {"apiBaseUrl": "https://example.org"}}), ""),
     ] {
         let project = with_last(json!({}));
@@ -331,5 +334,20 @@ fn one_label_for_two_models_is_disclosed() {
             });
         }
         assert_eq!(built(&project, 0).codes(), codes, "{id}");
+    }
+}
+
+#[test]
+fn every_setting_of_one_provider_is_compared_but_its_tools() {
+    for (config, codes) in [(json!({"showThinking": false}), &["settings-differ"][..]), (json!({"tools": ["t"]}), &[])]
+    {
+        let project = Project::new();
+        for (tool, config) in [("a", json!({})), ("b", config)] {
+            write(&project, tool, |file| {
+                file["config"]["providers"] = json!([{"id": "acme:small", "label": "m", "config": config}]);
+                file["results"]["prompts"] = json!([{"label": tool, "raw": tool, "provider": "m"}]);
+            });
+        }
+        assert_eq!(built(&project, 0).codes(), codes);
     }
 }

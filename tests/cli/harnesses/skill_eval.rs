@@ -151,3 +151,11 @@ fn what_benchmark_json_lists_and_no_folder_holds_is_a_gap() {
         assert_eq!(summary.cell("with_skill", "unknown")["runs"]["missing"], missing, "{listed}");
     }
 }
+
+#[test]
+fn a_grading_beside_numbered_runs_is_not_passed_over() {
+    let project = Project::new();
+    iteration(&project, "", "without_skill", "/run-1");
+    run(&project, "eval-0/with_skill", 0);
+    built(&project, 1).finding("conflicting-records");
+}

@@ -3,13 +3,15 @@
 use super::habits::RESULT;
 use crate::finding::Notice;
 use crate::input::Found;
+use crate::input::harness::conditions::Condition;
 use crate::input::harness::tree::{self, Level};
 use crate::input::harness::values::{document, unreadable, whole};
 use crate::input::head::Head;
 use crate::json::Json;
-use crate::text::paths;
+use crate::text::{count, paths};
 
 pub const RESUME: &str = "Finish the job with `harbor jobs resume`, or restore the folders of its trials.";
+const SELECTIONS: [&str; 2] = ["task_names", "exclude_task_names"];
 
 /// A file that is absent is null: trials may be run, or published, without a job.
 pub struct Job {
@@ -42,6 +44,32 @@ impl Job {
 
     pub fn version(&self) -> Option<String> {
         self.lock.at("harbor.version").as_str().map(String::from)
+    }
+
+    /// How often a failed trial may be run again.
+    fn most_retries(&self) -> Option<usize> {
+        whole(self.config.at("retry.max_retries").or(self.lock.at("retry.max_retries")))
+    }
+
+    pub fn conditions(&self) -> Option<Condition> {
+        self.most_retries().map(|most| Condition::of_run("retry.max_retries", &Json::Float(most as f64)))
+    }
+
+    /// What its trials cannot show.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let retried = match whole(self.result.at("stats.n_retries")) {
+            Some(0) => None,
+            Some(retries) => Some(format!("ran {} again", count(retries, "failed attempt"))),
+            None => self.most_retries().filter(|most| *most > 0).map(|_| "may have run failed attempts again".into()),
+        };
+        let retried = retried.map(|what| {
+            format!("The job {} {what}. Harbor keeps only the last attempt, so the others are in no figure.", self.name)
+        });
+        let selects = |set: &Json<'_>| {
+            !set.at("n_tasks").is_null() || SELECTIONS.iter().any(|key| !set.at(key).items().is_empty())
+        };
+        let part = "A job was set to run only some of its data set's tasks.";
+        retried.into_iter().chain(self.config.at("datasets").items().iter().any(selects).then(|| part.to_owned()))
     }
 
     pub fn attempts(&self) -> u32 {

@@ -1,6 +1,7 @@
 //! Harbor's jobs: a folder for each trial, whose `result.json` is a log of one run.
 
 mod audit;
+mod ending;
 mod habits;
 mod job;
 mod settings;

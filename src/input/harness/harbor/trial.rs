@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::ending::{Ending, ending};
 use super::habits::HABITS;
 use super::job::{self, Job};
 use super::{settings, trajectory};
@@ -15,31 +16,9 @@ use crate::input::harness::{names, tree};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::{Json, time};
 
-const VERIFIER_FAILURES: [&str; 7] = [
-    "VerifierTimeoutError",
-    "RewardFileNotFoundError",
-    "RewardFileEmptyError",
-    "VerifierOutputParseError",
-    "AddTestsDirError",
-    "DownloadVerifierDirError",
-    "RegradeError",
-];
-const SANDBOX_FAILURES: [&str; 3] = ["EnvironmentStartTimeoutError", "SandboxBuildFailedError", "HealthcheckError"];
 /// Short, since a finding quotes only the start of a reason.
 const STEP_UNSCORED: &str =
     r#"A step has no reward (to count 0: format = "harbor", jq = 'if .reason then .status = "error" else . end')."#;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Ending {
-    Answered,
-    /// The agent ended, and the verifier failed.
-    Unverified,
-    Timeout,
-    /// The sandbox, or a step of the task, was never ready, so the agent was not tried.
-    Unavailable,
-    Error,
-    Cancelled,
-}
 
 pub struct TrialResult {
     file: Found,
@@ -215,7 +194,7 @@ impl TrialResult {
                 ending == Ending::Unverified && !is_partial,
             ),
             (
-                "had a sandbox that did not start. Harbor counts 0; here that is no failure of the tool.",
+                "had a sandbox that did not start, or failed. Harbor counts 0; here that is no failure of the tool.",
                 ending == Ending::Unavailable && !is_partial,
             ),
             (
@@ -224,6 +203,7 @@ impl TrialResult {
             ),
             ("had a second grading, which replaces the first.", is_regrade),
         ];
+        let notes = notes.iter().filter(|(_, holds)| *holds).map(|(note, _)| (note.to_string(), Some(1)));
         let cancelled = Notice::new(Code::UnfinishedRun, "this trial was cancelled").remedy(job::RESUME);
         let body = Run {
             record: self.finished().then(|| self.record(scores.clone())),
@@ -252,7 +232,7 @@ impl TrialResult {
                 ]),
                 ..LogCell::default()
             }],
-            conditions: settings::conditions(result, self.task()),
+            conditions: settings::conditions(result, self.task()).into_iter().chain(job.conditions()).collect(),
             traits: settings::traits(&agent, config),
             minor_traits: settings::minor_traits(config),
             origins: settings::origins(config, &self.lock),
@@ -269,7 +249,7 @@ impl TrialResult {
             }),
             calls_tools: !self.trajectories.is_empty(),
             metrics: given().map(|(name, value)| (Metric::unit(name), in_range(value))).collect(),
-            notes: notes.iter().filter(|(_, holds)| *holds).map(|(note, _)| (note.to_string(), Some(1))).collect(),
+            notes: notes.chain(job.notes().map(|note| (note, None))).collect(),
             notices: Vec::from_iter((!self.finished()).then_some(cancelled)),
             companions: self.trajectories.clone(),
             ..Log::new(&HABITS, self.file.clone(), &data_set(result), body)
@@ -286,44 +266,6 @@ fn drop_rollouts(value: &mut Json<'_>) {
         }
         Json::List(items) => items.iter_mut().for_each(drop_rollouts),
         _ => {}
-    }
-}
-
-/// Harbor keeps only the first exception of a phase. One of no known type belongs to the stage that raised it.
-fn ending(phase: &Json<'_>) -> Ending {
-    let exception = phase.at("exception_info");
-    let kind = exception.at("exception_type").as_str().unwrap_or_default();
-    let zoned = |value: &Json<'_>| time::parse(value).filter(|time| time.zoned).map(|time| time.micros);
-    let while_verifying = match zoned(exception.at("occurred_at")).zip(zoned(phase.at("verifier.started_at"))) {
-        Some((raised, verifying)) => raised > verifying,
-        // Older versions write the exception's time in the machine's own zone.
-        None => exception
-            .at("exception_traceback")
-            .as_str()
-            .is_some_and(|stack| ["in _run_verif", "verifier/verifier.py"].iter().any(|frame| stack.contains(frame))),
-    };
-    let lacks = |phase: &Json<'_>, keys: &[&str]| keys.iter().all(|key| phase.at(key).is_null());
-    let is_untried = |step: &Json<'_>| lacks(step, &["agent_execution", "agent_result"]);
-    let last_step = phase.at("step_results").items().last();
-    let before_agent = match last_step {
-        Some(step) => is_untried(step),
-        // Only a trial names its task, so this is a step.
-        None if phase.at("task_name").is_null() => is_untried(phase),
-        None => {
-            !phase.at("environment_setup").is_null()
-                && lacks(phase, &["agent_setup", "agent_execution", "step_results"])
-        }
-    };
-    match kind {
-        _ if exception.is_null() => Ending::Answered,
-        "CancelledError" | "KeyboardInterrupt" => Ending::Cancelled,
-        "AgentTimeoutError" => Ending::Timeout,
-        _ if VERIFIER_FAILURES.contains(&kind) => Ending::Unverified,
-        // What failed after the reward was given, such as stopping the sandbox, takes nothing from it.
-        _ if (while_verifying || last_step.is_some()) && !phase.at("verifier_result").is_null() => Ending::Answered,
-        _ if while_verifying => Ending::Unverified,
-        _ if SANDBOX_FAILURES.contains(&kind) || before_agent => Ending::Unavailable,
-        _ => Ending::Error,
     }
 }
 

@@ -5,6 +5,7 @@ mod eval_set;
 mod notes;
 mod outline;
 mod sample;
+mod settings;
 mod shards;
 mod tally;
 mod tool_calls;
@@ -12,12 +13,10 @@ mod transcript;
 
 use std::collections::BTreeMap;
 
-use super::conditions::Condition;
 use super::interface::{Harness, Opened};
-use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit, Weights};
+use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit};
 use super::names;
-use super::pooling::weight_arguments;
-use super::values::{bounded, fields, is_private, owned, plain, sampling, screen_settings, whole};
+use super::values::{bounded, fields, owned, plain, sampling, screen_settings, whole};
 use crate::config::Format;
 use crate::domain::{Averaging, CATEGORY, Field, Metric, Tags};
 use crate::error::ReadError;
@@ -31,32 +30,6 @@ use encoding::Encoding;
 use sample::Ending;
 use tally::Census;
 use transcript::Transcript;
-
-/// The settings that may name a tool.
-const SAMPLING: [&str; 7] =
-    ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "system_message"];
-
-/// The settings that should be the same for the tools that are compared, beside those that are fields of a record.
-const GENERATION: [&str; 16] = [
-    "top_p",
-    "top_k",
-    "stop_seqs",
-    "best_of",
-    "num_choices",
-    "frequency_penalty",
-    "presence_penalty",
-    "logit_bias",
-    "effort",
-    "reasoning_effort",
-    "reasoning_mode",
-    "reasoning_tokens",
-    "verbosity",
-    "max_tool_output",
-    "timeout",
-    "attempt_timeout",
-];
-const LIMITS: [&str; 7] =
-    ["message_limit", "token_limit", "turn_limit", "time_limit", "working_limit", "cost_limit", "retry_on_error"];
 
 struct Samples {
     encoding: Encoding,
@@ -127,17 +100,8 @@ fn open(file: &Found) -> Result<Log, ReadError> {
     let repeats = whole(eval.at("config.epochs")).unwrap_or(1).clamp(1, u32::MAX as usize);
     let ids = planned_ids(&header, &tally, repeats)?;
     let size = whole(eval.at("dataset.samples")).unwrap_or(ids.len());
-    let setting = |key: &str| setting(&header, key);
-    let steps: Vec<String> = header.at("plan.steps").items().iter().map(|step| plain(step.at("solver"))).collect();
-
-    let mut traits = vec![("task".to_owned(), task.to_owned())];
-    traits.extend(eval.at("solver").as_str().map(|solver| ("solver".to_owned(), solver.to_owned())));
-    for (key, value) in eval.at("task_args").entries().iter().chain(eval.at("solver_args").entries()) {
-        let taken = traits.iter().any(|(known, _)| known == key);
-        traits.push((if taken { format!("args.{key}") } else { key.to_string() }, plain(value)));
-    }
-    let telling =
-        SAMPLING.iter().filter(|key| !setting(key).is_null()).map(|key| (key.to_string(), plain(setting(key))));
+    let setting = |key: &str| settings::generation(&header, key);
+    let traits = settings::traits(eval, task);
     let roles = eval.at("model_roles").entries().iter().filter(|(_, role)| role.at("model").as_str() == Some(model));
     let mut cell = LogCell {
         tool: eval.at("solver").as_str().or(eval.at("task_args.tool").as_str()).unwrap_or(task).to_owned(),
@@ -151,7 +115,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
             ("tags", owned(eval.at("tags"))),
         ]),
         notes: notes::of_figures(&header, &tally, ids.len(), repeats),
-        weights: weights(eval, &tally),
+        weights: settings::weights(eval, &tally),
         ..LogCell::default()
     };
     cell.fields.extend(sampling(setting("temperature"), setting("max_tokens")));
@@ -176,10 +140,10 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         attempt,
         absent: eval_set::absent(&file.path, eval.at("eval_set_id"))?,
         cells: vec![cell],
-        conditions: conditions(&header, &tally),
+        conditions: settings::conditions(&header, &tally),
         graders: tally.graders.clone(),
         traits,
-        minor_traits: telling.chain([("steps".to_owned(), steps.join("+"))]).chain(step_traits(&header)).collect(),
+        minor_traits: settings::minor_traits(&header),
         tags: tally.clusters.iter().filter_map(tagged).collect(),
         averaging: tag.clone().map(Averaging::Cluster),
         size,
@@ -210,30 +174,6 @@ fn cluster<'h>(header: &'h Json<'_>) -> Option<&'h str> {
 fn cluster_tag(key: &str) -> String {
     let is_taken = matches!(key, "id" | "text") || (key != CATEGORY && Field::named(key).is_some());
     if is_taken { format!("metadata.{key}") } else { key.to_owned() }
-}
-
-/// The tools that the solver's steps were given, and their other arguments.
-fn step_traits(header: &Json<'_>) -> Vec<(String, String)> {
-    let (mut tools, mut traits) = (Vec::new(), Vec::new());
-    for step in header.at("plan.steps").items() {
-        tool_names(step.at("params"), &mut tools);
-        let arguments = step.at("params").entries().iter().filter(|(key, value)| !value.is_null() && !is_private(key));
-        let named = arguments.map(|(key, value)| (format!("{}.{key}", plain(step.at("solver"))), plain(value)));
-        // A function is written with its address in memory, which differs from run to run.
-        traits.extend(named.filter(|(_, value)| !value.contains(" at 0x")));
-    }
-    tools.sort();
-    tools.dedup();
-    traits.insert(0, ("tools".to_owned(), if tools.is_empty() { "no tools".to_owned() } else { tools.join("+") }));
-    traits
-}
-
-fn tool_names(value: &Json<'_>, names: &mut Vec<String>) {
-    if value.at("type").as_str() == Some("tool") {
-        return names.push(plain(value.at("name")));
-    }
-    let within = value.items().iter().chain(value.entries().iter().map(|(_, value)| value));
-    within.for_each(|value| tool_names(value, names));
 }
 
 /// The oldest logs give only a count, and a task may add samples as it runs.
@@ -298,12 +238,6 @@ fn unfinished(header: &Json<'_>, tally: &Census) -> Option<Notice<'static>> {
     })
 }
 
-fn weights(eval: &Json<'_>, tally: &Census) -> Weights {
-    let arguments = eval.at("model_args").entries().iter().map(|(key, value)| (key.to_string(), plain(value)));
-    let served = (!tally.served_by.is_empty()).then(|| list(&tally.served_by, usize::MAX));
-    Weights { served, arguments: weight_arguments(arguments) }
-}
-
 /// A provider may fall back on another model, or change what a name stands for during a run.
 fn mixed(model: &str, tally: &Census) -> Option<Notice<'static>> {
     (tally.served_by.len() > 1).then(|| {
@@ -312,30 +246,4 @@ fn mixed(model: &str, tally: &Census) -> Option<Notice<'static>> {
         Notice::new(Code::MixedVersions, names::without_paths(&cause))
             .remedy("Run it again with one model and no fallback, or waive `mixed-versions` with the reason.")
     })
-}
-
-fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
-    let eval = header.at("eval");
-    let mut all: Vec<_> = GENERATION.map(|key| Condition::of_run(key, setting(header, key))).into();
-    all.extend(LIMITS.map(|key| Condition::of_run(key, eval.at("config").at(key))));
-    for scorer in eval.at("scorers").items() {
-        all.push(Condition::of_grading(&format!("scorer {}", plain(scorer.at("name"))), scorer.at("options")));
-    }
-    // With no grader named, each model grades itself, which only the calls show.
-    if !tally.graders.is_empty() {
-        all.push(Condition::of_grading("grader", &list(&tally.graders, usize::MAX).into()));
-    }
-    for (role, played) in eval.at("model_roles").entries() {
-        let by = Json::object([("model", played.at("model").clone()), ("config", played.at("config").clone())]);
-        let named_above = played.at("model").as_str().is_some_and(|model| tally.graders.contains(model));
-        all.push(match named_above {
-            true => Condition::of_grading(&format!("{role} config"), played.at("config")),
-            false => Condition::of_run(&format!("role {role}"), &by),
-        });
-    }
-    all
-}
-
-fn setting<'j, 'a>(header: &'j Json<'a>, key: &str) -> &'j Json<'a> {
-    header.at("plan.config").at(key).or(header.at("eval.model_generate_config").at(key))
 }

@@ -1,7 +1,10 @@
 //! One sample as a record.
 
+use std::collections::BTreeSet;
+
 use super::tool_calls;
 use super::transcript::Transcript;
+use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, hash, plain};
@@ -111,6 +114,18 @@ pub fn question(sample: &Json<'_>) -> u64 {
     // Choices may be shuffled, and the target's letter with them.
     let target = if sample.at("choices").is_null() { plain(sample.at("target")) } else { String::new() };
     hash(&format!("{}\0{target}", text(sample, sample.at("input"))))
+}
+
+/// Its choices, each with whether it is right, in an order that no shuffle changes.
+pub fn choices(sample: &Json<'_>) -> Option<Condition> {
+    let target = sample.at("target");
+    let letters = Vec::from_iter(target.items().iter().chain([target]).filter_map(Json::as_str));
+    let is_right = |letter: char| {
+        letters.iter().any(|given| given.to_uppercase().split(',').any(|it| it.trim().chars().eq([letter])))
+    };
+    let lettered = sample.at("choices").items().iter().zip('A'..);
+    let sorted = BTreeSet::from_iter(lettered.map(|(choice, letter)| (plain(choice), is_right(letter))));
+    (!sorted.is_empty()).then(|| Condition::of_text("choices or target", &format!("{sorted:?}")))
 }
 
 /// The text of a string, a list of messages or a list of content parts.

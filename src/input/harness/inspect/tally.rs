@@ -6,6 +6,7 @@ use super::encoding::Encoding;
 use super::sample::{self, Ending};
 use super::tool_calls;
 use super::transcript::Transcript;
+use crate::input::harness::conditions::Condition;
 use crate::input::harness::values::{hash, plain};
 use crate::json::{Json, scalar};
 
@@ -15,6 +16,8 @@ const KEYS: [&str; 11] =
 #[derive(Default)]
 pub struct Census {
     pub questions: BTreeMap<String, u64>,
+    /// By prompt, if it is one of multiple choice.
+    pub choices: BTreeMap<String, Condition>,
     /// By prompt, if the task declares them.
     pub clusters: BTreeMap<String, String>,
     /// In the order in which they first appear.
@@ -58,6 +61,7 @@ impl Census {
     fn add(&mut self, sample: &Json<'_>, model: &str, cluster: Option<&str>) {
         let Some(id) = scalar::id(sample.at("id")) else { return };
         self.questions.entry(id.to_string()).or_insert_with(|| sample::question(sample));
+        self.choices.extend(sample::choices(sample).map(|choices| (id.to_string(), choices)));
         if let Some(value) = cluster.and_then(|key| sample.at("metadata").get(key)).filter(|value| !value.is_null()) {
             self.clusters.insert(id.to_string(), plain(value));
         }

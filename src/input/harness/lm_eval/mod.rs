@@ -9,10 +9,10 @@ mod stated;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::arguments::weight_arguments;
 use super::conditions::Condition;
 use super::interface::{Harness, Opened};
 use super::log::{Habits, Log, LogCell, Weights};
-use super::pooling::weight_arguments;
 use super::values::{bounded, fields, hash, owned, plain, sampling, screen_settings, whole};
 use crate::container::read_text;
 use crate::domain::{Better, Metric};

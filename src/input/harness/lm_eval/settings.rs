@@ -1,47 +1,10 @@
 //! What a results file says of its model, and of the conditions that a task ran under.
 
+use crate::input::harness::arguments::{is_compared, is_of_serving};
 use crate::input::harness::conditions::Condition;
-use crate::input::harness::pooling::WEIGHTS;
-use crate::input::harness::values::{is_private, owned, plain};
+use crate::input::harness::values::{is_private, plain, without_addresses};
 use crate::json::Json;
 
-/// The model's arguments that say how it is served, and not what it answers.
-const SERVING: [&str; 16] = [
-    "pretrained",
-    "model",
-    "revision",
-    "batch_size",
-    "max_batch_size",
-    "device",
-    "device_map",
-    "parallelize",
-    "tensor_parallel_size",
-    "data_parallel_size",
-    "gpu_memory_utilization",
-    "trust_remote_code",
-    "num_concurrent",
-    "max_retries",
-    "base_url",
-    "seed",
-];
-/// Further arguments that are not compared: they follow the model or the machine.
-const INCIDENTAL: [&str; 15] = [
-    "tokenizer",
-    "tokenizer_revision",
-    "tokenizer_backend",
-    "tokenized_requests",
-    "cache_dir",
-    "download_dir",
-    "offload_folder",
-    "max_memory_per_gpu",
-    "max_cpu_memory",
-    "pipeline_parallel_size",
-    "max_num_seqs",
-    "swap_space",
-    "enforce_eager",
-    "verify_certificate",
-    "timeout",
-];
 /// A task's labels, and where its documents lie, which their hashes stand for. Every other setting is compared.
 const HARMLESS: [&str; 12] = [
     "task",
@@ -78,7 +41,7 @@ fn arguments(results: &Json<'_>) -> Vec<(String, String)> {
     let all = listed.chain(written.entries().iter().map(|(key, value)| (key.to_string(), plain(value))));
     // Python's `True` in the one form is `true` in the other.
     let alike = |value: String| if matches!(&*value, "True" | "False") { value.to_lowercase() } else { value };
-    all.filter(|(key, _)| !SERVING.contains(&&**key)).map(|(key, value)| (key, alike(value))).collect()
+    all.filter(|(key, _)| !is_of_serving(key)).map(|(key, value)| (key, alike(value))).collect()
 }
 
 pub fn model_traits(results: &Json<'_>) -> Vec<(String, String)> {
@@ -89,10 +52,8 @@ pub fn model_traits(results: &Json<'_>) -> Vec<(String, String)> {
 pub fn of_model(results: &Json<'_>, config: &Json<'_>) -> Vec<Condition> {
     let set = arguments(results).into_iter().filter(|(_, value)| !matches!(&**value, "None" | "null" | "auto"));
     let set = Json::Object(set.map(|(key, value)| (key.into(), value.into())).collect());
-    // Other weights are another `model_version`.
-    let is_apart = |key: &str, value: &Json<'_>| {
-        key == MOST_TOKENS || INCIDENTAL.contains(&key) || WEIGHTS.contains(&key) || value.as_str() == Some("{}")
-    };
+    let is_apart =
+        |key: &str, value: &Json<'_>| key == MOST_TOKENS || !is_compared(key) || value.as_str() == Some("{}");
     let mut all = vec![Condition::of_section("model_args.", &set, is_apart).unless_named()];
     // The task's own limit comes before the model's.
     let generates = config.at("output_type").as_str().is_none_or(|kind| kind == "generate_until");
@@ -132,20 +93,4 @@ pub fn of_task(results: &Json<'_>, config: &Json<'_>, shots: usize) -> Vec<Condi
         all.extend(templated.then(|| Condition::of_run("fewshot_as_multiturn", results.at("fewshot_as_multiturn"))));
     }
     all
-}
-
-/// Python writes a function with its address in memory, which differs from run to run.
-fn without_addresses(value: &Json<'_>) -> Json<'static> {
-    match value {
-        Json::Text(text) => {
-            let mut parts = text.split(" at 0x");
-            let start = parts.next().unwrap_or_default().to_owned();
-            parts.fold(start, |text, part| text + part.trim_start_matches(|c: char| c.is_ascii_hexdigit())).into()
-        }
-        Json::List(items) => Json::List(items.iter().map(without_addresses).collect()),
-        Json::Object(entries) => {
-            Json::Object(entries.iter().map(|(key, it)| (key.to_string().into(), without_addresses(it))).collect())
-        }
-        _ => owned(value),
-    }
 }

@@ -19,6 +19,34 @@ const SAMPLING: [&str; 10] = [
     "generationConfig",
 ];
 
+/// Fields of a record, what makes a tool, and how the model is reached and priced.
+const APART: [&str; 24] = [
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "maxOutputTokens",
+    "model",
+    "tools",
+    "tool_choice",
+    "functions",
+    "mcp",
+    "apiBaseUrl",
+    "apiHost",
+    "apiKeyEnvar",
+    "apiKeyRequired",
+    "organization",
+    "region",
+    "basePath",
+    "pythonExecutable",
+    "workers",
+    "seed",
+    "cost",
+    "inputCost",
+    "outputCost",
+    "linkedTargetId",
+];
+
 /// Adds its provider's settings to each cell, where the config shows them.
 pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>) {
     let providers: Vec<_> = file.at("config.providers").items().iter().map(provider).collect();
@@ -27,27 +55,33 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>) {
     let timeout = file.at("runtimeOptions.timeoutMs").or(file.at("config.evaluateOptions.timeoutMs"));
     for (cell, column) in cells.iter_mut().zip(columns) {
         cell.conditions.push(Condition::of_run("timeoutMs", timeout));
+        cell.conditions.push(Condition::of_text("the prompt's text", &plain(column.at("raw"))).within_its_tool());
         // A provider with no label may name itself otherwise than the config does, but keeps its place.
         let named: Vec<_> = providers.iter().filter(|(name, ..)| *name == plain(column.at("provider"))).collect();
         let place = models.iter().position(|model| *model == cell.model).filter(|_| models.len() == providers.len());
         let found = if let [only] = named[..] { Some(only) } else { place.map(|place| &providers[place]) };
-        let Some((name, id, config)) = found else { continue };
+        let Some((name, id, options)) = found else { continue };
+        let config = options.at("config");
         let setting = |key: &str| column.at("config").at(key).or(config.at(key));
         // A label hides which model it stands for, and another file may give it to another.
         cell.weights.served = setting("model").as_str().or(model_in(id).filter(|_| id != name)).map(String::from);
         let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
         cell.fields.extend(sampling(setting("temperature"), most.or(setting("maxOutputTokens"))));
         cell.conditions.extend(SAMPLING.map(|key| Condition::of_run(key, setting(key))));
+        cell.conditions.push(Condition::of_run("transform", options.at("transform")));
+        // Each kind of provider has settings of its own, so the rest is compared only with its namesakes.
+        let is_apart = |key: &str, _: &Json<'_>| SAMPLING.contains(&key) || APART.contains(&key);
+        cell.conditions.push(Condition::of_section("config.", config, is_apart).in_part(&cell.model));
     }
 }
 
-/// The name, id and config of a provider, written as an id, as an object, or as an object under its id.
+/// The name, id and options of a provider, written as an id, as an object, or as an object under its id.
 fn provider<'j, 'a>(written: &'j Json<'a>) -> (String, String, &'j Json<'a>) {
     let (id, options) = match written.entries() {
         [(id, options @ Json::Object(_))] => (id.to_string(), options),
         _ => (plain(written.at("id").or(written)), written),
     };
-    (options.at("label").as_str().unwrap_or(&id).to_owned(), id, options.at("config"))
+    (options.at("label").as_str().unwrap_or(&id).to_owned(), id, options)
 }
 
 /// All that decides the grade of an answer to this test.

@@ -140,10 +140,8 @@ fn iteration(level: &Level, root: &Found) -> Vec<Log> {
 fn runs(arm: Found) -> Vec<(Found, u32)> {
     let numbered = numbered(&arm.path);
     let shift = u32::from(numbered.iter().any(|(_, number)| *number == 0));
-    match numbered.is_empty() {
-        true => vec![(arm, 1)],
-        false => {
-            numbered.iter().map(|(name, number)| (tree::within(&arm, name), number.saturating_add(shift))).collect()
-        }
-    }
+    let within = numbered.iter().map(|(name, number)| (tree::within(&arm, name), number.saturating_add(shift)));
+    // A grading beside numbered runs is a first run too, and conflicts with another.
+    let is_a_run = numbered.is_empty() || tree::file(&arm, &run::GRADING).is_some();
+    is_a_run.then(|| (arm.clone(), 1)).into_iter().chain(within).collect()
 }

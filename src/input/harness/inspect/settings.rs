@@ -1,0 +1,164 @@
+//! What a log's header says of its tool, and of the conditions that it ran under.
+
+use super::tally::Census;
+use crate::input::harness::arguments::{is_compared, weight_arguments};
+use crate::input::harness::conditions::{Condition, words};
+use crate::input::harness::log::Weights;
+use crate::input::harness::names;
+use crate::input::harness::values::{is_private, plain, without_addresses};
+use crate::json::Json;
+use crate::text::list;
+
+/// The settings that may name a tool.
+const SAMPLING: [&str; 7] =
+    ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "system_message"];
+
+/// Concurrency, caching, what is logged, and which samples ran. Every other setting is compared.
+const HARMLESS: [&str; 25] = [
+    "max_connections",
+    "adaptive_connections",
+    "max_samples",
+    "max_tasks",
+    "max_subprocesses",
+    "max_sandboxes",
+    "max_dataset_memory",
+    "batch",
+    "cache",
+    "cache_prompt",
+    "seed",
+    "logprobs",
+    "top_logprobs",
+    "prompt_logprobs",
+    "reasoning_summary",
+    "score_display",
+    "notification",
+    "acp_server",
+    "sandbox_cleanup",
+    "sandbox_prebuilt",
+    "limit",
+    "sample_id",
+    "sample_shuffle",
+    "epochs",
+    "epochs_reducer",
+];
+/// Each is compared in a way of its own, or shows in the samples.
+const APART: [&str; 7] = [
+    "temperature",
+    "max_tokens",
+    "system_message",
+    "fallback_models",
+    "fail_on_error",
+    "continue_on_fail",
+    "score_on_error",
+];
+
+/// The task's setting comes before the model's.
+pub fn generation<'j, 'a>(header: &'j Json<'a>, key: &str) -> &'j Json<'a> {
+    header.at("plan.config").at(key).or(header.at("eval.model_generate_config").at(key))
+}
+
+pub fn traits(eval: &Json<'_>, task: &str) -> Vec<(String, String)> {
+    let mut traits = vec![("task".to_owned(), task.to_owned())];
+    traits.extend(eval.at("solver").as_str().map(|solver| ("solver".to_owned(), solver.to_owned())));
+    for (key, value) in eval.at("task_args").entries().iter().chain(eval.at("solver_args").entries()) {
+        let taken = traits.iter().any(|(known, _)| known == key);
+        traits.push((if taken { format!("args.{key}") } else { key.to_string() }, plain(value)));
+    }
+    traits
+}
+
+pub fn minor_traits(header: &Json<'_>) -> Vec<(String, String)> {
+    let set = SAMPLING.iter().map(|key| (key, generation(header, key))).filter(|(_, value)| !value.is_null());
+    let steps = Vec::from_iter(header.at("plan.steps").items().iter().map(|step| plain(step.at("solver"))));
+    let sampling = set.map(|(key, value)| (key.to_string(), plain(value)));
+    sampling.chain([("steps".to_owned(), steps.join("+"))]).chain(step_traits(header)).collect()
+}
+
+/// The tools that the solver's steps were given, and their other arguments.
+fn step_traits(header: &Json<'_>) -> Vec<(String, String)> {
+    let (mut tools, mut traits) = (Vec::new(), Vec::new());
+    for step in header.at("plan.steps").items() {
+        tool_names(step.at("params"), &mut tools);
+        let arguments = step.at("params").entries().iter().filter(|(key, value)| !value.is_null() && !is_private(key));
+        let named = arguments.map(|(key, value)| (format!("{}.{key}", plain(step.at("solver"))), plain(value)));
+        // A function is written with its address in memory, which differs from run to run.
+        traits.extend(named.filter(|(_, value)| !value.contains(" at 0x")));
+    }
+    tools.sort();
+    tools.dedup();
+    traits.insert(0, ("tools".to_owned(), if tools.is_empty() { "no tools".to_owned() } else { tools.join("+") }));
+    traits
+}
+
+fn tool_names(value: &Json<'_>, names: &mut Vec<String>) {
+    if value.at("type").as_str() == Some("tool") {
+        return names.push(plain(value.at("name")));
+    }
+    let within = value.items().iter().chain(value.entries().iter().map(|(_, value)| value));
+    within.for_each(|value| tool_names(value, names));
+}
+
+pub fn weights(eval: &Json<'_>, tally: &Census) -> Weights {
+    let arguments = eval.at("model_args").entries().iter().map(|(key, value)| (key.to_string(), plain(value)));
+    let served = (!tally.served_by.is_empty()).then(|| list(&tally.served_by, usize::MAX));
+    Weights { served, arguments: weight_arguments(arguments) }
+}
+
+pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
+    let eval = header.at("eval");
+    let arguments = without_addresses(eval.at("model_args"));
+    let mut all = vec![of_run(header), Condition::of_section("model_args.", &arguments, |key, _| !is_compared(key))];
+    all.extend(of_tool(header));
+    let version = Some(eval.at("task_version")).filter(|version| !version.is_null());
+    all.extend(version.map(|version| Condition::of_grading("task_version", version).in_part(&plain(eval.at("task")))));
+    for (id, choices) in &tally.choices {
+        all.push(choices.clone().for_all_models().for_prompt(id));
+    }
+    for scorer in eval.at("scorers").items() {
+        all.push(Condition::of_grading(&format!("scorer {}", plain(scorer.at("name"))), scorer.at("options")));
+    }
+    // With no grader named, each model grades itself, which only the calls show.
+    if !tally.graders.is_empty() {
+        all.push(Condition::of_grading("grader", &list(&tally.graders, usize::MAX).into()));
+    }
+    for (role, played) in eval.at("model_roles").entries() {
+        let by = Json::object([("model", played.at("model").clone()), ("config", played.at("config").clone())]);
+        let named_above = played.at("model").as_str().is_some_and(|model| tally.graders.contains(model));
+        all.push(match named_above {
+            true => Condition::of_grading(&format!("{role} config"), played.at("config")),
+            false => Condition::of_run(&format!("role {role}"), &by),
+        });
+    }
+    all
+}
+
+/// The limits and the sampling.
+fn of_run(header: &Json<'_>) -> Condition {
+    let of_task = header.at("plan.config");
+    let of_model = header.at("eval.model_generate_config").entries().iter();
+    let set = of_task.entries().iter().chain(of_model.filter(|(key, _)| of_task.at(key).is_null()));
+    let all = Json::Object(set.chain(header.at("eval.config").entries()).cloned().collect());
+    Condition::of_section("", &all, |key, _| key.starts_with("log_") || HARMLESS.contains(&key) || APART.contains(&key))
+}
+
+/// A config can give one name to logs with other arguments, and a solver can be edited between two runs.
+fn of_tool(header: &Json<'_>) -> [Condition; 4] {
+    let eval = header.at("eval");
+    let given = [eval.at("task_args"), eval.at("solver_args")];
+    let is_given = |value: &Json<'_>| given.iter().flat_map(|it| it.entries()).any(|(_, own)| own == value);
+    let step = |step: &Json<'_>| {
+        let own = Json::Object(step.at("params").entries().iter().filter(|(_, it)| !is_given(it)).cloned().collect());
+        format!("{} {}", plain(step.at("solver")), words(&without_addresses(&own)))
+    };
+    let steps = Vec::from_iter(header.at("plan.steps").items().iter().map(step)).join("\n");
+    // A step may be handed the model that is evaluated.
+    let steps = names::without_paths(&steps.replace(&plain(eval.at("model")), ""));
+    let arguments = |name: &str| Condition::of_section(&format!("{name}."), eval.at(name), |key, _| key == "seed");
+    [
+        arguments("task_args"),
+        arguments("solver_args"),
+        Condition::of_text("plan.steps", &steps),
+        Condition::of_text("system_message", &plain(generation(header, "system_message"))),
+    ]
+    .map(Condition::within_its_tool)
+}
