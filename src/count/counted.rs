@@ -6,7 +6,7 @@ use super::pairs::Pairings;
 use super::repeats::Repeats;
 use super::scores::{self, Scoring};
 use super::shown::Current;
-use super::{attempts, gaps, metrics, plan, similar, twins, verdicts};
+use super::{asked, attempts, gaps, metrics, plan, similar, twins, verdicts};
 use crate::domain::Benchmark;
 use crate::error::Result;
 use crate::finding::Collector;
@@ -18,6 +18,8 @@ pub struct Counted {
     pub pairings: Pairings,
     /// For each exclusion: whether it matches the plan or a record.
     pub exclusion_used: Vec<bool>,
+    /// By prompt: a hash of its text, if that is known.
+    pub asked: Vec<Option<u64>>,
 }
 
 /// Proof that there are planned runs, and that none of them, and no due pair, is a gap.
@@ -32,14 +34,15 @@ impl Counted {
         let context = Context { benchmark, records, plan: &plan, repeats: &repeats };
         let metrics = metrics::metrics(&context)?;
         let mut cells = attempts::join(&context, found)?;
-        let current = Current::new(&context, &cells)?;
+        let current = Current::new(&context, &cells, found)?;
         let scoring = scores::apply(&context, &metrics, &current, &mut cells, found);
         let pairings = verdicts::join(&context, &metrics, &current, &cells, found)?;
         let grid = Grid::new(plan, metrics, cells, benchmark, &records.runs);
         twins::report(&grid, records, found)?;
         gaps::report_runs(&grid, &scoring, records, found)?;
         gaps::report_pairs(&grid, &pairings, &records.verdicts.keys, found);
-        Ok(Self { grid, scoring, pairings, exclusion_used })
+        let asked = asked::texts(&grid, records)?;
+        Ok(Self { grid, scoring, pairings, exclusion_used, asked })
     }
 
     pub fn no_gap(&self) -> Option<NoGap> {

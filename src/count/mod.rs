@@ -1,5 +1,6 @@
 //! The plan joined to its records: one observation for each planned run and measure.
 
+mod asked;
 mod attempts;
 mod ballots;
 mod copies;
@@ -15,6 +16,7 @@ mod offers;
 mod pairs;
 mod panel;
 mod plan;
+mod quoted;
 mod recorded;
 mod repeats;
 mod retried;
@@ -27,6 +29,7 @@ mod tags;
 mod twins;
 mod verdicts;
 
+pub use asked::hash as hash_of_question;
 pub use attempts::CHOOSE_ERRORS;
 pub use counted::{Counted, NoGap};
 pub use export::export;

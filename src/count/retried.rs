@@ -4,14 +4,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::grid::CellRuns;
 use super::locate::{Context, Locator, Spot};
+use super::quoted::{gist, quote_of_side};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Severity};
 use crate::json::Json;
 use crate::store::{Answer, Keys, Records, Table};
-use crate::text::{loose, sha256};
-
-/// With an `a` or a `b` before or after it, a verdict's key for the answer on that side.
-const QUOTE_KEYS: [&str; 3] = ["output", "answer", "response"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum About {
@@ -128,24 +125,13 @@ fn spent_labels<'r>(context: &Context<'r>, cells: &[CellRuns]) -> HashSet<(usize
     all
 }
 
-/// Line ends and the space around it make no difference.
-fn gist(output: &str) -> String {
-    sha256(output.trim().replace("\r\n", "\n").as_bytes())[..16].to_owned()
-}
-
 /// The gist of what the verdicts with these sorted `ids` quote of one side, by id and side.
 fn quotes(records: &Records, ids: &[i64], side: usize) -> Result<Vec<((i64, usize), String)>> {
-    let letter = ["a", "b"][side];
-    let is_quote = |key: &str| {
-        let key = loose(key);
-        [key.strip_prefix(letter), key.strip_suffix(letter)].iter().flatten().any(|rest| QUOTE_KEYS.contains(rest))
-    };
     records.tables.recall("verdict quotes", &(ids, side), || {
         let mut all = Vec::new();
         records.tables.scan_records(Table::Rationales, ["extra"], ids, |id, [extra]| {
             let extra = extra.text().and_then(|text| Json::parse(text).ok()).unwrap_or_default();
-            let quote = extra.entries().iter().find(|(key, _)| is_quote(key)).and_then(|(_, value)| value.as_str());
-            all.extend(quote.map(|quote| ((id, side), gist(quote))));
+            all.extend(quote_of_side(&extra, side).map(|quote| ((id, side), gist(quote))));
         })?;
         Ok(all)
     })

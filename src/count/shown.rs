@@ -4,12 +4,16 @@ use foldhash::HashMap;
 
 use super::grid::CellRuns;
 use super::locate::Context;
+use super::quoted::{self, Mismatch, Subject};
 use super::retried::Retried;
 use crate::domain::{Benchmark, Field, Metric, Prompt};
 use crate::error::Result;
-use crate::finding::{Code, Notice, Severity};
+use crate::finding::{Code, Collector, Notice, Severity};
 use crate::store::{Answer, Keys, Runs};
 use crate::text::sha256;
+
+const IF_NO_QUOTE: &str = "Correct its ids, or judge it again. If the judge did see this answer, drop the quotation \
+    in the judge's source, as in: jq = 'del(.output, .output_a, .output_b)'";
 
 pub struct Shown {
     rubric: String,
@@ -54,10 +58,12 @@ pub struct Current {
     /// By the run's row: the hash of what a judge would be shown now.
     hashes: HashMap<usize, String>,
     pub retried: Retried,
+    /// By the id of a judge's record and the row of a run.
+    mismatched: HashMap<(i64, usize), Stale>,
 }
 
 impl Current {
-    pub fn new(context: &Context<'_>, cells: &[CellRuns]) -> Result<Self> {
+    pub fn new(context: &Context<'_>, cells: &[CellRuns], found: &mut Collector) -> Result<Self> {
         let (records, shown, mut hashes) = (context.records, Shown::new(context.benchmark), HashMap::default());
         if !records.judgments.answer_hash.is_absent() || !records.verdicts.a_hash.is_absent() {
             let answered = cells.iter().flat_map(|cell| cell.answers());
@@ -66,7 +72,20 @@ impl Current {
             let rows = slots.keys().copied().collect();
             hashes.extend(records.tables.answer_digests("shown", &records.runs, rows, &hash)?);
         }
-        Ok(Self { shown, hashes, retried: Retried::new(context, cells)? })
+        let (retried, mut mismatched) = (Retried::new(context, cells)?, HashMap::default());
+        for (Subject { keys, row, run, .. }, mismatch) in quoted::mismatches(context, cells)? {
+            let stale = match mismatch {
+                _ if retried.is_of_replaced(keys.id(row), run) => continue,
+                Mismatch::OtherVersion => Stale::OtherVersion,
+                Mismatch::OtherRun => Stale::OtherRun,
+                Mismatch::OtherText => {
+                    found.add(keys.locate(misquoted(), row, context.repeats.of(keys, row)));
+                    continue;
+                }
+            };
+            mismatched.insert((keys.id(row), run), stale);
+        }
+        Ok(Self { shown, hashes, retried, mismatched })
     }
 
     /// Whether a record is of an attempt that another failure replaced, which leaves nothing to judge again.
@@ -88,7 +107,10 @@ impl Current {
         if self.retried.is_of_replaced(keys.id(row), run) {
             return Some(Stale::Replaced);
         }
-        let Some(hash) = hash else { return predates(keys, row, runs, run).then_some(Stale::Predates) };
+        let Some(hash) = hash else {
+            let mismatch = self.mismatched.get(&(keys.id(row), run)).copied();
+            return predates(keys, row, runs, run).then_some(Stale::Predates).or(mismatch);
+        };
         let (content, template) = hash.split_once('-').unwrap_or((hash, &self.shown.template));
         if self.hashes.get(&run)? != content {
             return Some(Stale::Changed);
@@ -114,6 +136,8 @@ pub enum Stale {
     Template,
     Predates,
     Replaced,
+    OtherVersion,
+    OtherRun,
 }
 
 impl Stale {
@@ -132,6 +156,14 @@ impl Stale {
                 "Judge it again. If the judge saw the retry, give its record the retry's `repeat`, and let it quote no \
                  other attempt's output.",
             ),
+            (Self::OtherVersion, false) => notice("the judge saw another `tool_version` than the run's").remedy(
+                "Judge it again. If that version is not the tool's, add to the source: jq = 'del(.tool_version)'",
+            ),
+            (Self::OtherRun, false) => notice("the judge's record quotes another run's answer").remedy(IF_NO_QUOTE),
+            (Self::OtherVersion | Self::OtherRun, true) => {
+                ignored("a judgment of another answer is ignored, and the one of this answer counts")
+                    .remedy("Remove it.")
+            }
             (Self::Replaced, true) => ignored("a judgment of a replaced attempt is ignored, and a newer one counts")
                 .remedy("Remove the earlier one."),
             (Self::Predates, true) => ignored("a judgment from before the run is ignored, and a newer one counts")
@@ -140,6 +172,13 @@ impl Stale {
                 .remedy("Remove the earlier reply."),
         }
     }
+}
+
+/// It may have been reworded for the judge, so it still counts.
+fn misquoted() -> Notice<'static> {
+    Notice::new(Code::AmbiguousRecord, "a judge's record quotes a text that is not in its run's answer")
+        .severity(Severity::Warning)
+        .remedy(IF_NO_QUOTE)
 }
 
 /// For the reference, whose labels block nothing.

@@ -33,7 +33,7 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
         name: name.clone(),
         value: Both { old: &old, new: &new }.map(|all| all.get(name).cloned()),
     };
-    let all = names.into_iter().map(setting).chain(regrouped(builds));
+    let all = names.into_iter().map(setting).chain(regrouped(builds)).chain(asked_otherwise(builds));
     all.filter(|setting| setting.value.old != setting.value.new).collect()
 }
 
@@ -48,6 +48,18 @@ fn regrouped(builds: Both<Build<'_>>) -> Option<Setting> {
     let value = Both { old: &groups.old, new: &groups.new }
         .map(|groups| Some(list(moved.iter().map(|id| format!("{id} in {}", groups[id])), 3)));
     Some(Setting { name: REGROUPED.to_owned(), value })
+}
+
+/// The prompts whose runs record another text. A plan's own text says more: then it is another prompt.
+pub fn asked_otherwise(builds: Both<Build<'_>>) -> Option<Setting> {
+    let Both { old, new } = builds.map(|build| {
+        let texts = build.counted.grid.plan.prompts.iter().zip(&build.counted.asked);
+        BTreeMap::from_iter(texts.filter_map(|(prompt, text)| Some((&prompt.id, ((*text)?, prompt.text.is_some())))))
+    });
+    let differs = |id: &&String| old.get(id).is_some_and(|old| old.0 != new[id].0 && !(old.1 && new[id].1));
+    let ids = Vec::from_iter(new.keys().copied().filter(differs));
+    let value = Both { old: "one text", new: "another" }.map(|text| Some(text.to_owned()));
+    (!ids.is_empty()).then(|| Setting { name: format!("what the runs of {} were asked", list(ids, 3)), value })
 }
 
 /// Those of the benchmark, and those of the cells that both builds have.

@@ -59,7 +59,7 @@ pub struct Point {
     pub build: String,
     /// Why it has no score: "not run", "incomplete" or "not publishable".
     pub gap: Option<&'static str>,
-    /// Which of the rubric, the judge, the model's version and the rule for timeouts differ from the cell's last build.
+    /// Which of the prompts' text, the rubric, the judge, the model's version and the rule for timeouts differ from the cell's last build.
     pub changed: Vec<&'static str>,
     pub repeats: Option<u32>,
     pub metrics: Named<Mean>,
@@ -191,6 +191,7 @@ fn changed(parts: Both<CellOver<'_>>) -> Vec<&'static str> {
     });
     let limit = parts.map(|part| (part.build.counted.grid.plan.timeout_ms, part.build.counted.grid.plan.timeouts));
     let all = [
+        ("the prompts' text", settings::asked_otherwise(parts.map(|part| part.build)).is_some()),
         ("the rubric", rubric.old != rubric.new),
         ("the judge", judge.old != judge.new),
         ("the model's version", model.old != model.new),

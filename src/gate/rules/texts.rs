@@ -3,10 +3,10 @@
 use std::num::NonZeroU64;
 
 use foldhash::HashSet;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::noted::Noted;
 use crate::config::Format;
+use crate::count::hash_of_question;
 use crate::domain::{Averaging, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Notice};
@@ -22,9 +22,8 @@ const PLAIN_FORMATS: [Format; 5] = [Format::Json, Format::Jsonl, Format::Csv, Fo
 /// The hash of a text, if there is one.
 type Text = Option<NonZeroU64>;
 
-/// Line ends and the space around a text change when files are saved; the question does not.
 fn hash(text: Option<&str>) -> Text {
-    NonZeroU64::new(text?.trim().lines().fold(1, |hash, line| xxh3_64_with_seed(line.as_bytes(), hash)))
+    NonZeroU64::new(hash_of_question(text?))
 }
 
 pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {

@@ -8,6 +8,7 @@ mod handouts;
 mod lookalikes;
 mod panels;
 mod parts;
+mod quotes;
 mod replies;
 mod retries;
 mod runs;
