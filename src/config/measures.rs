@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::forms::{Id, text};
-use crate::domain::{Amount, Benchmark, Better, Over, Unit};
+use crate::domain::{Amount, Benchmark, Better, Field, Over, Unit};
 use crate::error::{Fatal, Result};
 use crate::limits::MEASURES;
 
@@ -58,15 +58,16 @@ pub fn declare(written: WrittenMeasure, benchmark: &mut Benchmark) -> Result<()>
     }
     drop(others);
     let label = text(written.label).unwrap_or_else(|| name.replace('_', " "));
+    let unit = Unit::parse(text(written.unit));
     benchmark.measures.push(Amount {
         path: Some(field.unwrap_or_else(|| name.clone())),
         noun: format!("value of {label}").into(),
         label: label.into(),
         name: name.into(),
-        unit: Unit::parse(text(written.unit)),
+        approximate_if: (unit == Unit::Tokens).then_some(Field::TokensApproximate),
+        unit,
         better: written.better.unwrap_or(Better::Lower),
         over: written.over.unwrap_or(Over::Runs),
-        approximate_if: None,
     });
     Ok(())
 }

@@ -53,14 +53,17 @@ pub enum Unit {
     Other(Option<String>),
 }
 
+const OTHER_TIMES: [&str; 9] = ["ns", "us", "µs", "min", "mins", "minutes", "h", "hrs", "hours"];
+const OTHER_MONEY: [&str; 12] = ["€", "£", "¥", "eur", "euros", "gbp", "jpy", "cny", "inr", "chf", "cents", "credits"];
+
 impl Unit {
     /// As a config writes it.
     pub fn parse(text: Option<String>) -> Self {
-        match text.as_deref() {
-            Some("ms") => Self::Milliseconds,
-            Some("s") => Self::Seconds,
-            Some("tokens") => Self::Tokens,
-            Some("$" | "usd" | "USD") => Self::Dollars,
+        match text.as_deref().map(str::to_lowercase).as_deref() {
+            Some("ms" | "msec" | "millis" | "millisecond" | "milliseconds") => Self::Milliseconds,
+            Some("s" | "sec" | "secs" | "second" | "seconds") => Self::Seconds,
+            Some("tok" | "token" | "tokens") => Self::Tokens,
+            Some("$" | "usd" | "dollar" | "dollars") => Self::Dollars,
             _ => Self::Other(text),
         }
     }
@@ -76,7 +79,16 @@ impl Unit {
     }
 
     pub fn is_time(&self) -> bool {
-        matches!(self, Self::Milliseconds | Self::Seconds)
+        matches!(self, Self::Milliseconds | Self::Seconds) || self.is_among(&OTHER_TIMES)
+    }
+
+    /// Harnesses write 0 for a time, a price or tokens that they did not measure. A count of turns may well be 0.
+    pub fn may_be_a_count(&self) -> bool {
+        matches!(self, Self::Other(_)) && !self.is_time() && !self.is_among(&OTHER_MONEY)
+    }
+
+    fn is_among(&self, words: &[&str]) -> bool {
+        self.as_str().is_some_and(|own| words.contains(&&*own.to_lowercase()))
     }
 }
 

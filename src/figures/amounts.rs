@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::count::{CellRuns, Grid, Series, Subset};
-use crate::domain::{Amount, Field, Measure, Outcome, Unit};
+use crate::domain::{Amount, Field, Measure, Outcome};
 use crate::stats::{Confidence, Design, Sorted};
 use crate::store::Runs;
 
@@ -83,7 +83,7 @@ impl Marked {
             flags if flags.is_absent() => 0,
             flags => answers().filter(|&slot| cell.row(slot).and_then(|row| flags.flag(row)) == Some(true)).count(),
         };
-        let has_zero = !matches!(amount.unit, Unit::Other(_)) && series.values().contains(&0.0);
+        let has_zero = !amount.unit.may_be_a_count() && series.values().contains(&0.0);
         let is_zero = |slot: &usize| grid.value(cell, Measure::Amount(amount), *slot) == Some(0.0);
         Self {
             cached: flagged(Field::Cached),

@@ -19,7 +19,7 @@ mod tally;
 mod trial;
 
 pub use all::Figures;
-pub use amounts::{Interval, Spread, Usage};
+pub use amounts::{Interval, Marked, Spread, Usage};
 pub use cells::{CellFigures, CellId, Rank, Summary};
 pub use compare::Comparison;
 pub use contrast::{Inference, Side};

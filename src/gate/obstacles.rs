@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::case::Case;
 use super::failures::is_ambiguous;
 use crate::count::{CHOOSE_ERRORS, CellRuns, Subset};
-use crate::domain::{Amount, Field, Measure, Slice, Unit};
+use crate::domain::{Amount, Field, Measure, Slice};
 use crate::figures::Test;
 use crate::finding::{Code, Collector, Notice, Part, Scope};
 
@@ -129,8 +129,7 @@ fn flattery(case: &Case<'_>, amount: &Amount, [ours, theirs]: [&CellRuns; 2], su
     let is_cached = |_, row| runs.field(Field::Cached).flag(row) == Some(true);
     let is_empty = |_, row| runs.output_bytes.int(row) == Some(0);
     let is_cold = |_, row| runs.field(Field::Cold).flag(row) == Some(true);
-    // Harnesses write 0 for what they did not measure. A count of calls or turns may well be 0.
-    if !matches!(amount.unit, Unit::Other(_)) && share(ours, &is_zero) > 0.0 {
+    if !amount.unit.may_be_a_count() && share(ours, &is_zero) > 0.0 {
         Some(format!("have a {} of 0", amount.noun))
     } else if share(ours, &is_cached) > share(theirs, &is_cached) {
         Some("came from a cache".to_owned())

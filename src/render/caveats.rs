@@ -1,6 +1,6 @@
 //! What goes along with a figure that stands away from its table.
 
-use crate::figures::{CellId, Trial, Usage};
+use crate::figures::{CellId, Marked, Trial};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, Report, Topic};
 use crate::text::{count, list};
@@ -46,7 +46,7 @@ pub fn failures(cells: &[Rates<'_>], percent: fn(f64) -> String) -> String {
 }
 
 /// What a reader must know of an amount before comparing it.
-pub fn of_amount(Usage { marked, .. }: &Usage, with_cold: bool) -> Vec<String> {
+pub fn of_amount(marked: Marked, with_cold: bool) -> Vec<String> {
     let cold = if with_cold { marked.cold } else { 0 };
     let told = [(marked.cached, "from a cache"), (cold, "from a cold start"), (marked.zero, "recorded as 0")];
     told.into_iter().filter(|it| it.0 > 0).map(|(runs, how)| format!("with {} {how}", count(runs, "answer"))).collect()

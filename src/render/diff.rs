@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::caveats;
 use super::doc::Block;
 use super::number::{self, Digits, NONE};
 use super::sheet::{Heading, Sheet, SheetBuilder};
@@ -11,7 +12,9 @@ use crate::count::Grid;
 use crate::domain::{Amount, Over};
 use crate::error::Fatal;
 use crate::figures::CellId;
-use crate::figures::diff::{Both, CellChange, Change, Diff, Direction, Doubt, Moved, Prompts, Setting, Shift, WinRate};
+use crate::figures::diff::{
+    Both, CellChange, Change, Diff, Direction, Doubt, Moved, Prompts, Setting, Shift, Taken, WinRate,
+};
 use crate::text::{capitalised, count, list};
 
 /// Rows of one table: a comment on a pull request has a limit.
@@ -184,6 +187,10 @@ pub fn undecided(diff: &Diff) -> Option<Fatal> {
                 names if names.is_empty() => "These builds record no measure. Remove `--max-increase`.".to_owned(),
                 names => format!("Remove that `--max-increase`, or name another measure. These builds record {names}."),
             },
+        ),
+        Doubt::MoreUnpaid { measure, cell } => (
+            format!("in the new build, more answers of {} came from a cache or have a `{measure}` of 0", named(cell)),
+            "Run both builds with no cache and record every value, or remove that `--max-increase`.".to_owned(),
         ),
         Doubt::NoTotal { measure, cell } => (
             format!("{} lacks a total of `{measure}` in one build or both", named(cell)),
@@ -387,6 +394,14 @@ fn measures(diff: &Diff, shown: Rows) -> Sheet {
             Some(limit) => Text::strong(change).then(format!(", over the limit of {}", number::percent(*limit))),
             None => change.into(),
         }
+    });
+    sheet.sparse(Heading::words("Caveat"), |(_, Row { moved, .. })| {
+        let told = |(build, taken): (&str, Option<Taken>)| {
+            let all = caveats::of_amount(taken?.marked, true);
+            (!all.is_empty()).then(|| format!("{build} {}", all.join(", ")))
+        };
+        let both = Vec::from_iter([("old", moved.taken.old), ("new", moved.taken.new)].into_iter().filter_map(told));
+        (!both.is_empty()).then(|| both.join("; "))
     });
     sheet.note("These are as measured, and are not tested. A total is for one repeat of the prompts.");
     if sheet.items.iter().any(|(_, row)| row.amount.over == Over::Answers) {

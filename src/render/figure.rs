@@ -329,7 +329,7 @@ impl<'r> Asked<'r, '_> {
             let lead = number::amount_to(&amount.unit, value, self.column.digits);
             let partial = spread.is_partial().then(|| format!("from only {} of {} runs", spread.runs, spread.of));
             let dropped = drops_runs(summary).then(|| "failed runs left out".to_owned());
-            let marked = caveats::of_amount(usage, true);
+            let marked = caveats::of_amount(usage.marked, true);
             let in_table = [counted(unbroken(&lead), &spread)].into_iter().chain(marked.iter().cloned());
             let (in_table, remarks) =
                 (Vec::from_iter(in_table).join(", ").into(), partial.into_iter().chain(dropped).chain(marked));

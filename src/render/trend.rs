@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::caveats;
 use super::diff::{how_prompts_differ, per_cell};
 use super::doc::Block;
 use super::number::{self, Digits, NONE};
@@ -137,7 +138,7 @@ fn measures(trend: &Trend) -> Sheet {
         sheet.sparse(Heading::number(&*amount.label), |(_, point)| {
             let taken = point.measures.get(&amount.name)?;
             let [median, mean] = [taken.median, taken.mean].map(|value| number::amount(&amount.unit, value));
-            Some(format!("{median} ({mean})"))
+            Some([vec![format!("{median} ({mean})")], caveats::of_amount(taken.marked, true)].concat().join(", "))
         });
     }
     sheet.note("Each is a run's median, with the mean in brackets. It is left out when some runs lack the value.");

@@ -4,6 +4,7 @@ mod blind;
 mod blocks;
 mod claims;
 mod containers;
+mod contradictions;
 mod counting;
 mod dialects;
 mod docs_mcp;

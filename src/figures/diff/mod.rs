@@ -14,5 +14,6 @@ pub use builds::{Both, Build, Direction, Shift};
 pub use cells::{CellChange, Change, Moved};
 pub use settings::Setting;
 pub use trend::{Course, Drafts, Point, Trend};
+pub use usage::Taken;
 pub use verdict::{Doubt, Gate, Limit};
 pub use win_rates::WinRate;

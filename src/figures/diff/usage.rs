@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::builds::Build;
 use crate::count::{CellRuns, Grid};
 use crate::domain::{Amount, Measure, Metric, Outcome, OutcomeCounts};
-use crate::figures::amounts::{Interval, Spread};
+use crate::figures::amounts::{Interval, Marked, Spread};
 use crate::figures::cells::CellFigures;
 use crate::figures::compare::mean_scores;
 use crate::figures::contrast::PerPrompt;
@@ -28,6 +28,12 @@ pub struct Taken {
     pub median: f64,
     pub median_interval: Option<Interval>,
     pub p95: f64,
+    /// Among all the cell's answers.
+    #[serde(skip)]
+    pub marked: Marked,
+    /// The share of its runs that came from a cache, and the share that is recorded as 0.
+    #[serde(skip)]
+    pub unpaid: [f64; 2],
 }
 
 impl<'b> CellOver<'b> {
@@ -85,6 +91,9 @@ impl<'b> CellOver<'b> {
         let series = self.grid().series(self.runs(), Measure::Amount(own), self.prompts);
         let Spread { total, mean, median, median_interval, p95, .. } =
             Spread::of(&series, design, confidence).filter(|spread| !spread.is_partial())?;
-        Some(Taken { total: total / f64::from(self.runs().repeats), mean, median, median_interval, p95 })
+        let marked = self.figures().whole().usage(own).marked;
+        let unpaid = [marked.cached, marked.zero].map(|runs| runs as f64 / self.runs().outcomes.len() as f64);
+        let total = total / f64::from(self.runs().repeats);
+        Some(Taken { total, mean, median, median_interval, p95, marked, unpaid })
     }
 }

@@ -48,6 +48,9 @@ pub struct Held {
     pub limit: f64,
     /// `None` when either build lacks the total.
     pub exceeded: Option<bool>,
+    /// Whether more of the new build's runs came from a cache or are recorded as 0, which could hide a rise.
+    #[serde(skip)]
+    is_flattered: bool,
 }
 
 /// The largest drop in a metric that the gate's intervals leave open.
@@ -78,6 +81,10 @@ pub enum Doubt {
         measure: String,
     },
     NoTotal {
+        measure: String,
+        cell: CellId,
+    },
+    MoreUnpaid {
         measure: String,
         cell: CellId,
     },
@@ -145,6 +152,8 @@ impl Gate {
             Some(Doubt::NothingCompared)
         } else if let Some(limit) = unrecorded {
             Some(Doubt::NotRecorded { measure: limit.measure.clone() })
+        } else if let Some(held) = limits.iter().find(|held| held.is_flattered) {
+            Some(Doubt::MoreUnpaid { measure: held.measure.clone(), cell: held.id.clone() })
         } else {
             let lacking = limits.iter().find(|held| held.exceeded.is_none());
             lacking.map(|held| Doubt::NoTotal { measure: held.measure.clone(), cell: held.id.clone() })
@@ -180,6 +189,8 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
         let Both { old, new } = cell.measures.get(&limit.measure)?.taken;
         // A long sum may overshoot a limit that it only meets.
         let exceeded = old.zip(new).map(|(old, new)| new.total > old.total * (1.0 + limit.share) * (1.0 + 1e-9));
-        Some(Held { id: cell.id.clone(), measure: limit.measure.clone(), limit: limit.share, exceeded })
+        let is_flattered =
+            old.zip(new).is_some_and(|(old, new)| old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a));
+        Some(Held { id: cell.id.clone(), measure: limit.measure.clone(), limit: limit.share, exceeded, is_flattered })
     })
 }

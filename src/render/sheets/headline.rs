@@ -68,7 +68,7 @@ pub fn headline(report: &Report, slice: &Slice, layout: Layout) -> Sheet {
         }
         let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
         for amount in amounts() {
-            let told = caveats::of_amount(summary.usage(amount), false);
+            let told = caveats::of_amount(summary.usage(amount).marked, false);
             if !told.is_empty() {
                 sheet.note(format!("{} of {tool} with {model}: {}.", capitalised(&amount.label), told.join(", ")));
             }

@@ -6,8 +6,10 @@ use super::slots::Hidden;
 use super::values::{self, Entry, ambiguous};
 use crate::domain::{Errors, Field, Status, Timeouts, ValueKind};
 use crate::finding::{Notice, Part, Severity};
+use crate::json::Json;
 use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
+use crate::text::loose;
 
 /// A bare `score` fills the headline metric, though a field with that metric's name says otherwise.
 pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
@@ -77,6 +79,50 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
         };
         Some(hiding(hidden).severity(severity?))
     }))
+}
+
+/// A record whose path names another tool, model, judge or status than it does itself.
+pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
+    let contradicts = |&(field, captured): &(Field, &Json<'_>)| {
+        let (key, own) = builder.entry(field)?;
+        let (own, captured) = (values::text(own), values::text(captured));
+        let is_alike = match field {
+            Field::Status => Status::parse(&own) == Status::parse(&captured),
+            // A folder's name cannot hold the slash after a provider.
+            Field::Tool | Field::Model | Field::Judge => {
+                [&*own, own.rsplit('/').next()?].iter().any(|own| loose(own) == loose(&captured))
+            }
+            _ => true,
+        };
+        (!is_alike).then(|| {
+            let name = field.name();
+            let remedy = format!(
+                "Say in the source which it is. The record's: fields = {{ {name} = {key:?} }} The path's: {}",
+                deleting(key)
+            );
+            let detail = format!("{} in the path, and {} in the record", excerpt(&captured, 50), excerpt(&own, 50));
+            let cause = format!("a record's path gives another `{name}` than its own, which counts");
+            ambiguous(cause).detail(detail).remedy(remedy).severity(Severity::Warning)
+        })
+    };
+    builder.slots.overruled.iter().filter_map(contradicts).collect()
+}
+
+/// A scored answer whose status is as likely its grade. The mean is the same either way, but the error rate is not.
+pub fn verdict_as_status(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let (record, (key, value)) = (&*builder.record, builder.entry(Field::Status)?);
+    let word = loose(value.as_str()?);
+    let is_verdict = word == "fail" || (word == "failed" && builder.slots.get(Field::Error).is_some());
+    let is_sound = builder.has_output() && !record.given.contains(Field::Error);
+    (is_verdict && is_sound && builder.conventions.errors != Some(Errors::Fail)).then(|| {
+        let remedy = format!(
+            "If it means a wrong answer, add to the source: {} If the run broke down: errors = \"fail\"",
+            deleting(key)
+        );
+        ambiguous(format!("a run with a scored answer and no error counts as an error, since its status is `{word}`"))
+            .remedy(remedy)
+            .severity(Severity::Warning)
+    })
 }
 
 /// A run that gives one amount under two names, with different values.

@@ -47,6 +47,8 @@ pub fn build<'a>(
     }
     let hidden = ambiguity::hidden_cautions(&builder);
     builder.notices.extend(hidden);
+    let overruled = ambiguity::against_its_path(&builder);
+    builder.notices.extend(overruled);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
     }
@@ -263,6 +265,9 @@ impl<'a> Builder<'a, '_> {
         }
         if matches!(status, Some(Status::Error | Status::Timeout)) && !late && !keeps_score {
             self.notices.extend(judged::whose_failure(self));
+        }
+        if status == Some(Status::Error) && scored {
+            self.notices.extend(ambiguity::verdict_as_status(self));
         }
         self.notices.extend(ambiguity::hidden_failure(self, status, late));
         self.notices.extend(ambiguity::rival_amounts(self, status));

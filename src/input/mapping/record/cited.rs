@@ -11,7 +11,7 @@ use crate::secret::excerpt;
 use crate::text::loose;
 
 pub fn read(builder: &mut Builder<'_, '_>) {
-    let mut unread_calls = None;
+    let (mut unread_calls, mut is_countable) = (None, true);
     for field in [Field::Evidence, Field::ToolCalls] {
         let Some(entry @ (key, value)) = builder.entry(field) else { continue };
         let value = values::structured(value);
@@ -46,11 +46,15 @@ pub fn read(builder: &mut Builder<'_, '_>) {
             Field::Evidence => {
                 builder.record.evidence = items.iter().map(|item| evidence(item, builder.notices)).collect()
             }
-            _ => builder.record.calls = items.iter().map(call).collect(),
+            _ => {
+                builder.record.calls = items.iter().map(call).collect();
+                is_countable = items.iter().all(is_one_call);
+                builder.notices.extend((!is_countable).then(|| uncountable(key)));
+            }
         }
     }
     let record = &mut builder.record;
-    if record.given.contains(Field::ToolCalls) {
+    if record.given.contains(Field::ToolCalls) && is_countable {
         record.call_count = Some(record.calls.len() as f64);
         // A call that has neither a result nor a flag does not say whether it worked.
         let is_known = |call: &Call| call.is_error.is_some() || call.result.as_deref().is_some_and(|it| it != "null");
@@ -152,6 +156,22 @@ fn unreadable(key: &str) -> Notice<'static> {
         .severity(Severity::Warning)
         .remedy(format!(
             "Write it as a JSON list. If each is one item, add to the source: jq = '.[{key:?}] |= [values]'"
+        ))
+}
+
+/// As opposed to a turn's list of them, or a tally of one tool's.
+fn is_one_call(item: &Json<'_>) -> bool {
+    let is_turn = matches!(item, Json::List(calls) if calls.iter().all(|call| matches!(call, Json::Object(_))));
+    let is_tally = item.entries().len() == 2 && item.at("count").as_f64().is_some();
+    !is_turn && !is_tally
+}
+
+fn uncountable(key: &str) -> Notice<'static> {
+    let key = excerpt(key, 60);
+    Notice::new(Code::PartialFigure, format!("an item of `{key}` may be several calls, so it gives no count"))
+        .severity(Severity::Warning)
+        .remedy(format!(
+            "List each call, as with this in the source: jq = '.[{key:?}] |= [flatten[] | range(.count // 1) as $n | del(.count)]'"
         ))
 }
 

@@ -31,6 +31,8 @@ pub struct Slots<'a> {
     pub clash: Option<(&'a str, &'a str)>,
     /// Other spellings of an amount, which yield to the exact one.
     pub respelt: Vec<(Field, Entry<'a>)>,
+    /// What the path gives, where the record has a value of its own.
+    pub overruled: Vec<(Field, &'a Json<'static>)>,
     /// The packet key that the source names, whether or not it exists.
     pub key_file: Option<&'a Path>,
 }
@@ -55,6 +57,7 @@ impl<'a> Slots<'a> {
             extra: Vec::new(),
             clash: None,
             respelt: Vec::new(),
+            overruled: Vec::new(),
             key_file: source.key.as_deref(),
         };
         slots.take(captures, used);
@@ -108,6 +111,11 @@ impl<'a> Slots<'a> {
                     }
                     _ => self.extra.push((key, value)),
                 },
+            }
+        }
+        for (target, value) in captures {
+            if !mapped.contains(target.field) && !self.lacks(target) {
+                self.overruled.push((target.field, value));
             }
         }
         for (target, value) in captures.iter().chain(&source.set) {
