@@ -180,6 +180,7 @@ fn settle(job: &Job, declared: impl Iterator<Item = Declared>) -> (Benchmark, bo
         add(&mut benchmark.environment, source.environment);
         add(&mut benchmark.tool_notes, source.tool_notes);
         add(&mut benchmark.notes, source.notes);
+        add(&mut benchmark.exceptions, source.exceptions);
     }
     add(&mut benchmark.exclusions, exclusions);
     let harness_planned = theirs.prompts.is_some();

@@ -54,6 +54,9 @@ pub struct Benchmark {
     pub tool_notes: Vec<ToolNote>,
     /// Other things that a harness's reader must disclose.
     pub notes: Vec<String>,
+    /// Those of the notes that say what counted, such as a retry.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<String>,
 }
 
 impl Benchmark {

@@ -47,6 +47,9 @@ pub enum Topic {
     Retries,
     Counting,
     Note,
+    /// A note that is an exception.
+    #[serde(rename = "Note")]
+    NoteOnCounting,
     Caution,
     Data,
 }
@@ -54,13 +57,16 @@ pub enum Topic {
 impl Topic {
     /// Whether it changes which runs count, or how, or says where they are, and so must stand beside a figure that is quoted alone.
     pub fn is_exception(self) -> bool {
-        matches!(self, Self::Excluded | Self::Waived | Self::Retries | Self::Counting | Self::Data)
+        matches!(
+            self,
+            Self::Excluded | Self::Waived | Self::Retries | Self::Counting | Self::NoteOnCounting | Self::Data
+        )
     }
 }
 
 impl std::fmt::Display for Topic {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{self:?}")
+        write!(f, "{:?}", if *self == Self::NoteOnCounting { &Self::Note } else { self })
     }
 }
 
@@ -108,7 +114,9 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     );
     tell(Topic::Retries, if retried.is_empty() { retried } else { format!("A retry replaced {retried}") });
     counting(case).into_iter().for_each(|text| tell(Topic::Counting, text));
-    benchmark.notes.iter().for_each(|note| tell(Topic::Note, note.clone()));
+    for note in &benchmark.notes {
+        tell(if benchmark.exceptions.contains(note) { Topic::NoteOnCounting } else { Topic::Note }, note.clone());
+    }
     all.extend(cautions::of_table(case, findings).iter().map(|text| Disclosure::caution(text)));
     if let Some((link, hash)) = benchmark.data_link.as_ref().zip(benchmark.data_hash.as_ref()) {
         all.push(Disclosure { topic: Topic::Data, text: format!("{link} (hash {hash:.16}).") });

@@ -57,6 +57,7 @@ pub struct Declared {
     pub environment: Vec<Fact>,
     pub tool_notes: Vec<ToolNote>,
     pub notes: Vec<String>,
+    pub exceptions: Vec<String>,
 }
 
 pub trait Reader: Sync {

@@ -80,7 +80,8 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let harness = format!("{} {}", logs[0].harness.name, list(versions, 5));
     let environment = vec![Fact { name: "Harness".to_owned(), value: harness.trim_end().to_owned() }];
     let (name, exclusions) = (Some(task.name.clone()), unplanned(logs, &cells, config));
-    let declared = Declared { name, plan, metrics, exclusions, environment, notes, ..Declared::default() };
+    let exceptions = totalled(logs.iter().flat_map(|log| &log.exceptions));
+    let declared = Declared { name, plan, metrics, exclusions, environment, notes, exceptions, ..Declared::default() };
     let may_rerun = !maps(Field::Repeat) && !logs[0].harness.logs_each_run;
     let mut notices = if may_rerun { reruns(logs, cells, config) } else { Vec::new() };
     if !maps(Field::Repeat) {
@@ -139,9 +140,14 @@ fn distinct<'a, T>(ids: impl Iterator<Item = &'a Option<String>>, make: fn(&str)
 
 fn notes(logs: &[Log], cells: &LogsByCell) -> Vec<String> {
     let parts = cells.values().filter_map(|numbers| part(logs, numbers));
-    let general = Vec::from_iter(logs.iter().filter_map(strays).chain(parts));
-    let mut totals = BTreeMap::from_iter(general.iter().map(|note| (note.as_str(), None::<usize>)));
-    for (note, runs) in logs.iter().flat_map(|log| &log.notes).filter(|(_, runs)| *runs != Some(0)) {
+    let general = Vec::from_iter(logs.iter().filter_map(strays).chain(parts).map(|note| (note, None)));
+    totalled(general.iter().chain(logs.iter().flat_map(|log| log.notes.iter().chain(&log.exceptions))))
+}
+
+/// Each note once, with its runs in all the logs.
+fn totalled<'n>(notes: impl Iterator<Item = &'n (String, Option<usize>)>) -> Vec<String> {
+    let mut totals = BTreeMap::<&str, Option<usize>>::new();
+    for (note, runs) in notes.filter(|(_, runs)| *runs != Some(0)) {
         let total = totals.entry(note).or_default();
         *total = runs.map(|runs| runs + total.unwrap_or(0));
     }

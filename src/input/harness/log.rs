@@ -84,6 +84,8 @@ pub struct Log {
     pub metrics: Vec<(Metric, bool)>,
     /// What must be disclosed, and how many runs it is about if it is about runs.
     pub notes: Vec<(String, Option<usize>)>,
+    /// Notes on what counted, which must also stand beside a figure that is quoted alone.
+    pub exceptions: Vec<(String, Option<usize>)>,
     pub notices: Vec<Notice<'static>>,
     pub body: Box<dyn Body>,
 }
@@ -122,6 +124,7 @@ impl Log {
             calls_tools: false,
             metrics: Vec::new(),
             notes: Vec::new(),
+            exceptions: Vec::new(),
             notices: Vec::new(),
             body: Box::new(body),
         }

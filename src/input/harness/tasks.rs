@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::log::Log;
 use super::{names, naming, regrades};
 use crate::error::{Fatal, Result};
+use crate::finding::{Code, Notice, Severity};
 use crate::text::{list, natural_cmp, suggest};
 
 /// Logs that ask the same prompts.
@@ -22,12 +23,28 @@ pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
     drop_covered(&mut logs);
     let (Some(wanted), [_, ..]) = (wanted, &logs[..]) else { return Ok(with_figures(logs)) };
     let mut tasks = group(logs);
-    if let Some(index) = tasks.iter().position(|task| task.name == wanted) {
-        return Ok(tasks.swap_remove(index).logs);
+    let named = |name: &str| tasks.iter().position(|task| task.name == name);
+    if let Some(index) = named(wanted).or_else(|| named(wanted.strip_suffix(" #1")?)) {
+        let namesake = named(&format!("{wanted} #2")).map(|at| namesake(wanted, &tasks[at].logs[0]));
+        let mut logs = tasks.swap_remove(index).logs;
+        logs[0].notices.extend(namesake);
+        return Ok(logs);
     }
     let remedy = suggest(wanted, tasks.iter().map(|task| task.name.as_str()));
     let logs: Vec<Log> = tasks.into_iter().flat_map(|task| task.logs).filter(|log| log.task == wanted).collect();
     if logs.is_empty() { Err(Fatal::new(format!("no log is of the task `{wanted}`"), remedy)) } else { Ok(logs) }
+}
+
+/// Nothing but their order gave the task's plain name to other logs than this one, which may be the corrected run.
+fn namesake(name: &str, other: &Log) -> Notice<'static> {
+    let cause = "other logs of this task have other questions or answer keys, and are not counted";
+    let remedy = format!(
+        "Remove the logs that are out of date, or say in the source which count: task = {:?} or task = {:?}",
+        format!("{name} #1"),
+        format!("{name} #2")
+    );
+    let notice = Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy);
+    notice.detail(format!("the second has {}", other.file.shown))
 }
 
 /// The benchmarks, with their tools named.
@@ -120,6 +137,8 @@ fn latest(mut logs: Vec<Log>) -> Vec<Log> {
                 // A trial may carry what is known of its whole job.
                 if log.trial.is_some() {
                     later.notices.extend(log.notices);
+                    later.notes.extend(log.notes.into_iter().filter(|(_, runs)| runs.is_none()));
+                    later.exceptions.extend(log.exceptions);
                     later.prompts.extend(log.prompts);
                 }
             }

@@ -406,3 +406,31 @@ fn a_jobs_retries_and_its_choice_of_tasks_are_disclosed() {
     rewrite(&project, "logs/two/result.json", "logs/two/result.json", |job| job["stats"] = json!({"n_retries": 5}));
     assert!(shown().contains("The job two ran 5 failed attempts again"));
 }
+
+#[test]
+fn a_simulated_users_tokens_and_errors_are_not_the_agents() {
+    let with_user = |more: Value| {
+        let project = Project::new();
+        job(&project, "one", &[with_config(merged(trial("a", 1.0), more), json!({"user_agent": {"name": "sim"}}))]);
+        project
+    };
+    let summary = built(&with_user(json!({})), 0);
+    assert!(only_cell(&summary)["tokens"]["median"].is_null() && only_cell(&summary)["latency_ms"]["median"].is_null());
+    built(&with_user(raised("ApiRateLimitError", 13)), 1).finding("unavailable-run");
+}
+
+#[test]
+fn models_that_an_agent_chose_itself_are_not_pooled() {
+    for (second, code) in [("large", 1), ("small", 0)] {
+        let project = Project::new();
+        for (name, model) in [("one", "small"), ("two", second)] {
+            let used = json!({"model_usage": {model: {"n_output_tokens": 90}, name: {"n_output_tokens": 1}}});
+            job(
+                &project,
+                name,
+                &[merged(trial("a", 1.0), json!({"agent_info": {"name": "wren"}, "agent_result": used}))],
+            );
+        }
+        assert_eq!(built(&project, code).codes().contains(&"mixed-versions"), code == 1);
+    }
+}

@@ -28,17 +28,20 @@ fn a_solver_that_was_edited_between_two_models_is_disclosed() {
     let told = two_models("/plan/config", [json!({}), json!({"system_message": "Think first."})]);
     assert_differs(&told, "`system_message` differs");
 
-    let alike = [("mock/m", "0x7f01", "/home/a"), ("mock/n", "0x7fe2", "/srv")].map(|(model, address, folder)| {
-        step(json!({"model": model, "stop": format!("<function f at {address}>"), "file": format!("{folder}/p.md")}))
+    let alike = [("x1", "0x7f01", "/home/a"), ("x2", "0x7fe2", "/srv")].map(|(id, address, folder)| {
+        step(json!({"model": "mock/m", "shots": [{"id": id, "role": "user"}], "stop": format!("<function f at {address}>"), "file": format!("{folder}/p.md")}))
     });
     assert_eq!(differences(&two_models("/plan/steps", alike)), [""; 0]);
 }
 
 #[test]
 fn a_corrected_answer_key_is_disclosed_and_shuffled_choices_are_not() {
-    for (choices, target, differs) in
-        [(["red", "blue"], "B", true), (["red", "green"], "A", true), (["blue", "red"], "B", false)]
-    {
+    for (choices, target, differs) in [
+        (["red", "blue"], "B", true),
+        (["red", "blue"], "blue", true),
+        (["red", "green"], "A", true),
+        (["blue", "red"], "B", false),
+    ] {
         let project = Project::new();
         for (tool, choices, target) in [("a", ["red", "blue"], "A"), ("b", choices, target)] {
             write(&project, tool, |log| {
@@ -62,4 +65,70 @@ fn arguments_that_differ_under_one_name_from_the_config_are_disclosed() {
     }
     project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nfields = { tool = 'task_args.tool' }");
     assert_differs(&project.build(0), "`task_args.depth` differs (10 for n; 3 for m)");
+}
+
+#[test]
+fn a_limit_that_was_raised_during_the_run_is_disclosed() {
+    let project = Project::new();
+    for (tool, name) in [("a", "max_samples"), ("b", "message_limit")] {
+        let changes = json!([{"config": "eval", "name": name, "value": 500}]);
+        write(&project, tool, |log| log["config_updates"] = json!([{"changes": changes}]));
+    }
+    assert_differs(&built(&project, 0), "`config_updates.message_limit` differs (500 for b; the default for a)");
+}
+
+#[test]
+fn a_grader_that_gave_no_grade_is_not_left_out_of_a_panel() {
+    let listed = json!({"name": "model_graded_qa", "options": {"model": ["mock/j", "mock/k"]}});
+    let mixed =
+        json!({"name": "multi_scorer", "options": {"scorers": [{"name": "includes"}, {"name": "model_graded_qa"}]}});
+    for (scorer, replies, code) in [
+        (&listed, &["GRADE: C", "I cannot help."][..], 1),
+        (&listed, &["GRADE: C", "", "**Grade**: I"], 0),
+        (&mixed, &["I cannot help."], 1),
+        (&mixed, &["GRADE: C"], 0),
+    ] {
+        let project = Project::new();
+        write(&project, "a", |log| {
+            let name = scorer["name"].as_str().unwrap();
+            let spans = [json!({"event": "span_begin", "name": "scorers"}), json!({"type": "scorer", "name": name})];
+            let calls = replies.iter().map(|reply| json!({"event": "model", "output": {"completion": reply}}));
+            let events = Value::from_iter(spans.into_iter().chain(calls));
+            log["eval"]["scorers"] = json!([scorer]);
+            for sample in log["samples"].as_array_mut().unwrap() {
+                (sample["scores"], sample["events"]) = (json!({name: {"value": 1}}), events.clone());
+            }
+        });
+        assert_eq!(built(&project, code).codes().contains(&"unjudged-run"), code == 1);
+    }
+}
+
+#[test]
+fn a_retry_goes_with_a_figure_that_is_quoted_alone() {
+    let project = Project::new();
+    write(&project, "a", |log| log["samples"][0]["error_retries"] = json!([{"message": "429"}]));
+    project.write("bench-report.toml", "methodology = 'M.md'\n[[sources]]\npath = 'logs'\nset = { tool_version = '1' }\n[publish]\nfiles = ['README.md']");
+    project.write("M.md", "How it was run.");
+    let marker = "<!-- bench-report:value figure=\"score\" tool=\"a\" model=\"mock/m\" -->";
+    project.write("README.md", format!("It scores {marker}<!-- /bench-report:value -->.\n"));
+    project.build(0);
+    assert!(project.read("README.md").contains("1 run failed at first"));
+}
+
+#[test]
+fn logs_with_another_answer_key_are_not_passed_over_in_silence() {
+    let project = Project::new();
+    write(&project, "a", |_| {});
+    write(&project, "b", |log| {
+        log["eval"]["task_args"] = json!({"tool": "a"});
+        (log["samples"][0]["target"], log["samples"][0]["scores"]["qa"]["value"]) = (json!("no"), json!("I"));
+    });
+    for (task, mean, codes) in
+        [("quiz", 0.75, &["ambiguous-record"][..]), ("quiz #1", 0.75, &[]), ("quiz #2", 0.5, &[])]
+    {
+        project.write("bench-report.toml", format!("[[sources]]\npath = 'logs'\ntask = '{task}'"));
+        let summary = project.build(0);
+        assert_eq!(summary.codes(), codes);
+        assert_eq!(summary.cell("a", "mock/m")["metrics"]["qa"]["mean"], mean);
+    }
 }

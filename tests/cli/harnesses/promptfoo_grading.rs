@@ -174,6 +174,11 @@ fn unlike_assertions_graders_limits_and_sampling_are_disclosed() {
     for (place, value, message) in [
         ("/results/results/1/testCase", json!({"assert": [{"type": "equals"}]}), "`assert` differs on the prompt q=1"),
         ("/results/results/0/testCase", json!({"options": {"provider": "strict"}}), "strict for n"),
+        (
+            "/results/results/0/testCase",
+            json!({"options": {"prefix": "Hint"}}),
+            "`options.prefix` differs on the prompt",
+        ),
         ("/config", json!({"evaluateOptions": {"timeoutMs": 500}}), "`timeoutMs` differs (500 for n"),
         ("/config/providers/0", json!({"config": {"temperature": 1.5}}), "`temperature` differs (1.5 for n"),
         ("/config/providers/0", json!({"config": {"max_tokens": 5}}), "`max_output_tokens` differs (5 for n"),
@@ -350,4 +355,20 @@ fn every_setting_of_one_provider_is_compared_but_its_tools() {
         }
         assert_eq!(built(&project, 0).codes(), codes);
     }
+}
+
+#[test]
+fn a_failed_grader_is_seen_behind_a_negation_an_empty_count_or_a_stripped_result() {
+    let refused =
+        merged(part("context-recall", false, "Recall 0.00 is < 0.5"), json!({"metadata": {"totalSentences": 0}}));
+    let stripped = |error: &str| {
+        let test = json!({"vars": {"q": 1}, "assert": [{"type": "llm-rubric"}]});
+        json!({"success": false, "score": 0, "failureReason": 1, "error": error, "gradingResult": null, "testCase": test})
+    };
+    for row in
+        [graded(&[part("not-classifier", true, "API error: 401")]), graded(&[refused]), stripped("API error: 401")]
+    {
+        built(&with_last(row), 1).finding("unjudged-run");
+    }
+    built(&with_last(stripped("The answer is rude.")), 0);
 }

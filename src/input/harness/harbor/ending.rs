@@ -39,8 +39,9 @@ pub fn ending(phase: &Json<'_>) -> Ending {
             .as_str()
             .is_some_and(|stack| ["in _run_verif", "verifier/verifier.py"].iter().any(|frame| stack.contains(frame))),
     };
-    // An agent's own failure is raised once the sandbox has returned, so the deeper frame decides.
+    // An agent's own failure is raised once the sandbox has returned, so the last exception's deeper frame decides.
     let stack = plain(exception.at("exception_traceback")).replace('\\', "/");
+    let stack = stack.rsplit("Traceback (most recent call last)").next().unwrap_or_default();
     let in_sandbox = stack.rfind("/harbor/environments/") > stack.rfind("/harbor/agents/");
     let lacks = |phase: &Json<'_>, keys: &[&str]| keys.iter().all(|key| phase.at(key).is_null());
     let is_untried = |step: &Json<'_>| lacks(step, &["agent_execution", "agent_result"]);

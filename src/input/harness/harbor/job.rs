@@ -55,21 +55,24 @@ impl Job {
         self.most_retries().map(|most| Condition::of_run("retry.max_retries", &Json::Float(most as f64)))
     }
 
-    /// What its trials cannot show.
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        let retried = match whole(self.result.at("stats.n_retries")) {
-            Some(0) => None,
-            Some(retries) => Some(format!("ran {} again", count(retries, "failed attempt"))),
-            None => self.most_retries().filter(|most| *most > 0).map(|_| "may have run failed attempts again".into()),
+    pub fn note_on_retries(&self) -> Option<String> {
+        let what = match whole(self.result.at("stats.n_retries")) {
+            Some(0) => return None,
+            Some(retries) => format!("ran {} again", count(retries, "failed attempt")),
+            None => self.most_retries().filter(|most| *most > 0).map(|_| "may have run failed attempts again")?.into(),
         };
-        let retried = retried.map(|what| {
-            format!("The job {} {what}. Harbor keeps only the last attempt, so the others are in no figure.", self.name)
-        });
+        Some(format!(
+            "The job {} {what}. Harbor keeps only the last attempt, so the others are in no figure.",
+            self.name
+        ))
+    }
+
+    pub fn note_on_tasks(&self) -> Option<String> {
         let selects = |set: &Json<'_>| {
             !set.at("n_tasks").is_null() || SELECTIONS.iter().any(|key| !set.at(key).items().is_empty())
         };
-        let part = "A job was set to run only some of its data set's tasks.";
-        retried.into_iter().chain(self.config.at("datasets").items().iter().any(selects).then(|| part.to_owned()))
+        let note = "A job was set to run only some of its data set's tasks.";
+        self.config.at("datasets").items().iter().any(selects).then(|| note.to_owned())
     }
 
     pub fn attempts(&self) -> u32 {

@@ -10,8 +10,8 @@ use crate::domain::{Metric, Timeouts};
 use crate::error::ReadError;
 use crate::finding::{Code, Notice};
 use crate::input::Found;
-use crate::input::harness::log::{Body, Fields, Log, LogCell, LogRun, RetryChain, Trial, Visit};
-use crate::input::harness::values::{document, fields, hash, owned, plain};
+use crate::input::harness::log::{Body, Fields, Log, LogCell, LogRun, RetryChain, Trial, Visit, Weights};
+use crate::input::harness::values::{document, fields, hash, owned, plain, whole};
 use crate::input::harness::{names, tree};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::{Json, time};
@@ -85,14 +85,31 @@ impl TrialResult {
             let was_tried = self.phases().last().is_some_and(|phase| !phase.at("verifier").is_null());
             (was_tried && scores.is_empty()) || !scores.iter().all(|(_, value)| is_sound(value))
         };
-        (if ending == Ending::Timeout && unverified() { Ending::Unverified } else { ending }, exception)
+        let ending = match ending {
+            Ending::Timeout if unverified() => Ending::Unverified,
+            Ending::Error if self.has_simulated_user() => Ending::Unavailable,
+            _ => ending,
+        };
+        (ending, exception)
+    }
+
+    /// Harbor then runs the user in the agent's place, and records the user's errors, time and tokens as the agent's.
+    fn has_simulated_user(&self) -> bool {
+        !self.result.at("config.user_agent").is_null()
+    }
+
+    /// Where the job names no model, the agent chooses. It may ask a smaller one for chores.
+    fn busiest_model(&self) -> Option<String> {
+        let used = self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
+        let (model, _) = used.max_by_key(|(_, usage)| whole(usage.at("n_output_tokens")))?;
+        (!self.has_simulated_user()).then(|| model.to_string())
     }
 
     /// Of the whole trial if it states one, and else the sum of its steps'.
     fn total(&self, amount: impl Fn(&Json<'_>) -> Option<f64>) -> Json<'static> {
         let steps = self.result.at("step_results").items().iter().filter(|step| !step.at("agent_execution").is_null());
         let summed = || steps.map(&amount).reduce(|sum, more| Some(sum? + more?))?;
-        amount(&self.result).or_else(summed).map_or(Json::Null, Json::Float)
+        amount(&self.result).or_else(summed).filter(|_| !self.has_simulated_user()).map_or(Json::Null, Json::Float)
     }
 
     /// Whether a step has no reward, so that the trial's is a mean of the others alone.
@@ -134,7 +151,7 @@ impl TrialResult {
             None | Some("") => kind.to_owned(),
             Some(message) => names::without_paths(&format!("{kind}: {message}")),
         });
-        let reason = (!failed && scores.is_empty()).then(|| match &why {
+        let reason = (!failed && (scores.is_empty() || ending == Ending::Unavailable)).then(|| match &why {
             Some(why) if kind.as_str() != Some("AgentTimeoutError") => why.clone(),
             _ => "The verifier gave no reward.".to_owned(),
         });
@@ -182,6 +199,7 @@ impl TrialResult {
         let is_partial =
             self.lacks_a_step() && !self.rewards().is_empty() && result.at("reward_valid").as_bool() != Some(false);
         let model = result.at("agent_info.model_info");
+        let named = model.at("name").or(config.at("agent.model_name")).as_str();
         let version = result.at("agent_info.version").as_str().filter(|version| !matches!(*version, "" | "unknown"));
         let notes = [
             ("hit the agent's time limit. A verified reward stands, as in Harbor.", ending == Ending::Timeout),
@@ -194,12 +212,16 @@ impl TrialResult {
                 ending == Ending::Unverified && !is_partial,
             ),
             (
-                "had a sandbox that did not start, or failed. Harbor counts 0; here that is no failure of the tool.",
+                "had a sandbox or a simulated user that failed. Such runs are unavailable unless the config says otherwise.",
                 ending == Ending::Unavailable && !is_partial,
             ),
             (
                 "had a step with no reward. Harbor takes the mean of the other steps; here that does not stand.",
                 is_partial,
+            ),
+            (
+                "had a simulated user, and so gave no latency, tokens or cost of the agent's own.",
+                self.has_simulated_user(),
             ),
             ("had a second grading, which replaces the first.", is_regrade),
         ];
@@ -221,7 +243,8 @@ impl TrialResult {
             cells: vec![LogCell {
                 tool: agent.clone(),
                 // The oracle, for one, calls no model.
-                model: model.at("name").or(config.at("agent.model_name")).as_str().unwrap_or("none").to_owned(),
+                model: named.unwrap_or("none").to_owned(),
+                weights: Weights { served: self.busiest_model().filter(|_| named.is_none()), ..Weights::default() },
                 fields: fields([
                     ("tool_version", version.map(String::from).into()),
                     ("agent", agent.clone().into()),
@@ -249,7 +272,8 @@ impl TrialResult {
             }),
             calls_tools: !self.trajectories.is_empty(),
             metrics: given().map(|(name, value)| (Metric::unit(name), in_range(value))).collect(),
-            notes: notes.chain(job.notes().map(|note| (note, None))).collect(),
+            notes: notes.chain(job.note_on_tasks().map(|note| (note, None))).collect(),
+            exceptions: Vec::from_iter(job.note_on_retries().map(|note| (note, None))),
             notices: Vec::from_iter((!self.finished()).then_some(cancelled)),
             companions: self.trajectories.clone(),
             ..Log::new(&HABITS, self.file.clone(), &data_set(result), body)

@@ -18,7 +18,8 @@ use crate::secret::excerpt;
 use crate::text::natural_cmp;
 
 const PART_BYTES: usize = 1 << 20;
-const HEADER_KEYS: [&str; 7] = ["status", "eval", "plan", "results", "error", "invalidated", "metadata"];
+const HEADER_KEYS: [&str; 8] =
+    ["status", "config_updates", "eval", "plan", "results", "error", "invalidated", "metadata"];
 
 pub struct Encoding {
     samples: Storage,

@@ -29,11 +29,11 @@ use crate::text::{list, natural_cmp};
 use encoding::Encoding;
 use sample::Ending;
 use tally::Census;
-use transcript::Transcript;
+use transcript::{Cast, Transcript};
 
 struct Samples {
     encoding: Encoding,
-    model: String,
+    cast: Cast,
     /// Those that the model also plays.
     roles: Vec<String>,
 }
@@ -45,7 +45,7 @@ impl Body for Samples {
 
     fn read(&self, part: usize, visit: Visit<'_>) -> Result<(), ReadError> {
         self.encoding.samples(part, None, &mut |sample, index, line| {
-            let transcript = Transcript::of(sample, &self.model);
+            let transcript = Transcript::of(sample, &self.cast);
             let run = (sample::ending(sample, &transcript) != Ending::Cancelled).then(|| LogRun {
                 cell: 0,
                 index,
@@ -96,7 +96,8 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         return Err(ReadError::new("not an Inspect log: it has no `eval.task` and `eval.model`", None));
     };
     let cluster = cluster(&header);
-    let tally = Census::of(&encoding, model, cluster);
+    let cast = Cast { model: model.to_owned(), panels: settings::panels(eval) };
+    let tally = Census::of(&encoding, &cast, cluster);
     let repeats = whole(eval.at("config.epochs")).unwrap_or(1).clamp(1, u32::MAX as usize);
     let ids = planned_ids(&header, &tally, repeats)?;
     let size = whole(eval.at("dataset.samples")).unwrap_or(ids.len());
@@ -152,13 +153,14 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         calls_tools: tally.calls_tools,
         metrics: metrics(&header, &tally),
         notes: notes::of_runs(&tally).chain(task_notes).collect(),
+        exceptions: notes::exceptions(&tally),
         notices: notices.chain(screen_settings(&header, &["results"])).collect(),
         prompts: ids
             .into_iter()
             .map(|id| (tally.questions.get(&id).copied(), id))
             .map(|(asked, id)| (id, asked))
             .collect(),
-        ..Log::new(&HABITS, file.clone(), task, Samples { encoding, model: model.to_owned(), roles })
+        ..Log::new(&HABITS, file.clone(), task, Samples { encoding, cast, roles })
     })
 }
 

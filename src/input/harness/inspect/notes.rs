@@ -19,14 +19,20 @@ pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> 
             "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
             tally.limited,
         ),
-        ("failed at first. Inspect retried, and the last attempt counts.", tally.retried),
         ("could not be graded, because a scorer failed. That is no failure of the tool.", tally.ungraded),
-        ("had a score edited afterwards. The edited score counts, as in Inspect.", tally.edited),
         ("had a score excluded in Inspect. Such runs are unjudged, unless their prompt is excluded.", tally.excluded),
         ("came from a cache, wholly or in part, and so gave no latency.", tally.cached),
-        ("also called another model while solving. Its tokens and cost are counted too.", tally.helped),
     ];
     notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)))
+}
+
+pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
+    let notes = [
+        ("failed at first. Inspect retried, and the last attempt counts.", tally.retried),
+        ("had a score edited afterwards. The edited score counts, as in Inspect.", tally.edited),
+        ("also called another model while solving. Its tokens and cost are counted too.", tally.helped),
+    ];
+    notes.map(|(note, runs)| (note.to_owned(), Some(runs))).into()
 }
 
 pub fn of_part(asked: &str, size: &str) -> String {

@@ -70,6 +70,7 @@ fn no_grade<'s>(scorer: &str, score: &'s Json<'_>, transcript: &Transcript<'_>) 
         // `score_on_error` grades what is left of a run that its scorer cut short.
         _ if transcript.failed_between_attempts() => Some(why),
         true => Some(why),
+        false if transcript.lacks_a_member(scorer) => Some("One of the scorer's graders gave no grade."),
         false => is_draft().then_some("The grader's reply was cut off."),
     }
 }
@@ -125,7 +126,8 @@ pub fn choices(sample: &Json<'_>) -> Option<Condition> {
     };
     let lettered = sample.at("choices").items().iter().zip('A'..);
     let sorted = BTreeSet::from_iter(lettered.map(|(choice, letter)| (plain(choice), is_right(letter))));
-    (!sorted.is_empty()).then(|| Condition::of_text("choices or target", &format!("{sorted:?}")))
+    let written_out = sorted.iter().all(|(_, is_right)| !is_right).then_some(&letters);
+    (!sorted.is_empty()).then(|| Condition::of_text("choices or target", &format!("{sorted:?} {written_out:?}")))
 }
 
 /// The text of a string, a list of messages or a list of content parts.

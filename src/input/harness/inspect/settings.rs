@@ -1,11 +1,13 @@
 //! What a log's header says of its tool, and of the conditions that it ran under.
 
+use std::collections::BTreeMap;
+
 use super::tally::Census;
 use crate::input::harness::arguments::{is_compared, weight_arguments};
 use crate::input::harness::conditions::{Condition, words};
 use crate::input::harness::log::Weights;
 use crate::input::harness::names;
-use crate::input::harness::values::{is_private, plain, without_addresses};
+use crate::input::harness::values::{is_private, owned, plain, without_addresses};
 use crate::json::Json;
 use crate::text::list;
 
@@ -104,11 +106,28 @@ pub fn weights(eval: &Json<'_>, tally: &Census) -> Weights {
     Weights { served, arguments: weight_arguments(arguments) }
 }
 
+/// By scorer: how many of Inspect's own graders it merges with other scores, if it does and they grade as usual.
+pub fn panels(eval: &Json<'_>) -> BTreeMap<String, usize> {
+    let graders = |name: &Json<'_>, options: &Json<'_>| {
+        let is_usual = plain(name).contains("model_graded_") && options.at("grade_pattern").is_null();
+        let in_role = eval.at("model_roles").at(options.at("model_role").as_str().unwrap_or("grader"));
+        if is_usual { options.at("model").or(in_role).items().len().max(1) } else { 0 }
+    };
+    let panel = |scorer: &Json<'_>| {
+        let options = scorer.at("options");
+        let within: usize =
+            options.at("scorers").items().iter().map(|it| graders(it.at("name"), it.at("params"))).sum();
+        let own = graders(scorer.at("name"), options);
+        (within > 0 || own > 1).then(|| (plain(scorer.at("name")), within.max(own)))
+    };
+    eval.at("scorers").items().iter().filter_map(panel).collect()
+}
+
 pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
     let eval = header.at("eval");
     let arguments = without_addresses(eval.at("model_args"));
     let mut all = vec![of_run(header), Condition::of_section("model_args.", &arguments, |key, _| !is_compared(key))];
-    all.extend(of_tool(header));
+    all.extend(of_tool(header).into_iter().chain([updates(header)]));
     let version = Some(eval.at("task_version")).filter(|version| !version.is_null());
     all.extend(version.map(|version| Condition::of_grading("task_version", version).in_part(&plain(eval.at("task")))));
     for (id, choices) in &tally.choices {
@@ -122,7 +141,12 @@ pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
         all.push(Condition::of_grading("grader", &list(&tally.graders, usize::MAX).into()));
     }
     for (role, played) in eval.at("model_roles").entries() {
-        let by = Json::object([("model", played.at("model").clone()), ("config", played.at("config").clone())]);
+        let cast = |it: &Json<'_>| Json::object([("model", owned(it.at("model"))), ("config", owned(it.at("config")))]);
+        let by = if played.items().is_empty() {
+            cast(played)
+        } else {
+            Json::List(played.items().iter().map(cast).collect())
+        };
         let named_above = played.at("model").as_str().is_some_and(|model| tally.graders.contains(model));
         all.push(match named_above {
             true => Condition::of_grading(&format!("{role} config"), played.at("config")),
@@ -138,7 +162,22 @@ fn of_run(header: &Json<'_>) -> Condition {
     let of_model = header.at("eval.model_generate_config").entries().iter();
     let set = of_task.entries().iter().chain(of_model.filter(|(key, _)| of_task.at(key).is_null()));
     let all = Json::Object(set.chain(header.at("eval.config").entries()).cloned().collect());
-    Condition::of_section("", &all, |key, _| key.starts_with("log_") || HARMLESS.contains(&key) || APART.contains(&key))
+    Condition::of_section("", &all, |key, _| is_harmless(key) || APART.contains(&key))
+}
+
+fn is_harmless(key: &str) -> bool {
+    key.starts_with("log_") || HARMLESS.contains(&key)
+}
+
+/// The values that `inspect ctl` gave to each setting while the task ran.
+fn updates(header: &Json<'_>) -> Condition {
+    let changes = header.at("config_updates").items().iter().flat_map(|update| update.at("changes").items());
+    let mut values: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for change in changes.filter(|change| change.at("config").as_str() != Some("concurrency")) {
+        values.entry(plain(change.at("name"))).or_default().push(words(change.at("value")));
+    }
+    let all = Json::Object(values.into_iter().map(|(key, values)| (key.into(), values.join(", ").into())).collect());
+    Condition::of_section("config_updates.", &all, |key, _| is_harmless(key))
 }
 
 /// A config can give one name to logs with other arguments, and a solver can be edited between two runs.
@@ -148,17 +187,27 @@ fn of_tool(header: &Json<'_>) -> [Condition; 4] {
     let is_given = |value: &Json<'_>| given.iter().flat_map(|it| it.entries()).any(|(_, own)| own == value);
     let step = |step: &Json<'_>| {
         let own = Json::Object(step.at("params").entries().iter().filter(|(_, it)| !is_given(it)).cloned().collect());
-        format!("{} {}", plain(step.at("solver")), words(&without_addresses(&own)))
+        format!("{} {}", plain(step.at("solver")), words(&without_ids(&without_addresses(&own))))
     };
     let steps = Vec::from_iter(header.at("plan.steps").items().iter().map(step)).join("\n");
-    // A step may be handed the model that is evaluated.
-    let steps = names::without_paths(&steps.replace(&plain(eval.at("model")), ""));
     let arguments = |name: &str| Condition::of_section(&format!("{name}."), eval.at(name), |key, _| key == "seed");
     [
         arguments("task_args"),
         arguments("solver_args"),
-        Condition::of_text("plan.steps", &steps),
+        Condition::of_text("plan.steps", &names::without_paths(&steps)),
         Condition::of_text("system_message", &plain(generation(header, "system_message"))),
     ]
     .map(Condition::within_its_tool)
+}
+
+/// Each message gets a random id.
+fn without_ids(value: &Json<'_>) -> Json<'static> {
+    match value {
+        Json::List(items) => Json::List(items.iter().map(without_ids).collect()),
+        Json::Object(entries) => {
+            let kept = entries.iter().filter(|(key, _)| key != "id" || value.at("role").is_null());
+            Json::Object(kept.map(|(key, it)| (key.to_string().into(), without_ids(it))).collect())
+        }
+        _ => owned(value),
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::encoding::Encoding;
 use super::sample::{self, Ending};
 use super::tool_calls;
-use super::transcript::Transcript;
+use super::transcript::{Cast, Transcript};
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::values::{hash, plain};
 use crate::json::{Json, scalar};
@@ -49,23 +49,23 @@ pub struct Scored {
 }
 
 impl Census {
-    pub fn of(encoding: &Encoding, model: &str, cluster: Option<&str>) -> Self {
+    pub fn of(encoding: &Encoding, cast: &Cast, cluster: Option<&str>) -> Self {
         let mut tally = Self::default();
         for part in 0..encoding.parts().len() {
             // A damaged sample is reported when the runs are read.
-            _ = encoding.samples(part, Some(&KEYS), &mut |sample, _, _| tally.add(sample, model, cluster));
+            _ = encoding.samples(part, Some(&KEYS), &mut |sample, _, _| tally.add(sample, cast, cluster));
         }
         tally
     }
 
-    fn add(&mut self, sample: &Json<'_>, model: &str, cluster: Option<&str>) {
+    fn add(&mut self, sample: &Json<'_>, cast: &Cast, cluster: Option<&str>) {
         let Some(id) = scalar::id(sample.at("id")) else { return };
         self.questions.entry(id.to_string()).or_insert_with(|| sample::question(sample));
         self.choices.extend(sample::choices(sample).map(|choices| (id.to_string(), choices)));
         if let Some(value) = cluster.and_then(|key| sample.at("metadata").get(key)).filter(|value| !value.is_null()) {
             self.clusters.insert(id.to_string(), plain(value));
         }
-        let (transcript, scores) = (Transcript::of(sample, model), sample.at("scores").entries());
+        let (transcript, scores) = (Transcript::of(sample, cast), sample.at("scores").entries());
         let ending = sample::ending(sample, &transcript);
         match ending {
             Ending::Cancelled => return,

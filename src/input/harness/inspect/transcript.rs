@@ -1,25 +1,33 @@
 //! A sample's events, which tell what the solver did from what its scorers did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::json::{Json, time};
+
+/// What a log's header says of those who act in its samples.
+pub struct Cast {
+    pub model: String,
+    /// For each scorer that merges several scores: how many of them a model gives, as `GRADE: C`.
+    pub panels: BTreeMap<String, usize>,
+}
 
 pub struct Transcript<'a> {
     sample: &'a Json<'a>,
     /// The evaluated model.
     model: &'a str,
+    panels: &'a BTreeMap<String, usize>,
     solving: &'a [Json<'a>],
     scoring: &'a [Json<'a>],
 }
 
 impl<'a> Transcript<'a> {
-    pub fn of(sample: &'a Json<'a>, model: &'a str) -> Self {
+    pub fn of(sample: &'a Json<'a>, Cast { model, panels }: &'a Cast) -> Self {
         let events = sample.at("events").items();
         // Older logs have steps in place of spans.
         let starts_scoring =
             |event: &Json<'_>| opens(event, "scorers") || (is(event, "event", "step") && is(event, "type", "scorer"));
         let (solving, scoring) = events.split_at(events.iter().position(starts_scoring).unwrap_or(events.len()));
-        Self { sample, model, solving, scoring }
+        Self { sample, model, panels, solving, scoring }
     }
 
     /// Whether the sample's error is a scorer's: it came after the solver had finished, or between its attempts.
@@ -76,12 +84,28 @@ impl<'a> Transcript<'a> {
             .collect()
     }
 
-    /// Whether a model that this scorer asked was stopped before it had finished its reply.
-    pub fn cut_off(&self, scorer: &str) -> bool {
+    /// The calls to models in this scorer's last scoring.
+    fn calls_of(&self, scorer: &str) -> Vec<&'a Json<'a>> {
         let starts = |event: &Json<'_>| is(event, "type", "scorer") && !is(event, "action", "end");
         let mut by_scorer = self.scoring.chunk_by(|_, next| !starts(next));
         let own = by_scorer.rfind(|events| starts(&events[0]) && is(&events[0], "name", scorer)).unwrap_or_default();
-        let mut choices = calls(own).into_iter().flat_map(|call| call.at("output.choices").items());
+        calls(own)
+    }
+
+    /// Inspect merges the scores that there are, and keeps no sign of a member that gave none.
+    pub fn lacks_a_member(&self, scorer: &str) -> bool {
+        let Some(&members) = self.panels.get(scorer) else { return false };
+        let has_no_grade = |call: &&Json<'_>| {
+            let reply = call.at("output.completion").as_str().filter(|reply| !reply.starts_with("attachment://"));
+            reply.is_some_and(|reply| !reply.to_uppercase().replace(['*', ' '], "").contains("GRADE:"))
+        };
+        let (silent, graded): (Vec<_>, Vec<_>) = self.calls_of(scorer).into_iter().partition(has_no_grade);
+        !silent.is_empty() && graded.len() < members
+    }
+
+    /// Whether a model that this scorer asked was stopped before it had finished its reply.
+    pub fn cut_off(&self, scorer: &str) -> bool {
+        let mut choices = self.calls_of(scorer).into_iter().flat_map(|call| call.at("output.choices").items());
         choices.any(|choice| {
             matches!(choice.at("stop_reason").as_str(), Some("max_tokens" | "model_length" | "content_filter"))
         })

@@ -82,7 +82,9 @@ pub fn grade<'a>(row: &'a Json<'a>) -> Grade<'a> {
     let result = row.at("gradingResult");
     let parts = result.at("componentResults").items();
     let judged = parts.iter().filter(|part| !is_relative(part));
-    if let Some(why) = thrown(row).or_else(|| judged.chain([result]).find_map(failure)) {
+    if let Some(why) =
+        thrown(row).or_else(|| judged.chain([result]).find_map(failure)).or_else(|| stripped_failure(row))
+    {
         return Grade::Failed(why.to_owned());
     }
     if rank(row) != Some(false) && (rank(row).is_none() || parts.iter().any(|part| !is_relative(part))) {
@@ -94,13 +96,26 @@ pub fn grade<'a>(row: &'a Json<'a>) -> Grade<'a> {
 
 /// Whether the test reached `timeoutMs`, and a grader may have been the slow one. The row keeps no answer either way.
 pub fn ran_out_of_time(row: &Json<'_>) -> bool {
-    fn waits(assertion: &Json<'_>) -> bool {
-        let kind = assertion.at("type").as_str().unwrap_or_default().trim_start_matches("not-");
-        MODEL_GRADED.iter().chain(&["similar", "webhook"]).any(|start| kind.starts_with(start))
-            || assertion.at("assert").items().iter().any(waits)
-    }
     row.at("error").as_str().is_some_and(|error| error.starts_with("Evaluation timed out after"))
         && row.at("testCase.assert").items().iter().any(waits)
+}
+
+/// Whether an assertion asks a model or a service.
+fn waits(assertion: &Json<'_>) -> bool {
+    let kind = assertion.at("type").as_str().unwrap_or_default().trim_start_matches("not-");
+    MODEL_GRADED.iter().chain(&["similar", "webhook"]).any(|start| kind.starts_with(start))
+        || assertion.at("assert").items().iter().any(waits)
+}
+
+/// `PROMPTFOO_STRIP_GRADING_RESULT` leaves only the reason of the assertion that failed last.
+fn stripped_failure<'r>(row: &'r Json<'_>) -> Option<&'r str> {
+    let is_stripped = row.at("gradingResult").is_null() && row.at("failureReason").as_f64() == Some(1.0);
+    let asks = row.at("testCase.assert").items().iter().any(waits);
+    row.at("error").as_str().filter(|why| is_stripped && (starts(why, &BROKEN) || (asks && starts(why, &NO_GRADE))))
+}
+
+fn starts(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
 }
 
 /// The error of a row, if grading threw it. promptfoo records it as a provider's, and may drop the answer.
@@ -123,20 +138,23 @@ fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
         return None;
     }
     let reason = result.at("reason").as_str().unwrap_or("no reason is given");
-    let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    // A negated assertion turns the 0 of a failure into a pass.
+    let is_default = result.at("score").as_f64() == Some(0.0)
+        || (kind(result).starts_with("not-") && result.at("score").as_f64() == Some(1.0));
     let kind = kind(result).trim_start_matches("not-");
     let unmarked = starts(reason, &BROKEN)
         || (starts(kind, &MODEL_GRADED) && (reason == "No output" || starts(reason, &NO_GRADE)))
+        // The grader's reply classified no sentence.
+        || (kind == "context-recall" && result.at("metadata.totalSentences").as_f64() == Some(0.0))
         // A similarity that was measured is always held against its threshold.
         || (kind.starts_with("similar") && !reason.contains("threshold"))
         // Against a list it gives the best similarity, and one that could not be measured is exactly 0.
-        || (kind.starts_with("similar") && reason.starts_with("None of the provided values"));
+        || (kind.starts_with("similar") && reason.starts_with("None of the provided values") && result.at("score").as_f64() == Some(0.0));
     // With no weight and no name, an assertion is in no figure.
     let is_idle = result.at("assertion.weight").as_f64() == Some(0.0)
         && result.at("assertion.metric").is_null()
         && result.at("pass").as_bool() == Some(true);
-    let failed = result.at("metadata.graderError").as_bool() == Some(true)
-        || (unmarked && !is_idle && result.at("score").as_f64() == Some(0.0));
+    let failed = result.at("metadata.graderError").as_bool() == Some(true) || (unmarked && !is_idle && is_default);
     failed.then_some(reason).or_else(|| result.at("componentResults").items().iter().find_map(failure))
 }
 

@@ -124,7 +124,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let (results, config) = (results(&file), file.at("config"));
     let columns = results.at("prompts").or(results.at("table.head.prompts")).items();
     let mut cells = cells(columns);
-    settings::add(&mut cells, columns, &file);
+    settings::add(&mut cells, columns, &file, is_lines);
     if cells.is_empty() {
         return Err(ReadError::new("not promptfoo's JSON output: it lists no prompts", None));
     }
@@ -159,7 +159,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let ids: Vec<String> = prompts.iter().map(|(id, _)| id.clone()).collect();
     let case = |row: &Json<'_>| Some(cases.places.get(&whole(row.at("testIdx"))?)?.0);
     let tests: BTreeMap<_, _> = rows.iter().filter_map(|row| Some((case(row)?, row.get("testCase")?))).collect();
-    let conditions = tests.into_iter().flat_map(|(case, test)| settings::grading(test, &ids[case])).collect();
+    let conditions = tests.into_iter().flat_map(|(case, test)| settings::of_test(test, &ids[case])).collect();
     for row in rows.iter() {
         let cell = whole(row.at("promptIdx")).and_then(|at| cells.get_mut(at).zip(columns.get(at)));
         let (Some((cell, column)), Some(case)) = (cell, case(row)) else { continue };

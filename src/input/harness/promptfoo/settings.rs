@@ -47,15 +47,21 @@ const APART: [&str; 24] = [
     "linkedTargetId",
 ];
 
-/// Adds its provider's settings to each cell, where the config shows them.
-pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>) {
+const GRADING: [&str; 6] =
+    ["assert", "threshold", "assertScoringFunction", "options.provider", "options.rubricPrompt", "options.transform"];
+/// A test's options that say only when and how often it runs.
+const ORDER: [&str; 3] = ["runSerially", "repeat", "bustCache"];
+
+/// Adds its provider's settings to each cell, where the config shows them. JSON Lines hold no template or transform.
+pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_lines: bool) {
     let providers: Vec<_> = file.at("config.providers").items().iter().map(provider).collect();
     let mut models: Vec<String> = cells.iter().map(|cell| cell.model.clone()).collect();
     models.dedup();
     let timeout = file.at("runtimeOptions.timeoutMs").or(file.at("config.evaluateOptions.timeoutMs"));
     for (cell, column) in cells.iter_mut().zip(columns) {
         cell.conditions.push(Condition::of_run("timeoutMs", timeout));
-        cell.conditions.push(Condition::of_text("the prompt's text", &plain(column.at("raw"))).within_its_tool());
+        let template = Condition::of_text("the prompt's text", &plain(column.at("raw"))).within_its_tool();
+        cell.conditions.extend((!is_lines).then_some(template));
         // A provider with no label may name itself otherwise than the config does, but keeps its place.
         let named: Vec<_> = providers.iter().filter(|(name, ..)| *name == plain(column.at("provider"))).collect();
         let place = models.iter().position(|model| *model == cell.model).filter(|_| models.len() == providers.len());
@@ -68,7 +74,7 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>) {
         let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
         cell.fields.extend(sampling(setting("temperature"), most.or(setting("maxOutputTokens"))));
         cell.conditions.extend(SAMPLING.map(|key| Condition::of_run(key, setting(key))));
-        cell.conditions.push(Condition::of_run("transform", options.at("transform")));
+        cell.conditions.extend((!is_lines).then(|| Condition::of_run("transform", options.at("transform"))));
         // Each kind of provider has settings of its own, so the rest is compared only with its namesakes.
         let is_apart = |key: &str, _: &Json<'_>| SAMPLING.contains(&key) || APART.contains(&key);
         cell.conditions.push(Condition::of_section("config.", config, is_apart).in_part(&cell.model));
@@ -84,8 +90,10 @@ fn provider<'j, 'a>(written: &'j Json<'a>) -> (String, String, &'j Json<'a>) {
     (options.at("label").as_str().unwrap_or(&id).to_owned(), id, options)
 }
 
-/// All that decides the grade of an answer to this test.
-pub fn grading(test: &Json<'_>, prompt: &str) -> [Condition; 6] {
-    ["assert", "threshold", "assertScoringFunction", "options.provider", "options.rubricPrompt", "options.transform"]
-        .map(|key| Condition::of_grading(key, test.at(key)).for_prompt(prompt))
+/// All that decides the grade of an answer to this test, and its other options.
+pub fn of_test(test: &Json<'_>, prompt: &str) -> Vec<Condition> {
+    let is_apart = |key: &str, _: &Json<'_>| GRADING.contains(&&*format!("options.{key}")) || ORDER.contains(&key);
+    let options = Condition::of_section("options.", test.at("options"), is_apart);
+    let grading = GRADING.map(|key| Condition::of_grading(key, test.at(key)));
+    grading.into_iter().chain([options]).map(|it| it.for_prompt(prompt)).collect()
 }

@@ -64,9 +64,9 @@ fn has_results(arm: &Path) -> bool {
     holds(arm) || numbered(arm).iter().any(|(name, _)| holds(&arm.join(name)))
 }
 
-/// The folders `run-N`, each with its N.
+/// The folders `run-N`, `run_N` and `runN`, each with its N.
 fn numbered(arm: &Path) -> Vec<(String, u32)> {
-    let number = |name: String| Some((name.strip_prefix("run-")?.parse().ok()?, name));
+    let number = |name: String| Some((name.strip_prefix("run")?.trim_start_matches(['-', '_']).parse().ok()?, name));
     tree::names(arm, true).into_iter().filter_map(number).map(|(number, name)| (name, number)).collect()
 }
 
