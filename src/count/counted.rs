@@ -6,7 +6,7 @@ use super::pairs::Pairings;
 use super::repeats::Repeats;
 use super::scores::{self, Scoring};
 use super::shown::Current;
-use super::{asked, attempts, gaps, metrics, plan, similar, twins, verdicts};
+use super::{asked, attempts, gaps, judge_models, metrics, plan, similar, twins, verdicts};
 use crate::domain::Benchmark;
 use crate::error::Result;
 use crate::finding::Collector;
@@ -38,6 +38,7 @@ impl Counted {
         let scoring = scores::apply(&context, &metrics, &current, &mut cells, found);
         let pairings = verdicts::join(&context, &metrics, &current, &cells, found)?;
         let grid = Grid::new(plan, metrics, cells, benchmark, &records.runs);
+        judge_models::report(records, found)?;
         twins::report(&grid, records, found)?;
         gaps::report_runs(&grid, &scoring, records, found)?;
         gaps::report_pairs(&grid, &pairings, &records.verdicts.keys, found);

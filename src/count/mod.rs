@@ -8,6 +8,7 @@ mod counted;
 mod export;
 mod gaps;
 mod grid;
+mod judge_models;
 mod judges;
 mod locate;
 mod metrics;

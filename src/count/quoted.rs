@@ -20,11 +20,11 @@ const OPENING: usize = 60;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mismatch {
-    OtherVersion,
+    Version,
     /// It quotes the whole answer of another run.
-    OtherRun,
+    Run,
     /// Its quotation is not in the answer, though its source quotes other answers whole.
-    OtherText,
+    Text,
 }
 
 /// A judge's record, and one run that it is about.
@@ -88,8 +88,11 @@ fn compare(context: &Context<'_>, cells: &[CellRuns], subjects: &[Subject<'_>]) 
         for (subject, it) in places.map(|at| (at, &subjects[at])) {
             let stated = extra.at("tool_version").as_str().filter(|text| it.side.is_none() && !text.trim().is_empty());
             let quote = it.side.map_or(extra.at("output").as_str(), |side| quote_of_side(&extra, side));
-            if stated.zip(it.version).is_some_and(|(stated, own)| stated != own) {
-                found.push((subject, Mismatch::OtherVersion));
+            if stated
+                .zip(it.version)
+                .is_some_and(|(stated, own)| stated.trim_start_matches('v') != own.trim_start_matches('v'))
+            {
+                found.push((subject, Mismatch::Version));
             } else if let Some(quote) = quote.filter(|quote| quote.trim().chars().count() >= SHORTEST) {
                 let opening = letters(quote).take(OPENING).collect();
                 quotes.entry(it.run).or_default().push(Quote { subject, gist: gist(quote), opening });
@@ -108,15 +111,15 @@ fn compare(context: &Context<'_>, cells: &[CellRuns], subjects: &[Subject<'_>]) 
         for quote in quotes.get(&row).into_iter().flatten() {
             if quote.gist == own {
                 quoting.insert(source(quote));
-            } else if !text.contains(&quote.opening) {
-                strangers.push(quote);
+            } else {
+                strangers.push((quote, text.contains(&quote.opening)));
             }
         }
         answers.insert(own);
     })?;
-    for quote in strangers {
-        let other = quoting.contains(&source(quote)).then_some(Mismatch::OtherText);
-        let mismatch = answers.contains(&quote.gist).then_some(Mismatch::OtherRun).or(other);
+    for (quote, may_be_excerpt) in strangers {
+        let other = (!may_be_excerpt && quoting.contains(&source(quote))).then_some(Mismatch::Text);
+        let mismatch = answers.contains(&quote.gist).then_some(Mismatch::Run).or(other);
         found.extend(mismatch.map(|mismatch| (quote.subject, mismatch)));
     }
     Ok(found)

@@ -76,9 +76,9 @@ impl Current {
         for (Subject { keys, row, run, .. }, mismatch) in quoted::mismatches(context, cells)? {
             let stale = match mismatch {
                 _ if retried.is_of_replaced(keys.id(row), run) => continue,
-                Mismatch::OtherVersion => Stale::OtherVersion,
-                Mismatch::OtherRun => Stale::OtherRun,
-                Mismatch::OtherText => {
+                Mismatch::Version => Stale::OtherVersion,
+                Mismatch::Run => Stale::OtherRun,
+                Mismatch::Text => {
                     found.add(keys.locate(misquoted(), row, context.repeats.of(keys, row)));
                     continue;
                 }

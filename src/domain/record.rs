@@ -7,6 +7,9 @@ use crate::finding::Scope;
 use crate::json::{Json, time};
 use crate::text::loose;
 
+/// Among a judge's unread fields, the model that answered for it.
+pub const JUDGE_MODEL: &str = "judge_model";
+
 /// A judge's choice, by position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Preference {

@@ -207,3 +207,39 @@ fn evidence_that_names_its_lane_is_pointed_out() {
     project.edit("runs.jsonl", "\"One\"", "\"Kestrel result\"");
     project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0).says("the evidence gives its lane away");
 }
+
+/// Each reply to the packets of `unjudged`, changed with its place and the next packet at hand.
+fn with_replies(change: impl Fn(usize, &mut Value, &Value)) -> Project {
+    let project = unjudged();
+    let packets = packets(&project, &["--seed", "1"]);
+    judge(&project, "all", &packets);
+    let mut replies = Vec::from_iter(packets.iter().map(reply));
+    replies.iter_mut().enumerate().for_each(|(at, reply)| change(at, reply, &packets[(at + 1) % packets.len()]));
+    project.write_lines("replies/all.jsonl", &replies);
+    project
+}
+
+#[test]
+fn a_reply_that_contradicts_the_key_blocks_until_the_source_chooses() {
+    let echo = |reply: &mut Value, id: Value| {
+        reply["reply"] = json!(reply["reply"].as_str().unwrap().replacen('{', &format!("{{\"packet_id\": {id}, "), 1));
+    };
+    let shifted = with_replies(|_, reply, next| echo(reply, next["packet_id"].clone()));
+    let in_one_order = with_replies(|_, reply, _| (reply["a"], reply["b"]) = (json!("kestrel"), json!("osprey")));
+    for project in [shifted, in_one_order] {
+        let summary = project.build(1);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        project.append("bench-report.toml", remedy.split_once("source: ").unwrap().1);
+        project.build(0);
+    }
+    with_replies(|_, reply, _| echo(reply, reply["packet_id"].clone())).build(0);
+}
+
+#[test]
+fn a_judge_whose_replies_name_two_models_is_a_caution() {
+    for (key, last, is_changed) in [("model", "small", true), ("judge_model", "small", true), ("model", "large", false)]
+    {
+        let project = with_replies(|at, reply, _| reply[key] = json!(if at < 30 { "large" } else { last }));
+        assert_eq!(project.build(0).codes().contains(&"judge-changed"), is_changed);
+    }
+}

@@ -41,7 +41,9 @@ fn a_status_that_may_be_the_grade_is_a_caution() {
             assert!(!project(more.clone(), source).build(0).codes().contains(&"ambiguous-record"));
         }
     }
-    assert_eq!(project(json!({"status": "fail", "error": "429"}), "").build(0).codes(), [""; 0]);
+    for key in ["error", "error_message"] {
+        assert_eq!(project(json!({"status": "fail", key: "Refused"}), "").build(0).codes(), [""; 0]);
+    }
 }
 
 #[test]
@@ -116,4 +118,14 @@ fn runs_that_were_asked_another_text_are_no_plain_progress() {
     assert!(shown("diff", "new").contains("what the runs of q2 were asked"));
     assert!(shown("trend", "new").contains("the prompts' text"));
     assert!(!shown("diff", "old").contains("were asked"));
+}
+
+#[test]
+fn a_latency_in_the_wrong_unit_is_a_caution_and_one_that_leaves_out_waiting_is_none() {
+    for (latency, is_caution) in [(7.58, true), (7_580_000.0, true), (7580.0, false), (250.5, false)] {
+        let times = json!({"started_at": "2026-03-01T10:00:00Z", "completed_at": "2026-03-01T10:00:08Z"});
+        let records = [run("t", "m", 1, merged(times, json!({"score": 1, "latency_ms": latency})))];
+        let summary = Project::with(&plan(&["t"], &["m"], 1, 1), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_caution, "{latency}");
+    }
 }

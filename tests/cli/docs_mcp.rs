@@ -345,3 +345,25 @@ fn an_agentic_run_needs_no_config() {
     summary.finding("unfinished-run");
     assert_eq!(summary.cell("bare", "x")["runs"]["missing"], 2);
 }
+
+#[test]
+fn files_of_another_time_are_not_of_the_run() {
+    let (early, late) = ("2026-01-05T09:00:00Z", "2026-02-05T09:00:00Z");
+    for (file, key, time, code) in [
+        ("run-summary", "completed_at", early, 1),
+        ("scoring/docs-x/q.1", "scored_at", early, 1),
+        ("latency/docs-x/q.1", "started_at", late, 1),
+        ("scoring/docs-x/q.1", "scored_at", late, 0),
+    ] {
+        let project = run_directory();
+        for (file, key, time) in [("transcripts/docs-x/q.1", "started_at", "2026-01-20T09:00:00Z"), (file, key, time)] {
+            let path = format!("run/{file}.json");
+            project.write(
+                &path,
+                merged(serde_json::from_str(&project.read(&path)).unwrap(), json!({key: time})).to_string(),
+            );
+        }
+        project.run(&["build", "run"]).exits(code);
+        assert_eq!(project.summary("reports").codes().contains(&"inconsistent-source"), code == 1, "{file}");
+    }
+}

@@ -37,7 +37,7 @@ fn a_quotation_that_is_not_in_the_answer_is_a_caution_and_an_excerpt_is_none() {
         ("Sort the list by a key\nfunction…", &[]),
         ("correct", &[]),
     ] {
-        let project = with_second(json!({"output": quote, "tool_version": "2.0"}), "");
+        let project = with_second(json!({"output": quote, "tool_version": "v2.0"}), "");
         assert_eq!(project.build(0).codes(), codes, "{quote}");
         project.run(&["build", "--slim", "--out", "slim"]).exits(0);
         project.run(&["report", "slim"]).exits(0);
@@ -47,10 +47,11 @@ fn a_quotation_that_is_not_in_the_answer_is_a_caution_and_an_excerpt_is_none() {
 #[test]
 fn a_verdict_whose_sides_are_swapped_is_stale() {
     for ([a, b], code) in [([0, 1], 0), ([1, 0], 1)] {
+        let answers = ANSWERS.map(|answer| format!("{} {answer}", "You asked how this is done. ".repeat(4)));
         let records = [
-            run("web", "m", 1, json!({"output": ANSWERS[0]})),
-            run("mcp", "m", 1, json!({"output": ANSWERS[1]})),
-            merged(verdict(1, "web", "A"), json!({"output_a": ANSWERS[a], "output_b": ANSWERS[b]})),
+            run("web", "m", 1, json!({"output": answers[0]})),
+            run("mcp", "m", 1, json!({"output": answers[1]})),
+            merged(verdict(1, "web", "A"), json!({"output_a": answers[a], "output_b": answers[b]})),
         ];
         let summary = Project::with(&config(1, ""), "", &records).build(code);
         assert_eq!(summary.codes().contains(&"stale-judgment"), code == 1);

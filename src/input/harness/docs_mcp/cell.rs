@@ -14,7 +14,7 @@ use crate::finding::{Code, Notice, Scope};
 use crate::input::harness::values::fields;
 use crate::input::mapping::{Mapper, Provenance, screen};
 use crate::input::{FileInfo, Found, Sink};
-use crate::json::Json;
+use crate::json::{Json, time};
 use crate::text::line_at;
 
 pub const TOKEN_LABEL: &str = "Claude Tokens (Normalized Payload)";
@@ -24,6 +24,8 @@ const TOKENS: usize = 1;
 const LATENCY: usize = 2;
 const SCORING: usize = 3;
 const FAILURE: usize = 4;
+/// A minute, in microseconds.
+const CLOCK_SLACK: i64 = 60_000_000;
 
 /// What the cells of one run directory share.
 pub struct Directory<'c> {
@@ -57,6 +59,7 @@ pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
     let mut paths = prefixes.each_ref().map(|prefix| format!("{prefix}/"));
     let mut buffers: [Vec<u8>; 5] = Default::default();
     let (listed, score_key) = (competitor.fields(), memchr::memmem::Finder::new("\"score\""));
+    let ended = run.files.summary.as_ref().and_then(|summary| moment(summary, "completed_at"));
     for (name, kinds) in &present {
         let question = &name[..name.len() - ".json".len()];
         for (path, prefix) in paths.iter_mut().zip(&prefixes) {
@@ -76,6 +79,7 @@ pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
         });
         let files: [Json<'_>; 5] = std::array::from_fn(|kind| answer.parse(kind, texts[kind].as_deref()));
         let status = answer.status(&files);
+        answer.times(&files, ended);
         if !files[TRANSCRIPT].is_null() {
             (if status == "ok" { &run.succeeded } else { &run.failed }).fetch_add(1, Ordering::Relaxed);
         }
@@ -91,6 +95,10 @@ pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
     if let Ok(mut all) = run.scores.lock() {
         all.insert(competitor.id.clone(), scores);
     }
+}
+
+fn moment(file: &Json<'_>, key: &str) -> Option<i64> {
+    time::parse(file.get(key)?).map(|time| time.micros)
 }
 
 struct RunCheck<'a, 's> {
@@ -227,6 +235,26 @@ impl<'a> RunCheck<'a, '_> {
             Some(category) if category == "timeout" || category.starts_with("cap_") => "timeout",
             Some("mcp_protocol_crash") => "crash",
             _ => "error",
+        }
+    }
+
+    /// Files of one run share its time, and come before the summary, which `ended` dates.
+    fn times(&mut self, files: &[Json<'_>; 5], ended: Option<i64>) {
+        let Some(started) = moment(&files[TRANSCRIPT], "started_at") else { return };
+        let is_before = |time: Option<i64>| time.is_some_and(|time| time.saturating_add(CLOCK_SLACK) < started);
+        let timed = moment(&files[LATENCY], "started_at");
+        for (kind, is_wrong, cause) in [
+            (TRANSCRIPT, is_before(ended), "the answer was made after the run's summary was written"),
+            (SCORING, is_before(moment(&files[SCORING], "scored_at")), "it was scored before the answer was made"),
+            (
+                LATENCY,
+                timed.is_some_and(|it| it.abs_diff(started) > CLOCK_SLACK as u64),
+                "it is the latency of a run at another time",
+            ),
+        ] {
+            if is_wrong {
+                self.report(Code::InconsistentSource, kind, cause, Some(1));
+            }
         }
     }
 

@@ -1,10 +1,11 @@
 //! Records in which one field stands in the way of another.
 
 use super::builder::Builder;
+use super::failure;
 use super::mark::{mark, score};
 use super::slots::Hidden;
 use super::values::{self, Entry, ambiguous};
-use crate::domain::{Errors, Field, Status, Timeouts, ValueKind};
+use crate::domain::{Errors, Field, PacketTarget, Status, Timeouts, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::json::Json;
 use crate::json::scalar::{self, same_name};
@@ -108,12 +109,49 @@ pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
     builder.slots.overruled.iter().filter_map(contradicts).collect()
 }
 
+/// A reply to a packet that says of itself what the key does not.
+pub fn against_its_key(builder: &Builder<'_, '_>, packet: &PacketTarget) -> Option<Notice<'static>> {
+    let side = |field| builder.entry(field).and_then(|(key, tool)| Some((key, tool.as_str()?)));
+    if let ([first, second], Some((key, a)), Some((_, b))) = (&packet.tools[..], side(Field::A), side(Field::B))
+        && (a, b) == (second, first)
+    {
+        let remedy =
+            format!("Judge the packet as it was written. If the key is right, add to the source: {}", deleting(key));
+        return Some(ambiguous("the reply has A and B the other way round than the key".to_owned()).remedy(remedy));
+    }
+    let (own, reply) = (values::text(builder.entry(Field::PacketId)?.1), values::text(builder.entry(Field::Reply)?.1));
+    let echoed =
+        reply.split_once("\"packet_id\"")?.1.split(|c: char| !c.is_alphanumeric()).find(|it| !it.is_empty())?;
+    (echoed != own.trim() && builder.conventions.key?.packets.contains_key(echoed)).then(|| {
+        let remedy = "Give each reply the id of its own packet. If the judge miscopied it, add to the source: \
+            jq = '.reply |= gsub(\"packet_id\"; \"echo\")'";
+        ambiguous("the judge's reply names another packet than its record does".to_owned()).remedy(remedy)
+    })
+}
+
+/// A latency that its run's start and end show to be a thousand times too small or too large.
+pub fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let record = &*builder.record;
+    let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
+    let (took, span) = (record.get(Field::LatencyMs).float()?, micros as f64 / 1e3);
+    // Times may be given to the second. A latency may leave out waiting, so only a close fit shows the unit.
+    let fits = |ms: f64| (2e3..12e4).contains(&span) && (ms - span).abs() <= 1e3;
+    ((fits(took * 1e3) && took % 1.0 != 0.0) || fits(took / 1e3)).then(|| {
+        let remedy = "Map a time in seconds to `latency_s`, and one in milliseconds to `latency_ms`, with `fields`. \
+            If the latency is right, add to the source: jq = 'del(.completed_at)'";
+        let notice = ambiguous("a latency is out by a factor of 1,000 from its run's start and end".to_owned());
+        notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
+    })
+}
+
 /// A scored answer whose status is as likely its grade. The mean is the same either way, but the error rate is not.
 pub fn verdict_as_status(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (record, (key, value)) = (&*builder.record, builder.entry(Field::Status)?);
     let word = loose(value.as_str()?);
     let is_verdict = word == "fail" || (word == "failed" && builder.slots.get(Field::Error).is_some());
-    let is_sound = builder.has_output() && !record.given.contains(Field::Error);
+    let mut others = builder.slots.extra.iter().filter(|(key, _)| failure::names_failure(key));
+    let has_error = record.given.contains(Field::Error) || others.any(|(_, value)| values::is_error(value));
+    let is_sound = builder.has_output() && !has_error;
     (is_verdict && is_sound && builder.conventions.errors != Some(Errors::Fail)).then(|| {
         let remedy = format!(
             "If it means a wrong answer, add to the source: {} If the run broke down: errors = \"fail\"",

@@ -7,7 +7,7 @@ use super::slots::Slots;
 use super::values::{self, invalid};
 use super::{ambiguity, cited, judged, own};
 use crate::container::is_formula_error;
-use crate::domain::{Errors, Field, PacketTarget, Record, RecordKind, Status, Timeouts, ValueKind};
+use crate::domain::{Errors, Field, JUDGE_MODEL, PacketTarget, Record, RecordKind, Status, Timeouts, ValueKind};
 use crate::finding::{Code, Notice, Part};
 use crate::input::mapping::guess;
 use crate::json::{Json, scalar, time};
@@ -35,7 +35,12 @@ pub fn build<'a>(
     builder.plain_fields();
     builder.repeat();
     if let Some(packet) = packet {
+        let doubt = ambiguity::against_its_key(&builder, packet);
+        builder.notices.extend(doubt);
         builder.unblind(packet);
+    } else {
+        let doubts = ambiguity::against_its_path(&builder);
+        builder.notices.extend(doubts);
     }
     builder.require_ids(raw);
     match kind {
@@ -47,8 +52,6 @@ pub fn build<'a>(
     }
     let hidden = ambiguity::hidden_cautions(&builder);
     builder.notices.extend(hidden);
-    let overruled = ambiguity::against_its_path(&builder);
-    builder.notices.extend(overruled);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
     }
@@ -165,6 +168,13 @@ impl<'a> Builder<'a, '_> {
         for (&side, tool) in sides.iter().zip(&packet.tools) {
             self.record.set(side, tool.as_str());
         }
+        // A packet hides the model that answered, so one that the reply names is the judge's.
+        let own = self
+            .entry(Field::Model)
+            .filter(|(_, model)| self.slots.keys_to(model).is_some() && model.as_str() != Some(&packet.model));
+        if let Some((_, model)) = own.filter(|_| self.extra.iter().all(|(key, _)| *key != JUDGE_MODEL)) {
+            self.extra.push((JUDGE_MODEL, model));
+        }
         self.record.set(Field::Model, packet.model.as_str());
         self.record.set(Field::PromptId, packet.prompt_id.as_str());
         self.record.set(Field::Repeat, i64::from(packet.repeat));
@@ -270,6 +280,7 @@ impl<'a> Builder<'a, '_> {
             self.notices.extend(ambiguity::verdict_as_status(self));
         }
         self.notices.extend(ambiguity::hidden_failure(self, status, late));
+        self.notices.extend(ambiguity::latency_in_another_unit(self));
         self.notices.extend(ambiguity::rival_amounts(self, status));
     }
 
