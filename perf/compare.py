@@ -7,6 +7,7 @@ import argparse
 import json
 import math
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -44,18 +45,22 @@ def run_once(command: Command) -> Measured:
 
 
 def in_turn(commands: dict[str, Command], inputs: dict[str, Path], rounds: int, scratch: Path) -> dict[str, Measured]:
-    """Medians over rounds in which each command runs once, so that a busy moment hits all alike."""
+    """Medians over rounds in which each command runs once, so that a busy moment hits all alike.
+
+    The order is shuffled, since the first to run after the clearing is slower. The queries need the build's tables.
+    """
     runs: dict[str, list[Measured]] = {name: [] for name in commands}
-    for _ in range(rounds):
+    for number in range(rounds):
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
-        for name, command in commands.items():
+        shuffled = random.Random(number).sample(list(commands), len(commands))
+        for name in sorted(shuffled, key=lambda name: name.endswith("query")):
             # Nobody pays for writing out another's files.
             os.sync()
             if name in inputs:
                 # Untimed, so that nobody pays for a cold disk cache.
                 run_once([*PEERS, "read", inputs[name]])
-            runs[name].append(run_once(command))
+            runs[name].append(run_once(commands[name]))
     middle = statistics.median
     return {
         name: Measured(middle(run.seconds for run in each), middle(run.mib for run in each), each[-1].stdout)
@@ -120,7 +125,9 @@ def compare(binary: Path, work: Path, runs: int, rounds: int) -> None:
         "query": query,
         "their query": [*PEERS, "duckdb-query", out / "ours/tables/results.parquet"],
     }
-    inputs = {name: work / name for name in ("tenth", "long", "directory", "usual")} | {"ours": large, "fields": large}
+    inputs = {name: work / name for name in ("tenth", "long", "directory", "usual")}
+    inputs |= {"check": work / "usual", "read": work / "directory"}
+    inputs |= {name: large for name in commands if name not in inputs and not name.endswith("query")}
     run_once([binary, "build", large / "built.toml"])
     took = in_turn(commands, inputs, rounds, out)
     ours = our_figures(out / "ours")
