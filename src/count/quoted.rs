@@ -28,7 +28,7 @@ pub enum Mismatch {
 }
 
 /// A judge's record, and one run that it is about.
-pub struct Subject<'a> {
+pub struct JudgedRun<'a> {
     pub keys: &'a Keys,
     pub row: usize,
     pub run: usize,
@@ -44,7 +44,7 @@ struct Quote {
 }
 
 /// The records that do not fit their runs. A reply to a packet goes by its hash instead.
-pub fn mismatches<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Result<Vec<(Subject<'a>, Mismatch)>> {
+pub fn mismatches<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Result<Vec<(JudgedRun<'a>, Mismatch)>> {
     let subjects = subjects(context, cells);
     if subjects.is_empty() {
         return Ok(Vec::new());
@@ -56,7 +56,7 @@ pub fn mismatches<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Result<Vec<(
 }
 
 /// In the order of the records' ids.
-fn subjects<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Vec<Subject<'a>> {
+fn subjects<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Vec<JudgedRun<'a>> {
     let (runs, judgments, verdicts) = (&context.records.runs, &context.records.judgments, &context.records.verdicts);
     let mut all = Vec::new();
     for (keys, tools, hashes, side) in [
@@ -69,7 +69,7 @@ fn subjects<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Vec<Subject<'a>> {
             let Spot::Planned { cell, slot } = locator.spot(row) else { continue };
             let Some(run) = cells[cell].row(slot).filter(|_| cells[cell].has_answer(slot)) else { continue };
             let pin = context.plan.tools[cells[cell].tool].version.as_deref();
-            all.push(Subject { keys, row, run, side, version: runs.field(Field::ToolVersion).text(run).or(pin) });
+            all.push(JudgedRun { keys, row, run, side, version: runs.field(Field::ToolVersion).text(run).or(pin) });
         }
     }
     all.sort_by_key(|it| it.keys.id(it.row));
@@ -77,8 +77,8 @@ fn subjects<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Vec<Subject<'a>> {
 }
 
 /// By the subject's place.
-fn compare(context: &Context<'_>, cells: &[CellRuns], subjects: &[Subject<'_>]) -> Result<Vec<(usize, Mismatch)>> {
-    let (records, id) = (context.records, |it: &Subject<'_>| it.keys.id(it.row));
+fn compare(context: &Context<'_>, cells: &[CellRuns], subjects: &[JudgedRun<'_>]) -> Result<Vec<(usize, Mismatch)>> {
+    let (records, id) = (context.records, |it: &JudgedRun<'_>| it.keys.id(it.row));
     let (mut found, mut quotes) = (Vec::new(), HashMap::<usize, Vec<Quote>>::default());
     let mut ids = Vec::from_iter(subjects.iter().map(id));
     ids.dedup();

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::grid::CellRuns;
 use super::locate::Context;
-use super::quoted::{self, Mismatch, Subject};
+use super::quoted::{self, JudgedRun, Mismatch};
 use super::retried::Retried;
 use crate::domain::{Benchmark, Field, Metric, Prompt};
 use crate::error::Result;
@@ -73,7 +73,7 @@ impl Current {
             hashes.extend(records.tables.answer_digests("shown", &records.runs, rows, &hash)?);
         }
         let (retried, mut mismatched) = (Retried::new(context, cells)?, HashMap::default());
-        for (Subject { keys, row, run, .. }, mismatch) in quoted::mismatches(context, cells)? {
+        for (JudgedRun { keys, row, run, .. }, mismatch) in quoted::mismatches(context, cells)? {
             let stale = match mismatch {
                 _ if retried.is_of_replaced(keys.id(row), run) => continue,
                 Mismatch::Version => Stale::OtherVersion,

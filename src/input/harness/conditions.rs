@@ -18,14 +18,14 @@ pub struct Condition {
     prompt: Option<String>,
     /// By key within the section. A single setting has the empty key.
     values: Vec<(String, Value)>,
-    kind: Kind,
+    concern: Concern,
     /// With a key after it, the trait by which the name of a tool or model may show the value.
     shown_by: Option<String>,
 }
 
 /// Says among which cells a condition should be the same.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum Concern {
     /// The tools of each model, since models may need settings of their own.
     Run,
     /// All of them.
@@ -78,21 +78,21 @@ impl Condition {
             Some((key.to_string(), value))
         };
         let values = section.entries().iter().filter_map(compared).collect();
-        Self { name: prefix.to_owned(), prompt: None, values, kind: Kind::Run, shown_by: None }
+        Self { name: prefix.to_owned(), prompt: None, values, concern: Concern::Run, shown_by: None }
     }
 
     pub fn for_all_models(self) -> Self {
-        Self { kind: Kind::Grading, ..self }
+        Self { concern: Concern::Grading, ..self }
     }
 
     /// For what makes the tool, and so must not change under its name.
     pub fn within_its_tool(self) -> Self {
-        Self { kind: Kind::Tool, ..self }
+        Self { concern: Concern::Tool, ..self }
     }
 
     /// Whether it says how a run was graded, rather than how it was made.
     pub fn is_of_grading(&self) -> bool {
-        self.kind == Kind::Grading
+        self.concern == Concern::Grading
     }
 
     /// For a condition that holds for one part of the benchmark.
@@ -191,21 +191,21 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
     let pairs = Vec::from_iter(cells.iter().map(|cell| format!("{} with {}", cell.tool, cell.model)));
     let mut keys: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
     for it in cells.iter().flat_map(|cell| &cell.conditions) {
-        keys.entry((&it.name, it.kind)).or_default().extend(it.values.iter().map(|(key, _)| key.as_str()));
+        keys.entry((&it.name, it.concern)).or_default().extend(it.values.iter().map(|(key, _)| key.as_str()));
     }
     let mut all: BTreeMap<Compared<'_>, Spread<'_>> = BTreeMap::new();
     for (cell, pair) in cells.iter().zip(&pairs) {
         for it in &cell.conditions {
-            let (within, holder) = match it.kind {
+            let (within, holder) = match it.concern {
                 _ if one_tool => ([None, None], &cell.model),
-                Kind::Tool => ([Some(&*cell.tool), None], &cell.model),
-                Kind::Run => ([None, Some(&*cell.model)], &cell.tool),
-                Kind::Grading => ([None, None], if one_model { &cell.tool } else { pair }),
+                Concern::Tool => ([Some(&*cell.tool), None], &cell.model),
+                Concern::Run => ([None, Some(&*cell.model)], &cell.tool),
+                Concern::Grading => ([None, None], if one_model { &cell.tool } else { pair }),
             };
-            for &key in &keys[&(&it.name, it.kind)] {
+            for &key in &keys[&(&it.name, it.concern)] {
                 let value = it.values.iter().find(|(own, _)| own == key).map_or(&DEFAULT, |(_, value)| value);
                 let is_named = it.shown_by.as_ref().is_some_and(|by| cell.named.contains(&format!("{by}{key}")))
-                    || matches!(value, Value::Shown(text) if it.kind == Kind::Tool && **text == cell.model);
+                    || matches!(value, Value::Shown(text) if it.concern == Concern::Tool && **text == cell.model);
                 let spread = all.entry(([&it.name, key], within, it.prompt.as_deref())).or_default();
                 spread.holders.entry(value).or_default().insert(holder);
                 spread.is_unnamed |= !is_named && *value != DEFAULT;
