@@ -365,5 +365,11 @@ fn files_of_another_time_are_not_of_the_run() {
         }
         project.run(&["build", "run"]).exits(code);
         assert_eq!(project.summary("reports").codes().contains(&"inconsistent-source"), code == 1, "{file}");
+        if code == 1 {
+            project.run(&["build", "run"]).says("[[waivers]]");
+            let waiver = "[[waivers]]\ncode = 'inconsistent-source'\nreason = 'A clock was wrong.'";
+            project.write("bench-report.toml", format!("[[sources]]\npath = 'run'\n{waiver}"));
+            project.build(0);
+        }
     }
 }

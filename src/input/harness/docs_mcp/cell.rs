@@ -253,7 +253,11 @@ impl<'a> RunCheck<'a, '_> {
             ),
         ] {
             if is_wrong {
-                self.report(Code::InconsistentSource, kind, cause, Some(1));
+                let notice = Notice::new(Code::InconsistentSource, cause).remedy(
+                    "Restore the run's own files. If only a clock was wrong, allow it in print: `[[waivers]]` with \
+                     `code = \"inconsistent-source\"` and a `reason`.",
+                );
+                self.sink.notice(notice.about(self.scope.clone()).at(&self.paths[kind], Some(1)));
             }
         }
     }

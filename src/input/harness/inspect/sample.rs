@@ -124,7 +124,7 @@ pub fn choices(sample: &Json<'_>) -> Option<Condition> {
     let is_right = |letter: char| {
         letters.iter().any(|given| given.to_uppercase().split(',').any(|it| it.trim().chars().eq([letter])))
     };
-    let lettered = sample.at("choices").items().iter().zip('A'..);
+    let lettered = sample.at("choices").items().iter().zip('A'..=char::MAX);
     let sorted = BTreeSet::from_iter(lettered.map(|(choice, letter)| (plain(choice), is_right(letter))));
     let written_out = sorted.iter().all(|(_, is_right)| !is_right).then_some(&letters);
     (!sorted.is_empty()).then(|| Condition::of_text("choices or target", &format!("{sorted:?} {written_out:?}")))
