@@ -103,7 +103,8 @@ pub(super) fn read_all(
     unkept: Option<Unkept>,
     progress: &dyn Progress,
 ) -> Result<Read> {
-    let readers = job.readers()?;
+    // A file's hash only tells a later command that stored tables are stale.
+    let readers = job.readers(!matches!(destination, Destination::Scratch))?;
     let (benchmark, harness_planned) = settle(job, readers.iter().map(|reader| reader.declared()));
     let mut tables = Tables::bound_for(destination, unkept);
     let runs_jq = job.config.sources.iter().any(|source| source.jq.is_some())

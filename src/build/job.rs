@@ -38,7 +38,7 @@ impl Job {
         self.survey.task_names()
     }
 
-    pub fn readers(&self) -> Result<Vec<Box<dyn Reader + '_>>> {
-        self.survey.readers(&self.config, self.task)
+    pub fn readers(&self, hashed: bool) -> Result<Vec<Box<dyn Reader + '_>>> {
+        self.survey.readers(&self.config, self.task, hashed)
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn way(config: &Config) -> Option<String> {
 }
 
 pub(super) fn hash(path: &Path) -> Option<String> {
-    Some(Checksum::of(path).ok()?.finish().0.to_hex().to_string())
+    Some(Checksum::of(path).ok()?.finish().0?.to_hex().to_string())
 }
 
 /// When a file was last written or, where the system keeps that, moved into place.

@@ -25,21 +25,30 @@ pub struct Decoded {
 }
 
 /// The hash and size of what has been read from the file so far.
-#[derive(Clone, Default)]
-pub struct Checksum(Arc<Mutex<(blake3::Hasher, u64)>>);
+#[derive(Clone)]
+pub struct Checksum(Arc<Mutex<(Option<blake3::Hasher>, u64)>>);
 
 impl Checksum {
+    fn new() -> Self {
+        Self(Arc::new(Mutex::new((Some(blake3::Hasher::new()), 0))))
+    }
+
     /// Of a whole file, whatever it holds.
     pub fn of(path: &Path) -> Result<Self, ReadError> {
-        let checksum = Self::default();
+        let checksum = Self::new();
         let file = Hashing(Box::new(File::open(path)?), checksum.clone());
         io::copy(&mut BufReader::with_capacity(HEAD as usize, file), &mut io::sink())?;
         Ok(checksum)
     }
 
-    pub fn finish(&self) -> (blake3::Hash, u64) {
+    /// From now on it only counts, and gives no hash.
+    pub fn stop_hashing(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).0 = None;
+    }
+
+    pub fn finish(&self) -> (Option<blake3::Hash>, u64) {
         let state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        (state.0.finalize(), state.1)
+        (state.0.as_ref().map(blake3::Hasher::finalize), state.1)
     }
 }
 
@@ -56,7 +65,7 @@ impl Decoded {
     }
 
     pub fn new(raw: Bytes, size: u64) -> Result<Self, ReadError> {
-        let checksum = Checksum::default();
+        let checksum = Checksum::new();
         let (mut head, mut rest) = peek(Box::new(Hashing(raw, checksum.clone())))?;
         let left = allowance(size);
         match head[..] {
@@ -145,7 +154,9 @@ impl Read for Hashing {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         let mut state = self.1.0.lock().unwrap_or_else(PoisonError::into_inner);
-        state.0.update(&buffer[..length]);
+        if let Some(hasher) = &mut state.0 {
+            hasher.update(&buffer[..length]);
+        }
         state.1 += length as u64;
         Ok(length)
     }

@@ -18,6 +18,8 @@ pub struct PlainFiles<'c> {
     /// The files that the source's `path` names, then those of each name in its `beside`.
     kinds: Vec<Vec<Found>>,
     sheets: Option<Pattern>,
+    /// Whether the files' hashes are wanted.
+    hashed: bool,
 }
 
 /// What reading a file gives, in turn.
@@ -31,10 +33,10 @@ enum Step {
 type Take<'t> = &'t mut dyn FnMut(&Json<'_>, &Provenance<'_>, &mut dyn Sink);
 
 impl<'c> PlainFiles<'c> {
-    pub fn new(mapper: Mapper<'c>, mut kinds: Vec<Vec<Found>>) -> Self {
+    pub fn new(mapper: Mapper<'c>, mut kinds: Vec<Vec<Found>>, hashed: bool) -> Self {
         kinds.iter_mut().for_each(|files| partitions::capture(files, mapper.source));
         let sheets = mapper.source.sheet.as_deref().and_then(|sheet| Pattern::new(sheet).ok());
-        Self { mapper, kinds, sheets }
+        Self { mapper, kinds, sheets, hashed }
     }
 
     /// What the source's `sheet` takes from this name, if it matches.
@@ -54,7 +56,11 @@ impl<'c> PlainFiles<'c> {
             Format::Workbook => Some(Syntax::Workbook),
             _ => None,
         };
-        container::open(&file.path, syntax)
+        container::open(&file.path, syntax).inspect(|opened| {
+            if !self.hashed {
+                opened.checksum.stop_hashing();
+            }
+        })
     }
 
     fn steps<'s>(&'s self, file: &'s Found) -> impl Iterator<Item = Step> + Send + 's {

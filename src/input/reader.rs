@@ -17,8 +17,8 @@ pub struct Location<'a> {
 pub struct FileInfo<'a> {
     pub path: Cow<'a, str>,
     pub format: &'static str,
-    /// Of the bytes on disk.
-    pub hash: blake3::Hash,
+    /// Of the bytes on disk. Tables that are not kept need none.
+    pub hash: Option<blake3::Hash>,
     pub bytes: u64,
 }
 

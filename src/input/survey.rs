@@ -115,7 +115,13 @@ impl Survey {
     }
 
     /// The readers of every source. Where there are several tasks, `task` must choose one.
-    pub fn readers<'c>(&'c self, config: &'c Config, task: Option<usize>) -> Result<Vec<Box<dyn Reader + 'c>>> {
+    /// Unless the files are to be `hashed`, a reader may spare itself that.
+    pub fn readers<'c>(
+        &'c self,
+        config: &'c Config,
+        task: Option<usize>,
+        hashed: bool,
+    ) -> Result<Vec<Box<dyn Reader + 'c>>> {
         let mut readers: Vec<Box<dyn Reader + 'c>> = Vec::new();
         if !self.skipped.is_empty() {
             readers.push(Box::new(Unread::new(config, &self.skipped)));
@@ -126,7 +132,7 @@ impl Survey {
         for (index, holdings) in self.sources.iter().enumerate() {
             if let Some(files) = &holdings.plain {
                 let kinds = std::iter::once(files).chain(&holdings.beside).cloned().collect();
-                readers.push(Box::new(PlainFiles::new(Mapper::new(config, index)?, kinds)));
+                readers.push(Box::new(PlainFiles::new(Mapper::new(config, index)?, kinds, hashed)));
             }
             for (folder, new_reader) in &holdings.benchmarks {
                 readers.push(new_reader(folder.clone(), Mapper::new(config, index)?)?);

@@ -239,10 +239,10 @@ impl Sink for Batch<'_> {
 
     fn file(&mut self, file: FileInfo<'_>) {
         self.counts.files += 1;
-        let hash = file.hash.to_hex();
+        let hash = file.hash.map(|hash| hash.to_hex());
         self.push(
             Table::Files,
-            &[Value::Text(&file.path), file.format.into(), Value::Text(&hash), (file.bytes as i64).into()],
+            &[Value::Text(&file.path), file.format.into(), hash.as_deref().into(), (file.bytes as i64).into()],
         );
     }
 }

@@ -127,7 +127,7 @@ impl<'a> RunCheck<'a, '_> {
     ) -> Option<&'b [u8]> {
         match folder.map(|folder| folder.read(name, buffer)) {
             Some(Ok(bytes)) => {
-                let (path, hash) = (self.paths[kind].as_str().into(), blake3::hash(bytes));
+                let (path, hash) = (self.paths[kind].as_str().into(), Some(blake3::hash(bytes)));
                 self.sink.file(FileInfo { path, format: "docs-mcp", hash, bytes: bytes.len() as u64 });
                 return Some(bytes);
             }
