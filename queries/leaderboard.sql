@@ -1,6 +1,7 @@
 -- How does each tool score with each model?
 -- The best comes first, under each model or, with one tool, among them.
 -- AVG skips nulls, so a cell with a gap is given no mean.
+-- Errors and timeouts are those that the records tell of.
 -- Every run weighs the same here. `figures` has the published means, with their intervals.
 SELECT
     r.model,

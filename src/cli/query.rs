@@ -113,6 +113,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     {
         console.warn(&format!("every run weighs the same here; `figures` has the published means, weighted by {tag}"));
     }
+    if saved.is_some_and(|saved| ["leaderboard", "failures"].contains(&saved.name)) && lacks_a_rate(&tables)? {
+        console.warn("some cells do not record their errors or timeouts, so they may have more than are shown");
+    }
     if result.pools_models {
         console.warn("this query averages across models, which hides how each one did; add `model` to its GROUP BY");
     }
@@ -131,6 +134,14 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         console.note(SIMULATED);
     }
     Ok(Exit::Yes)
+}
+
+fn lacks_a_rate(tables: &Tables) -> Result<bool> {
+    let mut lacks = false;
+    tables.scan(Table::Figures, ["mean", "error_rate", "timeout_rate"], |[mean, errors, timeouts]| {
+        lacks |= mean.float().is_some() && errors.float().and(timeouts.float()).is_none();
+    })?;
+    Ok(lacks)
 }
 
 fn catalogue(tables: &Tables) -> Vec<Block> {

@@ -110,8 +110,8 @@ fn unlike(subjects: &[JudgedRun<'_>], pairs: &[Pair<'_>]) -> Vec<(usize, Mismatc
     };
     let mut longest_copy = HashMap::default();
     for pair in pairs.iter().filter(|pair| pair.stated == pair.own) {
-        let longest = longest_copy.entry(group(pair)).or_insert(0);
-        *longest = pair.own.chars().count().max(*longest);
+        let (chars, bytes) = longest_copy.entry(group(pair)).or_insert((0, 0));
+        (*chars, *bytes) = (pair.own.chars().count().max(*chars), pair.own.len().max(*bytes));
     }
     let mismatch = |pair @ Pair { field, stated, own, .. }: &Pair<'_>| {
         let (copied, letters) =
@@ -129,13 +129,15 @@ fn unlike(subjects: &[JudgedRun<'_>], pairs: &[Pair<'_>]) -> Vec<(usize, Mismatc
     pairs.iter().filter_map(|pair| Some((pair.subject, mismatch(pair)?))).collect()
 }
 
-/// `None` if it is the same question, and false if that is in doubt. `whole` is the longest that its source gives exactly.
-fn is_another_question(stated: &str, own: &str, whole: Option<usize>) -> Option<bool> {
-    let opening =
-        stated.trim_end_matches(" [truncated]").trim_end_matches("[...]").trim_end_matches("...").trim_end_matches('…');
+/// `None` if it is the same question, and false if that is in doubt. `whole` is the longest that its source gives
+/// exactly, in characters and in bytes.
+fn is_another_question(stated: &str, own: &str, whole: Option<(usize, usize)>) -> Option<bool> {
+    let opening = stated.trim_end_matches(" [truncated]").trim_end_matches("[...]").trim_end_matches("...");
+    let opening = opening.trim_end_matches(['…', char::REPLACEMENT_CHARACTER]);
     if own.starts_with(opening.trim_end()) {
-        // A text that is cut short says so, or is no shorter than one that is whole.
-        (opening == stated && whole.is_some_and(|whole| stated.chars().count() < whole)).then_some(false)
+        // A text that is cut short says so, or is no shorter than one that is whole. A cut by bytes may lose three.
+        let is_shorter = |(chars, bytes)| stated.chars().count() < chars && stated.len() + 3 < bytes;
+        (opening == stated && whole.is_some_and(is_shorter)).then_some(false)
     } else if stated.contains(own) {
         // The judge's own prompt holds the question.
         whole.map(|_| false)

@@ -1,4 +1,4 @@
-//! Finds results that stand under two tools or models, as a file does that was copied and renamed.
+//! Finds results that stand under two tools, models or repeats, as a file does that was copied and renamed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
@@ -49,6 +49,15 @@ struct Shared {
 
 pub fn report(grid: &Grid, records: &Records, found: &mut Collector) -> Result<()> {
     let runs = &records.runs;
+    for (cell, row) in grid.cells.iter().filter_map(|cell| Some((cell, copied_repeat(grid, runs, cell)?))) {
+        let notice = Notice::new(
+            Code::CopiedRepeat,
+            "two repeats have the same latency for every prompt, and one may be a copy",
+        )
+        .severity(Severity::Warning)
+        .remedy("Remove the copy. If the latencies were not measured for each run, drop them with `jq`.");
+        found.add(runs.keys.locate(notice, row, None).about(Scope::cell(grid.tool(cell), grid.model(cell))));
+    }
     if grid.cells.len() < 2 || (runs.field(Field::LatencyMs).is_absent() && runs.output_bytes.is_absent()) {
         return Ok(());
     }
@@ -88,6 +97,18 @@ pub fn report(grid: &Grid, records: &Records, found: &mut Collector) -> Result<(
         }
     }
     Ok(())
+}
+
+/// A row of the first repeat whose runs took just as long as an earlier one's. It may have been graded anew.
+fn copied_repeat(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<usize> {
+    let (prompts, mut earlier) = (grid.plan.prompts.len(), HashSet::default());
+    (1..=cell.repeats).find_map(|repeat| {
+        let sample = (0..prompts).step_by(prompts.div_ceil(SAMPLED).max(1));
+        let mut rows = sample.map(|prompt| cell.row(grid.plan.slot(prompt, repeat)));
+        let took = Vec::from_iter(rows.clone().map(|row| Some(runs.field(Field::LatencyMs).float(row?)?.to_bits())));
+        let is_timed = HashSet::from_iter(took.iter().flatten()).len() >= ENOUGH;
+        if is_timed && !earlier.insert(took) { rows.find_map(|row| row) } else { None }
+    })
 }
 
 /// The cells in which over a quarter of the runs are an earlier cell's, as when a rerun replaced only some of a copy.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::Field;
 use super::metric::{Better, Metric};
+use crate::text::words_of_name;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Measure<'a> {
@@ -66,6 +67,12 @@ impl Unit {
             Some("$" | "usd" | "dollar" | "dollars") => Self::Dollars,
             _ => Self::Other(text),
         }
+    }
+
+    /// Seconds or milliseconds, if the last word of a field's name says so, in any case style.
+    pub fn of_name(name: &str) -> Option<Self> {
+        let unit = Self::parse(Some(String::from_utf8_lossy(words_of_name(name).last()?).into_owned()));
+        matches!(unit, Self::Milliseconds | Self::Seconds).then_some(unit)
     }
 
     pub fn as_str(&self) -> Option<&str> {

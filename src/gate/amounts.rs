@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::case::Case;
-use crate::domain::{Amount, Measure, Outcome, Over};
+use crate::domain::{Amount, Measure, Outcome, Over, Unit};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Part, Scope, Severity};
 use crate::store::Table;
@@ -22,6 +22,17 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         let notice = Notice::new(Code::PartialFigure, cause)
             .remedy("Correct the measure's `field`. It is read after the source's `jq`.");
         found.add(case.at_config(notice));
+    }
+    for amount in case.benchmark.measures.iter().filter(|amount| amount.unit.is_time()) {
+        let Some(path) = amount.path.as_deref() else { continue };
+        if Unit::of_name(path).is_some_and(|named| named != amount.unit) {
+            let cause = format!("the measure {} has another `unit` than the name of `{path}` gives", amount.name);
+            let remedy =
+                "Correct its `unit`, which converts nothing. To convert, have `jq` write a field of another name.";
+            found.add(
+                case.at_config(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)),
+            );
+        }
     }
     for cell in 0..case.grid.cells.len() {
         // Whether a call failed is often unrecorded, and `calls` speaks for the runs that record none.

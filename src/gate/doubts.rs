@@ -66,6 +66,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     }
     for (judge, versions) in versions {
         let pinned = settings.version.as_deref().filter(|_| settings.verdicts_by.as_deref() != Some(judge));
+        let of_judge = case.figures.judging.judges.iter().filter(|figures| figures.judge == judge);
+        let silent = of_judge.map(|figures| figures.unversioned).sum::<u64>();
         match pinned {
             Some(pinned) if versions.iter().any(|version| *version != pinned) => {
                 let cause =
@@ -81,8 +83,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 format!("the judge {judge} changed version midway ({})", list(&versions, 5)),
             )),
             Some(pinned) => {
-                let of_judge = case.figures.judging.judges.iter().filter(|figures| figures.judge == judge);
-                let (code, which) = match of_judge.map(|figures| figures.unversioned).sum::<u64>() {
+                let (code, which) = match silent {
                     0 => continue,
                     // The summary then names no version, so its reader needs no caution.
                     _ if versions.is_empty() => (Code::UnusedField, "none of its records states a version".to_owned()),
@@ -92,6 +93,11 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 };
                 let notice = Notice::new(code, format!("the judge {judge} is pinned to {pinned}, but {which}"));
                 found.add(case.at_config(notice.remedy(Code::JudgeUnverified.remedy())));
+            }
+            None if silent > 0 && !versions.is_empty() => {
+                let (version, silent) = (list(&versions, 1), count(silent, "record"));
+                let cause = format!("the judge {judge} is given as {version}, but has no version in {silent}");
+                found.add(Notice::new(Code::JudgeUnverified, cause));
             }
             None => {}
         }

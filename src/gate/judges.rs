@@ -39,6 +39,14 @@ fn judges(case: &Case<'_>) -> String {
     };
     let with_versions = |judge: &String| named((judge, versions.get(judge.as_str()).cloned().unwrap_or_default()));
     let mut line = format!("A panel of {}", list(panel.0.iter().map(with_versions), usize::MAX));
+    let models = |judge: &String| {
+        Vec::from_iter(case.counted.judge_models.models.get(judge).into_iter().flat_map(BTreeMap::keys))
+    };
+    if let [model] = panel.0.first().map(models).unwrap_or_default()[..]
+        && panel.0.iter().all(|judge| models(judge) == [model])
+    {
+        line += &format!(", whose records all name the one model {model}");
+    }
     if let Some(judge) = &case.benchmark.judge.verdicts_by {
         line += &format!(", with the verdicts by {} alone", with_versions(judge));
     }

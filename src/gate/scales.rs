@@ -7,10 +7,10 @@ use crate::finding::{Code, Collector, Notice, Scope, Severity};
 /// Fewer scores above 0 than this show nothing.
 const ENOUGH: usize = 4;
 
-/// Shares and passes on a wide scale. Out of 10, a poor tool may well get only 0 and 1, but not 0.83.
+/// Shares and passes on a wide scale. Out of 4 or 10, a poor tool may well get only 0 and 1, but not 0.83.
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
-    for metric in grid.metrics.iter().filter(|metric| metric.max >= 10.0 && metric.better == Better::Higher) {
+    for metric in grid.metrics.iter().filter(|metric| metric.max >= 2.0 && metric.better == Better::Higher) {
         for cell in &grid.cells {
             let observe = grid.observer(cell, Measure::Score(metric));
             let scores = || cell.all_slots().filter_map(|slot| observe(slot).value()).filter(|&score| score != 0.0);

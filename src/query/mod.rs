@@ -32,7 +32,7 @@ pub struct QueryResult {
     pub drops_failures: bool,
     /// Whether it adds a run up once for each metric.
     pub repeats_runs: bool,
-    /// Whether it reads the figures of a build that was not publishable.
+    /// Whether it reads or works out the figures of a build that was not publishable.
     pub is_draft: bool,
     /// What the user must know of the fields that it opened.
     pub doubts: Vec<String>,
@@ -97,7 +97,9 @@ pub fn run(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<QueryRes
     })?;
     models.dedup();
     let mut is_draft = false;
-    for &table in needs.tables.iter().filter(|table| table.position("publishable").is_some()) {
+    // An average of what counts is as much a draft as the figures are.
+    let of_averages = (needs.averages && tables.holds(Table::Figures)).then_some(&Table::Figures);
+    for &table in needs.tables.iter().filter(|table| table.position("publishable").is_some()).chain(of_averages) {
         tables.scan(table, ["publishable"], |[publishable]| is_draft |= publishable.flag() == Some(false))?;
     }
     Ok(QueryResult {

@@ -20,6 +20,12 @@ pub fn capitalised(words: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// In any case style. It allocates nothing.
+pub fn words_of_name(key: &str) -> impl Iterator<Item = &[u8]> {
+    let parts = key.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
+    parts.flat_map(|part| part.chunk_by(|a, b| a.is_ascii_uppercase() || b.is_ascii_lowercase()))
+}
+
 pub fn plural(noun: &str) -> String {
     match noun.strip_suffix('y') {
         Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),

@@ -99,6 +99,72 @@ fn such_an_order_stands_where_no_figure_is_made_up_by_it() {
 }
 
 #[test]
+fn no_score_rests_on_two_absent_fields_being_equal_or_on_one_value_in_two_types() {
+    let (filter, strict) = ("jq = '.score = (.got == .due)'", "jq = '.score = ([.got] == [.due])'");
+    for (more, by_type) in
+        [(json!({}), 1.0), (json!({"got": "3", "due": 3}), 0.0), (json!({"got": 1, "due": true}), 0.0)]
+    {
+        assert_eq!(with_run(filter, more.clone()).build(1).codes(), ["ambiguous-record"], "{more}");
+        assert_eq!(mean(&with_run(strict, more).build(0)), Some(by_type));
+    }
+    for (source, more, score) in [
+        (filter, json!({"got": "4", "due": 3}), 0.0),
+        (filter, json!({"due": 3}), 0.0),
+        (filter, json!({"status": "error"}), 0.0),
+        ("jq = '.score = (.got != .due)'", json!({"got": 4, "due": 3}), 1.0),
+        ("jq = '.score = (.fault == null)'", json!({}), 1.0),
+        ("jq = '.score = (.got == true or .got == 1)'", json!({"got": 1}), 1.0),
+    ] {
+        assert_eq!(mean(&with_run(source, more).build(0)), Some(score), "{source}");
+    }
+    let late = r#"jq = 'if .http == 429 then .status = "error" end'"#;
+    with_run(late, json!({"score": 1, "http": "429"})).run(&["build"]).says("tostring");
+}
+
+#[test]
+fn no_status_rests_on_0_being_true() {
+    for test in [".worked", ".worked and .score", "(.worked | not) | not"] {
+        let source = format!(r#"jq = '.status = if {test} then "ok" else "error" end'"#);
+        for worked in [json!(0), json!("no")] {
+            assert_eq!(with_run(&source, json!({"score": 1, "worked": worked})).build(1).codes(), ["ambiguous-record"]);
+        }
+        for (worked, score) in [(json!(1), 1.0), (json!(false), 0.0)] {
+            assert_eq!(mean(&with_run(&source, json!({"score": 1, "worked": worked})).build(0)), Some(score));
+        }
+    }
+    let present = with_run("jq = 'if .used then .tokens = .used end'", json!({"score": 1, "used": 0}));
+    assert_eq!(stored(&present, "tokens").as_f64(), Some(0.0));
+}
+
+#[test]
+fn a_sum_with_an_absent_part_blocks_a_score_and_is_a_caution_on_an_amount() {
+    assert_eq!(with_run("jq = '.score = (.a + .b) / 2'", json!({"a": 1})).build(1).codes(), ["ambiguous-record"]);
+    assert_eq!(mean(&with_run("jq = '.score = (.a + (.b // 0)) / 2'", json!({"a": 1})).build(0)), Some(0.5));
+    for (sum, codes) in
+        [(".b + .a", &["ambiguous-record"][..]), ("(.b // 0) + .a", &[]), ("reduce {a}[] as $n (null; . + $n)", &[])]
+    {
+        let project = with_run(&format!("jq = '.tokens = ({sum})'"), json!({"score": 1, "a": 300}));
+        assert_eq!((project.build(0).codes(), stored(&project, "tokens").as_f64()), (codes.to_vec(), Some(300.0)));
+    }
+}
+
+#[test]
+fn a_name_in_another_unit_is_doubted_until_a_filter_has_to_do_with_it() {
+    let more = || json!({"score": 1, "search_ms": 200, "llm_seconds": 3});
+    let parts = "fields = { latency_ms = ['search_ms', 'llm_seconds'] }\n";
+    for source in [parts, "fields = { latency_ms = 'llm_seconds' }\njq = '.category = \"c\"'"] {
+        assert_eq!(with_run(source, more()).build(0).codes(), ["ambiguous-record"]);
+    }
+    let converted = with_run(&format!("{parts}jq = '.llm_seconds *= 1000'"), more());
+    assert_eq!((converted.build(0).codes(), stored(&converted, "latency_ms").as_f64()), (vec![], Some(3200.0)));
+    for (unit, codes) in [("s", &["ambiguous-record"][..]), ("ms", &[])] {
+        let measure = format!("[[measures]]\nname = 'search'\nfield = 'search_ms'\nunit = '{unit}'\n");
+        let project = Project::with(&(plan(&["t"], &["m"], 1, 1) + &measure), "", &[run("t", "m", 1, more())]);
+        assert_eq!(project.build(0).codes(), codes);
+    }
+}
+
+#[test]
 fn a_cache_hit_may_be_a_word_and_an_unknown_word_is_a_caution() {
     for (word, cached) in
         [("hit", json!(true)), ("CACHE_HIT", json!(true)), ("miss", json!(false)), ("N/A", json!(null))]

@@ -152,3 +152,17 @@ fn a_claim_carries_the_caution_for_a_file_copied_under_another_tools_name() {
         assert_eq!(project.summary("reports").codes(), summary.codes());
     }
 }
+
+#[test]
+fn a_repeat_with_anothers_every_latency_may_be_a_copy() {
+    for (last, codes) in [(500, &["copied-repeat"][..]), (501, &[])] {
+        let took = |prompt: usize, repeat: u32| if (prompt, repeat) == (5, 2) { last } else { 100 * prompt };
+        let of_repeat = |repeat| {
+            (1..=5).map(move |n| {
+                run("t", "m", n, json!({"repeat": repeat, "score": repeat - 1, "latency_ms": took(n, repeat)}))
+            })
+        };
+        let records = Vec::from_iter([1, 2].into_iter().flat_map(of_repeat));
+        assert_eq!(Project::with(&plan(&["t"], &["m"], 5, 2), "", &records).build(0).codes(), codes);
+    }
+}

@@ -24,6 +24,7 @@ fn a_flag_for_a_crash_or_a_cause_beside_an_empty_answer_is_an_error() {
         json!({"output": "", "error_type": "TimeoutError"}),
         json!({"output": null, "result": {"error": "Lost"}}),
         json!({"output": "", "exit_code": 1}),
+        json!({"output": "", "failed": true}),
     ] {
         let records = [run("a", "m", 1, json!({"score": 1})), merged(run("a", "m", 2, json!({"score": 0})), flag)];
         let project = |source| Project::with(&plan(&["a"], &["m"], 2, 1), source, &records).build(0);
@@ -56,7 +57,9 @@ fn an_output_like_an_error_is_doubted_and_changes_no_figure_until_the_source_say
             let cell = summary.cell("a", "m");
             assert_eq!([&cell["metrics"]["score"]["mean"], &cell["error_rate"]], [mean, 0.0]);
             let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
-            assert_eq!(built(remedy.split_once("source: ").unwrap().1).cell("a", "m")["error_rate"], 1.0);
+            assert_eq!(built(remedy.split_once("failed: ").unwrap().1).cell("a", "m")["error_rate"], 1.0);
+            assert!(remedy.contains("set = { error = false }"));
+            assert!(built(&format!("{source}\nset = {{ error = false }}")).codes().is_empty());
         }
         assert!(built("errors = 'note'").codes().is_empty());
     }
@@ -92,4 +95,11 @@ fn a_version_that_names_another_planned_model_gets_a_caution() {
         let summary = Project::with(&plan(&["a"], &["otter", second], 1, 1), "", &records).build(0);
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{second}");
     }
+}
+
+#[test]
+fn a_saved_query_says_that_failures_were_not_recorded_and_that_its_means_are_a_draft() {
+    let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "", &[run("a", "m", 1, json!({"score": 1}))]);
+    project.build(1);
+    project.run(&["query", "leaderboard"]).exits(0).says("do not record their errors").says("its figures are a draft");
 }

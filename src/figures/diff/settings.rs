@@ -68,6 +68,13 @@ pub fn judge_model(build: Build<'_>) -> Option<String> {
     if named.is_empty() { build.benchmark.judge.model.clone() } else { Some(list(named, 20)) }
 }
 
+/// As the records that count name it.
+pub fn rubric_version(build: Build<'_>) -> Option<String> {
+    let named =
+        BTreeSet::from_iter(build.counted.judge_models.rubric_versions.values().flat_map(BTreeMap::values).flatten());
+    (!named.is_empty()).then(|| list(named, 20))
+}
+
 /// Those of the benchmark, and those of the cells that both builds have.
 fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<String, String> {
     let (benchmark, plan) = (build.benchmark, &build.counted.grid.plan);
@@ -80,6 +87,7 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
         ("confidence", Some(benchmark.confidence.level().to_string())),
         ("token label", benchmark.token_label.clone()),
         ("rubric hash", build.rubric_hash.get(..16).map(String::from)),
+        ("rubric version", rubric_version(build)),
         ("judge", build.counted.scoring.judge.clone()),
         (
             "judge of the verdicts",

@@ -178,7 +178,7 @@ fn cell_ids<'b>(builds: &[(&str, Build<'b>)]) -> Vec<&'b CellId> {
 
 /// What makes two of a cell's scores answer different questions. A new version of the tool is what a trend is for.
 fn changed(parts: Both<CellOver<'_>>) -> Vec<&'static str> {
-    let rubric = parts.map(|part| part.build.rubric_hash);
+    let rubric = parts.map(|part| (part.build.rubric_hash, settings::rubric_version(part.build)));
     let judge = parts.map(|part| {
         let counting = part.build.figures.judging.judges.iter().filter(|judge| judge.counts);
         let versions = std::collections::BTreeSet::from_iter(counting.flat_map(|judge| &judge.versions));

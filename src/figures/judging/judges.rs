@@ -8,7 +8,7 @@ use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, is_r
 use crate::domain::{Benchmark, Field, Measure, Outcome};
 use crate::json::scalar::same_name;
 use crate::stats::{self, TwoByTwo};
-use crate::store::{Records, Runs};
+use crate::store::{Column, Records, Runs};
 use crate::text::loose;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -18,7 +18,7 @@ pub struct JudgeFigures {
     /// Whether its scores or verdicts are the ones that count.
     pub counts: bool,
     pub versions: Vec<String>,
-    /// Where a version is pinned: how many of its records give a score or preference, and no version.
+    /// Where a version is pinned or stated: how many of its records give a score or preference, and no version.
     #[serde(skip)]
     pub unversioned: u64,
     pub position: Option<Position>,
@@ -83,7 +83,8 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
     let has_marks: [&dyn Fn(usize) -> bool; 2] =
         [&|row| judgments.score.float(row).is_some(), &|row| verdicts.preference.code(row).is_some()];
     let tables = [(&judgments.keys, &judgments.judge_version), (&verdicts.keys, &verdicts.judge_version)];
-    for ((keys, version), has_mark) in tables.into_iter().zip(has_marks).filter(|_| benchmark.judge.version.is_some()) {
+    let is_due = |versions: &Column| benchmark.judge.version.is_some() || !versions.is_absent();
+    for ((keys, version), has_mark) in tables.into_iter().zip(has_marks).filter(|((_, versions), _)| is_due(versions)) {
         for rows in keys.records().filter(|rows| version.code(rows.start).is_none() && rows.clone().any(has_mark)) {
             let model = keys.model.text(rows.start).unwrap_or_default();
             *unversioned.entry((model, judge_of(keys, rows.start))).or_default() += 1;
@@ -106,7 +107,7 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
                 let judge = runs.keys.judge.text(row).unwrap_or(credited);
                 versions.entry((grid.model(cell), judge)).or_default().insert(version);
                 unnamed_counts |= judge == UNNAMED;
-            } else if let Some(judge) = runs.keys.judge.text(row).filter(|_| benchmark.judge.version.is_some()) {
+            } else if let Some(judge) = runs.keys.judge.text(row).filter(|_| is_due(runs.field(Field::JudgeVersion))) {
                 *unversioned.entry((grid.model(cell), judge)).or_default() += 1;
             }
         }

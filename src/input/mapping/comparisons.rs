@@ -1,4 +1,4 @@
-//! jq puts text above every number and null below, so `.score >= 0.5` scores what is no score.
+//! jq puts text above every number and null below, so `.score >= 0.5` scores what is no score. [`Odd`] has the others.
 //!
 //! A filter that made such a comparison is run again with each of its answers, to see what depends on it.
 
@@ -7,7 +7,7 @@ use super::formulas::run_filter;
 use super::record::Slots;
 use crate::container::is_formula_error;
 use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
-use crate::finding::{Code, Notice, Part};
+use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::Json;
 use crate::json::jq::{Failure, Jq, Odd, Order, Reading};
 
@@ -16,7 +16,10 @@ const MARKS: [Field; 3] = [Field::Score, Field::Scores, Field::Preferences];
 const REMEDY: &str = "Compare only numbers. To leave such a run unjudged: \
     jq = '.score |= (try (tonumber >= 0.5) catch null)' To take it as 0: jq = '.score |= ((tonumber? // 0) >= 0.5)'";
 
-/// Runs a source's filter, and gives each result with a notice if one of its marks rests on such a comparison.
+const SUM: &str = "Correct the field's name. If it means 0, write `.a + (.b // 0)`; \
+    if it is unknown, `if .b == null then null else .a + .b end`.";
+
+/// Runs a source's filter, and gives each result with a notice if a figure rests on such a comparison.
 pub fn run_source_filter(
     benchmark: &Benchmark,
     cells: Cells<'_>,
@@ -30,7 +33,7 @@ pub fn run_source_filter(
     // A formula's error has a rule of its own.
     let spares = (provenance.all_text || provenance.from_sheet).then_some(is_formula_error as fn(&str) -> bool);
     let order = Order::new(None, spares);
-    let met = || [Odd::Value, Odd::Nothing, Odd::Condition].into_iter().filter(|&odd| order.has_met(odd));
+    let met = || Odd::ALL.into_iter().filter(|&odd| order.has_met(odd));
     let (mut sent, mut held) = (0, Vec::new());
     run_filter(cells, jq, raw, readings, place, &order, &mut |result| match met().next() {
         Some(_) => held.push((result.into_owned(), None)),
@@ -51,14 +54,24 @@ pub fn run_source_filter(
         for ((given, notice), other) in held.iter_mut().zip(others).filter(|_| pairs_up) {
             let change = Change::between(benchmark, cells, given, other);
             moves_more |= change.in_others;
-            if change.in_marks && notice.is_none() {
-                *notice = Some(doubt(odd));
-            }
+            // A doubt about the marks may be taken back, so it hides none about the status.
+            *notice = match odd {
+                Odd::Flag => change.in_status.then(|| doubt(odd)).or(notice.take()),
+                _ if notice.is_some() => continue,
+                _ if change.in_marks => Some(doubt(odd)),
+                Odd::Sum => change.in_amount.map(partial_sum),
+                _ => None,
+            };
         }
         // Outside a mark, `.retries > 0` is the usual way to ask about a field that may be absent.
-        if moves_more && odd == Odd::Value {
-            let cause =
-                "`jq` compares a number with what is none, such as text; write `(tonumber? // 0) >= 1` or the like";
+        let cause = match odd {
+            Odd::Value => {
+                "`jq` compares a number with what is none, such as text; write `(tonumber? // 0) >= 1` or the like"
+            }
+            Odd::Spelling => "in `jq`, \"1\", 1 and true all differ; write `(.a | tostring) == \"1\"` or the like",
+            _ => continue,
+        };
+        if moves_more {
             return Err(Failure::Raised(cause.to_owned()));
         }
     }
@@ -67,18 +80,38 @@ pub fn run_source_filter(
 }
 
 fn doubt(odd: Odd) -> Notice<'static> {
-    let what = match odd {
-        Odd::Value => "text, or another value that is no number,",
-        Odd::Nothing => "a missing value",
-        Odd::Condition => {
-            let cause = "`if` in `jq` takes 0 and \"no\" as true and null as false, and a mark depends on it";
-            let remedy = "Map the flag itself, which reads 0 and \"no\" as 0 and leaves null unjudged, as in: \
-                fields = { score = \"correct\" } Or say what passes, as in `if .correct | IN(true, 1, \"yes\")` or `if .rank != null`.";
-            return Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).part(Part::Marks);
+    let (what, remedy) = match odd {
+        Odd::Value => ("`jq` compares text, or another value that is no number, with a number", REMEDY),
+        Odd::Nothing => ("`jq` compares a missing value with a number", REMEDY),
+        Odd::Condition => (
+            "`if` in `jq` takes 0 and \"no\" as true and null as false",
+            "Map the flag itself, which reads 0 and \"no\" as 0 and leaves null unjudged, as in: \
+            fields = { score = \"correct\" } Or say what passes, as in `if .correct | IN(true, 1, \"yes\")` or `if .rank != null`.",
+        ),
+        Odd::Spelling => (
+            "`==` in `jq` takes one value in two types, such as \"3\" and 3 or true and 1, as unequal",
+            "Compare one type, as in `(.answer | tostring) == (.expected | tostring)`. \
+            If the type is to count, write `[.answer] == [.expected]`.",
+        ),
+        Odd::Sum => ("`+` in `jq` takes a field that is absent or null as 0", SUM),
+        Odd::Flag => {
+            let cause = "`if` in `jq` takes 0, \"no\" and empty text as true, and a run's status depends on it";
+            let remedy =
+                "Say what is true, as in `if .success | IN(true, 1, \"yes\")` or `if (.error // \"\") != \"\"`.";
+            return Notice::new(Code::AmbiguousRecord, cause).remedy(remedy);
         }
+        Odd::Absence => (
+            "`==` in `jq` takes two fields that are both absent or null as equal",
+            "Correct their names. If null is a right answer, write `[.answer] == [.expected]`.",
+        ),
     };
-    let cause = format!("`jq` compares {what} with a number, and a mark depends on it");
-    Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY).part(Part::Marks)
+    Notice::new(Code::AmbiguousRecord, format!("{what}, and a mark depends on it")).remedy(remedy).part(Part::Marks)
+}
+
+fn partial_sum(amount: Part) -> Notice<'static> {
+    let cause =
+        format!("`+` in `jq` takes a field that is absent or null as 0, and `{}` depends on it", amount.as_str());
+    Notice::new(Code::AmbiguousRecord, cause).remedy(SUM).part(amount).severity(Severity::Warning)
 }
 
 /// Takes that notice back where the record's marks count nowhere: its judge failed, or its run did.
@@ -105,6 +138,9 @@ pub fn excuse(notices: &mut Vec<Notice<'static>>, record: &Record<'_>, benchmark
 struct Change {
     in_marks: bool,
     in_others: bool,
+    /// These are among the others.
+    in_status: bool,
+    in_amount: Option<Part>,
 }
 
 impl Change {
@@ -128,7 +164,9 @@ impl Change {
         let differs = |field: Field| in_field(field) || is_moved(theirs.get(field), ours.get(field));
         let in_others = Field::ALL.iter().any(|field| !MARKS.contains(field) && differs(*field))
             || measures.chain(benchmark.own_labels()).chain(parts).any(at);
-        Self { in_marks, in_others }
+        let amount = |field: Field| Part::parse(if field == Field::LatencyS { Field::LatencyMs } else { field }.name());
+        let in_amount = Field::ALL.iter().copied().filter(|field| in_field(*field)).find_map(amount);
+        Self { in_marks, in_others, in_status: differs(Field::Status), in_amount }
     }
 }
 

@@ -83,7 +83,11 @@ impl Jq {
 
     /// Whether the filter has this very text as a string.
     pub fn quotes(&self, text: &str) -> bool {
-        self.1.contains(&format!("\"{text}\""))
+        self.mentions(&format!("\"{text}\""))
+    }
+
+    pub fn mentions(&self, text: &str) -> bool {
+        self.1.contains(text)
     }
 
     /// All the results, from a thread of its own.

@@ -1,15 +1,18 @@
-//! `<`, `<=`, `>` and `>=`, which in jq also order a number against what is none; and `if`, for which 0 is true.
+//! What jq answers, though its author hardly meant to ask it: how a number is ordered against what is none, whether
+//! `"3"` equals 3 or one absent field another, whether 0 is true, and what an absent field adds to a sum.
 
 use std::cell::Cell;
+use std::mem::discriminant;
 
+use jaq_core::ValT as _;
 use jaq_core::ops::Cmp;
-use jaq_json::Val;
+use jaq_json::{Val, ValR};
 use jaq_std::ValT as _;
 
 use super::convert::text;
 use crate::json::scalar;
 
-/// What was ordered against a number, or tested.
+/// What was ordered against a number, tested, held equal or added.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Odd {
     /// Text, a flag, a list or an object.
@@ -18,6 +21,19 @@ pub enum Odd {
     Nothing,
     /// A condition that says no and yet is true, or that says nothing and yet decides.
     Condition,
+    /// One value as two types, such as `"3"` and 3, or `true` and 1.
+    Spelling,
+    /// Two fields, both null or absent.
+    Absence,
+    /// Any field as a condition, that says no and yet is true.
+    Flag,
+    /// A number and a field that is null or absent.
+    Sum,
+}
+
+impl Odd {
+    pub const ALL: [Self; 7] =
+        [Self::Value, Self::Nothing, Self::Condition, Self::Spelling, Self::Absence, Self::Flag, Self::Sum];
 }
 
 /// Notes such comparisons in one run of a filter. By default they give jq's result.
@@ -27,7 +43,7 @@ pub struct Order {
     forced: Option<(Odd, bool)>,
     /// Tells the texts that are not to be noted.
     spares: Option<fn(&str) -> bool>,
-    met: [Cell<bool>; 3],
+    met: [Cell<bool>; Odd::ALL.len()],
 }
 
 impl Order {
@@ -53,19 +69,54 @@ impl Order {
         self.meet(odd).unwrap_or_else(|| how.run(left, right))
     }
 
+    /// Of a field and another, or a constant that is not null.
+    pub(super) fn equals(&self, left: &Val, right: &Val) -> bool {
+        let spelt = |value: &Val| match (value, text(value).map(str::trim)) {
+            (Val::Bool(flag), _) => Some(f64::from(*flag)),
+            (_, Ok(text)) => text.parse().ok().or_else(|| text.to_lowercase().parse::<bool>().ok().map(f64::from)),
+            _ => value.as_f64(),
+        };
+        let is_respelt = || spelt(left).is_some_and(|number| Some(number) == spelt(right));
+        let odd = match (left, right) {
+            (Val::Null, Val::Null) => Some(Odd::Absence),
+            _ => (discriminant(left) != discriminant(right) && is_respelt()).then_some(Odd::Spelling),
+        };
+        odd.and_then(|odd| self.meet(odd)).unwrap_or_else(|| left == right)
+    }
+
     /// Of a condition that `earns` a mark or loses it. Null is the usual way to say that nothing loses it.
     pub(super) fn test(&self, condition: &Val, earns: bool) -> bool {
-        let is_true = !matches!(condition, Val::Null | Val::Bool(false));
-        let is_odd = match text(condition) {
-            Ok(text) => scalar::boolean(&text.into()) == Some(false) || scalar::is_blank(text),
-            Err(_) => condition.as_f64().is_some_and(|n| n == 0.0 || n.is_nan()) || (earns && *condition == Val::Null),
-        };
-        is_odd.then(|| self.meet(Odd::Condition)).flatten().unwrap_or(is_true)
+        let is_odd = says_no(condition) || (earns && *condition == Val::Null);
+        is_odd.then(|| self.meet(Odd::Condition)).flatten().unwrap_or(condition.as_bool())
+    }
+
+    /// Of any other condition.
+    pub(super) fn flag(&self, condition: &Val) -> bool {
+        says_no(condition).then(|| self.meet(Odd::Flag)).flatten().unwrap_or(condition.as_bool())
+    }
+
+    /// Where the answer is forced to be true, what is absent counts as 1.
+    pub(super) fn add(&self, left: Val, right: Val) -> ValR {
+        match (left, right) {
+            (Val::Null, number @ Val::Num(_)) | (number @ Val::Num(_), Val::Null) => match self.meet(Odd::Sum) {
+                Some(true) => number + Val::from(1_isize),
+                _ => Ok(number),
+            },
+            (left, right) => left + right,
+        }
     }
 
     /// Notes it, and gives the answer if that is forced.
     fn meet(&self, odd: Odd) -> Option<bool> {
         self.met[odd as usize].set(true);
         self.forced.filter(|(kind, _)| *kind == odd).map(|(_, result)| result)
+    }
+}
+
+/// To a person. To jq all these are true.
+fn says_no(condition: &Val) -> bool {
+    match text(condition) {
+        Ok(text) => scalar::boolean(&text.into()) == Some(false) || scalar::is_blank(text),
+        Err(_) => condition.as_f64().is_some_and(|n| n == 0.0 || n.is_nan()),
     }
 }

@@ -38,6 +38,10 @@ pub fn rewrite(term: &mut Term<'_>) {
             (left, BinaryOp::Cmp(Cmp::Le), right) => call("_at_most", [right, left]),
             (left, BinaryOp::Cmp(Cmp::Gt), right) => call("_above", [right, left]),
             (left, BinaryOp::Cmp(Cmp::Ge), right) => call("_at_least", [right, left]),
+            (left, BinaryOp::Cmp(how), right) if is_watched(&left, &right) || is_watched(&right, &left) => {
+                let equals = call("_equals", [right, left]);
+                if matches!(how, Cmp::Eq) { equals } else { pipe(equals, call("not", [])) }
+            }
             (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
             (paths, BinaryOp::Assign, value) => hold(value, call("_assign", [paths, Term::Var(HELD)])),
             (paths, BinaryOp::Update, update) => call("_modify", [paths, update]),
@@ -49,14 +53,16 @@ pub fn rewrite(term: &mut Term<'_>) {
             }
             (left, op, right) => binary(left, op, right),
         },
-        // `if .correct then 1 else 0 end` makes a mark of a field, which is therefore watched.
-        Term::IfThenElse(mut cases, Some(rest)) => {
-            if let ([(test @ Term::Path(..), then)], Some(otherwise)) = (&mut cases[..], constant(&rest))
+        Term::IfThenElse(mut cases, rest) => {
+            // `if .correct then 1 else 0 end` makes a mark of a field, which is therefore watched more closely.
+            if let ([(test @ Term::Path(..), then)], Some(otherwise)) =
+                (&mut cases[..], rest.as_deref().and_then(constant))
                 && let Some(then) = constant(then)
             {
                 *test = pipe(take(test), call(if then > otherwise { "_earns" } else { "_loses" }, []));
             }
-            Term::IfThenElse(cases, Some(rest))
+            cases.iter_mut().for_each(|(test, _)| watch_flags(test));
+            Term::IfThenElse(cases, rest)
         }
         // The next state is an update's last result, or null if it has none. So a state is a list of results.
         Term::Fold(name, source, pattern, mut args) if args.len() > 1 => {
@@ -101,6 +107,10 @@ fn math<'s>(left: Term<'s>, op: Math, right: Term<'s>) -> Term<'s> {
         Math::Mul => call("_multiply", [right, left]),
         Math::Div => call("_divide", [right, left]),
         Math::Rem => call("_remainder", [right, left]),
+        // With `.`, it is the null that a sum starts from.
+        Math::Add if matches!((&left, &right), (Term::Path(..), it) | (it, Term::Path(..)) if !matches!(it, Term::Id)) => {
+            call("_add", [right, left])
+        }
         Math::Add | Math::Sub => right_first(left, BinaryOp::Math(op), right),
     }
 }
@@ -113,6 +123,23 @@ fn right_first<'s>(left: Term<'s>, op: BinaryOp<&'s str>, right: Term<'s>) -> Te
         return binary(left, op, right);
     }
     binary(right, BinaryOp::Pipe(Some(Pattern::Var("$ right"))), binary(left, op, Term::Var("$ right")))
+}
+
+/// The fields that are a condition, alone or with `and`, `or` and `not`.
+fn watch_flags(test: &mut Term<'_>) {
+    match test {
+        Term::Path(..) => *test = pipe(take(test), call("_flag", [])),
+        Term::BinOp(left, BinaryOp::And | BinaryOp::Or, right) => {
+            [left, right].into_iter().for_each(|it| watch_flags(it))
+        }
+        Term::BinOp(left, BinaryOp::Pipe(None), right) if matches!(**right, Term::Call("not", _)) => watch_flags(left),
+        _ => {}
+    }
+}
+
+/// A field against another or a constant. `. == 1` and `.a == null` ask about the type on purpose.
+fn is_watched(field: &Term<'_>, other: &Term<'_>) -> bool {
+    matches!(field, Term::Path(..)) && (matches!(other, Term::Path(..)) || is_text(other) || constant(other).is_some())
 }
 
 fn constant(term: &Term<'_>) -> Option<f64> {

@@ -12,6 +12,7 @@ mod quotes;
 mod replies;
 mod retries;
 mod runs;
+mod stated;
 mod validation;
 
 use serde_json::{Value, json};

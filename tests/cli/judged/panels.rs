@@ -110,3 +110,13 @@ fn two_members_that_never_differ_are_doubted_unless_nearly_every_mark_is_the_sam
         assert_eq!(project.read("reports/summary.md").contains("judges j and k never differ"), is_doubted);
     }
 }
+
+#[test]
+fn a_panel_of_one_model_says_so() {
+    for (third, is_said) in [("plover", true), ("wren", false)] {
+        let by = |judge, model: &str| (judge, json!({"score": 4, "judge_model": model}));
+        let project = scored(json!({}), &[by("j", "plover"), by("k", "plover"), by("l", third)]);
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("all name the one model plover"), is_said);
+    }
+}

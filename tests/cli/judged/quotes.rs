@@ -88,6 +88,7 @@ fn a_field_that_is_copied_from_the_runs_must_be_the_runs_and_any_other_is_doubte
         ("prompt_text", [QUESTIONS[0], QUESTIONS[0]], stale),
         ("prompt_text", [QUESTIONS[0], "How is a list"], doubted),
         ("prompt_text", [QUESTIONS[0], "How is a list [truncated]"], &[]),
+        ("prompt_text", [QUESTIONS[0], "How is a list sorte\u{fffd}"], &[]),
         ("prompt_text", [QUESTIONS[0], "How is a tuple sorted?"], stale),
         ("prompt_text", ["You are a judge.", "You are a judge."], doubted),
         ("prompt_text", [QUESTIONS[0], "How is a list sorted? Do i…"], &[]),

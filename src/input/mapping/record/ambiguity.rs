@@ -1,10 +1,10 @@
 //! Records in which one field stands in the way of another.
 
 use super::builder::Builder;
-use super::mark::{VALUE_KEYS, mark, score};
+use super::failure;
+use super::mark::{mark, score};
 use super::slots::Hidden;
-use super::values::{self, Entry, ambiguous};
-use super::{failure, scorer};
+use super::values::{self, ambiguous};
 use crate::domain::{Errors, Field, PacketTarget, Status, ValueKind};
 use crate::finding::{Notice, Severity};
 use crate::json::Json;
@@ -126,38 +126,6 @@ pub fn against_its_key(builder: &Builder<'_, '_>, packet: &PacketTarget) -> Opti
         let remedy = "Give each reply the id of its own packet. If the judge miscopied it, add to the source: \
             jq = '.reply |= gsub(\"packet_id\"; \"echo\")'";
         ambiguous("the judge's reply names another packet than its record does".to_owned()).remedy(remedy)
-    })
-}
-
-/// A score in points, beside a maximum of its own that is not its metric's.
-pub fn out_of_another_maximum(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    const NAMES: [&str; 5] = ["maxscore", "scoremax", "maxpoints", "pointspossible", "outof"];
-    let (slots, marks, metrics) = (builder.slots, &builder.record.scores, builder.conventions.metrics);
-    let is_maximum = |(key, _): &Entry<'_>| NAMES.iter().any(|name| values::spells(key, name));
-    marks.iter().find_map(|mark| {
-        let named = metrics.iter().find(|metric| same_name(&metric.name, &mark.metric));
-        // On a scale to 1, a share has been worked out already.
-        let metric = named.or(metrics.first().filter(|_| mark.metric == "score")).filter(|it| it.max > 1.0)?;
-        let own = slots.get(Field::Scores).and_then(|all| all.get(&mark.metric));
-        let within = own.into_iter().flat_map(Json::entries).map(|(key, value)| (&**key, value));
-        // Beside several scores it may be that of their sum.
-        let beside = slots.extra.iter().copied().filter(|_| marks.len() == 1);
-        let (key, value) = within.chain(beside).find(is_maximum)?;
-        let (most, max) = (values::number(key, value, builder.conventions.decimal, false).ok()?, metric.max);
-        if most == max || mark.value? > most {
-            return None;
-        }
-        let single = slots.marks.iter().find(|(_, (name, _))| *name == mark.metric).map(|(_, entry)| entry.1);
-        let given = own.or(single).or(slots.get(Field::Score))?;
-        let points = VALUE_KEYS.iter().find_map(|key| given.get(key)).unwrap_or(given);
-        let [points, most] = [("score", points), (key, value)].map(|entry| scorer::paths(entry, &[], slots).1);
-        let remedy = format!(
-            "Put the scores on one scale: \
-             jq = 'if (try (.{points} and .{most}) catch false) then .{points} *= {max} / .{most} | del(.{most}) else . end' \
-             If they are on it already: jq = 'del(.{most})'"
-        );
-        let cause = format!("`{key}` gives another maximum than {max}, which is that of {}", metric.name);
-        Some(ambiguous(cause).remedy(remedy).severity(Severity::Warning))
     })
 }
 

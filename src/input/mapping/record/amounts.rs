@@ -2,9 +2,8 @@
 
 use super::ambiguity::deleting;
 use super::builder::Builder;
-use super::failure;
 use super::values::{self, Entry, ambiguous};
-use crate::domain::{Field, Status, Timeouts, ValueKind};
+use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
 use crate::secret::excerpt;
@@ -44,21 +43,26 @@ fn limit_in_seconds(builder: &Builder<'_, '_>, status: Option<Status>) -> Option
     })
 }
 
-/// A latency that `fields` takes from a name which ends in the other unit. A filter may have converted it.
+/// A latency that `fields` takes from a name which ends in the other unit. A filter that names it may have converted it.
 fn latency_named_otherwise(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let slots = builder.slots;
-    if !slots.mapped.contains(Field::LatencyMs) || slots.is_filtered() {
+    if !slots.mapped.contains(Field::LatencyMs) {
         return None;
     }
-    let ends = |field, units: &[&str]| {
+    let misread = |(field, meant, unit): (Field, Field, Unit)| {
         let (key, _) = builder.entry(field).filter(|(_, value)| values::duration(field, value).is_none())?;
-        failure::words(key).last().is_some_and(|unit| failure::is_among(unit, units)).then_some(key)
+        let part =
+            key.split(" + ").find(|part| Unit::of_name(part) == Some(unit.clone()) && !slots.is_in_filter(part))?;
+        let remedy = match part == key {
+            true => format!("Write {} = {key:?} among its `fields`.", meant.name()),
+            false => "Convert it with `jq`, since every part must be in the unit of their sum.".to_owned(),
+        };
+        let notice = ambiguous(format!("`{part}` is read in another unit than its name gives"));
+        Some(notice.remedy(format!("{remedy} If the name is wrong, add: jq = '. # {part}'")))
     };
-    let (key, meant) = (ends(Field::LatencyMs, &["s", "sec", "secs", "seconds"]).zip(Some("latency_s")))
-        .or_else(|| ends(Field::LatencyS, &["ms", "millis", "milliseconds"]).zip(Some("latency_ms")))?;
-    let remedy = format!("Write {meant} = {key:?} among its `fields`. If the name is wrong, add: jq = '.'");
-    let notice = ambiguous(format!("`{key}` is read in another unit than its name gives"));
-    Some(notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning))
+    let ways =
+        [(Field::LatencyMs, Field::LatencyS, Unit::Seconds), (Field::LatencyS, Field::LatencyMs, Unit::Milliseconds)];
+    Some(ways.into_iter().find_map(misread)?.part(Part::LATENCY).severity(Severity::Warning))
 }
 
 /// A run that may say under another name that it came from a cache. It may as well mean a cache within the tool.

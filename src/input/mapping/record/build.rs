@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::builder::{Builder, Conventions};
 use super::slots::Slots;
 use super::values::{self, invalid};
-use super::{ambiguity, amounts, cited, judged, own};
+use super::{ambiguity, amounts, cited, judged, maximum, own};
 use crate::container::is_formula_error;
 use crate::domain::{Errors, Field, JUDGE_MODEL, PacketTarget, Record, RecordKind, Status, Timeouts, ValueKind};
 use crate::finding::{Code, Notice, Part};
@@ -50,7 +50,7 @@ pub fn build<'a>(
         }
         RecordKind::Judgment | RecordKind::Pairwise => judged::read(&mut builder),
     }
-    let doubts = ambiguity::hidden_cautions(&builder).into_iter().chain(ambiguity::out_of_another_maximum(&builder));
+    let doubts = ambiguity::hidden_cautions(&builder).into_iter().chain(maximum::doubt(&builder));
     builder.notices.extend(doubts);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));

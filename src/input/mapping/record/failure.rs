@@ -12,6 +12,7 @@ use super::values::{self, Entry, is_error, is_error_key, spells};
 use crate::domain::Field;
 use crate::input::mapping::guess::{SCORERS, synonyms};
 use crate::json::{Json, scalar};
+use crate::text::words_of_name as words;
 
 const ERRORS: [&str; 4] = ["error", "errors", "exception", "exceptions"];
 /// An answer can fail too.
@@ -369,10 +370,4 @@ fn starts_with(key: &[u8], stem: &str) -> bool {
 fn ends_with(key: &str, word: &str) -> bool {
     let letters = key.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
     letters.take(word.len()).eq(word.bytes().rev())
-}
-
-/// In any case style. It allocates nothing.
-pub fn words(key: &str) -> impl Iterator<Item = &[u8]> {
-    let parts = key.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
-    parts.flat_map(|part| part.chunk_by(|a, b| a.is_ascii_uppercase() || b.is_ascii_lowercase()))
 }

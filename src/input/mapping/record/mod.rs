@@ -11,6 +11,7 @@ mod failure;
 mod judged;
 mod mark;
 mod marks;
+mod maximum;
 mod own;
 mod reply;
 mod scorer;

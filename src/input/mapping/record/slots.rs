@@ -101,6 +101,12 @@ impl<'a> Slots<'a> {
                 continue;
             }
             match field.or_else(|| Field::named(key)) {
+                // It holds what the judge gave, and is not its name.
+                Some(Field::Judge)
+                    if value.entries().iter().any(|it| taken.iter().any(|taken| std::ptr::eq(*taken, &it.1))) =>
+                {
+                    self.extra.push((key, value))
+                }
                 Some(field) if !mapped.contains(field) => self.offer(field, (key, value)),
                 Some(field) => {
                     self.pass_over(field, (key, value));
@@ -176,8 +182,9 @@ impl<'a> Slots<'a> {
         self.source.shape.long.is_some() || self.source.shape.wide.is_some()
     }
 
-    pub fn is_filtered(&self) -> bool {
-        self.source.jq.is_some()
+    /// Whether the source's filter names the last key of this path.
+    pub fn is_in_filter(&self, path: &str) -> bool {
+        self.source.jq.as_ref().is_some_and(|jq| jq.mentions(path.rsplit('.').next().unwrap_or(path)))
     }
 
     pub fn has_mappings(&self) -> bool {

@@ -71,11 +71,13 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn error_as_answer(&self) -> Option<Notice<'static>> {
         let output = self.record.get(Field::Output).text()?.trim_start();
         let start = |opening: &&str| output.get(..opening.len()).filter(|start| start.eq_ignore_ascii_case(opening));
-        let is_told = self.record.given.contains(Field::Error) || self.conventions.errors == Some(Errors::Note);
+        let is_told = self.record.given.contains(Field::Error)
+            || self.slots.is_set(Field::Error)
+            || self.conventions.errors == Some(Errors::Note);
         let start = ERROR_OPENINGS.iter().find_map(start).filter(|_| !is_told && !self.earned())?;
         let (key, _) = self.slots.entry(Field::Output)?;
         let remedy = format!(
-            "If they are answers, set `errors = \"note\"`. If those runs failed, add to the source: \
+            "Add one line to the source. If they are answers: set = {{ error = false }} If those runs failed: \
              jq = 'if (.{} // \"\" | ltrim | startswith({start:?})) then .status = \"error\" end'",
             excerpt(key, 50)
         );
@@ -114,6 +116,7 @@ fn tells_of_failure((key, value): Entry<'_>) -> bool {
             // A number is a count.
             values::is_error(value) && values::text(value).parse::<f64>().is_err()
         }
+        "failed" => scalar::boolean(value) == Some(true),
         "exit_code" | "returncode" => value.as_f64().is_some_and(|code| code != 0.0),
         "stop_reason" | "finish_reason" => {
             value.as_str().and_then(Status::parse).is_some_and(|it| it.outcome().is_failure())

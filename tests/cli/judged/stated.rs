@@ -1,0 +1,52 @@
+//! What a judge's records say of the scale, the rubric and the judge itself.
+
+use serde_json::{Value, json};
+
+use super::{QUALITY, judgment};
+use crate::support::{Project, plan, run};
+
+/// One judgment for each prompt, on a scale to 4.
+fn judged(judgments: &[Value], source: &str) -> Project {
+    let both = |(more, n): (&Value, usize)| [run("t", "m", n, json!({})), judgment("t", n, more.clone())];
+    let records = Vec::from_iter(judgments.iter().zip(1..).flat_map(both));
+    Project::with(&(plan(&["t"], &["m"], judgments.len(), 1) + QUALITY), source, &records)
+}
+
+#[test]
+fn another_maximum_in_a_reply_is_doubted() {
+    for (most, codes) in [(2, &["ambiguous-record"][..]), (4, &[])] {
+        for answer in [json!({"quality": {"score": 2, "max_score": most}}), json!({"score": 2, "out_of": most})] {
+            let judgments = [json!({"reply": format!("My marks:\n{answer}")})];
+            let summary = judged(&judgments, "").build(0);
+            assert_eq!(summary.codes(), codes, "{answer}");
+            for code in codes {
+                let line = summary.finding(code)["remedy"].as_str().unwrap().split_once("source: ").unwrap().1;
+                assert!(judged(&judgments, line).build(0).codes().is_empty(), "{line}");
+            }
+        }
+    }
+}
+
+#[test]
+fn shares_on_a_scale_to_4_are_doubted_and_low_marks_are_not() {
+    for (scores, codes) in [([0.75, 1.0, 0.25, 0.5], &["ambiguous-record"][..]), ([1.0, 1.0, 0.5, 1.0], &[])] {
+        assert_eq!(judged(&scores.map(|score| json!({"score": score})), "").build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_version_that_only_some_records_state_is_a_caution() {
+    for (second, codes) in [(json!(null), &["judge-unverified"][..]), (json!("7"), &[])] {
+        let judgments = [json!("7"), second].map(|version| json!({"score": 2, "judge_version": version}));
+        assert_eq!(judged(&judgments, "").build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn diff_and_trend_name_a_rubric_that_only_the_records_give() {
+    let [old, new] = ["v1", "v2"].map(|version| judged(&[json!({"score": 2, "rubric_version": version})], ""));
+    let path = old.path("bench-report.toml");
+    let shown = |command| new.run(&[command, path.to_str().unwrap(), "bench-report.toml", "--format", "markdown"]);
+    shown("diff").says("| rubric version | v1 | v2 |");
+    shown("trend").says("the rubric");
+}
