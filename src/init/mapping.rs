@@ -38,6 +38,8 @@ pub struct Mapping {
     pub tags: Vec<String>,
     /// The pairs of tools that were judged against each other.
     pub pairs: BTreeSet<[String; 2]>,
+    /// How verdicts are read that lie apart from the runs.
+    pub verdicts: Option<Box<Mapping>>,
     /// The keys of each column that a guess or a doubt is about.
     pub considered: BTreeSet<Vec<String>>,
     /// Whether some column says how each run ended.
@@ -58,6 +60,15 @@ impl Mapping {
         self.considered.extend(columns.iter().map(|column| column.keys.clone()));
         self.has_status |= field == Field::Status;
         self.guesses.push((field.name(), from));
+    }
+
+    /// Its sources stay its own, and the rest is said here.
+    pub fn add_verdicts(&mut self, mut verdicts: Self) {
+        self.guesses.append(&mut verdicts.guesses);
+        self.doubts.append(&mut verdicts.doubts);
+        self.unconfirmed.append(&mut verdicts.unconfirmed);
+        self.pairs.append(&mut verdicts.pairs);
+        self.verdicts = Some(Box::new(verdicts));
     }
 
     pub fn tell_failures(&mut self, rule: String) {

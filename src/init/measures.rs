@@ -32,6 +32,16 @@ pub fn guess(
     let judge = candidates(sample, Field::Judge).into_iter().find(|column| is_own(Field::Judge, column));
     let listed = judge.filter(|judge| judge.values.iter().all(|value| value.starts_with("[\"")));
     mapping.jq.extend(listed.map(|judge| format!("{} |= .[0]", judge.jq())));
+    // The object that holds the score may say who gave it.
+    let is_beside_score = |column: &&SampledField| {
+        let holder = &column.keys[..column.keys.len() - 1];
+        !holder.is_empty()
+            && score.is_some_and(|it| it.keys.starts_with(holder))
+            && (column.is_scorers() || column.name() == "judge")
+    };
+    let name =
+        named(sample, &["judge", "model", "judgeid"]).into_iter().find(is_beside_score).filter(|_| judge.is_none());
+    name.iter().for_each(|column| mapping.take(Field::Judge, column));
     let kind = candidates(sample, Field::Type).into_iter().find(|column| is_own(Field::Type, column));
     let foreign = kind.filter(|column| !judged && column.values.iter().any(|value| loose(value) != "run"));
     let fits = |column: &&SampledField| is_own(Field::Category, column) || column.follows(prompt, &sample.rows());
@@ -156,11 +166,13 @@ pub fn status(sample: &Sample, score: Option<&SampledField>, mapping: &mut Mappi
     if !flags.is_empty() || worked.is_some() {
         let mut cases: Vec<String> =
             flags.iter().map(|(flag, status)| format!("{} then \"{status}\"", flag.jq_is_true())).collect();
-        cases.extend(worked.map(|flag| format!("({} | not) then \"error\"", flag.jq_is_true())));
+        cases.extend(
+            worked.map(|flag| format!("{} != null and ({} | not) then \"error\"", flag.jq(), flag.jq_is_true())),
+        );
         cases.extend(
             error.zip(score).map(|(error, score)| format!("{} and {} == null then \"error\"", error.jq(), score.jq())),
         );
-        mapping.tell_failures(format!(".status = (if {} else \"ok\" end)", cases.join(" elif ")));
+        mapping.tell_failures(format!(".status = (if {} else .status // \"ok\" end)", cases.join(" elif ")));
         let columns: Vec<&SampledField> = flags.iter().map(|(flag, _)| *flag).chain(worked).collect();
         mapping.guess(Field::Status, &columns, all_quoted(&columns));
     } else if error.is_none() {

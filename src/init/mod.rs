@@ -41,6 +41,7 @@ pub use freeze::freeze;
 use frozen::Frozen;
 use layout::Arrangement;
 use mapping::Mapping;
+use pairwise::Sides;
 use prompts::PROMPTS_FILE;
 use recorded::Recorded;
 use sample::Sample;
@@ -173,14 +174,11 @@ fn trial(name: &str, mapping: &Mapping, dir: &Path) -> Result<Config> {
     let dir = paths::resolve(dir);
     let existing = dir.ancestors().find(|folder| folder.is_dir()).unwrap_or(&dir);
     let up = "../".repeat(dir.components().count() - existing.components().count());
-    let paths = mapping
-        .paths
-        .iter()
-        .map(|path| path.strip_prefix(&up).unwrap_or(if up.is_empty() { path } else { "." }).to_owned());
-    Config::parse(
-        &existing.join(FILE_NAME),
-        &text::config(name, &Mapping { paths: paths.collect(), ..mapping.clone() }, None),
-    )
+    let mut mapping = mapping.clone();
+    for path in mapping.paths.iter_mut().chain(mapping.verdicts.iter_mut().flat_map(|it| &mut it.paths)) {
+        *path = path.strip_prefix(&up).unwrap_or(".").to_owned();
+    }
+    Config::parse(&existing.join(FILE_NAME), &text::config(name, &mapping, None))
 }
 
 fn write(
@@ -268,7 +266,7 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
             .at(results.display(), None));
     }
     let mut mapping = Mapping::default();
-    let (files, others) = files::partition(all, &sample);
+    let (mut files, mut others) = files::partition(all, &sample);
     let scored = |file: &&Found| {
         let own = Sample::read(std::slice::from_ref(*file));
         own.files.len() > 1 && own.columns.iter().any(|column| column.of_record && score::is_named_so(column))
@@ -287,6 +285,13 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         mapping.doubts.push(format!("These have an empty list of runs, and add nothing to the plan: {names}. If their runs are due, add their tools or models to `[plan]`."));
     }
     mapping.guesses.push(("records", count(files.len(), "file")));
+    let verdicts = pairwise::set_apart(&mut files, &sample);
+    if !verdicts.is_empty() {
+        sample = Sample::read(&files);
+    }
+    let of_verdicts =
+        (!verdicts.is_empty()).then(|| Arrangement::new(results, &verdicts, &[&files[..], &others].concat(), dir));
+    others.extend(verdicts.iter().cloned());
     mapping.jq.extend(sample.unwrapping());
     if let Some((keys, _)) = &sample.keyed {
         let place = if keys.is_empty() { "each file".to_owned() } else { format!("`{}`", keys.join(".")) };
@@ -294,10 +299,7 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
     }
     question_lists(&sample.open, &mut mapping);
     let layout = Arrangement::new(results, &files, &others, dir);
-    if pairwise::guess(&sample, &mut mapping) {
-        let captures = vec![None; layout.levels(&sample).len()];
-        mapping.paths = layout.paths(&captures);
-        leave_out(layout.strays(&captures), &mut mapping);
+    if battles(&sample, Sides::Within, &layout, &mut mapping) {
         return Ok(mapping);
     }
     let sample = wide::unfold(&sample, &mut mapping).unwrap_or(sample);
@@ -309,7 +311,15 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         let shown = |file: &Found| Found { shown: paths::relative(&file.path, dir), ..file.clone() };
         copies::question(&Vec::from_iter(files.iter().map(shown)), &sample.files, &mut mapping);
     }
-    let judged = runs.len() < sample.files.len();
+    if let Some(layout) = &of_verdicts {
+        let (theirs, models) = (Sample::read(&verdicts), mapping::candidates(&sample, Field::Model));
+        let set = mapping.set.iter().find(|(field, _)| *field == Field::Model).map(|(_, model)| *model);
+        let model = set.or_else(|| models.first().filter(|it| it.values.len() == 1).map(|it| &*it.values[0]));
+        let mut own = Mapping { jq: Vec::from_iter(theirs.unwrapping()), ..Mapping::default() };
+        battles(&theirs, Sides::Apart(model), layout, &mut own);
+        mapping.add_verdicts(own);
+    }
+    let judged = runs.len() < sample.files.len() || mapping.verdicts.is_some();
     let score = score::guess(&sample, judged, &identity.prompt, identity.metric, &mut mapping);
     let recorded = Recorded::of(&sample, &runs, &identity.prompt);
     measures::guess(&sample, judged, &identity.prompt, &recorded, score, &mut mapping);
@@ -317,6 +327,17 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
     unmapped::declare(&sample, &runs, &identity.prompt, &recorded, &mut mapping);
     unmapped::name(&sample, &mut mapping);
     Ok(mapping)
+}
+
+/// Whether each record compares two answers. If so, `mapping` reads them.
+fn battles(sample: &Sample, runs: Sides<'_>, layout: &Arrangement, mapping: &mut Mapping) -> bool {
+    let are_battles = pairwise::guess(sample, runs, mapping);
+    if are_battles {
+        let captures = vec![None; layout.levels(sample).len()];
+        mapping.paths = layout.paths(&captures);
+        leave_out(layout.strays(&captures), mapping);
+    }
+    are_battles
 }
 
 fn question_lists(open: &lists::Open, mapping: &mut Mapping) {

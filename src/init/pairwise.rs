@@ -5,9 +5,10 @@ use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::sample::{Sample, SampledField, jq_text};
 use super::unmapped::may_mark_failures;
 use crate::domain::Field;
+use crate::input::Found;
 use crate::text::loose;
 
-const SIDES: [&str; 8] = ["model", "tool", "system", "agent", "variant", "generator", "arm", ""];
+const SIDES: [&str; 9] = ["model", "tool", "lane", "system", "agent", "variant", "generator", "arm", ""];
 const ANSWERS: [&str; 4] = ["answer", "output", "response", "completion"];
 const TIES: [&str; 6] = ["tie", "tiebothbad", "draw", "equal", "same", "both"];
 
@@ -23,42 +24,69 @@ fn both<'t>(sample: &'t Sample, stems: &[&str]) -> Option<[&'t SampledField; 2]>
     stems.iter().find_map(|stem| ends.iter().find_map(|(a, b)| Some([column(stem, a)?, column(stem, b)?])))
 }
 
-/// Whether these are such records. If so, `mapping` gives each one's two runs and its verdicts.
-pub fn guess(sample: &Sample, mapping: &mut Mapping) -> bool {
+/// The columns that name the two sides, unless the records are verdicts in our own form.
+fn sides(sample: &Sample) -> Option<[&SampledField; 2]> {
     let is_ours = |column: &&SampledField| column.values.iter().any(|value| loose(value) == "pairwise");
+    let is_theirs = sample.columns.iter().any(is_winner) && !candidates(sample, Field::Type).iter().any(is_ours);
+    both(sample, &SIDES).filter(|_| is_theirs)
+}
+
+/// Takes the files of such records out of `files`, if the others hold the runs.
+pub fn set_apart(files: &mut Vec<Found>, sample: &Sample) -> Vec<Found> {
+    let Some([a, _]) = sides(sample) else { return Vec::new() };
+    let mut compares = vec![None; files.len()];
+    for (row, &file) in sample.files.iter().enumerate() {
+        compares[file] = compares[file].max(Some(a.value(row).is_some()));
+    }
+    let has_runs = compares.contains(&Some(false));
+    let mut compares = compares.into_iter();
+    files.extract_if(.., |_| has_runs && compares.next() == Some(Some(true))).collect()
+}
+
+/// Where the runs of such records are.
+#[derive(Clone, Copy)]
+pub enum Sides<'t> {
+    /// Each record gives its two.
+    Within,
+    /// In other files. If they are all of one model, this is it.
+    Apart(Option<&'t str>),
+}
+
+/// Whether these are such records. If so, `mapping` gives each one's verdicts, and its runs if they are within.
+pub fn guess(sample: &Sample, runs: Sides<'_>, mapping: &mut Mapping) -> bool {
     let winners: Vec<&SampledField> = sample.columns.iter().filter(|column| is_winner(column)).collect();
-    let (Some([a, b]), Some(prompt), Some(first)) = (both(sample, &SIDES), identity::prompt(sample), winners.first())
-    else {
+    let (Some([a, b]), Some(prompt), Some(first)) = (sides(sample), identity::prompt(sample), winners.first()) else {
         return false;
     };
-    if candidates(sample, Field::Type).iter().any(is_ours) {
-        return false;
-    }
     let turn = named(sample, &["turn"]).into_iter().find(|turn| turn.values.len() > 1);
     let id = turn.map_or_else(|| prompt.jq(), |turn| format!("\"\\({})/\\({})\"", prompt.jq(), turn.jq()));
     let mut run = vec![format!("prompt_id: {id}")];
+    if let Some(turn) = turn {
+        run.push(format!("conversation: {}", prompt.jq()));
+        let guess = format!("each {} of a {} counts as a prompt of its own", quoted(turn), quoted(prompt));
+        mapping.unsure(&[], guess, "To count conversations, add `[statistics]` with `cluster = \"conversation\"`.");
+    }
     for field in [Field::Model, Field::Repeat, Field::Category] {
         let column = candidates(sample, field).into_iter().find(|it| it.keys.len() == 1 && !it.is(a) && !it.is(b));
-        match column {
-            Some(column) => run.push(format!("{}: {}", field.name(), column.jq())),
-            None if field == Field::Model => mapping.set.push((field, "as listed")),
-            None => {}
+        match (column, field, runs) {
+            (Some(column), ..) => run.push(format!("{}: {}", field.name(), column.jq())),
+            (None, Field::Model, Sides::Within) => mapping.set.push((field, "as listed")),
+            (None, Field::Model, Sides::Apart(Some(model))) => run.push(format!("model: {}", jq_text(model))),
+            _ => {}
         }
     }
     let judge = named(sample, &["judge", "judgemodel", "annotator"]);
     let judge = judge.first().map(|judge| format!(", judge: ({} | tostring)", judge.jq())).unwrap_or_default();
     let of_sides = [("output", &ANSWERS[..]), ("status", &["status"]), ("error", &["error"])];
-    let of_sides =
-        Vec::from_iter(of_sides.into_iter().filter_map(|(field, stems)| Some((field, both(sample, stems)?))));
-    // A failure of the whole battle is taken for the judge's, which leaves the pair open and harms neither side.
-    let of_judge = [Field::JudgeError, Field::Error, Field::Status];
-    let of_judge = Vec::from_iter(
-        of_judge.into_iter().filter_map(|it| Some((it, sample.columns.iter().find(|column| is_own(it, column))?))),
+    let has_runs = matches!(runs, Sides::Within);
+    let of_sides = Vec::from_iter(
+        of_sides.into_iter().filter(|_| has_runs).filter_map(|(field, stems)| Some((field, both(sample, stems)?))),
     );
-    let judge = judge
-        + &String::from_iter(of_judge.iter().map(|(field, column)| format!(", {}: {}", field.name(), column.jq())));
+    // All else stays with the verdict. So a failure of the whole battle is the judge's, and harms neither side.
+    let taken = Vec::from_iter(of_sides.iter().flat_map(|(_, columns)| columns).chain(&winners).copied());
+    let rest = format!("del({})", Vec::from_iter(taken.iter().map(|column| column.jq())).join(", "));
     let mut records: Vec<String> = Vec::new();
-    for (place, side) in [a, b].into_iter().enumerate() {
+    for (place, side) in [a, b].into_iter().enumerate().filter(|_| has_runs) {
         let own =
             String::from_iter(of_sides.iter().map(|(field, columns)| format!(", {field}: {}", columns[place].jq())));
         records.push(format!("$run + {{tool: {}{own}}}", side.jq()));
@@ -69,7 +97,7 @@ pub fn guess(sample: &Sample, mapping: &mut Mapping) -> bool {
         let [left, right] = shown.map(SampledField::jq);
         let preference = preference(winner, [a, b], shown);
         records.push(format!(
-            "$run + {{type: \"pairwise\"{judge}, a: {left}, b: {right},\n    preferences: {{overall: ({preference})}}}}"
+            "{rest} + $run\n  + {{type: \"pairwise\"{judge}, a: {left}, b: {right},\n    preferences: {{overall: ({preference})}}}}"
         ));
     }
     mapping.jq.push(format!("{{{}}} as $run\n| {}", run.join(", "), records.join(",\n  ")));
@@ -78,16 +106,16 @@ pub fn guess(sample: &Sample, mapping: &mut Mapping) -> bool {
             mapping.pairs.insert([a.min(b).to_owned(), a.max(b).to_owned()]);
         }
     }
-    mapping.guess(Field::Tool, &[a, b], all_quoted(&[a, b]));
-    mapping.guess(Field::PromptId, &[prompt], quoted(prompt));
+    if has_runs {
+        mapping.guess(Field::Tool, &[a, b], all_quoted(&[a, b]));
+        let id = Vec::from_iter([prompt].into_iter().chain(turn));
+        mapping.guess(Field::PromptId, &id, all_quoted(&id));
+    }
     let used = &winners[..1 + usize::from(second.is_some())];
     mapping.guesses.push(("verdicts", all_quoted(used)));
     let is_read = |column: &SampledField| {
-        of_sides
-            .iter()
-            .flat_map(|(_, columns)| columns)
-            .chain(of_judge.iter().map(|(_, column)| column))
-            .any(|it| it.is(column))
+        taken.iter().any(|it| it.is(column))
+            || [Field::JudgeError, Field::Error, Field::Status].into_iter().any(|it| is_own(it, column))
     };
     let dropped =
         Vec::from_iter(sample.columns.iter().filter(|it| it.of_record && may_mark_failures(it) && !is_read(it)));

@@ -311,7 +311,8 @@ fn take(sample: &Sample, column: &SampledField, mapping: &mut Mapping) {
                 format!("{} in {} is the tool's failure, and not the grader's", list(&failures, 4), quoted(column));
             mapping.unsure(&[], guess, "If it is the grader's, take `.status = (...) |` out of `jq`.");
         }
-        let status = format!("(if $score then \"ok\" else {} end)", column.jq());
+        let answered = if is_own(Field::Status, column) { "\"ok\"" } else { ".status // \"ok\"" };
+        let status = format!("(if $score then {answered} else {} end)", column.jq());
         mapping.jq.push(format!("{score} as $score | .status = {status} | .score = $score"));
         mapping.guess(Field::Status, &[column], quoted(column));
     } else {

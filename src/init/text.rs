@@ -73,6 +73,7 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
     }
     lines.push(TABLE.to_owned());
     // The sources come last, so that a line added at the end is theirs.
+    lines.extend(mapping.verdicts.iter().flat_map(|verdicts| sources(verdicts, None)));
     lines.extend(sources(mapping, plan));
     lines.join("\n") + "\n"
 }

@@ -9,8 +9,8 @@ use crate::config::Config;
 use crate::domain::Field;
 use crate::text::list;
 
-const FAILURES: [&str; 9] =
-    ["error", "exception", "fail", "timeout", "timedout", "crash", "status", "outcome", "abort"];
+const FAILURES: [&str; 10] =
+    ["skip", "error", "exception", "fail", "timeout", "timedout", "crash", "status", "outcome", "abort"];
 const SCORES: [&str; 8] = ["score", "rating", "grade", "correct", "accura", "success", "verdict", "reward"];
 /// Small numbers with these in their names are no scores.
 const AMOUNTS: [&str; 20] = [
@@ -107,7 +107,11 @@ fn is_free(name: &str) -> bool {
 }
 
 pub fn is_unread(column: &SampledField, mapping: &Mapping) -> bool {
-    Field::named(&column.keys[0]).is_none() && !mapping.considered.contains(&column.keys)
+    // A table writes a metric's column as `scores.NAME`.
+    let is_mark = column.keys[0]
+        .split_once('.')
+        .is_some_and(|(head, _)| matches!(Field::named(head), Some(Field::Scores | Field::Preferences)));
+    Field::named(&column.keys[0]).is_none() && !is_mark && !mapping.considered.contains(&column.keys)
 }
 
 pub fn name(sample: &Sample, mapping: &mut Mapping) {

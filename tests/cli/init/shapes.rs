@@ -196,5 +196,75 @@ fn a_battle_keeps_the_failures_of_its_sides_and_of_its_judge() {
     for failure in [json!({"judge_error": "429"}), json!({"status": "error"})] {
         assert!(battles(failure).build(1).codes().contains(&"missing-verdict"));
     }
+    battles(json!({"rationale": "Error: 429"})).build(1).finding("ambiguous-record");
     confirm(&battles(json!({"parse_failed": true})), "because of what is in `parse_failed`");
+}
+
+#[test]
+fn the_turns_of_a_battle_are_asked_about_and_can_be_clusters() {
+    let project = of_runs(
+        [""],
+        8,
+        |_, _, n| json!({"question_id": n / 2, "turn": n % 2 + 1, "model_a": "x", "model_b": "y", "winner": "model_a"}),
+    );
+    confirm(&project, "counts as a prompt of its own");
+    project.append("bench-report.toml", "[statistics]\ncluster = 'conversation'\n");
+    // Four wins of four, by the exact interval.
+    assert_near(&project.build(0).list("pairwise")[0]["low"], 0.025_f64.powf(0.25), 1e-6);
+}
+
+#[test]
+fn verdicts_in_a_file_of_their_own_get_a_source_of_their_own() {
+    let runs = super::lines(
+        ["x", "y"],
+        4,
+        |_, tool, n| json!({"lane": tool, "model": "m", "question_id": n, "latency_ms": 9}),
+    );
+    // `x` wins three of four, and is shown first in every other one.
+    let verdicts = super::lines([""], 4, |_, _, n| {
+        let (a, b) = if n % 2 == 0 { ("x", "y") } else { ("y", "x") };
+        json!({"question_id": n, "lane_a": a, "lane_b": b, "winner": if n == 1 { "B" } else { "A" }})
+    });
+    let summary = initialised(&[("runs.jsonl", runs), ("verdicts.jsonl", verdicts)]).build(0);
+    let pair = &summary.list("pairwise")[0];
+    assert_eq!(json!([pair["a"]["tool"], pair["wins"], pair["losses"]]), json!(["x", 3, 1]));
+    assert_eq!(summary.cell("y", "m")["latency_ms"]["median"], 9.0);
+}
+
+#[test]
+fn the_object_that_holds_the_score_may_name_its_judge() {
+    for (holder, key) in [("judge", "model"), ("grade", "judge")] {
+        let project = |names: [&str; 2]| {
+            of_runs(
+                ["a", "b"],
+                4,
+                |at, tool, n| json!({"tool": tool, "model": "m", "id": n, holder: {key: names[at], "score": n % 2}}),
+            )
+        };
+        assert_means(&project(["j", "j"]).build(0), "score", &[0.5, 0.5]);
+        assert!(project(["j", "k"]).build(1).codes().contains(&"judge-not-chosen"));
+    }
+    let nameless =
+        of_runs(["a"], 4, |_, tool, n| json!({"tool": tool, "model": "m", "id": n, "judge": {"score": n % 2}}));
+    assert_means(&nameless.build(0), "score", &[0.5]);
+}
+
+#[test]
+fn a_filter_for_a_flag_leaves_a_later_runs_own_status() {
+    let runs = |more: fn(usize) -> serde_json::Value| {
+        super::lines(["a"], 4, |_, tool, n| {
+            crate::support::merged(json!({"tool": tool, "model": "m", "id": n, "score": n % 2}), more(n))
+        })
+    };
+    let project = initialised(&[("runs.jsonl", runs(|n| json!({"timed_out": n == 0})))]);
+    project.write("results/runs.jsonl", runs(|n| json!({"status": if n == 1 { "timeout" } else { "ok" }})));
+    assert_means(&project.build(0), "score", &[0.25]);
+    confirm(&initialised(&[("runs.jsonl", runs(|n| json!({"skipped": n == 0})))]), "what is in `skipped`");
+}
+
+#[test]
+fn a_column_for_a_metric_is_not_called_unread() {
+    let project = initialised(&[("r.csv", "tool,model,id,scores.accuracy\nt,m,1,1\nt,m,2,0\n".into())]);
+    assert!(!project.read("bench-report.toml").contains("Not read"));
+    assert_means(&project.build(0), "accuracy", &[0.5]);
 }
