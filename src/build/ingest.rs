@@ -177,6 +177,7 @@ fn settle(job: &Job, declared: impl Iterator<Item = Declared>) -> (Benchmark, bo
         }
         benchmark.metrics = benchmark.metrics.or(source.metrics);
         benchmark.token_label = benchmark.token_label.or(source.token_label);
+        benchmark.harness_settings = benchmark.harness_settings.or(source.settings);
         add(&mut exclusions, source.exclusions);
         add(&mut benchmark.environment, source.environment);
         add(&mut benchmark.tool_notes, source.tool_notes);

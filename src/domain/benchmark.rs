@@ -1,7 +1,7 @@
 //! Everything about a benchmark but its records. It is stored with the tables, so a later release
 //! must still read it: add fields with defaults, and rename none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +57,9 @@ pub struct Benchmark {
     /// Those of the notes that say what counted, such as a retry.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exceptions: Vec<String>,
+    /// `None` unless a harness's logs gave them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub harness_settings: Option<Vec<HarnessSetting>>,
 }
 
 impl Benchmark {
@@ -128,6 +131,31 @@ impl Default for ReportSettings {
 pub struct Fact {
     pub name: String,
     pub value: String,
+}
+
+/// How a harness ran or graded, where no record holds it. It is kept to be held against another build's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HarnessSetting {
+    pub name: String,
+    pub of_grading: bool,
+    /// Whether each prompt has its own value, and not each cell.
+    pub by_prompt: bool,
+    /// By the prompt's id, or by "TOOL with MODEL". The default is left out.
+    pub values: BTreeMap<String, BTreeSet<SettingValue>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum SettingValue {
+    Shown(String),
+    /// Enough of a digest to see a change, and too little to find the value by.
+    Withheld(u16),
+}
+
+impl SettingValue {
+    pub fn withheld(digest: u64) -> Self {
+        Self::Withheld(digest as u16)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

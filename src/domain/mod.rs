@@ -17,7 +17,9 @@ mod rule;
 mod slice;
 mod written_claim;
 
-pub use benchmark::{Benchmark, Errors, Fact, Methodology, ReportSettings, Retries, ToolNote};
+pub use benchmark::{
+    Benchmark, Errors, Fact, HarnessSetting, Methodology, ReportSettings, Retries, SettingValue, ToolNote,
+};
 pub use claim::{Against, Assertion, Claim, Quantity, Reach, Style, Subject};
 pub use draft::{DraftPlan, Pairs};
 pub use exclusion::Exclusion;

@@ -74,26 +74,34 @@ pub fn search(config: &Config, source: &Source) -> Result<Listing> {
 /// `wanted` picks the files of a folder. A pattern takes all that it matches.
 fn search_for(config: &Config, source: &Source, wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
     let named = config.dir.join(&source.path);
+    let in_folders = |base: &Path, pattern: &Pattern| {
+        walk(config, base, pattern, &|path, within| match pattern.captures(within).filter(|_| !path.is_dir()) {
+            None => Choice::Ignore,
+            Some(captures) if wanted(path) => Choice::Take(captures),
+            _ if matches!(source.format, Format::Parquet | Format::Workbook) => Choice::Pass(Passed::Unnamed),
+            _ => Choice::Pass(Passed::Kind),
+        })
+    };
     let mut listing = if named.is_file() {
         return Ok(Listing { read: vec![literal(config, source)], ..Listing::default() });
     } else if named.is_dir() {
-        walk(config, Path::new(&source.path), &compile(config, source, "**")?, &|path, _| match path.is_dir() {
-            true => Choice::Ignore,
-            false if wanted(path) => Choice::Take(Vec::new()),
-            false if matches!(source.format, Format::Parquet | Format::Workbook) => Choice::Pass(Passed::Unnamed),
-            false => Choice::Pass(Passed::Kind),
-        })
+        in_folders(Path::new(&source.path), &compile(config, source, "**")?)
     } else if Pattern::has_wildcard(&source.path) {
         let (pattern, near) = (compile(config, source, &source.path)?, Pattern::with_any_extension(&source.path));
         let is_near = |within: &str| near.as_ref().is_some_and(|near| near.captures(within).is_some());
         let leads_on = |within: &str| pattern.depth.is_none_or(|depth| within.split('/').count() < depth);
-        walk(config, &pattern.base, &pattern, &|path, within| match pattern.captures(within) {
+        let files = walk(config, &pattern.base, &pattern, &|path, within| match pattern.captures(within) {
             _ if path.is_dir() => Choice::Ignore,
             Some(captures) => Choice::Take(captures),
             // A link that leads nowhere may have led to a folder.
             None if is_near(within) || (leads_on(within) && !path.exists()) => Choice::Pass(Passed::Unnamed),
             None => Choice::Ignore,
-        })
+        });
+        // As in `logs/{model}`, a field may be a folder's name.
+        match files.read.is_empty() && source.path.trim_end_matches('/').ends_with('}') {
+            true => in_folders(&pattern.base, &compile(config, source, &format!("{}/**", source.path))?),
+            false => files,
+        }
     } else {
         Listing::default()
     };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::domain::{DraftPlan, Exclusion, Fact, Metric, Record, ToolNote};
+use crate::domain::{DraftPlan, Exclusion, Fact, HarnessSetting, Metric, Record, ToolNote};
 use crate::finding::Notice;
 
 #[derive(Debug, Clone, Copy)]
@@ -58,6 +58,7 @@ pub struct Declared {
     pub tool_notes: Vec<ToolNote>,
     pub notes: Vec<String>,
     pub exceptions: Vec<String>,
+    pub settings: Option<Vec<HarnessSetting>>,
 }
 
 pub trait Reader: Sync {

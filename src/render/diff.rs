@@ -60,6 +60,10 @@ pub fn blocks(diff: &Diff, reports: Both<&Report>, rows: Rows) -> Vec<Block> {
     for (side, _) in [("old", diff.publishable.old), ("new", diff.publishable.new)].into_iter().filter(|(_, ok)| !ok) {
         blocks.push(Block::Banner(format!("The {side} build is not publishable, so its figures are a draft.").into()));
     }
+    if !diff.changed.is_empty() {
+        let what = capitalised(&list(&diff.changed, usize::MAX));
+        blocks.push(Block::Banner(format!("{what} changed too, so a change in a score may not be the tool's.").into()));
+    }
     blocks.extend(prompts(&diff.prompts));
     blocks.extend(averaging(diff));
     blocks.extend(

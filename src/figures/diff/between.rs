@@ -35,6 +35,8 @@ pub struct Diff {
     /// Those that only one build has, or whose scale changed.
     pub metrics_not_compared: Vec<String>,
     pub settings: Vec<Setting>,
+    /// Those changes that may move a score though the tool stayed the same.
+    pub changed: BTreeSet<&'static str>,
     /// Those that either build records.
     #[serde(skip)]
     pub amounts: Vec<Amount>,
@@ -91,6 +93,7 @@ pub fn between(builds: Both<Build<'_>>, common: bool, gate: Gate) -> Diff {
         cells_removed: only(&builds.old.figures.cells, &index.new),
         metrics_not_compared: left_out.into_iter().cloned().collect(),
         settings: settings::changed(builds, &pairs),
+        changed: pairs.iter().flat_map(|&cell| settings::unlike(builds, cell)).collect(),
         amounts,
     }
 }

@@ -3,6 +3,7 @@
 mod between;
 mod builds;
 mod cells;
+mod harness;
 mod settings;
 mod trend;
 mod usage;

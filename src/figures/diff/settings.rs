@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::builds::{Both, Build};
-use crate::domain::{Averaging, CellPlan, Over, Timeouts};
+use super::harness;
+use crate::domain::{Averaging, CellPlan, Field, Over, Timeouts};
 use crate::text::list;
 
 #[derive(Serialize)]
@@ -34,7 +35,39 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
         value: Both { old: &old, new: &new }.map(|all| all.get(name).cloned()),
     };
     let all = names.into_iter().map(setting).chain(regrouped(builds)).chain(asked_otherwise(builds));
-    all.filter(|setting| setting.value.old != setting.value.new).collect()
+    let of_harness = harness::changed(builds, cells, false).into_iter().map(|(name, value)| Setting { name, value });
+    all.filter(|setting| setting.value.old != setting.value.new).chain(of_harness).collect()
+}
+
+/// What makes two of a cell's scores answer different questions. A new version of the tool is what is being measured.
+pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
+    let parts = Both { old: (builds.old, cell.old), new: (builds.new, cell.new) };
+    let rubric = builds.map(|build| (build.rubric_hash, rubric_version(build)));
+    let judge = parts.map(|(build @ Build { counted, benchmark, figures, .. }, cell)| {
+        let counting = figures.judging.judges.iter().filter(|judge| judge.counts);
+        let versions = BTreeSet::from_iter(counting.flat_map(|judge| &judge.versions));
+        (
+            &counted.scoring.judge,
+            &benchmark.judge.version,
+            versions,
+            figures.cells[cell].setting(Field::Judge),
+            judge_model(build),
+        )
+    });
+    let model = parts.map(|(build, cell)| {
+        let plan = &build.counted.grid.plan;
+        (&plan.models[plan.cells[cell].model].version, build.figures.cells[cell].setting(Field::ModelVersion))
+    });
+    let limit = builds.map(|build| (build.counted.grid.plan.timeout_ms, build.counted.grid.plan.timeouts));
+    let all = [
+        ("the prompts' text", asked_otherwise(builds).is_some()),
+        ("the rubric", rubric.old != rubric.new),
+        ("the judge", judge.old != judge.new),
+        ("the grading", !harness::changed(builds, &[cell], true).is_empty()),
+        ("the model's version", model.old != model.new),
+        ("the rule for timeouts", limit.old != limit.new),
+    ];
+    all.into_iter().filter_map(|(what, differs)| differs.then_some(what)).collect()
 }
 
 /// The prompts that moved to another cluster or weight, each with its group.
@@ -51,7 +84,7 @@ fn regrouped(builds: Both<Build<'_>>) -> Option<Setting> {
 }
 
 /// The prompts whose runs record another text. A plan's own text says more: then it is another prompt.
-pub fn asked_otherwise(builds: Both<Build<'_>>) -> Option<Setting> {
+fn asked_otherwise(builds: Both<Build<'_>>) -> Option<Setting> {
     let Both { old, new } = builds.map(|build| {
         let texts = build.counted.grid.plan.prompts.iter().zip(&build.counted.asked);
         BTreeMap::from_iter(texts.filter_map(|(prompt, text)| Some((&prompt.id, ((*text)?, prompt.text.is_some())))))
@@ -63,13 +96,13 @@ pub fn asked_otherwise(builds: Both<Build<'_>>) -> Option<Setting> {
 }
 
 /// As the records that count name it, or else as the config does.
-pub fn judge_model(build: Build<'_>) -> Option<String> {
+fn judge_model(build: Build<'_>) -> Option<String> {
     let named = BTreeSet::from_iter(build.counted.judge_models.models.values().flat_map(BTreeMap::keys));
     if named.is_empty() { build.benchmark.judge.model.clone() } else { Some(list(named, 20)) }
 }
 
 /// As the records that count name it.
-pub fn rubric_version(build: Build<'_>) -> Option<String> {
+fn rubric_version(build: Build<'_>) -> Option<String> {
     let named =
         BTreeSet::from_iter(build.counted.judge_models.rubric_versions.values().flat_map(BTreeMap::values).flatten());
     (!named.is_empty()).then(|| list(named, 20))

@@ -8,7 +8,7 @@ use super::builds::{Both, Build};
 use super::settings::{self, Setting};
 use super::usage::{CellOver, Taken};
 use crate::count::Subset;
-use crate::domain::{Amount, Field, Metric, Slice};
+use crate::domain::{Amount, Metric, Slice};
 use crate::figures::cells::CellId;
 use crate::figures::named::Named;
 use crate::stats::{Confidence, Design, Estimate};
@@ -118,7 +118,10 @@ impl Trend {
                     }
                     Some(part) => trend.point(part, &design),
                 };
-                let changed = before.zip(part).map(|(old, new)| changed(Both { old, new })).unwrap_or_default();
+                let parts = before.zip(part).map(|(old, new)| Both { old, new });
+                let changed = parts
+                    .map(|it| settings::unlike(it.map(|part| part.build), it.map(|part| part.cell)))
+                    .unwrap_or_default();
                 points.push(Point { build: label.to_owned(), changed, ..point });
                 before = part.or(before);
             }
@@ -174,34 +177,4 @@ fn cell_ids<'b>(builds: &[(&str, Build<'b>)]) -> Vec<&'b CellId> {
     }
     ids.sort_by_key(|id| models[&id.model]);
     ids
-}
-
-/// What makes two of a cell's scores answer different questions. A new version of the tool is what a trend is for.
-fn changed(parts: Both<CellOver<'_>>) -> Vec<&'static str> {
-    let rubric = parts.map(|part| (part.build.rubric_hash, settings::rubric_version(part.build)));
-    let judge = parts.map(|part| {
-        let counting = part.build.figures.judging.judges.iter().filter(|judge| judge.counts);
-        let versions = std::collections::BTreeSet::from_iter(counting.flat_map(|judge| &judge.versions));
-        let Build { counted, benchmark, .. } = part.build;
-        (
-            &counted.scoring.judge,
-            &benchmark.judge.version,
-            versions,
-            part.figures().setting(Field::Judge),
-            settings::judge_model(part.build),
-        )
-    });
-    let model = parts.map(|part| {
-        let plan = &part.build.counted.grid.plan;
-        (&plan.models[plan.cells[part.cell].model].version, part.figures().setting(Field::ModelVersion))
-    });
-    let limit = parts.map(|part| (part.build.counted.grid.plan.timeout_ms, part.build.counted.grid.plan.timeouts));
-    let all = [
-        ("the prompts' text", settings::asked_otherwise(parts.map(|part| part.build)).is_some()),
-        ("the rubric", rubric.old != rubric.new),
-        ("the judge", judge.old != judge.new),
-        ("the model's version", model.old != model.new),
-        ("the rule for timeouts", limit.old != limit.new),
-    ];
-    all.into_iter().filter_map(|(what, differs)| differs.then_some(what)).collect()
 }

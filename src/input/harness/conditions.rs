@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::names;
 use super::values::{hash, is_login, is_private};
+use crate::domain::{HarnessSetting, SettingValue};
 use crate::finding::{Code, Notice, Scope};
 use crate::json::Json;
 use crate::secret::mask;
@@ -182,6 +183,23 @@ impl Spread<'_> {
         let hidden = labels.zip(hidden).map(|(label, who)| format!("{label} for {who}"));
         Vec::from_iter(shown.into_iter().chain(hidden).take(6)).join("; ")
     }
+}
+
+/// What a later build is to be held against.
+pub fn to_keep(cells: &[Held<'_>]) -> Vec<HarnessSetting> {
+    let mut all: BTreeMap<_, BTreeMap<String, BTreeSet<SettingValue>>> = BTreeMap::new();
+    for (cell, it) in cells.iter().flat_map(|cell| cell.conditions.iter().map(move |it| (cell, it))) {
+        for (key, value) in it.values.iter().filter(|(_, value)| *value != DEFAULT) {
+            let holder = it.prompt.clone().unwrap_or_else(|| format!("{} with {}", cell.tool, cell.model));
+            let values = all.entry((format!("{}{key}", it.name), it.is_of_grading(), it.prompt.is_some())).or_default();
+            values.entry(holder).or_default().insert(match value {
+                Value::Shown(text) => SettingValue::Shown(mask(text).into_owned()),
+                Value::Hidden(digest) => SettingValue::withheld(*digest),
+            });
+        }
+    }
+    let setting = |((name, of_grading, by_prompt), values)| HarnessSetting { name, of_grading, by_prompt, values };
+    all.into_iter().map(setting).collect()
 }
 
 /// Compares tools under each model, or the models if there is one tool, as the gate does with fields.

@@ -11,7 +11,9 @@ use super::tasks::Task;
 use super::values::fields;
 use super::{author_of, regrades, repeats};
 use crate::config::Config;
-use crate::domain::{DraftPlan, Exclusion, Fact, Field, Metric, Model, Prompt, Retries, Tags, Tool};
+use crate::domain::{
+    DraftPlan, Exclusion, Fact, Field, HarnessSetting, Metric, Model, Prompt, Retries, SettingValue, Tags, Tool,
+};
 use crate::finding::{Code, Notice, Scope};
 use crate::input::head::Head;
 use crate::input::mapping::{Mapper, Provenance};
@@ -80,8 +82,11 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let harness = format!("{} {}", logs[0].harness.name, list(versions, 5));
     let environment = vec![Fact { name: "Harness".to_owned(), value: harness.trim_end().to_owned() }];
     let (name, exclusions) = (Some(task.name.clone()), unplanned(logs, &cells, config));
-    let exceptions = totalled(logs.iter().flat_map(|log| &log.exceptions));
-    let declared = Declared { name, plan, metrics, exclusions, environment, notes, exceptions, ..Declared::default() };
+    let mut exceptions = totalled(logs.iter().flat_map(|log| &log.exceptions));
+    exceptions.extend(BTreeSet::from_iter(cells.values().filter_map(|numbers| part(logs, numbers))));
+    let settings = Some([conditions::to_keep(&held), vec![questions(logs)]].concat());
+    let declared =
+        Declared { name, plan, metrics, exclusions, environment, notes, exceptions, settings, ..Declared::default() };
     let may_rerun = !maps(Field::Repeat) && !logs[0].harness.logs_each_run;
     let mut notices = if may_rerun { reruns(logs, cells, config) } else { Vec::new() };
     if !maps(Field::Repeat) {
@@ -97,6 +102,14 @@ fn prompts(logs: &[Log]) -> Vec<Prompt> {
     let mut seen = HashSet::default();
     let ids = logs.iter().flat_map(|log| &log.prompts).map(|(id, _)| id).filter(|id| seen.insert(*id));
     ids.map(|id| Prompt { tags: tags.get(id).copied().cloned().unwrap_or_default(), ..Prompt::new(id) }).collect()
+}
+
+fn questions(logs: &[Log]) -> HarnessSetting {
+    let mut values: BTreeMap<String, BTreeSet<SettingValue>> = BTreeMap::new();
+    for (id, asked) in logs.iter().flat_map(|log| &log.prompts).filter_map(|(id, asked)| Some((id, (*asked)?))) {
+        values.entry(id.clone()).or_default().insert(SettingValue::withheld(asked));
+    }
+    HarnessSetting { name: "question or answer key".to_owned(), of_grading: true, by_prompt: true, values }
 }
 
 /// The tools and models that the harness never meant to run together: those that one log has, but not as a pair.

@@ -132,3 +132,36 @@ fn logs_with_another_answer_key_are_not_passed_over_in_silence() {
         assert_eq!(summary.cell("a", "mock/m")["metrics"]["qa"]["mean"], mean);
     }
 }
+
+#[test]
+fn diff_and_trend_name_what_the_harness_did_otherwise() {
+    let built_with = |change: &dyn Fn(&mut Value)| {
+        let project = Project::new();
+        write(&project, "a", change);
+        project.write("bench-report.toml", "[[sources]]\npath = 'logs'\n");
+        project
+    };
+    let old = built_with(&|_| {});
+    let shown = |new: &Project, command: &str| {
+        let ran = new.run(&[command, old.path("bench-report.toml").to_str().unwrap(), ".", "--format", "json"]);
+        serde_json::from_str::<Value>(&ran.exits(0).stdout).unwrap()
+    };
+    assert_eq!(shown(&built_with(&|_| {}), "diff")["settings"], json!([]));
+    let limited = built_with(&|log| log["eval"]["config"]["token_limit"] = json!(900));
+    assert_eq!(shown(&limited, "diff")["settings"], json!([{"name": "token_limit", "old": null, "new": "900"}]));
+    assert!(!shown(&limited, "trend").to_string().contains("the grading"));
+    let rekeyed = built_with(&|log| log["samples"][0]["target"] = json!("another"));
+    assert!(shown(&rekeyed, "diff")["settings"][0]["name"].as_str().unwrap().starts_with("question or answer key"));
+    assert!(shown(&rekeyed, "trend").to_string().contains("the grading"));
+}
+
+#[test]
+fn a_path_that_ends_in_a_field_names_folders_of_logs() {
+    let project = Project::new();
+    write(&project, "a", |_| {});
+    let log = std::fs::read_dir(project.path("logs")).unwrap().next().unwrap().unwrap().path();
+    project.write("kept/step-9/log.json", std::fs::read(log).unwrap());
+    project.write("kept/step-9/notes.md", "Not a log.");
+    project.write("bench-report.toml", "[[sources]]\npath = 'kept/{model}'\n");
+    assert_eq!(project.build(0).list("cells")[0]["model"], "step-9");
+}

@@ -398,3 +398,26 @@ fn a_simulated_users_failure_and_tokens_are_not_the_providers() {
     let run = answered.query("SELECT tokens, latency_ms FROM runs WHERE prompt_id = 'q=1'");
     assert_eq!(run, [json!({"tokens": null, "latency_ms": null})]);
 }
+
+#[test]
+fn a_named_score_with_no_weight_is_what_its_assertions_gave() {
+    let tone =
+        merged(part("contains", true, ""), json!({"assertion": {"type": "contains", "metric": "tone", "weight": 0}}));
+    let mut row = merged(graded(&[tone]), json!({"namedScores": {"tone": 0}}));
+    row["gradingResult"]["namedScoreWeights"] = json!({"tone": 0});
+    assert_eq!(only_cell(&built(&with_last(row), 0))["metrics"]["tone"]["mean"], 1.0);
+}
+
+#[test]
+fn a_test_with_no_assertion_is_told_beside_a_published_figure() {
+    let project = with_last(json!({"gradingResult": {"pass": true, "score": 1, "reason": "No assertions"}}));
+    project.write("M.md", "How it was run.");
+    project.write("README.md", "<!-- bench-report:claim good -->\n<!-- /bench-report:claim -->\n");
+    project.write(
+        "bench-report.toml",
+        "methodology = 'M.md'\n[plan]\ntools = [{ id = 'plain', version = '1' }]\n[[sources]]\npath = 'logs'\n\
+         [publish]\nfiles = ['README.md']\n[[claims]]\nid = 'good'\nkind = 'at-least'\ntool = 'plain'\nvalue = 0.1\n",
+    );
+    project.build(0);
+    assert!(project.read("README.md").contains("1 run had no assertion"));
+}

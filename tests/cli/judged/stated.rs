@@ -47,6 +47,6 @@ fn diff_and_trend_name_a_rubric_that_only_the_records_give() {
     let [old, new] = ["v1", "v2"].map(|version| judged(&[json!({"score": 2, "rubric_version": version})], ""));
     let path = old.path("bench-report.toml");
     let shown = |command| new.run(&[command, path.to_str().unwrap(), "bench-report.toml", "--format", "markdown"]);
-    shown("diff").says("| rubric version | v1 | v2 |");
+    shown("diff").says("| rubric version | v1 | v2 |").says("The rubric changed too");
     shown("trend").says("the rubric");
 }

@@ -1,6 +1,7 @@
 //! What a row's assertions say of its answer, if they worked.
 
 use crate::json::Json;
+use crate::stats;
 
 /// How the reason starts when an assertion's own code or service failed. promptfoo marks none of these.
 const BROKEN: [&str; 20] = [
@@ -92,6 +93,17 @@ pub fn grade<'a>(row: &'a Json<'a>) -> Grade<'a> {
         return Grade::Given { pass: row.at("success").clone(), score: row.at("score").clone(), why };
     }
     without_rank(row).unwrap_or(Grade::OnlyRanked)
+}
+
+/// A named score. Some versions state 0 for one whose assertions weigh nothing, so it is their mean that counts.
+pub fn named<'a>(row: &Json<'_>, name: &str, stated: &Json<'a>) -> Json<'a> {
+    let weight = row.at("gradingResult.namedScoreWeights").get(name).and_then(Json::as_f64);
+    if (weight, stated.as_f64()) != (Some(0.0), Some(0.0)) {
+        return stated.clone();
+    }
+    let parts = row.at("gradingResult.componentResults").items().iter();
+    let own = parts.filter(|part| part.at("assertion.metric").as_str() == Some(name));
+    stats::mean(&Vec::from_iter(own.filter_map(|part| part.at("score").as_f64()))).map_or(Json::Null, Json::Float)
 }
 
 /// Whether the test reached `timeoutMs`, and a grader may have been the slow one. The row keeps no answer either way.

@@ -194,6 +194,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         calls_tools,
         metrics: metrics(&rows),
         notes,
+        exceptions: vec![unasserted(&rows)],
         notices,
         cells,
         ..Log::new(&HABITS, found.clone(), task, body)
@@ -224,18 +225,20 @@ fn answers<'a>(rows: &'a [Json<'a>]) -> impl Iterator<Item = (&'a Json<'a>, Grad
     rows.iter().filter(|row| row::ending(row) == Ending::Answered).map(|row| (row, grading::grade(row)))
 }
 
+fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let has_none = |row: &&Json<'_>| {
+        row.at("gradingResult.reason").as_str() == Some("No assertions") && grading::rank(row).is_none()
+    };
+    let note = "had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.";
+    (note.to_owned(), Some(rows.iter().filter(has_none).count()))
+}
+
 fn notes(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {
     let runs = |holds: fn(&Json<'_>) -> bool| Some(rows.iter().filter(|row| holds(row)).count());
     let ungraded = answers(rows)
         .filter(|(row, grade)| matches!(grade, Grade::Failed(_)) && !grading::ran_out_of_time(row))
         .count();
     let mut notes = vec![
-        (
-            "had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.",
-            runs(|row| {
-                row.at("gradingResult.reason").as_str() == Some("No assertions") && grading::rank(row).is_none()
-            }),
-        ),
         (
             "reached `timeoutMs`, which also covers grading by a model or a service. promptfoo does not say which \
              was slow, so such runs are unjudged unless the config says otherwise.",

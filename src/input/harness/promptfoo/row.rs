@@ -85,7 +85,7 @@ pub fn scores<'a>(row: &'a Json<'a>, grade: &Grade<'a>) -> Fields<'a> {
     let mut scores = vec![("pass".into(), pass), ("score".into(), score)];
     scores.extend(row.at("namedScores").entries().iter().map(|(name, value)| {
         let taken = matches!(crate::text::loose(name).as_str(), "pass" | "score");
-        let value = if matches!(grade, Grade::Failed(_)) { Json::Null } else { value.clone() };
+        let value = if matches!(grade, Grade::Failed(_)) { Json::Null } else { grading::named(row, name, value) };
         (if taken { format!("named/{name}").into() } else { name.clone() }, value)
     }));
     scores
