@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::job::Job;
 use super::{figure_tables, origin, pool, slim};
-use crate::config::Config;
+use crate::config::{Config, Source};
 use crate::container::read_text;
 use crate::count::{Counted, export};
 use crate::domain::{Benchmark, DraftPlan, Retries};
@@ -195,6 +195,10 @@ fn settle(job: &Job, declared: impl Iterator<Item = Declared>) -> (Benchmark, bo
     benchmark.origin = origin::way(config);
     benchmark.config_hash = config.file.as_deref().and_then(origin::hash);
     benchmark.errors = config.sources.iter().map(|source| source.errors).collect();
+    let mapping = benchmark.mapping.insert(Default::default());
+    for (key, value) in config.sources.iter().flat_map(Source::mapping) {
+        mapping.entry(key).or_default().insert(value);
+    }
     link_methodology(job, &mut benchmark);
     (benchmark, harness_planned)
 }

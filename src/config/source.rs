@@ -18,7 +18,9 @@ use crate::json::Json;
 use crate::json::jq::Jq;
 use crate::json::scalar::Decimal;
 use crate::json::schema::Schema;
+use crate::secret::{excerpt, mask};
 use crate::text::suggest;
+use crate::text::{sha256, unwrapped};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -124,6 +126,19 @@ pub struct Source {
 }
 
 impl Source {
+    /// The keys that decide what a record counts as, with their values. `path` and `set` say only whose it is.
+    pub fn mapping(&self) -> impl Iterator<Item = (String, String)> {
+        let fields = self.fields.iter().map(|(ours, theirs)| (format!("fields.{ours}"), excerpt(theirs, 100)));
+        let jq = self.jq.as_ref().map(|jq| {
+            let text = unwrapped(jq.text());
+            format!("{} ({})", excerpt(&text, 50), &sha256(mask(&text).as_bytes())[..6])
+        });
+        let errors = self.errors.map(|errors| if errors == Errors::Fail { "fail" } else { "note" }.to_owned());
+        let retries = (self.retries == Retries::ReplaceFailed).then(|| "replace-failed".to_owned());
+        let others = [("jq", jq), ("errors", errors), ("retries", retries)];
+        fields.chain(others.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))))
+    }
+
     pub(super) fn validate(written: WrittenSource, dir: &Path, line: u64) -> Result<Self> {
         let schema = match written.schema {
             Some(name) => Some(match Schema::built_in(&name) {

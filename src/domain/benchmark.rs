@@ -57,6 +57,8 @@ pub struct Benchmark {
     /// Those of the notes that say what counted, such as a retry.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exceptions: Vec<String>,
+    /// What the sources say of how records are read, by key. `None` from an earlier release.
+    pub mapping: Option<BTreeMap<String, BTreeSet<String>>>,
     /// `None` unless a harness's logs gave them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub harness_settings: Option<Vec<HarnessSetting>>,

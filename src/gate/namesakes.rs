@@ -5,6 +5,14 @@ use crate::domain::Field;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::{is_same_model, loose};
 
+/// `otter-high` may well be `otter`, but `otter-mini` is not.
+fn is_with_a_setting(own: &str, other: &str) -> bool {
+    const SETTINGS: [&str; 8] = ["minimal", "low", "medium", "high", "think", "reason", "effort", "temp"];
+    let own = loose(own);
+    own.split_once(&loose(other))
+        .is_some_and(|(_, rest)| rest.is_empty() || SETTINGS.iter().any(|it| rest.contains(it)))
+}
+
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let mut named = foldhash::HashMap::default();
     for cell in &case.figures.cells {
@@ -12,8 +20,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         for version in cell.setting(Field::ModelVersion).into_iter().flatten() {
             let mut models = case.grid.plan.models.iter().map(|model| &model.id);
             let other = *named.entry(version).or_insert_with(|| models.find(|id| is_same_model(version, id)));
-            // `otter-high` may well be `otter` with a setting.
-            let is_akin = |other: &String| loose(own).contains(&loose(other)) || is_same_model(version, own);
+            let is_akin = |other: &String| is_with_a_setting(own, other) || is_same_model(version, own);
             if let Some(other) = other.filter(|other| !is_akin(other)) {
                 let notice = Notice::new(Code::AmbiguousRecord, format!("the runs' `model_version` is that of {other}"))
                     .remedy("Run them with the planned model. If both names are meant, add to the source: jq = 'del(.model_version)'");

@@ -39,8 +39,10 @@ pub fn guess(
             && score.is_some_and(|it| it.keys.starts_with(holder))
             && (column.is_scorers() || column.name() == "judge")
     };
-    let name =
-        named(sample, &["judge", "model", "judgeid"]).into_iter().find(is_beside_score).filter(|_| judge.is_none());
+    let name = named(sample, &["judge", "model", "name", "judgeid"])
+        .into_iter()
+        .find(is_beside_score)
+        .filter(|_| judge.is_none());
     name.iter().for_each(|column| mapping.take(Field::Judge, column));
     let kind = candidates(sample, Field::Type).into_iter().find(|column| is_own(Field::Type, column));
     let foreign = kind.filter(|column| !judged && column.values.iter().any(|value| loose(value) != "run"));

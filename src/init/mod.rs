@@ -312,9 +312,8 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         copies::question(&Vec::from_iter(files.iter().map(shown)), &sample.files, &mut mapping);
     }
     if let Some(layout) = &of_verdicts {
-        let (theirs, models) = (Sample::read(&verdicts), mapping::candidates(&sample, Field::Model));
-        let set = mapping.set.iter().find(|(field, _)| *field == Field::Model).map(|(_, model)| *model);
-        let model = set.or_else(|| models.first().filter(|it| it.values.len() == 1).map(|it| &*it.values[0]));
+        let theirs = Sample::read(&verdicts);
+        let model = pairwise::model_of_runs(&sample, &theirs, &mut mapping);
         let mut own = Mapping { jq: Vec::from_iter(theirs.unwrapping()), ..Mapping::default() };
         battles(&theirs, Sides::Apart(model), layout, &mut own);
         mapping.add_verdicts(own);

@@ -9,6 +9,8 @@ use crate::input::Found;
 use crate::text::loose;
 
 const SIDES: [&str; 9] = ["model", "tool", "lane", "system", "agent", "variant", "generator", "arm", ""];
+/// The model of sides that are models themselves.
+const AS_LISTED: &str = "as listed";
 const ANSWERS: [&str; 4] = ["answer", "output", "response", "completion"];
 const TIES: [&str; 6] = ["tie", "tiebothbad", "draw", "equal", "same", "both"];
 
@@ -43,6 +45,23 @@ pub fn set_apart(files: &mut Vec<Found>, sample: &Sample) -> Vec<Found> {
     files.extract_if(.., |_| has_runs && compares.next() == Some(Some(true))).collect()
 }
 
+/// The one model of the `runs`, if they have one. Where the `verdicts` compare their models, those become the tools.
+pub fn model_of_runs<'t>(runs: &'t Sample, verdicts: &Sample, mapping: &mut Mapping) -> Option<&'t str> {
+    let set = |wanted: Field| mapping.set.iter().find(|(field, _)| *field == wanted).map(|(_, value)| *value);
+    let Some(&models) = candidates(runs, Field::Model).first().filter(|_| set(Field::Model).is_none()) else {
+        return set(Field::Model);
+    };
+    if set(Field::Tool).is_some() && sides(verdicts)?[0].values.iter().all(|side| models.values.contains(side)) {
+        mapping.set.retain(|(field, _)| *field != Field::Tool);
+        mapping.fields.retain(|(ours, _)| ours != Field::Model.name());
+        mapping.guesses.retain(|(ours, _)| ![Field::Tool.name(), Field::Model.name()].contains(ours));
+        mapping.guess(Field::Tool, &[models], quoted(models));
+        mapping.jq.push(format!(".tool = {} | .model = {}", models.jq(), jq_text(AS_LISTED)));
+        return Some(AS_LISTED);
+    }
+    (models.values.len() == 1).then(|| &*models.values[0])
+}
+
 /// Where the runs of such records are.
 #[derive(Clone, Copy)]
 pub enum Sides<'t> {
@@ -70,7 +89,7 @@ pub fn guess(sample: &Sample, runs: Sides<'_>, mapping: &mut Mapping) -> bool {
         let column = candidates(sample, field).into_iter().find(|it| it.keys.len() == 1 && !it.is(a) && !it.is(b));
         match (column, field, runs) {
             (Some(column), ..) => run.push(format!("{}: {}", field.name(), column.jq())),
-            (None, Field::Model, Sides::Within) => mapping.set.push((field, "as listed")),
+            (None, Field::Model, Sides::Within) => mapping.set.push((field, AS_LISTED)),
             (None, Field::Model, Sides::Apart(Some(model))) => run.push(format!("model: {}", jq_text(model))),
             _ => {}
         }

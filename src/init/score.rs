@@ -255,6 +255,11 @@ fn one<'t>(
     } else if chosen.name() == "success" || chosen.mentions(&["retriev", "rerank"]) || !among(&exact, chosen) {
         mapping.unsure(&[], format!("{name} says whether the answer was good"), CHANGE_SCORE);
     }
+    if let Some(half) = flags.iter().find(|flag| flag.mentions(&["partial", "half"])) {
+        let advice =
+            format!("To give it half, add to `jq`: `if {} then {} = 0.5 end`.", half.jq_is_true(), chosen.jq());
+        mapping.unsure(&[], format!("a run with {} gets no credit for it", quoted(half)), &advice);
+    }
     if !flags.is_empty() {
         let others = all_quoted(&flags);
         mapping.doubt(

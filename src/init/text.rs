@@ -5,6 +5,7 @@ use super::mapping::Mapping;
 use super::prompts::{PROMPTS_FILE, is_bare};
 use crate::domain::{Prompt, Timeouts};
 use crate::secret;
+use crate::text::words_of_name;
 
 const TABLE: &str = "
 # A table for a README, between <!-- bench-report:table results --> and <!-- /bench-report:table -->.
@@ -47,8 +48,10 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
         if !plan.tags.is_empty() {
             lines.push(array("tags", plan.tags.iter().map(|tag| string(tag))));
         }
-        if !mapping.pairs.is_empty() && !plan.tools.is_empty() {
-            lines.push(array("pairwise", mapping.pairs.iter().map(|[a, b]| format!("[{}, {}]", string(a), string(b)))));
+        let is_planned = |pair: &&[String; 2]| pair.iter().all(|id| plan.tools.iter().any(|tool| tool.id == *id));
+        let pairs = Vec::from_iter(mapping.pairs.iter().filter(is_planned));
+        if !pairs.is_empty() {
+            lines.push(array("pairwise", pairs.iter().map(|[a, b]| format!("[{}, {}]", string(a), string(b)))));
         }
         lines.extend(mapping.timeout_ms.map(|limit| format!("timeout_ms = {limit}")));
         if plan.timeouts == Timeouts::KeepScore {
@@ -70,12 +73,18 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
     for (name, path) in &mapping.measures {
         let field = if name == path { String::new() } else { format!("\nfield = {}", string(path)) };
         lines.push(format!("\n[[measures]]\nname = {}{field}", string(name)));
+        // As for `tokens`, or a run that failed early would look cheap.
+        lines.extend(counts_tokens(name).then(|| "unit = \"tokens\"\nover = \"answers\"".to_owned()));
     }
     lines.push(TABLE.to_owned());
     // The sources come last, so that a line added at the end is theirs.
     lines.extend(mapping.verdicts.iter().flat_map(|verdicts| sources(verdicts, None)));
     lines.extend(sources(mapping, plan));
     lines.join("\n") + "\n"
+}
+
+fn counts_tokens(name: &str) -> bool {
+    name.contains("token") && !words_of_name(name).any(|word| word == b"per")
 }
 
 /// With a blank line above it.

@@ -60,6 +60,11 @@ impl Needs {
         self.averages && self.words.contains("score") && self.tables.iter().any(recorded)
     }
 
+    /// Whether it averages published figures with no regard to their slice.
+    pub fn averages_across_slices(&self, table: Table) -> bool {
+        self.averages && self.tables.contains(&table) && !["tag", "value"].iter().any(|it| self.words.contains(*it))
+    }
+
     /// Whether it counts or adds up rows of `table`, or averages their scores, with no regard to the metric.
     pub fn sums_across_metrics(&self, table: Table) -> bool {
         self.sums && !self.minds_metric && self.tables.contains(&table)
@@ -145,6 +150,7 @@ impl Needs {
         let has_metric_rows = reads(&[Table::Results, Table::Pairs]);
         let mut look = |expr: &Expr| {
             self.minds_metric |= is_column(expr, "metric");
+            self.averages |= average(expr).is_some();
             self.sums |= matches!(expr, Expr::Function(function) if ["sum", "total"].contains(&&*function.name.to_string().to_lowercase()));
             self.sums |= averages_score(expr) || (has_metric_rows && counts_rows(expr));
             ControlFlow::<()>::Continue(())
@@ -172,9 +178,7 @@ impl Needs {
             GroupByExpr::Expressions(keys, _) => keys.iter().any(|key| is_model(key) || stands_for_model(key)),
         };
         let mut look = |expr: &Expr| {
-            if let Expr::Function(function) = expr
-                && AVERAGES.contains(&&*function.name.to_string().to_lowercase())
-            {
+            if let Some(function) = average(expr) {
                 self.averages_across_models |= match &function.over {
                     Some(WindowType::WindowSpec(window)) => !window.partition_by.iter().any(is_model),
                     _ => !grouped,
@@ -185,6 +189,21 @@ impl Needs {
         let _ = visit_expressions(&select.projection, &mut look);
         let _ = visit_expressions(&select.having, &mut look);
     }
+}
+
+/// The function by which it turns many rows into one figure. A share of a count is one.
+fn average(expr: &Expr) -> Option<&Function> {
+    let mut divisor = match expr {
+        Expr::Function(function) if AVERAGES.contains(&&*function.name.to_string().to_lowercase()) => {
+            return Some(function);
+        }
+        Expr::BinaryOp { op: BinaryOperator::Divide, right, .. } => right,
+        _ => return None,
+    };
+    while let Expr::Nested(inner) | Expr::Cast { expr: inner, .. } = &**divisor {
+        divisor = inner;
+    }
+    if let Expr::Function(function) = &**divisor { counts_rows(divisor).then_some(function) } else { None }
 }
 
 fn counts_rows(expr: &Expr) -> bool {
@@ -241,6 +260,8 @@ mod tests {
             ("SELECT tool, r.model, AVG(score) FROM results r GROUP BY ALL", false),
             ("SELECT tool, AVG(score) FROM results WHERE repeat = 1 AND model = 'x' GROUP BY tool", false),
             ("WITH x AS (SELECT * FROM results WHERE model = 'x') SELECT AVG(score) FROM x", false),
+            ("SELECT tool, COUNT_IF(score = 1) / COUNT(*)::DOUBLE FROM results GROUP BY tool", true),
+            ("SELECT model, COUNT_IF(score = 1) / COUNT(*) FROM results GROUP BY model", false),
             ("SELECT outcome, COUNT(*) FROM results GROUP BY outcome", false),
         ] {
             assert_eq!(inspect(sql).unwrap().1.averages_across_models, pools, "{sql}");

@@ -34,7 +34,7 @@ pub struct QueryResult {
     pub repeats_runs: bool,
     /// Whether it reads or works out the figures of a build that was not publishable.
     pub is_draft: bool,
-    /// What the user must know of the fields that it opened.
+    /// What the user must know of the fields and rows that it read.
     pub doubts: Vec<String>,
 }
 
@@ -102,6 +102,7 @@ pub fn run(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<QueryRes
     for &table in needs.tables.iter().filter(|table| table.position("publishable").is_some()).chain(of_averages) {
         tables.scan(table, ["publishable"], |[publishable]| is_draft |= publishable.flag() == Some(false))?;
     }
+    doubts.extend(counted_twice(&needs, tables)?);
     Ok(QueryResult {
         frame,
         names,
@@ -112,6 +113,28 @@ pub fn run(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<QueryRes
         skips_gaps: needs.averages && !complete,
         repeats_runs: repeats_runs(&needs, tables)?,
     })
+}
+
+/// Where a sum or average takes in rows that the published figures leave out.
+fn counted_twice(needs: &inspect::Needs, tables: &Tables) -> Result<Vec<String>> {
+    let mut doubts = Vec::new();
+    for table in [Table::Figures, Table::Comparisons].into_iter().filter(|&it| needs.averages_across_slices(it)) {
+        doubts.extend(tables.has_values(table, "tag")?.then(|| {
+            format!(
+                "`{}` has a row for all the prompts and one for each tag's value; keep to `tag IS NULL`",
+                table.name()
+            )
+        }));
+    }
+    if needs.averages && needs.tables.contains(&Table::Runs) && !needs.tables.contains(&Table::Results) {
+        let has_more = tables.rows(Table::Runs)? * tables.rows(Table::Metrics)?.max(1) > tables.rows(Table::Results)?;
+        doubts.extend(
+            has_more.then(|| {
+                "`runs` also holds duplicated, replaced or excluded records; `results` holds what counts".into()
+            }),
+        );
+    }
+    Ok(doubts)
 }
 
 /// A run has a row of `results` for each metric, and a pair has one of `pairs` for each preference.

@@ -118,7 +118,7 @@ fn no_score_rests_on_two_absent_fields_being_equal_or_on_one_value_in_two_types(
         assert_eq!(mean(&with_run(source, more).build(0)), Some(score), "{source}");
     }
     let late = r#"jq = 'if .http == 429 then .status = "error" end'"#;
-    with_run(late, json!({"score": 1, "http": "429"})).run(&["build"]).says("tostring");
+    with_run(late, json!({"score": 1, "http": "429"})).run(&["build"]).says("IN(");
 }
 
 #[test]
@@ -132,6 +132,8 @@ fn no_status_rests_on_0_being_true() {
             assert_eq!(mean(&with_run(&source, json!({"score": 1, "worked": worked})).build(0)), Some(score));
         }
     }
+    let answered = r#"jq = '.status = if .output then "ok" else "error" end'"#;
+    assert_eq!(mean(&with_run(answered, json!({"score": 1, "output": "no"})).build(0)), Some(1.0));
     let present = with_run("jq = 'if .used then .tokens = .used end'", json!({"score": 1, "used": 0}));
     assert_eq!(stored(&present, "tokens").as_f64(), Some(0.0));
 }
@@ -140,12 +142,22 @@ fn no_status_rests_on_0_being_true() {
 fn a_sum_with_an_absent_part_blocks_a_score_and_is_a_caution_on_an_amount() {
     assert_eq!(with_run("jq = '.score = (.a + .b) / 2'", json!({"a": 1})).build(1).codes(), ["ambiguous-record"]);
     assert_eq!(mean(&with_run("jq = '.score = (.a + (.b // 0)) / 2'", json!({"a": 1})).build(0)), Some(0.5));
-    for (sum, codes) in
-        [(".b + .a", &["ambiguous-record"][..]), ("(.b // 0) + .a", &[]), ("reduce {a}[] as $n (null; . + $n)", &[])]
-    {
+    for (sum, codes) in [
+        (".b + .a", &["ambiguous-record"][..]),
+        ("(.b // 0) + .a", &[]),
+        ("reduce . as $it ({}; .n = .n + $it.a) | .n", &[]),
+    ] {
         let project = with_run(&format!("jq = '.tokens = ({sum})'"), json!({"score": 1, "a": 300}));
         assert_eq!((project.build(0).codes(), stored(&project, "tokens").as_f64()), (codes.to_vec(), Some(300.0)));
     }
+}
+
+#[test]
+fn each_amount_with_an_absent_part_has_its_caution() {
+    let config = plan(&["t"], &["m"], 1, 1) + "[[measures]]\nname = 'steps'\n";
+    let source = "jq = '.tokens = .a + .b | .cost_usd = .a + .b | .steps = .a + .b'";
+    let summary = Project::with(&config, source, &[run("t", "m", 1, json!({"score": 1, "a": 3}))]).build(0);
+    assert_eq!(summary.list("findings").len(), 3);
 }
 
 #[test]

@@ -103,3 +103,38 @@ fn a_saved_query_says_that_failures_were_not_recorded_and_that_its_means_are_a_d
     project.build(1);
     project.run(&["query", "leaderboard"]).exits(0).says("do not record their errors").says("its figures are a draft");
 }
+
+#[test]
+fn a_sum_over_slices_or_over_records_that_do_not_count_is_warned_of() {
+    let one = |n: usize| run("a", "m", n, json!({"score": 1, "tokens": 10, "category": format!("c{n}")}));
+    let project = Project::with(&plan(&["a"], &["m"], 2, 1), "", &[one(1), one(2), one(2)]);
+    project.build(0);
+    for (sql, warning) in [
+        ("SELECT SUM(total) FROM figures", Some("`tag IS NULL`")),
+        ("SELECT SUM(total) FROM figures WHERE tag IS NULL", None),
+        ("SELECT SUM(tokens) FROM runs", Some("also holds duplicated")),
+        ("SELECT SUM(tokens) FROM results", None),
+    ] {
+        let said = project.run(&["query", sql]).exits(0).stderr;
+        assert!(warning.map_or(said.is_empty(), |warning| said.contains(warning)), "{sql}: {said}");
+    }
+}
+
+#[test]
+fn diff_names_a_score_that_is_read_from_another_field() {
+    let records = [run("a", "m", 1, json!({"strict": 0, "lenient": 1}))];
+    let project =
+        |field| Project::with(&plan(&["a"], &["m"], 1, 1), &format!("fields = {{ score = '{field}' }}"), &records);
+    let [old, new] = ["strict", "lenient"].map(project);
+    let shown = new.run(&["diff", old.path("bench-report.toml").to_str().unwrap(), ".", "--format", "markdown"]);
+    shown.says("| fields.score of the sources | strict | lenient |");
+}
+
+#[test]
+fn a_smaller_model_with_the_larger_ones_version_is_doubted_and_a_setting_is_not() {
+    for (other, codes) in [("otter-mini", &["ambiguous-record"][..]), ("otter-high", &[])] {
+        let records =
+            ["otter", other].map(|model| run("a", model, 1, json!({"score": 1, "model_version": "otter-2026-01-05"})));
+        assert_eq!(Project::with(&plan(&["a"], &["otter", other], 1, 1), "", &records).build(0).codes(), codes);
+    }
+}

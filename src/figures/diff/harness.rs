@@ -19,8 +19,10 @@ pub fn changed(
     };
     let ids = cells.iter().map(|cell| &builds.new.figures.cells[cell.new].id);
     let cells = Vec::from_iter(ids.map(|id| format!("{} with {}", id.tool, id.model)));
-    let known = foldhash::HashSet::from_iter(builds.old.counted.grid.plan.prompts.iter().map(|it| &it.id));
-    let prompts = builds.new.counted.grid.plan.prompts.iter().map(|it| &it.id).filter(|id| known.contains(id));
+    // Of a prompt that a build never ran, nothing is known.
+    let is_known =
+        |id: &&String| [old, new].iter().all(|all| all.iter().any(|it| it.by_prompt && it.values.contains_key(*id)));
+    let prompts = builds.new.counted.grid.plan.prompts.iter().map(|it| &it.id).filter(is_known);
     let (cells, prompts) = (Vec::from_iter(&cells), Vec::from_iter(prompts));
     let by_name = Both { old, new }.map(|all| {
         let wanted = all.iter().filter(|it| it.of_grading || !only_grading);

@@ -34,7 +34,12 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
         name: name.clone(),
         value: Both { old: &old, new: &new }.map(|all| all.get(name).cloned()),
     };
-    let all = names.into_iter().map(setting).chain(regrouped(builds)).chain(asked_otherwise(builds));
+    let all = names
+        .into_iter()
+        .map(setting)
+        .chain(regrouped(builds))
+        .chain(asked_otherwise(builds))
+        .chain(read_otherwise(builds));
     let of_harness = harness::changed(builds, cells, false).into_iter().map(|(name, value)| Setting { name, value });
     all.filter(|setting| setting.value.old != setting.value.new).chain(of_harness).collect()
 }
@@ -93,6 +98,18 @@ fn asked_otherwise(builds: Both<Build<'_>>) -> Option<Setting> {
     let ids = Vec::from_iter(new.keys().copied().filter(differs));
     let value = Both { old: "one text", new: "another" }.map(|text| Some(text.to_owned()));
     (!ids.is_empty()).then(|| Setting { name: format!("what the runs of {} were asked", list(ids, 3)), value })
+}
+
+/// Each key of the sources that either build has, if both kept them.
+fn read_otherwise(builds: Both<Build<'_>>) -> Vec<Setting> {
+    let Both { old: Some(old), new: Some(new) } = builds.map(|build| build.benchmark.mapping.as_ref()) else {
+        return Vec::new();
+    };
+    let setting = |key: &String| Setting {
+        name: format!("{key} of the sources"),
+        value: Both { old, new }.map(|all| Some(list(all.get(key)?, 20))),
+    };
+    BTreeSet::from_iter(old.keys().chain(new.keys())).into_iter().map(setting).collect()
 }
 
 /// As the records that count name it, or else as the config does.

@@ -26,7 +26,7 @@ pub fn run_source_filter(
     jq: &Jq,
     raw: &Json<'_>,
     readings: &[Reading],
-    emit: &mut dyn FnMut(Json<'_>, Option<Notice<'static>>),
+    emit: &mut dyn FnMut(Json<'_>, Vec<Notice<'static>>),
 ) -> Result<(), Failure> {
     let provenance = cells.provenance;
     let place = (provenance.path, provenance.index);
@@ -36,10 +36,10 @@ pub fn run_source_filter(
     let met = || Odd::ALL.into_iter().filter(|&odd| order.has_met(odd));
     let (mut sent, mut held) = (0, Vec::new());
     run_filter(cells, jq, raw, readings, place, &order, &mut |result| match met().next() {
-        Some(_) => held.push((result.into_owned(), None)),
+        Some(_) => held.push((result.into_owned(), Vec::new())),
         None => {
             sent += 1;
-            emit(result, None);
+            emit(result, Vec::new());
         }
     })?;
     for (odd, answer) in met().flat_map(|odd| [(odd, true), (odd, false)]) {
@@ -51,31 +51,30 @@ pub fn run_source_filter(
         let others = others.get(sent..).unwrap_or_default();
         let pairs_up = others.len() == held.len();
         let mut moves_more = !pairs_up;
-        for ((given, notice), other) in held.iter_mut().zip(others).filter(|_| pairs_up) {
+        for ((given, notices), other) in held.iter_mut().zip(others).filter(|_| pairs_up) {
             let change = Change::between(benchmark, cells, given, other);
             moves_more |= change.in_others;
-            // A doubt about the marks may be taken back, so it hides none about the status.
-            *notice = match odd {
-                Odd::Flag => change.in_status.then(|| doubt(odd)).or(notice.take()),
-                _ if notice.is_some() => continue,
-                _ if change.in_marks => Some(doubt(odd)),
-                Odd::Sum => change.in_amount.map(partial_sum),
-                _ => None,
-            };
+            let decides = if odd == Odd::Flag { change.in_status } else { change.in_marks };
+            let amounts = change.in_amounts.into_iter().filter(|_| odd == Odd::Sum).map(partial_sum);
+            for notice in decides.then(|| doubt(odd)).into_iter().chain(amounts) {
+                if notices.iter().all(|known: &Notice<'_>| known.cause != notice.cause) {
+                    notices.push(notice);
+                }
+            }
         }
         // Outside a mark, `.retries > 0` is the usual way to ask about a field that may be absent.
         let cause = match odd {
             Odd::Value => {
                 "`jq` compares a number with what is none, such as text; write `(tonumber? // 0) >= 1` or the like"
             }
-            Odd::Spelling => "in `jq`, \"1\", 1 and true all differ; write `(.a | tostring) == \"1\"` or the like",
+            Odd::Spelling => "in `jq`, \"1\", 1 and true all differ; write `.a | IN(\"1\", 1, true)` or the like",
             _ => continue,
         };
         if moves_more {
             return Err(Failure::Raised(cause.to_owned()));
         }
     }
-    held.into_iter().for_each(|(result, notice)| emit(result, notice));
+    held.into_iter().for_each(|(result, notices)| emit(result, notices));
     Ok(())
 }
 
@@ -90,14 +89,15 @@ fn doubt(odd: Odd) -> Notice<'static> {
         ),
         Odd::Spelling => (
             "`==` in `jq` takes one value in two types, such as \"3\" and 3 or true and 1, as unequal",
-            "Compare one type, as in `(.answer | tostring) == (.expected | tostring)`. \
+            "Convert text, as in `(.answer | tonumber? // .) == .expected`, or list a flag's forms, as in \
+            `.correct | IN(true, 1, \"True\")`. \
             If the type is to count, write `[.answer] == [.expected]`.",
         ),
         Odd::Sum => ("`+` in `jq` takes a field that is absent or null as 0", SUM),
         Odd::Flag => {
             let cause = "`if` in `jq` takes 0, \"no\" and empty text as true, and a run's status depends on it";
-            let remedy =
-                "Say what is true, as in `if .success | IN(true, 1, \"yes\")` or `if (.error // \"\") != \"\"`.";
+            let remedy = "Say what is true, as in `if .success | IN(true, 1, \"yes\")`, `if .took != null` or \
+                `if (.error // \"\") != \"\"`.";
             return Notice::new(Code::AmbiguousRecord, cause).remedy(remedy);
         }
         Odd::Absence => (
@@ -108,10 +108,10 @@ fn doubt(odd: Odd) -> Notice<'static> {
     Notice::new(Code::AmbiguousRecord, format!("{what}, and a mark depends on it")).remedy(remedy).part(Part::Marks)
 }
 
-fn partial_sum(amount: Part) -> Notice<'static> {
-    let cause =
-        format!("`+` in `jq` takes a field that is absent or null as 0, and `{}` depends on it", amount.as_str());
-    Notice::new(Code::AmbiguousRecord, cause).remedy(SUM).part(amount).severity(Severity::Warning)
+fn partial_sum(amount: String) -> Notice<'static> {
+    let cause = format!("`+` in `jq` takes a field that is absent or null as 0, and `{amount}` depends on it");
+    let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(SUM).severity(Severity::Warning);
+    Notice { part: Part::parse(&amount), ..notice }
 }
 
 /// Takes that notice back where the record's marks count nowhere: its judge failed, or its run did.
@@ -140,7 +140,7 @@ struct Change {
     in_others: bool,
     /// These are among the others.
     in_status: bool,
-    in_amount: Option<Part>,
+    in_amounts: Vec<String>,
 }
 
 impl Change {
@@ -163,10 +163,16 @@ impl Change {
         let parts = shape.combined.iter().flat_map(|it| &it.parts).map(String::as_str);
         let differs = |field: Field| in_field(field) || is_moved(theirs.get(field), ours.get(field));
         let in_others = Field::ALL.iter().any(|field| !MARKS.contains(field) && differs(*field))
-            || measures.chain(benchmark.own_labels()).chain(parts).any(at);
-        let amount = |field: Field| Part::parse(if field == Field::LatencyS { Field::LatencyMs } else { field }.name());
-        let in_amount = Field::ALL.iter().copied().filter(|field| in_field(*field)).find_map(amount);
-        Self { in_marks, in_others, in_status: differs(Field::Status), in_amount }
+            || measures.clone().chain(benchmark.own_labels()).chain(parts).any(at);
+        let moved = Field::ALL.iter().copied().filter(|field| in_field(*field));
+        let built_in = moved.map(|field| if field == Field::LatencyS { Field::LatencyMs } else { field }.name());
+        let in_amounts = built_in.filter(|name| Part::parse(name).is_some()).chain(measures.filter(|path| at(path)));
+        Self {
+            in_marks,
+            in_others,
+            in_status: differs(Field::Status),
+            in_amounts: in_amounts.map(String::from).collect(),
+        }
     }
 }
 

@@ -83,11 +83,11 @@ impl Jq {
 
     /// Whether the filter has this very text as a string.
     pub fn quotes(&self, text: &str) -> bool {
-        self.mentions(&format!("\"{text}\""))
+        self.1.contains(&format!("\"{text}\""))
     }
 
-    pub fn mentions(&self, text: &str) -> bool {
-        self.1.contains(text)
+    pub fn text(&self) -> &str {
+        &self.1
     }
 
     /// All the results, from a thread of its own.

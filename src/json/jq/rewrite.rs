@@ -13,7 +13,12 @@ pub type Term<'s> = jaq_core::load::parse::Term<&'s str>;
 const HELD: &str = "$ held";
 
 pub fn rewrite(term: &mut Term<'_>) {
-    parts(term).into_iter().for_each(rewrite);
+    within(term, false);
+}
+
+fn within(term: &mut Term<'_>, in_fold: bool) {
+    let folds = in_fold || matches!(term, Term::Fold(..));
+    parts(term).into_iter().for_each(|part| within(part, folds));
     *term = match take(term) {
         // As a number, not as its spelling: `0.50` would leave the filter as text.
         Term::Num(digits) if digits.parse::<f64>().is_ok_and(|n| n.fract() != 0.0 && n.to_string() != digits) => {
@@ -33,6 +38,12 @@ pub fn rewrite(term: &mut Term<'_>) {
             Term::Obj(entries)
         }
         Term::BinOp(left, op, right) => match (*left, op, *right) {
+            // A fold's sum may well start from null.
+            (left, BinaryOp::Math(Math::Add), right)
+                if !in_fold && [&left, &right].iter().any(|it| matches!(it, Term::Path(..))) =>
+            {
+                call("_add", [right, left])
+            }
             (left, BinaryOp::Math(op), right) => math(left, op, right),
             (left, BinaryOp::Cmp(Cmp::Lt), right) => call("_below", [right, left]),
             (left, BinaryOp::Cmp(Cmp::Le), right) => call("_at_most", [right, left]),
@@ -40,7 +51,7 @@ pub fn rewrite(term: &mut Term<'_>) {
             (left, BinaryOp::Cmp(Cmp::Ge), right) => call("_at_least", [right, left]),
             (left, BinaryOp::Cmp(how), right) if is_watched(&left, &right) || is_watched(&right, &left) => {
                 let equals = call("_equals", [right, left]);
-                if matches!(how, Cmp::Eq) { equals } else { pipe(equals, call("not", [])) }
+                binary(equals, BinaryOp::Cmp(how), call("true", []))
             }
             (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
             (paths, BinaryOp::Assign, value) => hold(value, call("_assign", [paths, Term::Var(HELD)])),
@@ -107,10 +118,6 @@ fn math<'s>(left: Term<'s>, op: Math, right: Term<'s>) -> Term<'s> {
         Math::Mul => call("_multiply", [right, left]),
         Math::Div => call("_divide", [right, left]),
         Math::Rem => call("_remainder", [right, left]),
-        // With `.`, it is the null that a sum starts from.
-        Math::Add if matches!((&left, &right), (Term::Path(..), it) | (it, Term::Path(..)) if !matches!(it, Term::Id)) => {
-            call("_add", [right, left])
-        }
         Math::Add | Math::Sub => right_first(left, BinaryOp::Math(op), right),
     }
 }
@@ -127,7 +134,11 @@ fn right_first<'s>(left: Term<'s>, op: BinaryOp<&'s str>, right: Term<'s>) -> Te
 
 /// The fields that are a condition, alone or with `and`, `or` and `not`.
 fn watch_flags(test: &mut Term<'_>) {
+    // Of these it is asked whether they are there, and 0 or "no" is.
+    const RESULTS: [&str; 5] = ["output", "answer", "response", "score", "reward"];
+    let is_result = |part: &Part<Term<'_>>| matches!(part, Part::Index(Term::Str(_, key)) if matches!(key[..], [StrPart::Str(key)] if RESULTS.contains(&key)));
     match test {
+        Term::Path(_, Path(parts)) if parts.last().is_some_and(|(part, _)| is_result(part)) => {}
         Term::Path(..) => *test = pipe(take(test), call("_flag", [])),
         Term::BinOp(left, BinaryOp::And | BinaryOp::Or, right) => {
             [left, right].into_iter().for_each(|it| watch_flags(it))

@@ -147,6 +147,8 @@ fn diff_and_trend_name_what_the_harness_did_otherwise() {
         serde_json::from_str::<Value>(&ran.exits(0).stdout).unwrap()
     };
     assert_eq!(shown(&built_with(&|_| {}), "diff")["settings"], json!([]));
+    let unfinished = built_with(&|log| _ = log["samples"].as_array_mut().unwrap().remove(0));
+    assert_eq!(shown(&unfinished, "diff")["settings"], json!([]));
     let limited = built_with(&|log| log["eval"]["config"]["token_limit"] = json!(900));
     assert_eq!(shown(&limited, "diff")["settings"], json!([{"name": "token_limit", "old": null, "new": "900"}]));
     assert!(!shown(&limited, "trend").to_string().contains("the grading"));

@@ -232,6 +232,17 @@ fn verdicts_in_a_file_of_their_own_get_a_source_of_their_own() {
 }
 
 #[test]
+fn models_that_verdicts_compare_become_the_tools() {
+    let answers =
+        super::lines(["x", "y"], 2, |_, model, n| json!({"model": model, "question_id": n, "answer": "Five"}));
+    let battles =
+        super::lines([""], 2, |_, _, n| json!({"question_id": n, "model_a": "x", "model_b": "y", "winner": "model_b"}));
+    let summary = initialised(&[("answers.jsonl", answers), ("battles.jsonl", battles)]).build(0);
+    let pair = &summary.list("pairwise")[0];
+    assert_eq!(json!([pair["a"]["tool"], pair["wins"], pair["losses"]]), json!(["x", 0, 2]));
+}
+
+#[test]
 fn the_object_that_holds_the_score_may_name_its_judge() {
     for (holder, key) in [("judge", "model"), ("grade", "judge")] {
         let project = |names: [&str; 2]| {
@@ -267,4 +278,14 @@ fn a_column_for_a_metric_is_not_called_unread() {
     let project = initialised(&[("r.csv", "tool,model,id,scores.accuracy\nt,m,1,1\nt,m,2,0\n".into())]);
     assert!(!project.read("bench-report.toml").contains("Not read"));
     assert_means(&project.build(0), "accuracy", &[0.5]);
+}
+
+#[test]
+fn a_count_of_tokens_leaves_failed_runs_out_and_partial_credit_is_asked_about() {
+    let project = of_runs(["a", "b"], 4, |at, tool, n| {
+        let (status, used) = if n == 0 { ("error", 0) } else { ("ok", 100 * n + at) };
+        json!({"tool": tool, "model": "m", "id": n, "status": status, "correct": n == 1, "partial": n == 2 + at, "tokens": 999, "reasoning_tokens": used})
+    });
+    confirm(&project, "a run with `partial` gets no credit");
+    assert_eq!(project.build(0).cell("a", "m")["measures"]["reasoning_tokens"]["mean"], 200.0);
 }

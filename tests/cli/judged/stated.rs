@@ -50,3 +50,11 @@ fn diff_and_trend_name_a_rubric_that_only_the_records_give() {
     shown("diff").says("| rubric version | v1 | v2 |").says("The rubric changed too");
     shown("trend").says("the rubric");
 }
+
+#[test]
+fn a_judge_that_is_named_beside_its_score_must_be_read() {
+    let records = [run("t", "m", 1, json!({"judge": {"model": "j", "score": 1}}))];
+    Project::with(&plan(&["t"], &["m"], 1, 1), "fields = { score = 'judge.score' }", &records)
+        .build(1)
+        .finding("invalid-record");
+}

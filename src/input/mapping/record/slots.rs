@@ -101,12 +101,7 @@ impl<'a> Slots<'a> {
                 continue;
             }
             match field.or_else(|| Field::named(key)) {
-                // It holds what the judge gave, and is not its name.
-                Some(Field::Judge)
-                    if value.entries().iter().any(|it| taken.iter().any(|taken| std::ptr::eq(*taken, &it.1))) =>
-                {
-                    self.extra.push((key, value))
-                }
+                Some(Field::Judge) if holds_only_marks(value, &taken) => self.extra.push((key, value)),
                 Some(field) if !mapped.contains(field) => self.offer(field, (key, value)),
                 Some(field) => {
                     self.pass_over(field, (key, value));
@@ -184,7 +179,7 @@ impl<'a> Slots<'a> {
 
     /// Whether the source's filter names the last key of this path.
     pub fn is_in_filter(&self, path: &str) -> bool {
-        self.source.jq.as_ref().is_some_and(|jq| jq.mentions(path.rsplit('.').next().unwrap_or(path)))
+        self.source.jq.as_ref().is_some_and(|jq| jq.text().contains(path.rsplit('.').next().unwrap_or(path)))
     }
 
     pub fn has_mappings(&self) -> bool {
@@ -296,4 +291,10 @@ impl<'a> Slots<'a> {
         self.fill(field, kept);
         self.extra.push(other);
     }
+}
+
+/// Whether an object under `judge` holds what `fields` reads, and no name that it should read too.
+fn holds_only_marks(judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
+    judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)))
+        && ["model", "name", "id"].iter().all(|key| judge.get(key).is_none())
 }
