@@ -42,7 +42,11 @@ pub fn report_runs(grid: &Grid, scoring: &Scoring, records: &Records, found: &mu
                     match lacking.find_map(|(_, seen)| seen.origin()) {
                         Some(judgment) => {
                             let detail = scoring.objections.get(&judgment.row()).cloned();
-                            let notice = Notice { detail, ..unread(Code::UnjudgedRun, &cause) };
+                            let mut notice = Notice { detail, ..unread(Code::UnjudgedRun, &cause) };
+                            if notice.detail.is_some() {
+                                notice.remedy +=
+                                    " If it is the scale that is wrong, give the right one in `[[metrics]]`.";
+                            }
                             records.judgments.keys.locate(notice, judgment.row(), None)
                         }
                         None => {

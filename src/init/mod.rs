@@ -44,7 +44,7 @@ use mapping::Mapping;
 use pairwise::Sides;
 use prompts::PROMPTS_FILE;
 use recorded::Recorded;
-use sample::Sample;
+use sample::{Sample, SampledField};
 
 /// A config that was written.
 pub struct Written {
@@ -332,7 +332,14 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
 fn battles(sample: &Sample, runs: Sides<'_>, layout: &Arrangement, mapping: &mut Mapping) -> bool {
     let are_battles = pairwise::guess(sample, runs, mapping);
     if are_battles {
-        let captures = vec![None; layout.levels(sample).len()];
+        let levels = layout.levels(sample);
+        let may_be_models =
+            |level: &&SampledField| level.values.len() > 1 && identity::names_models(level.values.iter());
+        if let Some(level) = levels.iter().find(may_be_models).filter(|_| !mapping.set.is_empty()) {
+            let guess = format!("the battles under {} count together", list(&level.values, 4));
+            mapping.unsure(&[], guess, "If those are the models that answered, write `{model}` into `path`, remove `set`, and run `bench-report init --freeze`.");
+        }
+        let captures = vec![None; levels.len()];
         mapping.paths = layout.paths(&captures);
         leave_out(layout.strays(&captures), mapping);
     }

@@ -2,7 +2,7 @@
 
 use super::identity;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
-use super::sample::{Sample, SampledField, jq_text};
+use super::sample::{Sample, SampledField, jq_key, jq_text};
 use super::unmapped::may_mark_failures;
 use crate::domain::Field;
 use crate::input::Found;
@@ -19,18 +19,26 @@ pub fn is_winner(column: &SampledField) -> bool {
     column.of_record && (name.ends_with("winner") || ["preference", "preferred"].contains(&name.as_str()))
 }
 
-/// Two columns whose names are one of `stems` with `a` and `b`, or with `1` and `2`.
-fn both<'t>(sample: &'t Sample, stems: &[&str]) -> Option<[&'t SampledField; 2]> {
-    let column = |stem: &str, end: &str| named(sample, &[&format!("{stem}{end}")]).first().copied();
-    let ends = [("a", "b"), ("1", "2")];
-    stems.iter().find_map(|stem| ends.iter().find_map(|(a, b)| Some([column(stem, a)?, column(stem, b)?])))
+/// What `find` gives for two names that are one of `stems` with `a` and `b`, or with `1` and `2`.
+fn pair<T>(stems: &[&str], find: impl Fn(String) -> Option<T>) -> Option<[T; 2]> {
+    let both = |stem: &str, (a, b): (&str, &str)| Some([find(format!("{stem}{a}"))?, find(format!("{stem}{b}"))?]);
+    stems.iter().find_map(|stem| [("a", "b"), ("1", "2")].into_iter().find_map(|ends| both(stem, ends)))
+}
+
+/// The paths of such a pair. One that is still empty, as `error_a` is until a run fails, counts too.
+fn paths_of_both(sample: &Sample, stems: &[&str]) -> Option<[String; 2]> {
+    let path = |name: String| {
+        let filled = named(sample, &[&name]).first().map(|column| column.jq());
+        filled.or_else(|| sample.blank.iter().find(|key| loose(key) == name).map(|key| jq_key(key)))
+    };
+    pair(stems, path)
 }
 
 /// The columns that name the two sides, unless the records are verdicts in our own form.
 fn sides(sample: &Sample) -> Option<[&SampledField; 2]> {
     let is_ours = |column: &&SampledField| column.values.iter().any(|value| loose(value) == "pairwise");
     let is_theirs = sample.columns.iter().any(is_winner) && !candidates(sample, Field::Type).iter().any(is_ours);
-    both(sample, &SIDES).filter(|_| is_theirs)
+    pair(&SIDES, |name| named(sample, &[&name]).first().copied()).filter(|_| is_theirs)
 }
 
 /// Takes the files of such records out of `files`, if the others hold the runs.
@@ -94,20 +102,33 @@ pub fn guess(sample: &Sample, runs: Sides<'_>, mapping: &mut Mapping) -> bool {
             _ => {}
         }
     }
-    let judge = named(sample, &["judge", "judgemodel", "annotator"]);
+    let has_runs = matches!(runs, Sides::Within);
+    for field in [Field::PromptText, Field::ModelVersion].into_iter().filter(|_| has_runs) {
+        let column = sample.columns.iter().find(|column| is_own(field, column));
+        run.extend(column.map(|column| format!("{}: {}", field.name(), column.jq())));
+    }
+    let repeats = candidates(sample, Field::Repeat).into_iter().find(|it| it.keys.len() == 1);
+    if has_runs
+        && repeats.is_some_and(|column| column.values.iter().any(|it| it.parse::<std::num::NonZeroU32>().is_err()))
+    {
+        mapping.keys.push(("number_repeats", true.into()));
+    }
+    let judge = named(sample, &["judge", "judgemodel", "grader", "annotator"]);
     let judge = judge.first().map(|judge| format!(", judge: ({} | tostring)", judge.jq())).unwrap_or_default();
     let of_sides = [("output", &ANSWERS[..]), ("status", &["status"]), ("error", &["error"])];
-    let has_runs = matches!(runs, Sides::Within);
     let of_sides = Vec::from_iter(
-        of_sides.into_iter().filter(|_| has_runs).filter_map(|(field, stems)| Some((field, both(sample, stems)?))),
+        of_sides
+            .into_iter()
+            .filter(|_| has_runs)
+            .filter_map(|(field, stems)| Some((field, paths_of_both(sample, stems)?))),
     );
     // All else stays with the verdict. So a failure of the whole battle is the judge's, and harms neither side.
-    let taken = Vec::from_iter(of_sides.iter().flat_map(|(_, columns)| columns).chain(&winners).copied());
-    let rest = format!("del({})", Vec::from_iter(taken.iter().map(|column| column.jq())).join(", "));
+    let taken =
+        Vec::from_iter(of_sides.iter().flat_map(|(_, paths)| paths.clone()).chain(winners.iter().map(|it| it.jq())));
+    let rest = format!("del({})", taken.join(", "));
     let mut records: Vec<String> = Vec::new();
     for (place, side) in [a, b].into_iter().enumerate().filter(|_| has_runs) {
-        let own =
-            String::from_iter(of_sides.iter().map(|(field, columns)| format!(", {field}: {}", columns[place].jq())));
+        let own = String::from_iter(of_sides.iter().map(|(field, paths)| format!(", {field}: {}", paths[place])));
         records.push(format!("$run + {{tool: {}{own}}}", side.jq()));
     }
     // As MT-Bench writes them, a second game shows the answers the other way round.
@@ -133,7 +154,7 @@ pub fn guess(sample: &Sample, runs: Sides<'_>, mapping: &mut Mapping) -> bool {
     let used = &winners[..1 + usize::from(second.is_some())];
     mapping.guesses.push(("verdicts", all_quoted(used)));
     let is_read = |column: &SampledField| {
-        taken.iter().any(|it| it.is(column))
+        taken.contains(&column.jq())
             || [Field::JudgeError, Field::Error, Field::Status].into_iter().any(|it| is_own(it, column))
     };
     let dropped =

@@ -40,6 +40,8 @@ pub struct Sample {
     pub open: Open,
     /// The files whose list of runs is empty.
     pub empty: BTreeSet<usize>,
+    /// The keys that give some record no value. Those that give none any are no column.
+    pub blank: BTreeSet<String>,
     by_keys: HashMap<Vec<String>, usize>,
 }
 
@@ -377,6 +379,11 @@ impl Sample {
         let usable = |text: &String| keys.last().is_some_and(|key| !secret::is_credential(key, text));
         if let Some(text) = text.filter(usable) {
             self.put(keys, text, of_record);
+        } else if let [key] = &keys[..]
+            && !self.blank.contains(key)
+            && self.blank.len() < COLUMNS
+        {
+            self.blank.insert(key.clone());
         }
     }
 

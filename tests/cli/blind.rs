@@ -248,10 +248,17 @@ fn a_judge_whose_replies_name_two_models_is_a_caution() {
 fn what_one_lane_wrote_under_another_name_and_the_judge_never_saw_gets_a_caution() {
     let cited = serde_json::json!(["https://a.test/1"]);
     for (output, evidence, said) in [("answer", "evidence", 1), ("output", "citations", 1), ("output", "evidence", 0)] {
-        let records = [("a", "output", "evidence"), ("b", output, evidence)].map(|(tool, output, evidence)| {
-            crate::support::run(tool, "m", 1, serde_json::json!({output: "Four", evidence: cited}))
+        // One answer under the right name does not vouch for the others.
+        let named = [
+            ("a", 1, "output", "evidence"),
+            ("a", 2, "output", "evidence"),
+            ("b", 1, output, evidence),
+            ("b", 2, "output", evidence),
+        ];
+        let records = named.map(|(tool, prompt, output, evidence)| {
+            crate::support::run(tool, "m", prompt, serde_json::json!({output: "Four", evidence: cited}))
         });
-        let config = crate::support::plan(&["a", "b"], &["m"], 1, 1) + "[[metrics]]\nname = 'right'\n";
+        let config = crate::support::plan(&["a", "b"], &["m"], 2, 1) + "[[metrics]]\nname = 'right'\n";
         let project = Project::with(&config, "", &records);
         project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0);
         let reply = |packet: &str| {

@@ -47,7 +47,7 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
 /// What makes two of a cell's scores answer different questions. A new version of the tool is what is being measured.
 pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
     let parts = Both { old: (builds.old, cell.old), new: (builds.new, cell.new) };
-    let rubric = builds.map(|build| (build.rubric_hash, rubric_version(build)));
+    let rubric = builds.map(|build| (build.rubric_hash, rubric_version(build), &build.benchmark.judge.evidence_fields));
     let judge = parts.map(|(build @ Build { counted, benchmark, figures, .. }, cell)| {
         let counting = figures.judging.judges.iter().filter(|judge| judge.counts);
         let versions = BTreeSet::from_iter(counting.flat_map(|judge| &judge.versions));
@@ -138,6 +138,7 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
         ("token label", benchmark.token_label.clone()),
         ("rubric hash", build.rubric_hash.get(..16).map(String::from)),
         ("rubric version", rubric_version(build)),
+        ("evidence_fields of the judge", Some(list(&benchmark.judge.evidence_fields, 20)).filter(|it| !it.is_empty())),
         ("judge", build.counted.scoring.judge.clone()),
         (
             "judge of the verdicts",

@@ -11,7 +11,7 @@ use crate::store::Table;
 
 #[rustfmt::skip]
 const OTHER_NAMES: [(Field, &[&str]); 2] = [
-    (Field::Output, &["answer", "response", "completion", "text", "content", "result", "final_answer", "prediction"]),
+    (Field::Output, &["output", "answer", "response", "completion", "text", "content", "result", "final_answer", "prediction"]),
     (Field::Evidence, &["citations", "sources", "urls", "results", "search_results", "contexts", "documents"]),
 ];
 
@@ -26,8 +26,10 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
         if field == Field::Evidence && !grid.cells.iter().any(|cell| has(cell, field)) {
             continue;
         }
-        for cell in grid.cells.iter().filter(|cell| !has(cell, field)) {
-            let (mut ids, mut unread) = (Vec::from_iter(cell.answers().map(|(_, row)| runs.keys.id(row))), None);
+        // An answer may well cite nothing, so only a whole lane without evidence shows a mapping to be lacking.
+        for cell in grid.cells.iter().filter(|cell| field == Field::Output || !has(cell, field)) {
+            let lacking = cell.answers().filter(|&(_, row)| !runs.has(row, field));
+            let (mut ids, mut unread) = (Vec::from_iter(lacking.map(|(_, row)| runs.keys.id(row))), None);
             ids.sort_unstable();
             records.tables.scan_records(Table::Outputs, ["extra"], &ids, |_, [extra]| {
                 let extra = extra.text().and_then(|text| Json::parse(text).ok()).unwrap_or_default();

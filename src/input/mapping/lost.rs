@@ -50,3 +50,16 @@ pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
         Some(notice.severity(Severity::Warning).remedy("Correct one of them in `fields`, or remove it."))
     })
 }
+
+/// A source that differs from an earlier one only in the judge that it sets, as after it was copied.
+pub fn under_two_judges(source: &Source, earlier: &[Source]) -> Option<Notice<'static>> {
+    let judge = |source: &Source| Some(source.set.iter().find(|(to, _)| to.field == Field::Judge)?.1.to_text());
+    let reading = |it: &Source| (it.path.clone(), it.sheet.clone(), it.task.clone(), Vec::from_iter(it.mapping()));
+    let own = judge(source)?;
+    let other = earlier.iter().filter(|it| reading(it) == reading(source)).filter_map(judge).find(|it| *it != own)?;
+    let notice = Notice::new(
+        Code::AmbiguousRecord,
+        format!("the same records are read as those of the judges {other} and {own}"),
+    );
+    Some(notice.remedy("Correct this source's `path`, or remove it."))
+}

@@ -161,7 +161,8 @@ impl<'c> Mapper<'c> {
         if !self.source.unconfirmed.is_empty() {
             sink.notice(self.unconfirmed());
         }
-        lost::read_twice(self.source).into_iter().for_each(|notice| sink.notice(self.at_source(notice)));
+        let copied = lost::under_two_judges(self.source, &self.config.sources[..self.index]);
+        lost::read_twice(self.source).into_iter().chain(copied).for_each(|notice| sink.notice(self.at_source(notice)));
         if let Some(cause) = self.runaway.get() {
             sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
         }

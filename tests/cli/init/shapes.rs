@@ -289,3 +289,21 @@ fn a_count_of_tokens_leaves_failed_runs_out_and_partial_credit_is_asked_about() 
     confirm(&project, "a run with `partial` gets no credit");
     assert_eq!(project.build(0).cell("a", "m")["measures"]["reasoning_tokens"]["mean"], 200.0);
 }
+
+#[test]
+fn battles_keep_their_versions_and_an_error_that_comes_later() {
+    let battles = |more: &dyn Fn(usize) -> serde_json::Value| {
+        super::lines([""], 4, |_, _, n| {
+            let battle = json!({"question_id": n, "model_a": "x", "model_b": "y", "winner": "model_b", "error_a": null, "error_b": null, "repeat": 0});
+            crate::support::merged(battle, more(n))
+        })
+    };
+    let project = initialised(&[("b.jsonl", battles(&|_| json!({})))]);
+    project.write("results/b.jsonl", battles(&|n| json!({"error_b": (n == 0).then_some("HTTP 500")})));
+    assert_eq!(project.build(0).cell("y", "as listed")["error_rate"], 0.25);
+    let mixed = initialised(&[("b.jsonl", battles(&|n| json!({"model_version": format!("m-{}", n / 2)})))]);
+    mixed.build(1).finding("mixed-versions");
+    let folders = ["gpt-x/b.jsonl", "claude-x/b.jsonl"];
+    let files = [0, 1].map(|at| (folders[at], battles(&|n| json!({"question_id": n + 4 * at}))));
+    confirm(&initialised(&files), "count together");
+}

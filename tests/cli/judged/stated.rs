@@ -58,3 +58,39 @@ fn a_judge_that_is_named_beside_its_score_must_be_read() {
         .build(1)
         .finding("invalid-record");
 }
+
+#[test]
+fn a_default_judge_does_not_hide_the_one_that_a_record_names() {
+    for (own, codes) in [("other", &["ambiguous-record"][..]), ("j", &[])] {
+        let judgments = [json!({"score": 2, "by": "j"}), json!({"score": 2, "judge": own})];
+        assert_eq!(judged(&judgments, "fields = { judge = 'by' }\nset = { judge = 'j' }").build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn one_file_is_not_both_a_judges_marks_and_the_reference() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[judge]\nname = 'j'\nreference = 'gold'\n";
+    for (labels, code) in [("marks.jsonl", 1), ("labels.jsonl", 0)] {
+        let project = Project::with(&config, "", &[run("t", "m", 1, json!({}))]);
+        for (path, judge) in [("marks.jsonl", "j"), (labels, "gold")] {
+            project.write_lines(path, &[run("t", "m", 1, json!({"type": "judgment", "score": 2}))]);
+            project.append(
+                "bench-report.toml",
+                &format!("\n[[sources]]\npath = '{path}'\nset = {{ judge = '{judge}' }}\n"),
+            );
+        }
+        assert_eq!(project.build(code).codes().contains(&"ambiguous-record"), code == 1);
+    }
+}
+
+#[test]
+fn a_reply_off_the_scale_may_mean_that_the_scale_is_wrong() {
+    let summary = judged(&[json!({"reply": r#"{"quality": 9}"#})], "").build(1);
+    assert!(summary.finding("unjudged-run")["remedy"].as_str().unwrap().contains("[[metrics]]"));
+}
+
+#[test]
+fn diff_names_a_change_in_what_the_judge_was_shown() {
+    let [old, new] = ["", "[judge]\nevidence_fields = ['rank']\n"].map(|more| judged(&[json!({"score": 2})], more));
+    new.run(&["diff", old.path("bench-report.toml").to_str().unwrap(), "."]).says("evidence_fields");
+}

@@ -66,13 +66,10 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
             _ if field.kind() == ValueKind::Flag => blocks(scalar::boolean(value) == Some(true)),
             Field::LatencyMs => blocks(is_late(1.0)),
             Field::LatencyS => blocks(is_late(1e3)),
+            // Where `set` stands in, the record's own judge may be another.
+            Field::Judge => (builder.entry(field).is_none_or(|(_, set)| set != value)).then_some(Severity::Warning),
             // Checks pass for want of these.
-            Field::Evidence
-            | Field::ToolCalls
-            | Field::Reply
-            | Field::Judge
-            | Field::StartedAt
-            | Field::CompletedAt => {
+            Field::Evidence | Field::ToolCalls | Field::Reply | Field::StartedAt | Field::CompletedAt => {
                 (!values::is_empty(value) && builder.entry(field).is_none()).then_some(Severity::Warning)
             }
             // Without an id, a mark or an amount, the record is refused or its figure is seen to be missing.
