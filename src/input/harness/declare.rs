@@ -9,7 +9,7 @@ use super::log::{Fields, Log, LogCell, LogsByCell};
 use super::pooling::{self, CellPlace, Member};
 use super::tasks::Task;
 use super::values::fields;
-use super::{author_of, regrades, repeats};
+use super::{author_of, doubts, regrades, repeats};
 use crate::config::Config;
 use crate::domain::{
     DraftPlan, Exclusion, Fact, Field, HarnessSetting, Metric, Model, Prompt, Retries, SettingValue, Tags, Tool,
@@ -92,6 +92,8 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     if !maps(Field::Repeat) {
         notices.extend(regrades::doubles(&members));
     }
+    notices.extend(doubts::repeated_questions(logs, &config.benchmark).filter(|_| !maps(Field::PromptId)));
+    notices.extend(doubts::reversed_metric(logs, &config.benchmark));
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
     Declaration { declared, notices, turns, versions: pooling::versions(&members) }

@@ -65,6 +65,8 @@ pub struct Log {
     pub named: BTreeSet<String>,
     /// The planned ids, each with a hash of its question if the log has that.
     pub prompts: Vec<(String, Option<u64>)>,
+    /// By prompt, where its question's hash leaves out what may tell it from another: a hash of it all.
+    pub contents: BTreeMap<String, u64>,
     /// By prompt, for the tag that `averaging` names.
     pub tags: BTreeMap<String, Tags>,
     pub averaging: Option<Averaging>,
@@ -118,6 +120,7 @@ impl Log {
             timeouts: None,
             size: 0,
             part_note: None,
+            contents: BTreeMap::new(),
             repeats: 1,
             trial: None,
             has_no_figure: false,

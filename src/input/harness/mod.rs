@@ -6,6 +6,7 @@ mod arguments;
 mod conditions;
 mod declare;
 mod docs_mcp;
+mod doubts;
 mod harbor;
 mod inspect;
 mod interface;

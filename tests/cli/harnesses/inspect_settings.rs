@@ -82,8 +82,14 @@ fn a_grader_that_gave_no_grade_is_not_left_out_of_a_panel() {
     let listed = json!({"name": "model_graded_qa", "options": {"model": ["mock/j", "mock/k"]}});
     let mixed =
         json!({"name": "multi_scorer", "options": {"scorers": [{"name": "includes"}, {"name": "model_graded_qa"}]}});
+    let cascade = |params: Value| json!({"name": "cascade", "options": {"first": {"name": "exact"}, "then": {"name": "model_graded_qa", "params": params}}});
+    let (usual, own) = (cascade(json!({})), cascade(json!({"grade_pattern": "VERDICT: (C|I)"})));
     for (scorer, replies, code) in [
-        (&listed, &["GRADE: C", "I cannot help."][..], 1),
+        (&usual, &["I cannot help."][..], 1),
+        (&usual, &[], 0),
+        (&own, &["GRADE: C"], 1),
+        (&own, &["VERDICT: C"], 0),
+        (&listed, &["GRADE: C", "I cannot help."], 1),
         (&listed, &["GRADE: C", "", "**Grade**: I"], 0),
         (&mixed, &["I cannot help."], 1),
         (&mixed, &["GRADE: C"], 0),
@@ -166,4 +172,36 @@ fn a_path_that_ends_in_a_field_names_folders_of_logs() {
     project.write("kept/step-9/notes.md", "Not a log.");
     project.write("bench-report.toml", "[[sources]]\npath = 'kept/{model}'\n");
     assert_eq!(project.build(0).list("cells")[0]["model"], "step-9");
+}
+
+#[test]
+fn two_scorers_of_one_kind_are_each_held_against_their_like() {
+    let scorers = json!([{"name": "qa", "options": {"ask": "Right?"}}, {"name": "qa", "options": {"ask": "Polite?"}}]);
+    assert_eq!(differences(&two_models("/eval/scorers", [scorers.clone(), scorers])), [""; 0]);
+}
+
+#[test]
+fn a_sample_that_stands_twice_under_two_ids_is_a_caution() {
+    for (files, codes) in [(json!(null), &["prompts-differ"][..]), (json!(["other.py"]), &[])] {
+        let project = Project::new();
+        write(&project, "a", |log| {
+            (log["samples"][3]["input"], log["samples"][3]["files"]) = (json!("Question 1"), files)
+        });
+        assert_eq!(built(&project, 0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_reply_that_was_cut_off_or_came_from_another_model_alone_is_told() {
+    let project = Project::new();
+    write(&project, "a", |log| {
+        log["samples"][0]["events"][1]["output"]["choices"] = json!([{"stop_reason": "model_length"}]);
+        log["samples"][1]["events"][1]["model"] = json!("mock/other");
+    });
+    built(&project, 0);
+    let summary = project.read("reports/summary.md");
+    assert!(
+        summary.contains("1 run had the model's reply cut off")
+            && summary.contains("1 run called another model, and never")
+    );
 }

@@ -210,3 +210,19 @@ fn another_right_answer_for_one_document_is_disclosed() {
     }
     assert_differs(&built(&project, 0), "`target_hash` differs on the prompt 1 (aaaa for m; bbbb for n)");
 }
+
+#[test]
+fn a_declared_metric_may_not_reverse_the_harnesss_direction_unsaid() {
+    let results = "logs/example__model-x/results_2026-12-25T03-28-05.647671.json";
+    for (better, code) in [("", 1), ("better = 'lower'", 0)] {
+        let project = with_logs("lm-eval/limit");
+        rewrite(&project, results, results, |file| {
+            file["higher_is_better"]["sums"]["exact_match"] = json!(false);
+            // With no NaN, this is the mean.
+            file["configs"]["sums"]["metric_list"][0]["aggregation"] = json!("nanmean");
+        });
+        let metric = format!("[[metrics]]\nname = 'exact_match,strict-match'\n{better}\n");
+        project.write("bench-report.toml", metric + "[[sources]]\npath = 'logs'\n");
+        assert_eq!(project.build(code).codes().contains(&"inconsistent-source"), code == 1);
+    }
+}

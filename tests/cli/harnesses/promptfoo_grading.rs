@@ -66,6 +66,8 @@ fn a_grader_that_failed_leaves_the_run_unjudged() {
         failed("llm-rubric", "Could not extract JSON from llm-rubric response"),
         failed("not-factuality", "API error: 429"),
         failed("g-eval", "No output"),
+        failed("context-faithfulness", "Could not parse context-faithfulness verdicts"),
+        failed("answer-relevance", "Request timed out after 300000 ms"),
         failed("javascript", "Custom function threw error: nope is not defined"),
         failed("python", "Python code execution failed: ImportError"),
         failed("python", "Error running Python script: KeyError: 'KEY'"),
@@ -420,4 +422,10 @@ fn a_test_with_no_assertion_is_told_beside_a_published_figure() {
     );
     project.build(0);
     assert!(project.read("README.md").contains("1 run had no assertion"));
+}
+
+#[test]
+fn a_measured_0_is_a_wrong_answer() {
+    let project = with_last(graded(&[part("context-faithfulness", false, "Faithfulness 0.00 is < 0.5")]));
+    assert_eq!(only_cell(&built(&project, 0))["metrics"]["pass"]["mean"], 0.5);
 }

@@ -145,6 +145,7 @@ fn open(file: &Found) -> Result<Log, ReadError> {
         cells: vec![cell],
         conditions: settings::conditions(&header, &tally),
         graders: tally.graders.clone(),
+        contents: tally.contents.clone(),
         traits,
         minor_traits: settings::minor_traits(&header),
         tags: tally.clusters.iter().filter_map(tagged).collect(),

@@ -7,7 +7,7 @@ use super::transcript::Transcript;
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
-use crate::input::harness::values::{fields, hash, plain};
+use crate::input::harness::values::{fields, hash, owned, plain};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::Json;
 
@@ -120,6 +120,24 @@ pub fn question(sample: &Json<'_>) -> u64 {
     // Choices may be shuffled, and the target's letter with them.
     let target = if sample.at("choices").is_null() { plain(sample.at("target")) } else { String::new() };
     hash(&format!("{}\0{target}", text(sample, sample.at("input"))))
+}
+
+/// Tells a sample from any other that is not a copy, whatever its id.
+pub fn content(sample: &Json<'_>) -> u64 {
+    let parts = ["input", "choices", "target", "metadata", "files"].map(|key| without_ids(sample.at(key)));
+    hash(&Json::List(parts.into()).to_text())
+}
+
+/// Each message gets a random id.
+pub fn without_ids(value: &Json<'_>) -> Json<'static> {
+    match value {
+        Json::List(items) => Json::List(items.iter().map(without_ids).collect()),
+        Json::Object(entries) => {
+            let kept = entries.iter().filter(|(key, _)| key != "id" || value.at("role").is_null());
+            Json::Object(kept.map(|(key, it)| (key.to_string().into(), without_ids(it))).collect())
+        }
+        _ => owned(value),
+    }
 }
 
 /// Its choices, each with whether it is right, in an order that no shuffle changes.

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use regex::Regex;
+
+use super::sample::without_ids;
 use super::tally::Census;
 use crate::input::harness::arguments::{is_compared, weight_arguments};
 use crate::input::harness::conditions::{Condition, words};
@@ -106,21 +109,39 @@ pub fn weights(eval: &Json<'_>, tally: &Census) -> Weights {
     Weights { served, arguments: weight_arguments(arguments) }
 }
 
-/// By scorer: how many of Inspect's own graders it merges with other scores, if it does and they grade as usual.
-pub fn panels(eval: &Json<'_>) -> BTreeMap<String, usize> {
-    let graders = |name: &Json<'_>, options: &Json<'_>| {
-        let is_usual = plain(name).contains("model_graded_") && options.at("grade_pattern").is_null();
-        let in_role = eval.at("model_roles").at(options.at("model_role").as_str().unwrap_or("grader"));
-        if is_usual { options.at("model").or(in_role).items().len().max(1) } else { 0 }
+/// Each with the name of its scores. Inspect numbers the further ones of a kind from 1.
+fn scorers<'j>(eval: &'j Json<'_>) -> impl Iterator<Item = (String, &'j Json<'j>)> {
+    let mut seen = BTreeMap::new();
+    eval.at("scorers").items().iter().map(move |scorer| {
+        let name = plain(scorer.at("name"));
+        let earlier = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0_usize);
+        (if earlier == 0 { name } else { format!("{name}{earlier}") }, scorer)
+    })
+}
+
+/// By scorer that is made of several: the pattern of a grade, for each of Inspect's own graders among them.
+pub fn panels(eval: &Json<'_>) -> BTreeMap<String, Vec<Regex>> {
+    let panel = |(name, scorer): (String, &Json<'_>)| {
+        let all = graders(eval, scorer.at("name"), scorer.at("options"));
+        // A grader that stands alone says itself that it gave no grade.
+        (all.len() > usize::from(is_grader(scorer.at("name")))).then_some((name, all))
     };
-    let panel = |scorer: &Json<'_>| {
-        let options = scorer.at("options");
-        let within: usize =
-            options.at("scorers").items().iter().map(|it| graders(it.at("name"), it.at("params"))).sum();
-        let own = graders(scorer.at("name"), options);
-        (within > 0 || own > 1).then(|| (plain(scorer.at("name")), within.max(own)))
-    };
-    eval.at("scorers").items().iter().filter_map(panel).collect()
+    scorers(eval).filter_map(panel).collect()
+}
+
+fn is_grader(name: &Json<'_>) -> bool {
+    plain(name).contains("model_graded_")
+}
+
+/// Of a scorer and those among its options, as in `multi_scorer` and `cascade`.
+fn graders(eval: &Json<'_>, name: &Json<'_>, options: &Json<'_>) -> Vec<Regex> {
+    if !is_grader(name) {
+        let parts = options.entries().iter().flat_map(|(_, value)| value.items().iter().chain([value]));
+        return parts.flat_map(|part| graders(eval, part.at("name"), part.at("params"))).collect();
+    }
+    let in_role = eval.at("model_roles").at(options.at("model_role").as_str().unwrap_or("grader"));
+    let grade = Regex::new(options.at("grade_pattern").as_str().unwrap_or("(?i)GRADE[* ]*:"));
+    grade.map_or(Vec::new(), |grade| vec![grade; options.at("model").or(in_role).items().len().max(1)])
 }
 
 pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
@@ -133,8 +154,8 @@ pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
     for (id, choices) in &tally.choices {
         all.push(choices.clone().for_all_models().for_prompt(id));
     }
-    for scorer in eval.at("scorers").items() {
-        all.push(Condition::of_grading(&format!("scorer {}", plain(scorer.at("name"))), scorer.at("options")));
+    for (name, scorer) in scorers(eval) {
+        all.push(Condition::of_grading(&format!("scorer {name}"), scorer.at("options")));
     }
     // With no grader named, each model grades itself, which only the calls show.
     if !tally.graders.is_empty() {
@@ -198,16 +219,4 @@ fn of_tool(header: &Json<'_>) -> [Condition; 4] {
         Condition::of_text("system_message", &plain(generation(header, "system_message"))),
     ]
     .map(Condition::within_its_tool)
-}
-
-/// Each message gets a random id.
-fn without_ids(value: &Json<'_>) -> Json<'static> {
-    match value {
-        Json::List(items) => Json::List(items.iter().map(without_ids).collect()),
-        Json::Object(entries) => {
-            let kept = entries.iter().filter(|(key, _)| key != "id" || value.at("role").is_null());
-            Json::Object(kept.map(|(key, it)| (key.to_string().into(), without_ids(it))).collect())
-        }
-        _ => owned(value),
-    }
 }

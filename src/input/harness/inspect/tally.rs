@@ -10,12 +10,26 @@ use crate::input::harness::conditions::Condition;
 use crate::input::harness::values::{hash, plain};
 use crate::json::{Json, scalar};
 
-const KEYS: [&str; 11] =
-    ["id", "epoch", "input", "choices", "target", "scores", "error", "limit", "error_retries", "events", "metadata"];
+const KEYS: [&str; 12] = [
+    "id",
+    "epoch",
+    "input",
+    "choices",
+    "target",
+    "scores",
+    "error",
+    "limit",
+    "error_retries",
+    "events",
+    "metadata",
+    "files",
+];
 
 #[derive(Default)]
 pub struct Census {
     pub questions: BTreeMap<String, u64>,
+    /// By prompt: a hash of all that the task gave it.
+    pub contents: BTreeMap<String, u64>,
     /// By prompt, if it is one of multiple choice.
     pub choices: BTreeMap<String, Condition>,
     /// By prompt, if the task declares them.
@@ -35,6 +49,10 @@ pub struct Census {
     pub cached: usize,
     /// Runs whose solver called another model too.
     pub helped: usize,
+    /// Those whose solver called another model alone.
+    pub replaced: usize,
+    /// Answers that the model was stopped from finishing.
+    pub cut_off: usize,
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
     pub graders: BTreeSet<String>,
@@ -61,6 +79,7 @@ impl Census {
     fn add(&mut self, sample: &Json<'_>, cast: &Cast, cluster: Option<&str>) {
         let Some(id) = scalar::id(sample.at("id")) else { return };
         self.questions.entry(id.to_string()).or_insert_with(|| sample::question(sample));
+        self.contents.entry(id.to_string()).or_insert_with(|| sample::content(sample));
         self.choices.extend(sample::choices(sample).map(|choices| (id.to_string(), choices)));
         if let Some(value) = cluster.and_then(|key| sample.at("metadata").get(key)).filter(|value| !value.is_null()) {
             self.clusters.insert(id.to_string(), plain(value));
@@ -82,7 +101,9 @@ impl Census {
         self.excluded += usize::from(excluded);
         self.edited += usize::from(!excluded && scores.iter().any(|(_, score)| sample::is_edited(score)));
         self.cached += usize::from(transcript.is_cached());
-        self.helped += usize::from(transcript.used_another_model());
+        let others = if transcript.used_its_own_model() { &mut self.helped } else { &mut self.replaced };
+        *others += usize::from(transcript.used_another_model());
+        self.cut_off += usize::from(answered && transcript.answer_cut_off());
         self.calls_tools = self.calls_tools || !tool_calls::all(sample, &transcript).is_empty();
         self.served_by.extend(transcript.served_by().into_iter().map(String::from));
         self.graders.extend(transcript.graders().into_iter().map(String::from));

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex::Regex;
+
 use super::clock;
 use super::events::{calls, flattened, grades, is, opens};
 use crate::json::Json;
@@ -9,15 +11,15 @@ use crate::json::Json;
 /// What a log's header says of those who act in its samples.
 pub struct Cast {
     pub model: String,
-    /// For each scorer that merges several scores: how many of them a model gives, as `GRADE: C`.
-    pub panels: BTreeMap<String, usize>,
+    /// For each scorer that is made of several: what the reply of each grader among them must match.
+    pub panels: BTreeMap<String, Vec<Regex>>,
 }
 
 pub struct Transcript<'a> {
     sample: &'a Json<'a>,
     /// The evaluated model.
     model: &'a str,
-    panels: &'a BTreeMap<String, usize>,
+    panels: &'a BTreeMap<String, Vec<Regex>>,
     solving: &'a [Json<'a>],
     scoring: &'a [Json<'a>],
 }
@@ -88,6 +90,10 @@ impl<'a> Transcript<'a> {
         !self.helper_calls().is_empty()
     }
 
+    pub fn used_its_own_model(&self) -> bool {
+        !self.own_calls().is_empty()
+    }
+
     /// The models that answered, as their provider names them, and any that was asked and fell back.
     pub fn served_by(&self) -> BTreeSet<&'a str> {
         let outputs = self.own_calls().into_iter().map(|call| call.at("output"));
@@ -110,21 +116,23 @@ impl<'a> Transcript<'a> {
 
     /// Inspect merges the scores that there are, and keeps no sign of a member that gave none.
     pub fn lacks_a_member(&self, scorer: &str) -> bool {
-        let Some(&members) = self.panels.get(scorer) else { return false };
+        let Some(members) = self.panels.get(scorer) else { return false };
         let has_no_grade = |call: &&Json<'_>| {
             let reply = call.at("output.completion").as_str().filter(|reply| !reply.starts_with("attachment://"));
-            reply.is_some_and(|reply| !reply.to_uppercase().replace(['*', ' '], "").contains("GRADE:"))
+            reply.is_some_and(|reply| !members.iter().any(|grade| grade.is_match(reply)))
         };
         let (silent, graded): (Vec<_>, Vec<_>) = self.calls_of(scorer).into_iter().partition(has_no_grade);
-        !silent.is_empty() && graded.len() < members
+        !silent.is_empty() && graded.len() < members.len()
     }
 
     /// Whether a model that this scorer asked was stopped before it had finished its reply.
     pub fn cut_off(&self, scorer: &str) -> bool {
-        let mut choices = self.calls_of(scorer).into_iter().flat_map(|call| call.at("output.choices").items());
-        choices.any(|choice| {
-            matches!(choice.at("stop_reason").as_str(), Some("max_tokens" | "model_length" | "content_filter"))
-        })
+        self.calls_of(scorer).into_iter().any(is_cut_off)
+    }
+
+    /// Whether the same befell the evaluated model's last reply.
+    pub fn answer_cut_off(&self) -> bool {
+        self.own_calls().pop().is_some_and(is_cut_off)
     }
 
     /// The solver's calls to models and tools.
@@ -169,4 +177,9 @@ impl<'a> Transcript<'a> {
     pub fn seconds(&self) -> Option<f64> {
         clock::solver_seconds(self.sample, self.solving, self.scoring)
     }
+}
+
+fn is_cut_off(call: &Json<'_>) -> bool {
+    let mut reasons = call.at("output.choices").items().iter().filter_map(|choice| choice.at("stop_reason").as_str());
+    reasons.any(|reason| matches!(reason, "max_tokens" | "model_length" | "content_filter"))
 }

@@ -112,6 +112,7 @@ fn log(
             };
             let number = value.as_f64().or(value.as_bool().map(|flag| f64::from(u8::from(flag))));
             figure.is_mean &= value.items().is_empty() && value.entries().is_empty();
+            figure.is_mean &= !figure.skips_nan || number.is_some_and(f64::is_finite);
             figure.values.push(number.unwrap_or(f64::NAN));
             let score = (figure.name.clone(), owned(value));
             if figure.is_mean && !document.scores.contains(&score) {

@@ -13,6 +13,8 @@ pub struct StatedMetric<'r> {
     pub name: String,
     pub stated: Option<f64>,
     pub is_mean: bool,
+    /// Then it is a mean over all the documents only if none is NaN.
+    pub skips_nan: bool,
     pub values: Vec<f64>,
     /// Whether the task gives it for only some documents.
     pub is_partial: bool,
@@ -23,8 +25,9 @@ pub fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<StatedMetric<
         let (metric, filter) = key.split_once(',').filter(|(metric, _)| !metric.ends_with("_stderr"))?;
         let declared =
             config.at("metric_list").items().iter().find(|entry| entry.at("metric").as_str() == Some(metric));
-        let is_mean = match declared.and_then(|entry| entry.at("aggregation").as_str()) {
-            Some(aggregation) => aggregation == "mean",
+        let aggregation = declared.and_then(|entry| entry.at("aggregation").as_str());
+        let is_mean = match aggregation {
+            Some(aggregation) => matches!(aggregation, "mean" | "nanmean"),
             None => !NOT_MEANS.contains(&metric),
         };
         let name = if filter == "none" { metric.to_owned() } else { key.to_string() };
@@ -34,6 +37,7 @@ pub fn figures<'r>(stated: &'r Json<'_>, config: &Json<'_>) -> Vec<StatedMetric<
             name,
             stated: value.as_f64(),
             is_mean,
+            skips_nan: aggregation == Some("nanmean"),
             values: Vec::new(),
             is_partial: false,
         })

@@ -64,6 +64,14 @@ const NO_GRADE: [&str; 12] = [
     "Unknown error fetching",
 ];
 
+/// The types that work a number out from a model's replies, and the words before it in their reason. Any other is a failure.
+const MEASURED: [(&str, &str); 4] = [
+    ("context-faithfulness", "Faithfulness "),
+    ("context-recall", "Recall "),
+    ("context-relevance", "Context relevance "),
+    ("answer-relevance", "Relevance "),
+];
+
 pub enum Grade<'a> {
     Given {
         pass: Json<'a>,
@@ -156,6 +164,7 @@ fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
     let kind = kind(result).trim_start_matches("not-");
     let unmarked = starts(reason, &BROKEN)
         || (starts(kind, &MODEL_GRADED) && (reason == "No output" || starts(reason, &NO_GRADE)))
+        || MEASURED.iter().any(|(measured, start)| kind == *measured && !reason.contains(start))
         // The grader's reply classified no sentence.
         || (kind == "context-recall" && result.at("metadata.totalSentences").as_f64() == Some(0.0))
         // A similarity that was measured is always held against its threshold.
