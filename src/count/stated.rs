@@ -122,6 +122,8 @@ fn unlike(subjects: &[JudgedRun<'_>], pairs: &[Pair<'_>]) -> Vec<(usize, Mismatc
             (_, Some(_)) => true,
             // It names the model under test, and not the judge's.
             (Copied::ModelVersion, None) if !letters(own).is_empty() && letters(stated) == letters(own) => false,
+            // A judge may have a run, a trace and a response of its own, but the answer is the run's.
+            (Copied::Id(_), None) if field.name().starts_with("answer") || field.name().starts_with("output") => false,
             (_, None) => return None,
         };
         Some(if is_wrong { Mismatch::Outdated(*field) } else { Mismatch::Unlike(*field) })

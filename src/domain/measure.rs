@@ -69,10 +69,20 @@ impl Unit {
         }
     }
 
-    /// Seconds or milliseconds, if the last word of a field's name says so, in any case style.
+    /// A time or a currency, if the last word of a field's name says so, in any case style.
     pub fn of_name(name: &str) -> Option<Self> {
         let unit = Self::parse(Some(String::from_utf8_lossy(words_of_name(name).last()?).into_owned()));
-        matches!(unit, Self::Milliseconds | Self::Seconds).then_some(unit)
+        (unit.is_time() || unit.is_money()).then_some(unit)
+    }
+
+    /// Whether both are times or both money, and surely not the same. `min` may well be `minutes`.
+    pub fn is_at_odds_with(&self, other: &Self) -> bool {
+        let is_alike = (self.is_time() && other.is_time()) || (self.is_money() && other.is_money());
+        is_alike && self != other && !matches!((self, other), (Self::Other(_), Self::Other(_)))
+    }
+
+    fn is_money(&self) -> bool {
+        *self == Self::Dollars || self.is_among(&OTHER_MONEY)
     }
 
     pub fn as_str(&self) -> Option<&str> {

@@ -23,9 +23,9 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             .remedy("Correct the measure's `field`. It is read after the source's `jq`.");
         found.add(case.at_config(notice));
     }
-    for amount in case.benchmark.measures.iter().filter(|amount| amount.unit.is_time()) {
+    for amount in &case.benchmark.measures {
         let Some(path) = amount.path.as_deref() else { continue };
-        if Unit::of_name(path).is_some_and(|named| named != amount.unit) {
+        if Unit::of_name(path).is_some_and(|named| named.is_at_odds_with(&amount.unit)) {
             let cause = format!("the measure {} has another `unit` than the name of `{path}` gives", amount.name);
             let remedy =
                 "Correct its `unit`, which converts nothing. To convert, have `jq` write a field of another name.";

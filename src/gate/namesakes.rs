@@ -3,14 +3,16 @@
 use super::case::Case;
 use crate::domain::Field;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
-use crate::text::{is_same_model, loose};
+use crate::text::is_same_model;
 
-/// `otter-high` may well be `otter`, but `otter-mini` is not.
+/// `otter-high` and `otter-rag` may well be `otter`, but `otter-mini`, `otter-2` and `otter2` are not.
 fn is_with_a_setting(own: &str, other: &str) -> bool {
-    const SETTINGS: [&str; 8] = ["minimal", "low", "medium", "high", "think", "reason", "effort", "temp"];
-    let own = loose(own);
-    own.split_once(&loose(other))
-        .is_some_and(|(_, rest)| rest.is_empty() || SETTINGS.iter().any(|it| rest.contains(it)))
+    const SIZES: [&str; 9] = ["nano", "mini", "lite", "small", "flash", "large", "pro", "plus", "turbo"];
+    let own = own.to_lowercase();
+    own.split_once(&other.to_lowercase()).is_some_and(|(_, rest)| {
+        let mut words = rest.split(|c: char| !c.is_alphanumeric());
+        words.next() == Some("") && words.all(|word| !SIZES.contains(&word) && word.parse::<u8>().is_err())
+    })
 }
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {

@@ -1,5 +1,7 @@
 //! Scores that fit their metric's scale, and yet look as if they were given on another.
 
+use std::cell::LazyCell;
+
 use super::case::Case;
 use crate::domain::{Better, Measure};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
@@ -11,12 +13,21 @@ const ENOUGH: usize = 4;
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
     for metric in grid.metrics.iter().filter(|metric| metric.max >= 2.0 && metric.better == Better::Higher) {
+        // Beside tools that get whole points up the scale, a half is a share too.
+        let above_1 = || {
+            let all =
+                grid.cells.iter().flat_map(|cell| cell.all_slots().map(grid.observer(cell, Measure::Score(metric))));
+            all.filter_map(|seen| seen.value()).filter(|&score| score > 1.0)
+        };
+        let has_halves = metric.allowed.as_ref().is_some_and(|all| all.contains(&0.5));
+        let is_in_points =
+            LazyCell::new(|| !has_halves && above_1().next().is_some() && above_1().all(|score| score.fract() == 0.0));
         for cell in &grid.cells {
             let observe = grid.observer(cell, Measure::Score(metric));
             let scores = || cell.all_slots().filter_map(|slot| observe(slot).value()).filter(|&score| score != 0.0);
             if scores().all(|score| (0.0..=1.0).contains(&score))
                 && scores().count() >= ENOUGH
-                && (metric.max >= 100.0 || scores().any(|score| score < 1.0 && score != 0.5))
+                && (metric.max >= 100.0 || scores().any(|score| score < 1.0 && (score != 0.5 || *is_in_points)))
             {
                 let (name, max) = (&metric.name, metric.max);
                 let notice = Notice::new(

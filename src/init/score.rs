@@ -256,8 +256,10 @@ fn one<'t>(
         mapping.unsure(&[], format!("{name} says whether the answer was good"), CHANGE_SCORE);
     }
     if let Some(half) = flags.iter().find(|flag| flag.mentions(&["partial", "half"])) {
-        let advice =
-            format!("To give it half, add to `jq`: `if {} then {} = 0.5 end`.", half.jq_is_true(), chosen.jq());
+        let (half_right, score) = (half.jq_is_true(), chosen.jq());
+        let advice = format!(
+            "To give it half, add to `jq`: `if {half_right} and ({score} | IN(false, 0)) then {score} = 0.5 end`."
+        );
         mapping.unsure(&[], format!("a run with {} gets no credit for it", quoted(half)), &advice);
     }
     if !flags.is_empty() {

@@ -84,7 +84,8 @@ pub fn config(name: &str, mapping: &Mapping, plan: Option<&Frozen>) -> String {
 }
 
 fn counts_tokens(name: &str) -> bool {
-    name.contains("token") && !words_of_name(name).any(|word| word == b"per")
+    const RATES: [&str; 6] = ["per", "rate", "s", "sec", "second", "ms"];
+    name.contains("token") && !words_of_name(name).any(|word| RATES.iter().any(|it| word == it.as_bytes()))
 }
 
 /// With a blank line above it.

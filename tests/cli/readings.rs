@@ -134,6 +134,7 @@ fn no_status_rests_on_0_being_true() {
     }
     let answered = r#"jq = '.status = if .output then "ok" else "error" end'"#;
     assert_eq!(mean(&with_run(answered, json!({"score": 1, "output": "no"})).build(0)), Some(1.0));
+    assert_eq!(with_run(answered, json!({"score": 0, "output": ""})).build(1).codes(), ["ambiguous-record"]);
     let present = with_run("jq = 'if .used then .tokens = .used end'", json!({"score": 1, "used": 0}));
     assert_eq!(stored(&present, "tokens").as_f64(), Some(0.0));
 }
@@ -141,6 +142,8 @@ fn no_status_rests_on_0_being_true() {
 #[test]
 fn a_sum_with_an_absent_part_blocks_a_score_and_is_a_caution_on_an_amount() {
     assert_eq!(with_run("jq = '.score = (.a + .b) / 2'", json!({"a": 1})).build(1).codes(), ["ambiguous-record"]);
+    let folded = "jq = '.score = reduce . as $it (0; . + ($it.a + $it.b) / 2)'";
+    assert_eq!(with_run(folded, json!({"a": 1})).build(1).codes(), ["ambiguous-record"]);
     assert_eq!(mean(&with_run("jq = '.score = (.a + (.b // 0)) / 2'", json!({"a": 1})).build(0)), Some(0.5));
     for (sum, codes) in [
         (".b + .a", &["ambiguous-record"][..]),
@@ -340,5 +343,57 @@ fn a_failed_status_beside_an_answer_may_be_the_judges() {
         let mut more = json!({"status": "error", "output": "Par", "judge_error": "Nothing to judge."});
         more[key] = json!(value);
         assert_eq!(mean(&with_run("", more).build(0)), Some(0.0));
+    }
+}
+
+#[test]
+fn a_filter_that_loses_a_failure_without_naming_it_gets_a_caution() {
+    let kept = "{tool, model, prompt_id, score}";
+    for (filter, codes) in
+        [(kept.to_owned(), &["ambiguous-record"][..]), (format!("del(.status, .error) | {kept}"), &[])]
+    {
+        for failure in [json!({"score": 1, "status": "timeout"}), json!({"score": 1, "error": "429"})] {
+            assert_eq!(with_run(&format!("jq = '{filter}'"), failure).build(0).codes(), codes);
+        }
+    }
+    assert!(
+        with_run(&format!("jq = '{kept}'"), json!({"score": 1, "status": "ok", "error": null}))
+            .build(0)
+            .codes()
+            .is_empty()
+    );
+}
+
+#[test]
+fn the_remedy_for_a_percentage_passes_other_scores_on() {
+    let summary = with_run("", json!({"score": "80%"})).build(1);
+    let remedy = summary.finding("invalid-record")["remedy"].as_str().unwrap();
+    let line = &remedy[remedy.find("jq = ").unwrap()..];
+    for (more, score) in
+        [(json!({"score": "80%"}), 0.8), (json!({"score": 0.5}), 0.5), (json!({"status": "timeout"}), 0.0)]
+    {
+        assert_eq!(mean(&with_run(line, more).build(0)), Some(score));
+    }
+}
+
+#[test]
+fn cents_and_microseconds_are_doubted_by_their_names() {
+    for (ours, theirs, doubts) in
+        [("cost_usd", "cost_cents", 1), ("latency_ms", "took_us", 1), ("cost_usd", "price_usd", 0)]
+    {
+        let summary = with_run(&format!("fields = {{ {ours} = '{theirs}' }}"), json!({"score": 1, theirs: 2})).build(0);
+        assert_eq!(summary.codes().len(), doubts, "{theirs}");
+    }
+}
+
+#[test]
+fn halves_are_shares_beside_a_tool_that_gets_whole_points() {
+    for (other, codes) in [(7.0, &["ambiguous-record"][..]), (7.5, &[])] {
+        let both = |n: usize| {
+            [("a", if n == 1 { 0.5 } else { 1.0 }), ("b", other)]
+                .map(|(tool, score)| run(tool, "m", n, json!({"score": score})))
+        };
+        let config = plan(&["a", "b"], &["m"], 4, 1) + "[[metrics]]\nname = 'score'\nmax = 10\n";
+        assert_eq!(Project::with(&config, "", &Vec::from_iter((1..=4).flat_map(both))).build(0).codes(), codes);
     }
 }

@@ -132,7 +132,12 @@ fn diff_names_a_score_that_is_read_from_another_field() {
 
 #[test]
 fn a_smaller_model_with_the_larger_ones_version_is_doubted_and_a_setting_is_not() {
-    for (other, codes) in [("otter-mini", &["ambiguous-record"][..]), ("otter-high", &[])] {
+    for (other, codes) in [
+        ("otter-mini", &["ambiguous-record"][..]),
+        ("otter-2", &["ambiguous-record"]),
+        ("otter-high", &[]),
+        ("otter-5shot", &[]),
+    ] {
         let records =
             ["otter", other].map(|model| run("a", model, 1, json!({"score": 1, "model_version": "otter-2026-01-05"})));
         assert_eq!(Project::with(&plan(&["a"], &["otter", other], 1, 1), "", &records).build(0).codes(), codes);

@@ -18,7 +18,8 @@ pub fn repeated_questions(logs: &[Log], benchmark: &Benchmark) -> Option<Notice<
     };
     let by_id = HashMap::from_iter(logs.iter().flat_map(of_log));
     let (prompts, distinct) = (by_id.len(), HashSet::from_iter(by_id.values()).len());
-    let is_due = prompts > distinct && 10 * (prompts - distinct) >= prompts;
+    // Logs that were stripped of their questions show only one.
+    let is_due = distinct > 1 && 10 * (prompts - distinct) >= prompts;
     (is_due && !averagings.any(|it| matches!(it, Some(Averaging::Cluster(_))))).then(|| {
         let cause = format!(
             "{} prompts have only {} among them, so the intervals may be too narrow",

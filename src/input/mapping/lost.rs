@@ -3,7 +3,7 @@
 use super::provenance::Provenance;
 use super::record::{Slots, is_error};
 use crate::config::Source;
-use crate::domain::{DraftPlan, Field};
+use crate::domain::{DraftPlan, Field, Status};
 use crate::finding::{Code, Notice, Scope, Severity};
 use crate::json::Json;
 
@@ -38,6 +38,32 @@ pub fn dropped_for_failing(
         let notice = Notice::new(Code::AmbiguousRecord, "the source's `jq` filter drops the record of a failed run");
         notice.severity(Severity::Warning).remedy(remedy).about(Scope { tool, model, prompt, repeat: None })
     })
+}
+
+/// A failure that is gone from a filter's `result`, though the filter never names it, as after `{tool, model, score}`.
+pub fn left_behind(source: &Source, raw: &Json<'_>, result: &Json<'_>) -> Option<Notice<'static>> {
+    let is_told = |field: Field| {
+        result.get(field.name()).is_some()
+            || source.jq.as_ref().is_some_and(|jq| jq.text().contains(field.name()))
+            || source.fields.iter().any(|(target, _)| target.field == field)
+    };
+    let has_failed = raw.at("status").as_str().and_then(Status::parse).is_some_and(|it| it.outcome().is_failure());
+    let signs = [(Field::Status, has_failed), (Field::Error, is_error(raw.at("error")))];
+    let name = signs
+        .into_iter()
+        .find(|&(_, says)| says)
+        .filter(|_| !signs.into_iter().any(|(it, says)| says && is_told(it)))?
+        .0
+        .name();
+    let notice = Notice::new(
+        Code::AmbiguousRecord,
+        format!("the source's `jq` filter leaves out the `{name}` of a record that failed"),
+    );
+    Some(
+        notice.severity(Severity::Warning).remedy(format!(
+            "Keep `{name}` in its result. If it means nothing, start the filter with `del(.{name}) |`."
+        )),
+    )
 }
 
 /// Two metrics that `fields` reads from one path, as after a line was copied.

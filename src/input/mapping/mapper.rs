@@ -257,9 +257,10 @@ impl<'c> Mapper<'c> {
         let mut emitted = false;
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
-        let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |raw, doubt| {
+        let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |result, doubts| {
             emitted = true;
-            self.emit(&raw, notices.iter().cloned().chain(doubt).collect(), provenance, sink, after);
+            let doubts = doubts.into_iter().chain(lost::left_behind(self.source, raw, &result));
+            self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),

@@ -14,7 +14,7 @@ use super::pattern;
 use crate::json::Json;
 
 pub fn all() -> impl Iterator<Item = Fun<Metered>> {
-    let all: [Filter<RunPtr<Metered>>; 21] = [
+    let all: [Filter<RunPtr<Metered>>; 22] = [
         ("_assign", [Bind::Fun(()), Bind::Var(())].into(), |cv| box_once(assign(cv))),
         ("_modify", [Bind::Fun(()), Bind::Fun(())].into(), |cv| box_once(modify(cv))),
         ("_setpath", v(2), |cv| bome(binary(cv, |whole, path, value| set(whole, keys(&path)?, value)))),
@@ -37,6 +37,7 @@ pub fn all() -> impl Iterator<Item = Fun<Metered>> {
             bome(binary(cv, |_, right, left| order.add(left, right)))
         }),
         ("_flag", v(0), |cv| bome(Ok(cv.0.data().order.flag(&cv.1).into()))),
+        ("_filled", v(0), |cv| bome(Ok(cv.0.data().order.filled(&cv.1).into()))),
         ("_earns", v(0), |cv| bome(Ok(cv.0.data().order.test(&cv.1, true).into()))),
         ("_loses", v(0), |cv| bome(Ok(cv.0.data().order.test(&cv.1, false).into()))),
         ("_tonumber", v(0), |cv| bome(to_number(cv.1))),

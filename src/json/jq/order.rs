@@ -95,6 +95,11 @@ impl Order {
         says_no(condition).then(|| self.meet(Odd::Flag)).flatten().unwrap_or(condition.as_bool())
     }
 
+    /// Of a field that holds a result, which only empty text is not.
+    pub(super) fn filled(&self, result: &Val) -> bool {
+        if text(result).is_ok_and(str::is_empty) { self.flag(result) } else { result.as_bool() }
+    }
+
     /// Where the answer is forced to be true, what is absent counts as 1.
     pub(super) fn add(&self, left: Val, right: Val) -> ValR {
         match (left, right) {

@@ -38,10 +38,7 @@ fn within(term: &mut Term<'_>, in_fold: bool) {
             Term::Obj(entries)
         }
         Term::BinOp(left, op, right) => match (*left, op, *right) {
-            // A fold's sum may well start from null.
-            (left, BinaryOp::Math(Math::Add), right)
-                if !in_fold && [&left, &right].iter().any(|it| matches!(it, Term::Path(..))) =>
-            {
+            (left, BinaryOp::Math(Math::Add), right) if adds_a_field([&left, &right], in_fold) => {
                 call("_add", [right, left])
             }
             (left, BinaryOp::Math(op), right) => math(left, op, right),
@@ -132,13 +129,23 @@ fn right_first<'s>(left: Term<'s>, op: BinaryOp<&'s str>, right: Term<'s>) -> Te
     binary(right, BinaryOp::Pipe(Some(Pattern::Var("$ right"))), binary(left, op, Term::Var("$ right")))
 }
 
+/// Within a fold, `.` is its state, which may well start from null.
+fn adds_a_field(sides: [&Term<'_>; 2], in_fold: bool) -> bool {
+    let is_state = |side: &&Term<'_>| {
+        matches!(side, Term::Id) || matches!(side, Term::Path(head, _) if matches!(**head, Term::Id))
+    };
+    sides.iter().any(|side| matches!(side, Term::Path(..))) && !(in_fold && sides.iter().any(is_state))
+}
+
 /// The fields that are a condition, alone or with `and`, `or` and `not`.
 fn watch_flags(test: &mut Term<'_>) {
     // Of these it is asked whether they are there, and 0 or "no" is.
     const RESULTS: [&str; 5] = ["output", "answer", "response", "score", "reward"];
     let is_result = |part: &Part<Term<'_>>| matches!(part, Part::Index(Term::Str(_, key)) if matches!(key[..], [StrPart::Str(key)] if RESULTS.contains(&key)));
     match test {
-        Term::Path(_, Path(parts)) if parts.last().is_some_and(|(part, _)| is_result(part)) => {}
+        Term::Path(_, Path(parts)) if parts.last().is_some_and(|(part, _)| is_result(part)) => {
+            *test = pipe(take(test), call("_filled", []))
+        }
         Term::Path(..) => *test = pipe(take(test), call("_flag", [])),
         Term::BinOp(left, BinaryOp::And | BinaryOp::Or, right) => {
             [left, right].into_iter().for_each(|it| watch_flags(it))

@@ -426,6 +426,10 @@ fn a_test_with_no_assertion_is_told_beside_a_published_figure() {
 
 #[test]
 fn a_measured_0_is_a_wrong_answer() {
-    let project = with_last(graded(&[part("context-faithfulness", false, "Faithfulness 0.00 is < 0.5")]));
-    assert_eq!(only_cell(&built(&project, 0))["metrics"]["pass"]["mean"], 0.5);
+    for (kind, name) in
+        [("faithfulness", "Faithfulness"), ("relevance", "Context relevance"), ("relevance", "Relevance")]
+    {
+        let project = with_last(graded(&[part(&format!("context-{kind}"), false, &format!("{name} 0.00 is < 0.5"))]));
+        assert_eq!(only_cell(&built(&project, 0))["metrics"]["pass"]["mean"], 0.5);
+    }
 }

@@ -71,6 +71,7 @@ fn an_overall_beside_the_other_marks_is_one_of_them() {
         assert_eq!(overall_wins(&with(more.clone())), Some(json!(1)), "{more}");
     }
     with(json!({"preferences": {"style": "B"}, "overall": "mcp"})).run(&["build"]).says("`overall` cannot be read");
+    with(json!({"preferences": {"overall": "B"}, "overall_winner": "A"})).build(1).finding("ambiguous-record");
     for (line, wins) in [(1, 1), (2, 0)] {
         let torn = with(json!({"preferences": {"overall": "B"}, "overall": "A"}));
         let summary = torn.build(1);

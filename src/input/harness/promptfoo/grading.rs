@@ -64,12 +64,12 @@ const NO_GRADE: [&str; 12] = [
     "Unknown error fetching",
 ];
 
-/// The types that work a number out from a model's replies, and the words before it in their reason. Any other is a failure.
+/// The types that work a number out from a model's replies, and the word before it in their reason. Any other is a failure.
 const MEASURED: [(&str, &str); 4] = [
-    ("context-faithfulness", "Faithfulness "),
-    ("context-recall", "Recall "),
-    ("context-relevance", "Context relevance "),
-    ("answer-relevance", "Relevance "),
+    ("context-faithfulness", "faithfulness "),
+    ("context-recall", "recall "),
+    ("context-relevance", "relevance "),
+    ("answer-relevance", "relevance "),
 ];
 
 pub enum Grade<'a> {
@@ -164,7 +164,7 @@ fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
     let kind = kind(result).trim_start_matches("not-");
     let unmarked = starts(reason, &BROKEN)
         || (starts(kind, &MODEL_GRADED) && (reason == "No output" || starts(reason, &NO_GRADE)))
-        || MEASURED.iter().any(|(measured, start)| kind == *measured && !reason.contains(start))
+        || MEASURED.iter().any(|(measured, word)| kind == *measured && !measures(reason, word))
         // The grader's reply classified no sentence.
         || (kind == "context-recall" && result.at("metadata.totalSentences").as_f64() == Some(0.0))
         // A similarity that was measured is always held against its threshold.
@@ -177,6 +177,14 @@ fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
         && result.at("pass").as_bool() == Some(true);
     let failed = result.at("metadata.graderError").as_bool() == Some(true) || (unmarked && !is_idle && is_default);
     failed.then_some(reason).or_else(|| result.at("componentResults").items().iter().find_map(failure))
+}
+
+/// As `Context relevance 0.40 is < 0.5` does.
+fn measures(reason: &str, word: &str) -> bool {
+    reason
+        .to_lowercase()
+        .split_once(word)
+        .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit() || c == '-'))
 }
 
 fn kind<'r>(result: &'r Json<'_>) -> &'r str {

@@ -12,7 +12,9 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
     let mut all = rival_amounts(builder, status);
     all.extend(latency_in_another_unit(builder));
     all.extend(limit_in_seconds(builder, status));
-    all.extend(latency_named_otherwise(builder));
+    if builder.slots.has_mappings() {
+        all.extend(named_otherwise(builder));
+    }
     all.extend(cached_by_another_name(builder));
     all
 }
@@ -43,26 +45,31 @@ fn limit_in_seconds(builder: &Builder<'_, '_>, status: Option<Status>) -> Option
     })
 }
 
-/// A latency that `fields` takes from a name which ends in the other unit. A filter that names it may have converted it.
-fn latency_named_otherwise(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+/// A latency or cost that `fields` takes from a name which ends in another unit. A filter that names it may have
+/// converted it.
+fn named_otherwise(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'static>> {
     let slots = builder.slots;
-    if !slots.mapped.contains(Field::LatencyMs) {
-        return None;
-    }
-    let misread = |(field, meant, unit): (Field, Field, Unit)| {
-        let (key, _) = builder.entry(field).filter(|(_, value)| values::duration(field, value).is_none())?;
-        let part =
-            key.split(" + ").find(|part| Unit::of_name(part) == Some(unit.clone()) && !slots.is_in_filter(part))?;
-        let remedy = match part == key {
-            true => format!("Write {} = {key:?} among its `fields`.", meant.name()),
-            false => "Convert it with `jq`, since every part must be in the unit of their sum.".to_owned(),
+    let misread = move |(field, unit, part): (Field, Unit, &str)| {
+        let entry = builder.entry(field).filter(|_| slots.mapped.contains(field));
+        let (key, _) = entry.filter(|(_, value)| values::duration(field, value).is_none())?;
+        let is_other =
+            |name: &&str| Unit::of_name(name).is_some_and(|it| it.is_at_odds_with(&unit)) && !slots.is_in_filter(name);
+        let name = key.split(" + ").find(is_other)?;
+        let remedy = match Unit::of_name(name).filter(|_| name == key) {
+            Some(Unit::Seconds) => format!("Write latency_s = {key:?} among its `fields`."),
+            Some(Unit::Milliseconds) => format!("Write latency_ms = {key:?} among its `fields`."),
+            _ => format!("Convert it with `jq`, to the unit of `{}`.", field.name()),
         };
-        let notice = ambiguous(format!("`{part}` is read in another unit than its name gives"));
-        Some(notice.remedy(format!("{remedy} If the name is wrong, add: jq = '. # {part}'")))
+        let notice = ambiguous(format!("`{name}` is read in another unit than its name gives"));
+        let notice = notice.remedy(format!("{remedy} If the name is wrong, add: jq = '. # {name}'"));
+        Some(notice.part(Part::parse(part)?).severity(Severity::Warning))
     };
-    let ways =
-        [(Field::LatencyMs, Field::LatencyS, Unit::Seconds), (Field::LatencyS, Field::LatencyMs, Unit::Milliseconds)];
-    Some(ways.into_iter().find_map(misread)?.part(Part::LATENCY).severity(Severity::Warning))
+    let read = [
+        (Field::LatencyMs, Unit::Milliseconds, "latency_ms"),
+        (Field::LatencyS, Unit::Seconds, "latency_ms"),
+        (Field::CostUsd, Unit::Dollars, "cost_usd"),
+    ];
+    read.into_iter().filter_map(misread)
 }
 
 /// A run that may say under another name that it came from a cache. It may as well mean a cache within the tool.

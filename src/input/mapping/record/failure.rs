@@ -299,9 +299,9 @@ pub fn opens_with_error(text: &str) -> bool {
 pub fn error_label(text: &str) -> Option<&str> {
     const CALLERS: [&str; 4] = ["request", "connection", "http", "llm"];
     #[rustfmt::skip]
-    const JOINING: [&str; 15] = [
+    const JOINING: [&str; 19] = [
         "the", "to", "in", "during", "while", "with", "call", "calling", "response", "reply", "output", "json", "code",
-        "occurred", "out",
+        "occurred", "out", "not", "after", "retries", "attempts",
     ];
     let text = text.trim_start();
     let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);
@@ -313,7 +313,9 @@ pub fn error_label(text: &str) -> Option<&str> {
             && (token.ends_with("Error") || token.ends_with("Exception"));
         if is_type || is(&["error", "exception", "timeout", "timed"]) {
             (fails, is_error) = (true, true);
-        } else if is_failure_word(token.as_bytes()) {
+        } else if is(&["defaulting"]) && fails && names_scorer {
+            break;
+        } else if is_failure_word(token.as_bytes()) || is(&["could", "couldn't", "cannot", "unable"]) {
             fails = true;
         } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&["evaluation", "evaluator", "eval", "verifier"]) {
             names_scorer = true;

@@ -35,7 +35,10 @@ pub fn is_overall(name: &str) -> bool {
 pub fn overall_beside<'k>(key: &'k str, field: Field, metrics: &[Metric], held: &[&str]) -> Option<&'k str> {
     let is_held = || {
         let is_headline = |name: &str| name == "score" && metrics.first().is_some_and(|it| is_overall(&it.name));
-        held.iter().any(|name| is_headline(name) || (is_overall(name) && !scalar::same_name(name, key)))
+        let own = if field == Field::Preferences { "overall" } else { key };
+        held.iter().any(|name| {
+            is_headline(name) || (is_overall(name) && ![own, key].iter().any(|it| scalar::same_name(name, it)))
+        })
     };
     match field {
         _ if !is_overall(key) || is_held() => None,
@@ -76,7 +79,7 @@ pub fn score(metric: &str, value: &Json<'_>, decimal: Decimal) -> Result<Option<
         Json::Text(text) if text.trim_end().ends_with('%') => {
             let how = if metric == "score" { "add to the source" } else { "convert it in the source, as in" };
             return Err(invalid(format!("`{}` is a percentage, not a number", excerpt(metric, 40)))
-                .remedy(format!("For a scale of 0 to 1, {how}: jq = '.score |= (rtrimstr(\"%\") | tonumber / 100)'"))
+                .remedy(format!("For a scale of 0 to 1, {how}: jq = '.score |= ((strings | select(endswith(\"%\")) | rtrimstr(\"%\") | tonumber / 100) // .)'"))
                 .into());
         }
         Json::Int(_) | Json::Float(_) => value.as_f64().unwrap_or(f64::NAN),

@@ -101,7 +101,7 @@ impl<'a> Slots<'a> {
                 continue;
             }
             match field.or_else(|| Field::named(key)) {
-                Some(Field::Judge) if holds_only_marks(value, &taken) => self.extra.push((key, value)),
+                Some(Field::Judge) if self.holds_only_marks(value, &taken) => self.extra.push((key, value)),
                 Some(field) if !mapped.contains(field) => self.offer(field, (key, value)),
                 Some(field) => {
                     self.pass_over(field, (key, value));
@@ -238,6 +238,12 @@ impl<'a> Slots<'a> {
         numbers.any(|number| std::ptr::eq(number, value))
     }
 
+    /// Whether an object under `judge` holds what `fields` reads, and no name that it should read too.
+    fn holds_only_marks(&self, judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
+        judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)))
+            && (self.is_set(Field::Judge) || ["model", "name"].iter().all(|key| judge.get(key).is_none()))
+    }
+
     fn pass_over(&mut self, field: Field, own: Entry<'a>) {
         let is_empty =
             |value: &Json<'_>| values::is_nothing(value) || value.as_str().is_some_and(|text| text.trim().is_empty());
@@ -291,10 +297,4 @@ impl<'a> Slots<'a> {
         self.fill(field, kept);
         self.extra.push(other);
     }
-}
-
-/// Whether an object under `judge` holds what `fields` reads, and no name that it should read too.
-fn holds_only_marks(judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
-    judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)))
-        && ["model", "name", "id"].iter().all(|key| judge.get(key).is_none())
 }
