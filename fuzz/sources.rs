@@ -74,7 +74,7 @@ fn read(file: &Path, settings: &str) {
     let Ok(survey) = Survey::of(&config) else { return };
     let task = (!survey.task_names().is_empty()).then_some(0);
     let mut seen = Seen::default();
-    for reader in survey.readers(&config, task).unwrap_or_default() {
+    for reader in survey.readers(&config, task, true).unwrap_or_default() {
         reader.declared();
         reader.work().for_each(|piece| (piece.action)(&mut seen));
         reader.finish(&mut seen);

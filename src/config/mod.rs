@@ -16,7 +16,7 @@ mod written;
 use std::path::{Path, PathBuf};
 
 pub use format::Format;
-pub use source::{Source, Target};
+pub use source::{Combined, Source, Target};
 pub use written::{Publish, Trend};
 
 use crate::domain::{Benchmark, TableLayout};

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use self::shape::{Axis, Combined, Long, Shape, Wide};
+pub use self::shape::Combined;
+use self::shape::{Axis, Long, Shape, Wide};
 use super::explain::misplaced;
 use super::format::Format;
 use super::forms::Id;

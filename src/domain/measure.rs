@@ -71,8 +71,16 @@ impl Unit {
 
     /// A time or a currency, if the last word of a field's name says so, in any case style.
     pub fn of_name(name: &str) -> Option<Self> {
-        let unit = Self::parse(Some(String::from_utf8_lossy(words_of_name(name).last()?).into_owned()));
-        (unit.is_time() || unit.is_money()).then_some(unit)
+        let unit = |word: &[u8]| {
+            Some(Self::parse(Some(String::from_utf8_lossy(word).into_owned())))
+                .filter(|it| it.is_time() || it.is_money())
+        };
+        match Vec::from_iter(words_of_name(name))[..] {
+            // After a unit it is the minimum.
+            [.., before, last @ b"min"] => unit(before).or_else(|| unit(last)),
+            [.., last] => unit(last),
+            [] => None,
+        }
     }
 
     /// Whether both are times or both money, and surely not the same. `min` may well be `minutes`.

@@ -3,16 +3,15 @@
 use super::case::Case;
 use crate::domain::Field;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
-use crate::text::is_same_model;
+use crate::text::{is_same_model, loose};
 
-/// `otter-high` and `otter-rag` may well be `otter`, but `otter-mini`, `otter-2` and `otter2` are not.
+/// `otter-high` may well be `otter`. Any word that is not known for a setting, as in `otter-mini`, makes another model.
 fn is_with_a_setting(own: &str, other: &str) -> bool {
-    const SIZES: [&str; 9] = ["nano", "mini", "lite", "small", "flash", "large", "pro", "plus", "turbo"];
-    let own = own.to_lowercase();
-    own.split_once(&other.to_lowercase()).is_some_and(|(_, rest)| {
-        let mut words = rest.split(|c: char| !c.is_alphanumeric());
-        words.next() == Some("") && words.all(|word| !SIZES.contains(&word) && word.parse::<u8>().is_err())
-    })
+    const SETTINGS: [&str; 13] =
+        ["minimal", "low", "medium", "high", "think", "reason", "effort", "temp", "cot", "shot", "rag", "tool", "mcp"];
+    let own = loose(own);
+    own.split_once(&loose(other))
+        .is_some_and(|(_, rest)| rest.is_empty() || SETTINGS.iter().any(|it| rest.contains(it)))
 }
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {

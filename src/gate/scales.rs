@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use super::case::Case;
+use crate::count::CellRuns;
 use crate::domain::{Better, Measure};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 
@@ -14,14 +15,17 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
     for metric in grid.metrics.iter().filter(|metric| metric.max >= 2.0 && metric.better == Better::Higher) {
         // Beside tools that get whole points up the scale, a half is a share too.
-        let above_1 = || {
-            let all =
-                grid.cells.iter().flat_map(|cell| cell.all_slots().map(grid.observer(cell, Measure::Score(metric))));
-            all.filter_map(|seen| seen.value()).filter(|&score| score > 1.0)
-        };
-        let has_halves = metric.allowed.as_ref().is_some_and(|all| all.contains(&0.5));
-        let is_in_points =
-            LazyCell::new(|| !has_halves && above_1().next().is_some() && above_1().all(|score| score.fract() == 0.0));
+        let is_in_points = LazyCell::new(|| {
+            let scores = |cell| {
+                CellRuns::all_slots(cell)
+                    .map(grid.observer(cell, Measure::Score(metric)))
+                    .filter_map(|seen| seen.value())
+            };
+            let mut higher = grid.cells.iter().filter(|cell| scores(cell).any(|score| score > 1.0)).peekable();
+            !metric.allowed.as_ref().is_some_and(|all| all.contains(&0.5))
+                && higher.peek().is_some()
+                && higher.flat_map(scores).all(|score| score.fract() == 0.0)
+        });
         for cell in &grid.cells {
             let observe = grid.observer(cell, Measure::Score(metric));
             let scores = || cell.all_slots().filter_map(|slot| observe(slot).value()).filter(|&score| score != 0.0);

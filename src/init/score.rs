@@ -257,9 +257,9 @@ fn one<'t>(
     }
     if let Some(half) = flags.iter().find(|flag| flag.mentions(&["partial", "half"])) {
         let (half_right, score) = (half.jq_is_true(), chosen.jq());
-        let advice = format!(
-            "To give it half, add to `jq`: `if {half_right} and ({score} | IN(false, 0)) then {score} = 0.5 end`."
-        );
+        let right = chosen.jq_is_true();
+        let advice =
+            format!("To give it half, add to `jq`: `if {half_right} and ({right} | not) then {score} = 0.5 end`.");
         mapping.unsure(&[], format!("a run with {} gets no credit for it", quoted(half)), &advice);
     }
     if !flags.is_empty() {

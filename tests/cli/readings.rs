@@ -148,6 +148,7 @@ fn a_sum_with_an_absent_part_blocks_a_score_and_is_a_caution_on_an_amount() {
     for (sum, codes) in [
         (".b + .a", &["ambiguous-record"][..]),
         ("(.b // 0) + .a", &[]),
+        ("reduce . as $it ({}; .[$it.tool] = .[$it.tool] + $it.a) | .t", &[]),
         ("reduce . as $it ({}; .n = .n + $it.a) | .n", &[]),
     ] {
         let project = with_run(&format!("jq = '.tokens = ({sum})'"), json!({"score": 1, "a": 300}));
@@ -378,9 +379,12 @@ fn the_remedy_for_a_percentage_passes_other_scores_on() {
 
 #[test]
 fn cents_and_microseconds_are_doubted_by_their_names() {
-    for (ours, theirs, doubts) in
-        [("cost_usd", "cost_cents", 1), ("latency_ms", "took_us", 1), ("cost_usd", "price_usd", 0)]
-    {
+    for (ours, theirs, doubts) in [
+        ("cost_usd", "cost_cents", 1),
+        ("latency_ms", "took_us", 1),
+        ("latency_ms", "took_ms_min", 0),
+        ("cost_usd", "price_usd", 0),
+    ] {
         let summary = with_run(&format!("fields = {{ {ours} = '{theirs}' }}"), json!({"score": 1, theirs: 2})).build(0);
         assert_eq!(summary.codes().len(), doubts, "{theirs}");
     }
@@ -395,5 +399,36 @@ fn halves_are_shares_beside_a_tool_that_gets_whole_points() {
         };
         let config = plan(&["a", "b"], &["m"], 4, 1) + "[[metrics]]\nname = 'score'\nmax = 10\n";
         assert_eq!(Project::with(&config, "", &Vec::from_iter((1..=4).flat_map(both))).build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_default_model_does_not_hide_the_one_that_a_record_names() {
+    for (own, codes) in [("other", &["ambiguous-record"][..]), ("vendor/m", &[])] {
+        let records = [run("t", "m", 1, json!({"score": 1, "llm": "m"})), run("t", own, 2, json!({"score": 1}))];
+        let source = "fields = { model = 'llm' }\nset = { model = 'm' }";
+        assert_eq!(Project::with(&plan(&["t"], &["m"], 2, 1), source, &records).build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_version_in_the_path_is_held_against_the_records() {
+    for (folder, codes) in [("0.9", &["ambiguous-record"][..]), ("v1.0", &[])] {
+        let project = Project::new();
+        project
+            .write_lines(&format!("{folder}/r.jsonl"), &[run("t", "m", 1, json!({"score": 1, "tool_version": "1.0"}))]);
+        project.write("bench-report.toml", plan(&["t"], &["m"], 1, 1) + "[[sources]]\npath = '{tool_version}/r.jsonl'");
+        assert_eq!(project.build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_part_that_only_the_other_source_adds_is_a_caution() {
+    for (sent, codes) in [(json!(900), &["ambiguous-record"][..]), (json!(null), &[])] {
+        let first = [run("a", "m", 1, json!({"score": 1, "sent": 900, "got": 9}))];
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "fields = { tokens = ['sent', 'got'] }", &first);
+        project.write_lines("b.jsonl", &[run("b", "m", 1, json!({"score": 1, "sent": sent, "got": 9}))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'b.jsonl'\nfields = { tokens = 'got' }\n");
+        assert_eq!(project.build(0).codes(), codes);
     }
 }

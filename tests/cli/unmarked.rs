@@ -135,6 +135,8 @@ fn a_smaller_model_with_the_larger_ones_version_is_doubted_and_a_setting_is_not(
     for (other, codes) in [
         ("otter-mini", &["ambiguous-record"][..]),
         ("otter-2", &["ambiguous-record"]),
+        ("otter-code", &["ambiguous-record"]),
+        ("otter-temp-0", &[]),
         ("otter-high", &[]),
         ("otter-5shot", &[]),
     ] {

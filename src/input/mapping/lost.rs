@@ -2,10 +2,10 @@
 
 use super::provenance::Provenance;
 use super::record::{Slots, is_error};
-use crate::config::Source;
-use crate::domain::{DraftPlan, Field, Status};
-use crate::finding::{Code, Notice, Scope, Severity};
-use crate::json::Json;
+use crate::config::{Combined, Source};
+use crate::domain::{DraftPlan, Field, Status, ValueKind};
+use crate::finding::{Code, Notice, Part, Scope, Severity};
+use crate::json::{Json, scalar};
 
 /// For a record that the filter dropped: whether it would have been a planned run's, had that not failed.
 pub fn dropped_for_failing(
@@ -40,30 +40,23 @@ pub fn dropped_for_failing(
     })
 }
 
-/// A failure that is gone from a filter's `result`, though the filter never names it, as after `{tool, model, score}`.
-pub fn left_behind(source: &Source, raw: &Json<'_>, result: &Json<'_>) -> Option<Notice<'static>> {
-    let is_told = |field: Field| {
-        result.get(field.name()).is_some()
-            || source.jq.as_ref().is_some_and(|jq| jq.text().contains(field.name()))
+/// The fields by which a record tells of a failure, if neither the filter nor `fields` names any of them.
+pub fn unnamed_failures(source: &Source, raw: &Json<'_>) -> Vec<Field> {
+    let is_named = |&field: &Field| {
+        source.jq.as_ref().is_some_and(|jq| jq.text().contains(field.name()))
             || source.fields.iter().any(|(target, _)| target.field == field)
     };
     let has_failed = raw.at("status").as_str().and_then(Status::parse).is_some_and(|it| it.outcome().is_failure());
-    let signs = [(Field::Status, has_failed), (Field::Error, is_error(raw.at("error")))];
-    let name = signs
-        .into_iter()
-        .find(|&(_, says)| says)
-        .filter(|_| !signs.into_iter().any(|(it, says)| says && is_told(it)))?
-        .0
-        .name();
-    let notice = Notice::new(
-        Code::AmbiguousRecord,
-        format!("the source's `jq` filter leaves out the `{name}` of a record that failed"),
-    );
-    Some(
-        notice.severity(Severity::Warning).remedy(format!(
-            "Keep `{name}` in its result. If it means nothing, start the filter with `del(.{name}) |`."
-        )),
-    )
+    let signs = [has_failed.then_some(Field::Status), is_error(raw.at("error")).then_some(Field::Error)];
+    Some(Vec::from_iter(signs.into_iter().flatten())).filter(|signs| !signs.iter().any(is_named)).unwrap_or_default()
+}
+
+/// Where they are all gone from the filter's `result`, as after `{tool, model, score}`.
+pub fn left_behind(signs: &[Field], result: &Json<'_>) -> Option<Notice<'static>> {
+    let name = signs.first().filter(|_| signs.iter().all(|it| result.get(it.name()).is_none()))?.name();
+    let cause = format!("the source's `jq` filter leaves out the `{name}` of a record that failed");
+    let remedy = format!("Keep `{name}` in its result. If it means nothing, start the filter with `del(.{name}) |`.");
+    Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
 }
 
 /// Two metrics that `fields` reads from one path, as after a line was copied.
@@ -88,4 +81,32 @@ pub fn under_two_judges(source: &Source, earlier: &[Source]) -> Option<Notice<'s
         format!("the same records are read as those of the judges {other} and {own}"),
     );
     Some(notice.remedy("Correct this source's `path`, or remove it."))
+}
+
+/// The parts that another source adds to an amount, beside all those that this one does.
+pub fn further_parts<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(Field, &'c str)> {
+    let is_amount = |it: &&Combined| matches!(it.field.kind(), ValueKind::Amount | ValueKind::Count);
+    let mut further = Vec::new();
+    for Combined { field, parts, .. } in all.iter().flat_map(|other| &other.shape.combined).filter(is_amount) {
+        let Some((_, own)) = source.fields.iter().find(|(target, _)| target.field == *field) else { continue };
+        let own = Vec::from_iter(own.split(" + "));
+        if own.iter().all(|it| parts.iter().any(|part| part == it)) {
+            further.extend(parts.iter().map(|part| (*field, part.as_str())).filter(|(_, part)| !own.contains(part)));
+        }
+    }
+    further.sort_by_key(|&(field, part)| (field.name(), part));
+    further.dedup();
+    further
+}
+
+/// For a record that has one of [`further_parts`].
+pub fn part_left_out((field, part): (Field, &str), raw: &Json<'_>) -> Option<Notice<'static>> {
+    scalar::typed(raw.path(part)?.clone()).as_f64().filter(|&amount| amount > 0.0)?;
+    let name = if field == Field::LatencyS { Field::LatencyMs } else { field }.name();
+    let notice = Notice::new(
+        Code::AmbiguousRecord,
+        format!("`{part}` counts towards `{name}` in another source, but not in this one"),
+    )
+    .remedy(format!("List the same parts in both. If it is not to count here, add to the source: jq = 'del(.{part})'"));
+    Some(Notice { part: Part::parse(name), ..notice }.severity(Severity::Warning))
 }

@@ -36,6 +36,8 @@ pub struct Mapper<'c> {
     unread: Vec<(usize, Unread)>,
     /// Like `used`, for each part of those that are made of several.
     used_parts: Vec<AtomicBool>,
+    /// What other sources add to an amount, and this one does not.
+    further_parts: Vec<(Field, &'c str)>,
     saw_a_record: AtomicBool,
     columns: Option<Columns<'c>>,
     /// With `metric_from`: the rows that wait for [`Self::flush`].
@@ -67,6 +69,7 @@ impl<'c> Mapper<'c> {
                 .map(|(at, _)| (at, Unread::default()))
                 .collect(),
             used_parts: source.shape.combined.iter().flat_map(|it| &it.parts).map(|_| AtomicBool::new(false)).collect(),
+            further_parts: lost::further_parts(source, &config.sources),
             saw_a_record: AtomicBool::new(false),
             columns: Columns::new(config, source),
             rows: Mutex::default(),
@@ -254,12 +257,12 @@ impl<'c> Mapper<'c> {
         if !self.source.shape.beside.is_empty() {
             notices.extend(halves::read_by_filter(jq, raw, provenance.all_text, (provenance.path, provenance.index)));
         }
-        let mut emitted = false;
+        let (mut emitted, failures) = (false, lost::unnamed_failures(self.source, raw));
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
         let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |result, doubts| {
             emitted = true;
-            let doubts = doubts.into_iter().chain(lost::left_behind(self.source, raw, &result));
+            let doubts = doubts.into_iter().chain(lost::left_behind(&failures, &result));
             self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
         let (cause, remedy) = match result {
@@ -363,6 +366,7 @@ impl<'c> Mapper<'c> {
         comparisons::excuse(&mut notices, &record, &self.config.benchmark, self.source.errors);
         if record.kind == RecordKind::Run {
             self.unread().for_each(|(_, path, unread)| unread.note(path, raw, &slots));
+            notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
         }
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.

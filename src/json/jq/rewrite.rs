@@ -129,12 +129,14 @@ fn right_first<'s>(left: Term<'s>, op: BinaryOp<&'s str>, right: Term<'s>) -> Te
     binary(right, BinaryOp::Pipe(Some(Pattern::Var("$ right"))), binary(left, op, Term::Var("$ right")))
 }
 
-/// Within a fold, `.` is its state, which may well start from null.
+/// A fold's state may well start from null, so there only two fields of one item are watched.
 fn adds_a_field(sides: [&Term<'_>; 2], in_fold: bool) -> bool {
-    let is_state = |side: &&Term<'_>| {
-        matches!(side, Term::Id) || matches!(side, Term::Path(head, _) if matches!(**head, Term::Id))
-    };
-    sides.iter().any(|side| matches!(side, Term::Path(..))) && !(in_fold && sides.iter().any(is_state))
+    match sides {
+        [Term::Path(one, _), Term::Path(other, _)] if in_fold => {
+            matches!((&**one, &**other), (Term::Var(a), Term::Var(b)) if a == b)
+        }
+        _ => !in_fold && sides.iter().any(|side| matches!(side, Term::Path(..))),
+    }
 }
 
 /// The fields that are a condition, alone or with `and`, `or` and `not`.

@@ -131,7 +131,7 @@ fn what_is_about_something_else_is_no_question() {
         (true, json!({"score": 0, "rationale": "Error handling: there is none."})),
         (true, json!({"score": 0, "rationale": "Error in the response: a wrong date."})),
         (true, json!({"score": 0, "rationale": "Failed to mention the date."})),
-        (true, json!({"score": 0, "rationale": "Could not find the date."})),
+        (true, json!({"score": 0, "rationale": "Unable to call the API: it has the wrong endpoint."})),
         (true, json!({"score": 0, "rationale": "FAIL: a wrong date."})),
         (true, json!({"score": 0, "fallback": false, "allow_fallback": true, "fallback_model": "wren"})),
         (true, json!({"score": 0, "metadata": {"status": "ok", "run": {"status": "failed"}}})),

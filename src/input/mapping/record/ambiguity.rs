@@ -66,8 +66,11 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
             _ if field.kind() == ValueKind::Flag => blocks(scalar::boolean(value) == Some(true)),
             Field::LatencyMs => blocks(is_late(1.0)),
             Field::LatencyS => blocks(is_late(1e3)),
-            // Where `set` stands in, the record's own judge may be another.
-            Field::Judge => (builder.entry(field).is_none_or(|(_, set)| set != value)).then_some(Severity::Warning),
+            // `set` or the path stands in, and the record's own may be another. With neither, only a judge is not missed.
+            Field::Tool | Field::Model | Field::Judge => builder
+                .entry(field)
+                .map_or(field == Field::Judge, |(_, given)| !is_same_id(&values::text(value), &values::text(given)))
+                .then_some(Severity::Warning),
             // Checks pass for want of these.
             Field::Evidence | Field::ToolCalls | Field::Reply | Field::StartedAt | Field::CompletedAt => {
                 (!values::is_empty(value) && builder.entry(field).is_none()).then_some(Severity::Warning)
@@ -79,16 +82,17 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
     }))
 }
 
-/// A record whose path names another tool, model, judge or status than it does itself.
+/// A record whose path names another tool, model, judge, version or status than it does itself.
 pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
     let contradicts = |&(field, captured): &(Field, &Json<'_>)| {
         let (key, own) = builder.entry(field)?;
         let (own, captured) = (values::text(own), values::text(captured));
         let is_alike = match field {
             Field::Status => Status::parse(&own) == Status::parse(&captured),
-            // A folder's name cannot hold the slash after a provider.
-            Field::Tool | Field::Model | Field::Judge => {
-                [&*own, own.rsplit('/').next()?].iter().any(|own| loose(own) == loose(&captured))
+            Field::Tool | Field::Model | Field::Judge => is_same_id(&own, &captured),
+            // A folder may give a version more briefly, or with a `v`.
+            Field::ToolVersion | Field::ModelVersion => {
+                loose(&own).contains(&loose(&captured)) || loose(&captured).contains(&loose(&own))
             }
             _ => true,
         };
@@ -104,6 +108,11 @@ pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
         })
     };
     builder.slots.overruled.iter().filter_map(contradicts).collect()
+}
+
+/// A folder's name cannot hold the slash after a provider.
+fn is_same_id(own: &str, given: &str) -> bool {
+    [own, own.rsplit('/').next().unwrap_or(own)].iter().any(|own| loose(own) == loose(given))
 }
 
 /// A reply to a packet that says of itself what the key does not.

@@ -305,6 +305,7 @@ pub fn error_label(text: &str) -> Option<&str> {
     ];
     let text = text.trim_start();
     let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);
+    let (mut is_unable, mut is_of_grading) = (false, false);
     for part in text.split_inclusive([' ', ':', '\n']) {
         let token = part.trim_matches(|c: char| !c.is_alphanumeric());
         let is = |list: &[&str]| is_among(token.as_bytes(), list);
@@ -315,8 +316,10 @@ pub fn error_label(text: &str) -> Option<&str> {
             (fails, is_error) = (true, true);
         } else if is(&["defaulting"]) && fails && names_scorer {
             break;
-        } else if is_failure_word(token.as_bytes()) || is(&["could", "couldn't", "cannot", "unable"]) {
+        } else if is_failure_word(token.as_bytes()) {
             fails = true;
+        } else if is(&["could", "couldn't", "cannot", "unable"]) {
+            is_unable = true;
         } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&["evaluation", "evaluator", "eval", "verifier"]) {
             names_scorer = true;
         } else if is(&JOINING) {
@@ -324,6 +327,9 @@ pub fn error_label(text: &str) -> Option<&str> {
         } else if !token.bytes().all(|byte| byte.is_ascii_digit()) {
             return None;
         }
+        // An answer too may be unable to call an API.
+        is_of_grading |= is(&SCORERS) || is(&["parse"]);
+        fails |= is_unable && is_of_grading;
         end += part.len();
         if part.ends_with([':', '\n']) || part.ends_with(". ") {
             break;

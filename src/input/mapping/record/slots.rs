@@ -241,7 +241,7 @@ impl<'a> Slots<'a> {
     /// Whether an object under `judge` holds what `fields` reads, and no name that it should read too.
     fn holds_only_marks(&self, judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
         judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)))
-            && (self.is_set(Field::Judge) || ["model", "name"].iter().all(|key| judge.get(key).is_none()))
+            && (self.is_set(Field::Judge) || ["model", "name", "id"].iter().all(|key| judge.get(key).is_none()))
     }
 
     fn pass_over(&mut self, field: Field, own: Entry<'a>) {
