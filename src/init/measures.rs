@@ -43,6 +43,7 @@ pub fn guess(
         .into_iter()
         .find(is_beside_score)
         .filter(|_| judge.is_none());
+    let name = name.or_else(|| named(sample, &["judgename"]).first().copied().filter(|_| judge.is_none()));
     name.iter().for_each(|column| mapping.take(Field::Judge, column));
     let kind = candidates(sample, Field::Type).into_iter().find(|column| is_own(Field::Type, column));
     let foreign = kind.filter(|column| !judged && column.values.iter().any(|value| loose(value) != "run"));

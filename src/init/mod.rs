@@ -267,6 +267,12 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
     }
     let mut mapping = Mapping::default();
     let (mut files, mut others) = files::partition(all, &sample);
+    // Verdicts may call the prompt's id by another name than the runs do.
+    let kept = files.len();
+    files.extend(others.extract_if(.., |file| pairwise::holds_battles(file)));
+    if files.len() > kept || !others.is_empty() {
+        sample = Sample::read(&files);
+    }
     let scored = |file: &&Found| {
         let own = Sample::read(std::slice::from_ref(*file));
         own.files.len() > 1 && own.columns.iter().any(|column| column.of_record && score::is_named_so(column))
@@ -276,7 +282,6 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
         mapping.unsure(&[], format!("no run that counts is in {scored}"), "If one is, give its file a source.");
     }
     if !others.is_empty() {
-        sample = Sample::read(&files);
         let names = list(others.iter().map(|file| &file.shown), 5);
         mapping.doubts.push(format!("These do not look like the other results, and were not used for the guesses: {names}. See that `path` names all your results and nothing else."));
     }

@@ -41,6 +41,10 @@ fn sides(sample: &Sample) -> Option<[&SampledField; 2]> {
     pair(&SIDES, |name| named(sample, &[&name]).first().copied()).filter(|_| is_theirs)
 }
 
+pub fn holds_battles(file: &Found) -> bool {
+    sides(&Sample::read(std::slice::from_ref(file))).is_some()
+}
+
 /// Takes the files of such records out of `files`, if the others hold the runs.
 pub fn set_apart(files: &mut Vec<Found>, sample: &Sample) -> Vec<Found> {
     let Some([a, _]) = sides(sample) else { return Vec::new() };

@@ -351,9 +351,13 @@ fn a_failed_status_beside_an_answer_may_be_the_judges() {
 fn a_filter_that_loses_a_failure_without_naming_it_gets_a_caution() {
     let kept = "{tool, model, prompt_id, score}";
     for (filter, codes) in
-        [(kept.to_owned(), &["ambiguous-record"][..]), (format!("del(.status, .error) | {kept}"), &[])]
+        [(kept.to_owned(), &["ambiguous-record"][..]), (format!("del(.status, .error, .judge_error) | {kept}"), &[])]
     {
-        for failure in [json!({"score": 1, "status": "timeout"}), json!({"score": 1, "error": "429"})] {
+        for failure in [
+            json!({"score": 1, "status": "timeout"}),
+            json!({"score": 1, "error": "429"}),
+            json!({"score": 1, "judge_error": "429"}),
+        ] {
             assert_eq!(with_run(&format!("jq = '{filter}'"), failure).build(0).codes(), codes);
         }
     }

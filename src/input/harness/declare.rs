@@ -21,6 +21,7 @@ use crate::input::{Declared, Found};
 use crate::json::Json;
 use crate::json::scalar::plain_name;
 use crate::limits::{CELLS, METRICS};
+use crate::secret::mask;
 use crate::text::{count, grouped, list, natural_cmp};
 
 #[derive(Default)]
@@ -84,7 +85,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let (name, exclusions) = (Some(task.name.clone()), unplanned(logs, &cells, config));
     let mut exceptions = totalled(logs.iter().flat_map(|log| &log.exceptions));
     exceptions.extend(BTreeSet::from_iter(cells.values().filter_map(|numbers| part(logs, numbers))));
-    let settings = Some([conditions::to_keep(&held), vec![questions(logs)]].concat());
+    let settings = Some([conditions::to_keep(&held), vec![questions(logs), models(&members)]].concat());
     let declared =
         Declared { name, plan, metrics, exclusions, environment, notes, exceptions, settings, ..Declared::default() };
     let may_rerun = !maps(Field::Repeat) && !logs[0].harness.logs_each_run;
@@ -96,6 +97,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     notices.extend(doubts::reversed_metric(logs, &config.benchmark));
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
+    notices.extend(pooling::renamed(&members));
     Declaration { declared, notices, turns, versions: pooling::versions(&members) }
 }
 
@@ -104,6 +106,15 @@ fn prompts(logs: &[Log]) -> Vec<Prompt> {
     let mut seen = HashSet::default();
     let ids = logs.iter().flat_map(|log| &log.prompts).map(|(id, _)| id).filter(|id| seen.insert(*id));
     ids.map(|id| Prompt { tags: tags.get(id).copied().cloned().unwrap_or_default(), ..Prompt::new(id) }).collect()
+}
+
+fn models(members: &[Member<'_>]) -> HarnessSetting {
+    let mut values: BTreeMap<String, BTreeSet<SettingValue>> = BTreeMap::new();
+    for (member, model) in members.iter().filter_map(|member| Some((member, member.answered_by()?))) {
+        let shown = SettingValue::Shown(mask(&model).into_owned());
+        values.entry(format!("{} with {}", member.tool, member.model)).or_default().insert(shown);
+    }
+    HarnessSetting { name: "model that answered".to_owned(), of_grading: false, by_prompt: false, values }
 }
 
 fn questions(logs: &[Log]) -> HarnessSetting {

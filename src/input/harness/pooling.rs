@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::{Log, LogCell, StandIn};
 use super::names;
+use crate::config::Format;
 use crate::finding::{Code, Notice, Scope};
-use crate::text::list;
+use crate::text::{is_same_model, list};
 
 /// The place of a log, and of a cell in it.
 pub type CellPlace = (usize, usize);
@@ -22,6 +23,12 @@ pub struct Member<'t> {
 impl Member<'_> {
     pub fn scope(&self) -> Scope<'static> {
         Scope { tool: Some(self.tool.clone().into()), model: Some(self.model.clone().into()), ..Scope::default() }
+    }
+
+    /// As its log has it. promptfoo's name for a provider may be that of a script.
+    pub fn answered_by(&self) -> Option<String> {
+        let named = Some(&self.cell.model).filter(|_| self.log.harness.format != Format::Promptfoo);
+        Some(names::without_paths(self.cell.weights.served.as_ref().or(named)?))
     }
 }
 
@@ -44,6 +51,33 @@ pub fn versions(members: &[Member<'_>]) -> BTreeMap<CellPlace, String> {
     let paths = versions.values().flat_map(|text| names::paths(text).map(|range| text[range].to_owned())).collect();
     versions.values_mut().for_each(|text| *text = names::replace_paths(text, |path| names::ending(path, &paths)));
     versions
+}
+
+/// Logs of different models that the config has given one name, unless their tools are named after them.
+pub fn renamed<'t>(members: &[Member<'t>]) -> Vec<Notice<'t>> {
+    let (mut firsts, mut notices) = (BTreeMap::<_, (&Member<'_>, String)>::new(), Vec::new());
+    for member in members.iter().filter(|member| !member.tool.contains(&member.cell.model)) {
+        let Some(own) = member.answered_by() else { continue };
+        for tool in [Some(&member.tool), None] {
+            let (first, other) = firsts.entry((&member.model, tool)).or_insert((member, own.clone()));
+            // Under one name in the logs, `versions` tells them apart.
+            if first.cell.model == member.cell.model || is_same_model(other, &own) {
+                continue;
+            }
+            let cause = format!("the logs under {} were answered by {other} and by {own}", member.model);
+            let notice = match tool {
+                Some(_) => Notice::new(Code::MixedVersions, cause).about(member.scope()),
+                None => Notice::new(Code::SettingsDiffer, cause).about(Scope { tool: None, ..member.scope() }),
+            };
+            notices.push(
+                notice
+                    .remedy("Run them with one model, give each its own name, or waive this with the reason.")
+                    .at(&member.log.file.shown, None),
+            );
+            break;
+        }
+    }
+    notices
 }
 
 /// The runs that a cell's model did not answer.

@@ -1,7 +1,7 @@
 //! What a source's own settings would lose in silence.
 
 use super::provenance::Provenance;
-use super::record::{Slots, is_error};
+use super::record::{Slots, is_error, says_failed};
 use crate::config::{Combined, Source};
 use crate::domain::{DraftPlan, Field, Status, ValueKind};
 use crate::finding::{Code, Notice, Part, Scope, Severity};
@@ -47,8 +47,11 @@ pub fn unnamed_failures(source: &Source, raw: &Json<'_>) -> Vec<Field> {
             || source.fields.iter().any(|(target, _)| target.field == field)
     };
     let has_failed = raw.at("status").as_str().and_then(Status::parse).is_some_and(|it| it.outcome().is_failure());
-    let signs = [has_failed.then_some(Field::Status), is_error(raw.at("error")).then_some(Field::Error)];
-    Some(Vec::from_iter(signs.into_iter().flatten())).filter(|signs| !signs.iter().any(is_named)).unwrap_or_default()
+    let errors =
+        [Field::Error, Field::JudgeError].into_iter().filter(|field| raw.get(field.name()).is_some_and(says_failed));
+    Some(Vec::from_iter(has_failed.then_some(Field::Status).into_iter().chain(errors)))
+        .filter(|signs| !signs.iter().any(is_named))
+        .unwrap_or_default()
 }
 
 /// Where they are all gone from the filter's `result`, as after `{tool, model, score}`.

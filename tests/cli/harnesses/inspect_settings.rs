@@ -205,3 +205,20 @@ fn a_reply_that_was_cut_off_or_came_from_another_model_alone_is_told() {
             && summary.contains("1 run called another model, and never")
     );
 }
+
+#[test]
+fn one_name_from_the_config_does_not_hide_two_models() {
+    let with = |second: &str, source: &str| {
+        let project = Project::new();
+        write(&project, "a", |_| {});
+        write(&project, "b", |_| {});
+        let log = project.read("logs/b.json").replace(r#""mock/m""#, &format!(r#""other/{second}""#));
+        project.write("logs/b.json", log.replace(r#""model":"m""#, &format!(r#""model":"{second}""#)));
+        project.write("bench-report.toml", format!("[[sources]]\npath = 'logs'\n{source}"));
+        project
+    };
+    let told = |project: Project| project.run(&["build"]).stderr.contains("were answered by m and by big");
+    assert!(told(with("big", "set = { model = 'Small' }")));
+    assert!(!with("m", "set = { model = 'Small' }").run(&["build"]).stderr.contains("were answered by"));
+    with("big", "set = { model = 'Small', tool = 't' }\nnumber_repeats = true").build(1).finding("mixed-versions");
+}

@@ -226,3 +226,12 @@ fn a_declared_metric_may_not_reverse_the_harnesss_direction_unsaid() {
         assert_eq!(project.build(code).codes().contains(&"inconsistent-source"), code == 1);
     }
 }
+
+#[test]
+fn one_name_from_the_config_does_not_hide_two_numbers_of_examples() {
+    let results = "logs/example__model-y/results_2026-12-25T03-28-05.618282.json";
+    let project = with_logs("lm-eval/two-models");
+    rewrite(&project, results, results, |file| file["n-shot"]["sums"] = json!(2));
+    project.write("bench-report.toml", "[[sources]]\npath = 'logs'\ntask = 'sums'\nset = { tool = 't' }\n");
+    assert_differs(&project.build(0), "`num_fewshot` differs");
+}

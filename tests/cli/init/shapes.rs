@@ -215,11 +215,8 @@ fn the_turns_of_a_battle_are_asked_about_and_can_be_clusters() {
 
 #[test]
 fn verdicts_in_a_file_of_their_own_get_a_source_of_their_own() {
-    let runs = super::lines(
-        ["x", "y"],
-        4,
-        |_, tool, n| json!({"lane": tool, "model": "m", "question_id": n, "latency_ms": 9}),
-    );
+    let runs =
+        super::lines(["x", "y"], 4, |_, tool, n| json!({"lane": tool, "model": "m", "prompt_id": n, "latency_ms": 9}));
     // `x` wins three of four, and is shown first in every other one.
     let verdicts = super::lines([""], 4, |_, _, n| {
         let (a, b) = if n % 2 == 0 { ("x", "y") } else { ("y", "x") };
