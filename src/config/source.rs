@@ -2,7 +2,7 @@
 
 mod shape;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -227,6 +227,9 @@ fn fields(written: toml::Table) -> Result<(Fields, Vec<Combined>)> {
             if field != Field::Repeat && !matches!(field.kind(), ValueKind::Id | ValueKind::Amount | ValueKind::Count) {
                 let remedy = "A list joins the parts of an id, or adds up amounts. For anything else, use `jq`.";
                 return Err(Fatal::new(format!("`{target}` cannot be made of several fields"), remedy));
+            }
+            if parts.iter().collect::<BTreeSet<_>>().len() < parts.len() {
+                return Err(Fatal::new(format!("`fields.{target}` names a field twice"), "Correct one, or remove it."));
             }
             combined.push(Combined { field, key: key.clone(), parts });
         }

@@ -14,16 +14,15 @@ const ENOUGH: usize = 4;
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
     for metric in grid.metrics.iter().filter(|metric| metric.max >= 2.0 && metric.better == Better::Higher) {
-        // Beside tools that get whole points up the scale, a half is a share too.
+        // A half is a share too, unless the metric or a cell that gets further up the scale has halves.
         let is_in_points = LazyCell::new(|| {
             let scores = |cell| {
                 CellRuns::all_slots(cell)
                     .map(grid.observer(cell, Measure::Score(metric)))
                     .filter_map(|seen| seen.value())
             };
-            let mut higher = grid.cells.iter().filter(|cell| scores(cell).any(|score| score > 1.0)).peekable();
+            let higher = grid.cells.iter().filter(|cell| scores(cell).any(|score| score > 1.0));
             !metric.allowed.as_ref().is_some_and(|all| all.contains(&0.5))
-                && higher.peek().is_some()
                 && higher.flat_map(scores).all(|score| score.fract() == 0.0)
         });
         for cell in &grid.cells {

@@ -144,13 +144,18 @@ pub fn status(sample: &Sample, score: Option<&SampledField>, mapping: &mut Mappi
         let failed = saying("fail");
         let has_failed = |row: &usize| failed.iter().any(|word| column.value(*row) == Some(word.as_str()));
         let is_scored = |row: usize| score.is_some_and(|score| score.value(row).is_some());
-        if failed.is_empty() && score.is_some() && !saying("pass").is_empty() {
+        // A run that passed with no credit only ran to its end.
+        let passed = saying("pass");
+        let has_passed = |row: &usize| passed.iter().any(|word| column.value(*row) == Some(word.as_str()));
+        let earned_nothing = |row: usize| score.is_some_and(|score| score.number(row) == Some(0.0));
+        let is_grade = !passed.is_empty() && !(0..sample.files.len()).filter(has_passed).any(earned_nothing);
+        if failed.is_empty() && score.is_some() && is_grade {
             // The first wrong answer must not count as an error.
             let is_fail = "(tostring | ascii_downcase | startswith(\"fail\"))";
             mapping.jq.push(format!("{} |= (if {is_fail} then \"ok\" else . end)", column.jq()));
         } else if !(0..sample.files.len()).filter(has_failed).any(is_scored) {
             return;
-        } else if saying("pass").is_empty() {
+        } else if !is_grade {
             let guess = format!("a scored run whose {} says it failed is an error", quoted(column));
             mapping.unsure(&[column], guess, "If that means a wrong answer, translate it to ok with `jq`.");
         } else {

@@ -436,3 +436,8 @@ fn a_part_that_only_the_other_source_adds_is_a_caution() {
         assert_eq!(project.build(0).codes(), codes);
     }
 }
+
+#[test]
+fn a_part_cannot_be_added_twice() {
+    with_run("fields = { tokens = ['sent', 'sent'] }", json!({"sent": 9})).run(&["build"]).exits(2).says("twice");
+}

@@ -196,12 +196,14 @@ fn a_reply_that_was_cut_off_or_came_from_another_model_alone_is_told() {
     let project = Project::new();
     write(&project, "a", |log| {
         log["samples"][0]["events"][1]["output"]["choices"] = json!([{"stop_reason": "model_length"}]);
+        log["samples"][2]["events"][1]["output"] =
+            json!({"completion": "yes", "choices": [{"stop_reason": "max_tokens"}]});
         log["samples"][1]["events"][1]["model"] = json!("mock/other");
     });
     built(&project, 0);
     let summary = project.read("reports/summary.md");
     assert!(
-        summary.contains("1 run had the model's reply cut off")
+        summary.contains("1 run had the model's reply filtered")
             && summary.contains("1 run called another model, and never")
     );
 }

@@ -304,3 +304,14 @@ fn battles_keep_their_versions_and_an_error_that_comes_later() {
     let files = [0, 1].map(|at| (folders[at], battles(&|n| json!({"question_id": n + 4 * at}))));
     confirm(&initialised(&files), "count together");
 }
+
+#[test]
+fn failed_is_no_grade_where_a_run_passed_with_no_credit() {
+    let project = of_runs(
+        ["a"],
+        4,
+        |_, tool, n| json!({"tool": tool, "model": "m", "id": n, "status": if n == 0 { "failed" } else { "passed" }, "score": u8::from(n > 1)}),
+    );
+    confirm(&project, "says it failed is an error");
+    assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
+}

@@ -29,7 +29,11 @@ fn another_maximum_in_a_reply_is_doubted() {
 
 #[test]
 fn shares_on_a_scale_to_4_are_doubted_and_low_marks_are_not() {
-    for (scores, codes) in [([0.75, 1.0, 0.25, 0.5], &["ambiguous-record"][..]), ([1.0, 1.0, 0.5, 1.0], &[])] {
+    for (scores, codes) in [
+        ([0.75, 1.0, 0.25, 0.5], &["ambiguous-record"][..]),
+        ([1.0, 1.0, 0.5, 1.0], &["ambiguous-record"]),
+        ([1.0; 4], &[]),
+    ] {
         assert_eq!(judged(&scores.map(|score| json!({"score": score})), "").build(0).codes(), codes);
     }
 }
@@ -93,4 +97,32 @@ fn a_reply_off_the_scale_may_mean_that_the_scale_is_wrong() {
 fn diff_names_a_change_in_what_the_judge_was_shown() {
     let [old, new] = ["", "[judge]\nevidence_fields = ['rank']\n"].map(|more| judged(&[json!({"score": 2})], more));
     new.run(&["diff", old.path("bench-report.toml").to_str().unwrap(), "."]).says("evidence_fields");
+}
+
+#[test]
+fn a_worst_score_that_the_reply_does_not_give_is_a_caution() {
+    for (reply, is_doubted) in [
+        (json!(r#"{"evaluation": {"quality": 4}}"#), true),
+        (json!(r#"{"message": "I cannot evaluate this"}"#), true),
+        (json!(null), true),
+        (json!(r#"{"evaluation": {"quality": 0}}"#), false),
+        (json!(r#"{"verdict": "incorrect", "why": "It has the wrong date."}"#), false),
+    ] {
+        let judgments = [json!({"score": 0, "reply": reply})];
+        assert_eq!(judged(&judgments, "").build(0).codes().len(), usize::from(is_doubted), "{reply}");
+        assert!(judged(&judgments, "set = { judge_error = false }").build(0).codes().is_empty());
+    }
+}
+
+#[test]
+fn the_remedy_for_an_error_that_quotes_json_leaves_its_run_unjudged() {
+    let judgments = [
+        json!({"score": 0, "reply": r#"Error: 429 {"error": {"message": "rate"}} Try later."#}),
+        json!({"reply": r#"{"quality": 3}"#}),
+    ];
+    let summary = judged(&judgments, "").build(1);
+    let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+    let line = &remedy[remedy.find("jq = ").unwrap()..remedy.find(" If the marks").unwrap()];
+    let mended = judged(&judgments, line).build(1);
+    assert_eq!((mended.codes(), &mended.finding("unjudged-run")["count"]), (vec!["unjudged-run"], &json!(1)));
 }

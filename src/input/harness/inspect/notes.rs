@@ -15,6 +15,10 @@ pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> 
             tally.scored_errors,
         ),
         ("hit the time limit. Inspect counts such runs at their score; here they count as failures.", tally.timeouts),
+        (
+            "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
+            tally.limited,
+        ),
         ("could not be graded, because a scorer failed. That is no failure of the tool.", tally.ungraded),
         ("had a score excluded in Inspect. Such runs are unjudged, unless their prompt is excluded.", tally.excluded),
         ("came from a cache, wholly or in part, and so gave no latency.", tally.cached),
@@ -32,10 +36,9 @@ pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
             tally.replaced,
         ),
         (
-            "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
-            tally.limited,
+            "had the model's reply filtered, or cut off before any answer. Such runs keep their score, as in Inspect.",
+            tally.cut_off,
         ),
-        ("had the model's reply cut off or filtered. Such runs keep their score, as in Inspect.", tally.cut_off),
     ];
     notes.map(|(note, runs)| (note.to_owned(), Some(runs))).into()
 }

@@ -51,7 +51,7 @@ pub struct Census {
     pub helped: usize,
     /// Those whose solver called another model alone.
     pub replaced: usize,
-    /// Answers that the model was stopped from finishing.
+    /// Runs whose model was stopped before it gave an answer.
     pub cut_off: usize,
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,

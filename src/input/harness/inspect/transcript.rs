@@ -130,9 +130,13 @@ impl<'a> Transcript<'a> {
         self.calls_of(scorer).into_iter().any(is_cut_off)
     }
 
-    /// Whether the same befell the evaluated model's last reply.
+    /// Whether that left the evaluated model's last reply with no answer. Many tasks cut a reply short on purpose.
     pub fn answer_cut_off(&self) -> bool {
-        self.own_calls().pop().is_some_and(is_cut_off)
+        let is_lost = |call: &Json<'_>| {
+            call.path("output.choices.0.stop_reason").and_then(Json::as_str) != Some("max_tokens")
+                || call.at("output.completion").as_str().is_some_and(|text| text.trim().is_empty())
+        };
+        self.own_calls().pop().is_some_and(|call| is_cut_off(call) && is_lost(call))
     }
 
     /// The solver's calls to models and tools.

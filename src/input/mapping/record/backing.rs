@@ -6,7 +6,8 @@ use super::mark::VALUE_KEYS;
 use super::reply;
 use super::scorer;
 use super::values::{self, Entry, ambiguous};
-use crate::finding::Notice;
+use crate::domain::{Field, Preference};
+use crate::finding::{Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::same_name;
 use crate::secret::excerpt;
@@ -29,8 +30,14 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
             Likeness::Bare => !states_a_mark(builder, &text),
             _ => failure::error_label(&text).is_some() && !has_the_mark(builder, &text),
         };
-        return is_unanswered
-            .then(|| unanswered(builder, entry, r#". != null and (tostring | test("[{]\\s*\"") | not)"#));
+        // An error may quote JSON too.
+        let test = match failure::error_label(&text).filter(|_| text.contains('{')) {
+            Some(label) => {
+                format!(r#"tostring | ltrim | startswith({label:?}) or (. != "null" and (test("[{{]\\s*\"") | not))"#)
+            }
+            None => r#". != null and (tostring | test("[{]\\s*\"") | not)"#.to_owned(),
+        };
+        return is_unanswered.then(|| unanswered(builder, entry, &test));
     }
     if let Some(name) = objects.iter().find_map(|object| withheld(builder, object)) {
         let null = format!("{:?}:null", String::from_iter(excerpt(name, 100).split_whitespace()));
@@ -44,6 +51,38 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     let path = objects.iter().find_map(|object| sign_in(builder, object, &search))?;
     let opened = reply.as_str().map(|_| Step::Open);
     Some(scorer::question((key, reply), &Vec::from_iter(opened.into_iter().chain(path)), builder.slots))
+}
+
+/// A worst score or a tie that the JSON of a reply says nothing of, as after a parser fell back, or beside a null reply.
+/// The harness may as well have worked it out, so this is only a caution.
+pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    const LOSING: [&str; 9] = ["false", "no", "incorrect", "wrong", "fail", "failed", "i", "unsupported", "bad"];
+    const TIED: [&str; 8] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c"];
+    let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
+    let text = values::text(reply);
+    let is_due = if reply.is_null() { scorer::likeness(builder) == Likeness::Bare } else { text.contains('{') };
+    if !is_due || scorer::trusts_replies(builder) {
+        return None;
+    }
+    // "I cannot" is no grade of I.
+    let says = |list: &[&str]| {
+        text.split(['"', '\\', ':', ',', '}', '[', ']']).any(|part| failure::is_among(part.trim().as_bytes(), list))
+    };
+    let has_number = |number: f64| words(&text).any(|word| word.parse() == Ok(number));
+    let mut scores = record.scores.iter().filter(|mark| mark.value == Some(builder.worst(mark)));
+    let is_unstated = (scores.any(|mark| !has_number(builder.worst(mark))) && !says(&LOSING))
+        || (record.preferences.iter().any(|mark| mark.value == Some(Preference::Tie))
+            && !says(&TIED)
+            && !has_number(0.0));
+    is_unstated.then(|| {
+        let cause = format!(
+            "`{}` does not give the worst score or tie beside it, which may be only a default",
+            excerpt(key, 100)
+        );
+        let remedy = "Judge those again, or drop the stored marks so that the reply counts. If they stand, add to the \
+            source: set = { judge_error = false }";
+        ambiguous(cause).remedy(remedy).severity(Severity::Warning)
+    })
 }
 
 /// This many words around an answer, as in a fence or "Here it is:", explain nothing.

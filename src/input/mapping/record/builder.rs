@@ -2,7 +2,7 @@
 
 use super::slots::Slots;
 use super::values::{self, Entry};
-use crate::domain::{Amount, Errors, Field, Metric, PacketKey, Record, Timeouts};
+use crate::domain::{Amount, Errors, Field, Mark, Metric, PacketKey, Record, Timeouts};
 use crate::finding::Notice;
 use crate::json::scalar::{Decimal, same_name};
 
@@ -55,6 +55,18 @@ impl<'a> Builder<'a, '_> {
 
     pub fn has_output(&self) -> bool {
         self.record.get(Field::Output).text().is_some_and(|output| !output.is_empty())
+    }
+
+    /// The worst score of its metric.
+    pub fn worst(&self, mark: &Mark<f64>) -> f64 {
+        self.metric_of(mark).map_or(0.0, Metric::worst)
+    }
+
+    /// If the config declares it.
+    pub fn metric_of(&self, mark: &Mark<f64>) -> Option<&'a Metric> {
+        let metrics = self.conventions.metrics;
+        let named = metrics.iter().find(|metric| same_name(&metric.name, &mark.metric));
+        named.or(metrics.first().filter(|_| mark.metric == "score"))
     }
 
     pub fn refuse(&mut self, entry: Entry<'a>, notice: Notice<'static>) {

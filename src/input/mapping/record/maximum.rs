@@ -7,16 +7,12 @@ use super::{reply, scorer};
 use crate::domain::{Field, Mark, Metric};
 use crate::finding::{Notice, Severity};
 use crate::json::Json;
-use crate::json::scalar::same_name;
 
 const NAMES: [&str; 5] = ["maxscore", "scoremax", "maxpoints", "pointspossible", "outof"];
 
 pub fn doubt(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    let (slots, marks, metrics) = (builder.slots, &builder.record.scores, builder.conventions.metrics);
-    let metric_of = |mark: &Mark<f64>| {
-        let named = metrics.iter().find(|metric| same_name(&metric.name, &mark.metric));
-        named.or(metrics.first().filter(|_| mark.metric == "score"))
-    };
+    let (slots, marks) = (builder.slots, &builder.record.scores);
+    let metric_of = |mark: &Mark<f64>| builder.metric_of(mark);
     // On a scale to 1, a share has been worked out already.
     let mut in_points =
         marks.iter().filter_map(|mark| Some((mark, metric_of(mark).filter(|it| it.max > 1.0)?))).peekable();

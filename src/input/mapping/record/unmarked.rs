@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::builder::Builder;
 use super::values::{self, Entry};
-use crate::domain::{Errors, Field, Metric, Status};
+use crate::domain::{Errors, Field, Status};
 use crate::finding::{Notice, Severity};
 use crate::input::mapping::guess;
 use crate::json::scalar;
@@ -100,12 +100,7 @@ impl<'a> Builder<'a, '_> {
 
     /// Whether a score of its own is better than the worst. A judge's are held against its `error` later.
     fn earned(&self) -> bool {
-        let metrics = self.conventions.metrics;
-        self.record.scores.iter().any(|mark| {
-            let metric = metrics.iter().find(|metric| scalar::same_name(&metric.name, &mark.metric));
-            let worst = metric.or(metrics.first().filter(|_| mark.metric == "score")).map_or(0.0, Metric::worst);
-            mark.value.is_some_and(|score| score != worst)
-        })
+        self.record.scores.iter().any(|mark| mark.value.is_some_and(|score| score != self.worst(mark)))
     }
 }
 
