@@ -8,8 +8,6 @@ pub struct Series {
     values: Vec<f64>,
     /// Where each prompt's values end.
     ends: Vec<usize>,
-    /// For each prompt up to the last with a gap: its `gaps` and its `approximate`.
-    lacking: Vec<[usize; 2]>,
     /// Runs that should have a value, and have none.
     pub gaps: usize,
     /// Of those, the runs whose value is only approximate.
@@ -28,27 +26,10 @@ impl Series {
             (Observation::Value(value, _), _) | (Observation::Failure, Some(value)) => self.values.push(value),
             (Observation::Failure, None) => {}
             (Observation::Gap(gap, _), _) => {
-                let (prompt, approximate) = (self.ends.len(), usize::from(gap == Gap::Approximate));
-                self.lacking.resize(prompt + 1, [0, 0]);
-                self.lacking[prompt] = [self.lacking[prompt][0] + 1, self.lacking[prompt][1] + approximate];
-                (self.gaps, self.approximate) = (self.gaps + 1, self.approximate + approximate);
+                self.gaps += 1;
+                self.approximate += usize::from(gap == Gap::Approximate);
             }
         }
-    }
-
-    /// Of a series over all the prompts. Its values lie together, so this is quicker than asking the grid again.
-    pub fn over(&self, prompts: &[usize]) -> Self {
-        let mut part = Self::with_capacity(prompts.len(), self.values.len().div_ceil(self.ends.len().max(1)));
-        for &prompt in prompts {
-            let start = prompt.checked_sub(1).map_or(0, |before| self.ends[before]);
-            part.values.extend(&self.values[start..self.ends[prompt]]);
-            if let Some(&[gaps, approximate]) = self.lacking.get(prompt) {
-                part.lacking.push([gaps, approximate]);
-                (part.gaps, part.approximate) = (part.gaps + gaps, part.approximate + approximate);
-            }
-            part.end_prompt();
-        }
-        part
     }
 
     pub(super) fn end_prompt(&mut self) {

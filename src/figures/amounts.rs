@@ -107,24 +107,23 @@ impl Usage {
         marked: Marked::NONE,
     };
 
-    /// `whole` is the amount's series over all the prompts.
     pub fn new(
         grid: &Grid,
         runs: &Runs,
         cell: &CellRuns,
-        (amount, whole): (&Amount, &Series),
-        (Subset { slice, prompts, design }, passed): (&Subset, Option<u64>),
+        amount: &Amount,
+        (Subset { prompts, design, .. }, passed): (&Subset, Option<u64>),
         confidence: Confidence,
     ) -> Self {
-        let series = if slice.is_all() { whole } else { &whole.over(prompts) };
+        let series = grid.series(cell, Measure::Amount(amount), prompts);
         let usage = Self { approximate: series.approximate as u64, ..Self::NONE };
         if !cell.all_run() {
             return usage;
         }
-        let all = Spread::of(series, design, confidence);
-        let paid = all.filter(|spread| !spread.is_partial()).zip(passed.filter(|&passed| passed > 0));
-        let per_success = paid.map(|(spread, passed)| spread.total / passed as f64);
-        let usage = Self { all, per_success, marked: Marked::new(grid, runs, cell, amount, prompts, series), ..usage };
+        let all = Spread::of(&series, design, confidence);
+        let whole = all.filter(|spread| !spread.is_partial()).zip(passed.filter(|&passed| passed > 0));
+        let per_success = whole.map(|(spread, passed)| spread.total / passed as f64);
+        let usage = Self { all, per_success, marked: Marked::new(grid, runs, cell, amount, prompts, &series), ..usage };
         if amount != Amount::LATENCY {
             return usage;
         }

@@ -11,7 +11,7 @@ use super::named::Named;
 use super::repeats;
 use super::scores::{self, Score};
 use super::tally::{Tally, Vouched};
-use crate::count::{self, CellRuns, Grid, Series, Subset};
+use crate::count::{self, CellRuns, Grid, Subset};
 use crate::domain::{Amount, Benchmark, Field, Measure, Outcome, Slice};
 use crate::error::Result;
 use crate::store::{Records, Runs};
@@ -105,8 +105,6 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
         let mut by_metric: Vec<_> = (0..grid.metrics.len())
             .map(|metric| scores::by_subset(grid, cell, metric, confidence).into_iter())
             .collect();
-        let whole = |amount| grid.series(cell, Measure::Amount(amount), &grid.subsets[0].prompts);
-        let wholes = Vec::from_iter(grid.amounts.iter().map(whole));
         let summary = |subset: &Subset| {
             let scores = grid
                 .metrics
@@ -115,13 +113,13 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
                 .zip(by_metric.iter_mut().filter_map(Iterator::next));
             let scores = Named(scores.collect());
             let passed = scores.0.first().and_then(|(_, score): &(_, Score)| score.passed);
-            let usage = |(amount, whole): (&Amount, &Series)| {
-                (amount.name.to_string(), Usage::new(grid, runs, cell, (amount, whole), (subset, passed), confidence))
+            let usage = |amount: &Amount| {
+                (amount.name.to_string(), Usage::new(grid, runs, cell, amount, (subset, passed), confidence))
             };
             Summary {
                 slice: subset.slice.clone(),
                 tally: Tally::new(grid, cell, &subset.prompts, reported),
-                amounts: Named(grid.amounts.iter().zip(&wholes).map(usage).collect()),
+                amounts: Named(grid.amounts.iter().map(usage).collect()),
                 scores,
             }
         };

@@ -60,9 +60,8 @@ fn as_mean<S: Serializer>(estimate: &Option<Estimate>, out: S) -> Result<S::Ok, 
 pub fn by_subset(grid: &Grid, cell: &CellRuns, index: usize, confidence: Confidence) -> Vec<Score> {
     let (metric, is_whole) = (&grid.metrics[index], cell.has_every_score(index));
     let (mut scores, mut pass_fail) = (Vec::new(), false);
-    let whole = grid.series(cell, Measure::Score(metric), &grid.subsets[0].prompts);
     for Subset { slice, prompts, design } in &grid.subsets {
-        let series = if slice.is_all() { &whole } else { &whole.over(prompts) };
+        let series = grid.series(cell, Measure::Score(metric), prompts);
         let (repeats, prompts, clusters) = (cell.repeats as usize, prompts.len(), design.clusters());
         let Some(means) = series.prompt_means().filter(|_| is_whole) else {
             let mean = |gap: f64, known: &[f64]| {
@@ -97,7 +96,7 @@ pub fn by_subset(grid: &Grid, cell: &CellRuns, index: usize, confidence: Confide
             prompts,
             clusters,
             median: sorted.as_ref().map(Sorted::median),
-            median_interval: median_interval(series, design, confidence),
+            median_interval: median_interval(&series, design, confidence),
             repeat_sd: stats::sample_sd(&repeat_means),
             repeat_range: if repeats > 1 { stats::mean(&Vec::from_iter(series.by_prompt().map(range))) } else { None },
             repeat_means,
