@@ -4,12 +4,12 @@
 
 use super::cells::Cells;
 use super::formulas::run_filter;
-use super::record::Slots;
+use super::record::{Slots, error_label};
 use crate::container::is_formula_error;
 use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
 use crate::finding::{Code, Notice, Part, Severity};
-use crate::json::Json;
-use crate::json::jq::{Failure, Jq, Odd, Order, Reading};
+use crate::json::jq::{Failure, Jq, Odd, Order, Reading, Texts};
+use crate::json::{Json, scalar};
 
 const MARKS: [Field; 3] = [Field::Score, Field::Scores, Field::Preferences];
 
@@ -32,7 +32,8 @@ pub fn run_source_filter(
     let place = (provenance.path, provenance.index);
     // A formula's error has a rule of its own.
     let spares = (provenance.all_text || provenance.from_sheet).then_some(is_formula_error as fn(&str) -> bool);
-    let order = Order::new(None, spares);
+    let texts = Texts { spares, is_gap: Some(is_gap) };
+    let order = Order::new(None, texts);
     let met = || Odd::ALL.into_iter().filter(|&odd| order.has_met(odd));
     let (mut sent, mut held) = (0, Vec::new());
     run_filter(cells, jq, raw, readings, place, &order, &mut |result| match met().next() {
@@ -43,7 +44,7 @@ pub fn run_source_filter(
         }
     })?;
     for (odd, answer) in met().flat_map(|odd| [(odd, true), (odd, false)]) {
-        let (forced, mut others) = (Order::new(Some((odd, answer)), spares), Vec::new());
+        let (forced, mut others) = (Order::new(Some((odd, answer)), texts), Vec::new());
         // A branch that fails on this value was not meant for it.
         if run_filter(cells, jq, raw, readings, place, &forced, &mut |it| others.push(it.into_owned())).is_err() {
             continue;
@@ -78,6 +79,12 @@ pub fn run_source_filter(
     Ok(())
 }
 
+/// `none` may well be a class, as of errors.
+fn is_gap(text: &str) -> bool {
+    (scalar::is_blank(text) && !text.trim().eq_ignore_ascii_case("none"))
+        || error_label(&text.replace('_', " ")).is_some()
+}
+
 fn doubt(odd: Odd) -> Notice<'static> {
     let (what, remedy) = match odd {
         Odd::Value => ("`jq` compares text, or another value that is no number, with a number", REMEDY),
@@ -99,6 +106,15 @@ fn doubt(odd: Odd) -> Notice<'static> {
             let remedy = "Say what is true, as in `if .success | IN(true, 1, \"yes\")`, `if .took != null` or \
                 `if (.error // \"\") != \"\"`.";
             return Notice::new(Code::AmbiguousRecord, cause).remedy(remedy);
+        }
+        Odd::Gap => {
+            let cause = "the source's `jq` filter gives a score or verdict where the record has no value, or an error";
+            let remedy = "Let the filter give null there, as `{pass: 1, fail: 0}[.grade // \"\"]` does, and judge those \
+                again. If no value is meant to count so, spell that out: `if .score == null then 0 else .score end`.";
+            return Notice::new(Code::AmbiguousRecord, cause)
+                .remedy(remedy)
+                .part(Part::Marks)
+                .severity(Severity::Warning);
         }
         Odd::Absence => (
             "`==` in `jq` takes two fields that are both absent or null as equal",

@@ -1,7 +1,7 @@
 //! What a source's own settings would lose in silence.
 
 use super::provenance::Provenance;
-use super::record::{Slots, is_error, says_failed};
+use super::record::{Slots, is_error, is_same_id, says_failed};
 use crate::config::{Combined, Source};
 use crate::domain::{DraftPlan, Field, Status, ValueKind};
 use crate::finding::{Code, Notice, Part, Scope, Severity};
@@ -59,6 +59,23 @@ pub fn left_behind(signs: &[Field], result: &Json<'_>) -> Option<Notice<'static>
     let name = signs.first().filter(|_| signs.iter().all(|it| result.get(it.name()).is_none()))?.name();
     let cause = format!("the source's `jq` filter leaves out the `{name}` of a record that failed");
     let remedy = format!("Keep `{name}` in its result. If it means nothing, start the filter with `del(.{name}) |`.");
+    Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
+}
+
+/// Where the filter leaves out a record's own judge, model or version without naming it, and `set` gives another.
+pub fn overwritten(source: &Source, raw: &Json<'_>, result: &Json<'_>) -> Option<Notice<'static>> {
+    const IDS: [Field; 6] =
+        [Field::Tool, Field::Model, Field::Judge, Field::ToolVersion, Field::ModelVersion, Field::JudgeVersion];
+    let (target, _) = source.set.iter().filter(|(to, _)| IDS.contains(&to.field)).find(|(to, default)| {
+        let name = to.field.name();
+        let own = raw.get(name).filter(|_| result.get(name).is_none()).and_then(scalar::id);
+        own.zip(scalar::id(default)).is_some_and(|(own, default)| !is_same_id(&own, &default))
+            && source.jq.as_ref().is_some_and(|jq| !jq.text().contains(&format!(".{name}")))
+            && source.fields.iter().all(|(mapped, path)| mapped.field != to.field && path != name)
+    })?;
+    let name = target.field.name();
+    let cause = format!("the source's `jq` filter leaves out a record's own `{name}`, and `set` gives it another");
+    let remedy = format!("Keep `{name}` in its result. If `set` is right, start the filter with `del(.{name}) |`.");
     Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
 }
 

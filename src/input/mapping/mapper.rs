@@ -11,6 +11,7 @@ use super::provenance::{Kept, Provenance};
 use super::record::{self, Conventions, Slots, invalid};
 use super::screen;
 use super::shape::{self, Columns, Rows};
+use super::sides::Sides;
 use super::unread::Unread;
 use super::{halves, lost};
 use crate::config::{Config, Source};
@@ -39,6 +40,7 @@ pub struct Mapper<'c> {
     /// What other sources add to an amount, and this one does not.
     further_parts: Vec<(Field, &'c str)>,
     saw_a_record: AtomicBool,
+    sides: Sides,
     columns: Option<Columns<'c>>,
     /// With `metric_from`: the rows that wait for [`Self::flush`].
     rows: Mutex<Rows>,
@@ -71,6 +73,7 @@ impl<'c> Mapper<'c> {
             used_parts: source.shape.combined.iter().flat_map(|it| &it.parts).map(|_| AtomicBool::new(false)).collect(),
             further_parts: lost::further_parts(source, &config.sources),
             saw_a_record: AtomicBool::new(false),
+            sides: Sides::default(),
             columns: Columns::new(config, source),
             rows: Mutex::default(),
             runaway: OnceLock::new(),
@@ -165,7 +168,9 @@ impl<'c> Mapper<'c> {
             sink.notice(self.unconfirmed());
         }
         let copied = lost::under_two_judges(self.source, &self.config.sources[..self.index]);
-        lost::read_twice(self.source).into_iter().chain(copied).for_each(|notice| sink.notice(self.at_source(notice)));
+        for notice in [lost::read_twice(self.source), copied, self.sides.notice()].into_iter().flatten() {
+            sink.notice(self.at_source(notice));
+        }
         if let Some(cause) = self.runaway.get() {
             sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
         }
@@ -263,6 +268,7 @@ impl<'c> Mapper<'c> {
         let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |result, doubts| {
             emitted = true;
             let doubts = doubts.into_iter().chain(lost::left_behind(&failures, &result));
+            let doubts = doubts.chain(lost::overwritten(self.source, raw, &result));
             self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
         let (cause, remedy) = match result {
@@ -367,6 +373,8 @@ impl<'c> Mapper<'c> {
         if record.kind == RecordKind::Run {
             self.unread().for_each(|(_, path, unread)| unread.note(path, raw, &slots));
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
+        } else if record.kind == RecordKind::Pairwise && record.shown.is_empty() {
+            self.sides.note(&record, &slots);
         }
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.

@@ -12,6 +12,7 @@ mod provenance;
 mod record;
 pub(super) mod screen;
 mod shape;
+mod sides;
 mod unread;
 
 pub use cells::Cells;

@@ -1,5 +1,5 @@
 //! What jq answers, though its author hardly meant to ask it: how a number is ordered against what is none, whether
-//! `"3"` equals 3 or one absent field another, whether 0 is true, and what an absent field adds to a sum.
+//! `"3"` equals 3 or one absent field another, whether 0 is true, what an absent field adds to a sum, and what a gap is.
 
 use std::cell::Cell;
 use std::mem::discriminant;
@@ -29,11 +29,22 @@ pub enum Odd {
     Flag,
     /// A number and a field that is null or absent.
     Sum,
+    /// A default that was used, or a field with no value that was held against one.
+    Gap,
 }
 
 impl Odd {
-    pub const ALL: [Self; 7] =
-        [Self::Value, Self::Nothing, Self::Condition, Self::Spelling, Self::Absence, Self::Flag, Self::Sum];
+    pub const ALL: [Self; 8] =
+        [Self::Value, Self::Nothing, Self::Condition, Self::Spelling, Self::Absence, Self::Flag, Self::Sum, Self::Gap];
+}
+
+/// What some texts stand for.
+#[derive(Clone, Copy, Default)]
+pub struct Texts {
+    /// Tells those that are not to be noted when they are ordered.
+    pub spares: Option<fn(&str) -> bool>,
+    /// Tells those that stand where a value should.
+    pub is_gap: Option<fn(&str) -> bool>,
 }
 
 /// Notes such comparisons in one run of a filter. By default they give jq's result.
@@ -41,14 +52,13 @@ impl Odd {
 pub struct Order {
     /// What those of one kind are to give instead.
     forced: Option<(Odd, bool)>,
-    /// Tells the texts that are not to be noted.
-    spares: Option<fn(&str) -> bool>,
+    texts: Texts,
     met: [Cell<bool>; Odd::ALL.len()],
 }
 
 impl Order {
-    pub fn new(forced: Option<(Odd, bool)>, spares: Option<fn(&str) -> bool>) -> Self {
-        Self { forced, spares, met: Default::default() }
+    pub fn new(forced: Option<(Odd, bool)>, texts: Texts) -> Self {
+        Self { forced, texts, met: Default::default() }
     }
 
     pub fn has_met(&self, odd: Odd) -> bool {
@@ -62,7 +72,7 @@ impl Order {
             (false, true) => left,
             _ => return how.run(left, right),
         };
-        if self.spares.is_some_and(|spares| text(other).is_ok_and(spares)) {
+        if self.texts.spares.is_some_and(|spares| text(other).is_ok_and(spares)) {
             return how.run(left, right);
         }
         let odd = if matches!(other, Val::Null | Val::Num(_)) { Odd::Nothing } else { Odd::Value };
@@ -82,6 +92,17 @@ impl Order {
             _ => (discriminant(left) != discriminant(right) && is_respelt()).then_some(Odd::Spelling),
         };
         odd.and_then(|odd| self.meet(odd)).unwrap_or_else(|| left == right)
+    }
+
+    /// Like [`Self::equals`], where all that is not equal falls in another class.
+    pub(super) fn sort(&self, field: &Val, class: &Val) -> bool {
+        let is_gap = *field == Val::Null || self.texts.is_gap.is_some_and(|it| text(field).is_ok_and(it));
+        (is_gap && field != class).then(|| self.meet(Odd::Gap)).flatten().unwrap_or_else(|| self.equals(field, class))
+    }
+
+    /// Where the answer is forced to be true, the gap stays one.
+    pub(super) fn default_or_null(&self, default: Val) -> Val {
+        if self.meet(Odd::Gap) == Some(true) { Val::Null } else { default }
     }
 
     /// Of a condition that `earns` a mark or loses it. Null is the usual way to say that nothing loses it.

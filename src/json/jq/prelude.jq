@@ -6,6 +6,9 @@ def range($a; $b; $c): if $c == 0 then empty else _range($a; $b; $c) | . end;
 def range($a; $b): if [$a, $b] | all(isnumber) then range($a; $b; 1) else error("range needs numbers") end;
 def range($b): range(0; $b);
 
+# `//` before a constant. False gives way to it too, but is no gap.
+def _or(f; default): f // (if any(f; . == false) then default else default | _default end);
+
 # Indexing
 def _null: null;
 def _key: if isstring then . else error("cannot use \(type) as an object's key") end;

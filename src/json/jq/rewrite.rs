@@ -11,14 +11,28 @@ pub type Term<'s> = jaq_core::load::parse::Term<&'s str>;
 
 /// No filter can name a variable that has a space.
 const HELD: &str = "$ held";
+const ANSWERS: [&str; 3] = ["output", "answer", "response"];
 
-pub fn rewrite(term: &mut Term<'_>) {
-    within(term, false);
+/// What the answer of an `==` is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// It is a value itself, or chooses a fixed number.
+    Value,
+    /// It chooses a fixed word, such as a verdict.
+    Word,
+    /// It chooses what else to do.
+    Branch,
 }
 
-fn within(term: &mut Term<'_>, in_fold: bool) {
-    let folds = in_fold || matches!(term, Term::Fold(..));
-    parts(term).into_iter().for_each(|part| within(part, folds));
+pub fn rewrite(term: &mut Term<'_>) {
+    within(term, false, Purpose::Value);
+}
+
+fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
+    let (folds, of_tests) = (in_fold || matches!(term, Term::Fold(..)), purpose_of_tests(term));
+    for (at, part) in parts(term).into_iter().enumerate() {
+        within(part, folds, of_tests.filter(|(_, tests)| at % 2 == 0 && at / 2 < *tests).map_or(purpose, |it| it.0));
+    }
     *term = match take(term) {
         // As a number, not as its spelling: `0.50` would leave the filter as text.
         Term::Num(digits) if digits.parse::<f64>().is_ok_and(|n| n.fract() != 0.0 && n.to_string() != digits) => {
@@ -47,7 +61,7 @@ fn within(term: &mut Term<'_>, in_fold: bool) {
             (left, BinaryOp::Cmp(Cmp::Gt), right) => call("_above", [right, left]),
             (left, BinaryOp::Cmp(Cmp::Ge), right) => call("_at_least", [right, left]),
             (left, BinaryOp::Cmp(how), right) if is_watched(&left, &right) || is_watched(&right, &left) => {
-                let equals = call("_equals", [right, left]);
+                let equals = call(if sorts(&left, &right, purpose) { "_is" } else { "_equals" }, [right, left]);
                 binary(equals, BinaryOp::Cmp(how), call("true", []))
             }
             (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
@@ -57,10 +71,18 @@ fn within(term: &mut Term<'_>, in_fold: bool) {
                 hold(value, call("_modify", [paths, math(Term::Id, op, Term::Var(HELD))]))
             }
             (paths, BinaryOp::UpdateAlt, value) => {
-                hold(value, call("_modify", [paths, binary(Term::Id, BinaryOp::Alt, Term::Var(HELD))]))
+                let update = match is_default(&value) {
+                    true => call("_or", [Term::Id, Term::Var(HELD)]),
+                    false => binary(Term::Id, BinaryOp::Alt, Term::Var(HELD)),
+                };
+                hold(value, call("_modify", [paths, update]))
             }
+            (value, BinaryOp::Alt, default) if is_default(&default) => call("_or", [value, default]),
             (left, op, right) => binary(left, op, right),
         },
+        Term::TryCatch(body, Some(default)) if is_default(&default) => {
+            Term::TryCatch(body, Some(Box::new(pipe(*default, call("_default", [])))))
+        }
         Term::IfThenElse(mut cases, rest) => {
             // `if .correct then 1 else 0 end` makes a mark of a field, which is therefore watched more closely.
             if let ([(test @ Term::Path(..), then)], Some(otherwise)) =
@@ -141,11 +163,9 @@ fn adds_a_field(sides: [&Term<'_>; 2], in_fold: bool) -> bool {
 
 /// The fields that are a condition, alone or with `and`, `or` and `not`.
 fn watch_flags(test: &mut Term<'_>) {
-    // Of these it is asked whether they are there, and 0 or "no" is.
-    const RESULTS: [&str; 5] = ["output", "answer", "response", "score", "reward"];
-    let is_result = |part: &Part<Term<'_>>| matches!(part, Part::Index(Term::Str(_, key)) if matches!(key[..], [StrPart::Str(key)] if RESULTS.contains(&key)));
     match test {
-        Term::Path(_, Path(parts)) if parts.last().is_some_and(|(part, _)| is_result(part)) => {
+        // Of these it is asked whether they are there, and 0 or "no" is.
+        _ if is_named(test, &ANSWERS) || is_named(test, &["score", "reward"]) => {
             *test = pipe(take(test), call("_filled", []))
         }
         Term::Path(..) => *test = pipe(take(test), call("_flag", [])),
@@ -160,6 +180,37 @@ fn watch_flags(test: &mut Term<'_>) {
 /// A field against another or a constant. `. == 1` and `.a == null` ask about the type on purpose.
 fn is_watched(field: &Term<'_>, other: &Term<'_>) -> bool {
     matches!(field, Term::Path(..)) && (matches!(other, Term::Path(..)) || is_text(other) || constant(other).is_some())
+}
+
+/// For an `if`, with how many tests it has.
+fn purpose_of_tests(term: &Term<'_>) -> Option<(Purpose, usize)> {
+    let Term::IfThenElse(cases, rest) = term else { return None };
+    let branches = cases.iter().map(|(_, then)| then).chain([rest.as_deref().unwrap_or(&Term::Id)]);
+    let mut given = branches.map(|it| if let Term::BinOp(_, BinaryOp::Assign, value) = it { &**value } else { it });
+    let is_fixed = given.clone().all(|it| is_default(it) || matches!(it, Term::Call("null", _)));
+    let purpose = match is_fixed {
+        true if given.any(is_text) => Purpose::Word,
+        true => Purpose::Value,
+        false => Purpose::Branch,
+    };
+    Some((purpose, cases.len()))
+}
+
+/// Whether `==` puts a field in a class, as it would one that holds nothing. An empty answer is just a wrong one.
+fn sorts(field: &Term<'_>, other: &Term<'_>, purpose: Purpose) -> bool {
+    let is_class = purpose == Purpose::Word || (purpose == Purpose::Value && is_default(other));
+    is_class && matches!(field, Term::Path(..)) && !is_named(field, &ANSWERS)
+}
+
+fn is_named(field: &Term<'_>, names: &[&str]) -> bool {
+    let Term::Path(_, Path(parts)) = field else { return false };
+    let Some((Part::Index(Term::Str(_, key)), _)) = parts.last() else { return false };
+    matches!(key[..], [StrPart::Str(key)] if names.contains(&key))
+}
+
+/// A constant that could be a mark.
+fn is_default(term: &Term<'_>) -> bool {
+    constant(term).is_some() || (is_text(term) && !matches!(term, Term::Str(_, parts) if parts.is_empty()))
 }
 
 fn constant(term: &Term<'_>) -> Option<f64> {
@@ -202,7 +253,7 @@ fn index<'s>(head: Term<'s>, part: Part<Term<'s>>, opt: Opt) -> Term<'s> {
     Term::Path(Box::new(head), Path(vec![(part, opt)]))
 }
 
-/// The terms directly inside it.
+/// The terms directly inside it. Those of an `if` are each test and its branch in turn.
 fn parts<'t, 's>(term: &'t mut Term<'s>) -> Vec<&'t mut Term<'s>> {
     match term {
         Term::Id | Term::Recurse | Term::Num(_) | Term::Break(_) | Term::Var(_) | Term::Arr(None) => Vec::new(),

@@ -73,6 +73,15 @@ fn providers_with_one_name_stay_apart() {
 }
 
 #[test]
+fn one_name_from_the_config_does_not_hide_two_providers() {
+    let project = with_logs("promptfoo/clean.json");
+    project.edit(CLEAN, "model-", "vendor:model-");
+    rewrite(&project, CLEAN, CLEAN, |file| file["config"]["providers"] = json!(["vendor:model-x", "vendor:model-y"]));
+    project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { model = 'one' }");
+    project.run(&["build"]).exits(1).says("were answered by model-x and by model-y");
+}
+
+#[test]
 #[ignore = "needs the reference data in ../shared"]
 fn older_outputs_give_their_published_counts() {
     for (example, rows, passed) in [("node-package", 16, 8), ("simple-cli", 8, 8)] {

@@ -126,3 +126,10 @@ fn the_remedy_for_an_error_that_quotes_json_leaves_its_run_unjudged() {
     let mended = judged(&judgments, line).build(1);
     assert_eq!((mended.codes(), &mended.finding("unjudged-run")["count"]), (vec!["unjudged-run"], &json!(1)));
 }
+
+#[test]
+fn a_midpoint_beside_an_empty_reply_is_a_caution() {
+    for (score, reply, doubts) in [(2, json!(""), 1), (2, json!(null), 1), (3, json!(""), 0)] {
+        assert_eq!(judged(&[json!({"score": score, "reply": reply})], "").build(0).codes().len(), doubts, "{score}");
+    }
+}

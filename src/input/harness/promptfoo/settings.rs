@@ -66,11 +66,11 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_line
         let named: Vec<_> = providers.iter().filter(|(name, ..)| *name == plain(column.at("provider"))).collect();
         let place = models.iter().position(|model| *model == cell.model).filter(|_| models.len() == providers.len());
         let found = if let [only] = named[..] { Some(only) } else { place.map(|place| &providers[place]) };
-        let Some((name, id, options)) = found else { continue };
+        let Some((_, id, options)) = found else { continue };
         let config = options.at("config");
         let setting = |key: &str| column.at("config").at(key).or(config.at(key));
-        // A label hides which model it stands for, and another file may give it to another.
-        cell.weights.served = setting("model").as_str().or(model_in(id).filter(|_| id != name)).map(String::from);
+        // A label, or a name from our config, hides which model it stands for.
+        cell.weights.served = setting("model").as_str().or(model_in(id)).map(String::from);
         let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
         cell.fields.extend(sampling(setting("temperature"), most.or(setting("maxOutputTokens"))));
         cell.conditions.extend(SAMPLING.map(|key| Condition::of_run(key, setting(key))));

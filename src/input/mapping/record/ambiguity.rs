@@ -2,10 +2,10 @@
 
 use super::builder::Builder;
 use super::failure;
-use super::mark::{mark, score};
+use super::mark::{is_overall, mark, score};
 use super::slots::Hidden;
 use super::values::{self, ambiguous};
-use crate::domain::{Errors, Field, PacketTarget, Status, ValueKind};
+use crate::domain::{Errors, Field, PacketTarget, Preference, Status, ValueKind};
 use crate::finding::{Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::{self, same_name};
@@ -111,7 +111,7 @@ pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
 }
 
 /// A folder's name cannot hold the slash after a provider.
-fn is_same_id(own: &str, given: &str) -> bool {
+pub fn is_same_id(own: &str, given: &str) -> bool {
     [own, own.rsplit('/').next().unwrap_or(own)].iter().any(|own| loose(own) == loose(given))
 }
 
@@ -132,6 +132,25 @@ pub fn against_its_key(builder: &Builder<'_, '_>, packet: &PacketTarget) -> Opti
         let remedy = "Give each reply the id of its own packet. If the judge miscopied it, add to the source: \
             jq = '.reply |= gsub(\"packet_id\"; \"echo\")'";
         ambiguous("the judge's reply names another packet than its record does".to_owned()).remedy(remedy)
+    })
+}
+
+/// A verdict whose `winner` is not its overall preference. A filter that names it may have turned it round.
+pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let (record, slots) = (&*builder.record, builder.slots);
+    let (key, winner) = slots.extra.iter().find(|(key, _)| same_name(key, "winner") && !slots.is_in_filter(key))?;
+    let winner = winner.as_str().filter(|_| !slots.is_mapped_at_all(Field::Preferences))?;
+    let sides = [(Field::A, Preference::A), (Field::B, Preference::B)];
+    let named = sides.into_iter().find(|(side, _)| record.get(*side).text() == Some(winner)).map(|(_, it)| it);
+    let overall = record.preferences.iter().find(|mark| is_overall(&mark.metric))?;
+    (named.or_else(|| Preference::parse(winner))? != overall.value?).then(|| {
+        let remedy = format!(
+            "Add one line to the source. If it is right: jq = 'if has({key:?}) then .preferences[{:?}] = (.[{key:?}] as $w \
+             | if $w == .a then \"A\" elif $w == .b then \"B\" else $w end) end' If it is not: {}",
+            overall.metric,
+            deleting(key)
+        );
+        ambiguous(format!("`{key}` differs from the overall one among the `preferences`")).remedy(remedy)
     })
 }
 

@@ -42,7 +42,9 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         let marks =
             settle(builder, &Answers { field, read: &preference, conventions, is_settled }, marks, given, reply);
         let marks = marks.map(|marks| marks::with_overall(builder, field, &preference, marks));
-        marks.map(|marks| builder.record.preferences = marks).is_some()
+        let settled = marks.map(|marks| builder.record.preferences = marks).is_some();
+        builder.notices.extend(ambiguity::other_winner(builder));
+        settled
     } else {
         let notices = marks::scores(builder, None, given);
         builder.notices.extend(notices);

@@ -19,8 +19,9 @@ mod slots;
 mod unmarked;
 mod values;
 
+pub use ambiguity::is_same_id;
 pub use build::build;
 pub use builder::Conventions;
-pub use failure::{Likeness, Owner, sign_of_failure};
+pub use failure::{Likeness, Owner, error_label, sign_of_failure};
 pub use slots::Slots;
 pub use values::{DIFFERING, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};

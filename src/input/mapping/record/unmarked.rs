@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::ambiguity::deleting;
 use super::builder::Builder;
 use super::values::{self, Entry};
 use crate::domain::{Errors, Field, Status};
@@ -31,13 +32,17 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn other_error(&mut self) -> Option<Status> {
         let extra = &self.slots.extra;
         let mut all = extra.iter().flat_map(|&(key, value)| values::readings(value).iter().map(move |it| (key, it)));
-        let timed_out = all.any(|(key, value)| {
+        let flag = all.find(|&(key, value)| {
             // A bare `timeout` of 1 may be a setting.
             let is_flag = values::spells(key, "timedout")
                 || values::spells(key, "istimeout")
                 || (values::spells(key, "timeout") && values::spells(&values::text(value), "true"));
             is_flag && scalar::boolean(value) == Some(true)
         });
+        let timed_out = flag.is_some();
+        if let Some((key, _)) = flag.filter(|_| self.conventions.errors == Some(Errors::Note)) {
+            self.notices.extend((!self.slots.is_in_filter(key)).then(|| noted_timeout(key)));
+        }
         if !self.record.given.contains(Field::Error) {
             let is_synonym = |key: &str| guess::synonyms(Field::Error).iter().any(|name| values::spells(key, name));
             let mut others = extra.iter().filter(|(key, value)| is_synonym(key) && !values::is_fraction(value));
@@ -102,6 +107,19 @@ impl<'a> Builder<'a, '_> {
     fn earned(&self) -> bool {
         self.record.scores.iter().any(|mark| mark.value.is_some_and(|score| score != self.worst(mark)))
     }
+}
+
+/// To take errors as notes says nothing of timeouts.
+fn noted_timeout(key: &str) -> Notice<'static> {
+    let key = excerpt(key, 50);
+    let remedy = format!(
+        "Add one line to the source. If those runs failed: jq = 'if .[{key:?}] | IN(true, 1) then .status = \"timeout\" end' \
+         If not: {}",
+        deleting(&key)
+    );
+    values::ambiguous(format!("a run with a true `{key}` counts as an answer"))
+        .severity(Severity::Warning)
+        .remedy(remedy)
 }
 
 fn tells_of_failure((key, value): Entry<'_>) -> bool {
