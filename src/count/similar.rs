@@ -33,14 +33,17 @@ pub fn report(benchmark: &Benchmark, records: &Records, found: &mut Collector) {
 }
 
 fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Column)], found: &mut Collector) {
-    let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    let (mut firsts, mut spellings) = (foldhash::HashMap::default(), BTreeMap::<String, BTreeSet<&str>>::new());
     for id in planned.iter().copied().chain(columns.iter().flat_map(|(_, labels)| labels.names())) {
         let composed = if id.is_ascii() { id } else { &id.nfc().collect::<String>() };
-        let folded = composed.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
-        spellings.entry(folded).or_default().insert(id);
+        let folded: String = composed.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
+        let first = *firsts.entry(folded.clone()).or_insert(id);
+        if first != id {
+            spellings.entry(folded).or_default().extend([first, id]);
+        }
     }
     // Finding a spelling's first record is a scan, so only the first few are located.
-    for (number, ids) in spellings.values().filter(|ids| ids.len() > 1).enumerate() {
+    for (number, ids) in spellings.values().enumerate() {
         let look_alike = ids.iter().zip(ids.iter().skip(1)).all(|(one, other)| one.nfc().eq(other.nfc()));
         let how = if look_alike { "how an accent is encoded (Unicode NFC or NFD)" } else { "case or spacing" };
         let mut notice = Notice::new(Code::SimilarIds, format!("{what} ids differ only in {how}"))

@@ -21,7 +21,9 @@ pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &
         let cell = (tools[keys.tool.code(row)?]?, models[keys.model.code(row)?]?);
         Some(repeats.of(keys, row)? <= plan.cells[*cells.get(&cell)?].repeats)
     };
-    let written: Vec<Option<&str>> = plan.prompts.iter().map(|prompt| prompt.tags.get(tag)).collect();
+    let codes: foldhash::HashMap<&str, usize> = labels.names().into_iter().zip(0..).collect();
+    // For each prompt that the plan gives a value: its code, if any run has it.
+    let written = Vec::from_iter(plan.prompts.iter().map(|it| it.tags.get(tag).map(|value| codes.get(value).copied())));
     // For each prompt: the rows that contradict the plan, or where it is silent, the first row of each of a few values.
     let mut given: Vec<Vec<usize>> = vec![Vec::new(); plan.prompts.len()];
     for row in 0..keys.len {
@@ -29,7 +31,7 @@ pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &
             continue;
         };
         let is_new = || given[prompt].len() < 8 && given[prompt].iter().all(|&first| labels.code(first) != Some(code));
-        let is_wanted = written[prompt].map_or_else(is_new, |value| labels.text(row) != Some(value));
+        let is_wanted = written[prompt].map_or_else(is_new, |planned| planned != Some(code));
         if is_wanted && planned(row) == Some(true) {
             given[prompt].push(row);
         }
