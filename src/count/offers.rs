@@ -11,6 +11,7 @@ use super::observation::{Delivery, Offer, Origin, Said, Scorer};
 use super::shown::{Current, Stale};
 use crate::domain::{Field, Metric};
 use crate::finding::{Code, Collector, Notice};
+use crate::json::scalar::same_name;
 use crate::store::Column;
 
 /// A score as a record gives it, on its metric's scale or not.
@@ -49,6 +50,8 @@ pub struct Offers<'r> {
     /// The metric that a bare `score` means, and that each name of a run's `scores` means.
     bare: Option<usize>,
     named: Vec<Option<usize>>,
+    /// The code of the name `score`, if runs have the headline under its own name too. A harness means two things by them.
+    own_score: Option<usize>,
     /// The metric that each name of a judgment's scores looks like, if it is none's.
     alike: Vec<Option<usize>>,
     /// By the run's row: its rows among the named scores.
@@ -67,7 +70,11 @@ impl<'r> Offers<'r> {
     ) -> Self {
         let (records, keys) = (context.records, &context.records.judgments.keys);
         let indices = |names: &Column| Vec::from_iter(names.names().iter().map(|name| metric_index(metrics, name)));
+        let names = records.scores.metric.names();
+        let has_headline = names.iter().any(|name| *name != "score" && metric_index(metrics, name) == Some(0));
+        let stands_in = |name: &&str| *name == "score" && metrics.iter().all(|it| !same_name(&it.name, name));
         let mut offers = Self {
+            own_score: names.iter().position(stands_in).filter(|_| has_headline),
             context,
             metrics,
             judgments: BTreeMap::new(),
@@ -146,6 +153,8 @@ impl<'r> Offers<'r> {
         let (runs, scores) = (&self.context.records.runs, &self.context.records.scores);
         let scorer = if runs.keys.judge.code(row).is_some() { Scorer::NamedInRun } else { Scorer::Unnamed };
         let named = self.named_rows.get(row).cloned().unwrap_or_default().map(|at| at as usize);
+        let is_apart = runs.field(Field::Harness).code(row).and(self.own_score);
+        let named = named.filter(move |&at| is_apart.is_none() || scores.metric.code(at) != is_apart);
         let named = named.filter_map(|at| self.named[scores.metric.code(at)?].zip(scores.score.float(at)));
         let bare = self.bare.zip(runs.field(Field::Score).float(row));
         bare.into_iter().chain(named).map(move |(metric, score)| self.given(metric, score, Origin::new(scorer, row)))

@@ -31,9 +31,13 @@ pub fn compare(
     let (records, mut found, mut quotes) = (context.records, Vec::new(), HashMap::<usize, Vec<Quote>>::default());
     each_unread(context, subjects, &mut |subject, extra| {
         let it = &subjects[subject];
-        let own = extra.at(if it.is_packet { "answer" } else { "output" }).as_str();
-        let quote = it.side.map_or(own, |side| quote_of_side(extra, side));
-        if let Some(quote) = quote.filter(|quote| quote.trim().chars().count() >= SHORTEST) {
+        let in_packet = |key: &str| extra.get(key).filter(|_| it.is_packet).map(|it| it.get("output").unwrap_or(it));
+        let quote = match it.side {
+            Some(side) => quoted_side(extra, side).or_else(|| in_packet(["A", "B"][side])),
+            None => in_packet("answer").or(extra.get("output")),
+        };
+        let quote = quote.and_then(|quote| if quote.is_null() { Some("") } else { quote.as_str() }).map(str::trim);
+        if let Some(quote) = quote.filter(|quote| quote.is_empty() || quote.chars().count() >= SHORTEST) {
             let opening = letters(quote).take(OPENING).collect();
             quotes.entry(it.run).or_default().push(Quote { subject, gist: gist(quote), opening });
         }
@@ -43,18 +47,19 @@ pub fn compare(
     }
     let source = |quote: &Quote| subjects[quote.subject].keys.source(subjects[quote.subject].row);
     let (mut answers, mut quoting, mut strangers) = (HashSet::default(), HashSet::default(), Vec::new());
+    let nothing = gist("");
     let rows = cells.iter().flat_map(|cell| cell.answers()).map(|(_, row)| row).collect();
     records.tables.each_answer(&records.runs, rows, &mut |row, answer| {
         let Some(output) = &answer.output else { return };
         let (own, text) = (gist(output), String::from_iter(letters(output)));
         for quote in quotes.get(&row).into_iter().flatten() {
-            if quote.gist == own {
+            if quote.gist != own {
+                strangers.push((quote, quote.gist != nothing && text.contains(&quote.opening)));
+            } else if own != nothing {
                 quoting.insert(source(quote));
-            } else {
-                strangers.push((quote, text.contains(&quote.opening)));
             }
         }
-        answers.insert(own);
+        answers.extend((own != nothing).then_some(own));
     })?;
     for (quote, may_be_excerpt) in strangers {
         let other = (!may_be_excerpt && !subjects[quote.subject].is_packet && quoting.contains(&source(quote)))
@@ -76,11 +81,15 @@ pub fn gist(output: &str) -> String {
 }
 
 /// What a verdict's unread fields quote of side 0, which is A, or side 1.
-pub fn quote_of_side<'j>(extra: &'j Json<'_>, side: usize) -> Option<&'j str> {
+pub fn quote_of_side<'j>(extra: &'j Json<'j>, side: usize) -> Option<&'j str> {
+    quoted_side(extra, side)?.as_str()
+}
+
+fn quoted_side<'j>(extra: &'j Json<'j>, side: usize) -> Option<&'j Json<'j>> {
     let letter = ["a", "b"][side];
     let is_quote = |key: &str| {
         let key = loose(key);
         [key.strip_prefix(letter), key.strip_suffix(letter)].iter().flatten().any(|rest| QUOTE_KEYS.contains(rest))
     };
-    extra.entries().iter().find(|(key, _)| is_quote(key))?.1.as_str()
+    extra.entries().iter().find(|(key, _)| is_quote(key)).map(|(_, quote)| quote)
 }

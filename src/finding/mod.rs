@@ -50,6 +50,11 @@ impl<'a> Scope<'a> {
     pub fn cell(tool: &'a str, model: &'a str) -> Self {
         Self::new(Some(tool), Some(model), None, None)
     }
+
+    pub fn into_owned(self) -> Scope<'static> {
+        let [tool, model, prompt] = [self.tool, self.model, self.prompt].map(|id| id.map(|id| id.into_owned().into()));
+        Scope { tool, model, prompt, repeat: self.repeat }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -9,9 +9,12 @@ use crate::text::{is_same_model, loose};
 fn is_with_a_setting(own: &str, other: &str) -> bool {
     const SETTINGS: [&str; 13] =
         ["minimal", "low", "medium", "high", "think", "reason", "effort", "temp", "cot", "shot", "rag", "tool", "mcp"];
-    let own = loose(own);
-    own.split_once(&loose(other))
-        .is_some_and(|(_, rest)| rest.is_empty() || SETTINGS.iter().any(|it| rest.contains(it)))
+    const SIZES: [&str; 9] = ["nano", "mini", "lite", "small", "flash", "large", "pro", "plus", "turbo"];
+    let has_size =
+        |name: &str| name.split(|c: char| !c.is_alphanumeric()).any(|it| SIZES.contains(&&*it.to_lowercase()));
+    has_size(own) == has_size(other)
+        && (loose(own).split_once(&loose(other)))
+            .is_some_and(|(_, rest)| rest.is_empty() || SETTINGS.iter().any(|it| rest.contains(it)))
 }
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {

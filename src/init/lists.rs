@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::Field;
-use crate::input::mapping::guess::synonyms;
+use crate::domain::{Field, Status};
+use crate::input::mapping::{guess::synonyms, is_error};
 use crate::json::Json;
 use crate::text::loose;
 
@@ -13,6 +13,9 @@ const RUNS: [&str; 16] = [
     "results", "runs", "records", "rows", "samples", "examples", "cases", "questions", "queries", "tasks", "instances",
     "trials", "predictions", "evals", "evaluations", "details",
 ];
+
+/// In the name of a list of runs that failed.
+const FAILED: [&str; 3] = ["error", "timeout", "crash"];
 
 /// How the name of a list of one prompt's repeats ends.
 const REPEATS: [&str; 7] = ["trials", "runs", "attempts", "repeats", "repetitions", "epochs", "rollouts"];
@@ -108,6 +111,17 @@ pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &
         open.taken.insert(path.join("."));
     }
     let usual = keys(&items[0]);
-    lists.retain(|(_, items)| keys(&items[0]).intersection(&usual).count() * 3 >= usual.len() * 2);
+    // Runs that failed have fewer fields, and may have a list of their own.
+    let has_failed = |item: &Json<'_>| {
+        let status = values(item, Field::Status).find_map(|it| Status::parse(it.as_str()?));
+        status.is_some_and(|it| it.outcome().is_failure())
+            || item.entries().iter().any(|(key, value)| names(Field::Error, key) && is_error(value))
+    };
+    lists.retain(|(path, items)| {
+        let shared = Vec::from_iter(keys(&items[0]).intersection(&usual).cloned());
+        let are_failures =
+            has_failed(&items[0]) || FAILED.iter().any(|word| loose(&path[path.len() - 1]).contains(word));
+        shared.len() * 3 >= usual.len() * 2 || (are_failures && shared.iter().any(is_id))
+    });
     lists
 }

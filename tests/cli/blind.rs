@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, plan, run};
+use crate::support::{Project, merged, plan, run};
 
 const PROMPTS: usize = 12;
 
@@ -276,5 +276,31 @@ fn what_one_lane_wrote_under_another_name_and_the_judge_never_saw_gets_a_caution
             said,
             "{output} {evidence}"
         );
+    }
+}
+
+#[test]
+fn a_reply_may_be_saved_with_its_packet_but_not_with_another() {
+    let text = |tool: &str, n: usize| format!("A good answer to question {n}, as long as {}.", tool.len());
+    let answer = |tool, n| run(tool, "m", n, json!({"prompt_text": format!("Question {n}?"), "output": text(tool, n)}));
+    let config = plan(&["kestrel", "osprey"], &["m"], 2, 1) + "pairwise = true\n[[metrics]]\nname = 'overall'\nmax = 4";
+    type Saved = fn(&Value, &Value) -> Value;
+    let cases: [(Saved, Option<&str>); 4] = [
+        (|own, _| own.clone(), None),
+        (|_, next| json!({"answer": next["answer"], "A": next["A"]}), Some("stale-judgment")),
+        (|_, next| next.get("answer").map_or(json!({}), |it| json!({"output": it["output"]})), Some("stale-judgment")),
+        (|_, _| json!({"swapped": true}), Some("ambiguous-record")),
+    ];
+    for (saved, code) in cases {
+        let project =
+            Project::with(&config, "", &[1, 2].map(|n| ["kestrel", "osprey"].map(|it| answer(it, n))).concat());
+        let packets = packets(&project, &["--seed", "1"]);
+        judge(&project, "all", &packets);
+        let replies =
+            packets.iter().zip(packets.iter().cycle().skip(1)).map(|(own, next)| merged(saved(own, next), reply(own)));
+        project.write_lines("replies/all.jsonl", &Vec::from_iter(replies));
+        let summary = project.build(i32::from(code == Some("stale-judgment")));
+        let told = summary.codes().into_iter().find(|it| ["stale-judgment", "ambiguous-record"].contains(it));
+        assert_eq!(told, code);
     }
 }

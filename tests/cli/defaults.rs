@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Summary, plan, run};
+use crate::support::{Project, Summary, merged, plan, run};
 
 const DOUBTED: &[&str] = &["ambiguous-record"];
 
@@ -45,6 +45,8 @@ fn a_score_that_a_filter_makes_of_a_gap_is_a_caution() {
         (".score = (.grade // false)", json!({"grade": null})),
         (".score = (try (.grade | tonumber) catch 0)", json!({"grade": "N/A"})),
         (r#".score = ({right: 1}[.grade // ""] // 0)"#, json!({})),
+        (".score = (.grade // 0) / 5", json!({})),
+        (r#".score = (.grade // "0" | tonumber)"#, json!({})),
         (r#".score = (.grade == "right")"#, json!({"grade": null})),
         (r#".score = (.grade != "wrong")"#, json!({"grade": "parse_error"})),
         (r#".score = if .grade == "right" then 1 elif .grade == "half" then 0.5 else 0 end"#, json!({"grade": ""})),
@@ -62,6 +64,11 @@ fn a_default_that_decides_no_score_is_not_doubted() {
         (".score = (.grade // 0)", json!({"grade": false})),
         (".score = .a + (.b // 0)", json!({"a": 1})),
         (".temperature //= 0", json!({"score": 1})),
+        (r#"if (.type // "run") == "run" then .score = .own end"#, json!({"own": 1})),
+        (r#".score = any(.said[]; .name == "search")"#, json!({"said": [{}]})),
+        (".score = (.passed and .cheated != true)", json!({"passed": true})),
+        (r#".scores.a = {score: 1, rationale: (.why // "none given")}"#, json!({})),
+        (r#".score = if .end == "pass" then 1 elif .end == "timeout" then 0 else 0.5 end"#, json!({"end": "timeout"})),
         (r#".score = (.grade == "right")"#, json!({"grade": "factual_error"})),
         (r#".score = (.answer == "yes")"#, json!({"answer": null})),
         (r#".score = if .cause == "spam" then 0 else .score end"#, json!({"score": 1})),
@@ -82,7 +89,7 @@ fn a_last_else_does_not_make_a_tie_of_a_judge_that_said_nothing() {
 
 #[test]
 fn a_winner_is_held_against_the_overall_preference() {
-    let verdict = |winner: &str| [json!({"preferences": {"overall": "A"}, "winner": winner})];
+    let verdict = |winner: &str| [json!({"preferences": "A", "winner": winner})];
     for agreeing in ["A", "x", "someone"] {
         assert!(!is_doubted(&with_verdicts("", &verdict(agreeing)).build(0)));
     }
@@ -96,7 +103,7 @@ fn a_winner_is_held_against_the_overall_preference() {
 
 #[test]
 fn sides_that_were_swapped_must_change_places() {
-    let fixed = [false, true].map(|swapped| json!({"preferences": "A", "swapped": swapped}));
+    let fixed = ["False", "True"].map(|swapped| json!({"preferences": "A", "swapped": swapped}));
     let summary = with_verdicts("", &fixed).build(0);
     let mended = with_verdicts(first_line(&summary), &fixed);
     assert!(!is_doubted(&mended.build(0)));
@@ -104,20 +111,89 @@ fn sides_that_were_swapped_must_change_places() {
     assert_eq!(winners, [json!({"winner": "x"}), json!({"winner": "y"})]);
     let as_shown = [fixed[0].clone(), json!({"preferences": "A", "swapped": true, "a": "y", "b": "x"})];
     assert!(!is_doubted(&with_verdicts("", &as_shown).build(0)));
+    assert!(!is_doubted(&with_verdicts("", &[json!({"preferences": "A", "consistent_after_swap": true})]).build(0)));
 }
 
 #[test]
 fn a_default_does_not_replace_an_id_that_the_filter_left_out() {
-    let source = "set = { judge = 'j' }\njq = '{tool, model, prompt_id, score}'";
+    let source = "set = { judge = 'j' }\njq = '{tool, model, prompt_id, score, note: .judge_note}'";
     assert_eq!(with_run(source, &json!({"score": 1, "judge": "other"})).codes(), DOUBTED);
     assert!(with_run(source, &json!({"score": 1, "judge": "j"})).codes().is_empty());
 }
 
 #[test]
 fn errors_as_notes_do_not_hide_a_timeout() {
-    let late = json!({"score": 1, "timed_out": true});
+    let late = json!({"score": 1, "timed_out": "True"});
     let summary = with_run("errors = 'note'", &late);
     let mended = with_run(&format!("errors = 'note'\n{}", first_line(&summary)), &late);
     assert_eq!(mended.cell("t", "m")["runs"]["timeout"], 1);
     assert!(with_run("errors = 'note'", &json!({"score": 1, "timed_out": false})).codes().is_empty());
+}
+
+#[test]
+fn calls_that_are_run_together_give_no_count() {
+    for (calls, is_read) in
+        [("search fetch", false), ("search x3", false), ("search+fetch", false), ("Web Search, fetch", true)]
+    {
+        let summary = with_run("", &json!({"score": 1, "tool_calls": calls}));
+        assert_eq!(summary.codes().contains(&"partial-figure"), !is_read, "{calls}");
+    }
+}
+
+/// One object that holds two runs, of which the second has `more`.
+fn with_wrapped(filter: &str, more: &Value) -> Project {
+    let results = [run("t", "m", 1, json!({"score": 1})), run("t", "m", 2, merged(json!({"score": 1}), more.clone()))];
+    let whole = json!({"status": "completed", "results": results});
+    Project::with(&plan(&["t"], &["m"], 2, 1), &format!("jq = '{filter}'"), &[whole])
+}
+
+#[test]
+fn a_failure_is_not_lost_from_a_run_in_a_list() {
+    let late = json!({"status": "timeout"});
+    for filter in [".results[] | {tool, model, prompt_id, score}", ".results[] + del(.results)"] {
+        let summary = with_wrapped(filter, &late).build(1);
+        assert!(is_doubted(&with_wrapped(filter, &json!({"status": "timeout", "score": 0})).build(0)), "{filter}");
+        assert!(summary.finding("ambiguous-record")["message"].as_str().unwrap().contains("`status`"), "{filter}");
+        assert!(with_wrapped(filter, &json!({"status": "ok"})).build(0).codes().is_empty(), "{filter}");
+    }
+    assert!(is_doubted(&with_wrapped(r#".results[] | select(.status != "timeout")"#, &late).build(1)));
+    assert!(!is_doubted(&with_wrapped(r#".results[] | select(.prompt_id == "q1")"#, &late).build(1)));
+    assert!(!is_doubted(&with_wrapped("del(.results) + .results[]", &late).build(0)));
+    let calls = json!({"score": 1, "steps": [{"status": "error"}]});
+    assert!(with_run("jq = '{tool, model, prompt_id, score}'", &calls).codes().is_empty());
+}
+
+#[test]
+fn a_flag_or_a_second_version_is_not_lost_to_a_projection() {
+    let (projection, config) = ("{tool, model, prompt_id, score}", plan(&["t"], &["m"], 2, 1));
+    for (first, second, doubted) in [
+        (json!({}), json!({"cached": true}), true),
+        (json!({}), json!({"tokens_approximate": true}), true),
+        (json!({}), json!({"timed_out": true, "score": 0}), true),
+        (json!({"model_version": "1"}), json!({"model_version": "2"}), true),
+        (json!({"model_version": "1", "cached": false}), json!({"model_version": "1"}), false),
+    ] {
+        let runs =
+            [(1, &first), (2, &second)].map(|(n, more)| run("t", "m", n, merged(json!({"score": 1}), more.clone())));
+        let flat = Project::with(&config, &format!("jq = '{projection}'"), &runs);
+        let wrapped = Project::with(&config, &format!("jq = '.all[] | {projection}'"), &[json!({"all": runs})]);
+        assert_eq!([flat, wrapped].map(|it| is_doubted(&it.build(0))), [doubted; 2], "{second}");
+    }
+}
+
+#[test]
+fn two_sources_do_not_read_one_figure_from_fields_that_both_have() {
+    for (more, codes) in [(json!({"out": 9, "all": 900}), DOUBTED), (json!({"out": 9}), &[])] {
+        let first = [run("a", "m", 1, json!({"score": 1, "use": more}))];
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "fields = { tokens = 'use.out' }", &first);
+        project.write_lines("b.jsonl", &[run("b", "m", 1, json!({"score": 1, "use": {"all": 900}}))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'b.jsonl'\nfields = { tokens = 'use.all' }\n");
+        let summary = project.build(0);
+        assert_eq!(summary.codes(), codes);
+        for code in codes {
+            let line = summary.finding(code)["remedy"].as_str().unwrap().split_once("source: ").unwrap().1;
+            project.edit("bench-report.toml", "'use.out' }", &format!("'use.out' }}\n{line}"));
+            assert!(project.build(0).codes().is_empty());
+        }
+    }
 }

@@ -348,7 +348,7 @@ fn a_failed_status_beside_an_answer_may_be_the_judges() {
 }
 
 #[test]
-fn a_filter_that_loses_a_failure_without_naming_it_gets_a_caution() {
+fn a_filter_that_loses_a_failure_without_naming_it_blocks() {
     let kept = "{tool, model, prompt_id, score}";
     for (filter, codes) in
         [(kept.to_owned(), &["ambiguous-record"][..]), (format!("del(.status, .error, .judge_error) | {kept}"), &[])]
@@ -358,7 +358,7 @@ fn a_filter_that_loses_a_failure_without_naming_it_gets_a_caution() {
             json!({"score": 1, "error": "429"}),
             json!({"score": 1, "judge_error": "429"}),
         ] {
-            assert_eq!(with_run(&format!("jq = '{filter}'"), failure).build(0).codes(), codes);
+            assert_eq!(with_run(&format!("jq = '{filter}'"), failure).build(codes.len() as i32).codes(), codes);
         }
     }
     assert!(
@@ -417,7 +417,9 @@ fn a_default_model_does_not_hide_the_one_that_a_record_names() {
 
 #[test]
 fn a_version_in_the_path_is_held_against_the_records() {
-    for (folder, codes) in [("0.9", &["ambiguous-record"][..]), ("v1.0", &[])] {
+    for (folder, codes) in
+        [("0.9", &["ambiguous-record"][..]), ("0", &["ambiguous-record"]), ("v1.0", &[]), ("v1", &[])]
+    {
         let project = Project::new();
         project
             .write_lines(&format!("{folder}/r.jsonl"), &[run("t", "m", 1, json!({"score": 1, "tool_version": "1.0"}))]);

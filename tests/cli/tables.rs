@@ -213,3 +213,17 @@ fn counting_rows_over_several_metrics_gets_a_warning() {
         );
     }
 }
+
+#[test]
+fn texts_that_are_encoded_in_pieces_stay_with_their_runs() {
+    let answer = |n: usize| format!("{n:04}").repeat(500);
+    let of = |n: usize| match n % 250 {
+        0 => json!({"status": "error", "error": format!("Error {n}")}),
+        _ => json!({"score": 1, "output": answer(n)}),
+    };
+    let project =
+        Project::with(&plan(&["t"], &["m"], 600, 1), "", &Vec::from_iter((1..=600).map(|n| run("t", "m", n, of(n)))));
+    project.build(0);
+    let stored = project.query("SELECT output, error FROM outputs ORDER BY record_id");
+    assert_eq!(stored, Vec::from_iter((1..=600).map(|n| json!({"output": of(n)["output"], "error": of(n)["error"]}))));
+}

@@ -4,12 +4,13 @@
 
 use super::cells::Cells;
 use super::formulas::run_filter;
-use super::record::{Slots, error_label};
+use super::record::{RATIONALE_KEYS, Slots, error_label};
 use crate::container::is_formula_error;
 use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::jq::{Failure, Jq, Odd, Order, Reading, Texts};
 use crate::json::{Json, scalar};
+use crate::text::loose;
 
 const MARKS: [Field; 3] = [Field::Score, Field::Scores, Field::Preferences];
 
@@ -43,19 +44,30 @@ pub fn run_source_filter(
             emit(result, Vec::new());
         }
     })?;
+    let mut ran = None;
     for (odd, answer) in met().flat_map(|odd| [(odd, true), (odd, false)]) {
+        // Another default is tried only where the filter cannot go on with null.
+        if odd == Odd::Gap && ran == Some(odd) {
+            continue;
+        }
         let (forced, mut others) = (Order::new(Some((odd, answer)), texts), Vec::new());
         // A branch that fails on this value was not meant for it.
         if run_filter(cells, jq, raw, readings, place, &forced, &mut |it| others.push(it.into_owned())).is_err() {
             continue;
         }
+        ran = Some(odd);
         let others = others.get(sent..).unwrap_or_default();
         let pairs_up = others.len() == held.len();
         let mut moves_more = !pairs_up;
         for ((given, notices), other) in held.iter_mut().zip(others).filter(|_| pairs_up) {
             let change = Change::between(benchmark, cells, given, other);
             moves_more |= change.in_others;
-            let decides = if odd == Odd::Flag { change.in_status } else { change.in_marks };
+            let decides = match odd {
+                Odd::Flag => change.in_status,
+                // A field that would have failed the run is empty when all is well.
+                Odd::Gap => change.in_marks && !change.in_status,
+                _ => change.in_marks,
+            };
             let amounts = change.in_amounts.into_iter().filter(|_| odd == Odd::Sum).map(partial_sum);
             for notice in decides.then(|| doubt(odd)).into_iter().chain(amounts) {
                 if notices.iter().all(|known: &Notice<'_>| known.cause != notice.cause) {
@@ -173,8 +185,10 @@ impl Change {
                 is_moved(Some(mark), theirs.marks.iter().find(|(_, it)| it.0 == *metric).map(|(_, it)| it.1))
             })
             || shape.long.as_ref().and_then(|long| long.score.as_deref()).is_some_and(at)
-            // Any column may be a tool's score.
-            || (shape.wide.is_some() && ours.extra.iter().any(|(key, _)| at(key)));
+            || shape
+                .wide
+                .as_ref()
+                .is_some_and(|wide| ours.extra.iter().any(|(key, _)| may_be_marks(&wide.columns, key) && at(key)));
         let measures = benchmark.measures.iter().filter_map(|it| it.path.as_deref());
         let parts = shape.combined.iter().flat_map(|it| &it.parts).map(String::as_str);
         let differs = |field: Field| in_field(field) || is_moved(theirs.get(field), ours.get(field));
@@ -192,12 +206,18 @@ impl Change {
     }
 }
 
+fn may_be_marks(columns: &[String], key: &str) -> bool {
+    columns.is_empty()
+        || columns.iter().map(|it| loose(it)).any(|it| loose(key).starts_with(&it) || loose(key).ends_with(&it))
+}
+
 /// Whether something that is `given` could have been otherwise. A filter that gave null has claimed nothing.
 fn is_moved(given: Option<&Json<'_>>, other: Option<&Json<'_>>) -> bool {
     match given {
         None | Some(Json::Null) => false,
         Some(Json::Object(entries)) => {
-            entries.iter().any(|(key, inner)| is_moved(Some(inner), other.and_then(|it| it.get(key))))
+            let mut counted = entries.iter().filter(|(key, _)| !RATIONALE_KEYS.contains(&&**key));
+            counted.any(|(key, inner)| is_moved(Some(inner), other.and_then(|it| it.get(key))))
         }
         Some(given) => other.is_none_or(|other| given.to_text() != other.to_text()),
     }

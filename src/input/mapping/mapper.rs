@@ -7,14 +7,17 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::asserts::Asserts;
 use super::cells::Cells;
 use super::comparisons::{self, run_source_filter};
+use super::nested::Nested;
 use super::provenance::{Kept, Provenance};
 use super::record::{self, Conventions, Slots, invalid};
+use super::replies::Replies;
 use super::screen;
 use super::shape::{self, Columns, Rows};
 use super::sides::Sides;
+use super::unnamed::Unnamed;
 use super::unread::Unread;
 use super::{halves, lost};
-use crate::config::{Config, Source};
+use crate::config::{Config, Source, Target};
 use crate::container::read_text;
 use crate::domain::{Field, PacketKey, Record, RecordKind};
 use crate::error::{Fatal, ReadError, Result};
@@ -39,8 +42,13 @@ pub struct Mapper<'c> {
     used_parts: Vec<AtomicBool>,
     /// What other sources add to an amount, and this one does not.
     further_parts: Vec<(Field, &'c str)>,
+    /// Where other sources read a figure from.
+    rival_paths: Vec<(&'c Target, [&'c str; 2])>,
     saw_a_record: AtomicBool,
     sides: Sides,
+    replies: Replies,
+    /// With a filter.
+    unnamed: Option<Unnamed<'c>>,
     columns: Option<Columns<'c>>,
     /// With `metric_from`: the rows that wait for [`Self::flush`].
     rows: Mutex<Rows>,
@@ -74,6 +82,9 @@ impl<'c> Mapper<'c> {
             further_parts: lost::further_parts(source, &config.sources),
             saw_a_record: AtomicBool::new(false),
             sides: Sides::default(),
+            replies: Replies::default(),
+            unnamed: Unnamed::new(source, &config.sources, &config.benchmark.plan),
+            rival_paths: lost::rival_paths(source, &config.sources),
             columns: Columns::new(config, source),
             rows: Mutex::default(),
             runaway: OnceLock::new(),
@@ -171,6 +182,8 @@ impl<'c> Mapper<'c> {
         for notice in [lost::read_twice(self.source), copied, self.sides.notice()].into_iter().flatten() {
             sink.notice(self.at_source(notice));
         }
+        self.unnamed.iter().flat_map(Unnamed::hidden_versions).for_each(|notice| sink.notice(self.at_source(notice)));
+        self.replies.doubts().into_iter().for_each(|notice| sink.notice(notice));
         if let Some(cause) = self.runaway.get() {
             sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
         }
@@ -258,19 +271,25 @@ impl<'c> Mapper<'c> {
                 cells.violations(schema, raw).into_iter().map(|why| invalid(format!("the schema is not met: {why}"))),
             );
         }
-        let Some(jq) = &self.source.jq else { return self.emit(raw, notices, provenance, sink, after) };
+        let Some(unnamed @ Unnamed { jq, .. }) = &self.unnamed else {
+            return self.emit(raw, notices, provenance, sink, after);
+        };
         if !self.source.shape.beside.is_empty() {
             notices.extend(halves::read_by_filter(jq, raw, provenance.all_text, (provenance.path, provenance.index)));
         }
-        let (mut emitted, failures) = (false, lost::unnamed_failures(self.source, raw));
+        let (mut emitted, mut nested) = (false, Nested::of(raw));
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
         let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |result, doubts| {
             emitted = true;
-            let doubts = doubts.into_iter().chain(lost::left_behind(&failures, &result));
-            let doubts = doubts.chain(lost::overwritten(self.source, raw, &result));
+            nested.note(&result);
+            let doubts = doubts.into_iter().chain(unnamed.left_out(raw, &result, provenance));
             self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
+        let mut tell = |notice: Notice<'_>| sink.notice(notice.at(provenance.path, Some(provenance.line)));
+        if result.is_ok() {
+            nested.lost(unnamed, provenance).into_iter().for_each(&mut tell);
+        }
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
             Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),
@@ -283,20 +302,13 @@ impl<'c> Mapper<'c> {
                     if is_doubt { "Give the source its `decimal`." } else { "Correct or remove it." },
                 )
             }
-            Ok(()) if !emitted => return self.dropped(raw, provenance, sink),
+            Ok(()) if !emitted => {
+                let filter = |other: Json<'_>| unnamed.results(&other, provenance)?.into_iter().next();
+                return unnamed.dropped_for_failing(raw, provenance, &filter).into_iter().for_each(tell);
+            }
             Ok(()) => return,
         };
         self.set_aside(&raw.to_text(), &ReadError::new(cause, None), remedy, provenance, sink);
-    }
-
-    fn dropped(&self, raw: &Json<'_>, provenance: &Provenance<'_>, sink: &mut dyn Sink) {
-        // Another source of the same files may take what this one leaves.
-        if self.config.sources.iter().filter(|source| source.path == self.source.path).count() > 1 {
-            return;
-        }
-        if let Some(notice) = lost::dropped_for_failing(self.source, &self.config.benchmark.plan, raw, provenance) {
-            sink.notice(notice.at(provenance.path, Some(provenance.line)));
-        }
     }
 
     fn emit(
@@ -373,9 +385,11 @@ impl<'c> Mapper<'c> {
         if record.kind == RecordKind::Run {
             self.unread().for_each(|(_, path, unread)| unread.note(path, raw, &slots));
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
-        } else if record.kind == RecordKind::Pairwise && record.shown.is_empty() {
-            self.sides.note(&record, &slots);
+        } else {
+            notices.extend(self.sides.note(&record, &slots));
+            self.replies.note(&record, &slots, notices.is_empty(), provenance);
         }
+        notices.extend(self.rival_paths.iter().filter_map(|&paths| lost::read_otherwise(paths, raw)));
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.
             notices = disagreements;

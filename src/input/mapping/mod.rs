@@ -8,11 +8,14 @@ pub mod guess;
 mod halves;
 mod lost;
 mod mapper;
+mod nested;
 mod provenance;
 mod record;
+mod replies;
 pub(super) mod screen;
 mod shape;
 mod sides;
+mod unnamed;
 mod unread;
 
 pub use cells::Cells;

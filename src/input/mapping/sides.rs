@@ -3,43 +3,64 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::record::Slots;
-use crate::domain::{Field, Record};
+use super::record::{IS_TRUE, Slots};
+use crate::domain::{Field, Record, RecordKind};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar;
 use crate::secret::excerpt;
 use crate::text::words_of_name;
 
 const TURNED: [&str; 4] = ["swap", "swapped", "flipped", "reversed"];
+/// With any other word, as in `consistent_after_swap`, the flag is about something else.
+const SHOWN: [&str; 9] = ["is", "was", "were", "order", "position", "positions", "side", "sides", "answers"];
 
-/// For each `a` and `b`: the flag by which one of their verdicts says that they were turned.
+/// For each `a` and `b`: a flag which says that they were turned, and the filter that turns them back.
 #[derive(Default)]
-pub struct Sides(Mutex<BTreeMap<[String; 2], Option<String>>>);
+pub struct Sides(Mutex<BTreeMap<[String; 2], Option<[String; 2]>>>);
 
 impl Sides {
-    pub fn note(&self, verdict: &Record<'_>, slots: &Slots<'_>) {
-        let [Some(a), Some(b)] = [Field::A, Field::B].map(|side| verdict.get(side).text()) else { return };
-        let says_turned = |word: &[u8]| TURNED.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
-        let flag = slots.extra.iter().find(|(key, value)| {
-            scalar::boolean(value) == Some(true) && words_of_name(key).last().is_some_and(says_turned)
-        });
+    /// A packet's key fixes the order, so its reply gets its notice at once.
+    pub fn note(&self, verdict: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
+        let sides = [Field::A, Field::B].map(|side| verdict.get(side).text());
+        let ([Some(a), Some(b)], RecordKind::Pairwise) = (sides, verdict.kind) else { return None };
+        let flag = slots.extra.iter().find(|(key, value)| scalar::boolean(value) == Some(true) && says_turned(key));
         let flag = flag.map(|(key, _)| excerpt(key, 50)).filter(|key| !slots.is_in_filter(key));
+        if !verdict.shown.is_empty() {
+            return flag.map(|key| notice(&key, "the key fixes the order", "Judge each packet as it was written."));
+        }
+        let turning = || {
+            let path =
+                |side| Some(String::from_iter(slots.keys_to(slots.get(side)?)?.iter().map(|it| format!("[{it:?}]"))));
+            match path(Field::A).zip(path(Field::B)) {
+                Some((a, b)) => format!(".{a} as $a | .{a} = .{b} | .{b} = $a"),
+                None => format!(".a = {b:?} | .b = {a:?}"),
+            }
+        };
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let held = all.entry([a, b].map(String::from)).or_default();
         // The greatest, so that the order of reading changes nothing.
-        *held = held.take().max(flag);
+        *held = held.take().max(flag.map(|key| [key, turning()]));
+        None
     }
 
     pub fn notice(&self) -> Option<Notice<'static>> {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut fixed = all.iter().filter(|([a, b], _)| !all.contains_key(&[b.clone(), a.clone()]));
-        let key = fixed.find_map(|(_, flag)| flag.as_ref())?;
-        let cause =
-            format!("some verdicts have a true `{key}`, but `a` and `b` never change places, so A may mean `b`");
-        let remedy = format!(
-            "Add one line to the source. If A is the answer that was shown first: \
-             jq = 'if .[{key:?}] | IN(true, 1) then . + {{a: .b, b: .a}} end' If A is always `a`: jq = 'del(.[{key:?}])'"
-        );
-        Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
+        let [key, turning] = fixed.find_map(|(_, flag)| flag.as_ref())?;
+        let line = format!("jq = 'if .[{key:?}] | {IS_TRUE} then {turning} end'");
+        let if_so = format!("If A is the answer that was shown first, add to the source: {line}");
+        Some(notice(key, "`a` and `b` never change places", &if_so))
     }
+}
+
+fn says_turned(key: &str) -> bool {
+    let is = |word: &[u8], list: &[&str]| list.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
+    words_of_name(key).any(|word| is(word, &TURNED))
+        && words_of_name(key).all(|word| is(word, &TURNED) || is(word, &SHOWN))
+}
+
+fn notice(key: &str, why: &str, if_so: &str) -> Notice<'static> {
+    let cause = format!("some verdicts have a true `{key}`, but {why}, so A may mean the other answer");
+    let remedy = format!("{if_so} If the verdicts were turned back: jq = 'del(.[{key:?}])'");
+    Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy)
 }

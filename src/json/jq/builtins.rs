@@ -36,7 +36,7 @@ pub fn all() -> impl Iterator<Item = Fun<Metered>> {
             let order = cv.0.data().order;
             bome(binary(cv, |_, right, left| Ok(order.sort(&left, &right).into())))
         }),
-        ("_default", v(0), |cv| bome(Ok(cv.0.data().order.default_or_null(cv.1)))),
+        ("_default", v(0), |cv| bome(cv.0.data().order.fall_back(cv.1))),
         ("_add", v(2), |cv| {
             let order = cv.0.data().order;
             bome(binary(cv, |_, right, left| order.add(left, right)))

@@ -54,15 +54,17 @@ pub struct Order {
     forced: Option<(Odd, bool)>,
     texts: Texts,
     met: [Cell<bool>; Odd::ALL.len()],
+    /// Whether the filter has a class of its own for a gap that it met.
+    names_the_gap: Cell<bool>,
 }
 
 impl Order {
     pub fn new(forced: Option<(Odd, bool)>, texts: Texts) -> Self {
-        Self { forced, texts, met: Default::default() }
+        Self { forced, texts, ..Self::default() }
     }
 
     pub fn has_met(&self, odd: Odd) -> bool {
-        self.met[odd as usize].get()
+        self.met[odd as usize].get() && !(odd == Odd::Gap && self.names_the_gap.get())
     }
 
     pub(super) fn compare(&self, left: &Val, how: Cmp, right: &Val) -> bool {
@@ -97,12 +99,19 @@ impl Order {
     /// Like [`Self::equals`], where all that is not equal falls in another class.
     pub(super) fn sort(&self, field: &Val, class: &Val) -> bool {
         let is_gap = *field == Val::Null || self.texts.is_gap.is_some_and(|it| text(field).is_ok_and(it));
-        (is_gap && field != class).then(|| self.meet(Odd::Gap)).flatten().unwrap_or_else(|| self.equals(field, class))
+        self.names_the_gap.update(|named| named || (is_gap && field == class));
+        (is_gap && field != class && self.meet(Odd::Gap).is_some()) || self.equals(field, class)
     }
 
-    /// Where the answer is forced to be true, the gap stays one.
-    pub(super) fn default_or_null(&self, default: Val) -> Val {
-        if self.meet(Odd::Gap) == Some(true) { Val::Null } else { default }
+    /// Where the answer is forced to be true, the gap stays one. Where false, a number is another.
+    pub(super) fn fall_back(&self, default: Val) -> ValR {
+        let in_text = text(&default).ok().and_then(|text| text.parse::<f64>().ok());
+        match (self.meet(Odd::Gap), in_text) {
+            (Some(true), _) => Ok(Val::Null),
+            (Some(false), Some(number)) => Ok((number + 1.0).to_string().into()),
+            (Some(false), None) if matches!(default, Val::Num(_)) => default + Val::from(1_isize),
+            _ => Ok(default),
+        }
     }
 
     /// Of a condition that `earns` a mark or loses it. Null is the usual way to say that nothing loses it.

@@ -13,7 +13,7 @@ pub type Term<'s> = jaq_core::load::parse::Term<&'s str>;
 const HELD: &str = "$ held";
 const ANSWERS: [&str; 3] = ["output", "answer", "response"];
 
-/// What the answer of an `==` is for.
+/// What the answer of an `==`, or a default, is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     /// It is a value itself, or chooses a fixed number.
@@ -30,6 +30,8 @@ pub fn rewrite(term: &mut Term<'_>) {
 
 fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
     let (folds, of_tests) = (in_fold || matches!(term, Term::Fold(..)), purpose_of_tests(term));
+    let purpose = if matches!(term, Term::Call("any" | "all" | "select", _)) { Purpose::Branch } else { purpose };
+    let may_fill = |default: &Term<'_>| purpose != Purpose::Branch && is_default(default);
     for (at, part) in parts(term).into_iter().enumerate() {
         within(part, folds, of_tests.filter(|(_, tests)| at % 2 == 0 && at / 2 < *tests).map_or(purpose, |it| it.0));
     }
@@ -61,7 +63,10 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
             (left, BinaryOp::Cmp(Cmp::Gt), right) => call("_above", [right, left]),
             (left, BinaryOp::Cmp(Cmp::Ge), right) => call("_at_least", [right, left]),
             (left, BinaryOp::Cmp(how), right) if is_watched(&left, &right) || is_watched(&right, &left) => {
-                let equals = call(if sorts(&left, &right, purpose) { "_is" } else { "_equals" }, [right, left]);
+                // A flag is often written only where it is set.
+                let is_unset = matches!((how, &right), (Cmp::Ne, Term::Call("true", _)));
+                let equals =
+                    call(if !is_unset && sorts(&left, &right, purpose) { "_is" } else { "_equals" }, [right, left]);
                 binary(equals, BinaryOp::Cmp(how), call("true", []))
             }
             (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
@@ -71,16 +76,16 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
                 hold(value, call("_modify", [paths, math(Term::Id, op, Term::Var(HELD))]))
             }
             (paths, BinaryOp::UpdateAlt, value) => {
-                let update = match is_default(&value) {
+                let update = match may_fill(&value) {
                     true => call("_or", [Term::Id, Term::Var(HELD)]),
                     false => binary(Term::Id, BinaryOp::Alt, Term::Var(HELD)),
                 };
                 hold(value, call("_modify", [paths, update]))
             }
-            (value, BinaryOp::Alt, default) if is_default(&default) => call("_or", [value, default]),
+            (value, BinaryOp::Alt, default) if may_fill(&default) => call("_or", [value, default]),
             (left, op, right) => binary(left, op, right),
         },
-        Term::TryCatch(body, Some(default)) if is_default(&default) => {
+        Term::TryCatch(body, Some(default)) if may_fill(&default) => {
             Term::TryCatch(body, Some(Box::new(pipe(*default, call("_default", [])))))
         }
         Term::IfThenElse(mut cases, rest) => {

@@ -75,10 +75,12 @@ fn providers_with_one_name_stay_apart() {
 #[test]
 fn one_name_from_the_config_does_not_hide_two_providers() {
     let project = with_logs("promptfoo/clean.json");
-    project.edit(CLEAN, "model-", "vendor:model-");
-    rewrite(&project, CLEAN, CLEAN, |file| file["config"]["providers"] = json!(["vendor:model-x", "vendor:model-y"]));
+    project.edit(CLEAN, "model-", "vendor:large:model-");
+    rewrite(&project, CLEAN, CLEAN, |file| {
+        file["config"]["providers"] = json!(["vendor:large:model-x", "vendor:large:model-y"])
+    });
     project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { model = 'one' }");
-    project.run(&["build"]).exits(1).says("were answered by model-x and by model-y");
+    project.run(&["build"]).exits(1).says("were answered by large:model-x and by large:model-y");
 }
 
 #[test]

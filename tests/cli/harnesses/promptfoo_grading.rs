@@ -433,3 +433,33 @@ fn a_measured_0_is_a_wrong_answer() {
         assert_eq!(only_cell(&built(&project, 0))["metrics"]["pass"]["mean"], 0.5);
     }
 }
+
+#[test]
+fn a_tests_own_transform_that_threw_is_the_graders_failure() {
+    let test = json!({"vars": {"q": 1}, "options": {"transform": "file://cut.py"}});
+    let caught = json!({"metadata": {"errorContext": {}}, "latencyMs": 9, "testCase": test});
+    let project =
+        with_last(merged(thrown("Error: Transform failed ([file transform]): no module", Value::Null), caught));
+    assert_eq!(only_cell(&built(&project, 1))["runs"]["unjudged"], 1);
+}
+
+#[test]
+fn the_weighted_score_fills_no_gap_in_a_named_one() {
+    let project = with_last(json!({"namedScores": {}}));
+    project.write("bench-report.toml", "[[metrics]]\nname = 'tone'\n[[sources]]\npath = 'logs'");
+    assert_eq!(only_cell(&project.build(1))["runs"]["unjudged"], 1);
+    let project = with_last(json!({"score": 0.5}));
+    project.write("bench-report.toml", "[[metrics]]\nname = 'pass'\n[[sources]]\npath = 'logs'");
+    assert_near(&only_cell(&project.build(0))["metrics"]["pass"]["mean"], 1.0, 0.0);
+}
+
+#[test]
+fn a_test_that_was_written_twice_is_two_prompts() {
+    let project = Project::new();
+    write(&project, "m", |file| {
+        for row in file["results"]["results"].as_array_mut().unwrap() {
+            (row["testCase"]["vars"], row["repeatIndex"]) = (json!({"q": 0}), json!(0));
+        }
+    });
+    assert_eq!(only_cell(&built(&project, 0))["metrics"]["pass"]["prompts"], 2);
+}

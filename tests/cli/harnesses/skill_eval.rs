@@ -159,3 +159,13 @@ fn a_grading_beside_numbered_runs_is_not_passed_over() {
     run(&project, "eval-0/with_skill", 0);
     built(&project, 1).finding("conflicting-records");
 }
+
+#[test]
+fn evals_that_ask_the_same_are_a_caution() {
+    let project = Project::new();
+    iteration(&project, "", "without_skill", "");
+    assert!(!built(&project, 0).codes().contains(&"prompts-differ"));
+    project.write("logs/eval-2/eval_metadata.json", json!({"eval_id": 2, "prompt": "eval-0"}).to_string());
+    ["with_skill", "without_skill"].iter().for_each(|arm| run(&project, &format!("eval-2/{arm}"), 3));
+    built(&project, 0).finding("prompts-differ");
+}

@@ -152,3 +152,11 @@ fn a_row_that_sums_up_its_trials_is_asked_about() {
     project.run(&["build"]);
     assert_eq!(project.summary("reports").cell("t", "m")["timeout_rate"], 0.5);
 }
+
+#[test]
+fn failed_runs_in_a_list_of_their_own_are_runs() {
+    let done = (0..4).map(|n| json!({"prompt_id": n, "status": "ok", "score": 1, "latency_ms": 9 + n, "output": "A"}));
+    let failed = [json!({"prompt_id": 4, "status": "error", "error": "HTTP 500"})];
+    let file = json!({"model": "m", "tool": "t", "results": Vec::from_iter(done), "errors": failed});
+    assert_means(&of_files([("r.json".to_owned(), file)]).build(0), "score", &[0.8]);
+}

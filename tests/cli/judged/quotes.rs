@@ -36,6 +36,7 @@ fn a_quotation_that_is_not_in_the_answer_is_a_caution_and_an_excerpt_is_none() {
         ("Use the sorted built-in, which copies the list.", &["ambiguous-record"][..]),
         ("Sort the list by a key\nfunction…", &[]),
         ("correct", &[]),
+        ("", &["ambiguous-record"]),
     ] {
         let project = with_second(json!({"output": quote, "tool_version": "v2.0"}), "");
         assert_eq!(project.build(0).codes(), codes, "{quote}");

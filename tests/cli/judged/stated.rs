@@ -128,8 +128,23 @@ fn the_remedy_for_an_error_that_quotes_json_leaves_its_run_unjudged() {
 }
 
 #[test]
-fn a_midpoint_beside_an_empty_reply_is_a_caution() {
-    for (score, reply, doubts) in [(2, json!(""), 1), (2, json!(null), 1), (3, json!(""), 0)] {
-        assert_eq!(judged(&[json!({"score": score, "reply": reply})], "").build(0).codes().len(), doubts, "{score}");
+fn a_mark_beside_an_empty_reply_is_a_caution_where_other_replies_are_stored() {
+    for (other, doubts) in [(json!(r#"{"quality": 3}"#), 1), (json!(null), 0)] {
+        for empty in [json!(""), json!(null)] {
+            let judgments = [json!({"score": 3, "reply": other}), json!({"score": 2, "reply": empty})];
+            assert_eq!(judged(&judgments, "").build(0).codes().len(), doubts, "{other}");
+            assert!(judged(&judgments, "set = { judge_error = false }").build(0).codes().is_empty());
+        }
+    }
+}
+
+#[test]
+fn one_metrics_zero_does_not_vouch_for_anothers() {
+    for (reply, doubts) in
+        [(r#"{"tone": 0}"#, 1), (r#"{"tone": 0, "quality": 0}"#, 0), (r"\boxed{4} is wrong, so 0", 0)]
+    {
+        let project = judged(&[json!({"scores": {"quality": 0, "tone": 0}, "reply": reply})], "");
+        project.append("bench-report.toml", "\n[[metrics]]\nname = 'tone'\nmax = 4\n");
+        assert_eq!(project.build(0).codes().len(), doubts, "{reply}");
     }
 }

@@ -49,6 +49,7 @@ impl Cases {
         let mut cases = Self { all: Vec::new(), places: BTreeMap::new(), repeats: 1 };
         let mut met: HashMap<String, usize> = HashMap::default();
         let mut known: HashMap<(String, usize), usize> = HashMap::default();
+        let mut copies: HashMap<(String, usize), usize> = HashMap::default();
         for (test, row) in tests {
             let case = TestCase::of(row);
             let key = match row.at("repeatGroupId").as_str() {
@@ -58,7 +59,9 @@ impl Cases {
             let before = *met.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0);
             // More rows alike than there are repeats are a test that was written twice.
             let (copy, repeat) = match (whole(row.at("repeatIndex")), stated) {
-                (Some(repeat), _) => (0, repeat),
+                (Some(repeat), _) => {
+                    (*copies.entry((key.clone(), repeat)).and_modify(|it| *it += 1).or_insert(0), repeat)
+                }
                 (None, Some(repeats)) => (before / repeats, before % repeats),
                 (None, None) => (0, before),
             };

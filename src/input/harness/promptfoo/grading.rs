@@ -145,7 +145,11 @@ pub fn thrown<'r>(row: &'r Json<'_>) -> Option<&'r str> {
     let in_grader = stack_has(" runAssertion") || stack_has(" callGradingProvider");
     // A provider that threw was never timed. After one that returned come only transforms and grading.
     let timed = !row.at("metadata.errorContext").is_null() && row.at("latencyMs").as_f64().is_some_and(|ms| ms > 0.0);
-    let after_answer = !row.at("response.output").is_null() || (timed && !stack_has("ransform"));
+    // A provider's transform is part of the tool. A test's is part of its grading, and the row does not say whose threw.
+    let options = row.at("testCase.options");
+    let test_transforms = !options.at("transform").or(options.at("postprocess")).is_null();
+    let in_transform = stack_has("ransform") || error.contains("Transform failed");
+    let after_answer = !row.at("response.output").is_null() || if in_transform { test_transforms } else { timed };
     let thrown = match row.at("failureReason").as_f64() {
         Some(reason) => reason == 2.0 && (in_grader || after_answer),
         None => in_grader && row.at("gradingResult").is_null(),

@@ -12,8 +12,17 @@ const ENDPOINTS: [&str; 4] = ["chat", "completion", "responses", "messages"];
 
 /// The model in an id such as `vendor:MODEL` or `vendor:chat:MODEL`.
 pub fn model_in(id: &str) -> Option<&str> {
-    let (_, rest) = id.split_once(':').filter(|(vendor, _)| !PROGRAMS.contains(vendor) && !id.contains("://"))?;
+    let rest = after_vendor(id)?;
     rest.split_once(':').map_or(Some(rest), |(endpoint, model)| ENDPOINTS.contains(&endpoint).then_some(model))
+}
+
+/// What an id says of its model, even where that cannot be cut out, as of `vendor:MODEL:SIZE`.
+pub fn served_by(id: &str) -> Option<&str> {
+    model_in(id).or_else(|| after_vendor(id))
+}
+
+fn after_vendor(id: &str) -> Option<&str> {
+    id.split_once(':').filter(|(vendor, _)| !PROGRAMS.contains(vendor) && !id.contains("://")).map(|(_, rest)| rest)
 }
 
 /// Whether the test gives its own answer, so that no provider was called.

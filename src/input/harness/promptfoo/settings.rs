@@ -1,6 +1,6 @@
 //! The conditions under which each column ran and each test was graded.
 
-use super::providers::model_in;
+use super::providers::served_by;
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::LogCell;
 use crate::input::harness::values::{plain, sampling};
@@ -70,7 +70,7 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_line
         let config = options.at("config");
         let setting = |key: &str| column.at("config").at(key).or(config.at(key));
         // A label, or a name from our config, hides which model it stands for.
-        cell.weights.served = setting("model").as_str().or(model_in(id)).map(String::from);
+        cell.weights.served = setting("model").as_str().or(served_by(id)).map(String::from);
         let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
         cell.fields.extend(sampling(setting("temperature"), most.or(setting("maxOutputTokens"))));
         cell.conditions.extend(SAMPLING.map(|key| Condition::of_run(key, setting(key))));

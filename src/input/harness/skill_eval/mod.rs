@@ -9,10 +9,11 @@ use std::path::Path;
 use super::interface::{Harness, Opened};
 use super::log::{Habits, Log, LogCell};
 use super::tree::{self, Level};
-use super::values::{fields, owned};
+use super::values::{fields, hash, owned};
 use crate::error::ReadError;
 use crate::input::Found;
 use crate::input::head::Head;
+use crate::json::Json;
 use crate::text::paths;
 use habits::HABITS;
 use listed::Present;
@@ -103,10 +104,13 @@ fn iteration(level: &Level, root: &Found) -> Vec<Log> {
     };
     let (mut logs, mut files) = (Vec::new(), Vec::from_iter(summary_file));
     let (mut present, listed_repeats) = (Vec::new(), listed::repeats(&summary));
+    let mut contents = Vec::new();
     for (eval, arms) in evals.iter().zip(&arms) {
         let (id, file) = (paths::name_of(&eval.path), tree::file(eval, &[METADATA]));
         let metadata = optional(file.as_ref(), &mut notices);
         files.extend(file);
+        let asked = Json::List(["prompt", "files", "assertions"].map(|key| metadata.at(key).clone()).into());
+        contents.extend(metadata.at("prompt").as_str().map(|_| (id.clone(), hash(&asked.to_text()))));
         present.push(Present::new(id.clone(), &metadata));
         for arm in arms {
             let cell = LogCell {
@@ -130,6 +134,7 @@ fn iteration(level: &Level, root: &Found) -> Vec<Log> {
         // An eval that was set up and never run is still planned, and so is one whose folder is gone.
         let absent = listed::absent(&summary, &present);
         first.prompts = present.into_iter().map(|eval| eval.folder).chain(absent).map(|id| (id, None)).collect();
+        first.contents.extend(contents);
         first.companions.append(&mut files);
         first.notices.append(&mut notices);
     }

@@ -12,6 +12,9 @@ use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
 use crate::text::loose;
 
+/// The `jq` test for a flag, in any of the forms that are read as true.
+pub const IS_TRUE: &str = r#"tostring | test("^ *(true|yes|1|1[.]0) *$"; "i")"#;
+
 /// A bare `score` fills the headline metric, though a field with that metric's name says otherwise.
 pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (slots, metric) = (builder.slots, builder.conventions.metrics.first()?.name.as_str());
@@ -90,10 +93,7 @@ pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
         let is_alike = match field {
             Field::Status => Status::parse(&own) == Status::parse(&captured),
             Field::Tool | Field::Model | Field::Judge => is_same_id(&own, &captured),
-            // A folder may give a version more briefly, or with a `v`.
-            Field::ToolVersion | Field::ModelVersion => {
-                loose(&own).contains(&loose(&captured)) || loose(&captured).contains(&loose(&own))
-            }
+            Field::ToolVersion | Field::ModelVersion => is_same_version(&own, &captured),
             _ => true,
         };
         (!is_alike).then(|| {
@@ -113,6 +113,24 @@ pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
 /// A folder's name cannot hold the slash after a provider.
 pub fn is_same_id(own: &str, given: &str) -> bool {
     [own, own.rsplit('/').next().unwrap_or(own)].iter().any(|own| loose(own) == loose(given))
+}
+
+/// One may leave out the name before it or the numbers after it, as `v1.2` does of `wren-1.2.3`.
+pub fn is_same_version(one: &str, other: &str) -> bool {
+    let parts = |version: &str| {
+        let version = version.to_lowercase();
+        let parts = version.as_bytes().chunk_by(|a, b| {
+            a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() == b.is_ascii_digit()
+        });
+        Vec::from_iter(parts.filter(|part| part[0].is_ascii_alphanumeric() && *part != b"v").map(<[u8]>::to_vec))
+    };
+    let holds = |long: &[Vec<u8>], short: &[Vec<u8>]| {
+        // A date follows a model's name, which may end in a number. Any shorter number continues the one before it.
+        let may_start = |at: usize| at == 0 || !long[at - 1][0].is_ascii_digit() || long[at].len() >= 4;
+        (0..long.len()).any(|at| may_start(at) && long[at..].starts_with(short))
+    };
+    let (ours, theirs) = (parts(one), parts(other));
+    one == other || holds(&ours, &theirs) || holds(&theirs, &ours)
 }
 
 /// A reply to a packet that says of itself what the key does not.
@@ -145,8 +163,9 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let overall = record.preferences.iter().find(|mark| is_overall(&mark.metric))?;
     (named.or_else(|| Preference::parse(winner))? != overall.value?).then(|| {
         let remedy = format!(
-            "Add one line to the source. If it is right: jq = 'if has({key:?}) then .preferences[{:?}] = (.[{key:?}] as $w \
-             | if $w == .a then \"A\" elif $w == .b then \"B\" else $w end) end' If it is not: {}",
+            "Add one line to the source. If it is right: jq = '.[{key:?}] as $w | if $w then .preferences = \
+             (.preferences | objects // {{}}) + {{{:?}: (if $w == .a then \"A\" elif $w == .b then \"B\" else $w end)}} end' \
+             If it is not: {}",
             overall.metric,
             deleting(key)
         );

@@ -53,16 +53,15 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     Some(scorer::question((key, reply), &Vec::from_iter(opened.into_iter().chain(path)), builder.slots))
 }
 
-/// A worst score or a tie that the JSON of a reply says nothing of, as after a parser fell back, or beside an empty reply,
-/// as a midpoint may be too. The harness may as well have worked it out, so this is only a caution.
+/// A worst score or a tie that the JSON of a reply says nothing of, as after a parser fell back, or beside a null reply.
+/// The harness may as well have worked it out, so this is only a caution.
 pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     const LOSING: [&str; 9] = ["false", "no", "incorrect", "wrong", "fail", "failed", "i", "unsupported", "bad"];
     const TIED: [&str; 8] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c"];
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
-    let is_empty = values::is_empty(reply);
-    let is_middling = is_empty && has_only_midpoints(builder);
-    let is_due = if is_empty { is_middling || scorer::likeness(builder) == Likeness::Bare } else { text.contains('{') };
+    let has_object = || text.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\\', '\'', '}']));
+    let is_due = if reply.is_null() { scorer::likeness(builder) == Likeness::Bare } else { has_object() };
     if !is_due || scorer::trusts_replies(builder) {
         return None;
     }
@@ -72,33 +71,22 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     };
     let has_number = |number: f64| words(&text).any(|word| word.parse() == Ok(number));
     let mut scores = record.scores.iter().filter(|mark| mark.value == Some(builder.worst(mark)));
-    let is_unstated = is_middling
-        || (scores.any(|mark| !has_number(builder.worst(mark))) && !says(&LOSING))
+    let is_named = |mark: &Mark<f64>| text.contains(&format!("\"{}\"", mark.metric));
+    // Where the reply names some metrics, their numbers say nothing of the others.
+    let is_omitted = |mark: &Mark<f64>| !is_named(mark) && record.scores.iter().any(is_named);
+    let is_unstated = (scores.any(|mark| !has_number(builder.worst(mark)) || is_omitted(mark)) && !says(&LOSING))
         || (record.preferences.iter().any(|mark| mark.value == Some(Preference::Tie))
             && !says(&TIED)
             && !has_number(0.0));
     is_unstated.then(|| {
         let cause = format!(
-            "`{}` does not give the {} beside it, which may be only a default",
-            excerpt(key, 100),
-            if is_middling { "score in the middle of the scale" } else { "worst score or tie" }
+            "`{}` does not give the worst score or tie beside it, which may be only a default",
+            excerpt(key, 100)
         );
         let remedy = "Judge those again, or drop the stored marks so that the reply counts. If they stand, add to the \
             source: set = { judge_error = false }";
         ambiguous(cause).remedy(remedy).severity(Severity::Warning)
     })
-}
-
-/// With no reasons. On a scale of 1 to 10, 5 is the middle too.
-fn has_only_midpoints(builder: &Builder<'_, '_>) -> bool {
-    let is_middle = |mark: &Mark<f64>| {
-        let (min, max) = builder.metric_of(mark).map_or((0.0, 1.0), |metric| (metric.min, metric.max));
-        mark.rationale.is_none() && mark.value.is_some_and(|score| ((score - min) / (max - min) - 0.5).abs() < 0.06)
-    };
-    let scores = &builder.record.scores;
-    !scores.is_empty()
-        && scores.iter().all(is_middle)
-        && builder.entry(Field::Rationale).is_none_or(|it| values::is_empty(it.1))
 }
 
 /// This many words around an answer, as in a fence or "Here it is:", explain nothing.

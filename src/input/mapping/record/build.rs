@@ -254,19 +254,19 @@ impl<'a> Builder<'a, '_> {
         if !scored {
             self.extra.extend(self.slots.entry(Field::JudgeVersion));
         }
-        let status = self.status().or_else(|| self.implied_status(scored));
-        let status =
-            if status.is_none_or(|status| status == Status::Ok) { self.other_error().or(status) } else { status };
-        if let Some(status) = status {
-            self.record.set(Field::Status, status.outcome().as_str());
-        }
-        // A failure counts as the worst score, whatever it carries.
         let late = self
             .record
             .get(Field::LatencyMs)
             .float()
             .zip(self.conventions.timeout_ms)
             .is_some_and(|(took, limit)| took >= limit);
+        let status = self.status().or_else(|| self.implied_status(scored));
+        let status =
+            if status.is_none_or(|status| status == Status::Ok) { self.other_error(late).or(status) } else { status };
+        if let Some(status) = status {
+            self.record.set(Field::Status, status.outcome().as_str());
+        }
+        // A failure counts as the worst score, whatever it carries.
         let timed_out = status == Some(Status::Timeout) || late;
         let keeps_score = timed_out && self.conventions.timeouts == Timeouts::KeepScore;
         if status.is_none_or(|status| status == Status::Ok) && !late {

@@ -127,7 +127,9 @@ fn listed(field: Field, text: &str) -> Option<Vec<Json<'static>>> {
         !part.contains(['(', '{', '='])
             && match field {
                 Field::Evidence => !part.contains(char::is_whitespace) && !is_url(part),
-                _ => !part.starts_with(|c: char| c.is_ascii_digit()),
+                // Spaces may be all that parts a lone text's names.
+                _ if text.trim() == *part && part.contains(char::is_whitespace) => false,
+                _ => !part.starts_with(|c: char| c.is_ascii_digit()) && !part.contains('+') && !ends_in_a_count(part),
             }
     };
     let urls = if field == Field::Evidence { parts.iter().filter(|part| is_url(part)).count() } else { 0 };
@@ -140,6 +142,12 @@ fn listed(field: Field, text: &str) -> Option<Vec<Json<'static>>> {
     (is_closed && (urls == parts.len() || parts.iter().all(is_name)))
         .then(|| parts.iter().map(|part| (*part).to_owned().into()).collect())
         .or_else(|| is_passage.then(|| vec![text.to_owned().into()]))
+}
+
+/// As `search x3` and `search:3` do.
+fn ends_in_a_count(name: &str) -> bool {
+    let last = name.rsplit_once([' ', ':', '*', '×']).map(|(_, last)| last.trim_matches('x'));
+    last.is_some_and(|last| last.parse::<u32>().is_ok())
 }
 
 /// As opposed to a tally or an index of several, such as `{"search": 5, "fetch": 3}`.

@@ -24,7 +24,7 @@ pub fn read(builder: &mut Builder<'_, '_>) {
     }
     let reply = reply.filter(|reply| reply.as_str().is_none_or(|text| !text.trim().is_empty()));
     // Under this name, it is later held against the outputs of a run that was retried.
-    if let Some((_, output)) = builder.entry(Field::Output)
+    if let Some((_, output)) = builder.slots.entry(Field::Output)
         && builder.extra.iter().all(|(key, _)| *key != "output")
     {
         builder.extra.push(("output", output));

@@ -21,7 +21,7 @@ pub fn doubt(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let replied = builder.entry(Field::Reply).map(|(_, reply)| answers(reply)).unwrap_or_default();
     in_points.find_map(|(mark, metric)| {
         let is_other = |(key, value): Entry<'_>, is_shared: bool| {
-            let is_named = NAMES.iter().any(|name| values::spells(key, name));
+            let is_named = NAMES.iter().any(|name| values::spells(key, name)) || (key == "max" && !is_shared);
             let most = is_named.then(|| values::number(key, value, builder.conventions.decimal, false).ok()).flatten();
             // Beside several scores, one that is above the scale or fits another may be their sum's or that one's.
             let is_of_others =

@@ -19,9 +19,10 @@ mod slots;
 mod unmarked;
 mod values;
 
-pub use ambiguity::is_same_id;
+pub use ambiguity::{IS_TRUE, is_same_id, is_same_version};
 pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure};
+pub use mark::RATIONALE_KEYS;
 pub use slots::Slots;
-pub use values::{DIFFERING, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};
+pub use values::{DIFFERING, invalid, is_blank, is_empty, is_error, is_error_key, readings, says_failed, two_numbers};

@@ -102,6 +102,10 @@ impl<'a> Slots<'a> {
             }
             match field.or_else(|| Field::named(key)) {
                 Some(Field::Judge) if self.holds_only_marks(value, &taken) => self.extra.push((key, value)),
+                // A reply may be saved with its packet, whose `A` and `B` are the answers.
+                Some(Field::A | Field::B) if value.get("output").is_some() && raw.get("packet_id").is_some() => {
+                    self.extra.push((key, value))
+                }
                 Some(field) if !mapped.contains(field) => self.offer(field, (key, value)),
                 Some(field) => {
                     self.pass_over(field, (key, value));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::ambiguity::deleting;
+use super::ambiguity::{IS_TRUE, deleting};
 use super::builder::Builder;
 use super::values::{self, Entry};
 use crate::domain::{Errors, Field, Status};
@@ -29,7 +29,7 @@ const OF_MARKS: [&str; 8] = ["test", "check", "assert", "eval", "verif", "grad",
 impl<'a> Builder<'a, '_> {
     /// Takes another name for an error, or a flag for a timeout, as the `error` of a run that counts as an answer, so
     /// that the source's `errors` must say what it means. Gives the status where that makes it a timeout.
-    pub(super) fn other_error(&mut self) -> Option<Status> {
+    pub(super) fn other_error(&mut self, late: bool) -> Option<Status> {
         let extra = &self.slots.extra;
         let mut all = extra.iter().flat_map(|&(key, value)| values::readings(value).iter().map(move |it| (key, it)));
         let flag = all.find(|&(key, value)| {
@@ -40,7 +40,7 @@ impl<'a> Builder<'a, '_> {
             is_flag && scalar::boolean(value) == Some(true)
         });
         let timed_out = flag.is_some();
-        if let Some((key, _)) = flag.filter(|_| self.conventions.errors == Some(Errors::Note)) {
+        if let Some((key, _)) = flag.filter(|_| !late && self.conventions.errors == Some(Errors::Note)) {
             self.notices.extend((!self.slots.is_in_filter(key)).then(|| noted_timeout(key)));
         }
         if !self.record.given.contains(Field::Error) {
@@ -113,7 +113,7 @@ impl<'a> Builder<'a, '_> {
 fn noted_timeout(key: &str) -> Notice<'static> {
     let key = excerpt(key, 50);
     let remedy = format!(
-        "Add one line to the source. If those runs failed: jq = 'if .[{key:?}] | IN(true, 1) then .status = \"timeout\" end' \
+        "Add one line to the source. If those runs failed: jq = 'if .[{key:?}] | {IS_TRUE} then .status = \"timeout\" end' \
          If not: {}",
         deleting(&key)
     );

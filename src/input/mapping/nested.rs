@@ -1,0 +1,99 @@
+//! Finds what a filter [leaves out](super::unnamed) of the runs in a record's lists, as in `.results[] | {score}`.
+//!
+//! An item's results are those that the record gives with that item alone in its list, and not with none.
+
+use std::collections::BTreeSet;
+
+use super::provenance::Provenance;
+use super::record::Slots;
+use super::unnamed::{Unnamed, failures, marks};
+use crate::domain::Field;
+use crate::finding::Notice;
+use crate::json::{Json, scalar};
+
+/// Of one list. Each takes the filter another run or two.
+const TRIED: usize = 20;
+
+/// The lists of one record that hold something to lose, and how much of it the filter's results have.
+pub struct Nested<'r> {
+    raw: &'r Json<'r>,
+    /// Each with the keys that lead to it.
+    lists: Vec<(Vec<&'r str>, &'r [Json<'r>])>,
+    results: usize,
+    has_failure: bool,
+    kept: Vec<Field>,
+}
+
+impl<'r> Nested<'r> {
+    pub fn of(raw: &'r Json<'r>) -> Self {
+        let mut lists = Vec::new();
+        let holds =
+            |list: &Json<'_>| list.items().iter().any(|it| failures(it).next().is_some() || marks(it).next().is_some());
+        for (key, value) in raw.entries() {
+            lists.extend(holds(value).then(|| (vec![&**key], value.items())));
+            let inner = value.entries().iter().filter(|(_, list)| holds(list));
+            lists.extend(inner.map(|(inner, list)| (vec![&**key, &**inner], list.items())));
+        }
+        Self { raw, lists, results: 0, has_failure: false, kept: Vec::new() }
+    }
+
+    pub fn note(&mut self, result: &Json<'_>) {
+        self.results += 1;
+        if !self.lists.is_empty() {
+            self.has_failure |= failures(result).next().is_some();
+            self.kept.extend(Vec::from_iter(marks(result).filter(|field| !self.kept.contains(field))));
+        }
+    }
+
+    /// Once every result is noted.
+    pub fn lost(&self, unnamed: &Unnamed<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
+        let mut notices = Vec::new();
+        for (keys, items) in &self.lists {
+            let mut seen = BTreeSet::new();
+            let mut is_new = |item: &'r Json<'r>, field: Field| {
+                !self.kept.contains(&field)
+                    && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
+            };
+            let suspects = items.iter().filter(|item| {
+                (!self.has_failure && failures(item).next().is_some()) || marks(item).any(|field| is_new(item, field))
+            });
+            let suspects = Vec::from_iter(suspects.take(TRIED));
+            let with = |items: Vec<Json<'_>>| unnamed.results(&replaced(self.raw, keys, &Json::List(items)), at);
+            let without = (!suspects.is_empty()).then(|| with(Vec::new())).flatten();
+            // A list that adds no result holds the parts of one run, such as its calls.
+            let Some(without) = without.filter(|it| it.len() < self.results.max(1)) else { continue };
+            let of_item = |item: Json<'_>| with(vec![item])?.into_iter().find(|result| !without.contains(result));
+            for item in suspects {
+                notices.extend(match of_item(item.clone()) {
+                    Some(result) => left_out(unnamed, item, &result, at),
+                    None => Vec::from_iter(unnamed.dropped_for_failing(item, at, &of_item)),
+                });
+            }
+        }
+        notices
+    }
+}
+
+fn left_out(unnamed: &Unnamed<'_>, item: &Json<'_>, result: &Json<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
+    let mut notices = unnamed.left_out(item, result, at);
+    // The whole file's `status` may have taken the place of the item's.
+    let is_replaced = failures(result).next().is_none() && !failures(item).any(|name| unnamed.names(name));
+    notices.extend(
+        failures(item)
+            .find(|name| is_replaced && result.get(name).is_some())
+            .map(|name| unnamed.lost_failure(name, item, result, at)),
+    );
+    let scope = Slots::gather(result, unnamed.source, at.captures, &mut |_| {}).scope().into_owned();
+    notices.into_iter().map(|notice| notice.about(scope.clone())).collect()
+}
+
+/// `whole`, with `part` where the keys lead.
+fn replaced<'j>(whole: &Json<'j>, keys: &[&str], part: &Json<'j>) -> Json<'j> {
+    let Some((first, rest)) = keys.split_first() else { return part.clone() };
+    let entries = whole.entries().iter();
+    Json::Object(
+        entries
+            .map(|(key, it)| (key.clone(), if key == first { replaced(it, rest, part) } else { it.clone() }))
+            .collect(),
+    )
+}
