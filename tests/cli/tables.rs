@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::outputs::strip_publishing;
-use crate::support::{Project, Ran, merged, repository, run};
+use crate::support::{Project, Ran, merged, plan, repository, run};
 
 /// Later releases may add keys, but what was said must still be said.
 #[track_caller]
