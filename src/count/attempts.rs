@@ -88,8 +88,10 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
         let (row, counted) = match choose(&distinct) {
             Ok(chosen) if chosen.outcome == Outcome::Invalid => (chosen.row, chosen.outcome),
             Ok(chosen) => {
-                // A record that only stands twice replaces nothing.
-                for other in distinct.iter().filter(|attempt| attempt.row != chosen.row) {
+                // A record that only stands twice replaces nothing, and nor does a failure whose retry was skipped.
+                let is_replaced =
+                    |it: &&Attempt| it.row != chosen.row && (it.outcome.was_run() || !chosen.outcome.is_failure());
+                for other in distinct.iter().filter(is_replaced) {
                     cell.replaced.entry(slot).or_default().push(other.row);
                 }
                 (chosen.row, chosen.outcome)

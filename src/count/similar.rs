@@ -1,4 +1,4 @@
-//! Ids that differ only in letter case, spacing or how an accent is encoded. Never merged, but always reported.
+//! Ids that differ only in letter case, spacing, a closing `.0` or how an accent is encoded. Never merged.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,6 +36,7 @@ fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Column)], foun
     let (mut firsts, mut spellings) = (foldhash::HashMap::default(), BTreeMap::<String, BTreeSet<&str>>::new());
     for id in planned.iter().copied().chain(columns.iter().flat_map(|(_, labels)| labels.names())) {
         let composed = if id.is_ascii() { id } else { &id.nfc().collect::<String>() };
+        let composed = whole_number(composed).unwrap_or(composed);
         let folded: String = composed.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
         let first = *firsts.entry(folded.clone()).or_insert(id);
         if first != id {
@@ -45,7 +46,11 @@ fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Column)], foun
     // Finding a spelling's first record is a scan, so only the first few are located.
     for (number, ids) in spellings.values().enumerate() {
         let look_alike = ids.iter().zip(ids.iter().skip(1)).all(|(one, other)| one.nfc().eq(other.nfc()));
-        let how = if look_alike { "how an accent is encoded (Unicode NFC or NFD)" } else { "case or spacing" };
+        let how = match look_alike {
+            true => "how an accent is encoded (Unicode NFC or NFD)",
+            false if ids.iter().any(|id| whole_number(id).is_some()) => "a closing `.0`",
+            false => "case or spacing",
+        };
         let mut notice = Notice::new(Code::SimilarIds, format!("{what} ids differ only in {how}"))
             .detail(list(ids.iter().map(|id| format!("\"{id}\"")), 5));
         if ids.is_subset(&planned) {
@@ -66,4 +71,9 @@ fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Column)], foun
         }
         found.add(notice);
     }
+}
+
+/// pandas writes 1 as `1.0` once its column has held a blank.
+fn whole_number(id: &str) -> Option<&str> {
+    id.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok())
 }

@@ -4,15 +4,25 @@ use std::cell::LazyCell;
 
 use super::case::Case;
 use crate::count::CellRuns;
-use crate::domain::{Better, Measure};
+use crate::domain::{Better, Measure, Metric};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 
 /// Fewer scores above 0 than this show nothing.
 const ENOUGH: usize = 4;
 
-/// Shares and passes on a wide scale. Out of 4 or 10, a poor tool may well get only 0 and 1, but not 0.83.
+/// A scale that starts too low, and shares and passes on a wide one.
+/// Out of 4 or 10, a poor tool may well get only 0 and 1, but not 0.83.
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
+    for metric in grid.metrics.iter().filter(|metric| metric.better == Better::Higher && starts_at_one(metric)) {
+        for cell in grid.cells.iter().filter(|cell| cell.outcomes.iter().any(|it| it.is_failure())) {
+            let cause = format!("a failed run counts as 0 for {}, though its scores start at 1", metric.name);
+            let remedy =
+                "Give the metric `min = 1`. If a failure is to count as 0, list that in `allowed` or `levels`.";
+            let notice = Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy);
+            found.add(notice.about(Scope::cell(grid.tool(cell), grid.model(cell))));
+        }
+    }
     for metric in grid.metrics.iter().filter(|metric| metric.max >= 2.0 && metric.better == Better::Higher) {
         // A half is a share too, unless the metric or a cell that gets further up the scale has halves.
         let is_in_points = LazyCell::new(|| {
@@ -44,4 +54,11 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             }
         }
     }
+}
+
+/// By the scores that it lists, while its `min` is still the default.
+fn starts_at_one(metric: &Metric) -> bool {
+    let levels = metric.levels.keys().filter_map(|level| level.parse().ok());
+    let lowest = metric.allowed.iter().flatten().copied().chain(levels).reduce(f64::min);
+    metric.min == 0.0 && metric.max > 1.0 && lowest == Some(1.0)
 }

@@ -197,3 +197,28 @@ fn two_sources_do_not_read_one_figure_from_fields_that_both_have() {
         }
     }
 }
+
+#[test]
+fn a_reply_that_ends_in_another_verdict_is_doubted() {
+    for (stored, reply, code, doubted) in [
+        ("tie", "It is close. [[B]]", 1, true),
+        ("tie", "Verdict: B", 1, true),
+        ("A", "It is close. [[B]]", 0, true),
+        ("B", "It is close. [[B]]", 0, false),
+        ("tie", "[[C]]", 0, false),
+    ] {
+        let summary = with_verdicts("", &[json!({"preferences": {"overall": stored}, "reply": reply})]).build(code);
+        assert_eq!(is_doubted(&summary), doubted, "{stored}: {reply}");
+    }
+}
+
+#[test]
+fn a_failure_below_the_listed_scores_is_a_caution() {
+    let runs = [run("t", "m", 1, json!({"score": 3})), run("t", "m", 2, json!({"status": "error"}))];
+    for (more, codes) in
+        [("allowed = [1, 2, 3]", DOUBTED), ("allowed = [1, 2, 3]\nmin = 1", &[]), ("allowed = [0, 1, 3]", &[])]
+    {
+        let config = plan(&["t"], &["m"], 2, 1) + &format!("[[metrics]]\nname = 'score'\nmax = 3\n{more}\n");
+        assert_eq!(Project::with(&config, "", &runs).build(0).codes(), codes, "{more}");
+    }
+}

@@ -443,3 +443,14 @@ fn a_part_that_only_the_other_source_adds_is_a_caution() {
 fn a_part_cannot_be_added_twice() {
     with_run("fields = { tokens = ['sent', 'sent'] }", json!({"sent": 9})).run(&["build"]).exits(2).says("twice");
 }
+
+#[test]
+fn a_tag_that_a_table_spells_as_two_numbers_blocks() {
+    for (second, code) in [("1.0", 1), ("1.10", 0)] {
+        let project = Project::new();
+        project
+            .write("bench-report.toml", plan(&["t"], &["m"], 2, 1) + "tags = ['level']\n[[sources]]\npath = 'r.csv'");
+        project.write("r.csv", format!("tool,model,prompt_id,score,level\nt,m,q1,1,1\nt,m,q2,0,{second}\n"));
+        assert_eq!(project.build(code).codes().contains(&"similar-ids"), code == 1);
+    }
+}

@@ -3,7 +3,8 @@
 use super::arms;
 use super::key::Key;
 use super::kinds::{
-    REPEAT_WORDS, SETTING_VALUES, holds_models, is_counter, is_numbered, is_outcome, names_models, names_repeats,
+    REPEAT_WORDS, SETTING_VALUES, holds_models, is_counter, is_numbered, is_outcome, may_be_swept, names_models,
+    names_repeats,
 };
 use super::prompt::prompt;
 use super::questions::{CHANGE_PATH, examples, place, question_one_model, question_the_prompt};
@@ -118,9 +119,8 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
     let mut arm = Vec::from_iter(tool);
     let captured_prompt = levels.iter().zip(&captures).filter(|(_, it)| **it == Some(Field::PromptId));
     let asked = Vec::from_iter(captured_prompt.map(|(level, _)| level).chain(prompt_parts.iter().copied()));
-    let is_setting = |column: &SampledField| {
-        distinct(&[column], rows) < launches && distinct(&[&launch[..], &[column]].concat(), rows) == launches
-    };
+    let goes_with_launch = |column: &SampledField| distinct(&[&launch[..], &[column]].concat(), rows) == launches;
+    let is_setting = |column: &SampledField| distinct(&[column], rows) < launches && goes_with_launch(column);
     // Where only some models were run twice, their properties differ by chance. A label that tells all apart goes first.
     let has_variants = model.is_some() && launches < rows.len() && key.runs() * 2 > rows.len();
     let mut columns = Vec::from_iter(&sample.columns);
@@ -136,7 +136,9 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
         }
         let is_setting = is_setting(column);
         if key.is_enough() {
-            if is_setting && unrepeated.is_split_by(column) {
+            // A sweep gives each launch a value of its own, as a seed does.
+            let is_swept = || launches < rows.len() && goes_with_launch(column) && may_be_swept(column);
+            if (is_setting || is_swept()) && unrepeated.is_split_by(column) {
                 let guess = format!("{} differs between repeats, which still count together", quoted(column));
                 mapping.unsure(&[column], guess, "If it is what you compare, make it part of the tool.");
             }

@@ -4,7 +4,7 @@ use crate::domain::Field;
 use crate::init::mapping::candidates;
 use crate::init::sample::{Sample, SampledField};
 use crate::init::score;
-use crate::text::loose;
+use crate::text::{loose, words_of_name};
 
 /// A column with more values than this is no setting of an experiment.
 pub const SETTING_VALUES: usize = 12;
@@ -41,6 +41,20 @@ pub fn is_counter(column: &SampledField) -> bool {
 pub fn is_numbered(column: &SampledField) -> bool {
     let letters = |name: &String| name.replace(|c: char| c.is_ascii_digit(), "");
     column.values.iter().all(|name| letters(name) == letters(&column.values[0]))
+}
+
+/// For a column with one value in each launch: whether it is a setting, and not the launch's label or total.
+pub fn may_be_swept(column: &SampledField) -> bool {
+    #[rustfmt::skip]
+    const LABELS: [&str; 15] = [
+        "id", "uuid", "hash", "name", "file", "path", "dir", "at", "repeat", "iteration", "attempt", "sample", "round",
+        "batch", "index",
+    ];
+    let is_label = |word: &[u8]| LABELS.iter().chain(&REPEAT_WORDS).any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
+    let is_of_settings = ["config", "param", "setting", "args"].iter().any(|it| loose(&column.keys[0]).contains(it));
+    (column.of_record || is_of_settings)
+        && !words_of_name(&column.path()).any(is_label)
+        && (column.numbers().is_some() || !is_numbered(column))
 }
 
 /// What a run measured can never say which run it is.

@@ -79,6 +79,9 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
         false if maps(Field::Scores) || config.benchmark.metrics.is_some() => None,
         false => metrics(logs, &mut notes),
     };
+    let reversed = doubts::reversed_metric(logs, config, config.benchmark.metrics.as_deref().or(metrics.as_deref()));
+    let is_reshaped = maps(Field::Score) || maps(Field::Scores) || config.sources.iter().any(|it| it.jq.is_some());
+    notes.extend(doubts::stand_in(logs, &config.benchmark).filter(|_| !is_reshaped));
     let versions: BTreeSet<&str> = logs.iter().filter_map(|log| log.version.as_deref()).collect();
     let harness = format!("{} {}", logs[0].harness.name, list(versions, 5));
     let environment = vec![Fact { name: "Harness".to_owned(), value: harness.trim_end().to_owned() }];
@@ -94,7 +97,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
         notices.extend(regrades::doubles(&members));
     }
     notices.extend(doubts::repeated_questions(logs, &config.benchmark).filter(|_| !maps(Field::PromptId)));
-    notices.extend(doubts::reversed_metric(logs, &config.benchmark));
+    notices.extend(reversed.into_iter().chain(doubts::shadowed_metric(logs, &config.benchmark)));
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
     notices.extend(pooling::renamed(&members));

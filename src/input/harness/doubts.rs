@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::log::Log;
-use crate::domain::{Averaging, Benchmark, Better};
+use crate::config::Config;
+use crate::domain::{Averaging, Benchmark, Better, Field, Metric};
 use crate::finding::{Code, Notice};
 use crate::json::scalar::same_name;
 use crate::text::{count, grouped};
@@ -32,16 +33,49 @@ pub fn repeated_questions(logs: &[Log], benchmark: &Benchmark) -> Option<Notice<
     })
 }
 
-/// A declared metric is better when higher unless it says otherwise, which is easily forgotten.
-pub fn reversed_metric(logs: &[Log], benchmark: &Benchmark) -> Option<Notice<'static>> {
-    let mut theirs =
-        logs.iter().flat_map(|log| &log.metrics).map(|(metric, _)| metric).filter(|it| it.better == Better::Lower);
-    let declared = benchmark.metrics.as_ref()?;
-    let metric =
-        theirs.find(|it| declared.iter().any(|own| same_name(&own.name, &it.name) && own.better == Better::Higher))?;
+/// A metric is better when higher unless it says otherwise, which is easily forgotten. `ours` are those that count,
+/// unless they are inferred.
+pub fn reversed_metric(logs: &[Log], config: &Config, ours: Option<&[Metric]>) -> Option<Notice<'static>> {
+    let lower = logs.iter().flat_map(|log| log.metrics.iter().map(move |(metric, _)| (log, metric)));
+    let (theirs, own) = lower.filter(|(_, it)| it.better == Better::Lower).find_map(|(log, theirs)| {
+        let fields = config.sources[log.source].fields.iter();
+        let from_it =
+            fields.filter(|(_, path)| path.strip_prefix("scores.").is_some_and(|it| same_name(it, &theirs.name)));
+        let renamed = from_it.filter_map(|(to, _)| match to.field {
+            Field::Score => Some(ours.and_then(<[_]>::first).map_or("score", |headline| &headline.name)),
+            _ => to.metric.as_deref(),
+        });
+        let is_higher = |name: &&str| {
+            ours.is_none_or(|all| all.iter().any(|own| same_name(&own.name, name) && own.better == Better::Higher))
+        };
+        Some((&theirs.name, renamed.chain([&*theirs.name]).find(is_higher)?))
+    })?;
     let notice = Notice::new(
         Code::InconsistentSource,
-        format!("the harness has a lower {} as better, and the config a higher", metric.name),
+        format!("the harness has a lower {theirs} as better, and the config a higher"),
     );
-    Some(notice.remedy("Add to its `[[metrics]]` entry: better = \"lower\". If the harness is wrong, waive this."))
+    Some(notice.remedy(format!(
+        "Give {own} a `[[metrics]]` entry with: better = \"lower\". If the harness is wrong, waive this."
+    )))
+}
+
+/// A declared metric has the very name of a score that the harness's own of that name keeps out.
+pub fn shadowed_metric(logs: &[Log], benchmark: &Benchmark) -> Option<Notice<'static>> {
+    let declares = |name: &str| benchmark.metrics.iter().flatten().any(|own| own.name == name);
+    let mut theirs = logs.iter().flat_map(|log| &log.metrics).map(|(metric, _)| &*metric.name);
+    let name = theirs.find(|name| name.strip_prefix("named/").is_some_and(declares) && !declares(name))?;
+    let cause = format!("the metric is the harness's own score of that name, and not the assertions' `{name}`");
+    let remedy =
+        format!("For the assertions' score, write in `[[metrics]]`: name = {name:?}. For the harness's, waive this.");
+    Some(Notice::new(Code::InconsistentSource, cause).remedy(remedy))
+}
+
+/// Where the harness's `score` is one of several, and fills a headline of another name.
+pub fn stand_in(logs: &[Log], benchmark: &Benchmark) -> Option<String> {
+    let (ours, theirs) = (benchmark.metrics.as_ref()?, || logs.iter().flat_map(|log| &log.metrics));
+    let has = |name: &str| theirs().any(|(metric, _)| same_name(&metric.name, name));
+    let is_one_of_several = has("score") && theirs().any(|(metric, _)| metric.name != "score");
+    let headline =
+        ours.first().filter(|it| is_one_of_several && !has(&it.name) && ours.iter().all(|it| it.name != "score"))?;
+    Some(format!("The logs have no score called {}, so it is the harness's `score`.", headline.name))
 }

@@ -235,3 +235,20 @@ fn one_name_from_the_config_does_not_hide_two_numbers_of_examples() {
     project.write("bench-report.toml", "[[sources]]\npath = 'logs'\ntask = 'sums'\nset = { tool = 't' }\n");
     assert_differs(&project.build(0), "`num_fewshot` differs");
 }
+
+#[test]
+fn a_mapping_does_not_reverse_the_harnesss_direction() {
+    let results = "logs/example__model-x/results_2026-12-25T03-28-05.647671.json";
+    let (from, lower) = ("'scores.exact_match,strict-match'", "[[metrics]]\nname = 'own'\nbetter = 'lower'\n");
+    for (metrics, mapping, code) in [
+        ("", format!("score = {from}"), 1),
+        ("", "'scores.own' = 'scores.exact_match,flexible-extract'".to_owned(), 1),
+        ("[[metrics]]\nname = 'own'\n", format!("'scores.own' = {from}"), 1),
+        (lower, format!("'scores.own' = {from}"), 0),
+    ] {
+        let project = with_logs("lm-eval/limit");
+        rewrite(&project, results, results, |file| file["higher_is_better"]["sums"]["exact_match"] = json!(false));
+        project.write("bench-report.toml", format!("{metrics}[[sources]]\npath = 'logs'\nfields = {{ {mapping} }}"));
+        assert_eq!(project.build(code).codes().contains(&"inconsistent-source"), code == 1, "{mapping}");
+    }
+}

@@ -463,3 +463,28 @@ fn a_test_that_was_written_twice_is_two_prompts() {
     });
     assert_eq!(only_cell(&built(&project, 0))["metrics"]["pass"]["prompts"], 2);
 }
+
+#[test]
+fn a_declared_name_does_not_pass_the_weighted_score_off_as_another() {
+    let with = |name: &str| {
+        let project = Project::new();
+        write(&project, "m", |file| {
+            let rows = file["results"]["results"].as_array_mut().unwrap();
+            rows.iter_mut().for_each(|row| row["namedScores"] = json!({"Score": 0.25}));
+        });
+        project.write("bench-report.toml", format!("[[metrics]]\nname = '{name}'\n[[sources]]\npath = 'logs'"));
+        project
+    };
+    with("Score").build(1).finding("inconsistent-source");
+    assert_near(&only_cell(&with("named/Score").build(0))["metrics"]["named/Score"]["mean"], 0.25, 0.0);
+    let renamed = with("precision");
+    renamed.build(0);
+    assert!(renamed.read("reports/summary.md").contains("no score called precision"));
+}
+
+#[test]
+fn an_answer_that_was_cut_off_before_it_began_is_told() {
+    let project = with_last(json!({"response": {"output": "", "finishReason": "length"}}));
+    built(&project, 0);
+    assert!(project.read("reports/summary.md").contains("1 run reached the limit on output tokens"));
+}

@@ -148,3 +148,17 @@ fn one_metrics_zero_does_not_vouch_for_anothers() {
         assert_eq!(project.build(0).codes().len(), doubts, "{reply}");
     }
 }
+
+#[test]
+fn a_reply_that_gives_another_grade_does_not_back_a_zero() {
+    for (reply, code) in [("Rating: [[3]]", 1), ("GRADE: C", 1), ("Rating: [[0]]", 0), ("GRADE: I", 0)] {
+        let summary = judged(&[json!({"score": 0, "reply": reply})], "").build(code);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), code == 1, "{reply}");
+    }
+    judged(&[json!({"score": 2, "parse_ok": false})], "").build(1).finding("ambiguous-record");
+}
+
+#[test]
+fn an_error_with_no_mark_beside_it_is_only_unjudged() {
+    assert_eq!(judged(&[json!({"reply": "Error: 429"})], "").build(1).codes(), ["unjudged-run"]);
+}

@@ -111,6 +111,10 @@ impl Cases {
     }
 }
 
+pub fn has_copies(cases: &[TestCase]) -> bool {
+    HashSet::from_iter(cases.iter().map(|case| (&case.description, &case.vars))).len() < cases.len()
+}
+
 /// The tests that the config lists. A scenario gives each of its tests with each of its configs.
 fn tests<'a>(config: &Json<'a>) -> Vec<Json<'a>> {
     let is_listed = |test: &&Json<'a>| !test.entries().is_empty() && test.get("path").is_none();

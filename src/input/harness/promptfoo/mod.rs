@@ -132,8 +132,12 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     // Only current versions record `--repeat`, or how long a finished run took.
     let current = !file.at("runtimeOptions").is_null();
     let stated = whole(file.at("runtimeOptions.repeat").or(config.at("evaluateOptions.repeat")));
-    let mut cases = Cases::of(&rows, stated.or(current.then_some(1)).map(|repeats| repeats.max(1)));
     let planned = cases::planned(config);
+    let mut cases = Cases::of(&rows, stated.or(current.then_some(1)).map(|repeats| repeats.max(1)));
+    // What looks like repeats may be tests that the config lists more than once.
+    if stated.is_none() && cases.places.len() == planned.len() && cases::has_copies(&planned) {
+        cases = Cases::of(&rows, Some(1));
+    }
     let size = planned.len().max(cases.all.len());
     let endings = |wanted: Ending| rows.iter().filter(|row| row::ending(row) == wanted).count();
 
@@ -194,7 +198,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         calls_tools,
         metrics: metrics(&rows),
         notes,
-        exceptions: vec![unasserted(&rows)],
+        exceptions: vec![unasserted(&rows), cut_off(&rows)],
         notices,
         cells,
         ..Log::new(&HABITS, found.clone(), task, body)
@@ -231,6 +235,17 @@ fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
     };
     let note = "had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.";
     (note.to_owned(), Some(rows.iter().filter(has_none).count()))
+}
+
+fn cut_off(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let has_no_answer = |row: &&Json<'_>| {
+        let (response, output) = (row.at("response"), row.at("response.output"));
+        response.at("finishReason").as_str() == Some("length") && (output.is_null() || output.as_str() == Some(""))
+    };
+    (
+        "reached the limit on output tokens before any answer.".to_owned(),
+        Some(rows.iter().filter(has_no_answer).count()),
+    )
 }
 
 fn notes(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {

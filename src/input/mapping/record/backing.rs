@@ -24,7 +24,7 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     let placed = if whole.is_none() { reply::find(&text)? } else { Vec::new() };
     let answers = placed.iter().filter(|it| it.may_answer);
     let objects = answers.clone().filter_map(|it| it.value.as_ref()).chain(&whole);
-    let objects = Vec::from_iter(objects.filter(|it| !it.entries().is_empty() || !it.items().is_empty()));
+    let objects = Vec::from_iter(objects.filter(|it| holds_an_object(it)));
     if objects.is_empty() {
         let is_unanswered = match likeness {
             Likeness::Bare => !states_a_mark(builder, &text),
@@ -37,7 +37,9 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
             }
             None => r#". != null and (tostring | test("[{]\\s*\"") | not)"#.to_owned(),
         };
-        return is_unanswered.then(|| unanswered(builder, entry, &test));
+        let (scores, preferences) = (&builder.record.scores, &builder.record.preferences);
+        let has_mark = scores.iter().any(|it| it.value.is_some()) || preferences.iter().any(|it| it.value.is_some());
+        return (is_unanswered && has_mark).then(|| unanswered(builder, entry, &test));
     }
     if let Some(name) = objects.iter().find_map(|object| withheld(builder, object)) {
         let null = format!("{:?}:null", String::from_iter(excerpt(name, 100).split_whitespace()));
@@ -60,6 +62,12 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     const TIED: [&str; 8] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c"];
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
+    if !text.contains('{') && ends_in_another_mark(builder, &text) && !scorer::trusts_replies(builder) {
+        return Some(perhaps_a_default(format!(
+            "`{}` ends in another verdict than the one beside it",
+            excerpt(key, 100)
+        )));
+    }
     let has_object = || text.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\\', '\'', '}']));
     let is_due = if reply.is_null() { scorer::likeness(builder) == Likeness::Bare } else { has_object() };
     if !is_due || scorer::trusts_replies(builder) {
@@ -78,15 +86,15 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         || (record.preferences.iter().any(|mark| mark.value == Some(Preference::Tie))
             && !says(&TIED)
             && !has_number(0.0));
-    is_unstated.then(|| {
-        let cause = format!(
-            "`{}` does not give the worst score or tie beside it, which may be only a default",
-            excerpt(key, 100)
-        );
-        let remedy = "Judge those again, or drop the stored marks so that the reply counts. If they stand, add to the \
-            source: set = { judge_error = false }";
-        ambiguous(cause).remedy(remedy).severity(Severity::Warning)
-    })
+    let key = excerpt(key, 100);
+    let cause = format!("`{key}` does not give the worst score or tie beside it, which may be only a default");
+    is_unstated.then(|| perhaps_a_default(cause))
+}
+
+fn perhaps_a_default(cause: String) -> Notice<'static> {
+    let remedy = "Judge those again, or drop the stored marks so that the reply counts. If they stand, add to the \
+        source: set = { judge_error = false }";
+    ambiguous(cause).remedy(remedy).severity(Severity::Warning)
 }
 
 /// This many words around an answer, as in a fence or "Here it is:", explain nothing.
@@ -136,10 +144,35 @@ fn has_the_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
 fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let is_score = |number: f64| builder.record.scores.iter().any(|mark| mark.value == Some(number));
     let is_verdict = |word: &str| ["incorrect", "wrong", "tie"].iter().any(|it| word.eq_ignore_ascii_case(it));
-    let last = text.trim().rsplit([':', '\n']).next().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric());
+    let last = ending(text);
     let ends_in_a_word = !values::is_blank(last) && last.chars().all(char::is_alphabetic);
     !failure::opens_with_error(text)
+        && !ends_in_another_mark(builder, text)
         && (ends_in_a_word || words(text).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
+}
+
+/// What follows its last label, line break or bracket, as in `Verdict: B` and `[[3]]`.
+fn ending(text: &str) -> &str {
+    text.trim().rsplit([':', '\n', '[']).next().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric())
+}
+
+/// Another verdict than the record's only one, or a better grade than its worst scores.
+fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
+    const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
+    let (last, record) = (ending(text), &*builder.record);
+    match &record.preferences[..] {
+        [] => {
+            failure::is_among(last.as_bytes(), &WINNING)
+                && record.scores.iter().all(|it| it.value == Some(0.0) && builder.worst(it) == 0.0)
+        }
+        [only] => Preference::parse(last).zip(only.value).is_some_and(|(said, stored)| said != stored),
+        _ => false,
+    }
+}
+
+/// `[[3]]` is JSON, but no answer.
+fn holds_an_object(value: &Json<'_>) -> bool {
+    !value.entries().is_empty() || value.items().iter().any(holds_an_object)
 }
 
 /// `test` is the filter that tells such a reply.

@@ -164,7 +164,9 @@ impl Search {
         let ends = |word: &str| if named == Owner::Other { spells(key, word) } else { ends_with(key, word) };
         let is_error_named = ends("error") || synonyms(Field::Error).iter().any(|name| ends(name));
         let has_flag = |names: [&str; 2], flag: bool| {
-            names.into_iter().any(ends) && has_stem(key, &SCORERS) && scalar::boolean(value) == Some(flag)
+            names.into_iter().any(ends)
+                && (has_stem(key, &SCORERS) || has_any(key, &CALL))
+                && scalar::boolean(value) == Some(flag)
         };
         // Only in a judge's own record is an HTTP status that of the judge's call.
         let is_refused = self.within == Within::Judgment
@@ -175,6 +177,7 @@ impl Search {
             || (ends("status") && self.is_failed_status(value, whose))
             || has_flag(["failed", "timedout"], true)
             || has_flag(["ok", "success"], false)
+            || (spells(key, "parsed") && value.as_bool() == Some(false))
             || is_refused
             || self.is_failure_named(entry)
             || (self.cut_off && is_cut_off(entry))

@@ -10,8 +10,13 @@ pub fn read<'a>(builder: &mut Builder<'a, '_>, raw: &'a Json<'a>) {
     for amount in builder.conventions.measures {
         let Some(path) = amount.path.as_deref() else { continue };
         let Some(value) = at(path).filter(|value| !value.as_str().is_some_and(values::is_blank)) else { continue };
-        let dollars = value.as_str().filter(|_| amount.unit == Unit::Dollars).and_then(values::dollars);
-        let number = dollars.as_ref().unwrap_or(value);
+        let converted = match amount.unit {
+            Unit::Milliseconds => values::duration(Field::LatencyMs, value),
+            Unit::Seconds => values::duration(Field::LatencyS, value),
+            Unit::Dollars => value.as_str().and_then(values::dollars),
+            _ => None,
+        };
+        let number = converted.as_ref().unwrap_or(value);
         match values::number(path, number, builder.conventions.decimal, amount.unit == Unit::Tokens) {
             Ok(value) if values::AMOUNTS.contains(&value) => {
                 if amount.unit == Unit::Tokens {
