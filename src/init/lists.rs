@@ -111,7 +111,10 @@ pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &
         open.taken.insert(path.join("."));
     }
     let usual = keys(&items[0]);
-    // Runs that failed have fewer fields, and may have a list of their own.
+    // Runs that failed have fewer fields, and may have a list of their own. One about the runs above is only a log.
+    let ids =
+        |items: &'j [Json<'j>]| items.iter().filter_map(|it| values(it, Field::PromptId).next()).map(Json::to_text);
+    let listed = BTreeSet::from_iter(ids(items));
     let has_failed = |item: &Json<'_>| {
         let status = values(item, Field::Status).find_map(|it| Status::parse(it.as_str()?));
         status.is_some_and(|it| it.outcome().is_failure())
@@ -121,7 +124,8 @@ pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &
         let shared = Vec::from_iter(keys(&items[0]).intersection(&usual).cloned());
         let are_failures =
             has_failed(&items[0]) || FAILED.iter().any(|word| loose(&path[path.len() - 1]).contains(word));
-        shared.len() * 3 >= usual.len() * 2 || (are_failures && shared.iter().any(is_id))
+        shared.len() * 3 >= usual.len() * 2
+            || (are_failures && shared.iter().any(is_id) && ids(items).any(|id| !listed.contains(&id)))
     });
     lists
 }

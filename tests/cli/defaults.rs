@@ -46,6 +46,7 @@ fn a_score_that_a_filter_makes_of_a_gap_is_a_caution() {
         (".score = (try (.grade | tonumber) catch 0)", json!({"grade": "N/A"})),
         (r#".score = ({right: 1}[.grade // ""] // 0)"#, json!({})),
         (".score = (.grade // 0) / 5", json!({})),
+        (r#".score = (.grade // 0) | .status = if .err == "late" then "timeout" else "ok" end"#, json!({})),
         (r#".score = (.grade // "0" | tonumber)"#, json!({})),
         (r#".score = (.grade == "right")"#, json!({"grade": null})),
         (r#".score = (.grade != "wrong")"#, json!({"grade": "parse_error"})),
@@ -63,6 +64,7 @@ fn a_default_that_decides_no_score_is_not_doubted() {
         (".score //= 0", json!({"status": "timeout"})),
         (".score = (.grade // 0)", json!({"grade": false})),
         (".score = .a + (.b // 0)", json!({"a": 1})),
+        (".score = .a - (.penalty // 0)", json!({"a": 1})),
         (".temperature //= 0", json!({"score": 1})),
         (r#"if (.type // "run") == "run" then .score = .own end"#, json!({"own": 1})),
         (r#".score = any(.said[]; .name == "search")"#, json!({"said": [{}]})),
@@ -160,7 +162,9 @@ fn a_failure_is_not_lost_from_a_run_in_a_list() {
     assert!(!is_doubted(&with_wrapped(r#".results[] | select(.prompt_id == "q1")"#, &late).build(1)));
     assert!(!is_doubted(&with_wrapped("del(.results) + .results[]", &late).build(0)));
     let calls = json!({"score": 1, "steps": [{"status": "error"}]});
-    assert!(with_run("jq = '{tool, model, prompt_id, score}'", &calls).codes().is_empty());
+    assert!(with_run("jq = 'select(.steps != []) | {tool, model, prompt_id, score}'", &calls).codes().is_empty());
+    let attempts = json!({"tries": [{"status": "error", "score": 1}, {"score": 1}]});
+    assert!(with_run("jq = '{tool, model, prompt_id} + (.tries[-1:][] | {score})'", &attempts).codes().is_empty());
 }
 
 #[test]
@@ -220,5 +224,14 @@ fn a_failure_below_the_listed_scores_is_a_caution() {
     {
         let config = plan(&["t"], &["m"], 2, 1) + &format!("[[metrics]]\nname = 'score'\nmax = 3\n{more}\n");
         assert_eq!(Project::with(&config, "", &runs).build(0).codes(), codes, "{more}");
+    }
+}
+
+#[test]
+fn a_lost_failure_blocks_by_its_metrics_own_worst_score() {
+    for (scale, score, code) in [("better = 'lower'", 0, 1), ("min = 1\nmax = 5", 1, 0)] {
+        let config = plan(&["t"], &["m"], 1, 1) + &format!("[[metrics]]\nname = 'score'\n{scale}\n");
+        let late = [run("t", "m", 1, json!({"status": "timeout", "score": score}))];
+        assert!(is_doubted(&Project::with(&config, "jq = '{tool, model, prompt_id, score}'", &late).build(code)));
     }
 }

@@ -47,7 +47,7 @@ pub fn run_source_filter(
     let mut ran = None;
     for (odd, answer) in met().flat_map(|odd| [(odd, true), (odd, false)]) {
         // Another default is tried only where the filter cannot go on with null.
-        if odd == Odd::Gap && ran == Some(odd) {
+        if odd == Odd::Default && ran == Some(odd) {
             continue;
         }
         let (forced, mut others) = (Order::new(Some((odd, answer)), texts), Vec::new());
@@ -119,7 +119,7 @@ fn doubt(odd: Odd) -> Notice<'static> {
                 `if (.error // \"\") != \"\"`.";
             return Notice::new(Code::AmbiguousRecord, cause).remedy(remedy);
         }
-        Odd::Gap => {
+        Odd::Gap | Odd::Default => {
             let cause = "the source's `jq` filter gives a score or verdict where the record has no value, or an error";
             let remedy = "Let the filter give null there, as `{pass: 1, fail: 0}[.grade // \"\"]` does, and judge those \
                 again. If no value is meant to count so, spell that out: `if .score == null then 0 else .score end`.";

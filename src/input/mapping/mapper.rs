@@ -83,7 +83,7 @@ impl<'c> Mapper<'c> {
             saw_a_record: AtomicBool::new(false),
             sides: Sides::default(),
             replies: Replies::default(),
-            unnamed: Unnamed::new(source, &config.sources, &config.benchmark.plan),
+            unnamed: Unnamed::new(source, config),
             rival_paths: lost::rival_paths(source, &config.sources),
             columns: Columns::new(config, source),
             rows: Mutex::default(),

@@ -1,6 +1,6 @@
 //! Finds what a filter [leaves out](super::unnamed) of the runs in a record's lists, as in `.results[] | {score}`.
 //!
-//! An item's results are those that the record gives with that item alone in its list, and not with none.
+//! An item's result is the one that is added when it stands twice in its list. A run's parts, such as calls, add none.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::domain::Field;
 use crate::finding::Notice;
 use crate::json::{Json, scalar};
 
-/// Of one list. Each takes the filter another run or two.
+/// Of one record. Each takes the filter a few more runs.
 const TRIED: usize = 20;
 
 /// The lists of one record that hold something to lose, and how much of it the filter's results have.
@@ -19,7 +19,6 @@ pub struct Nested<'r> {
     raw: &'r Json<'r>,
     /// Each with the keys that lead to it.
     lists: Vec<(Vec<&'r str>, &'r [Json<'r>])>,
-    results: usize,
     has_failure: bool,
     kept: Vec<Field>,
 }
@@ -34,11 +33,10 @@ impl<'r> Nested<'r> {
             let inner = value.entries().iter().filter(|(_, list)| holds(list));
             lists.extend(inner.map(|(inner, list)| (vec![&**key, &**inner], list.items())));
         }
-        Self { raw, lists, results: 0, has_failure: false, kept: Vec::new() }
+        Self { raw, lists, has_failure: false, kept: Vec::new() }
     }
 
     pub fn note(&mut self, result: &Json<'_>) {
-        self.results += 1;
         if !self.lists.is_empty() {
             self.has_failure |= failures(result).next().is_some();
             self.kept.extend(Vec::from_iter(marks(result).filter(|field| !self.kept.contains(field))));
@@ -47,28 +45,28 @@ impl<'r> Nested<'r> {
 
     /// Once every result is noted.
     pub fn lost(&self, unnamed: &Unnamed<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
+        let mut seen = BTreeSet::new();
+        let mut is_new = |item: &'r Json<'r>, field: Field| {
+            !self.kept.contains(&field)
+                && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
+        };
+        let items = self.lists.iter().flat_map(|(keys, items)| items.iter().map(move |item| (keys, item)));
+        let suspects = items.filter(|(_, item)| {
+            (!self.has_failure && failures(item).next().is_some()) || marks(item).any(|field| is_new(item, field))
+        });
         let mut notices = Vec::new();
-        for (keys, items) in &self.lists {
-            let mut seen = BTreeSet::new();
-            let mut is_new = |item: &'r Json<'r>, field: Field| {
-                !self.kept.contains(&field)
-                    && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
-            };
-            let suspects = items.iter().filter(|item| {
-                (!self.has_failure && failures(item).next().is_some()) || marks(item).any(|field| is_new(item, field))
-            });
-            let suspects = Vec::from_iter(suspects.take(TRIED));
+        for (keys, item) in suspects.take(TRIED) {
             let with = |items: Vec<Json<'_>>| unnamed.results(&replaced(self.raw, keys, &Json::List(items)), at);
-            let without = (!suspects.is_empty()).then(|| with(Vec::new())).flatten();
-            // A list that adds no result holds the parts of one run, such as its calls.
-            let Some(without) = without.filter(|it| it.len() < self.results.max(1)) else { continue };
-            let of_item = |item: Json<'_>| with(vec![item])?.into_iter().find(|result| !without.contains(result));
-            for item in suspects {
-                notices.extend(match of_item(item.clone()) {
-                    Some(result) => left_out(unnamed, item, &result, at),
-                    None => Vec::from_iter(unnamed.dropped_for_failing(item, at, &of_item)),
-                });
-            }
+            let of_item = |item: Json<'_>| {
+                let (once, mut twice) = (with(vec![item.clone()])?, with(vec![item.clone(), item])?);
+                let alike = once.iter().rev().zip(twice.iter().rev()).take_while(|(a, b)| a == b).count();
+                let at = twice.len().checked_sub(alike + 1).filter(|_| twice.len() > once.len())?;
+                Some(twice.swap_remove(at))
+            };
+            notices.extend(match of_item(item.clone()) {
+                Some(result) => left_out(unnamed, item, &result, at),
+                None => Vec::from_iter(unnamed.dropped_for_failing(item, at, &of_item)),
+            });
         }
         notices
     }

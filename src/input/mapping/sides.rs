@@ -11,8 +11,8 @@ use crate::secret::excerpt;
 use crate::text::words_of_name;
 
 const TURNED: [&str; 4] = ["swap", "swapped", "flipped", "reversed"];
-/// With any other word, as in `consistent_after_swap`, the flag is about something else.
-const SHOWN: [&str; 9] = ["is", "was", "were", "order", "position", "positions", "side", "sides", "answers"];
+/// With one of these, the flag says what came of turning them.
+const OUTCOMES: [&str; 8] = ["consistent", "agree", "agrees", "same", "stable", "after", "when", "on"];
 
 /// For each `a` and `b`: a flag which says that they were turned, and the filter that turns them back.
 #[derive(Default)]
@@ -55,8 +55,7 @@ impl Sides {
 
 fn says_turned(key: &str) -> bool {
     let is = |word: &[u8], list: &[&str]| list.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
-    words_of_name(key).any(|word| is(word, &TURNED))
-        && words_of_name(key).all(|word| is(word, &TURNED) || is(word, &SHOWN))
+    words_of_name(key).any(|word| is(word, &TURNED)) && !words_of_name(key).any(|word| is(word, &OUTCOMES))
 }
 
 fn notice(key: &str, why: &str, if_so: &str) -> Notice<'static> {

@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::provenance::Provenance;
 use super::record::{Slots, is_error, is_same_id, is_same_version, says_failed};
-use crate::config::Source;
-use crate::domain::{DraftPlan, Errors, Field, Status};
+use crate::config::{Config, Source};
+use crate::domain::{DraftPlan, Errors, Field, Metric, Status};
 use crate::finding::{Code, Notice, Part, Scope, Severity};
 use crate::json::jq::Jq;
 use crate::json::{Json, scalar};
@@ -23,6 +23,7 @@ pub struct Unnamed<'c> {
     pub source: &'c Source,
     pub jq: &'c Jq,
     plan: &'c DraftPlan,
+    metrics: &'c [Metric],
     /// Whether another source reads the same files, and may take what this one drops.
     is_shared: bool,
     /// By the field's name and its tool or model: up to two of the versions that were left out.
@@ -30,9 +31,10 @@ pub struct Unnamed<'c> {
 }
 
 impl<'c> Unnamed<'c> {
-    pub fn new(source: &'c Source, all: &[Source], plan: &'c DraftPlan) -> Option<Self> {
-        let is_shared = all.iter().filter(|other| other.path == source.path).count() > 1;
-        Some(Self { source, jq: source.jq.as_ref()?, plan, is_shared, versions: Mutex::default() })
+    pub fn new(source: &'c Source, config: &'c Config) -> Option<Self> {
+        let (plan, metrics) = (&config.benchmark.plan, config.benchmark.metrics.as_deref().unwrap_or_default());
+        let is_shared = config.sources.iter().filter(|other| other.path == source.path).count() > 1;
+        Some(Self { source, jq: source.jq.as_ref()?, plan, metrics, is_shared, versions: Mutex::default() })
     }
 
     /// What is gone from a `result` that the filter made of `origin`, as after `{tool, model, score}`.
@@ -74,7 +76,9 @@ impl<'c> Unnamed<'c> {
         let slots = Slots::gather(result, self.source, at.captures, &mut |_| {});
         let mut marks = [Field::Score, Field::Scores, Field::Preferences].into_iter().filter_map(|it| slots.get(it));
         let is_the_judges = name == Field::JudgeError.name() || !is_a_run(&slots);
-        let decides = marks.any(|marks| if is_the_judges { !marks.is_null() } else { has_merit(marks) });
+        let decides = marks.any(|marks| {
+            if is_the_judges { !marks.is_null() } else { has_merit(marks, self.metrics.first(), self.metrics) }
+        });
         let prompt = slots.get(Field::PromptId).and_then(scalar::id);
         let is_its_own = prompt.is_some() && origin.entries().iter().any(|(_, value)| scalar::id(value) == prompt);
         let blocks =
@@ -171,10 +175,13 @@ pub fn marks<'j>(record: &'j Json<'j>) -> impl Iterator<Item = Field> {
     flags.chain(VERSIONS.into_iter().filter(|it| record.get(it.name()).and_then(scalar::id).is_some()))
 }
 
-fn has_merit(marks: &Json<'_>) -> bool {
-    scalar::typed(marks.clone()).as_f64().is_some_and(|score| score > 0.0)
-        || marks.as_bool() == Some(true)
-        || marks.entries().iter().any(|(_, mark)| has_merit(mark))
+/// Whether a score, or one of several, is not the worst. A bare one is of the first metric.
+fn has_merit(marks: &Json<'_>, metric: Option<&Metric>, all: &[Metric]) -> bool {
+    let score = scalar::typed(marks.clone());
+    let score = score.as_f64().or(score.as_bool().map(f64::from));
+    let named = |key: &str| all.iter().find(|it| scalar::same_name(&it.name, key)).or(metric);
+    score.is_some_and(|score| score != metric.map_or(0.0, Metric::worst))
+        || marks.entries().iter().any(|(key, mark)| has_merit(mark, named(key), all))
 }
 
 fn lost(name: &str, what: &str) -> Notice<'static> {

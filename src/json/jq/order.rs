@@ -29,13 +29,24 @@ pub enum Odd {
     Flag,
     /// A number and a field that is null or absent.
     Sum,
-    /// A default that was used, or a field with no value that was held against one.
+    /// A field with no value that was held against one.
     Gap,
+    /// A constant that was used for want of a value.
+    Default,
 }
 
 impl Odd {
-    pub const ALL: [Self; 8] =
-        [Self::Value, Self::Nothing, Self::Condition, Self::Spelling, Self::Absence, Self::Flag, Self::Sum, Self::Gap];
+    pub const ALL: [Self; 9] = [
+        Self::Value,
+        Self::Nothing,
+        Self::Condition,
+        Self::Spelling,
+        Self::Absence,
+        Self::Flag,
+        Self::Sum,
+        Self::Gap,
+        Self::Default,
+    ];
 }
 
 /// What some texts stand for.
@@ -106,7 +117,7 @@ impl Order {
     /// Where the answer is forced to be true, the gap stays one. Where false, a number is another.
     pub(super) fn fall_back(&self, default: Val) -> ValR {
         let in_text = text(&default).ok().and_then(|text| text.parse::<f64>().ok());
-        match (self.meet(Odd::Gap), in_text) {
+        match (self.meet(Odd::Default), in_text) {
             (Some(true), _) => Ok(Val::Null),
             (Some(false), Some(number)) => Ok((number + 1.0).to_string().into()),
             (Some(false), None) if matches!(default, Val::Num(_)) => default + Val::from(1_isize),

@@ -20,8 +20,8 @@ enum Purpose {
     Value,
     /// It chooses a fixed word, such as a verdict.
     Word,
-    /// It chooses what else to do.
-    Branch,
+    /// Such as to choose what else to do.
+    Other,
 }
 
 pub fn rewrite(term: &mut Term<'_>) {
@@ -30,11 +30,18 @@ pub fn rewrite(term: &mut Term<'_>) {
 
 fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
     let (folds, of_tests) = (in_fold || matches!(term, Term::Fold(..)), purpose_of_tests(term));
-    let purpose = if matches!(term, Term::Call("any" | "all" | "select", _)) { Purpose::Branch } else { purpose };
-    let may_fill = |default: &Term<'_>| purpose != Purpose::Branch && is_default(default);
+    let is_a_search = matches!(term, Term::Call("any" | "all" | "select", _));
+    let subtracts = matches!(term, Term::BinOp(_, BinaryOp::Math(Math::Sub), _));
     for (at, part) in parts(term).into_iter().enumerate() {
-        within(part, folds, of_tests.filter(|(_, tests)| at % 2 == 0 && at / 2 < *tests).map_or(purpose, |it| it.0));
+        let purpose = match of_tests {
+            Some((of_tests, tests)) if at % 2 == 0 && at / 2 < tests => of_tests,
+            // A penalty is often written only where there is one.
+            _ if is_a_search || (subtracts && at == 1) => Purpose::Other,
+            _ => purpose,
+        };
+        within(part, folds, purpose);
     }
+    let may_fill = |default: &Term<'_>| purpose != Purpose::Other && is_default(default);
     *term = match take(term) {
         // As a number, not as its spelling: `0.50` would leave the filter as text.
         Term::Num(digits) if digits.parse::<f64>().is_ok_and(|n| n.fract() != 0.0 && n.to_string() != digits) => {
@@ -196,7 +203,7 @@ fn purpose_of_tests(term: &Term<'_>) -> Option<(Purpose, usize)> {
     let purpose = match is_fixed {
         true if given.any(is_text) => Purpose::Word,
         true => Purpose::Value,
-        false => Purpose::Branch,
+        false => Purpose::Other,
     };
     Some((purpose, cases.len()))
 }

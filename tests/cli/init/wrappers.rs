@@ -155,10 +155,13 @@ fn a_row_that_sums_up_its_trials_is_asked_about() {
 
 #[test]
 fn failed_runs_in_a_list_of_their_own_are_runs() {
-    let done = (0..4).map(|n| json!({"prompt_id": n, "status": "ok", "score": 1, "latency_ms": 9 + n, "output": "A"}));
-    let failed = [json!({"prompt_id": 4, "status": "error", "error": "HTTP 500"})];
-    let file = json!({"model": "m", "tool": "t", "results": Vec::from_iter(done), "errors": failed});
-    assert_means(&of_files([("r.json".to_owned(), file)]).build(0), "score", &[0.8]);
+    for (failed, mean) in [(4, 0.8), (3, 1.0)] {
+        let done =
+            (0..4).map(|n| json!({"prompt_id": n, "status": "ok", "score": 1, "latency_ms": 9 + n, "output": "A"}));
+        let failed = [json!({"prompt_id": failed, "status": "error", "error": "HTTP 500"})];
+        let file = json!({"model": "m", "tool": "t", "results": Vec::from_iter(done), "errors": failed});
+        assert_means(&of_files([("r.json".to_owned(), file)]).build(0), "score", &[mean]);
+    }
 }
 
 #[test]

@@ -130,7 +130,9 @@ pub fn is_same_version(one: &str, other: &str) -> bool {
         (0..long.len()).any(|at| may_start(at) && long[at..].starts_with(short))
     };
     let (ours, theirs) = (parts(one), parts(other));
-    one == other || holds(&ours, &theirs) || holds(&theirs, &ours)
+    // A date or a hash is long enough to be known in any spelling.
+    let has = |long: &str, short: &str| loose(short).len() >= 7 && loose(long).contains(&loose(short));
+    one == other || has(one, other) || has(other, one) || holds(&ours, &theirs) || holds(&theirs, &ours)
 }
 
 /// A reply to a packet that says of itself what the key does not.
@@ -163,7 +165,7 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let overall = record.preferences.iter().find(|mark| is_overall(&mark.metric))?;
     (named.or_else(|| Preference::parse(winner))? != overall.value?).then(|| {
         let remedy = format!(
-            "Add one line to the source. If it is right: jq = '.[{key:?}] as $w | if $w then .preferences = \
+            "Add one line to the source. If it is right: jq = '.[{key:?}] as $w | if $w then del(.[\"preferences.overall\"]) | .preferences = \
              (.preferences | objects // {{}}) + {{{:?}: (if $w == .a then \"A\" elif $w == .b then \"B\" else $w end)}} end' \
              If it is not: {}",
             overall.metric,

@@ -79,7 +79,7 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     };
     let has_number = |number: f64| words(&text).any(|word| word.parse() == Ok(number));
     let mut scores = record.scores.iter().filter(|mark| mark.value == Some(builder.worst(mark)));
-    let is_named = |mark: &Mark<f64>| text.contains(&format!("\"{}\"", mark.metric));
+    let is_named = |mark: &Mark<f64>| text.split(['"', '\\']).any(|part| same_name(part, &mark.metric));
     // Where the reply names some metrics, their numbers say nothing of the others.
     let is_omitted = |mark: &Mark<f64>| !is_named(mark) && record.scores.iter().any(is_named);
     let is_unstated = (scores.any(|mark| !has_number(builder.worst(mark)) || is_omitted(mark)) && !says(&LOSING))
