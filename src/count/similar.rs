@@ -75,5 +75,5 @@ fn check(what: &str, planned: BTreeSet<&str>, columns: &[(&Keys, &Column)], foun
 
 /// pandas writes 1 as `1.0` once its column has held a blank.
 fn whole_number(id: &str) -> Option<&str> {
-    id.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok())
+    id.trim().strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok())
 }

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use super::case::Case;
 use crate::count::Coverage;
 use crate::figures::judging::Validation;
-use crate::finding::{Code, Collector, Notice, Scope};
-use crate::text::count;
+use crate::finding::{Code, Collector, Notice, Place, Scope, Severity};
+use crate::json::scalar::same_name;
+use crate::store::Records;
+use crate::text::{count, stem};
 
 /// For one test of a judge's favour, and for all of them together.
 const ALPHA: f64 = 0.01;
@@ -16,6 +18,7 @@ const POOR: f64 = 0.4;
 const ENOUGH: usize = 10;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
+    misnamed_labels(case, found);
     low_agreement(case, found);
     poor_agreement(case, found);
     favouritism(case, found);
@@ -26,6 +29,32 @@ pub fn labelled_runs(case: &Case<'_>) -> [usize; 2] {
     let work = case.benchmark.judge.reference.as_ref().and_then(|reference| case.counted.scoring.work.get(reference));
     let those = |wanted: &[Coverage]| work.into_iter().flatten().flatten().filter(|work| wanted.contains(work)).count();
     [those(&[Coverage::Judged]), those(&[Coverage::Failed, Coverage::Stale])]
+}
+
+/// Labels under a name that nothing is judged by are held against nothing.
+fn misnamed_labels(case: &Case<'_>, found: &mut Collector) {
+    let (settings, Records { judgments, verdicts, .. }) = (&case.benchmark.judge, case.records);
+    let Some(reference) = &settings.reference else { return };
+    let metrics = Vec::from_iter(case.grid.metrics.iter().map(|it| it.name.as_str()).chain(["score"]));
+    let preferences = Vec::from_iter(case.counted.pairings.metrics.iter().map(String::as_str));
+    for (keys, names, known) in
+        [(&judgments.keys, &judgments.metric, metrics), (&verdicts.keys, &verdicts.metric, preferences)]
+    {
+        let mut firsts = BTreeMap::new();
+        for row in (0..keys.len).filter(|&row| keys.judge.text(row) == Some(reference)) {
+            names.text(row).into_iter().for_each(|name| _ = firsts.entry(name).or_insert(row));
+        }
+        let is_labelled = |own: &str| firsts.keys().any(|name| same_name(name, own));
+        for (name, &row) in firsts.iter().filter(|(name, _)| !known.iter().any(|own| same_name(own, name))) {
+            let is_meant = |own: &&&str| stem(own) == stem(name) || (**own == "overall" && *name == "winner");
+            let Some(own) = known.iter().find(is_meant).filter(|own| !is_labelled(own)) else { continue };
+            let cause = format!("the reference {reference} labels `{name}`, which is not held against `{own}`");
+            let remedy = format!("Call it `{own}`, with `fields` or `jq`. If it is something else, drop it with `jq`.");
+            let severity = if settings.min_agreement.is_some() { Severity::Error } else { Severity::Warning };
+            let Place { path, line } = keys.place(row);
+            found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
+        }
+    }
 }
 
 fn poor_agreement(case: &Case<'_>, found: &mut Collector) {

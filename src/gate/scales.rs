@@ -15,6 +15,12 @@ const ENOUGH: usize = 4;
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
     for metric in grid.metrics.iter().filter(|metric| metric.better == Better::Higher && starts_at_one(metric)) {
+        let gets_zero = |cell: &CellRuns| {
+            cell.all_slots().map(grid.observer(cell, Measure::Score(metric))).any(|seen| seen.value() == Some(0.0))
+        };
+        if grid.cells.iter().any(gets_zero) {
+            continue;
+        }
         for cell in grid.cells.iter().filter(|cell| cell.outcomes.iter().any(|it| it.is_failure())) {
             let cause = format!("a failed run counts as 0 for {}, though its scores start at 1", metric.name);
             let remedy =

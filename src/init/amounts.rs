@@ -4,7 +4,7 @@ use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
 use super::sample::{Sample, SampledField, is_blank};
 use crate::domain::{Field, Unit};
-use crate::text::{count, loose};
+use crate::text::{count, loose, words_of_name};
 
 const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240., 300., 600., 900., 1800., 3600.];
 
@@ -23,7 +23,10 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
                 "is not in dollars, so it is not read. To report it, give it a `[[measures]]` entry with its `unit`.";
             mapping.doubt(&[cost], format!("{} {doubt}", quoted(cost)));
         }
-        Some(cost) => mapping.take(Field::CostUsd, cost),
+        Some(cost) => {
+            mapping.take(Field::CostUsd, cost);
+            ask_if_of_a_part("cost", cost, mapping);
+        }
         None => {}
     }
 }
@@ -86,6 +89,7 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     };
     mapping.take(field, column);
     ask_if_a_stage(sample, field, column, mapping);
+    ask_if_of_a_part("latency", column, mapping);
     if !mapping.has_status
         && let Some((limit, runs)) = time_limit(field, column)
     {
@@ -97,6 +101,27 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
             guess,
             "If that was no time limit, remove `timeout_ms`. If their scores stand, uncomment `timeouts`.",
         );
+    }
+}
+
+/// An object such as `search` or `verifier` may hold what only that took.
+fn ask_if_of_a_part(what: &str, chosen: &SampledField, mapping: &mut Mapping) {
+    #[rustfmt::skip]
+    const WHOLES: [&str; 22] = [
+        "usage", "metric", "stat", "timing", "time", "latenc", "token", "cost", "result", "response", "meta", "summary",
+        "total", "run", "perf", "telemetry", "agent", "output", "data", "info", "trace", "bill",
+    ];
+    let is_whole = |key: &&String| {
+        words_of_name(key)
+            .last()
+            .is_none_or(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))
+    };
+    let asked = format!("is the {what}");
+    if let Some(part) = chosen.keys[..chosen.keys.len() - 1].iter().find(|key| !is_whole(key))
+        && !mapping.unconfirmed.iter().any(|it| it.contains(&asked))
+    {
+        let guess = format!("{} {asked} of the whole run, and not only of `{part}`", quoted(chosen));
+        mapping.unsure(&[], guess, "If it is not, change `fields`.");
     }
 }
 
@@ -210,12 +235,14 @@ fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     }
     let total = recorded.choose("count of tokens", totals, |a, b| differ(sample, a, b, 1.0), mapping);
     if let Some(total) = total.filter(|total| !leaves_out_the_cache(sample, total, &parts)) {
-        return mapping.take(Field::Tokens, total);
+        mapping.take(Field::Tokens, total);
+        return ask_if_of_a_part("count of tokens", total, mapping);
     }
     let parts = token_parts(sample, recorded, mapping);
     if parts.is_empty() {
         return mapping.guesses.push(("tokens", "not found".to_owned()));
     }
+    ask_if_of_a_part("count of tokens", parts[0], mapping);
     // Only `fields` reads `1,200`, and only `jq` takes an absent count of cache tokens for 0.
     let is_spelled = |value: &String| value.parse::<f64>().is_err() && !is_blank(value);
     if parts.len() == 2 || parts.iter().flat_map(|part| &part.values).any(is_spelled) {

@@ -112,9 +112,16 @@ pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &
     }
     let usual = keys(&items[0]);
     // Runs that failed have fewer fields, and may have a list of their own. One about the runs above is only a log.
-    let ids =
-        |items: &'j [Json<'j>]| items.iter().filter_map(|it| values(it, Field::PromptId).next()).map(Json::to_text);
-    let listed = BTreeSet::from_iter(ids(items));
+    let id = |item: &Json<'_>| {
+        [Field::PromptId, Field::Tool, Field::Model, Field::Repeat].map(|it| values(item, it).next().map(Json::to_text))
+    };
+    let listed = BTreeSet::from_iter(items.iter().map(id));
+    // It may give fewer ids than they do.
+    let is_listed = |item: &Json<'_>| {
+        let own = id(item);
+        let mut alike = listed.range([own[0].clone(), None, None, None]..).take_while(|other| other[0] == own[0]);
+        alike.any(|other| own.iter().zip(other).all(|(own, other)| own.is_none() || own == other))
+    };
     let has_failed = |item: &Json<'_>| {
         let status = values(item, Field::Status).find_map(|it| Status::parse(it.as_str()?));
         status.is_some_and(|it| it.outcome().is_failure())
@@ -125,7 +132,7 @@ pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &
         let are_failures =
             has_failed(&items[0]) || FAILED.iter().any(|word| loose(&path[path.len() - 1]).contains(word));
         shared.len() * 3 >= usual.len() * 2
-            || (are_failures && shared.iter().any(is_id) && ids(items).any(|id| !listed.contains(&id)))
+            || (are_failures && shared.iter().any(is_id) && !items.iter().all(is_listed))
     });
     lists
 }

@@ -46,6 +46,7 @@ fn a_score_that_a_filter_makes_of_a_gap_is_a_caution() {
         (".score = (try (.grade | tonumber) catch 0)", json!({"grade": "N/A"})),
         (r#".score = ({right: 1}[.grade // ""] // 0)"#, json!({})),
         (".score = (.grade // 0) / 5", json!({})),
+        (".score = 1 - (.wrong // 0)", json!({})),
         (r#".score = (.grade // 0) | .status = if .err == "late" then "timeout" else "ok" end"#, json!({})),
         (r#".score = (.grade // "0" | tonumber)"#, json!({})),
         (r#".score = (.grade == "right")"#, json!({"grade": null})),
@@ -152,7 +153,11 @@ fn with_wrapped(filter: &str, more: &Value) -> Project {
 #[test]
 fn a_failure_is_not_lost_from_a_run_in_a_list() {
     let late = json!({"status": "timeout"});
-    for filter in [".results[] | {tool, model, prompt_id, score}", ".results[] + del(.results)"] {
+    for filter in [
+        ".results[] | {tool, model, prompt_id, score}",
+        ".results[] + del(.results)",
+        ".results | unique_by(.prompt_id)[] | {tool, model, prompt_id, score}",
+    ] {
         let summary = with_wrapped(filter, &late).build(1);
         assert!(is_doubted(&with_wrapped(filter, &json!({"status": "timeout", "score": 0})).build(0)), "{filter}");
         assert!(summary.finding("ambiguous-record")["message"].as_str().unwrap().contains("`status`"), "{filter}");
@@ -210,6 +215,8 @@ fn a_reply_that_ends_in_another_verdict_is_doubted() {
         ("A", "It is close. [[B]]", 0, true),
         ("B", "It is close. [[B]]", 0, false),
         ("tie", "[[C]]", 0, false),
+        ("tie", "[8, 8]", 0, false),
+        ("A", "Winner: A\nLoser: B", 0, false),
     ] {
         let summary = with_verdicts("", &[json!({"preferences": {"overall": stored}, "reply": reply})]).build(code);
         assert_eq!(is_doubted(&summary), doubted, "{stored}: {reply}");
@@ -233,5 +240,41 @@ fn a_lost_failure_blocks_by_its_metrics_own_worst_score() {
         let config = plan(&["t"], &["m"], 1, 1) + &format!("[[metrics]]\nname = 'score'\n{scale}\n");
         let late = [run("t", "m", 1, json!({"status": "timeout", "score": score}))];
         assert!(is_doubted(&Project::with(&config, "jq = '{tool, model, prompt_id, score}'", &late).build(code)));
+    }
+}
+
+#[test]
+fn a_false_override_does_not_give_way_unsaid() {
+    for (own, other, code) in [(json!(false), true, 1), (json!(false), false, 0), (json!(null), true, 0)] {
+        let runs = [run("t", "m", 1, json!({"own": own, "other": other}))];
+        let project = Project::with(&plan(&["t"], &["m"], 1, 1), "jq = '.score = (.own // .other)'", &runs);
+        assert_eq!(is_doubted(&project.build(code)), code == 1);
+    }
+}
+
+#[test]
+fn a_mapping_does_not_hide_a_records_own_failure_or_its_second_version() {
+    let config = plan(&["t"], &["m"], 1, 2) + "timeout_ms = 100\n";
+    for (field, mapped, own, code) in [
+        ("status", json!("ok"), [json!("ok"), json!("timeout")], "ambiguous-record"),
+        ("latency_ms", json!(5), [json!(6), json!(500)], "ambiguous-record"),
+        ("model", json!("m"), [json!("m"), json!("other")], "settings-differ"),
+        ("tool_version", json!("1"), [json!("1"), json!("2")], "settings-differ"),
+    ] {
+        let with = |own: [&Value; 2]| {
+            let one =
+                |at: usize| run("t", "m", 1, json!({"score": 1, "repeat": at + 1, "asked": mapped, field: own[at]}));
+            Project::with(&config, &format!("fields = {{ {field} = 'asked' }}"), &[one(0), one(1)])
+        };
+        with([&own[0], &own[1]]).build(i32::from(code == "ambiguous-record")).finding(code);
+        assert!(!with([&own[0], &own[0]]).build(0).codes().contains(&code), "{field}");
+    }
+}
+
+#[test]
+fn a_reply_whose_winner_is_not_its_overall_preference_is_no_verdict() {
+    for (winner, code) in [("A", 0), ("B", 1)] {
+        let reply = json!({"preferences": {"overall": "A"}, "winner": winner}).to_string();
+        with_verdicts("", &[json!({"reply": reply})]).build(code);
     }
 }

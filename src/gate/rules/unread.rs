@@ -21,21 +21,25 @@ enum Meaning {
     /// The question or its answer key, if the runs agree on it for half the prompts. Otherwise it is a tool's own.
     OfPrompt,
     Setting,
+    /// A setting that each tool has of its own.
+    OfTool,
 }
 
-use Meaning::{OfPrompt, Question, Setting};
+use Meaning::{OfPrompt, OfTool, Question, Setting};
 
 #[rustfmt::skip]
-const KEYS: [(&str, Meaning); 24] = [
+const KEYS: [(&str, Meaning); 27] = [
     ("question", Question), ("prompt", OfPrompt), ("query", OfPrompt), ("input", OfPrompt), ("expected", OfPrompt),
     ("expected_answer", OfPrompt), ("expected_output", OfPrompt), ("reference_answer", OfPrompt),
     ("ground_truth", OfPrompt), ("gold_answer", OfPrompt), ("answer_key", OfPrompt), ("target", OfPrompt),
     ("max_tokens", Setting), ("max_turns", Setting), ("reasoning_effort", Setting), ("thinking_budget", Setting),
     ("top_p", Setting), ("response_model", Setting), ("grader", Setting), ("actual_model", Setting),
     ("served_model", Setting), ("model_used", Setting), ("model_name", Setting), ("model_id", Setting),
+    // A record's own, where `fields` reads another in its place.
+    ("model", Setting), ("model_version", Setting), ("tool_version", OfTool),
 ];
 
-/// The runs that should agree: by prompt, and for a setting, in which models may differ, by model.
+/// The runs that should agree: by prompt, and for a setting, in which models may differ, by model. A tool's, by cell.
 type Group = (usize, usize);
 
 /// One run's value of one key.
@@ -93,9 +97,10 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             }
             OfPrompt if 2 * uneven.clone().count() > compared => {}
             Question | OfPrompt => due.extend(uneven.map(|(group, values)| ((at, *group), values.usual()))),
-            Setting => {
-                let models = BTreeSet::from_iter(uneven.map(|(group, _)| group.1));
-                models.into_iter().for_each(|model| found.add(setting_differs(key, &plan.models[model].id)));
+            Setting | OfTool => {
+                let model = |group: &Group| if meaning == OfTool { case.grid.cells[group.1].model } else { group.1 };
+                let models = BTreeSet::from_iter(uneven.map(|(group, _)| model(group)));
+                models.into_iter().for_each(|model| found.add(setting_differs(key, meaning, &plan.models[model].id)));
             }
         }
     }
@@ -114,10 +119,11 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     })
 }
 
-fn setting_differs<'a>(key: &str, model: &'a str) -> Notice<'a> {
+fn setting_differs<'a>(key: &str, meaning: Meaning, model: &'a str) -> Notice<'a> {
+    let whose = if meaning == OfTool { "tool" } else { "prompt" };
     let remedy =
         format!("Run again with one value. If it is what the tools differ in, add to the source: jq = 'del(.{key})'");
-    Notice::new(Code::SettingsDiffer, format!("`{key}` differs between runs of one prompt"))
+    Notice::new(Code::SettingsDiffer, format!("`{key}` differs between runs of one {whose}"))
         .remedy(remedy)
         .about(Scope::new(None, Some(model), None, None))
 }
@@ -147,10 +153,14 @@ fn each(case: &Case<'_>, visit: &mut dyn FnMut(Given)) -> Result<()> {
             text.contains(planned) || (KEYS[key].1 == Question && !text.is_empty() && planned.contains(&text))
         };
         for (key, text) in names.iter().enumerate().filter_map(|(at, name)| Some((at, scalar::id(extra.get(name)?)?))) {
-            let is_setting = KEYS[key].1 == Setting;
+            let is_setting = matches!(KEYS[key].1, Setting | OfTool);
             // A run that failed may never have reached its model or its grader.
             if !is_setting || grid.cells[cell].has_answer(slot) {
-                let group = (prompt, if is_setting { grid.cells[cell].model } else { 0 });
+                let group = match KEYS[key].1 {
+                    Question | OfPrompt => (prompt, 0),
+                    Setting => (prompt, grid.cells[cell].model),
+                    OfTool => (0, cell),
+                };
                 visit(Given { key, group, hash: (!holds_the_plans(&text, key)).then(|| hash(&text)), cell, slot });
             }
         }

@@ -34,7 +34,11 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             records.tables.scan_records(Table::Outputs, ["extra"], &ids, |_, [extra]| {
                 let extra = extra.text().and_then(|text| Json::parse(text).ok()).unwrap_or_default();
                 let is_filled = |name: &&&str| match field {
-                    Field::Output => extra.at(name).as_str().is_some_and(|text| !text.is_empty()),
+                    Field::Output => {
+                        let is_text = |value: &Json<'_>| value.as_str().is_some_and(|text| !text.is_empty());
+                        let mut within = extra.at(name).entries().iter();
+                        is_text(extra.at(name)) || within.any(|(key, it)| names.contains(&&**key) && is_text(it))
+                    }
                     _ => !extra.at(name).items().is_empty(),
                 };
                 unread = unread.or(names.iter().find(is_filled));

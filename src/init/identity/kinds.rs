@@ -46,15 +46,20 @@ pub fn is_numbered(column: &SampledField) -> bool {
 /// For a column with one value in each launch: whether it is a setting, and not the launch's label or total.
 pub fn may_be_swept(column: &SampledField) -> bool {
     #[rustfmt::skip]
-    const LABELS: [&str; 15] = [
-        "id", "uuid", "hash", "name", "file", "path", "dir", "at", "repeat", "iteration", "attempt", "sample", "round",
-        "batch", "index",
+    const LABELS: [&str; 20] = [
+        "id", "uuid", "hash", "name", "file", "path", "dir", "repeat", "iteration", "attempt", "sample", "round", "batch",
+        "index", "random", "rng", "pid", "job", "host", "worker",
     ];
     let is_label = |word: &[u8]| LABELS.iter().chain(&REPEAT_WORDS).any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
     let is_of_settings = ["config", "param", "setting", "args"].iter().any(|it| loose(&column.keys[0]).contains(it));
+    // People choose words and round numbers.
+    let is_chosen = |value: &String| match value.parse::<f64>() {
+        Ok(_) => value.replace('.', "").trim_matches('0').len() <= 2 || value.parse().is_ok_and(u32::is_power_of_two),
+        Err(_) => !value.contains(|c: char| c.is_ascii_digit()),
+    };
     (column.of_record || is_of_settings)
         && !words_of_name(&column.path()).any(is_label)
-        && (column.numbers().is_some() || !is_numbered(column))
+        && column.values.iter().all(is_chosen)
 }
 
 /// What a run measured can never say which run it is.

@@ -112,6 +112,10 @@ fn doubt(odd: Odd) -> Notice<'static> {
             `.correct | IN(true, 1, \"True\")`. \
             If the type is to count, write `[.answer] == [.expected]`.",
         ),
+        Odd::False => (
+            "`//` in `jq` passes over a field that is false",
+            "If false is to count, write `if .a == null then .b else .a end`. If either may pass, write `.a or .b`.",
+        ),
         Odd::Sum => ("`+` in `jq` takes a field that is absent or null as 0", SUM),
         Odd::Flag => {
             let cause = "`if` in `jq` takes 0, \"no\" and empty text as true, and a run's status depends on it";

@@ -1,7 +1,9 @@
 //! Finds what a filter [leaves out](super::unnamed) of the runs in a record's lists, as in `.results[] | {score}`.
 //!
-//! An item's result is the one that is added when it stands twice in its list. A run's parts, such as calls, add none.
+//! An item's result is what the record gives with that item alone in its list, and not with none. It is a run, and
+//! not a part of one, if a second copy adds another result, or it has the result's prompt.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::provenance::Provenance;
@@ -11,7 +13,7 @@ use crate::domain::Field;
 use crate::finding::Notice;
 use crate::json::{Json, scalar};
 
-/// Of one record. Each takes the filter a few more runs.
+/// Of one record's lists and their items. Each takes the filter a few more runs.
 const TRIED: usize = 20;
 
 /// The lists of one record that hold something to lose, and how much of it the filter's results have.
@@ -19,6 +21,7 @@ pub struct Nested<'r> {
     raw: &'r Json<'r>,
     /// Each with the keys that lead to it.
     lists: Vec<(Vec<&'r str>, &'r [Json<'r>])>,
+    results: usize,
     has_failure: bool,
     kept: Vec<Field>,
 }
@@ -33,10 +36,11 @@ impl<'r> Nested<'r> {
             let inner = value.entries().iter().filter(|(_, list)| holds(list));
             lists.extend(inner.map(|(inner, list)| (vec![&**key, &**inner], list.items())));
         }
-        Self { raw, lists, has_failure: false, kept: Vec::new() }
+        Self { raw, lists, results: 0, has_failure: false, kept: Vec::new() }
     }
 
     pub fn note(&mut self, result: &Json<'_>) {
+        self.results += 1;
         if !self.lists.is_empty() {
             self.has_failure |= failures(result).next().is_some();
             self.kept.extend(Vec::from_iter(marks(result).filter(|field| !self.kept.contains(field))));
@@ -50,23 +54,28 @@ impl<'r> Nested<'r> {
             !self.kept.contains(&field)
                 && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
         };
-        let items = self.lists.iter().flat_map(|(keys, items)| items.iter().map(move |item| (keys, item)));
-        let suspects = items.filter(|(_, item)| {
-            (!self.has_failure && failures(item).next().is_some()) || marks(item).any(|field| is_new(item, field))
-        });
-        let mut notices = Vec::new();
-        for (keys, item) in suspects.take(TRIED) {
-            let with = |items: Vec<Json<'_>>| unnamed.results(&replaced(self.raw, keys, &Json::List(items)), at);
-            let of_item = |item: Json<'_>| {
-                let (once, mut twice) = (with(vec![item.clone()])?, with(vec![item.clone(), item])?);
-                let alike = once.iter().rev().zip(twice.iter().rev()).take_while(|(a, b)| a == b).count();
-                let at = twice.len().checked_sub(alike + 1).filter(|_| twice.len() > once.len())?;
-                Some(twice.swap_remove(at))
-            };
-            notices.extend(match of_item(item.clone()) {
-                Some(result) => left_out(unnamed, item, &result, at),
-                None => Vec::from_iter(unnamed.dropped_for_failing(item, at, &of_item)),
+        let (mut notices, mut tries) = (Vec::new(), 0..TRIED);
+        let real = LazyCell::new(|| unnamed.results(self.raw, at).unwrap_or_default());
+        for (keys, items) in &self.lists {
+            let suspects = items.iter().filter(|item| {
+                (!self.has_failure && failures(item).next().is_some()) || marks(item).any(|field| is_new(item, field))
             });
+            let mut suspects = suspects.peekable();
+            let with = |items: Vec<Json<'_>>| unnamed.results(&replaced(self.raw, keys, &Json::List(items)), at);
+            let without = suspects.peek().and_then(|_| tries.next()).and_then(|_| with(Vec::new()));
+            let Some(without) = without.filter(|it| it.len() < self.results.max(1)) else { continue };
+            let of_item = |item: Json<'_>| {
+                let once = with(vec![item.clone()])?;
+                let result = once.iter().find(|result| !without.contains(result))?.clone();
+                let is_its_own = || unnamed.names_the_prompt(&item, &result, at) && real.contains(&result);
+                (with(vec![item.clone(), item.clone()])?.len() > once.len() || is_its_own()).then_some(result)
+            };
+            for (item, _) in suspects.zip(&mut tries) {
+                notices.extend(match of_item(item.clone()) {
+                    Some(result) => left_out(unnamed, item, &result, at),
+                    None => Vec::from_iter(unnamed.dropped_for_failing(item, at, &of_item)),
+                });
+            }
         }
         notices
     }

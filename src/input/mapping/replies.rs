@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::provenance::Provenance;
-use super::record::{Slots, is_empty};
+use super::record::{Slots, is_blank};
 use crate::domain::{Field, Record};
 use crate::finding::{Code, Notice, Severity};
 
@@ -25,7 +25,7 @@ impl Replies {
         let Some(reply) = slots.get(Field::Reply).filter(|_| slots.get(Field::JudgeError).is_none()) else { return };
         let has_mark =
             record.scores.iter().any(|it| it.value.is_some()) || record.preferences.iter().any(|it| it.value.is_some());
-        let is_empty = is_empty(reply);
+        let is_empty = reply.is_null() || reply.as_str().is_some_and(is_blank);
         let doubt = (is_empty && is_sound && has_mark).then(|| {
             let remedy = "Judge those again. If the marks stand, add to the source: set = { judge_error = false }";
             let notice = Notice::new(

@@ -8,11 +8,11 @@ use crate::domain::{Field, Record, RecordKind};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar;
 use crate::secret::excerpt;
-use crate::text::words_of_name;
+use crate::text::{loose, words_of_name};
 
 const TURNED: [&str; 4] = ["swap", "swapped", "flipped", "reversed"];
 /// With one of these, the flag says what came of turning them.
-const OUTCOMES: [&str; 8] = ["consistent", "agree", "agrees", "same", "stable", "after", "when", "on"];
+const OUTCOMES: [&str; 6] = ["consisten", "agree", "same", "stable", "after", "when"];
 
 /// For each `a` and `b`: a flag which says that they were turned, and the filter that turns them back.
 #[derive(Default)]
@@ -54,8 +54,8 @@ impl Sides {
 }
 
 fn says_turned(key: &str) -> bool {
-    let is = |word: &[u8], list: &[&str]| list.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
-    words_of_name(key).any(|word| is(word, &TURNED)) && !words_of_name(key).any(|word| is(word, &OUTCOMES))
+    let is_turned = |word: &[u8]| TURNED.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
+    words_of_name(key).any(is_turned) && !OUTCOMES.iter().any(|it| loose(key).contains(it))
 }
 
 fn notice(key: &str, why: &str, if_so: &str) -> Notice<'static> {

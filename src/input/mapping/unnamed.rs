@@ -79,12 +79,17 @@ impl<'c> Unnamed<'c> {
         let decides = marks.any(|marks| {
             if is_the_judges { !marks.is_null() } else { has_merit(marks, self.metrics.first(), self.metrics) }
         });
-        let prompt = slots.get(Field::PromptId).and_then(scalar::id);
-        let is_its_own = prompt.is_some() && origin.entries().iter().any(|(_, value)| scalar::id(value) == prompt);
+        let is_its_own = self.names_the_prompt(origin, result, at);
         let blocks =
             decides && is_its_own && (is_the_judges || self.source.errors != Some(Errors::Note) || name == "status");
         let severity = if blocks { Severity::Error } else { Severity::Warning };
         lost(name, &format!("the `{name}` of a record that failed")).severity(severity)
+    }
+
+    /// Whether `origin` itself holds the id of the result's prompt, under any key.
+    pub fn names_the_prompt(&self, origin: &Json<'_>, result: &Json<'_>, at: &Provenance<'_>) -> bool {
+        let prompt = Slots::gather(result, self.source, at.captures, &mut |_| {}).scope().prompt;
+        prompt.is_some() && origin.entries().iter().any(|(_, value)| scalar::id(value) == prompt)
     }
 
     /// Once every record is read: the versions that were left out, if they vary or are not the plan's.

@@ -14,7 +14,7 @@ use super::pattern;
 use crate::json::Json;
 
 pub fn all() -> impl Iterator<Item = Fun<Metered>> {
-    let all: [Filter<RunPtr<Metered>>; 24] = [
+    let all: [Filter<RunPtr<Metered>>; 25] = [
         ("_assign", [Bind::Fun(()), Bind::Var(())].into(), |cv| box_once(assign(cv))),
         ("_modify", [Bind::Fun(()), Bind::Fun(())].into(), |cv| box_once(modify(cv))),
         ("_setpath", v(2), |cv| bome(binary(cv, |whole, path, value| set(whole, keys(&path)?, value)))),
@@ -37,6 +37,7 @@ pub fn all() -> impl Iterator<Item = Fun<Metered>> {
             bome(binary(cv, |_, right, left| Ok(order.sort(&left, &right).into())))
         }),
         ("_default", v(0), |cv| bome(cv.0.data().order.fall_back(cv.1))),
+        ("_keeps_false", v(0), |cv| bome(Ok(cv.0.data().order.keeps_false().into()))),
         ("_add", v(2), |cv| {
             let order = cv.0.data().order;
             bome(binary(cv, |_, right, left| order.add(left, right)))

@@ -33,10 +33,12 @@ pub enum Odd {
     Gap,
     /// A constant that was used for want of a value.
     Default,
+    /// A field that is false, and gives way to another.
+    False,
 }
 
 impl Odd {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Value,
         Self::Nothing,
         Self::Condition,
@@ -46,6 +48,7 @@ impl Odd {
         Self::Sum,
         Self::Gap,
         Self::Default,
+        Self::False,
     ];
 }
 
@@ -123,6 +126,10 @@ impl Order {
             (Some(false), None) if matches!(default, Val::Num(_)) => default + Val::from(1_isize),
             _ => Ok(default),
         }
+    }
+
+    pub(super) fn keeps_false(&self) -> bool {
+        self.meet(Odd::False) == Some(true)
     }
 
     /// Of a condition that `earns` a mark or loses it. Null is the usual way to say that nothing loses it.

@@ -9,6 +9,9 @@ def range($b): range(0; $b);
 # `//` before a constant. False gives way to it too, but is no gap.
 def _or(f; default): f // (if any(f; . == false) then default else default | _default end);
 
+# `//` between two fields.
+def _else(f; other): if [f?] == [false] and _keeps_false then false else f // other end;
+
 # Indexing
 def _null: null;
 def _key: if isstring then . else error("cannot use \(type) as an object's key") end;

@@ -31,7 +31,7 @@ pub fn rewrite(term: &mut Term<'_>) {
 fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
     let (folds, of_tests) = (in_fold || matches!(term, Term::Fold(..)), purpose_of_tests(term));
     let is_a_search = matches!(term, Term::Call("any" | "all" | "select", _));
-    let subtracts = matches!(term, Term::BinOp(_, BinaryOp::Math(Math::Sub), _));
+    let subtracts = matches!(term, Term::BinOp(from, BinaryOp::Math(Math::Sub), _) if constant(from).is_none());
     for (at, part) in parts(term).into_iter().enumerate() {
         let purpose = match of_tests {
             Some((of_tests, tests)) if at % 2 == 0 && at / 2 < tests => of_tests,
@@ -90,6 +90,9 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
                 hold(value, call("_modify", [paths, update]))
             }
             (value, BinaryOp::Alt, default) if may_fill(&default) => call("_or", [value, default]),
+            (field @ Term::Path(..), BinaryOp::Alt, other @ Term::Path(..)) if purpose != Purpose::Other => {
+                call("_else", [field, other])
+            }
             (left, op, right) => binary(left, op, right),
         },
         Term::TryCatch(body, Some(default)) if may_fill(&default) => {

@@ -110,3 +110,20 @@ fn a_version_that_varies_within_a_cell_is_asked_about() {
     project(|place, _| place).build(0);
     project(|_, n| n).build(0);
 }
+
+#[test]
+fn an_amount_within_one_stage_is_asked_about() {
+    for (holder, code) in [("verifier", 1), ("search", 1), ("usage", 0)] {
+        for key in ["duration_ms", "cost_usd", "total_tokens"] {
+            let project =
+                of_runs(["a"], 4, |_, tool, n| run(tool, "m", n, json!({"score": n % 2, holder: {key: 700 + n}})));
+            assert_eq!(project.build(code).codes().contains(&"unconfirmed-guess"), code == 1, "{holder}.{key}");
+        }
+    }
+}
+
+#[test]
+fn what_a_nameless_judge_took_is_no_judge() {
+    let project = of_runs(["a"], 4, |_, tool, n| run(tool, "m", n, json!({"score": n % 2, "judge": {"cost": 0.5}})));
+    assert!(project.build(0).cell("a", "m")["measures"]["cost_usd"].is_null());
+}

@@ -166,7 +166,7 @@ fn failed_runs_in_a_list_of_their_own_are_runs() {
 
 #[test]
 fn a_setting_that_each_trial_has_of_its_own_is_asked_about() {
-    for (key, code) in [("top_k", 1), ("random_seed", 0)] {
+    for (key, code) in [("top_k", 1), ("random_state", 0)] {
         let one = |trial: usize, n: usize| run("t", "m", n, json!({"trial": trial, key: 5 * trial, "score": n % 2}));
         let runs = Vec::from_iter((1..=3).flat_map(|trial| (1..=6).map(move |n| one(trial, n))));
         let project = of_files([("r.json".to_owned(), json!(runs))]);

@@ -151,7 +151,13 @@ fn one_metrics_zero_does_not_vouch_for_anothers() {
 
 #[test]
 fn a_reply_that_gives_another_grade_does_not_back_a_zero() {
-    for (reply, code) in [("Rating: [[3]]", 1), ("GRADE: C", 1), ("Rating: [[0]]", 0), ("GRADE: I", 0)] {
+    for (reply, code) in [
+        ("Rating: [[3]]", 1),
+        ("GRADE: C", 1),
+        ("Rating: [[0]]", 0),
+        ("GRADE: I", 0),
+        ("It is incorrect.\nCorrect answer: C", 0),
+    ] {
         let summary = judged(&[json!({"score": 0, "reply": reply})], "").build(code);
         assert_eq!(summary.codes().contains(&"ambiguous-record"), code == 1, "{reply}");
     }
@@ -161,4 +167,18 @@ fn a_reply_that_gives_another_grade_does_not_back_a_zero() {
 #[test]
 fn an_error_with_no_mark_beside_it_is_only_unjudged() {
     assert_eq!(judged(&[json!({"reply": "Error: 429"})], "").build(1).codes(), ["unjudged-run"]);
+}
+
+#[test]
+fn a_reply_is_held_against_its_scores_under_a_near_name_too() {
+    for (said, code) in [(1, 1), (3, 0)] {
+        let judgment = json!({"scores": {"quality": 3}, "reply": json!({"quality_score": said}).to_string()});
+        assert_eq!(judged(&[judgment], "").build(code).codes().contains(&"conflicting-records"), code == 1);
+    }
+}
+
+#[test]
+fn a_reply_of_zeros_is_not_empty() {
+    let replies = [3, 0].map(|score| json!({"reply": json!({"quality": score}).to_string()}));
+    assert!(judged(&replies, "").build(0).codes().is_empty());
 }

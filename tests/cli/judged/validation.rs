@@ -153,3 +153,17 @@ fn a_label_that_cannot_be_read_is_lost_and_blocks_only_a_least_agreement() {
     assert_eq!(in_words("min_agreement = 0.1", "gold").build(1).codes()[0], "low-agreement");
     assert_eq!(in_words("", "j").build(1).finding("invalid-record")["severity"], "error");
 }
+
+#[test]
+fn labels_under_nearly_a_metrics_name_are_not_passed_over() {
+    for (more, code) in [("", 0), ("min_agreement = 0.1\n", 1)] {
+        let project = twelve(more);
+        let text = project.read("runs.jsonl");
+        let misnamed = |line: &str| match line.contains("gold") {
+            true => line.replace("\"score\"", "\"scores.quality_score\""),
+            false => line.to_owned(),
+        };
+        project.write("runs.jsonl", Vec::from_iter(text.lines().map(misnamed)).join("\n"));
+        assert!(project.build(code).finding("ambiguous-record")["message"].as_str().unwrap().contains("quality_score"));
+    }
+}

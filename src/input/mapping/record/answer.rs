@@ -50,6 +50,9 @@ impl<T: PartialEq> Answers<'_, T> {
         let torn =
             marks.iter().any(|mark| *given.entry(plain_name(&mark.metric)).or_insert(&mark.value) != &mark.value)
                 || std::iter::once(object).chain(object.items()).any(|item| item.repeated_key().is_some());
+        let winner = object.get("winner").filter(|_| self.field == Field::Preferences);
+        let winner = winner.and_then(|it| (self.read)("overall", it).ok()).filter(Option::is_some);
+        let torn = torn || winner.zip(given.get("overall")).is_some_and(|(winner, overall)| winner != **overall);
         let contradicts = |other: &Candidate<'_, T>| {
             // A second answer need not be readable: `{score: 4}` takes back the first as well.
             let mut words = other.text.split(['{', '}', '[', ']', ',', ':', '"', '\'', '\n']);

@@ -27,6 +27,8 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     let objects = Vec::from_iter(objects.filter(|it| holds_an_object(it)));
     if objects.is_empty() {
         let is_unanswered = match likeness {
+            // A score for each side, as in `[8, 8]`, gives a tie.
+            _ if whole.as_ref().is_some_and(|it| matches!(it.items(), [a, b] if a == b)) => false,
             Likeness::Bare => !states_a_mark(builder, &text),
             _ => failure::error_label(&text).is_some() && !has_the_mark(builder, &text),
         };
@@ -92,7 +94,7 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 }
 
 fn perhaps_a_default(cause: String) -> Notice<'static> {
-    let remedy = "Judge those again, or drop the stored marks so that the reply counts. If they stand, add to the \
+    let remedy = "Judge those again, or read the marks from the reply anew. If they stand, add to the \
         source: set = { judge_error = false }";
     ambiguous(cause).remedy(remedy).severity(Severity::Warning)
 }
@@ -158,14 +160,18 @@ fn ending(text: &str) -> &str {
 
 /// Another verdict than the record's only one, or a better grade than its worst scores.
 fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
+    const LABELS: [&str; 8] = ["verdict", "winner", "grade", "rating", "result", "decision", "preference", "choice"];
     const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
-    let (last, record) = (ending(text), &*builder.record);
-    match &record.preferences[..] {
-        [] => {
-            failure::is_among(last.as_bytes(), &WINNING)
-                && record.scores.iter().all(|it| it.value == Some(0.0) && builder.worst(it) == 0.0)
+    let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
+    // `Correct answer: C` gives no grade.
+    let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label);
+    let is_a_mark = label.is_none_or(|it| words(it).last().is_some_and(|it| failure::is_among(it.as_bytes(), &LABELS)));
+    let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
+    match (&record.preferences[..], &record.scores[..]) {
+        ([], scores @ [_, ..]) => {
+            is_a_mark && failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero)
         }
-        [only] => Preference::parse(last).zip(only.value).is_some_and(|(said, stored)| said != stored),
+        ([only], _) => is_a_mark && Preference::parse(last).zip(only.value).is_some_and(|(said, own)| said != own),
         _ => false,
     }
 }

@@ -271,6 +271,9 @@ impl<'a> Builder<'a, '_> {
         let keeps_score = timed_out && self.conventions.timeouts == Timeouts::KeepScore;
         if status.is_none_or(|status| status == Status::Ok) && !late {
             self.notices.extend(self.error_as_answer());
+            if self.slots.has_mappings() {
+                self.notices.extend(ambiguity::displaced_failure(self));
+            }
         }
         if keeps_score || (status.is_none_or(|status| status == Status::Ok) && !late) {
             self.notices.extend(unreadable);

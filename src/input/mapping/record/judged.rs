@@ -14,6 +14,7 @@ use crate::finding::{Code, Notice, Part};
 use crate::json::scalar::{Decimal, plain_name};
 use crate::json::{Json, time};
 use crate::secret::excerpt;
+use crate::text::stem;
 
 pub fn read(builder: &mut Builder<'_, '_>) {
     let pairwise = builder.record.kind == RecordKind::Pairwise;
@@ -260,7 +261,13 @@ fn conflict<T: PartialEq>(
     let headline = builder.conventions.headline().or(lone.map(|mark| &*mark.metric));
     let name = |mark: &Mark<T>| plain_name(headline.filter(|_| mark.metric == "score").unwrap_or(&mark.metric));
     let said: BTreeMap<String, &Option<T>> = replied.iter().map(|mark| (name(mark), &mark.value)).collect();
-    let differs = |mark: &&Mark<T>| mark.value.is_some() && said.get(&name(mark)).is_some_and(|it| **it != mark.value);
+    // A reply may call `overall` `overall_score`, unless it has both.
+    let alike = |name: &str| {
+        let is_alike =
+            |other: &&String| stem(other) == stem(name) && fields.iter().all(|own| plain_name(&own.metric) != **other);
+        said.get(name).or_else(|| said.get(said.keys().take(256).find(is_alike)?))
+    };
+    let differs = |mark: &&Mark<T>| mark.value.is_some() && alike(&name(mark)).is_some_and(|it| **it != mark.value);
     let mark = fields.iter().find(differs)?;
     let key = builder.entry(Field::Reply).map_or("reply", |(key, _)| key);
     let cause = format!("the record's `{}` differs from what its `{key}` says", excerpt(&mark.metric, 40));

@@ -25,4 +25,4 @@ pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure};
 pub use mark::RATIONALE_KEYS;
 pub use slots::Slots;
-pub use values::{DIFFERING, invalid, is_blank, is_empty, is_error, is_error_key, readings, says_failed, two_numbers};
+pub use values::{DIFFERING, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};

@@ -236,6 +236,9 @@ fn has_opinion(builder: &Builder<'_, '_>) -> bool {
     let others = slots.extra.iter().filter(|(key, _)| RATIONALE_KEYS.iter().any(|name| spells(key, name)));
     let mut scores = record.scores.iter().filter(|it| is_metric(builder, &it.metric));
     own.chain(others.map(|entry| entry.1)).any(|why| !values::is_empty(why))
-        || scores.any(|it| it.rationale.is_some() || it.value.is_some_and(|score| !is_floor(builder, score)))
+        || scores.any(|it| {
+            it.rationale.as_deref().is_some_and(|why| !values::is_blank(why))
+                || it.value.is_some_and(|score| !is_floor(builder, score))
+        })
         || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)))
 }

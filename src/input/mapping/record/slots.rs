@@ -242,10 +242,12 @@ impl<'a> Slots<'a> {
         numbers.any(|number| std::ptr::eq(number, value))
     }
 
-    /// Whether an object under `judge` holds what `fields` reads, and no name that it should read too.
+    /// Whether an object under `judge` holds only what the judge gave or took, and no name that `fields` should read.
     fn holds_only_marks(&self, judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
-        judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)))
-            && (self.is_set(Field::Judge) || ["model", "name", "id"].iter().all(|key| judge.get(key).is_none()))
+        let is_read = judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)));
+        let is_nameless =
+            !judge.entries().is_empty() && ["model", "name", "id"].iter().all(|key| judge.get(key).is_none());
+        is_nameless || (is_read && self.is_set(Field::Judge))
     }
 
     fn pass_over(&mut self, field: Field, own: Entry<'a>) {

@@ -104,7 +104,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// Whether a score of its own is better than the worst. A judge's are held against its `error` later.
-    fn earned(&self) -> bool {
+    pub(super) fn earned(&self) -> bool {
         self.record.scores.iter().any(|mark| mark.value.is_some_and(|score| score != self.worst(mark)))
     }
 }
