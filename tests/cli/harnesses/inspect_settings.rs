@@ -224,3 +224,24 @@ fn one_name_from_the_config_does_not_hide_two_models() {
     assert!(!with("m", "set = { model = 'Small' }").run(&["build"]).stderr.contains("were answered by"));
     with("big", "set = { model = 'Small', tool = 't' }\nnumber_repeats = true").build(1).finding("mixed-versions");
 }
+
+#[test]
+fn what_a_solver_or_a_scorer_sets_for_its_own_calls_is_compared() {
+    let scoring = json!({"event": "span_begin", "name": "scorers"});
+    for (model, before, whose) in [("mock/m", None, "the calls'"), ("mock/judge", Some(scoring), "the grader's")] {
+        for second in ["low", "high"] {
+            let project = Project::new();
+            for (tool, effort) in [("a", "low"), ("b", second)] {
+                let call = json!({"event": "model", "model": model, "config": {"reasoning_effort": effort}});
+                let events = json!(Vec::from_iter(before.iter().cloned().chain([call])));
+                write(&project, tool, |log| {
+                    log["samples"].as_array_mut().unwrap().iter_mut().for_each(|it| it["events"] = events.clone());
+                });
+            }
+            match second {
+                "low" => assert_eq!(differences(&built(&project, 0)), [""; 0]),
+                _ => assert_differs(&built(&project, 0), &format!("{whose} reasoning_effort` differs (high for")),
+            }
+        }
+    }
+}

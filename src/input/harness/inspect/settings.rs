@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use regex::Regex;
 
 use super::sample::without_ids;
-use super::tally::Census;
+use super::tally::{Census, Sampling};
 use crate::input::harness::arguments::{is_compared, weight_arguments};
 use crate::input::harness::conditions::{Condition, words};
 use crate::input::harness::log::Weights;
@@ -161,6 +161,12 @@ pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
     if !tally.graders.is_empty() {
         all.push(Condition::of_grading("grader", &list(&tally.graders, usize::MAX).into()));
     }
+    // A provider fills in limits of its own, so these are compared only between the calls to one model.
+    let [solving, grading] = &tally.sampling;
+    let own = of_calls("the calls' ", solving, |key| generation(header, key));
+    all.extend(own.map(|it| it.in_part(&plain(eval.at("model")))));
+    let theirs = of_calls("the grader's ", grading, |_| &Json::Null);
+    all.extend(theirs.map(|it| it.for_all_models().in_part(&list(&tally.graders, usize::MAX))));
     for (role, played) in eval.at("model_roles").entries() {
         let cast = |it: &Json<'_>| Json::object([("model", owned(it.at("model"))), ("config", owned(it.at("config")))]);
         let by = if played.items().is_empty() {
@@ -175,6 +181,15 @@ pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
         });
     }
     all
+}
+
+/// What calls were given, other than what the header has `stated`.
+fn of_calls<'j>(prefix: &str, sampling: &Sampling, stated: impl Fn(&str) -> &'j Json<'j>) -> Option<Condition> {
+    let other = sampling.as_ref()?.iter().filter_map(|(&key, values)| {
+        let values = Vec::from_iter(values.iter().filter(|value| **value != plain(stated(key))));
+        (!values.is_empty()).then(|| (key.into(), list(values, usize::MAX).into()))
+    });
+    Some(Condition::of_section(prefix, &Json::Object(other.collect()), |_, _| false))
 }
 
 /// The limits and the sampling.

@@ -56,8 +56,17 @@ pub struct Census {
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
     pub graders: BTreeSet<String>,
+    /// Of the solver's calls, and of the graders'.
+    pub sampling: [Sampling; 2],
     pub digest: u64,
 }
+
+/// The first few values that calls gave to each setting. `None` with no calls.
+pub type Sampling = Option<BTreeMap<&'static str, BTreeSet<String>>>;
+
+/// What a solver or scorer may set for one call.
+const OF_A_CALL: [&str; 6] = ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens"];
+const VALUES: usize = 4;
 
 pub struct Scored {
     pub name: String,
@@ -107,6 +116,12 @@ impl Census {
         self.calls_tools = self.calls_tools || !tool_calls::all(sample, &transcript).is_empty();
         self.served_by.extend(transcript.served_by().into_iter().map(String::from));
         self.graders.extend(transcript.graders().into_iter().map(String::from));
+        for (sampling, configs) in self.sampling.iter_mut().zip(transcript.configs()) {
+            for (config, key) in configs.into_iter().flat_map(|config| OF_A_CALL.map(|key| (config, key))) {
+                let values = sampling.get_or_insert_default().entry(key).or_default();
+                values.extend(Some(config.at(key)).filter(|it| !it.is_null() && values.len() < VALUES).map(plain));
+            }
+        }
         self.retried += usize::from(!sample.at("error_retries").items().is_empty());
         for (name, value, _) in sample::scores(sample, &transcript) {
             self.digest ^= hash(&format!("{id}\0{}\0{name}\0{}", sample.at("epoch").to_text(), value.to_text()));

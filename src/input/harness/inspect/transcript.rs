@@ -149,6 +149,12 @@ impl<'a> Transcript<'a> {
         calls(self.scoring).into_iter().filter_map(|call| call.at("model").as_str()).collect()
     }
 
+    /// The config of each call: the solver's to its own model, and the scorers' to a model that has no role.
+    pub fn configs(&self) -> [Vec<&'a Json<'a>>; 2] {
+        let graders = calls(self.scoring).into_iter().filter(|call| call.at("role").is_null()).collect();
+        [self.own_calls(), graders].map(|calls| calls.into_iter().map(|call| call.at("config")).collect())
+    }
+
     /// The solver's `total_tokens` or `total_cost`, with every model that it called. Unknown if any model's is.
     pub fn usage(&self, key: &str, roles: &[String]) -> Option<f64> {
         let (own, helpers) = (self.own_usage(key, roles), self.helper_calls());
