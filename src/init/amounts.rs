@@ -107,14 +107,13 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
 /// An object such as `search` or `verifier` may hold what only that took.
 fn ask_if_of_a_part(what: &str, chosen: &SampledField, mapping: &mut Mapping) {
     #[rustfmt::skip]
-    const WHOLES: [&str; 22] = [
+    const WHOLES: [&str; 28] = [
         "usage", "metric", "stat", "timing", "time", "latenc", "token", "cost", "result", "response", "meta", "summary",
         "total", "run", "perf", "telemetry", "agent", "output", "data", "info", "trace", "bill",
+        "measure", "execution", "resource", "attribute", "llm", "completion",
     ];
     let is_whole = |key: &&String| {
-        words_of_name(key)
-            .last()
-            .is_none_or(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))
+        words_of_name(key).any(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))
     };
     let asked = format!("is the {what}");
     if let Some(part) = chosen.keys[..chosen.keys.len() - 1].iter().find(|key| !is_whole(key))

@@ -116,11 +116,11 @@ pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &
         [Field::PromptId, Field::Tool, Field::Model, Field::Repeat].map(|it| values(item, it).next().map(Json::to_text))
     };
     let listed = BTreeSet::from_iter(items.iter().map(id));
-    // It may give fewer ids than they do.
+    // Either may give fewer ids than the other.
     let is_listed = |item: &Json<'_>| {
         let own = id(item);
         let mut alike = listed.range([own[0].clone(), None, None, None]..).take_while(|other| other[0] == own[0]);
-        alike.any(|other| own.iter().zip(other).all(|(own, other)| own.is_none() || own == other))
+        alike.any(|other| own.iter().zip(other).all(|(own, other)| own.is_none() || other.is_none() || own == other))
     };
     let has_failed = |item: &Json<'_>| {
         let status = values(item, Field::Status).find_map(|it| Status::parse(it.as_str()?));

@@ -66,6 +66,7 @@ fn a_default_that_decides_no_score_is_not_doubted() {
         (".score = (.grade // 0)", json!({"grade": false})),
         (".score = .a + (.b // 0)", json!({"a": 1})),
         (".score = .a - (.penalty // 0)", json!({"a": 1})),
+        (".score = if .err // .crash then 0 else 1 end", json!({"err": false, "crash": true})),
         (".temperature //= 0", json!({"score": 1})),
         (r#"if (.type // "run") == "run" then .score = .own end"#, json!({"own": 1})),
         (r#".score = any(.said[]; .name == "search")"#, json!({"said": [{}]})),
@@ -216,6 +217,8 @@ fn a_reply_that_ends_in_another_verdict_is_doubted() {
         ("B", "It is close. [[B]]", 0, false),
         ("tie", "[[C]]", 0, false),
         ("tie", "[8, 8]", 0, false),
+        ("tie", "[-1, -1]", 1, true),
+        ("A", "**Better response**: B", 0, true),
         ("A", "Winner: A\nLoser: B", 0, false),
     ] {
         let summary = with_verdicts("", &[json!({"preferences": {"overall": stored}, "reply": reply})]).build(code);
@@ -247,7 +250,7 @@ fn a_lost_failure_blocks_by_its_metrics_own_worst_score() {
 fn a_false_override_does_not_give_way_unsaid() {
     for (own, other, code) in [(json!(false), true, 1), (json!(false), false, 0), (json!(null), true, 0)] {
         let runs = [run("t", "m", 1, json!({"own": own, "other": other}))];
-        let project = Project::with(&plan(&["t"], &["m"], 1, 1), "jq = '.score = (.own // .other)'", &runs);
+        let project = Project::with(&plan(&["t"], &["m"], 1, 1), "jq = '.score = (.first // .own // .other)'", &runs);
         assert_eq!(is_doubted(&project.build(code)), code == 1);
     }
 }

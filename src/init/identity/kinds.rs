@@ -54,8 +54,11 @@ pub fn may_be_swept(column: &SampledField) -> bool {
     let is_of_settings = ["config", "param", "setting", "args"].iter().any(|it| loose(&column.keys[0]).contains(it));
     // People choose words and round numbers.
     let is_chosen = |value: &String| match value.parse::<f64>() {
-        Ok(_) => value.replace('.', "").trim_matches('0').len() <= 2 || value.parse().is_ok_and(u32::is_power_of_two),
-        Err(_) => !value.contains(|c: char| c.is_ascii_digit()),
+        Ok(number) => {
+            value.replace('.', "").trim_matches('0').len() <= 2
+                || (number < 1e5 && (number % 25.0 == 0.0 || number % 32.0 == 0.0))
+        }
+        Err(_) => !is_numbered(column) && value.bytes().filter(u8::is_ascii_digit).count() <= 3,
     };
     (column.of_record || is_of_settings)
         && !words_of_name(&column.path()).any(is_label)

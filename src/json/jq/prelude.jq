@@ -9,7 +9,7 @@ def range($b): range(0; $b);
 # `//` before a constant. False gives way to it too, but is no gap.
 def _or(f; default): f // (if any(f; . == false) then default else default | _default end);
 
-# `//` between two fields.
+# `//` after a field, before what is no constant.
 def _else(f; other): if [f?] == [false] and _keeps_false then false else f // other end;
 
 # Indexing

@@ -16,8 +16,10 @@ const ANSWERS: [&str; 3] = ["output", "answer", "response"];
 /// What the answer of an `==`, or a default, is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
-    /// It is a value itself, or chooses a fixed number.
+    /// It is a value itself.
     Value,
+    /// It chooses a fixed number.
+    Number,
     /// It chooses a fixed word, such as a verdict.
     Word,
     /// Such as to choose what else to do.
@@ -85,12 +87,13 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
             (paths, BinaryOp::UpdateAlt, value) => {
                 let update = match may_fill(&value) {
                     true => call("_or", [Term::Id, Term::Var(HELD)]),
+                    false if purpose == Purpose::Value => call("_else", [Term::Id, Term::Var(HELD)]),
                     false => binary(Term::Id, BinaryOp::Alt, Term::Var(HELD)),
                 };
                 hold(value, call("_modify", [paths, update]))
             }
             (value, BinaryOp::Alt, default) if may_fill(&default) => call("_or", [value, default]),
-            (field @ Term::Path(..), BinaryOp::Alt, other @ Term::Path(..)) if purpose != Purpose::Other => {
+            (field @ (Term::Path(..) | Term::Call("_else", _)), BinaryOp::Alt, other) if purpose == Purpose::Value => {
                 call("_else", [field, other])
             }
             (left, op, right) => binary(left, op, right),
@@ -205,7 +208,7 @@ fn purpose_of_tests(term: &Term<'_>) -> Option<(Purpose, usize)> {
     let is_fixed = given.clone().all(|it| is_default(it) || matches!(it, Term::Call("null", _)));
     let purpose = match is_fixed {
         true if given.any(is_text) => Purpose::Word,
-        true => Purpose::Value,
+        true => Purpose::Number,
         false => Purpose::Other,
     };
     Some((purpose, cases.len()))
@@ -213,7 +216,7 @@ fn purpose_of_tests(term: &Term<'_>) -> Option<(Purpose, usize)> {
 
 /// Whether `==` puts a field in a class, as it would one that holds nothing. An empty answer is just a wrong one.
 fn sorts(field: &Term<'_>, other: &Term<'_>, purpose: Purpose) -> bool {
-    let is_class = purpose == Purpose::Word || (purpose == Purpose::Value && is_default(other));
+    let is_class = purpose == Purpose::Word || (purpose != Purpose::Other && is_default(other));
     is_class && matches!(field, Term::Path(..)) && !is_named(field, &ANSWERS)
 }
 

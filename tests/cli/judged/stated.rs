@@ -182,3 +182,8 @@ fn a_reply_of_zeros_is_not_empty() {
     let replies = [3, 0].map(|score| json!({"reply": json!({"quality": score}).to_string()}));
     assert!(judged(&replies, "").build(0).codes().is_empty());
 }
+
+#[test]
+fn two_judges_in_objects_are_not_taken_for_none() {
+    judged(&["j1", "j2"].map(|name| json!({"score": 2, "judge": {"model_name": name}})), "").build(1);
+}

@@ -88,7 +88,7 @@ pub fn hidden_cautions(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
 /// A run that counts as an answer, though its own `status` or latency, which `fields` reads another in place of, fails it.
 pub fn displaced_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (slots, conventions) = (builder.slots, builder.conventions);
-    let (key, field) = slots.extra.iter().find_map(|&(key, value)| {
+    let key = slots.extra.iter().find_map(|&(key, value)| {
         let field = Field::exact(key).filter(|it| slots.mapped.contains(*it) && slots.hidden(*it).is_none())?;
         let is_late = |ms_each: f64| {
             let took = values::number(key, value, conventions.decimal, false).ok();
@@ -102,14 +102,11 @@ pub fn displaced_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
             Field::LatencyS => is_late(1e3),
             _ => false,
         };
-        (fails && !slots.is_in_filter(key)).then_some((key, field))
+        (fails && !slots.is_in_filter(key)).then_some(key)
     })?;
     let cause = format!("a run counts as an answer, though by its own `{key}`, which `fields` replaces, it failed");
-    let remedy = format!(
-        "Take `{}` out of `fields`. If the mapped one is right, add to the source: {}",
-        field.name(),
-        deleting(key)
-    );
+    let remedy =
+        format!("Let `fields` read `{key}`. If the other field is right, add to the source: {}", deleting(key));
     Some(ambiguous(cause).remedy(remedy).severity(if builder.earned() { Severity::Error } else { Severity::Warning }))
 }
 
@@ -160,7 +157,8 @@ pub fn is_same_version(one: &str, other: &str) -> bool {
     let (ours, theirs) = (parts(one), parts(other));
     // A date or a hash is long enough to be known in any spelling.
     let has = |long: &str, short: &str| {
-        short.len() >= 7 && short.bytes().all(|it| it.is_ascii_hexdigit()) && loose(long).contains(&loose(short))
+        let bare = short.replace('-', "");
+        bare.len() >= 7 && bare.bytes().all(|it| it.is_ascii_hexdigit()) && loose(long).contains(&loose(short))
     };
     one == other || has(one, other) || has(other, one) || holds(&ours, &theirs) || holds(&theirs, &ours)
 }

@@ -28,7 +28,11 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     if objects.is_empty() {
         let is_unanswered = match likeness {
             // A score for each side, as in `[8, 8]`, gives a tie.
-            _ if whole.as_ref().is_some_and(|it| matches!(it.items(), [a, b] if a == b)) => false,
+            _ if whole.as_ref().is_some_and(|it| matches!(it.items(), [a, b] if a == b && a.as_f64() >= Some(0.0)))
+                && builder.record.preferences.iter().any(|it| it.value == Some(Preference::Tie)) =>
+            {
+                false
+            }
             Likeness::Bare => !states_a_mark(builder, &text),
             _ => failure::error_label(&text).is_some() && !has_the_mark(builder, &text),
         };
@@ -160,12 +164,12 @@ fn ending(text: &str) -> &str {
 
 /// Another verdict than the record's only one, or a better grade than its worst scores.
 fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    const LABELS: [&str; 8] = ["verdict", "winner", "grade", "rating", "result", "decision", "preference", "choice"];
+    const OF_OTHERS: [&str; 7] = ["correct answer", "expected", "gold", "loser", "weaker", "worse", "hallucinat"];
     const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
     let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
     // `Correct answer: C` gives no grade.
-    let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label);
-    let is_a_mark = label.is_none_or(|it| words(it).last().is_some_and(|it| failure::is_among(it.as_bytes(), &LABELS)));
+    let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());
+    let is_a_mark = label.is_none_or(|label| !OF_OTHERS.iter().any(|it| label.contains(it)));
     let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
     match (&record.preferences[..], &record.scores[..]) {
         ([], scores @ [_, ..]) => {

@@ -261,13 +261,15 @@ fn conflict<T: PartialEq>(
     let headline = builder.conventions.headline().or(lone.map(|mark| &*mark.metric));
     let name = |mark: &Mark<T>| plain_name(headline.filter(|_| mark.metric == "score").unwrap_or(&mark.metric));
     let said: BTreeMap<String, &Option<T>> = replied.iter().map(|mark| (name(mark), &mark.value)).collect();
-    // A reply may call `overall` `overall_score`, unless it has both.
-    let alike = |name: &str| {
+    let differs = |mark: &&Mark<T>| {
+        let name = name(mark);
+        // A reply may call `overall` `overall_score`, unless the record has both.
         let is_alike =
-            |other: &&String| stem(other) == stem(name) && fields.iter().all(|own| plain_name(&own.metric) != **other);
-        said.get(name).or_else(|| said.get(said.keys().take(256).find(is_alike)?))
+            |other: &str| stem(other) == stem(&name) && fields.iter().all(|own| plain_name(&own.metric) != other);
+        let mut alike = said.iter().take(256).filter(|(other, _)| is_alike(other)).peekable();
+        let unlike = || alike.peek().is_some() && alike.all(|(_, it)| **it != mark.value);
+        mark.value.is_some() && said.get(&name).map_or_else(unlike, |it| **it != mark.value)
     };
-    let differs = |mark: &&Mark<T>| mark.value.is_some() && alike(&name(mark)).is_some_and(|it| **it != mark.value);
     let mark = fields.iter().find(differs)?;
     let key = builder.entry(Field::Reply).map_or("reply", |(key, _)| key);
     let cause = format!("the record's `{}` differs from what its `{key}` says", excerpt(&mark.metric, 40));

@@ -245,9 +245,10 @@ impl<'a> Slots<'a> {
     /// Whether an object under `judge` holds only what the judge gave or took, and no name that `fields` should read.
     fn holds_only_marks(&self, judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
         let is_read = judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)));
-        let is_nameless =
-            !judge.entries().is_empty() && ["model", "name", "id"].iter().all(|key| judge.get(key).is_none());
-        is_nameless || (is_read && self.is_set(Field::Judge))
+        let is_unnamed = ["model", "name", "id"].iter().all(|key| judge.get(key).is_none());
+        // Any text may be its name.
+        let has_no_text = !judge.entries().is_empty() && judge.entries().iter().all(|(_, it)| it.as_str().is_none());
+        (is_unnamed && has_no_text) || (is_read && (is_unnamed || self.is_set(Field::Judge)))
     }
 
     fn pass_over(&mut self, field: Field, own: Entry<'a>) {
