@@ -119,9 +119,9 @@ fn models(case: &Case<'_>, found: &mut Collector) {
             found.add(notice.remedy("Correct `model` in `[judge]`, or judge again with that model."));
         }
         // A judge that goes by that name is found by it.
-        let is_known = |model: &str| declared.into_iter().chain([judge]).any(|name| is_same_model(name, model));
+        let is_known = |model: &str| declared.into_iter().chain([judge]).any(|name| goes_by(case, model, name));
         let pairs = models.iter().flat_map(|(own, judged)| judged.iter().map(move |model| (own, model)));
-        for (_, model) in pairs.filter(|(own, model)| is_same_model(own, model) && !is_known(model)) {
+        for (_, model) in pairs.filter(|(own, model)| goes_by(case, model, own) && !is_known(model)) {
             let notice = Notice::new(Code::SelfJudging, format!("{whose} name the model under test as its own"));
             found.add(notice.about(Scope::new(None, Some(model), None, None)));
         }
@@ -226,11 +226,20 @@ fn length(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
 }
 
 fn is_under_test(case: &Case<'_>, judge: &JudgeFigures) -> bool {
-    let is_model_name = |version: &&String| version.chars().filter(char::is_ascii_alphabetic).count() > 1;
     let declared = if judge.counts { case.benchmark.judge.model.as_ref() } else { None };
-    let names: Vec<&String> =
-        [&judge.judge].into_iter().chain(declared).chain(judge.versions.iter().filter(is_model_name)).collect();
-    let cells = case.figures.cells.iter().filter(|cell| cell.id.model == judge.model);
-    let versions = cells.filter_map(|cell| cell.setting(Field::ModelVersion)).flatten().filter(is_model_name);
-    [&judge.model].into_iter().chain(versions).any(|model| names.iter().any(|name| is_same_model(name, model)))
+    let versions = judge.versions.iter().filter(|it| is_model_name(it));
+    [&judge.judge].into_iter().chain(declared).chain(versions).any(|name| goes_by(case, &judge.model, name))
+}
+
+/// Whether a model under test has this name: as its id, in the plan, or as its runs' version.
+fn goes_by(case: &Case<'_>, model: &str, name: &str) -> bool {
+    let cells = case.figures.cells.iter().filter(|cell| cell.id.model == model);
+    let recorded = cells.filter_map(|cell| cell.setting(Field::ModelVersion)).flatten();
+    let planned =
+        case.grid.plan.models.iter().filter(|it| it.id == model).flat_map(|it| it.name.iter().chain(&it.version));
+    is_same_model(name, model) || recorded.chain(planned).any(|own| is_model_name(own) && is_same_model(name, own))
+}
+
+fn is_model_name(version: &str) -> bool {
+    version.chars().filter(char::is_ascii_alphabetic).count() > 1
 }

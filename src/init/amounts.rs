@@ -26,6 +26,11 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
         Some(cost) => {
             mapping.take(Field::CostUsd, cost);
             ask_if_of_a_part("cost", cost, mapping);
+            // A cell's format may show another currency, and is not read.
+            if sample.has_workbook && !cost.mentions(&["usd", "dollar"]) && !cost.path().contains('$') {
+                let advice = "If it is not, move it to a `[[measures]]` entry with its `unit`.";
+                mapping.unsure(&[], format!("{} is in dollars", quoted(cost)), advice);
+            }
         }
         None => {}
     }

@@ -37,6 +37,7 @@ pub struct Sample {
     totals: BTreeSet<String>,
     /// Whether some records lie in no such list or object.
     has_bare: bool,
+    pub has_workbook: bool,
     pub open: Open,
     /// The files whose list of runs is empty.
     pub empty: BTreeSet<usize>,
@@ -217,6 +218,7 @@ impl Sample {
         for (index, file) in files.iter().enumerate().filter(|(index, _)| !empty.contains(index)) {
             let Ok(mut container) = container::open(&file.path, None) else { continue };
             container.chunk_bytes = container.chunk_bytes.min(1 << 18);
+            sample.has_workbook |= container.syntax == container::Syntax::Workbook;
             let end = sample.end_of_next(files.len());
             for (number, chunk) in container.map_while(Result::ok).enumerate() {
                 if sample.files.len() >= end {

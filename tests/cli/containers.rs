@@ -378,3 +378,16 @@ fn a_comment_above_a_list_is_named_as_the_cause() {
         project.run(&["build", "r.json"]).exits(1).says("r.json:1").says("a comment");
     }
 }
+
+#[test]
+fn init_asks_whether_a_workbooks_cost_is_in_dollars() {
+    for (name, code) in [("cost", 1), ("cost_usd", 0)] {
+        let project = Project::new();
+        project.write(
+            "r.xlsx",
+            workbook(&[("S", &format!("tool,model,prompt_id,score,{name}\nt,m,1,1,0.5\nt,m,2,0,0.25"))]),
+        );
+        project.run(&["init", "r.xlsx"]).exits(0);
+        assert_eq!(project.build(code).codes().contains(&"unconfirmed-guess"), code == 1);
+    }
+}

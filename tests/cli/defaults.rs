@@ -281,3 +281,48 @@ fn a_reply_whose_winner_is_not_its_overall_preference_is_no_verdict() {
         with_verdicts("", &[json!({"reply": reply})]).build(code);
     }
 }
+
+#[test]
+fn a_files_total_is_not_each_runs() {
+    let results = [1, 2].map(|n| run("t", "m", n, json!({"score": 1})));
+    for (whole, filter, code, doubted) in [
+        (json!({"score": 1}), ".results[] + del(.results)", 1, true),
+        (json!({"score": 1}), "del(.results) + .results[]", 0, false),
+        (json!({"cost_usd": 2}), "del(.results) + .results[]", 0, true),
+        (json!({"cost_usd": 2}), "del(.results, .cost_usd) + .results[]", 0, false),
+    ] {
+        let whole = [merged(whole, json!({"results": results}))];
+        let project = Project::with(&plan(&["t"], &["m"], 2, 1), &format!("jq = '{filter}'"), &whole);
+        assert_eq!(is_doubted(&project.build(code)), doubted, "{filter}");
+    }
+}
+
+#[test]
+fn a_constant_that_only_some_answers_need_is_a_caution() {
+    for (first, second, codes) in [
+        (json!({"score": 1}), json!({}), DOUBTED),
+        (json!({"score": 1}), json!({"status": "error"}), &[]),
+        (json!({}), json!({}), &[]),
+    ] {
+        let runs = [run("t", "m", 1, first), run("t", "m", 2, second)];
+        assert_eq!(Project::with(&plan(&["t"], &["m"], 2, 1), "set = { score = 0 }", &runs).build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn no_score_rests_on_a_zero_that_and_or_not_take_as_true() {
+    for filter in ["if .a and .b then 1 else 0 end", "(.a and .b)", "(.b | not)"] {
+        for (b, code) in [(json!(0), 1), (json!(false), 0), (json!(1), 0)] {
+            let runs = [run("t", "m", 1, json!({"a": 1, "b": b}))];
+            Project::with(&plan(&["t"], &["m"], 1, 1), &format!("jq = '.score = {filter}'"), &runs).build(code);
+        }
+    }
+}
+
+#[test]
+fn a_replys_lone_verdict_is_held_against_the_stored_one() {
+    for (said, code) in [("tie", 1), ("B", 0)] {
+        let verdict = json!({"preferences": "B", "reply": json!({"verdict": said}).to_string()});
+        assert_eq!(with_verdicts("", &[verdict]).build(code).codes().contains(&"conflicting-records"), code == 1);
+    }
+}

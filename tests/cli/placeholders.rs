@@ -185,8 +185,10 @@ fn runs_that_name_their_graders_model_are_held_to_one_that_is_not_their_own() {
         ("judge_model", ["big", "small"], &["judge-changed"][..]),
         ("grader_model", ["acme/m", "acme/m"], &["self-judging"]),
         ("judge_model", ["big", "big"], &[]),
+        ("judge_model", ["wide-0115", "wide-0115"], &["self-judging"]),
     ] {
-        let records = [0, 1].map(|at| run(["a", "b"][at], "m", 1, json!({"score": 1, key: models[at]})));
+        let records = [0, 1]
+            .map(|at| run(["a", "b"][at], "m", 1, json!({"score": 1, "model_version": "wide-0115", key: models[at]})));
         let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "", &records);
         assert_eq!(project.build(0).codes(), codes);
         project.run(&["build", "--slim", "--out", "slim"]).exits(0);

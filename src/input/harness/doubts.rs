@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::log::Log;
-use crate::config::Config;
+use crate::config::{Config, Source};
 use crate::domain::{Averaging, Benchmark, Better, Field, Metric};
-use crate::finding::{Code, Notice};
+use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
 use crate::text::{count, grouped};
 
@@ -59,6 +59,46 @@ pub fn reversed_metric(logs: &[Log], config: &Config, ours: Option<&[Metric]>) -
     )))
 }
 
+/// A filter that makes a new metric of one that is better when lower may have turned it round, or not.
+pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
+    let theirs = || logs.iter().flat_map(|log| log.metrics.iter().map(move |(metric, _)| (log, metric)));
+    let is_filtered =
+        |log: &Log, name: &str| config.sources[log.source].jq.as_ref().is_some_and(|jq| jq.text().contains(name));
+    let (log, lower) = theirs().find(|(log, it)| it.better == Better::Lower && is_filtered(log, &it.name))?;
+    let mut made = config.benchmark.metrics.iter().flatten().filter(|own| is_filtered(log, &own.name));
+    let own =
+        made.find(|own| own.better == Better::Higher && !theirs().any(|(_, it)| same_name(&it.name, &own.name)))?;
+    let cause = format!("the harness has a lower {} as better, and the filter may make {} of it", lower.name, own.name);
+    let remedy = format!(
+        "Add to the entry of {} in `[[metrics]]`: better = \"lower\". If higher is better, waive this.",
+        own.name
+    );
+    Some(Notice::new(Code::InconsistentSource, cause).remedy(remedy).severity(Severity::Warning))
+}
+
+/// The harness weighs its own categories alike, and a source puts others in their place.
+pub fn moved_weights(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
+    let replaces = |source: &Source| {
+        let mut targets = source.fields.iter().map(|(to, _)| to).chain(source.set.iter().map(|(to, _)| to));
+        targets.any(|to| to.field == Field::Category)
+            || source
+                .jq
+                .as_ref()
+                .is_some_and(|jq| jq.text().replace([' ', '|'], "").replace("==", "").contains(".category="))
+    };
+    let is_moved =
+        |log: &Log| matches!(log.averaging, Some(Averaging::WeighBy(_))) && replaces(&config.sources[log.source]);
+    (config.benchmark.plan.averaging.is_none() && logs.iter().any(is_moved)).then(|| {
+        let remedy = "Keep `category`, and list the other field among the plan's `tags`. To weigh the new categories \
+            alike, add under `[statistics]`: weigh_by = \"category\"";
+        Notice::new(
+            Code::AmbiguousRecord,
+            "the harness weighs its subtasks alike, but the source replaces their `category`",
+        )
+        .remedy(remedy)
+    })
+}
+
 /// A declared metric has the very name of a score that the harness's own of that name keeps out.
 pub fn shadowed_metric(logs: &[Log], benchmark: &Benchmark) -> Option<Notice<'static>> {
     let declares = |name: &str| benchmark.metrics.iter().flatten().any(|own| own.name == name);
@@ -77,5 +117,5 @@ pub fn stand_in(logs: &[Log], benchmark: &Benchmark) -> Option<String> {
     let is_one_of_several = has("score") && theirs().any(|(metric, _)| metric.name != "score");
     let headline =
         ours.first().filter(|it| is_one_of_several && !has(&it.name) && ours.iter().all(|it| it.name != "score"))?;
-    Some(format!("The logs have no score called {}, so it is the harness's `score`.", headline.name))
+    Some(format!("The runs have no score called {}, so it is the harness's `score`.", headline.name))
 }

@@ -102,7 +102,7 @@ fn doubt(odd: Odd) -> Notice<'static> {
         Odd::Value => ("`jq` compares text, or another value that is no number, with a number", REMEDY),
         Odd::Nothing => ("`jq` compares a missing value with a number", REMEDY),
         Odd::Condition => (
-            "`if` in `jq` takes 0 and \"no\" as true and null as false",
+            "a condition in `jq` takes 0 and \"no\" as true and null as false",
             "Map the flag itself, which reads 0 and \"no\" as 0 and leaves null unjudged, as in: \
             fields = { score = \"correct\" } Or say what passes, as in `if .correct | IN(true, 1, \"yes\")` or `if .rank != null`.",
         ),

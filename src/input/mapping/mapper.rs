@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::asserts::Asserts;
 use super::cells::Cells;
 use super::comparisons::{self, run_source_filter};
+use super::filled::{Constants, Totals};
 use super::nested::Nested;
 use super::provenance::{Kept, Provenance};
 use super::record::{self, Conventions, Slots, invalid};
@@ -47,6 +48,7 @@ pub struct Mapper<'c> {
     saw_a_record: AtomicBool,
     sides: Sides,
     replies: Replies,
+    constants: Constants<'c>,
     /// With a filter.
     unnamed: Option<Unnamed<'c>>,
     columns: Option<Columns<'c>>,
@@ -83,6 +85,7 @@ impl<'c> Mapper<'c> {
             saw_a_record: AtomicBool::new(false),
             sides: Sides::default(),
             replies: Replies::default(),
+            constants: Constants::new(source),
             unnamed: Unnamed::new(source, config),
             rival_paths: lost::rival_paths(source, &config.sources),
             columns: Columns::new(config, source),
@@ -183,6 +186,7 @@ impl<'c> Mapper<'c> {
             sink.notice(self.at_source(notice));
         }
         self.unnamed.iter().flat_map(Unnamed::hidden_versions).for_each(|notice| sink.notice(self.at_source(notice)));
+        self.constants.doubts().for_each(|notice| sink.notice(self.at_source(notice)));
         self.replies.doubts().into_iter().for_each(|notice| sink.notice(notice));
         if let Some(cause) = self.runaway.get() {
             sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
@@ -277,18 +281,19 @@ impl<'c> Mapper<'c> {
         if !self.source.shape.beside.is_empty() {
             notices.extend(halves::read_by_filter(jq, raw, provenance.all_text, (provenance.path, provenance.index)));
         }
-        let (mut emitted, mut nested) = (false, Nested::of(raw));
+        let (mut emitted, mut nested, mut totals) = (false, Nested::of(raw), Totals::of(raw));
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
         let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |result, doubts| {
             emitted = true;
             nested.note(&result);
+            totals.note(&result, self.source, provenance);
             let doubts = doubts.into_iter().chain(unnamed.left_out(raw, &result, provenance));
             self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
         let mut tell = |notice: Notice<'_>| sink.notice(notice.at(provenance.path, Some(provenance.line)));
         if result.is_ok() {
-            nested.lost(unnamed, provenance).into_iter().for_each(&mut tell);
+            nested.lost(unnamed, provenance).into_iter().chain(totals.copied(unnamed, provenance)).for_each(&mut tell);
         }
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
@@ -389,6 +394,7 @@ impl<'c> Mapper<'c> {
             notices.extend(self.sides.note(&record, &slots));
             self.replies.note(&record, &slots, notices.is_empty(), provenance);
         }
+        self.constants.note(&slots);
         notices.extend(self.rival_paths.iter().filter_map(|&paths| lost::read_otherwise(paths, raw)));
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.

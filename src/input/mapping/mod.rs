@@ -3,6 +3,7 @@
 mod asserts;
 mod cells;
 mod comparisons;
+mod filled;
 mod formulas;
 pub mod guess;
 mod halves;

@@ -44,6 +44,7 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
         within(part, folds, purpose);
     }
     let may_fill = |default: &Term<'_>| purpose != Purpose::Other && is_default(default);
+    let may_be_a_mark = matches!(purpose, Purpose::Value | Purpose::Number);
     *term = match take(term) {
         // As a number, not as its spelling: `0.50` would leave the filter as text.
         Term::Num(digits) if digits.parse::<f64>().is_ok_and(|n| n.fract() != 0.0 && n.to_string() != digits) => {
@@ -95,6 +96,12 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
             (value, BinaryOp::Alt, default) if may_fill(&default) => call("_or", [value, default]),
             (field @ (Term::Path(..) | Term::Call("_else", _)), BinaryOp::Alt, other) if purpose == Purpose::Value => {
                 call("_else", [field, other])
+            }
+            (left, op @ (BinaryOp::And | BinaryOp::Or), right) if may_be_a_mark => {
+                binary(as_flag(left), op, as_flag(right))
+            }
+            (left, op @ BinaryOp::Pipe(None), not @ Term::Call("not", _)) if may_be_a_mark => {
+                binary(as_flag(left), op, not)
             }
             (left, op, right) => binary(left, op, right),
         },
@@ -193,6 +200,10 @@ fn watch_flags(test: &mut Term<'_>) {
         Term::BinOp(left, BinaryOp::Pipe(None), right) if matches!(**right, Term::Call("not", _)) => watch_flags(left),
         _ => {}
     }
+}
+
+fn as_flag(term: Term<'_>) -> Term<'_> {
+    if matches!(term, Term::Path(..)) { pipe(term, call("_loses", [])) } else { term }
 }
 
 /// A field against another or a constant. `. == 1` and `.a == null` ask about the type on purpose.

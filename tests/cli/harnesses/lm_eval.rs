@@ -252,3 +252,24 @@ fn a_mapping_does_not_reverse_the_harnesss_direction() {
         assert_eq!(project.build(code).codes().contains(&"inconsistent-source"), code == 1, "{mapping}");
     }
 }
+
+#[test]
+fn a_filter_that_renames_a_metric_does_not_lose_its_direction_unsaid() {
+    for (better, is_doubted) in [("", true), ("better = 'lower'", false)] {
+        let project = Project::new();
+        write_run(&project, "1", &[task("sums", 2, 4)], |it| it["higher_is_better"] = json!({"sums": {"acc": false}}));
+        let source = "[[sources]]\npath = 'logs'\njq = '.scores = {own: .scores.acc}'";
+        project.write("bench-report.toml", format!("[[metrics]]\nname = 'own'\n{better}\n{source}"));
+        assert_eq!(project.build(0).codes().contains(&"inconsistent-source"), is_doubted);
+    }
+}
+
+#[test]
+fn other_categories_do_not_take_over_the_subtasks_weights_unasked() {
+    for (stated, statistics, code) in [(0.6, "", 1), (0.6, "[statistics]\nweigh_by = 'category'\n", 0), (0.5, "", 0)] {
+        let project = with_group(stated);
+        let source = "[[sources]]\npath = 'logs'\ntask = 'exam'\njq = '.category = \"all\"'";
+        project.write("bench-report.toml", format!("{statistics}{source}"));
+        project.run(&["build", "--out", "own"]).exits(code);
+    }
+}

@@ -187,3 +187,12 @@ fn a_reply_of_zeros_is_not_empty() {
 fn two_judges_in_objects_are_not_taken_for_none() {
     judged(&["j1", "j2"].map(|name| json!({"score": 2, "judge": {"model_name": name}})), "").build(1);
 }
+
+#[test]
+fn one_metrics_zero_beside_a_cut_off_may_be_a_default() {
+    for (tone, code) in [(json!(0), 1), (json!({"score": 0, "rationale": "It is rude."}), 0), (json!(1), 0)] {
+        let project = judged(&[json!({"scores": {"quality": 3, "tone": tone}, "finish_reason": "length"})], "");
+        project.append("bench-report.toml", "\n[[metrics]]\nname = 'tone'\nmax = 4\n");
+        assert_eq!(project.build(code).codes().contains(&"ambiguous-record"), code == 1);
+    }
+}

@@ -40,9 +40,9 @@ pub const DEPTH: usize = 4;
 pub enum Likeness {
     /// No mark is a lowest score or a tie.
     Opinion,
-    /// One is, beside reasons or better marks.
+    /// One is, beside reasons or, in a run, better marks.
     Lowest,
-    /// All are, and nothing explains them.
+    /// Nothing explains it. In a run, all are.
     Bare,
 }
 

@@ -19,7 +19,7 @@ mod slots;
 mod unmarked;
 mod values;
 
-pub use ambiguity::{IS_TRUE, is_same_id, is_same_version};
+pub use ambiguity::{IS_TRUE, deleting, is_same_id, is_same_version};
 pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure};

@@ -8,7 +8,7 @@ use super::failure::{self, DEPTH, Likeness, Owner, Search, Step, Within, after, 
 use super::mark::RATIONALE_KEYS;
 use super::slots::Slots;
 use super::values::{self, Entry, ambiguous, is_error, is_error_key, says_failed, spells};
-use crate::domain::{Field, Preference, RecordKind};
+use crate::domain::{Field, Mark, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::json::{Json, scalar};
 use crate::secret::excerpt;
@@ -229,16 +229,17 @@ fn is_metric(builder: &Builder<'_, '_>, name: &str) -> bool {
     !failure::names_failure(name) || builder.conventions.declares(name)
 }
 
-/// Whether the record holds anything that a default would not: reasons, a winner, or a score off the floor.
+/// Whether no mark could be a default: the record has reasons or a winner, or each lowest score has its own reason.
 fn has_opinion(builder: &Builder<'_, '_>) -> bool {
     let (record, slots) = (&*builder.record, builder.slots);
     let own = [Field::Rationale, Field::Reason].into_iter().filter_map(|field| slots.get(field));
     let others = slots.extra.iter().filter(|(key, _)| RATIONALE_KEYS.iter().any(|name| spells(key, name)));
     let mut scores = record.scores.iter().filter(|it| is_metric(builder, &it.metric));
+    let is_explained = |it: &Mark<f64>| it.rationale.as_deref().is_some_and(|why| !values::is_blank(why));
+    let is_lowest = |it: &Mark<f64>| it.value.is_some_and(|score| is_floor(builder, score));
+    // A judge may be cut off after its first metrics. A run's scores may each come from another scorer.
+    let may_be_partial = record.kind != RecordKind::Run && scores.clone().any(|it| is_lowest(it) && !is_explained(it));
     own.chain(others.map(|entry| entry.1)).any(|why| !values::is_empty(why))
-        || scores.any(|it| {
-            it.rationale.as_deref().is_some_and(|why| !values::is_blank(why))
-                || it.value.is_some_and(|score| !is_floor(builder, score))
-        })
+        || (!may_be_partial && scores.any(|it| is_explained(it) || (it.value.is_some() && !is_lowest(it))))
         || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)))
 }
