@@ -67,6 +67,7 @@ fn a_default_that_decides_no_score_is_not_doubted() {
         (".score = .a + (.b // 0)", json!({"a": 1})),
         (".score = .a - (.penalty // 0)", json!({"a": 1})),
         (".score = if .err // .crash then 0 else 1 end", json!({"err": false, "crash": true})),
+        (".score = (.answer and .answer == .gold)", json!({"answer": "no", "gold": "no"})),
         (".temperature //= 0", json!({"score": 1})),
         (r#"if (.type // "run") == "run" then .score = .own end"#, json!({"own": 1})),
         (r#".score = any(.said[]; .name == "search")"#, json!({"said": [{}]})),
@@ -250,8 +251,12 @@ fn a_lost_failure_blocks_by_its_metrics_own_worst_score() {
 fn a_false_override_does_not_give_way_unsaid() {
     for (own, other, code) in [(json!(false), true, 1), (json!(false), false, 0), (json!(null), true, 0)] {
         let runs = [run("t", "m", 1, json!({"own": own, "other": other}))];
-        let project = Project::with(&plan(&["t"], &["m"], 1, 1), "jq = '.score = (.first // .own // .other)'", &runs);
-        assert_eq!(is_doubted(&project.build(code)), code == 1);
+        for filter in
+            [format!("({}.own // .other)", ".first // ".repeat(30)), "if .own // .other then 1 else 0 end".into()]
+        {
+            let project = Project::with(&plan(&["t"], &["m"], 1, 1), &format!("jq = '.score = {filter}'"), &runs);
+            assert_eq!(is_doubted(&project.build(code)), code == 1, "{filter}");
+        }
     }
 }
 

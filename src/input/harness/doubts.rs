@@ -63,7 +63,7 @@ pub fn reversed_metric(logs: &[Log], config: &Config, ours: Option<&[Metric]>) -
 pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
     let theirs = || logs.iter().flat_map(|log| log.metrics.iter().map(move |(metric, _)| (log, metric)));
     let is_filtered =
-        |log: &Log, name: &str| config.sources[log.source].jq.as_ref().is_some_and(|jq| jq.text().contains(name));
+        |log: &Log, name: &str| config.sources[log.source].jq.as_ref().is_some_and(|jq| jq.has_name(name));
     let (log, lower) = theirs().find(|(log, it)| it.better == Better::Lower && is_filtered(log, &it.name))?;
     let mut made = config.benchmark.metrics.iter().flatten().filter(|own| is_filtered(log, &own.name));
     let own =
@@ -79,12 +79,9 @@ pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>
 /// The harness weighs its own categories alike, and a source puts others in their place.
 pub fn moved_weights(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
     let replaces = |source: &Source| {
-        let mut targets = source.fields.iter().map(|(to, _)| to).chain(source.set.iter().map(|(to, _)| to));
-        targets.any(|to| to.field == Field::Category)
-            || source
-                .jq
-                .as_ref()
-                .is_some_and(|jq| jq.text().replace([' ', '|'], "").replace("==", "").contains(".category="))
+        let assigns = |text: String| text.contains(".category=") || text.contains("category:");
+        source.fields.iter().any(|(to, _)| to.field == Field::Category)
+            || source.jq.as_ref().is_some_and(|jq| assigns(jq.text().replace(' ', "").replace("==", "")))
     };
     let is_moved =
         |log: &Log| matches!(log.averaging, Some(Averaging::WeighBy(_))) && replaces(&config.sources[log.source]);

@@ -6,7 +6,7 @@ use super::provenance::Provenance;
 use super::record::{Slots, deleting};
 use super::unnamed::Unnamed;
 use crate::config::Source;
-use crate::domain::{Field, ValueKind};
+use crate::domain::{Field, RecordKind, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
 
@@ -28,8 +28,9 @@ impl<'c> Constants<'c> {
         Self(figures.map(|(to, value)| (to.field, value, Default::default())).collect())
     }
 
-    pub fn note(&self, slots: &Slots<'_>) {
-        for (field, constant, seen) in self.0.iter().filter(|_| !slots.says_failed()) {
+    pub fn note(&self, kind: RecordKind, slots: &Slots<'_>) {
+        let is_due = |field: Field| !slots.says_failed() && (kind == RecordKind::Run || field == Field::Score);
+        for (field, constant, seen) in self.0.iter().filter(|(field, ..)| is_due(*field)) {
             let is_taken = slots.get(*field).is_some_and(|value| std::ptr::addr_eq(value, *constant));
             seen[usize::from(is_taken)].store(true, Ordering::Relaxed);
         }
@@ -77,7 +78,7 @@ impl<'r> Totals<'r> {
 
     /// Once every result is noted. The runs may have the same number by chance, so it is tried with another.
     pub fn copied(&self, unnamed: &Unnamed<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
-        let suspects = self.shared.iter().filter(|(_, key, _)| self.prompts.len() > 1 && !unnamed.names(key));
+        let suspects = self.shared.iter().filter(|(_, key, _)| self.prompts.len() > 1 && !unnamed.jq.has_name(key));
         let copied = suspects.filter(|&&(_, key, number)| {
             let other = Json::Float(number + 1.0);
             let entries = self

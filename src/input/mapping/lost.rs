@@ -68,12 +68,13 @@ pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target
     let mut rivals = Vec::new();
     for (target, own) in source.fields.iter().filter(|(target, _)| is_figure(target)) {
         // Sources of one file may each take their own tool's columns.
-        let names_its_tool = |it: &Source| {
-            it.set.iter().any(|(to, _)| to.field == Field::Tool)
-                || it.fields.iter().any(|(to, _)| to.field == Field::Tool)
+        let tools = |it: &'c Source| it.fields.iter().find(|(to, _)| to.field == Field::Tool).map(|(_, path)| path);
+        let is_another_column = |it: &'c Source| {
+            !it.set.is_empty()
+                || tools(it) != tools(source)
                 || it.jq.as_ref().is_some_and(|jq| jq.text().replace(' ', "").contains(".tool=\""))
         };
-        let others = all.iter().filter(|other| other.path != source.path || !names_its_tool(other));
+        let others = all.iter().filter(|other| other.path != source.path || !is_another_column(other));
         let theirs = others.flat_map(|other| &other.fields).filter(|(to, _)| to.to_string() == target.to_string());
         let theirs = theirs.map(|(_, path)| path.as_str()).filter(|path| own.split(" + ").all(|part| part != *path));
         rivals.extend(BTreeSet::from_iter(theirs).into_iter().map(|path| (target, [own.as_str(), path])));

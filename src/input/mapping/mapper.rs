@@ -394,7 +394,7 @@ impl<'c> Mapper<'c> {
             notices.extend(self.sides.note(&record, &slots));
             self.replies.note(&record, &slots, notices.is_empty(), provenance);
         }
-        self.constants.note(&slots);
+        self.constants.note(record.kind, &slots);
         notices.extend(self.rival_paths.iter().filter_map(|&paths| lost::read_otherwise(paths, raw)));
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.

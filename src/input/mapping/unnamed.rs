@@ -151,12 +151,11 @@ impl<'c> Unnamed<'c> {
 
     /// Where a record's own tool, model, judge or version is gone, and `set` gives another.
     fn overwritten(&self, origin: &Json<'_>, result: &Json<'_>) -> Option<Notice<'static>> {
-        let words = || self.jq.text().split(|c: char| !c.is_alphanumeric() && c != '_');
         let (target, _) = self.source.set.iter().filter(|(to, _)| IDS.contains(&to.field)).find(|(to, default)| {
             let name = to.field.name();
             let own = origin.get(name).filter(|_| result.get(name).is_none()).and_then(scalar::id);
             own.zip(scalar::id(default)).is_some_and(|(own, default)| !is_same_id(&own, &default))
-                && words().all(|word| word != name)
+                && !self.jq.has_name(name)
                 && self.source.fields.iter().all(|(mapped, path)| mapped.field != to.field && path != name)
         })?;
         let name = target.field.name();

@@ -86,6 +86,14 @@ impl Jq {
         self.1.contains(&format!("\"{text}\""))
     }
 
+    /// Whether it has this name, and not only as part of a longer one.
+    pub fn has_name(&self, name: &str) -> bool {
+        let is_part = |c: char| c.is_alphanumeric() || c == '_';
+        self.1
+            .match_indices(name)
+            .any(|(at, _)| !self.1[..at].ends_with(is_part) && !self.1[at + name.len()..].starts_with(is_part))
+    }
+
     pub fn text(&self) -> &str {
         &self.1
     }

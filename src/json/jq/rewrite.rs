@@ -20,6 +20,8 @@ enum Purpose {
     Value,
     /// It chooses a fixed number.
     Number,
+    /// The same, where true gives less. `//` then means `or`.
+    Loss,
     /// It chooses a fixed word, such as a verdict.
     Word,
     /// Such as to choose what else to do.
@@ -44,7 +46,8 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
         within(part, folds, purpose);
     }
     let may_fill = |default: &Term<'_>| purpose != Purpose::Other && is_default(default);
-    let may_be_a_mark = matches!(purpose, Purpose::Value | Purpose::Number);
+    let may_be_a_mark = matches!(purpose, Purpose::Value | Purpose::Number | Purpose::Loss);
+    let false_counts = !matches!(purpose, Purpose::Other | Purpose::Loss);
     *term = match take(term) {
         // As a number, not as its spelling: `0.50` would leave the filter as text.
         Term::Num(digits) if digits.parse::<f64>().is_ok_and(|n| n.fract() != 0.0 && n.to_string() != digits) => {
@@ -88,15 +91,13 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
             (paths, BinaryOp::UpdateAlt, value) => {
                 let update = match may_fill(&value) {
                     true => call("_or", [Term::Id, Term::Var(HELD)]),
-                    false if purpose == Purpose::Value => call("_else", [Term::Id, Term::Var(HELD)]),
+                    false if false_counts => call("_else", [Term::Id, Term::Var(HELD)]),
                     false => binary(Term::Id, BinaryOp::Alt, Term::Var(HELD)),
                 };
                 hold(value, call("_modify", [paths, update]))
             }
             (value, BinaryOp::Alt, default) if may_fill(&default) => call("_or", [value, default]),
-            (field @ (Term::Path(..) | Term::Call("_else", _)), BinaryOp::Alt, other) if purpose == Purpose::Value => {
-                call("_else", [field, other])
-            }
+            (value, BinaryOp::Alt, other) if false_counts => or_else(value, other),
             (left, op @ (BinaryOp::And | BinaryOp::Or), right) if may_be_a_mark => {
                 binary(as_flag(left), op, as_flag(right))
             }
@@ -202,8 +203,22 @@ fn watch_flags(test: &mut Term<'_>) {
     }
 }
 
+/// `_else` evaluates its first part twice, so a chain nests in the second.
+fn or_else<'s>(value: Term<'s>, other: Term<'s>) -> Term<'s> {
+    match value {
+        Term::Call("_else", mut parts) => {
+            let rest = parts.pop().unwrap_or_default();
+            parts.push(or_else(rest, other));
+            Term::Call("_else", parts)
+        }
+        Term::Path(..) => call("_else", [value, other]),
+        _ => binary(value, BinaryOp::Alt, other),
+    }
+}
+
+/// Of an answer it is only asked whether there is one.
 fn as_flag(term: Term<'_>) -> Term<'_> {
-    if matches!(term, Term::Path(..)) { pipe(term, call("_loses", [])) } else { term }
+    if matches!(term, Term::Path(..)) && !is_named(&term, &ANSWERS) { pipe(term, call("_loses", [])) } else { term }
 }
 
 /// A field against another or a constant. `. == 1` and `.a == null` ask about the type on purpose.
@@ -219,6 +234,9 @@ fn purpose_of_tests(term: &Term<'_>) -> Option<(Purpose, usize)> {
     let is_fixed = given.clone().all(|it| is_default(it) || matches!(it, Term::Call("null", _)));
     let purpose = match is_fixed {
         true if given.any(is_text) => Purpose::Word,
+        true if cases.first().and_then(|(_, then)| constant(then)) < rest.as_deref().and_then(constant) => {
+            Purpose::Loss
+        }
         true => Purpose::Number,
         false => Purpose::Other,
     };

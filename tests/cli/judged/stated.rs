@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{QUALITY, judgment};
-use crate::support::{Project, plan, run};
+use crate::support::{Project, merged, plan, run};
 
 /// One judgment for each prompt, on a scale to 4.
 fn judged(judgments: &[Value], source: &str) -> Project {
@@ -194,5 +194,14 @@ fn one_metrics_zero_beside_a_cut_off_may_be_a_default() {
         let project = judged(&[json!({"scores": {"quality": 3, "tone": tone}, "finish_reason": "length"})], "");
         project.append("bench-report.toml", "\n[[metrics]]\nname = 'tone'\nmax = 4\n");
         assert_eq!(project.build(code).codes().contains(&"ambiguous-record"), code == 1);
+    }
+}
+
+#[test]
+fn one_low_mark_beside_the_answers_faults_is_an_opinion() {
+    for more in [json!({"errors": ["wrong date"]}), json!({"reply": "It is sound, but curt."})] {
+        let project = judged(&[merged(json!({"scores": {"quality": 3, "tone": 0}}), more)], "");
+        project.append("bench-report.toml", "\n[[metrics]]\nname = 'tone'\nmax = 4\n");
+        assert!(project.build(0).codes().is_empty());
     }
 }

@@ -40,9 +40,9 @@ pub const DEPTH: usize = 4;
 pub enum Likeness {
     /// No mark is a lowest score or a tie.
     Opinion,
-    /// One is, beside reasons or, in a run, better marks.
+    /// One is, beside reasons or better marks.
     Lowest,
-    /// Nothing explains it. In a run, all are.
+    /// All are, and nothing explains them.
     Bare,
 }
 
@@ -169,10 +169,7 @@ impl Search {
                 && scalar::boolean(value) == Some(flag)
         };
         // Only in a judge's own record is an HTTP status that of the judge's call.
-        let is_refused = self.within == Within::Judgment
-            && self.likeness == Likeness::Bare
-            && has_stem(key, &["status", "http"])
-            && values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code));
+        let is_refused = self.within == Within::Judgment && self.likeness == Likeness::Bare && is_refusal(entry);
         (is_error_named && is_error(value) && !values::is_fraction(value))
             || (ends("status") && self.is_failed_status(value, whose))
             || has_flag(["failed", "timedout"], true)
@@ -274,6 +271,11 @@ fn is_still_due((key, value): Entry<'_>) -> bool {
     };
     let says_done = || has_any(key, &DONE) && words(key).all(|it| is_among(it, &DONE) || is_among(it, &["is", "was"]));
     scalar::boolean(value).is_some_and(|flag| if flag { says_due() } else { says_done() })
+}
+
+/// An HTTP error code.
+pub fn is_refusal((key, value): Entry<'_>) -> bool {
+    has_stem(key, &["status", "http"]) && values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code))
 }
 
 pub fn is_cut_off((key, value): Entry<'_>) -> bool {

@@ -85,10 +85,11 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let (likeness, has_reply) = (likeness(builder), slots.get(Field::Reply).is_some_and(|it| !values::is_empty(it)));
     let likeness = if has_reply { likeness.min(Likeness::Lowest) } else { likeness };
     let may_be_default = is_judges && !has_reply && !has_opinion(builder);
+    let may_be_partial = is_judges && !has_reply && has_an_unexplained_worst(builder);
     let search = Search {
         likeness,
         within: searched(builder),
-        cut_off: builder.record.given.contains(Field::Reply) || (may_be_default && !worked()),
+        cut_off: builder.record.given.contains(Field::Reply) || ((may_be_default || may_be_partial) && !worked()),
     };
     let within = |entry: Entry<'a>, owner: Owner| Some((entry, search.entry(entry, owner, DEPTH)?));
     let in_marks = |entry @ (_, marks): Entry<'a>| {
@@ -113,6 +114,9 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         .or_else(|| singles.into_iter().find_map(of_one_metric))
         .or_else(|| sets.into_iter().find_map(in_marks))
         .or_else(|| extra.find(|&entry| may_be_default && is_complaint(entry)).map(|entry| (entry, Vec::new())))
+        .or_else(|| {
+            slots.extra.iter().find(|&&it| may_be_partial && failure::is_refusal(it)).map(|&it| (it, Vec::new()))
+        })
         .or_else(|| failed_rationale(builder).map(|entry| (entry, Vec::new())))
 }
 
@@ -229,17 +233,27 @@ fn is_metric(builder: &Builder<'_, '_>, name: &str) -> bool {
     !failure::names_failure(name) || builder.conventions.declares(name)
 }
 
-/// Whether no mark could be a default: the record has reasons or a winner, or each lowest score has its own reason.
+/// A judge may be cut off after its first metrics, and the rest then be filled in.
+fn has_an_unexplained_worst(builder: &Builder<'_, '_>) -> bool {
+    let is_bare = |it: &Mark<f64>| it.value == Some(builder.worst(it)) && !is_explained(it);
+    !has_reasons(builder.slots) && builder.record.scores.iter().any(is_bare)
+}
+
+/// Whether the record holds anything that a default would not: reasons, a winner, or a score off the floor.
 fn has_opinion(builder: &Builder<'_, '_>) -> bool {
-    let (record, slots) = (&*builder.record, builder.slots);
+    let record = &*builder.record;
+    let mut scores = record.scores.iter().filter(|it| is_metric(builder, &it.metric));
+    has_reasons(builder.slots)
+        || scores.any(|it| is_explained(it) || it.value.is_some_and(|score| !is_floor(builder, score)))
+        || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)))
+}
+
+fn has_reasons(slots: &Slots<'_>) -> bool {
     let own = [Field::Rationale, Field::Reason].into_iter().filter_map(|field| slots.get(field));
     let others = slots.extra.iter().filter(|(key, _)| RATIONALE_KEYS.iter().any(|name| spells(key, name)));
-    let mut scores = record.scores.iter().filter(|it| is_metric(builder, &it.metric));
-    let is_explained = |it: &Mark<f64>| it.rationale.as_deref().is_some_and(|why| !values::is_blank(why));
-    let is_lowest = |it: &Mark<f64>| it.value.is_some_and(|score| is_floor(builder, score));
-    // A judge may be cut off after its first metrics. A run's scores may each come from another scorer.
-    let may_be_partial = record.kind != RecordKind::Run && scores.clone().any(|it| is_lowest(it) && !is_explained(it));
     own.chain(others.map(|entry| entry.1)).any(|why| !values::is_empty(why))
-        || (!may_be_partial && scores.any(|it| is_explained(it) || (it.value.is_some() && !is_lowest(it))))
-        || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)))
+}
+
+fn is_explained(mark: &Mark<f64>) -> bool {
+    mark.rationale.as_deref().is_some_and(|why| !values::is_blank(why))
 }

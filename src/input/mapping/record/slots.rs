@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::mark::RATIONALE_KEYS;
 use super::values::{self, Entry};
 use crate::config::{Source, Target};
 use crate::domain::{Field, FieldSet, Status, ValueKind};
@@ -246,8 +247,10 @@ impl<'a> Slots<'a> {
     fn holds_only_marks(&self, judge: &Json<'_>, taken: &[&Json<'_>]) -> bool {
         let is_read = judge.entries().iter().any(|(_, value)| taken.iter().any(|taken| std::ptr::eq(*taken, value)));
         let is_unnamed = ["model", "name", "id"].iter().all(|key| judge.get(key).is_none());
-        // Any text may be its name.
-        let has_no_text = !judge.entries().is_empty() && judge.entries().iter().all(|(_, it)| it.as_str().is_none());
+        // Any other text may be its name.
+        let is_its_word = |key: &str| RATIONALE_KEYS.contains(&key) || ["verdict", "grade"].contains(&key);
+        let has_no_text = !judge.entries().is_empty()
+            && judge.entries().iter().all(|(key, it)| it.as_str().is_none() || is_its_word(key));
         (is_unnamed && has_no_text) || (is_read && (is_unnamed || self.is_set(Field::Judge)))
     }
 
