@@ -31,6 +31,7 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
         rows: vec![None; prompts * repeats as usize],
         scores: Vec::new(),
         replaced: BTreeMap::new(),
+        cut_short: BTreeSet::new(),
         late: BTreeSet::new(),
         may_hold_copies: false,
         means: Vec::new(),
@@ -93,6 +94,8 @@ pub fn join(context: &Context<'_>, found: &mut Collector) -> Result<Vec<CellRuns
                     |it: &&Attempt| it.row != chosen.row && (it.outcome.was_run() || !chosen.outcome.is_failure());
                 for other in distinct.iter().filter(is_replaced) {
                     cell.replaced.entry(slot).or_default().push(other.row);
+                    cell.cut_short
+                        .extend(matches!(other.outcome, Outcome::Timeout | Outcome::Crash).then_some(other.row));
                 }
                 (chosen.row, chosen.outcome)
             }

@@ -24,6 +24,8 @@ pub struct CellRuns {
     pub(super) scores: Vec<Vec<Observation<f64>>>,
     /// By slot: the rows of the failed attempts that a retry replaced.
     pub(super) replaced: BTreeMap<usize, Vec<usize>>,
+    /// Those of these rows that are timeouts or crashes.
+    pub(super) cut_short: BTreeSet<usize>,
     /// Under `keep-score`: the slots of the timeouts that have an answer or a score.
     pub(super) late: BTreeSet<usize>,
     /// Whether some of its repeats may only be copies of others, so that they say nothing of the change from run to run.
@@ -227,12 +229,23 @@ impl Grid {
         }
     }
 
-    /// How many timeouts and crashes are recorded with none of an amount that is spent on the way.
+    /// How many runs have a timeout or a crash that counts, and is recorded with none of an amount that is spent on the way.
     pub fn cut_short_for_nothing(&self, cell: &CellRuns, amount: &Amount, prompts: &[usize]) -> usize {
         let is_spent = !amount.unit.may_be_a_count() && !amount.unit.is_time();
-        let slots =
-            cell.slots_of(prompts).filter(|&slot| matches!(cell.outcomes[slot], Outcome::Timeout | Outcome::Crash));
-        slots.filter(|&slot| is_spent && self.value(cell, Measure::Amount(amount), slot) == Some(0.0)).count()
+        let is_free = |slot: usize| {
+            matches!(cell.outcomes[slot], Outcome::Timeout | Outcome::Crash)
+                && self.value(cell, Measure::Amount(amount), slot) == Some(0.0)
+        };
+        let column = self
+            .amounts
+            .iter()
+            .position(|it| it == amount && it.over == Over::Attempts)
+            .map(|at| &self.recorded[at][0]);
+        let was_free = |slot: usize| {
+            let mut rows = cell.replaced.get(&slot).into_iter().flatten().filter(|row| cell.cut_short.contains(row));
+            column.is_some_and(|column| rows.any(|&row| column.float(row) == Some(0.0)))
+        };
+        cell.slots_of(prompts).filter(|&slot| is_spent && (is_free(slot) || was_free(slot))).count()
     }
 
     pub fn series(&self, cell: &CellRuns, measure: Measure<'_>, prompts: &[usize]) -> Series {

@@ -304,3 +304,24 @@ fn a_reply_may_be_saved_with_its_packet_but_not_with_another() {
         assert_eq!(told, code);
     }
 }
+
+#[test]
+fn a_lane_whose_answers_or_evidence_the_judge_never_saw_is_a_caution() {
+    let cited = json!([{"url": "https://a.test/1"}]);
+    for (other, told) in [
+        (json!({"output": "Fine.", "own": {"hits": cited}}), "no `evidence`, though the runs have `own.hits`"),
+        (json!({"said": "Fine."}), "shown nothing"),
+    ] {
+        let asked = |tool, more| run(tool, "m", 1, merged(json!({"prompt_text": "Why?"}), more));
+        let records = [asked("kestrel", json!({"output": "Good.", "evidence": cited})), asked("osprey", other)];
+        let config = plan(&["kestrel", "osprey"], &["m"], 1, 1) + "[[metrics]]\nname = 'overall'\nmax = 4";
+        let project = Project::with(&config, "", &records);
+        project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0);
+        let id = |line: &str| serde_json::from_str::<Value>(line).unwrap()["packet_id"].clone();
+        let packets = project.read("judging/packets/runs.jsonl");
+        judge(&project, "all", &[]);
+        let replies = packets.lines().map(|line| json!({"packet_id": id(line), "scores": {"overall": 2}}));
+        project.write_lines("replies/all.jsonl", &Vec::from_iter(replies));
+        project.run(&["build"]).exits(0).says(told);
+    }
+}

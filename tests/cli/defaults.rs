@@ -310,7 +310,12 @@ fn a_constant_that_only_some_answers_need_is_a_caution() {
         (json!({}), json!({}), &[]),
     ] {
         let runs = [run("t", "m", 1, first), run("t", "m", 2, second)];
-        assert_eq!(Project::with(&plan(&["t"], &["m"], 2, 1), "set = { score = 0 }", &runs).build(0).codes(), codes);
+        for source in ["set = { score = 0 }", "fields = { 'scores.own' = 'score' }\nset = { 'scores.own' = 0 }"] {
+            assert_eq!(
+                is_doubted(&Project::with(&plan(&["t"], &["m"], 2, 1), source, &runs).build(0)),
+                codes == DOUBTED
+            );
+        }
     }
 }
 
@@ -329,5 +334,48 @@ fn a_replys_lone_verdict_is_held_against_the_stored_one() {
     for (said, code) in [("tie", 1), ("B", 0)] {
         let verdict = json!({"preferences": "B", "reply": json!({"verdict": said}).to_string()});
         assert_eq!(with_verdicts("", &[verdict]).build(code).codes().contains(&"conflicting-records"), code == 1);
+    }
+}
+
+/// `a` takes less of an amount than `b` on each of 12 prompts, and a claim says so.
+fn with_claim(measure: &str, source: &str, records: impl Fn(usize) -> Vec<Value>) -> Project {
+    let claim = format!("baseline = 'b'\n[[claims]]\nid = 'c'\nkind = 'less'\ntool = 'a'\nmeasure = '{measure}'\n");
+    let config = format!("methodology = 'https://a.test/method'\n{}{claim}", plan(&["a", "b"], &["m"], 12, 1));
+    let records = (1..=12).flat_map(records).map(|run| merged(run, json!({"tool_version": "1"})));
+    Project::with(&config, source, &Vec::from_iter(records))
+}
+
+#[test]
+fn a_timeout_that_was_retried_is_not_free() {
+    for (cost, code) in [(0.0, 1), (0.1, 0)] {
+        let project = with_claim("cost_usd", "retries = 'replace-failed'", |n| {
+            let answer = |tool, cost: f64| run(tool, "m", n, json!({"score": 1, "cost_usd": cost}));
+            vec![run("a", "m", n, json!({"status": "timeout", "cost_usd": cost})), answer("a", 0.2), answer("b", 0.9)]
+        });
+        project.build(code);
+    }
+}
+
+#[test]
+fn a_latency_of_one_stage_is_not_held_against_whole_runs() {
+    for (took, code) in [(1000, 1), (8500, 0)] {
+        let project = with_claim("latency_ms", "latency_from_times = true", |n| {
+            let until = |end: &str| json!({"score": 1, "started_at": "2026-03-01T10:00:00Z", "completed_at": end});
+            let own = merged(until("2026-03-01T10:00:09Z"), json!({"latency_ms": took + n}));
+            vec![run("a", "m", n, own), run("b", "m", n, until("2026-03-01T10:00:20Z"))]
+        });
+        project.build(code);
+    }
+}
+
+#[test]
+fn output_tokens_are_not_held_against_a_total() {
+    for (key, codes) in [("output_tokens", DOUBTED), ("total_token_count", &[])] {
+        let first = [run("a", "m", 1, json!({"score": 1, key: 9}))];
+        let project =
+            Project::with(&plan(&["a", "b"], &["m"], 1, 1), &format!("fields = {{ tokens = '{key}' }}"), &first);
+        project.write_lines("b.jsonl", &[run("b", "m", 1, json!({"score": 1, "total_tokens": 900}))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'b.jsonl'\nfields = { tokens = 'total_tokens' }\n");
+        assert_eq!(is_doubted(&project.build(0)), codes == DOUBTED);
     }
 }

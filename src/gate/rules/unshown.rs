@@ -1,5 +1,7 @@
 //! A judge who works from packets sees only `output` and `evidence`. What a lane wrote under other names is lost.
 
+use std::borrow::Cow;
+
 use super::noted::Noted;
 use crate::count::CellRuns;
 use crate::domain::Field;
@@ -12,7 +14,7 @@ use crate::store::Table;
 #[rustfmt::skip]
 const OTHER_NAMES: [(Field, &[&str]); 2] = [
     (Field::Output, &["output", "answer", "response", "completion", "text", "content", "result", "final_answer", "prediction"]),
-    (Field::Evidence, &["citations", "sources", "urls", "results", "search_results", "contexts", "documents"]),
+    (Field::Evidence, &["citations", "sources", "urls", "results", "search_results", "contexts", "documents", "hits"]),
 ];
 
 pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
@@ -33,17 +35,29 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             ids.sort_unstable();
             records.tables.scan_records(Table::Outputs, ["extra"], &ids, |_, [extra]| {
                 let extra = extra.text().and_then(|text| Json::parse(text).ok()).unwrap_or_default();
-                let is_filled = |name: &&&str| match field {
-                    Field::Output => {
-                        let is_text = |value: &Json<'_>| value.as_str().is_some_and(|text| !text.is_empty());
-                        let mut within = extra.at(name).entries().iter();
-                        is_text(extra.at(name)) || within.any(|(key, it)| names.contains(&&**key) && is_text(it))
-                    }
-                    _ => !extra.at(name).items().is_empty(),
+                let is_filled = |(key, value): &&(Cow<'_, str>, Json<'_>)| {
+                    names.contains(&&**key)
+                        && match field {
+                            Field::Output => value.as_str().is_some_and(|text| !text.is_empty()),
+                            _ => !value.items().is_empty(),
+                        }
                 };
-                unread = unread.or(names.iter().find(is_filled));
+                let own = extra.entries().iter().find(is_filled).map(|(key, _)| key.to_string());
+                let mut objects = extra.entries().iter();
+                let nested = || {
+                    objects.find_map(|(outer, it)| Some(format!("{outer}.{}", it.entries().iter().find(is_filled)?.0)))
+                };
+                unread = unread.take().or(own).or_else(nested);
             })?;
-            let (Some(key), name) = (unread, field.name()) else { continue };
+            let (name, scope) = (field.name(), Scope::cell(grid.tool(cell), grid.model(cell)));
+            let Some(key) = unread else {
+                if field == Field::Output && !ids.is_empty() && !has(cell, field) && !has(cell, Field::Evidence) {
+                    let notice = Notice::new(Code::AmbiguousRecord, "the judge was shown nothing of these answers");
+                    let remedy = "Map their `output` with `fields`, and judge them again.";
+                    found.add(notice.severity(Severity::Warning).remedy(remedy).about(scope));
+                }
+                continue;
+            };
             let remedy = format!(
                 "Add fields = {{ {name} = \"{key}\" }} to the source of those runs, and judge them again. If the judge \
                  was not meant to see it, add: jq = 'del(.{key})'"
@@ -52,9 +66,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
                 Code::AmbiguousRecord,
                 format!("the judge was shown no `{name}`, though the runs have `{key}`"),
             );
-            found.add(
-                notice.severity(Severity::Warning).remedy(remedy).about(Scope::cell(grid.tool(cell), grid.model(cell))),
-            );
+            found.add(notice.severity(Severity::Warning).remedy(remedy).about(scope));
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::provenance::Provenance;
 use super::record::{Slots, deleting};
 use super::unnamed::Unnamed;
-use crate::config::Source;
+use crate::config::{Source, Target};
 use crate::domain::{Field, RecordKind, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
@@ -20,27 +20,38 @@ fn doubt(field: Field, cause: String, remedy: String) -> Notice<'static> {
 }
 
 /// For each that `set` gives: whether some answer has its own, and whether some answer takes the constant.
-pub struct Constants<'c>(Vec<(Field, &'c Json<'static>, [AtomicBool; 2])>);
+pub struct Constants<'c>(Vec<(&'c Target, &'c Json<'static>, [AtomicBool; 2])>);
 
 impl<'c> Constants<'c> {
     pub fn new(source: &'c Source) -> Self {
-        let figures = source.set.iter().filter(|(to, _)| is_figure(to.field) && to.metric.is_none());
-        Self(figures.map(|(to, value)| (to.field, value, Default::default())).collect())
+        let figures = source
+            .set
+            .iter()
+            .filter(|(to, _)| is_figure(to.field) || matches!(to.field, Field::Scores | Field::Preferences));
+        Self(figures.map(|(to, value)| (to, value, Default::default())).collect())
     }
 
     pub fn note(&self, kind: RecordKind, slots: &Slots<'_>) {
-        let is_due = |field: Field| !slots.says_failed() && (kind == RecordKind::Run || field == Field::Score);
-        for (field, constant, seen) in self.0.iter().filter(|(field, ..)| is_due(*field)) {
-            let is_taken = slots.get(*field).is_some_and(|value| std::ptr::addr_eq(value, *constant));
+        let is_due = |to: &Target| {
+            let is_amount = to.field != Field::Score && is_figure(to.field);
+            !slots.says_failed()
+                && if is_amount {
+                    kind == RecordKind::Run
+                } else {
+                    (to.field == Field::Preferences) == (kind == RecordKind::Pairwise)
+                }
+        };
+        for (to, constant, seen) in self.0.iter().filter(|(to, ..)| is_due(to)) {
+            let mut read = slots.get(to.field).into_iter().chain(slots.marks.iter().map(|(_, (_, mark))| *mark));
+            let is_taken = read.any(|value| std::ptr::addr_eq(value, *constant));
             seen[usize::from(is_taken)].store(true, Ordering::Relaxed);
         }
     }
 
     pub fn doubts(&self) -> impl Iterator<Item = Notice<'static>> {
-        self.0.iter().filter(|(.., seen)| seen.iter().all(|it| it.load(Ordering::Relaxed))).map(|&(field, ..)| {
-            let cause =
-                format!("`set` gives a `{}` to the records that lack one, while others have their own", field.name());
-            doubt(field, cause, "Take it out of `set`, and correct the records or `fields`.".to_owned())
+        self.0.iter().filter(|(.., seen)| seen.iter().all(|it| it.load(Ordering::Relaxed))).map(|(to, ..)| {
+            let cause = format!("`set` gives `{to}` to the records that lack it, while others have their own");
+            doubt(to.field, cause, "Take it out of `set`, and correct the records or `fields`.".to_owned())
         })
     }
 }

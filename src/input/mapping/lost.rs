@@ -82,23 +82,36 @@ pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target
     rivals
 }
 
-/// For a record that has both of [`rival_paths`], with different numbers.
+/// For a record that has both of [`rival_paths`], with different numbers, or where their names tell of different tokens.
 pub fn read_otherwise((target, paths): (&Target, [&str; 2]), raw: &Json<'_>) -> Option<Notice<'static>> {
     let number = |path: &str| {
         let value = raw.path(path)?;
         scalar::typed(value.clone()).as_f64().or(scalar::boolean(value).map(f64::from))
     };
     let [own, other] = paths;
-    (number(own)? != number(other)?).then(|| {
-        let cause =
-            format!("`{target}` is read from `{own}`, but in another source from `{other}`, which this has too");
-        let remedy = format!(
-            "Read the same field in both. If they are not the same thing, add to the source: {}",
-            deleting_path(other)
-        );
-        let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
-        Notice { part: Part::parse(figure_name(target.field)), ..notice }
-    })
+    let (cause, remedy) = match (number(own)?, number(other), [own, other].map(part_of_tokens)) {
+        (ours, Some(theirs), _) if ours != theirs => (
+            format!("`{target}` is read from `{own}`, but in another source from `{other}`, which this has too"),
+            format!(
+                "Read the same field in both. If they are not the same thing, add to the source: {}",
+                deleting_path(other)
+            ),
+        ),
+        (_, None, [Some(ours), Some(theirs)]) if ours != theirs && target.field.kind() == ValueKind::Count => (
+            format!("`{target}` is read from `{own}`, but in another source from `{other}`, which counts others"),
+            format!("Count the same in both. If they do, read it with `jq` instead: .{target} = .{own}"),
+        ),
+        _ => return None,
+    };
+    let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
+    Some(Notice { part: Part::parse(figure_name(target.field)), ..notice })
+}
+
+/// Which tokens a path's last key says that it counts.
+fn part_of_tokens(path: &str) -> Option<&'static str> {
+    let key = path.rsplit('.').next()?.to_lowercase();
+    let parts = [("total", "all"), ("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in")];
+    parts.iter().find(|(word, _)| key.contains(word) && !path.contains(" + ")).map(|(_, part)| *part)
 }
 
 fn figure_name(field: Field) -> &'static str {

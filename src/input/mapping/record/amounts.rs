@@ -11,6 +11,7 @@ use crate::secret::excerpt;
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
     all.extend(latency_in_another_unit(builder));
+    all.extend(two_kinds_of_time(builder));
     all.extend(limit_in_seconds(builder, status));
     if builder.slots.has_mappings() {
         all.extend(named_otherwise(builder));
@@ -30,6 +31,20 @@ fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>>
         let remedy = "Map a time in seconds to `latency_s`, and one in milliseconds to `latency_ms`, with `fields`. \
             If the latency is right, add to the source: jq = 'del(.completed_at)'";
         let notice = ambiguous("a latency is out by a factor of 1,000 from its run's start and end".to_owned());
+        notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
+    })
+}
+
+/// Where other runs get their latency from their times, a run whose own is under half of its times measures less.
+fn two_kinds_of_time(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let record = Some(&*builder.record).filter(|_| builder.conventions.latency_from_times)?;
+    let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
+    // Times may be given to the second.
+    (2.0 * record.get(Field::LatencyMs).float()? < micros as f64 / 1e3 - 1e3).then(|| {
+        let remedy = "Take `latency_from_times` out of the source. To time every run by its start and end, add: \
+            jq = 'del(.latency_ms, .latency_s)'";
+        let notice =
+            ambiguous("a run's own latency is under half of its start to its end, which time the others".to_owned());
         notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
     })
 }
