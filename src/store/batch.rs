@@ -73,12 +73,8 @@ impl<'d> Batch<'d> {
         Ok((self.done.into_iter().collect::<Result<_>>()?, self.counts))
     }
 
-    fn compresses(&self, table: Table) -> bool {
-        self.destination.keeps(table) || self.sequence >= UNCOMPRESSED_BATCHES
-    }
-
     fn flush(&mut self, table: Table) {
-        let compress = self.compresses(table);
+        let compress = self.destination.file(table).is_some() || self.sequence >= UNCOMPRESSED_BATCHES;
         self.done.extend(self.rows[table as usize].take().map(|rows| rows.encode(compress)));
     }
 
@@ -139,10 +135,6 @@ impl<'d> Batch<'d> {
         let output = if self.keeps_answers { get(Field::Output) } else { Value::Null };
         let (error, reason) = (get(Field::Error), get(Field::Reason));
         self.push(Table::Outputs, &[id, get(Field::PromptText), output, error, reason, text(&record.extra)]);
-        let compress = self.compresses(Table::Outputs);
-        if let Some(outputs) = self.rows[Table::Outputs as usize].as_mut().filter(|_| self.keeps_answers) {
-            self.done.extend(outputs.catch_up(compress).err().map(Err));
-        }
         for own in &record.own {
             let [path, number, text] = match own {
                 OwnField::Amount { path, value } => [Value::Text(path), Value::Float(*value), Value::Null],

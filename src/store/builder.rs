@@ -3,36 +3,37 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder,
-    TimestampMicrosecondBuilder,
+    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder, TimestampMicrosecondBuilder,
 };
 
 use super::column::Column;
-use super::encode::{Encoder, RowGroup};
+use super::encode::{RowGroup, encode};
 use super::labels::LabelBuilder;
 use super::layout::TableLayout;
 use super::table::{Kind, UTC};
 use crate::domain::Value;
 use crate::error::Result;
 
-/// So many bytes of answers are encoded at a time, while they are still in the processor's cache.
-const PIECE_BYTES: usize = 128 << 10;
+/// Room for a usual batch's answers. Growing to it would copy them all again, and leave the smaller blocks behind.
+const OUTPUT_BYTES: usize = 8 << 20;
 
 /// The rows of one table, until they become a row group.
 pub struct TableBuilder {
     layout: TableLayout,
     columns: Vec<ColumnBuilder>,
-    /// In `columns`.
     rows: usize,
     bytes: usize,
-    /// With the rows before those, and how many `bytes` they were.
-    encoder: Option<(Encoder, usize)>,
 }
 
 impl TableBuilder {
     pub fn new(layout: impl Into<TableLayout>) -> Self {
         let layout: TableLayout = layout.into();
-        Self { columns: empty_columns(&layout), layout, rows: 0, bytes: 0, encoder: None }
+        let column = |(name, kind): (&str, Kind)| match (name, kind) {
+            ("output", Kind::Text) => ColumnBuilder::Text(StringBuilder::with_capacity(0, OUTPUT_BYTES)),
+            _ => ColumnBuilder::new(kind, 0),
+        };
+        let columns = layout.columns().map(column).collect();
+        Self { layout, columns, rows: 0, bytes: 0 }
     }
 
     /// One value for each of the table's columns, in order.
@@ -80,43 +81,9 @@ impl TableBuilder {
         self.encode(true)
     }
 
-    /// Encodes the rows so far, if they are a piece.
-    pub(super) fn catch_up(&mut self, compress: bool) -> Result<()> {
-        if self.bytes - self.encoder.as_ref().map_or(0, |(_, bytes)| *bytes) < PIECE_BYTES {
-            return Ok(());
-        }
-        let mut encoder = match self.encoder.take() {
-            Some((encoder, _)) => encoder,
-            // Any column may yet be filled.
-            None => Encoder::new(&self.layout, std::iter::repeat(usize::MAX), compress)?,
-        };
-        let columns = std::mem::replace(&mut self.columns, empty_columns(&self.layout));
-        encoder.write(arrays(columns, std::mem::take(&mut self.rows)))?;
-        self.encoder = Some((encoder, self.bytes));
-        Ok(())
-    }
-
     pub(super) fn encode(self, compress: bool) -> Result<RowGroup> {
-        let arrays = arrays(self.columns, self.rows);
-        let mut encoder = match self.encoder {
-            Some((encoder, _)) => encoder,
-            None => Encoder::new(&self.layout, arrays.iter().map(|it| it.len() - it.null_count()), compress)?,
-        };
-        encoder.write(arrays)?;
-        encoder.close()
+        encode(&self.layout, self.columns.into_iter().map(|column| column.finish(self.rows)).collect(), compress)
     }
-}
-
-fn empty_columns(layout: &TableLayout) -> Vec<ColumnBuilder> {
-    let column = |(name, kind): (&str, Kind)| match (name, kind) {
-        ("output", Kind::Text) => ColumnBuilder::Text(StringBuilder::with_capacity(0, PIECE_BYTES)),
-        _ => ColumnBuilder::new(kind, 0),
-    };
-    layout.columns().map(column).collect()
-}
-
-fn arrays(columns: Vec<ColumnBuilder>, rows: usize) -> Vec<ArrayRef> {
-    columns.into_iter().map(|column| column.finish(rows)).collect()
 }
 
 /// Some rows, whose columns are filled in order.

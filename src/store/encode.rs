@@ -1,11 +1,9 @@
 //! Encodes and compresses one row group, on whichever thread holds its values.
 
-use arrow::array::ArrayRef;
-use arrow::datatypes::SchemaRef;
+use arrow::array::{Array, ArrayRef};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowWriterOptions, compute_leaves};
+use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowWriterOptions, compute_leaves};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
-use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
@@ -30,44 +28,28 @@ pub struct RowGroup {
     pub(super) chunks: Vec<ArrowColumnChunk>,
 }
 
-/// A row group that takes its rows in one or more pieces.
-pub struct Encoder {
-    table: Table,
-    schema: SchemaRef,
-    writers: Vec<ArrowColumnWriter>,
-}
-
-impl Encoder {
-    /// `values` says how many each column will have that are not null.
-    pub fn new(layout: &TableLayout, values: impl Iterator<Item = usize>, compress: bool) -> Result<Self> {
-        let (table, schema) = (layout.table, layout.schema());
-        let options = ArrowWriterOptions::new().with_properties(properties(layout, values, compress));
+pub fn encode(layout: &TableLayout, arrays: Vec<ArrayRef>, compress: bool) -> Result<RowGroup> {
+    let table = layout.table;
+    let chunks = || -> parquet::errors::Result<Vec<ArrowColumnChunk>> {
+        let options = ArrowWriterOptions::new().with_properties(properties(layout, &arrays, compress));
         // Only a file's writer hands out column writers, so this is a file that is never written.
-        let writers =
-            ArrowWriter::try_new_with_options(std::io::sink(), schema.clone(), options.with_skip_arrow_metadata(true))
-                .and_then(|file| file.into_serialized_writer()?.1.create_column_writers(0));
-        Ok(Self { table, schema, writers: writers.map_err(|error| failure(table, error))? })
-    }
-
-    pub fn write(&mut self, arrays: Vec<ArrayRef>) -> Result<()> {
-        let mut columns = self.writers.iter_mut().zip(self.schema.fields()).zip(arrays);
-        let written = columns.try_for_each(|((writer, field), array)| {
-            compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))
-        });
-        written.map_err(|error| failure(self.table, error))
-    }
-
-    pub fn close(self) -> Result<RowGroup> {
-        let chunks = self.writers.into_iter().map(ArrowColumnWriter::close).collect::<parquet::errors::Result<_>>();
-        Ok(RowGroup { table: self.table, chunks: chunks.map_err(|error| failure(self.table, error))? })
-    }
+        let schema = layout.schema();
+        let file =
+            ArrowWriter::try_new_with_options(std::io::sink(), schema.clone(), options.with_skip_arrow_metadata(true))?;
+        let mut chunks = Vec::new();
+        let writers = file.into_serialized_writer()?.1.create_column_writers(0)?;
+        for ((mut writer, field), array) in writers.into_iter().zip(schema.fields()).zip(arrays) {
+            compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+            chunks.push(writer.close()?);
+        }
+        Ok(chunks)
+    };
+    let failed =
+        |error| Fatal::new(format!("cannot encode the {} table: {error}", table.name()), "Please report this.");
+    Ok(RowGroup { table, chunks: chunks().map_err(failed)? })
 }
 
-fn failure(table: Table, error: ParquetError) -> Fatal {
-    Fatal::new(format!("cannot encode the {} table: {error}", table.name()), "Please report this.")
-}
-
-fn properties(layout: &TableLayout, values: impl Iterator<Item = usize>, compress: bool) -> WriterProperties {
+fn properties(layout: &TableLayout, arrays: &[ArrayRef], compress: bool) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
@@ -75,8 +57,8 @@ fn properties(layout: &TableLayout, values: impl Iterator<Item = usize>, compres
         .set_write_batch_size(WRITTEN_AT_ONCE)
         .set_data_page_size_limit(PAGE_BYTES)
         .set_data_page_row_count_limit(1 << 17);
-    for ((name, kind), values) in layout.columns().zip(values) {
-        let column = || ColumnPath::from(name);
+    for ((name, kind), array) in layout.columns().zip(arrays) {
+        let (column, values) = (|| ColumnPath::from(name), array.len() - array.null_count());
         if !compress || values == 0 || (values < WORTH_COMPRESSING && kind != Kind::Text) {
             properties = properties.set_column_compression(column(), Compression::UNCOMPRESSED);
         }

@@ -41,20 +41,12 @@ impl Destination {
     }
 
     /// `None` for a table that is thrown away.
-    fn folder(&self, table: Table) -> Option<&PathBuf> {
+    pub(super) fn file(&self, table: Table) -> Option<PathBuf> {
         match self {
-            Self::Folder(folder) => Some(folder),
-            Self::Slim(folder) => table.slim_columns().is_none().then_some(folder),
+            Self::Folder(folder) => Some(folder.join(table.file_name())),
+            Self::Slim(folder) => table.slim_columns().is_none().then(|| folder.join(table.file_name())),
             Self::Scratch => None,
         }
-    }
-
-    pub(super) fn keeps(&self, table: Table) -> bool {
-        self.folder(table).is_some()
-    }
-
-    pub(super) fn file(&self, table: Table) -> Option<PathBuf> {
-        Some(self.folder(table)?.join(table.file_name()))
     }
 
     /// Removes the tables that were written, so that they can be written again.

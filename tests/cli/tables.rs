@@ -215,7 +215,7 @@ fn counting_rows_over_several_metrics_gets_a_warning() {
 }
 
 #[test]
-fn texts_that_are_encoded_in_pieces_stay_with_their_runs() {
+fn texts_of_several_batches_stay_with_their_runs() {
     let answer = |n: usize| format!("{n:04}").repeat(500);
     let of = |n: usize| match n % 250 {
         0 => json!({"status": "error", "error": format!("Error {n}")}),
