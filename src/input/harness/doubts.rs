@@ -64,7 +64,9 @@ pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>
     let theirs = || logs.iter().flat_map(|log| log.metrics.iter().map(move |(metric, _)| (log, metric)));
     let is_filtered =
         |log: &Log, name: &str| config.sources[log.source].jq.as_ref().is_some_and(|jq| jq.has_name(name));
-    let (log, lower) = theirs().find(|(log, it)| it.better == Better::Lower && is_filtered(log, &it.name))?;
+    let is_kept = |name: &str| config.benchmark.metrics.iter().flatten().any(|own| same_name(&own.name, name));
+    let (log, lower) =
+        theirs().find(|(log, it)| it.better == Better::Lower && is_filtered(log, &it.name) && !is_kept(&it.name))?;
     let mut made = config.benchmark.metrics.iter().flatten().filter(|own| is_filtered(log, &own.name));
     let own =
         made.find(|own| own.better == Better::Higher && !theirs().any(|(_, it)| same_name(&it.name, &own.name)))?;
@@ -79,7 +81,8 @@ pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>
 /// The harness weighs its own categories alike, and a source puts others in their place.
 pub fn moved_weights(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
     let replaces = |source: &Source| {
-        let assigns = |text: String| text.contains(".category=") || text.contains("category:");
+        let assigns =
+            |text: String| [".category=", ".category|=", "{category:", ",category:"].iter().any(|it| text.contains(it));
         source.fields.iter().any(|(to, _)| to.field == Field::Category)
             || source.jq.as_ref().is_some_and(|jq| assigns(jq.text().replace(' ', "").replace("==", "")))
     };

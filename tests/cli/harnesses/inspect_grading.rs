@@ -175,14 +175,16 @@ fn a_merged_log_stands_for_its_shards_until_one_is_retried() {
 
 #[test]
 fn the_clusters_that_a_task_declares_are_used() {
-    let project = with_log(|log| {
-        log["eval"]["scorers"][0]["metrics"] = json!([{"name": "stderr", "options": {"cluster": "passage"}}]);
-        for (index, sample) in log["samples"].as_array_mut().unwrap().iter_mut().enumerate() {
-            sample["metadata"] = json!({"passage": index / 2});
-        }
-    });
-    assert_eq!(built(&project, 0).0["plan"]["cluster"], "passage");
-    assert!(project.read("reports/summary.md").contains("Prompts with the same passage are not independent"));
+    for options in [json!({"cluster": "passage"}), json!({"metric": {"params": {"cluster": "passage"}}})] {
+        let project = with_log(|log| {
+            log["eval"]["scorers"][0]["metrics"] = json!([{"name": "stderr", "options": options}]);
+            for (index, sample) in log["samples"].as_array_mut().unwrap().iter_mut().enumerate() {
+                sample["metadata"] = json!({"passage": index / 2});
+            }
+        });
+        assert_eq!(built(&project, 0).0["plan"]["cluster"], "passage");
+        assert!(project.read("reports/summary.md").contains("Prompts with the same passage are not independent"));
+    }
 }
 
 #[test]

@@ -245,3 +245,29 @@ fn what_a_solver_or_a_scorer_sets_for_its_own_calls_is_compared() {
         }
     }
 }
+
+#[test]
+fn a_samples_media_and_setup_are_compared() {
+    let with = |image: Option<&str>| {
+        let image = image.map(|data| json!({"type": "image", "image": data}));
+        let parts = Vec::from_iter([json!({"type": "text", "text": "What is shown?"})].into_iter().chain(image));
+        json!([{"role": "user", "content": parts}])
+    };
+    let differing = |key: &str, values: [Value; 2]| {
+        let project = Project::new();
+        for (model, value) in ["m", "n"].into_iter().zip(values) {
+            write(&project, model, |log| {
+                (log["eval"]["model"], log["samples"][0][key]) = (json!(format!("mock/{model}")), value);
+                log["eval"]["task_args"] = json!({});
+                log["samples"].as_array_mut().unwrap().iter_mut().for_each(|sample| sample["events"] = json!([]));
+            });
+        }
+        differences(&built(&project, 0)).join(" ")
+    };
+    for (other, differs) in
+        [(Some("data:a"), false), (Some("data:b"), true), (None, true), (Some("<base64-data-removed>"), false)]
+    {
+        assert_eq!(differing("input", [with(Some("data:a")), with(other)]).contains("media"), differs, "{other:?}");
+    }
+    assert!(differing("setup", [json!("echo 1 > n"), json!("echo 2 > n")]).contains("setup"));
+}

@@ -272,4 +272,9 @@ fn other_categories_do_not_take_over_the_subtasks_weights_unasked() {
         project.write("bench-report.toml", format!("{statistics}{source}"));
         project.run(&["build", "--out", "own"]).exits(code);
     }
+    for (filter, code) in [(".category |= \"all\"", 1), (". + {subcategory: \"all\"}", 0)] {
+        let project = with_group(0.6);
+        project.write("bench-report.toml", format!("[[sources]]\npath = 'logs'\ntask = 'exam'\njq = '{filter}'"));
+        project.run(&["build", "--out", "own"]).exits(code);
+    }
 }

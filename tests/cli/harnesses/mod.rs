@@ -12,7 +12,7 @@ mod inspect_solver;
 mod lm_eval;
 mod partitions;
 mod promptfoo;
-mod promptfoo_grading;
+mod promptfoo_rows;
 mod skill_eval;
 
 use std::path::Path;

@@ -4,6 +4,7 @@ mod clock;
 mod encoding;
 mod eval_set;
 mod events;
+mod given;
 mod notes;
 mod outline;
 mod sample;
@@ -172,7 +173,8 @@ fn cluster<'h>(header: &'h Json<'_>) -> Option<&'h str> {
     let declared = header.at("eval.scorers").items().iter().flat_map(|scorer| scorer.at("metrics").items());
     let stated = header.at("results.scores").items().iter().flat_map(|score| score.at("metrics").entries());
     let mut options = declared.map(|metric| metric.at("options")).chain(stated.map(|(_, metric)| metric.at("params")));
-    options.find_map(|options| options.at("cluster").as_str())
+    // `grouped` holds another metric.
+    options.find_map(|options| options.at("cluster").or(options.at("metric.params.cluster")).as_str())
 }
 
 /// A tag may not have the name of a prompt's or a run's own field.

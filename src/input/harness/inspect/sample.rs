@@ -1,13 +1,11 @@
 //! One sample as a record.
 
-use std::collections::BTreeSet;
-
+use super::given::text;
 use super::tool_calls;
 use super::transcript::Transcript;
-use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
-use crate::input::harness::values::{fields, hash, owned, plain};
+use crate::input::harness::values::{fields, plain};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::Json;
 
@@ -113,60 +111,6 @@ fn number<'a>(value: &Json<'a>) -> Json<'a> {
         _ => None,
     };
     number.map_or_else(|| value.clone(), Json::Float)
-}
-
-/// Tells one question from another that has the same id.
-pub fn question(sample: &Json<'_>) -> u64 {
-    // Choices may be shuffled, and the target's letter with them.
-    let target = if sample.at("choices").is_null() { plain(sample.at("target")) } else { String::new() };
-    hash(&format!("{}\0{target}", text(sample, sample.at("input"))))
-}
-
-/// Tells a sample from any other that is not a copy, whatever its id.
-pub fn content(sample: &Json<'_>) -> u64 {
-    let parts = ["input", "choices", "target", "metadata", "files"].map(|key| without_ids(sample.at(key)));
-    hash(&Json::List(parts.into()).to_text())
-}
-
-/// Each message gets a random id.
-pub fn without_ids(value: &Json<'_>) -> Json<'static> {
-    match value {
-        Json::List(items) => Json::List(items.iter().map(without_ids).collect()),
-        Json::Object(entries) => {
-            let kept = entries.iter().filter(|(key, _)| key != "id" || value.at("role").is_null());
-            Json::Object(kept.map(|(key, it)| (key.to_string().into(), without_ids(it))).collect())
-        }
-        _ => owned(value),
-    }
-}
-
-/// Its choices, each with whether it is right, in an order that no shuffle changes.
-pub fn choices(sample: &Json<'_>) -> Option<Condition> {
-    let target = sample.at("target");
-    let letters = Vec::from_iter(target.items().iter().chain([target]).filter_map(Json::as_str));
-    let is_right = |letter: char| {
-        letters.iter().any(|given| given.to_uppercase().split(',').any(|it| it.trim().chars().eq([letter])))
-    };
-    let lettered = sample.at("choices").items().iter().zip('A'..=char::MAX);
-    let sorted = BTreeSet::from_iter(lettered.map(|(choice, letter)| (plain(choice), is_right(letter))));
-    let written_out = sorted.iter().all(|(_, is_right)| !is_right).then_some(&letters);
-    (!sorted.is_empty()).then(|| Condition::of_text("choices or target", &format!("{sorted:?} {written_out:?}")))
-}
-
-/// The text of a string, a list of messages or a list of content parts.
-fn text(sample: &Json<'_>, value: &Json<'_>) -> String {
-    match value {
-        Json::Text(text) => {
-            let attached =
-                text.strip_prefix("attachment://").and_then(|key| sample.at("attachments").get(key)?.as_str());
-            attached.unwrap_or(text).to_owned()
-        }
-        Json::List(items) => {
-            let texts = items.iter().map(|item| text(sample, item.at("content").or(item.at("text"))));
-            texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
-        }
-        _ => String::new(),
-    }
 }
 
 /// `roles` are those that the evaluated model also plays, whose tokens are not the answer's.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use super::sample::without_ids;
+use super::given::without_ids;
 use super::tally::{Census, Sampling};
 use crate::input::harness::arguments::{is_compared, weight_arguments};
 use crate::input::harness::conditions::{Condition, words};
@@ -151,8 +151,8 @@ pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
     all.extend(of_tool(header).into_iter().chain([updates(header)]));
     let version = Some(eval.at("task_version")).filter(|version| !version.is_null());
     all.extend(version.map(|version| Condition::of_grading("task_version", version).in_part(&plain(eval.at("task")))));
-    for (id, choices) in &tally.choices {
-        all.push(choices.clone().for_all_models().for_prompt(id));
+    for (id, given) in &tally.conditions {
+        all.extend(given.iter().map(|it| it.clone().for_prompt(id)));
     }
     for (name, scorer) in scorers(eval) {
         all.push(Condition::of_grading(&format!("scorer {name}"), scorer.at("options")));

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::encoding::Encoding;
 use super::sample::{self, Ending};
-use super::tool_calls;
 use super::transcript::{Cast, Transcript};
+use super::{given, tool_calls};
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::values::{hash, plain};
 use crate::json::{Json, scalar};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 14] = [
     "id",
     "epoch",
     "input",
@@ -23,6 +23,8 @@ const KEYS: [&str; 12] = [
     "events",
     "metadata",
     "files",
+    "setup",
+    "attachments",
 ];
 
 #[derive(Default)]
@@ -30,8 +32,8 @@ pub struct Census {
     pub questions: BTreeMap<String, u64>,
     /// By prompt: a hash of all that the task gave it.
     pub contents: BTreeMap<String, u64>,
-    /// By prompt, if it is one of multiple choice.
-    pub choices: BTreeMap<String, Condition>,
+    /// By prompt.
+    pub conditions: BTreeMap<String, Vec<Condition>>,
     /// By prompt, if the task declares them.
     pub clusters: BTreeMap<String, String>,
     /// In the order in which they first appear.
@@ -87,9 +89,9 @@ impl Census {
 
     fn add(&mut self, sample: &Json<'_>, cast: &Cast, cluster: Option<&str>) {
         let Some(id) = scalar::id(sample.at("id")) else { return };
-        self.questions.entry(id.to_string()).or_insert_with(|| sample::question(sample));
-        self.contents.entry(id.to_string()).or_insert_with(|| sample::content(sample));
-        self.choices.extend(sample::choices(sample).map(|choices| (id.to_string(), choices)));
+        self.questions.entry(id.to_string()).or_insert_with(|| given::question(sample));
+        self.contents.entry(id.to_string()).or_insert_with(|| given::content(sample));
+        self.conditions.entry(id.to_string()).or_insert_with(|| given::conditions(sample));
         if let Some(value) = cluster.and_then(|key| sample.at("metadata").get(key)).filter(|value| !value.is_null()) {
             self.clusters.insert(id.to_string(), plain(value));
         }

@@ -231,9 +231,13 @@ fn answers<'a>(rows: &'a [Json<'a>]) -> impl Iterator<Item = (&'a Json<'a>, Grad
 
 fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
     let has_none = |row: &&Json<'_>| {
-        row.at("gradingResult.reason").as_str() == Some("No assertions") && grading::rank(row).is_none()
+        let (result, is_idle) =
+            (row.at("gradingResult"), |it: &Json<'_>| it.at("assertion.weight").as_f64() == Some(0.0));
+        let parts = result.at("componentResults").items();
+        let all_are_idle = !parts.is_empty() && parts.iter().all(is_idle) && row.at("success").as_bool() == Some(true);
+        (result.at("reason").as_str() == Some("No assertions") || all_are_idle) && grading::rank(row).is_none()
     };
-    let note = "had no assertion to meet. Such runs pass whatever the answer, as in promptfoo.";
+    let note = "had no assertion to meet, or none with a weight. Such runs pass whatever the answer, as in promptfoo.";
     (note.to_owned(), Some(rows.iter().filter(has_none).count()))
 }
 
@@ -279,6 +283,12 @@ fn notes(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {
     if !config.at("scenarios").items().is_empty() {
         notes.push((
             "promptfoo lists a scenario's tests after filtering them, so its output cannot show that all ran.",
+            None,
+        ));
+    }
+    if !config.at("derivedMetrics").items().is_empty() {
+        notes.push((
+            "promptfoo's `derivedMetrics` are worked out from totals and belong to no run, so they are not read.",
             None,
         ));
     }

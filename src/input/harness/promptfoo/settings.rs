@@ -95,5 +95,14 @@ pub fn of_test(test: &Json<'_>, prompt: &str) -> Vec<Condition> {
     let is_apart = |key: &str, _: &Json<'_>| GRADING.contains(&&*format!("options.{key}")) || ORDER.contains(&key);
     let options = Condition::of_section("options.", test.at("options"), is_apart);
     let grading = GRADING.map(|key| Condition::of_grading(key, test.at(key)));
-    grading.into_iter().chain([options]).map(|it| it.for_prompt(prompt)).collect()
+    // A script may take its answer key from there.
+    let may_read = |text: String| text.contains("metadata") || text.contains("file://");
+    let keys = may_read(test.at("assert").to_text())
+        .then(|| Condition::of_section("metadata.", test.at("metadata"), |_, _| false));
+    grading
+        .into_iter()
+        .chain([options])
+        .chain(keys.map(Condition::for_all_models))
+        .map(|it| it.for_prompt(prompt))
+        .collect()
 }
