@@ -130,6 +130,18 @@ impl Field {
         Self::ALL.iter().copied().find(|field| spelled(field.name())).or_else(|| spelled("lane").then_some(Self::Tool))
     }
 
+    /// Whether it is something that a run used, such as time or tokens.
+    pub fn is_amount(self) -> bool {
+        matches!(self.kind(), ValueKind::Amount | ValueKind::Count)
+            && self != Self::Repeat
+            && !Self::SETTINGS.contains(&self)
+    }
+
+    /// The field whose column holds its value.
+    pub fn stored_as(self) -> Self {
+        if self == Self::LatencyS { Self::LatencyMs } else { self }
+    }
+
     /// For these, null is a value: it says that the provider's default was used.
     pub fn null_is_a_value(self) -> bool {
         matches!(self, Self::Temperature | Self::MaxOutputTokens)

@@ -78,12 +78,16 @@ pub fn repeats<'j>(record: &'j Json<'j>) -> impl Iterator<Item = Vec<String>> {
         .map(|(keys, _)| keys)
 }
 
+pub fn is_no_run(record: &Json<'_>) -> bool {
+    values(record, Field::PromptId).chain(values(record, Field::Score)).next().is_none()
+}
+
 /// The lists of records inside an object that is not itself one: the longest, and those that are like it.
 pub fn wrapped<'j>(record: &'j Json<'j>, open: &mut Open) -> Vec<(Vec<String>, &'j [Json<'j>])> {
     let keys = |item: &Json<'_>| BTreeSet::from_iter(item.entries().iter().map(|(key, _)| loose(key)));
     let is_id = |key: &String| names(Field::PromptId, key);
     let mut lists = lists(record);
-    let is_no_run = values(record, Field::PromptId).chain(values(record, Field::Score)).next().is_none();
+    let is_no_run = is_no_run(record);
     let says_so = |path: &[String], items: &[Json<'_>]| is_named_for_runs(path) && items.iter().any(is_scored);
     lists.retain(|(path, items)| {
         let last = loose(&path[path.len() - 1]);

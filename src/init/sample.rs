@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::lists::{Open, empty_lists, repeats, wrapped};
+use super::lists::{Open, empty_lists, is_no_run, repeats, wrapped};
 use crate::container;
-use crate::domain::{Field, ValueKind};
+use crate::domain::Field;
 use crate::input::Found;
 use crate::input::mapping::guess::{SCORERS, synonyms};
 use crate::json::{Json, scalar};
@@ -226,7 +226,8 @@ impl Sample {
                 }
                 let alone = number == 0 && chunk.records() == 1;
                 for record in chunk.parse().filter_map(|record| record.value.ok()) {
-                    let lists = if alone { wrapped(&record, &mut sample.open) } else { Vec::new() };
+                    let lists =
+                        if alone || is_no_run(&record) { wrapped(&record, &mut sample.open) } else { Vec::new() };
                     if let Some((keys, entries)) = (alone && lists.is_empty()).then(|| keyed(&record)).flatten() {
                         sample.add_keyed(&record, keys, &entries[..entries.len().min(end - sample.files.len())], index);
                     } else if lists.is_empty() && sample.files.len() < end {
@@ -429,9 +430,8 @@ fn keyed<'j>(record: &'j Json<'j>) -> Option<(Vec<String>, Entries<'j>)> {
 /// Whether a run that had this key would be said to have ended, scored or cost so.
 fn is_outcome(key: &str) -> bool {
     Field::named(key).is_some_and(|field| {
-        let is_amount = matches!(field.kind(), ValueKind::Amount | ValueKind::Count) && field != Field::Repeat;
         [Field::Score, Field::Scores, Field::Status, Field::Error, Field::ToolCalls].contains(&field)
-            || (is_amount && !Field::SETTINGS.contains(&field))
+            || field.is_amount()
     })
 }
 

@@ -8,7 +8,7 @@ use crate::domain::{Field, Status};
 use crate::json::scalar;
 use crate::text::{list, loose};
 
-const RIGHT: [&str; 7] = ["pass", "passed", "correct", "right", "c", "resolved", "solved"];
+const RIGHT: [&str; 8] = ["pass", "passed", "correct", "right", "c", "y", "resolved", "solved"];
 const WRONG: [&str; 8] = ["fail", "failed", "incorrect", "wrong", "i", "n", "unresolved", "unsolved"];
 /// How wrong an answer was, as in `SOFT_FAIL`.
 const DEGREES: [&str; 6] = ["soft", "hard", "minor", "major", "severe", "critical"];
@@ -50,7 +50,8 @@ const CHANGE_SCORE: &str = "If it is not, change `score` in `fields`.";
 pub fn is_named_so(column: &SampledField) -> bool {
     let name = column.name();
     let holds = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    holds(&QUALITIES) && !holds(&NOT_QUALITIES) && can_be(column)
+    let is_among_scores = column.keys.iter().rev().nth(1).is_some_and(|key| loose(key) == "scores");
+    (holds(&QUALITIES) || is_among_scores) && !holds(&NOT_QUALITIES) && can_be(column)
 }
 
 fn can_be(column: &SampledField) -> bool {

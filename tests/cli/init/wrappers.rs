@@ -173,3 +173,22 @@ fn a_setting_that_each_trial_has_of_its_own_is_asked_about() {
         assert_eq!(project.build(code).codes().contains(&"unconfirmed-guess"), code == 1, "{key}");
     }
 }
+
+#[test]
+fn each_line_may_wrap_the_runs_of_one_model() {
+    let line = |model: &str, right: usize| format!("{}\n", json!({"model": model, "results": answers(right)}));
+    let project = initialised(&[("all.jsonl", line("model-x", 1) + &line("model-y", 3))]);
+    assert_means(&project.build(0), "score", &[0.25, 0.75]);
+}
+
+#[test]
+fn a_score_may_be_y_or_n_or_lie_among_a_judges_scores() {
+    let project =
+        of_runs(["x", "y"], 4, |at, tool, n| run(tool, "m", n, json!({"correct": if n <= at { "Y" } else { "N" }})));
+    assert_means(&project.build(0), "score", &[0.25, 0.5]);
+    let project = of_runs(["x", "y"], 4, |at, tool, n| {
+        run(tool, "m", n, json!({"judge": {"model": "j", "scores": {"tone": u8::from(n <= at), "depth": n % 2}}}))
+    });
+    confirm(&project, "are metrics of one run");
+    assert_means(&project.build(0), "tone", &[0.25, 0.5]);
+}
