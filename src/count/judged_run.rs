@@ -54,8 +54,8 @@ impl Copied {
     /// The line of a source that drops it from a judge's records. Among runs, those have a `type`.
     pub fn dropping(self, is_among_runs: bool) -> String {
         let step = match (self, self.name()) {
-            (Self::Id(_), name) => format!("del(.{name}, .{name}_a, .{name}_b)"),
-            (_, name) => format!("del(.{name})"),
+            (Self::PromptText, name) => format!("del(.{name})"),
+            (_, name) => format!("del(.{name}, .{name}_a, .{name}_b)"),
         };
         if is_among_runs {
             format!("jq = 'if (.type // \"run\") != \"run\" then {step} end'")

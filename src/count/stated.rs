@@ -25,14 +25,18 @@ struct Stated {
 impl Stated {
     /// `side` is that of a verdict.
     fn new(question: Option<&str>, extra: &Json<'_>, side: Option<usize>) -> Self {
-        let ending = side.map_or("", |side| ["_a", "_b"][side]);
-        let id = |(at, key)| Some((Copied::Id(at), scalar::id(extra.get(&format!("{key}{ending}"))?)?.into_owned()));
+        let id = |(at, key)| Some((Copied::Id(at), scalar::id(of_side(extra, key, side))?.into_owned()));
         Self {
             question: question.map(unwrapped),
             date: VAGUE_DATES.iter().find_map(|key| time::parse(extra.get(key)?)),
-            ids: IDS.iter().enumerate().filter_map(id).collect(),
+            ids: IDS.into_iter().enumerate().filter_map(id).collect(),
         }
     }
+}
+
+/// A verdict has such a field for each side, as `run_id_a`.
+fn of_side<'j>(extra: &'j Json<'j>, key: &str, side: Option<usize>) -> &'j Json<'j> {
+    extra.at(&format!("{key}{}", side.map_or("", |side| ["_a", "_b"][side])))
 }
 
 /// One field of a judge's record, and its run's.
@@ -53,11 +57,14 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
         if it.is_packet {
             return;
         }
-        let tool_versions = text(Copied::ToolVersion).filter(|_| it.side.is_none()).zip(it.tool_version);
+        let sides = |field: Copied| of_side(extra, field.name(), it.side).as_str().filter(|it| !it.trim().is_empty());
+        let tool_versions = sides(Copied::ToolVersion).zip(it.tool_version);
         if tool_versions.is_some_and(|(stated, own)| bare(stated) != bare(own)) {
             found.push((subject, Mismatch::Outdated(Copied::ToolVersion)));
         }
-        let stated = text(Copied::ModelVersion).filter(|stated| Some(*stated) != it.judge_version);
+        let stated = sides(Copied::ModelVersion)
+            .or(text(Copied::ModelVersion))
+            .filter(|stated| Some(*stated) != it.judge_version);
         if let Some((stated, own)) = stated.zip(it.model_version) {
             pairs.push(Pair { subject, field: Copied::ModelVersion, stated: bare(stated).to_owned(), own: bare(own) });
         }

@@ -6,7 +6,6 @@ mod claims;
 mod containers;
 mod contradictions;
 mod counting;
-mod defaults;
 mod dialects;
 mod docs_mcp;
 mod faults;

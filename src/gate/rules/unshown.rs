@@ -17,6 +17,9 @@ const OTHER_NAMES: [(Field, &[&str]); 2] = [
     (Field::Evidence, &["citations", "sources", "urls", "results", "search_results", "contexts", "documents", "hits"]),
 ];
 
+/// What lies under these is no part of an answer.
+const ASKED: [&str; 6] = ["request", "prompt", "question", "input", "expected", "reference"];
+
 pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     let (grid, records, runs) = (case.grid, case.records, &case.records.runs);
     if records.judgments.answer_hash.is_absent() && records.verdicts.a_hash.is_absent() {
@@ -42,15 +45,17 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
                             _ => !value.items().is_empty(),
                         }
                 };
-                let own = extra.entries().iter().find(is_filled).map(|(key, _)| key.to_string());
-                let mut objects = extra.entries().iter();
+                let own = extra.entries().iter().find(is_filled).map(|(key, _)| vec![key.to_string()]);
+                let mut objects = extra.entries().iter().filter(|(outer, _)| !ASKED.contains(&&**outer));
                 let nested = || {
-                    objects.find_map(|(outer, it)| Some(format!("{outer}.{}", it.entries().iter().find(is_filled)?.0)))
+                    objects.find_map(|(outer, it)| {
+                        Some(vec![outer.to_string(), it.entries().iter().find(is_filled)?.0.to_string()])
+                    })
                 };
                 unread = unread.take().or(own).or_else(nested);
             })?;
             let (name, scope) = (field.name(), Scope::cell(grid.tool(cell), grid.model(cell)));
-            let Some(key) = unread else {
+            let Some(keys) = unread else {
                 if field == Field::Output && !ids.is_empty() && !has(cell, field) && !has(cell, Field::Evidence) {
                     let notice = Notice::new(Code::AmbiguousRecord, "the judge was shown nothing of these answers");
                     let remedy = "Map their `output` with `fields`, and judge them again.";
@@ -58,9 +63,10 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
                 }
                 continue;
             };
+            let (key, path) = (keys.join("."), String::from_iter(keys.iter().map(|key| format!("[{key:?}]"))));
             let remedy = format!(
-                "Add fields = {{ {name} = \"{key}\" }} to the source of those runs, and judge them again. If the judge \
-                 was not meant to see it, add: jq = 'del(.{key})'"
+                "Add fields = {{ {name} = {key:?} }} to the source of those runs, and judge them again. If the judge \
+                 was not meant to see it, add: jq = 'del(.{path})'"
             );
             let notice = Notice::new(
                 Code::AmbiguousRecord,

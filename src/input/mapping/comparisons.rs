@@ -8,7 +8,7 @@ use super::record::{RATIONALE_KEYS, Slots, error_label};
 use crate::container::is_formula_error;
 use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
 use crate::finding::{Code, Notice, Part, Severity};
-use crate::json::jq::{Failure, Jq, Odd, Order, Reading, Texts};
+use crate::json::jq::{Failure, Jq, Odd, Order, Placeholders, Reading};
 use crate::json::{Json, scalar};
 use crate::text::loose;
 
@@ -33,8 +33,8 @@ pub fn run_source_filter(
     let place = (provenance.path, provenance.index);
     // A formula's error has a rule of its own.
     let spares = (provenance.all_text || provenance.from_sheet).then_some(is_formula_error as fn(&str) -> bool);
-    let texts = Texts { spares, is_gap: Some(is_gap) };
-    let order = Order::new(None, texts);
+    let placeholders = Placeholders { spares, is_gap: Some(is_gap) };
+    let order = Order::new(None, placeholders);
     let met = || Odd::ALL.into_iter().filter(|&odd| order.has_met(odd));
     let (mut sent, mut held) = (0, Vec::new());
     run_filter(cells, jq, raw, readings, place, &order, &mut |result| match met().next() {
@@ -50,7 +50,7 @@ pub fn run_source_filter(
         if odd == Odd::Default && ran == Some(odd) {
             continue;
         }
-        let (forced, mut others) = (Order::new(Some((odd, answer)), texts), Vec::new());
+        let (forced, mut others) = (Order::new(Some((odd, answer)), placeholders), Vec::new());
         // A branch that fails on this value was not meant for it.
         if run_filter(cells, jq, raw, readings, place, &forced, &mut |it| others.push(it.into_owned())).is_err() {
             continue;
@@ -68,7 +68,12 @@ pub fn run_source_filter(
                 Odd::Gap => change.in_marks && !change.in_status,
                 _ => change.in_marks,
             };
-            let amounts = change.in_amounts.into_iter().filter(|_| odd == Odd::Sum).map(partial_sum);
+            let amounts = change.in_amounts.into_iter().filter_map(|(amount, is_zero)| match odd {
+                Odd::Sum => Some(partial_sum(amount)),
+                // A default for one part of an amount is the usual way to say that there was none of it.
+                Odd::Default if is_zero => filled_amount(&amount),
+                _ => None,
+            });
             for notice in decides.then(|| doubt(odd)).into_iter().chain(amounts) {
                 if notices.iter().all(|known: &Notice<'_>| known.cause != notice.cause) {
                     notices.push(notice);
@@ -146,6 +151,15 @@ fn partial_sum(amount: String) -> Notice<'static> {
     Notice { part: Part::parse(&amount), ..notice }
 }
 
+/// A count of the user's own may well be absent where it is 0.
+fn filled_amount(amount: &str) -> Option<Notice<'static>> {
+    let cause = format!("the source's `jq` filter gives 0 as `{amount}` where the record has no value");
+    let remedy = "Take the default out, and it is unknown. If no value means 0, spell that out: `if .a == null then 0 else .a end`.";
+    Some(
+        Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).part(Part::parse(amount)?).severity(Severity::Warning),
+    )
+}
+
 /// Takes that notice back where the record's marks count nowhere: its judge failed, or its run did.
 pub fn excuse(notices: &mut Vec<Notice<'static>>, record: &Record<'_>, benchmark: &Benchmark, errors: Option<Errors>) {
     if notices.is_empty() {
@@ -172,7 +186,8 @@ struct Change {
     in_others: bool,
     /// These are among the others.
     in_status: bool,
-    in_amounts: Vec<String>,
+    /// Each with whether it is 0.
+    in_amounts: Vec<(String, bool)>,
 }
 
 impl Change {
@@ -199,13 +214,14 @@ impl Change {
         let in_others = Field::ALL.iter().any(|field| !MARKS.contains(field) && differs(*field))
             || measures.clone().chain(benchmark.own_labels()).chain(parts).any(at);
         let moved = Field::ALL.iter().copied().filter(|field| in_field(*field));
-        let built_in = moved.map(|field| if field == Field::LatencyS { Field::LatencyMs } else { field }.name());
-        let in_amounts = built_in.filter(|name| Part::parse(name).is_some()).chain(measures.filter(|path| at(path)));
+        let built_in = moved.map(|it| (it.stored_as().name(), ours.get(it).and_then(Json::as_f64) == Some(0.0)));
+        let own = measures.filter(|path| at(path)).map(|path| (path, false));
+        let in_amounts = built_in.filter(|(name, _)| Part::parse(name).is_some()).chain(own);
         Self {
             in_marks,
             in_others,
             in_status: differs(Field::Status),
-            in_amounts: in_amounts.map(String::from).collect(),
+            in_amounts: in_amounts.map(|(name, is_zero)| (name.to_owned(), is_zero)).collect(),
         }
     }
 }

@@ -3,20 +3,20 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::provenance::Provenance;
-use super::record::{Slots, deleting};
+use super::record::{Slots, deleting, is_error};
 use super::unnamed::Unnamed;
 use crate::config::{Source, Target};
-use crate::domain::{Field, RecordKind, ValueKind};
+use crate::domain::{Field, RecordKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
 
 fn is_figure(field: Field) -> bool {
-    field == Field::Score || matches!(field.kind(), ValueKind::Amount | ValueKind::Count)
+    field == Field::Score || field.is_amount()
 }
 
 fn doubt(field: Field, cause: String, remedy: String) -> Notice<'static> {
     let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
-    Notice { part: Part::parse(if field == Field::LatencyS { Field::LatencyMs } else { field }.name()), ..notice }
+    Notice { part: Part::parse(field.stored_as().name()), ..notice }
 }
 
 /// For each that `set` gives: whether some answer has its own, and whether some answer takes the constant.
@@ -33,9 +33,9 @@ impl<'c> Constants<'c> {
 
     pub fn note(&self, kind: RecordKind, slots: &Slots<'_>) {
         let is_due = |to: &Target| {
-            let is_amount = to.field != Field::Score && is_figure(to.field);
             !slots.says_failed()
-                && if is_amount {
+                && !slots.get(Field::Error).is_some_and(is_error)
+                && if to.field.is_amount() {
                     kind == RecordKind::Run
                 } else {
                     (to.field == Field::Preferences) == (kind == RecordKind::Pairwise)

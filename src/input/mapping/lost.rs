@@ -31,9 +31,26 @@ pub fn under_two_judges(source: &Source, earlier: &[Source]) -> Option<Notice<'s
     Some(notice.remedy("Correct this source's `path`, or remove it."))
 }
 
+/// A sum of tokens that has a total among its parts, beside what that total counts already.
+pub fn counted_twice(source: &Source) -> Option<Notice<'static>> {
+    let parent = |path: &str| path.rsplit_once('.').map(|(parent, _)| parent.to_owned());
+    source.shape.combined.iter().filter(|it| it.field.kind() == ValueKind::Count).find_map(|sum| {
+        let total = sum.parts.iter().find(|it| part_of_tokens(it) == Some("all"))?;
+        let is_within =
+            |part: &&String| matches!(part_of_tokens(part), Some("in" | "out")) && parent(part) == parent(total);
+        let (part, name) = (sum.parts.iter().find(is_within)?, sum.field.name());
+        let notice = Notice::new(
+            Code::AmbiguousRecord,
+            format!("`{name}` adds `{part}` to `{total}`, which may count it already"),
+        )
+        .remedy("List either the total or its parts. If the total leaves that out, add them with `jq` instead.");
+        Some(Notice { part: Part::parse(name), ..notice }.severity(Severity::Warning))
+    })
+}
+
 /// The parts that another source adds to an amount, beside all those that this one does.
 pub fn further_parts<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(Field, &'c str)> {
-    let is_amount = |it: &&Combined| matches!(it.field.kind(), ValueKind::Amount | ValueKind::Count);
+    let is_amount = |it: &&Combined| it.field.is_amount();
     let mut further = Vec::new();
     for Combined { field, parts, .. } in all.iter().flat_map(|other| &other.shape.combined).filter(is_amount) {
         let Some((_, own)) = source.fields.iter().find(|(target, _)| target.field == *field) else { continue };
@@ -50,7 +67,7 @@ pub fn further_parts<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(Field, &
 /// For a record that has one of [`further_parts`].
 pub fn part_left_out((field, part): (Field, &str), raw: &Json<'_>) -> Option<Notice<'static>> {
     scalar::typed(raw.path(part)?.clone()).as_f64().filter(|&amount| amount > 0.0)?;
-    let (name, deleting) = (figure_name(field), deleting_path(part));
+    let (name, deleting) = (field.stored_as().name(), deleting_path(part));
     let notice = Notice::new(
         Code::AmbiguousRecord,
         format!("`{part}` counts towards `{name}` in another source, but not in this one"),
@@ -61,10 +78,7 @@ pub fn part_left_out((field, part): (Field, &str), raw: &Json<'_>) -> Option<Not
 
 /// For each score or amount that another source reads from another path: this source's path, and the other's.
 pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target, [&'c str; 2])> {
-    let is_figure = |to: &Target| {
-        matches!(to.field, Field::Score | Field::Scores)
-            || matches!(to.field.kind(), ValueKind::Amount | ValueKind::Count)
-    };
+    let is_figure = |to: &Target| matches!(to.field, Field::Score | Field::Scores) || to.field.is_amount();
     let mut rivals = Vec::new();
     for (target, own) in source.fields.iter().filter(|(target, _)| is_figure(target)) {
         // Sources of one file may each take their own tool's columns.
@@ -104,18 +118,14 @@ pub fn read_otherwise((target, paths): (&Target, [&str; 2]), raw: &Json<'_>) -> 
         _ => return None,
     };
     let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
-    Some(Notice { part: Part::parse(figure_name(target.field)), ..notice })
+    Some(Notice { part: Part::parse(target.field.stored_as().name()), ..notice })
 }
 
 /// Which tokens a path's last key says that it counts.
 fn part_of_tokens(path: &str) -> Option<&'static str> {
     let key = path.rsplit('.').next()?.to_lowercase();
-    let parts = [("total", "all"), ("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in")];
+    let parts = [("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in"), ("total", "all")];
     parts.iter().find(|(word, _)| key.contains(word) && !path.contains(" + ")).map(|(_, part)| *part)
-}
-
-fn figure_name(field: Field) -> &'static str {
-    if field == Field::LatencyS { Field::LatencyMs } else { field }.name()
 }
 
 /// A table has a dotted path as one key.

@@ -1,28 +1,26 @@
 //! A source's steps, in order: `schema`, `jq`, its shape, `fields`, then path captures and `set`.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::asserts::Asserts;
 use super::cells::Cells;
 use super::comparisons::{self, run_source_filter};
-use super::filled::{Constants, Totals};
+use super::filled::Totals;
+use super::halves;
 use super::nested::Nested;
+use super::paths::Paths;
 use super::provenance::{Kept, Provenance};
 use super::record::{self, Conventions, Slots, invalid};
-use super::replies::Replies;
 use super::screen;
 use super::shape::{self, Columns, Rows};
-use super::sides::Sides;
 use super::unnamed::Unnamed;
-use super::unread::Unread;
-use super::{halves, lost};
-use crate::config::{Config, Source, Target};
+use super::watch::Watch;
+use crate::config::{Config, Source};
 use crate::container::read_text;
 use crate::domain::{Field, PacketKey, Record, RecordKind};
 use crate::error::{Fatal, ReadError, Result};
-use crate::finding::{Code, Notice, Part, Scope, Severity};
+use crate::finding::{Code, Notice, Scope, Severity};
 use crate::input::{Location, Sink};
 use crate::json::Json;
 use crate::json::jq::Failure;
@@ -35,20 +33,8 @@ pub struct Mapper<'c> {
     key: Option<PacketKey>,
     own_labels: Vec<&'c str>,
     asserts: Asserts,
-    /// For each of `fields`: whether any record had that path.
-    used: Vec<AtomicBool>,
-    /// For those that give `error` or `status`, each with its place among them.
-    unread: Vec<(usize, Unread)>,
-    /// Like `used`, for each part of those that are made of several.
-    used_parts: Vec<AtomicBool>,
-    /// What other sources add to an amount, and this one does not.
-    further_parts: Vec<(Field, &'c str)>,
-    /// Where other sources read a figure from.
-    rival_paths: Vec<(&'c Target, [&'c str; 2])>,
-    saw_a_record: AtomicBool,
-    sides: Sides,
-    replies: Replies,
-    constants: Constants<'c>,
+    paths: Paths<'c>,
+    watch: Watch<'c>,
     /// With a filter.
     unnamed: Option<Unnamed<'c>>,
     columns: Option<Columns<'c>>,
@@ -75,19 +61,9 @@ impl<'c> Mapper<'c> {
             key: key.transpose()?,
             own_labels: Vec::from_iter(config.benchmark.own_labels()),
             asserts: Asserts::new(&config.benchmark.rules)?,
-            used: source.fields.iter().map(|_| AtomicBool::new(false)).collect(),
-            unread: (source.fields.iter().enumerate())
-                .filter(|(_, (target, _))| matches!(target.field, Field::Error | Field::Status))
-                .map(|(at, _)| (at, Unread::default()))
-                .collect(),
-            used_parts: source.shape.combined.iter().flat_map(|it| &it.parts).map(|_| AtomicBool::new(false)).collect(),
-            further_parts: lost::further_parts(source, &config.sources),
-            saw_a_record: AtomicBool::new(false),
-            sides: Sides::default(),
-            replies: Replies::default(),
-            constants: Constants::new(source),
+            paths: Paths::new(source),
+            watch: Watch::new(&config.sources, index),
             unnamed: Unnamed::new(source, config),
-            rival_paths: lost::rival_paths(source, &config.sources),
             columns: Columns::new(config, source),
             rows: Mutex::default(),
             runaway: OnceLock::new(),
@@ -181,54 +157,19 @@ impl<'c> Mapper<'c> {
         if !self.source.unconfirmed.is_empty() {
             sink.notice(self.unconfirmed());
         }
-        let copied = lost::under_two_judges(self.source, &self.config.sources[..self.index]);
-        for notice in [lost::read_twice(self.source), copied, self.sides.notice()].into_iter().flatten() {
-            sink.notice(self.at_source(notice));
-        }
         self.unnamed.iter().flat_map(Unnamed::hidden_versions).for_each(|notice| sink.notice(self.at_source(notice)));
-        self.constants.doubts().for_each(|notice| sink.notice(self.at_source(notice)));
-        self.replies.doubts().into_iter().for_each(|notice| sink.notice(notice));
+        self.watch.of_source().for_each(|notice| sink.notice(self.at_source(notice)));
+        self.watch.of_records().into_iter().for_each(|notice| sink.notice(notice));
         if let Some(cause) = self.runaway.get() {
             sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
         }
-        if !self.saw_a_record.load(Ordering::Relaxed) {
-            return;
-        }
-        let fields = self.source.fields.iter().map(|(target, path)| (target.to_string(), path));
-        let combined = self.source.shape.combined.iter();
-        let parts = combined.flat_map(|it| it.parts.iter().map(|part| (it.field.name().to_owned(), part)));
-        for ((target, path), used) in fields.zip(&self.used).chain(parts.zip(&self.used_parts)) {
-            if !used.load(Ordering::Relaxed) {
-                let cause = format!("no record has `{path}`, which `fields` gives for `{target}`");
-                // An amount that is not read is seen to be missing, but a flag on it is not.
-                let is_flag =
-                    matches!(Field::exact(&target), Some(Field::Cached | Field::Cold | Field::TokensApproximate));
-                sink.notice(
-                    self.at_source(match Part::parse(&target).filter(|_| is_flag) {
-                        Some(part) => Notice::new(Code::UnusedField, format!("{cause}, so no run is marked as such"))
-                            .remedy(format!(
-                                "Correct the path. If it is right, add to the source: jq = '.[{path:?}] //= null'"
-                            ))
-                            .part(part),
-                        None => Notice::new(Code::UnusedField, cause),
-                    }),
-                );
-            }
-        }
-        for (field, path, unread) in self.unread() {
-            unread.notice(field, path).into_iter().for_each(|notice| sink.notice(self.at_source(notice)));
-        }
+        let Some(unused) = self.paths.unused() else { return };
+        unused.into_iter().for_each(|notice| sink.notice(self.at_source(notice)));
         // A whole tool would be missing, and an inferred plan would not know.
         for name in self.columns.iter().flat_map(Columns::unused) {
             let notice = Notice::new(Code::UnusedField, format!("no record has `{name}`, which `columns` names"));
             sink.notice(self.at_source(notice.severity(Severity::Error).remedy("Correct the name, or remove it.")));
         }
-    }
-
-    /// The paths for `error` and `status` that no record has had so far.
-    fn unread(&self) -> impl Iterator<Item = (Field, &str, &Unread)> {
-        let unused = self.unread.iter().filter(|(at, _)| !self.used[*at].load(Ordering::Relaxed));
-        unused.map(|(at, unread)| (self.source.fields[*at].0.field, self.source.fields[*at].1.as_str(), unread))
     }
 
     /// At the line that is to be deleted.
@@ -332,7 +273,7 @@ impl<'c> Mapper<'c> {
             };
             return self.set_aside(&raw.to_text(), &error, remedy, provenance, sink);
         }
-        mark(&self.saw_a_record);
+        self.paths.saw_a_record();
         if self.source.shape.is_plain() {
             return self.build(raw, notices, provenance, sink, after);
         }
@@ -346,7 +287,7 @@ impl<'c> Mapper<'c> {
         for mut record in records {
             let mut notices = notices.clone();
             notices
-                .extend(shape::combine(&mut record, self.source, provenance, &mut |part| mark(&self.used_parts[part])));
+                .extend(shape::combine(&mut record, self.source, provenance, &mut |part| self.paths.used_part(part)));
             if self.source.shape.long.is_some() {
                 self.rows.lock().unwrap_or_else(PoisonError::into_inner).add(&record, self.source, provenance, notices);
             } else {
@@ -363,7 +304,7 @@ impl<'c> Mapper<'c> {
         sink: &mut dyn Sink,
         after: &mut dyn FnMut(&Record<'_>, &mut dyn Sink),
     ) {
-        let slots = Slots::gather(raw, self.source, provenance.captures, &mut |mapping| mark(&self.used[mapping]));
+        let slots = Slots::gather(raw, self.source, provenance.captures, &mut |mapping| self.paths.used(mapping));
         // An answer of "2,3" says nothing about how the file writes its numbers.
         let comma = provenance.comma_columns.iter().filter_map(|name| raw.get(name)).any(|cell| slots.is_number(cell));
         let conventions = Conventions {
@@ -388,14 +329,9 @@ impl<'c> Mapper<'c> {
         notices.extend(halves::doubts_of_amounts(provenance.graders_amounts, &slots));
         comparisons::excuse(&mut notices, &record, &self.config.benchmark, self.source.errors);
         if record.kind == RecordKind::Run {
-            self.unread().for_each(|(_, path, unread)| unread.note(path, raw, &slots));
-            notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
-        } else {
-            notices.extend(self.sides.note(&record, &slots));
-            self.replies.note(&record, &slots, notices.is_empty(), provenance);
+            self.paths.note_run(raw, &slots);
         }
-        self.constants.note(record.kind, &slots);
-        notices.extend(self.rival_paths.iter().filter_map(|&paths| lost::read_otherwise(paths, raw)));
+        self.watch.note(raw, &record, &slots, provenance, &mut notices);
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.
             notices = disagreements;
@@ -412,12 +348,5 @@ impl<'c> Mapper<'c> {
             record.set(Field::Repeat, 0);
         }
         sink.record(self.location(provenance), &record);
-    }
-}
-
-/// Writing only the first time keeps the threads from slowing each other down.
-fn mark(flag: &AtomicBool) {
-    if !flag.load(Ordering::Relaxed) {
-        flag.store(true, Ordering::Relaxed);
     }
 }

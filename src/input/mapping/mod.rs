@@ -10,6 +10,7 @@ mod halves;
 mod lost;
 mod mapper;
 mod nested;
+mod paths;
 mod provenance;
 mod record;
 mod replies;
@@ -18,6 +19,7 @@ mod shape;
 mod sides;
 mod unnamed;
 mod unread;
+mod watch;
 
 pub use cells::Cells;
 pub use mapper::Mapper;

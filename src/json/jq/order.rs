@@ -52,9 +52,9 @@ impl Odd {
     ];
 }
 
-/// What some texts stand for.
+/// Texts that stand for no value of their own.
 #[derive(Clone, Copy, Default)]
-pub struct Texts {
+pub struct Placeholders {
     /// Tells those that are not to be noted when they are ordered.
     pub spares: Option<fn(&str) -> bool>,
     /// Tells those that stand where a value should.
@@ -66,15 +66,15 @@ pub struct Texts {
 pub struct Order {
     /// What those of one kind are to give instead.
     forced: Option<(Odd, bool)>,
-    texts: Texts,
+    placeholders: Placeholders,
     met: [Cell<bool>; Odd::ALL.len()],
     /// Whether the filter has a class of its own for a gap that it met.
     names_the_gap: Cell<bool>,
 }
 
 impl Order {
-    pub fn new(forced: Option<(Odd, bool)>, texts: Texts) -> Self {
-        Self { forced, texts, ..Self::default() }
+    pub fn new(forced: Option<(Odd, bool)>, placeholders: Placeholders) -> Self {
+        Self { forced, placeholders, ..Self::default() }
     }
 
     pub fn has_met(&self, odd: Odd) -> bool {
@@ -88,7 +88,7 @@ impl Order {
             (false, true) => left,
             _ => return how.run(left, right),
         };
-        if self.texts.spares.is_some_and(|spares| text(other).is_ok_and(spares)) {
+        if self.placeholders.spares.is_some_and(|spares| text(other).is_ok_and(spares)) {
             return how.run(left, right);
         }
         let odd = if matches!(other, Val::Null | Val::Num(_)) { Odd::Nothing } else { Odd::Value };
@@ -112,7 +112,7 @@ impl Order {
 
     /// Like [`Self::equals`], where all that is not equal falls in another class.
     pub(super) fn sort(&self, field: &Val, class: &Val) -> bool {
-        let is_gap = *field == Val::Null || self.texts.is_gap.is_some_and(|it| text(field).is_ok_and(it));
+        let is_gap = *field == Val::Null || self.placeholders.is_gap.is_some_and(|it| text(field).is_ok_and(it));
         self.names_the_gap.update(|named| named || (is_gap && field == class));
         (is_gap && field != class && self.meet(Odd::Gap).is_some()) || self.equals(field, class)
     }

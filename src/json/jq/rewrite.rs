@@ -98,7 +98,7 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
             }
             (value, BinaryOp::Alt, default) if may_fill(&default) => call("_or", [value, default]),
             (value, BinaryOp::Alt, other) if false_counts => or_else(value, other),
-            (left, op @ (BinaryOp::And | BinaryOp::Or), right) if may_be_a_mark => {
+            (left, op @ (BinaryOp::And | BinaryOp::Or), right) if may_be_a_mark && !is_guard(&left, &right) => {
                 binary(as_flag(left), op, as_flag(right))
             }
             (left, op @ BinaryOp::Pipe(None), not @ Term::Call("not", _)) if may_be_a_mark => {
@@ -195,7 +195,7 @@ fn watch_flags(test: &mut Term<'_>) {
             *test = pipe(take(test), call("_filled", []))
         }
         Term::Path(..) => *test = pipe(take(test), call("_flag", [])),
-        Term::BinOp(left, BinaryOp::And | BinaryOp::Or, right) => {
+        Term::BinOp(left, BinaryOp::And | BinaryOp::Or, right) if !is_guard(left, right) => {
             [left, right].into_iter().for_each(|it| watch_flags(it))
         }
         Term::BinOp(left, BinaryOp::Pipe(None), right) if matches!(**right, Term::Call("not", _)) => watch_flags(left),
@@ -250,9 +250,20 @@ fn sorts(field: &Term<'_>, other: &Term<'_>, purpose: Purpose) -> bool {
 }
 
 fn is_named(field: &Term<'_>, names: &[&str]) -> bool {
-    let Term::Path(_, Path(parts)) = field else { return false };
-    let Some((Part::Index(Term::Str(_, key)), _)) = parts.last() else { return false };
-    matches!(key[..], [StrPart::Str(key)] if names.contains(&key))
+    last_key(field).is_some_and(|key| names.contains(&key))
+}
+
+fn last_key<'s>(field: &Term<'s>) -> Option<&'s str> {
+    let Term::Path(_, Path(parts)) = field else { return None };
+    let Some((Part::Index(Term::Str(_, key)), _)) = parts.last() else { return None };
+    if let [StrPart::Str(key)] = key[..] { Some(key) } else { None }
+}
+
+/// In `.pred and .pred == .gold`, the first only asks whether there is one. `test` has been rewritten.
+fn is_guard(field: &Term<'_>, test: &Term<'_>) -> bool {
+    let Term::BinOp(equals, BinaryOp::Cmp(_), _) = test else { return false };
+    let Term::Call("_equals" | "_is", sides) = &**equals else { return false };
+    last_key(field).is_some_and(|key| sides.iter().any(|side| is_named(side, &[key])))
 }
 
 /// A constant that could be a mark.

@@ -1,5 +1,6 @@
 //! Claims, published blocks, the guard, `check` and `diff`.
 
+mod amounts;
 mod check;
 mod diff;
 mod guard;

@@ -153,3 +153,31 @@ fn judgments_under_two_versions_of_the_rubric_get_a_caution() {
         assert_eq!(summary.codes(), codes);
     }
 }
+
+#[test]
+fn a_verdict_on_another_version_of_either_side_is_stale() {
+    for (b, code) in [("2", 0), ("1", 1)] {
+        let records = [
+            run("web", "m", 1, json!({"tool_version": "7"})),
+            run("mcp", "m", 1, json!({"tool_version": "2"})),
+            merged(verdict(1, "web", "A"), json!({"tool_version_a": "7", "tool_version_b": b})),
+        ];
+        let summary = Project::with(&config(1, ""), "", &records).build(code);
+        assert_eq!(summary.codes().contains(&"stale-judgment"), code == 1);
+    }
+}
+
+#[test]
+fn a_lone_score_is_held_against_its_replys_own_and_no_other_word() {
+    for (score, more, code) in [
+        (4, json!({"reply": r#"{"rating": 3}"#}), 1),
+        (3, json!({"reply": r#"{"rating": 3}"#}), 0),
+        (0, json!({"reply": "It is incorrect.\nCorrect option: C"}), 0),
+        (0, json!({"reply": "It is incorrect.\nHallucination verdict: yes"}), 0),
+        (0, json!({"http_latency_ms": 450}), 0),
+        (0, json!({"http_status": 450}), 1),
+    ] {
+        let records = [run("t", "m", 1, json!({})), judgment("t", 1, merged(json!({"score": score}), more))];
+        Project::with(&(plan(&["t"], &["m"], 1, 1) + super::QUALITY), "", &records).build(code);
+    }
+}

@@ -41,10 +41,12 @@ fn two_kinds_of_time(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
     // Times may be given to the second.
     (2.0 * record.get(Field::LatencyMs).float()? < micros as f64 / 1e3 - 1e3).then(|| {
-        let remedy = "Take `latency_from_times` out of the source. To time every run by its start and end, add: \
-            jq = 'del(.latency_ms, .latency_s)'";
-        let notice =
-            ambiguous("a run's own latency is under half of its start to its end, which time the others".to_owned());
+        let remedy = "Take `latency_from_times` out of the source. To time every run by its start and end, map no \
+            latency in `fields`, and add: jq = 'del(.latency_ms, .latency_s)'";
+        let notice = ambiguous(
+            "a run's own latency is under half of its start to its end, from which the source takes a missing one"
+                .to_owned(),
+        );
         notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
     })
 }
@@ -105,7 +107,7 @@ fn rival_amounts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notic
     let (record, slots, conventions) = (&*builder.record, builder.slots, builder.conventions);
     let seconds = slots.entry(Field::LatencyS).map(|entry| (Field::LatencyS, entry));
     let rival = |(field, (key, value)): (Field, Entry<'_>)| {
-        let amount = if field == Field::LatencyS { Field::LatencyMs } else { field };
+        let amount = field.stored_as();
         let (held_as, held) = [amount, field].into_iter().find_map(|it| Some((it, builder.entry(it)?)))?;
         if std::ptr::eq(held.1, value) {
             return None;

@@ -32,6 +32,8 @@ const METADATA: [&str; 2] = ["meta", "metadata"];
 const JUDGED: [&str; 7] = ["run", "tool", "agent", "answer", "output", "candidate", "trace"];
 /// What model APIs call the reason why a reply ended.
 const FINISH_KEYS: [&str; 3] = ["finishreason", "stopreason", "donereason"];
+/// The words of a key that holds the status of a call.
+const HTTP_CODE: [&str; 6] = ["http", "status", "code", "statuscode", "api", "response"];
 /// How far below a record's own keys the search goes. An API's whole response needs this much.
 pub const DEPTH: usize = 4;
 
@@ -275,7 +277,14 @@ fn is_still_due((key, value): Entry<'_>) -> bool {
 
 /// An HTTP error code.
 pub fn is_refusal((key, value): Entry<'_>) -> bool {
-    has_stem(key, &["status", "http"]) && values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code))
+    has_stem(key, &["status", "http"])
+        && words(key).last().is_some_and(|it| is_among(it, &HTTP_CODE))
+        && values::text(value).parse().is_ok_and(|code: u16| (400..600).contains(&code))
+}
+
+/// One whose key names nothing else, as `link_status` does.
+pub fn is_own_refusal(entry: Entry<'_>) -> bool {
+    is_refusal(entry) && words(entry.0).all(|it| is_among(it, &HTTP_CODE) || is_among(it, &SCORERS))
 }
 
 pub fn is_cut_off((key, value): Entry<'_>) -> bool {

@@ -261,9 +261,11 @@ fn conflict<T: PartialEq>(
     let headline = builder.conventions.headline().or(lone.map(|mark| &*mark.metric));
     let name = |mark: &Mark<T>| plain_name(headline.filter(|_| mark.metric == "score").unwrap_or(&mark.metric));
     let said: BTreeMap<String, &Option<T>> = replied.iter().map(|mark| (name(mark), &mark.value)).collect();
-    // A lone preference under such a word can only be the record's lone one.
-    let is_bare = |it: &Mark<T>| ["verdict", "decision", "better"].contains(&&*plain_name(&it.metric));
-    let is_lone = matches!((fields, replied), ([_], [only]) if field == Field::Preferences && is_bare(only));
+    // A lone mark under such a word can only be the record's lone one.
+    let words =
+        if field == Field::Preferences { ["verdict", "decision", "better"] } else { ["rating", "grade", "mark"] };
+    let is_bare = |it: &Mark<T>| words.contains(&&*plain_name(&it.metric)) && !builder.conventions.declares(&it.metric);
+    let is_lone = matches!((fields, replied), ([_], [only]) if is_judges && is_bare(only));
     let differs = |mark: &&Mark<T>| {
         let name = if is_lone { name(&replied[0]) } else { name(mark) };
         // A reply may call `overall` `overall_score`, unless the record has both.

@@ -115,7 +115,7 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         .or_else(|| sets.into_iter().find_map(in_marks))
         .or_else(|| extra.find(|&entry| may_be_default && is_complaint(entry)).map(|entry| (entry, Vec::new())))
         .or_else(|| {
-            slots.extra.iter().find(|&&it| may_be_partial && failure::is_refusal(it)).map(|&it| (it, Vec::new()))
+            slots.extra.iter().find(|&&it| may_be_partial && failure::is_own_refusal(it)).map(|&it| (it, Vec::new()))
         })
         .or_else(|| failed_rationale(builder).map(|entry| (entry, Vec::new())))
 }

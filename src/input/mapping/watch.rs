@@ -1,0 +1,70 @@
+//! The doubts that no record raises alone: they need its source's other records, or the other sources.
+
+use super::filled::Constants;
+use super::lost;
+use super::provenance::Provenance;
+use super::record::Slots;
+use super::replies::Replies;
+use super::sides::Sides;
+use crate::config::{Source, Target};
+use crate::domain::{Field, Record, RecordKind};
+use crate::finding::Notice;
+use crate::json::Json;
+
+pub struct Watch<'c> {
+    of_settings: [Option<Notice<'static>>; 2],
+    /// Said of each run, so that it bears on their claims.
+    counted_twice: Option<Notice<'static>>,
+    /// What other sources add to an amount, and this one does not.
+    further_parts: Vec<(Field, &'c str)>,
+    /// Where other sources read a figure from.
+    rival_paths: Vec<(&'c Target, [&'c str; 2])>,
+    sides: Sides,
+    replies: Replies,
+    constants: Constants<'c>,
+}
+
+impl<'c> Watch<'c> {
+    pub fn new(sources: &'c [Source], index: usize) -> Self {
+        let source = &sources[index];
+        Self {
+            of_settings: [lost::read_twice(source), lost::under_two_judges(source, &sources[..index])],
+            counted_twice: lost::counted_twice(source),
+            further_parts: lost::further_parts(source, sources),
+            rival_paths: lost::rival_paths(source, sources),
+            sides: Sides::default(),
+            replies: Replies::default(),
+            constants: Constants::new(source),
+        }
+    }
+
+    /// Adds to the record's `notices` what can be said at once.
+    pub fn note(
+        &self,
+        raw: &Json<'_>,
+        record: &Record<'_>,
+        slots: &Slots<'_>,
+        at: &Provenance<'_>,
+        notices: &mut Vec<Notice<'static>>,
+    ) {
+        if record.kind == RecordKind::Run {
+            notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
+            notices.extend(self.counted_twice.clone());
+        } else {
+            notices.extend(self.sides.note(record, slots));
+            self.replies.note(record, slots, notices.is_empty(), at);
+        }
+        self.constants.note(record.kind, slots);
+        notices.extend(self.rival_paths.iter().filter_map(|&paths| lost::read_otherwise(paths, raw)));
+    }
+
+    /// Once every record is noted.
+    pub fn of_source(&self) -> impl Iterator<Item = Notice<'static>> {
+        self.of_settings.iter().flatten().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
+    }
+
+    /// Likewise. Each has its record's place.
+    pub fn of_records(&self) -> Vec<Notice<'static>> {
+        self.replies.doubts()
+    }
+}

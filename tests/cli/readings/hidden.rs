@@ -1,0 +1,205 @@
+//! What a source's settings would hide of its records.
+
+use serde_json::{Value, json};
+
+use super::{DOUBTED, built_with, first_line, is_doubted, stored, with_run};
+use crate::support::{Project, merged, plan, run};
+
+#[test]
+fn a_mapping_hides_no_field_that_would_raise_a_doubt() {
+    for field in ["cached", "cold", "tokens_approximate"] {
+        let source = format!("fields = {{ {field} = 'meta.flag' }}");
+        with_run(&source, json!({"score": 1, field: true})).build(1).finding("ambiguous-record");
+        with_run(&source, json!({"score": 1, field: false})).build(0);
+    }
+    let project = with_run("fields = { tool_version = 'meta.version' }", json!({"score": 1, "tool_version": "0.9"}));
+    assert_eq!(stored(&project, "tool_version"), "0.9");
+}
+
+#[test]
+fn a_path_for_errors_that_no_record_has_is_a_doubt() {
+    for (path, more) in
+        [("problm", json!({"score": 0, "problem": "boom"})), ("meat.why", json!({"score": 0, "meta": {"why": "boom"}}))]
+    {
+        with_run(&format!("fields = {{ error = '{path}' }}"), more).build(1).finding("ambiguous-record");
+    }
+    let project = with_run("fields = { error = 'problem' }", json!({"score": 1}));
+    project.build(0);
+    assert!(project.read("reports/summary.md").contains("the error rate may be too low"));
+    project.append("bench-report.toml", "jq = '.[\"problem\"] //= null'");
+    assert!(project.build(0).codes().is_empty());
+}
+
+#[test]
+fn a_filter_that_loses_a_failure_without_naming_it_blocks() {
+    let kept = "{tool, model, prompt_id, score}";
+    for (filter, codes) in
+        [(kept.to_owned(), &["ambiguous-record"][..]), (format!("del(.status, .error, .judge_error) | {kept}"), &[])]
+    {
+        for failure in [
+            json!({"score": 1, "status": "timeout"}),
+            json!({"score": 1, "error": "429"}),
+            json!({"score": 1, "judge_error": "429"}),
+        ] {
+            assert_eq!(with_run(&format!("jq = '{filter}'"), failure).build(codes.len() as i32).codes(), codes);
+        }
+    }
+    assert!(
+        with_run(&format!("jq = '{kept}'"), json!({"score": 1, "status": "ok", "error": null}))
+            .build(0)
+            .codes()
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_default_model_does_not_hide_the_one_that_a_record_names() {
+    for (own, codes) in [("other", &["ambiguous-record"][..]), ("vendor/m", &[])] {
+        let records = [run("t", "m", 1, json!({"score": 1, "llm": "m"})), run("t", own, 2, json!({"score": 1}))];
+        let source = "fields = { model = 'llm' }\nset = { model = 'm' }";
+        assert_eq!(Project::with(&plan(&["t"], &["m"], 2, 1), source, &records).build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_version_in_the_path_is_held_against_the_records() {
+    for (folder, codes) in
+        [("0.9", &["ambiguous-record"][..]), ("0", &["ambiguous-record"]), ("v1.0", &[]), ("v1", &[])]
+    {
+        let project = Project::new();
+        project
+            .write_lines(&format!("{folder}/r.jsonl"), &[run("t", "m", 1, json!({"score": 1, "tool_version": "1.0"}))]);
+        project.write("bench-report.toml", plan(&["t"], &["m"], 1, 1) + "[[sources]]\npath = '{tool_version}/r.jsonl'");
+        assert_eq!(project.build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_part_that_only_the_other_source_adds_is_a_caution() {
+    for (sent, codes) in [(json!(900), &["ambiguous-record"][..]), (json!(null), &[])] {
+        let first = [run("a", "m", 1, json!({"score": 1, "sent": 900, "got": 9}))];
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "fields = { tokens = ['sent', 'got'] }", &first);
+        project.write_lines("b.jsonl", &[run("b", "m", 1, json!({"score": 1, "sent": sent, "got": 9}))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'b.jsonl'\nfields = { tokens = 'got' }\n");
+        assert_eq!(project.build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_default_does_not_replace_an_id_that_the_filter_left_out() {
+    let source = "set = { judge = 'j' }\njq = '{tool, model, prompt_id, score, note: .judge_note}'";
+    assert_eq!(built_with(source, &json!({"score": 1, "judge": "other"})).codes(), DOUBTED);
+    assert!(built_with(source, &json!({"score": 1, "judge": "j"})).codes().is_empty());
+}
+
+#[test]
+fn errors_as_notes_do_not_hide_a_timeout() {
+    let late = json!({"score": 1, "timed_out": "True"});
+    let summary = built_with("errors = 'note'", &late);
+    let mended = built_with(&format!("errors = 'note'\n{}", first_line(&summary)), &late);
+    assert_eq!(mended.cell("t", "m")["runs"]["timeout"], 1);
+    assert!(built_with("errors = 'note'", &json!({"score": 1, "timed_out": false})).codes().is_empty());
+}
+
+/// One object that holds two runs, of which the second has `more`.
+fn with_wrapped(filter: &str, more: &Value) -> Project {
+    let results = [run("t", "m", 1, json!({"score": 1})), run("t", "m", 2, merged(json!({"score": 1}), more.clone()))];
+    let whole = json!({"status": "completed", "results": results});
+    Project::with(&plan(&["t"], &["m"], 2, 1), &format!("jq = '{filter}'"), &[whole])
+}
+
+#[test]
+fn a_failure_is_not_lost_from_a_run_in_a_list() {
+    let late = json!({"status": "timeout"});
+    for filter in [
+        ".results[] | {tool, model, prompt_id, score}",
+        ".results[] + del(.results)",
+        ".results | unique_by(.prompt_id)[] | {tool, model, prompt_id, score}",
+    ] {
+        let summary = with_wrapped(filter, &late).build(1);
+        assert!(is_doubted(&with_wrapped(filter, &json!({"status": "timeout", "score": 0})).build(0)), "{filter}");
+        assert!(summary.finding("ambiguous-record")["message"].as_str().unwrap().contains("`status`"), "{filter}");
+        assert!(with_wrapped(filter, &json!({"status": "ok"})).build(0).codes().is_empty(), "{filter}");
+    }
+    assert!(is_doubted(&with_wrapped(r#".results[] | select(.status != "timeout")"#, &late).build(1)));
+    assert!(!is_doubted(&with_wrapped(r#".results[] | select(.prompt_id == "q1")"#, &late).build(1)));
+    assert!(!is_doubted(&with_wrapped("del(.results) + .results[]", &late).build(0)));
+    let calls = json!({"score": 1, "steps": [{"status": "error"}]});
+    assert!(built_with("jq = 'select(.steps != []) | {tool, model, prompt_id, score}'", &calls).codes().is_empty());
+    let attempts = json!({"tries": [{"status": "error", "score": 1}, {"score": 1}]});
+    assert!(built_with("jq = '{tool, model, prompt_id} + (.tries[-1:][] | {score})'", &attempts).codes().is_empty());
+}
+
+#[test]
+fn a_flag_or_a_second_version_is_not_lost_to_a_projection() {
+    let (projection, config) = ("{tool, model, prompt_id, score}", plan(&["t"], &["m"], 2, 1));
+    for (first, second, doubted) in [
+        (json!({}), json!({"cached": true}), true),
+        (json!({}), json!({"tokens_approximate": true}), true),
+        (json!({}), json!({"timed_out": true, "score": 0}), true),
+        (json!({"model_version": "1"}), json!({"model_version": "2"}), true),
+        (json!({"model_version": "1", "cached": false}), json!({"model_version": "1"}), false),
+    ] {
+        let runs =
+            [(1, &first), (2, &second)].map(|(n, more)| run("t", "m", n, merged(json!({"score": 1}), more.clone())));
+        let flat = Project::with(&config, &format!("jq = '{projection}'"), &runs);
+        let wrapped = Project::with(&config, &format!("jq = '.all[] | {projection}'"), &[json!({"all": runs})]);
+        assert_eq!([flat, wrapped].map(|it| is_doubted(&it.build(0))), [doubted; 2], "{second}");
+    }
+}
+
+#[test]
+fn two_sources_do_not_read_one_figure_from_fields_that_both_have() {
+    for (more, codes) in [(json!({"out": 9, "all": 900}), DOUBTED), (json!({"out": 9}), &[])] {
+        let first = [run("a", "m", 1, json!({"score": 1, "use": more}))];
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "fields = { tokens = 'use.out' }", &first);
+        project.write_lines("b.jsonl", &[run("b", "m", 1, json!({"score": 1, "use": {"all": 900}}))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'b.jsonl'\nfields = { tokens = 'use.all' }\n");
+        let summary = project.build(0);
+        assert_eq!(summary.codes(), codes);
+        for code in codes {
+            let line = summary.finding(code)["remedy"].as_str().unwrap().split_once("source: ").unwrap().1;
+            project.edit("bench-report.toml", "'use.out' }", &format!("'use.out' }}\n{line}"));
+            assert!(project.build(0).codes().is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_failure_below_the_listed_scores_is_a_caution() {
+    let runs = [run("t", "m", 1, json!({"score": 3})), run("t", "m", 2, json!({"status": "error"}))];
+    for (more, codes) in
+        [("allowed = [1, 2, 3]", DOUBTED), ("allowed = [1, 2, 3]\nmin = 1", &[]), ("allowed = [0, 1, 3]", &[])]
+    {
+        let config = plan(&["t"], &["m"], 2, 1) + &format!("[[metrics]]\nname = 'score'\nmax = 3\n{more}\n");
+        assert_eq!(Project::with(&config, "", &runs).build(0).codes(), codes, "{more}");
+    }
+}
+
+#[test]
+fn a_lost_failure_blocks_by_its_metrics_own_worst_score() {
+    for (scale, score, code) in [("better = 'lower'", 0, 1), ("min = 1\nmax = 5", 1, 0)] {
+        let config = plan(&["t"], &["m"], 1, 1) + &format!("[[metrics]]\nname = 'score'\n{scale}\n");
+        let late = [run("t", "m", 1, json!({"status": "timeout", "score": score}))];
+        assert!(is_doubted(&Project::with(&config, "jq = '{tool, model, prompt_id, score}'", &late).build(code)));
+    }
+}
+
+#[test]
+fn a_mapping_does_not_hide_a_records_own_failure_or_its_second_version() {
+    let config = plan(&["t"], &["m"], 1, 2) + "timeout_ms = 100\n";
+    for (field, mapped, own, code) in [
+        ("status", json!("ok"), [json!("ok"), json!("timeout")], "ambiguous-record"),
+        ("latency_ms", json!(5), [json!(6), json!(500)], "ambiguous-record"),
+        ("model", json!("m"), [json!("m"), json!("other")], "settings-differ"),
+        ("tool_version", json!("1"), [json!("1"), json!("2")], "settings-differ"),
+    ] {
+        let with = |own: [&Value; 2]| {
+            let one =
+                |at: usize| run("t", "m", 1, json!({"score": 1, "repeat": at + 1, "asked": mapped, field: own[at]}));
+            Project::with(&config, &format!("fields = {{ {field} = 'asked' }}"), &[one(0), one(1)])
+        };
+        with([&own[0], &own[1]]).build(i32::from(code == "ambiguous-record")).finding(code);
+        assert!(!with([&own[0], &own[0]]).build(0).codes().contains(&code), "{field}");
+    }
+}

@@ -1,0 +1,66 @@
+//! Verdicts whose other fields tell of another winner.
+
+use serde_json::json;
+
+use super::{first_line, is_doubted, with_verdicts};
+
+#[test]
+fn a_winner_is_held_against_the_overall_preference() {
+    let verdict = |winner: &str| [json!({"preferences": "A", "winner": winner})];
+    for agreeing in ["A", "x", "someone"] {
+        assert!(!is_doubted(&with_verdicts("", &verdict(agreeing)).build(0)));
+    }
+    for other in ["B", "y"] {
+        let summary = with_verdicts("", &verdict(other)).build(1);
+        let mended = with_verdicts(first_line(&summary), &verdict(other));
+        mended.build(0);
+        assert_eq!(mended.query("SELECT winner FROM verdicts"), [json!({"winner": "y"})]);
+    }
+}
+
+#[test]
+fn sides_that_were_swapped_must_change_places() {
+    let fixed = ["False", "True"].map(|swapped| json!({"preferences": "A", "swapped": swapped}));
+    let summary = with_verdicts("", &fixed).build(0);
+    let mended = with_verdicts(first_line(&summary), &fixed);
+    assert!(!is_doubted(&mended.build(0)));
+    let winners = mended.query("SELECT winner FROM verdicts ORDER BY prompt_id");
+    assert_eq!(winners, [json!({"winner": "x"}), json!({"winner": "y"})]);
+    let as_shown = [fixed[0].clone(), json!({"preferences": "A", "swapped": true, "a": "y", "b": "x"})];
+    assert!(!is_doubted(&with_verdicts("", &as_shown).build(0)));
+    assert!(!is_doubted(&with_verdicts("", &[json!({"preferences": "A", "consistent_after_swap": true})]).build(0)));
+}
+
+#[test]
+fn a_reply_that_ends_in_another_verdict_is_doubted() {
+    for (stored, reply, code, doubted) in [
+        ("tie", "It is close. [[B]]", 1, true),
+        ("tie", "Verdict: B", 1, true),
+        ("A", "It is close. [[B]]", 0, true),
+        ("B", "It is close. [[B]]", 0, false),
+        ("tie", "[[C]]", 0, false),
+        ("tie", "[8, 8]", 0, false),
+        ("tie", "[-1, -1]", 1, true),
+        ("A", "**Better response**: B", 0, true),
+        ("A", "Winner: A\nLoser: B", 0, false),
+    ] {
+        let summary = with_verdicts("", &[json!({"preferences": {"overall": stored}, "reply": reply})]).build(code);
+        assert_eq!(is_doubted(&summary), doubted, "{stored}: {reply}");
+    }
+}
+
+#[test]
+fn a_reply_whose_winner_is_not_its_overall_preference_is_no_verdict() {
+    for (winner, code) in [("A", 0), ("B", 1)] {
+        let reply = json!({"preferences": {"overall": "A"}, "winner": winner}).to_string();
+        with_verdicts("", &[json!({"reply": reply})]).build(code);
+    }
+}
+
+#[test]
+fn a_replys_lone_verdict_is_held_against_the_stored_one() {
+    for (said, code) in [("tie", 1), ("B", 0)] {
+        let verdict = json!({"preferences": "B", "reply": json!({"verdict": said}).to_string()});
+        assert_eq!(with_verdicts("", &[verdict]).build(code).codes().contains(&"conflicting-records"), code == 1);
+    }
+}
