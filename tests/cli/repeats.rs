@@ -166,3 +166,25 @@ fn a_repeat_with_anothers_every_latency_may_be_a_copy() {
         assert_eq!(Project::with(&plan(&["t"], &["m"], 5, 2), "", &records).build(0).codes(), codes);
     }
 }
+
+#[test]
+fn a_retry_that_was_skipped_replaces_nothing() {
+    let records = ["error", "skipped"].map(|status| run("t", "m", 1, json!({"status": status, "score": null})));
+    let summary = Project::with(&plan(&["t"], &["m"], 1, 1), "retries = 'replace-failed'", &records).build(0);
+    let cell = summary.cell("t", "m");
+    assert_eq!(json!([cell["error_rate"], cell["retries_replaced"]]), json!([1.0, 0]));
+}
+
+#[test]
+fn judgments_that_alone_count_from_0_are_told_how_to_meet_their_runs() {
+    let with = |source: &str| {
+        let judged = [0, 1].map(|n| run("t", "m", 1, json!({"type": "judgment", "repeat": n, "score": n})));
+        let project = Project::with(&plan(&["t"], &["m"], 1, 2), source, &judged);
+        project.write_lines("own.jsonl", &[1, 2].map(|n| run("t", "m", 1, json!({"repeat": n}))));
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'own.jsonl'\n");
+        project
+    };
+    let summary = with("").build(1);
+    let line = summary.finding("invalid-record")["remedy"].as_str().unwrap().rsplit_once(": ").unwrap().1;
+    assert_eq!(with(line).build(0).cell("t", "m")["metrics"]["score"]["mean"], 0.5);
+}

@@ -134,6 +134,7 @@ fn diff_names_a_score_that_is_read_from_another_field() {
 fn a_smaller_model_with_the_larger_ones_version_is_doubted_and_a_setting_is_not() {
     for (other, codes) in [
         ("otter-mini", &["ambiguous-record"][..]),
+        ("otter-mini-high", &["ambiguous-record"]),
         ("otter-2", &["ambiguous-record"]),
         ("otter-code", &["ambiguous-record"]),
         ("otter-temp-0", &[]),

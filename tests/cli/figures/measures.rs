@@ -163,3 +163,12 @@ fn a_replaced_attempt_with_no_cost_is_not_free() {
     let cost = &summary.cell("t", "m")["measures"]["cost_usd"];
     assert_eq!((&cost["runs"], &cost["of"]), (&json!(2), &json!(3)));
 }
+
+#[test]
+fn a_duration_is_read_in_the_measures_own_unit() {
+    for (unit, mean) in [("s", 1.5), ("ms", 1500.0)] {
+        let config = plan(&["t"], &["m"], 1, 1) + &format!("[[measures]]\nname = 'wait'\nunit = '{unit}'\n");
+        let records = runs(&["t"], &["m"], 1, |_, _, _| json!({"score": 1, "wait": "PT1.5S"}));
+        assert_eq!(Project::with(&config, "", &records).build(0).cell("t", "m")["measures"]["wait"]["mean"], mean);
+    }
+}

@@ -137,7 +137,9 @@ fn an_edited_score_counts_and_is_disclosed() {
 
 #[test]
 fn inspects_figure_is_given_where_it_is_not_the_mean() {
-    for (metric, value, noted) in [("all", 5.0 / 6.0, true), ("weighted", 5.0 / 6.0, true), ("all", 0.75, false)] {
+    for (metric, value, noted) in
+        [("all", 5.0 / 6.0, true), ("weighted", 5.0 / 6.0, true), ("all", 0.75, false), ("stderr", 5.0 / 6.0, false)]
+    {
         let project = with_log(|log| {
             log["results"] = json!({
                 "scores": [{"name": "qa", "scorer": "qa", "metrics": {metric: {"value": value}}}],
