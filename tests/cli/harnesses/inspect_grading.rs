@@ -7,7 +7,7 @@ use super::inspect_log::{
     write,
 };
 use super::{built, only_cell};
-use crate::support::{Project, assert_near};
+use crate::support::{Project, assert_near, merged};
 
 #[test]
 fn a_scorer_that_failed_leaves_the_run_unjudged() {
@@ -275,4 +275,21 @@ fn two_graders_in_one_cell_block() {
     let waiver = "[[waivers]]\ncode = 'mixed-scorers'\nreason = 'The first grader was retired.'";
     project.write("bench-report.toml", format!("[[sources]]\npath = 'logs'\n{waiver}"));
     project.build(0);
+}
+
+#[test]
+fn a_failed_call_that_a_scorer_of_ones_own_passed_over_is_asked_about() {
+    let cut_off = json!({"choices": [{"stop_reason": "max_tokens"}], "completion": "Let me"});
+    for (more, code) in [
+        (json!({"error": "429"}), 1),
+        (json!({"output": {"completion": " "}}), 1),
+        (json!({"output": cut_off}), 1),
+        (json!({"output": cut_off, "config": {"max_tokens": 1}}), 0),
+    ] {
+        let project = with_last(|sample| {
+            sample["scores"]["qa"] = json!({"value": "I"});
+            sample["events"][GRADE] = merged(sample["events"][GRADE].take(), more.clone());
+        });
+        assert_eq!(built(&project, code).codes().contains(&"ambiguous-record"), code == 1, "{more}");
+    }
 }

@@ -278,3 +278,12 @@ fn other_categories_do_not_take_over_the_subtasks_weights_unasked() {
         project.run(&["build", "--out", "own"]).exits(code);
     }
 }
+
+#[test]
+fn a_choice_made_by_nan_reads_two_ways() {
+    let project = with_logs("lm-eval/limit");
+    let broken =
+        |line: &str| merged(serde_json::from_str(line).unwrap(), json!({"filtered_resps": [["nan", "False"]]}));
+    project.write_lines(SAMPLES, &Vec::from_iter(project.read(SAMPLES).lines().map(broken)));
+    built(&project, 1).finding("ambiguous-record");
+}

@@ -86,10 +86,13 @@ pub fn scorer_failure(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<
     sample.at("scores").entries().iter().find_map(|(name, score)| no_grade(name, score, transcript)).map(String::from)
 }
 
-/// What a score's metadata holds that may be its scorer's failure, or else the answer's. The config must say which.
+/// What a scorer's calls or metadata hold that may be its failure. The config must say whether it is.
 fn doubt(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
     let scores = sample.at("scores").entries().iter();
     let counted = scores.filter(|(name, score)| !is_edited(score) && no_grade(name, score, transcript).is_none());
+    if let Some(why) = counted.clone().find_map(|(name, _)| transcript.mishap(name)) {
+        return Some(why.to_owned());
+    }
     let entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
     // `no_grade` has read this one, whose other errors are the answer's.
     let mut unread = entries.filter(|(key, _)| key != "math_scorer_status");

@@ -130,7 +130,22 @@ impl<'a> Transcript<'a> {
         self.calls_of(scorer).into_iter().any(is_cut_off)
     }
 
-    /// Whether that left the evaluated model's last reply with no answer. Many tasks cut a reply short on purpose.
+    /// How this scorer's last call to a model went wrong, if it did. A scorer may catch that and give a default.
+    pub fn mishap(&self, scorer: &str) -> Option<&'static str> {
+        /// A limit up to this asks for a verdict alone.
+        const FEW_TOKENS: f64 = 32.0;
+        let call = self.calls_of(scorer).pop()?;
+        let is_brief = call.at("config.max_tokens").as_f64().is_some_and(|most| most <= FEW_TOKENS);
+        let is_blank = call.at("output.completion").as_str().is_some_and(|text| text.trim().is_empty())
+            && call.path("output.choices.0.message.tool_calls").is_none_or(|calls| calls.items().is_empty());
+        match call.at("error").or(call.at("output.error")) {
+            Json::Null if is_blank => Some("The grader's reply was empty."),
+            Json::Null => (is_cut_off(call) && !is_brief).then_some("The grader's reply was cut off."),
+            _ => Some("The grader's call failed."),
+        }
+    }
+
+    /// Whether a cut-off left the evaluated model's last reply with no answer. Many tasks cut a reply short on purpose.
     pub fn answer_cut_off(&self) -> bool {
         let is_lost = |call: &Json<'_>| {
             call.path("output.choices.0.stop_reason").and_then(Json::as_str) != Some("max_tokens")

@@ -49,6 +49,7 @@ impl Body for Arc<Samples> {
                     ("category", scalar::id(sample.at("doc.category")).map_or(Json::Null, Json::Text)),
                     ("prompt_text", request.clone()),
                     ("output", sample.path("resps.0.0").and_then(Json::as_str).into()),
+                    ("error", has_nan(sample).then_some("The model gave NaN as a log-likelihood.").into()),
                     ("target", sample.at("target").clone()),
                     ("doc", sample.at("doc").clone()),
                 ]);
@@ -57,6 +58,16 @@ impl Body for Arc<Samples> {
             visit(sample, line, run);
         })
     }
+}
+
+/// The harness then takes the first such choice for the model's answer.
+fn has_nan(sample: &Json<'_>) -> bool {
+    let is_nan = |it: &Json<'_>| it.as_str() == Some("nan") || it.as_f64().is_some_and(f64::is_nan);
+    sample
+        .at("filtered_resps")
+        .items()
+        .iter()
+        .any(|reply| matches!(reply.items(), [likelihood, _] if is_nan(likelihood)))
 }
 
 pub fn filter<'s>(sample: &'s Json<'_>) -> &'s str {

@@ -117,7 +117,17 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str, reports_calls: bool) -> Fi
     let known = |value: &Json<'a>| {
         if value.as_f64().is_some_and(|n| n > 0.0 && !is_shared) { value.clone() } else { Json::Null }
     };
-    let error = row.at("error").or(row.at("response.error"));
+    let error = match answered {
+        // Beside a good status, it leaves it to the source's `errors` to say whether the run failed.
+        true => row
+            .at("response.metadata.http.status")
+            .as_f64()
+            .filter(|code| *code >= 400.0)
+            .map(|code| format!("HTTP {code}")),
+        false => Some(row.at("error").or(row.at("response.error")))
+            .filter(|it| !it.is_null())
+            .map(|it| names::without_paths(&plain(it))),
+    };
     fields([
         ("prompt_id", prompt.into()),
         ("status", status.into()),
@@ -125,7 +135,7 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str, reports_calls: bool) -> Fi
         ("category", scalar::id(row.at("testCase.metadata.category")).map_or(Json::Null, Json::Text)),
         ("prompt_text", TestCase::of(row).vars.into()),
         ("output", row.at("response.output").clone()),
-        ("error", (!answered && !error.is_null()).then(|| names::without_paths(&plain(error))).into()),
+        ("error", error.into()),
         ("reason", reason.into()),
         ("selected", grading::rank(row).map_or(Json::Null, Json::Bool)),
         ("out_of_time", out_of_time.then_some(Json::Bool(true)).into()),

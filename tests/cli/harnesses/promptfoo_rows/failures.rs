@@ -149,3 +149,16 @@ fn an_answer_that_was_cut_off_before_it_began_is_told() {
     built(&project, 0);
     assert!(project.read("reports/summary.md").contains("1 run reached the limit on output tokens"));
 }
+
+#[test]
+fn an_http_error_that_was_graded_as_an_answer_reads_two_ways() {
+    let project = with_last(json!({"response": {"output": "A", "metadata": {"http": {"status": 500}}}}));
+    built(&project, 1).finding("ambiguous-record");
+    project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nerrors = 'fail'");
+    project.run(&["build"]).exits(0);
+    let summary = project.summary("reports");
+    assert_eq!(
+        json!([only_cell(&summary)["error_rate"], only_cell(&summary)["metrics"]["pass"]["mean"]]),
+        json!([0.5, 0.5])
+    );
+}
