@@ -37,22 +37,43 @@ fn misnamed_labels(case: &Case<'_>, found: &mut Collector) {
     let Some(reference) = &settings.reference else { return };
     let metrics = Vec::from_iter(case.grid.metrics.iter().map(|it| it.name.as_str()).chain(["score"]));
     let preferences = Vec::from_iter(case.counted.pairings.metrics.iter().map(String::as_str));
-    for (keys, names, known) in
-        [(&judgments.keys, &judgments.metric, metrics), (&verdicts.keys, &verdicts.metric, preferences)]
-    {
-        let mut firsts = BTreeMap::new();
+    let (is_scored, is_decided) =
+        (|row| judgments.score.float(row).is_some(), |row| verdicts.preference.code(row).is_some());
+    let severity = if settings.min_agreement.is_some() { Severity::Error } else { Severity::Warning };
+    for (keys, names, known, field, has_label) in [
+        (&judgments.keys, &judgments.metric, metrics, "scores", &is_scored as &dyn Fn(usize) -> bool),
+        (&verdicts.keys, &verdicts.metric, preferences, "preferences", &is_decided),
+    ] {
+        let mut tell = |cause: String, remedy: String, row: usize| {
+            let Place { path, line } = keys.place(row);
+            found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
+        };
+        // By file: its first record, and whether any has a label.
+        let (mut firsts, mut files) = (BTreeMap::new(), BTreeMap::new());
         for row in (0..keys.len).filter(|&row| keys.judge.text(row) == Some(reference)) {
             names.text(row).into_iter().for_each(|name| _ = firsts.entry(name).or_insert(row));
+            files.entry(keys.place(row).path).or_insert((row, false)).1 |= has_label(row);
+        }
+        for (row, _) in files.into_values().filter(|(_, has_labels)| !has_labels) {
+            let cause = format!("a file of the reference {reference} has no label among its `{field}`");
+            tell(
+                cause,
+                format!(
+                    "Map each label, as in: fields = {{ \"{field}.overall\" = \"...\" }} If it holds none, remove it."
+                ),
+                row,
+            );
         }
         let is_labelled = |own: &str| firsts.keys().any(|name| same_name(name, own));
         for (name, &row) in firsts.iter().filter(|(name, _)| !known.iter().any(|own| same_name(own, name))) {
-            let is_meant = |own: &&&str| stem(own) == stem(name) || (**own == "overall" && *name == "winner");
+            let is_meant = |own: &&&str| {
+                strsim::osa_distance(&stem(own), &stem(name)) <= usize::from(own.len() > 4)
+                    || (**own == "overall" && *name == "winner")
+            };
             let Some(own) = known.iter().find(is_meant).filter(|own| !is_labelled(own)) else { continue };
             let cause = format!("the reference {reference} labels `{name}`, which is not held against `{own}`");
             let remedy = format!("Call it `{own}`, with `fields` or `jq`. If it is something else, drop it with `jq`.");
-            let severity = if settings.min_agreement.is_some() { Severity::Error } else { Severity::Warning };
-            let Place { path, line } = keys.place(row);
-            found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
+            tell(cause, remedy, row);
         }
     }
 }
@@ -82,14 +103,18 @@ fn low_agreement(case: &Case<'_>, found: &mut Collector) {
         found.add(case.at_config(Notice::new(Code::LowAgreement, cause).remedy(remedy)));
     }
     // The labels that are lost may be the very ones that disagree.
-    if let [used @ (1..), lost] = labelled_runs(case)
-        && 4 * lost > used
-    {
+    let of_pairs =
+        case.figures.judging.judging_progress.iter().filter(|it| it.judge == *reference && it.of == "verdicts");
+    let pairs = of_pairs.fold([0, 0], |[used, lost], it| [used + it.judged, lost + it.failed + it.stale]);
+    for ([used, lost], unit) in [(labelled_runs(case), "run"), (pairs, "pair")] {
+        if 4 * lost <= used || rows.peek().is_none() {
+            continue;
+        }
         let cause =
-            format!("`min_agreement` rests on {}, since the labels of {lost} more cannot be used", count(used, "run"));
-        found.add(case.at_config(
-            Notice::new(Code::LowAgreement, cause).remedy("Correct those labels, or label the runs again."),
-        ));
+            format!("`min_agreement` rests on {}, since the labels of {lost} more cannot be used", count(used, unit));
+        found.add(
+            case.at_config(Notice::new(Code::LowAgreement, cause).remedy("Correct those labels, or label them again.")),
+        );
     }
     for Validation { judge, model, metric, of, labels, kappa, .. } in rows {
         let (about, labels) = (format!("the judge {judge}, in its {of} for {metric},"), count(*labels, "label"));

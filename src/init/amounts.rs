@@ -18,7 +18,8 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     let currencies = named(sample, &["currency"]).into_iter().flat_map(|column| &column.values);
     let is_foreign = currencies.into_iter().any(|it| Unit::parse(Some(it.clone())) != Unit::Dollars && !is_blank(it));
     match cost {
-        Some(cost) if !cost.mentions(&["usd"]) && (is_foreign || cost.path().contains(['€', '£', '¥', '₹'])) => {
+        Some(cost) if !cost.mentions(&["usd"]) && (is_foreign || cost.path().contains(['€', '£', '¥', '₹', '¢'])) =>
+        {
             let doubt =
                 "is not in dollars, so it is not read. To report it, give it a `[[measures]]` entry with its `unit`.";
             mapping.doubt(&[cost], format!("{} {doubt}", quoted(cost)));

@@ -20,6 +20,8 @@ pub struct PlainFiles<'c> {
     sheets: Option<Pattern>,
     /// Whether the files' hashes are wanted.
     hashed: bool,
+    /// About the source as a whole.
+    doubt: Option<Notice<'static>>,
 }
 
 /// What reading a file gives, in turn.
@@ -33,10 +35,10 @@ enum Step {
 type Take<'t> = &'t mut dyn FnMut(&Json<'_>, &Provenance<'_>, &mut dyn Sink);
 
 impl<'c> PlainFiles<'c> {
-    pub fn new(mapper: Mapper<'c>, mut kinds: Vec<Vec<Found>>, hashed: bool) -> Self {
+    pub fn new(mapper: Mapper<'c>, mut kinds: Vec<Vec<Found>>, hashed: bool, doubt: Option<Notice<'static>>) -> Self {
         kinds.iter_mut().for_each(|files| partitions::capture(files, mapper.source));
         let sheets = mapper.source.sheet.as_deref().and_then(|sheet| Pattern::new(sheet).ok());
-        Self { mapper, kinds, sheets, hashed }
+        Self { mapper, kinds, sheets, hashed, doubt }
     }
 
     /// What the source's `sheet` takes from this name, if it matches.
@@ -189,6 +191,7 @@ impl Reader for PlainFiles<'_> {
                 .remedy("Add the files, or correct the source's `path`; it is relative to the config.");
             sink.notice(self.mapper.at_source(notice));
         }
+        self.doubt.iter().for_each(|doubt| sink.notice(self.mapper.at_source(doubt.clone())));
         self.mapper.finish(sink);
     }
 }

@@ -236,6 +236,17 @@ fn a_reply_that_contradicts_the_key_blocks_until_the_source_chooses() {
 }
 
 #[test]
+fn a_reply_from_the_model_under_test_is_a_caution_unless_its_ids_came_from_the_key() {
+    for (prompt, is_its_own) in [(json!(null), true), (json!("q1"), false)] {
+        let project = with_replies(|_, reply, _| {
+            reply["model"] = json!("m");
+            reply.as_object_mut().unwrap().extend(prompt.is_string().then(|| ("prompt_id".to_owned(), prompt.clone())));
+        });
+        assert_eq!(project.build(0).codes().contains(&"self-judging"), is_its_own);
+    }
+}
+
+#[test]
 fn a_judge_whose_replies_name_two_models_is_a_caution() {
     for (key, last, is_changed) in [("model", "small", true), ("judge_model", "small", true), ("model", "large", false)]
     {

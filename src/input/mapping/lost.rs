@@ -1,6 +1,6 @@
 //! What a source's `fields` would lose in silence, or read otherwise than another source's.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use crate::config::{Combined, Source, Target};
 use crate::domain::{Field, ValueKind};
@@ -16,19 +16,6 @@ pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
             Notice::new(Code::AmbiguousRecord, format!("`{first}` and `{target}` are both read from `{path}`"));
         Some(notice.severity(Severity::Warning).remedy("Correct one of them in `fields`, or remove it."))
     })
-}
-
-/// A source that differs from an earlier one only in the judge that it sets, as after it was copied.
-pub fn under_two_judges(source: &Source, earlier: &[Source]) -> Option<Notice<'static>> {
-    let judge = |source: &Source| Some(source.set.iter().find(|(to, _)| to.field == Field::Judge)?.1.to_text());
-    let reading = |it: &Source| (it.path.clone(), it.sheet.clone(), it.task.clone(), Vec::from_iter(it.mapping()));
-    let own = judge(source)?;
-    let other = earlier.iter().filter(|it| reading(it) == reading(source)).filter_map(judge).find(|it| *it != own)?;
-    let notice = Notice::new(
-        Code::AmbiguousRecord,
-        format!("the same records are read as those of the judges {other} and {own}"),
-    );
-    Some(notice.remedy("Correct this source's `path`, or remove it."))
 }
 
 /// A sum of tokens that has a total among its parts, beside what that total counts already.
@@ -77,32 +64,48 @@ pub fn part_left_out((field, part): (Field, &str), raw: &Json<'_>) -> Option<Not
 }
 
 /// For each score or amount that another source reads from another path: this source's path, and the other's.
-pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target, [&'c str; 2])> {
+pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target, [String; 2])> {
+    // Sources of one file may each take their own tool's columns.
+    let tools = |it: &'c Source| it.fields.iter().find(|(to, _)| to.field == Field::Tool).map(|(_, path)| path);
+    let is_another_column = |it: &'c Source| {
+        !it.set.is_empty()
+            || tools(it) != tools(source)
+            || it.jq.as_ref().is_some_and(|jq| jq.text().replace(' ', "").contains(".tool=\""))
+    };
+    let others = all.iter().filter(|other| other.path != source.path || !is_another_column(other));
     let is_figure = |to: &Target| matches!(to.field, Field::Score | Field::Scores) || to.field.is_amount();
-    let mut rivals = Vec::new();
-    for (target, own) in source.fields.iter().filter(|(target, _)| is_figure(target)) {
-        // Sources of one file may each take their own tool's columns.
-        let tools = |it: &'c Source| it.fields.iter().find(|(to, _)| to.field == Field::Tool).map(|(_, path)| path);
-        let is_another_column = |it: &'c Source| {
-            !it.set.is_empty()
-                || tools(it) != tools(source)
-                || it.jq.as_ref().is_some_and(|jq| jq.text().replace(' ', "").contains(".tool=\""))
+    let mut rivals = BTreeMap::new();
+    for (target, theirs) in others.flat_map(|other| &other.fields).filter(|(to, _)| is_figure(to)) {
+        let name = target.to_string();
+        let own = match source.fields.iter().find(|(to, _)| to.to_string() == name) {
+            Some((_, path)) => path.clone(),
+            // It has a way of its own to that figure, or to that path.
+            None if source.jq.as_ref().is_some_and(|jq| jq.has_name(theirs.rsplit('.').next().unwrap_or(theirs))) => {
+                continue;
+            }
+            None if source
+                .fields
+                .iter()
+                .any(|(to, path)| path == theirs || to.field.stored_as() == target.field.stored_as()) =>
+            {
+                continue;
+            }
+            None => name.clone(),
         };
-        let others = all.iter().filter(|other| other.path != source.path || !is_another_column(other));
-        let theirs = others.flat_map(|other| &other.fields).filter(|(to, _)| to.to_string() == target.to_string());
-        let theirs = theirs.map(|(_, path)| path.as_str()).filter(|path| own.split(" + ").all(|part| part != *path));
-        rivals.extend(BTreeSet::from_iter(theirs).into_iter().map(|path| (target, [own.as_str(), path])));
+        if own.split(" + ").all(|part| part != theirs) {
+            rivals.insert((name, theirs), (target, [own, theirs.clone()]));
+        }
     }
-    rivals
+    rivals.into_values().collect()
 }
 
 /// For a record that has both of [`rival_paths`], with different numbers, or where their names tell of different tokens.
-pub fn read_otherwise((target, paths): (&Target, [&str; 2]), raw: &Json<'_>) -> Option<Notice<'static>> {
+pub fn read_otherwise((target, paths): &(&Target, [String; 2]), raw: &Json<'_>) -> Option<Notice<'static>> {
     let number = |path: &str| {
         let value = raw.path(path)?;
         scalar::typed(value.clone()).as_f64().or(scalar::boolean(value).map(f64::from))
     };
-    let [own, other] = paths;
+    let [own, other] = paths.each_ref().map(String::as_str);
     let (cause, remedy) = match (number(own)?, number(other), [own, other].map(part_of_tokens)) {
         (ours, Some(theirs), _) if ours != theirs => (
             format!("`{target}` is read from `{own}`, but in another source from `{other}`, which this has too"),

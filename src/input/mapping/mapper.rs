@@ -62,7 +62,7 @@ impl<'c> Mapper<'c> {
             own_labels: Vec::from_iter(config.benchmark.own_labels()),
             asserts: Asserts::new(&config.benchmark.rules)?,
             paths: Paths::new(source),
-            watch: Watch::new(&config.sources, index),
+            watch: Watch::new(source, &config.sources),
             unnamed: Unnamed::new(source, config),
             columns: Columns::new(config, source),
             rows: Mutex::default(),

@@ -12,23 +12,22 @@ use crate::finding::Notice;
 use crate::json::Json;
 
 pub struct Watch<'c> {
-    of_settings: [Option<Notice<'static>>; 2],
+    read_twice: Option<Notice<'static>>,
     /// Said of each run, so that it bears on their claims.
     counted_twice: Option<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
     further_parts: Vec<(Field, &'c str)>,
     /// Where other sources read a figure from.
-    rival_paths: Vec<(&'c Target, [&'c str; 2])>,
+    rival_paths: Vec<(&'c Target, [String; 2])>,
     sides: Sides,
     replies: Replies,
     constants: Constants<'c>,
 }
 
 impl<'c> Watch<'c> {
-    pub fn new(sources: &'c [Source], index: usize) -> Self {
-        let source = &sources[index];
+    pub fn new(source: &'c Source, sources: &'c [Source]) -> Self {
         Self {
-            of_settings: [lost::read_twice(source), lost::under_two_judges(source, &sources[..index])],
+            read_twice: lost::read_twice(source),
             counted_twice: lost::counted_twice(source),
             further_parts: lost::further_parts(source, sources),
             rival_paths: lost::rival_paths(source, sources),
@@ -55,12 +54,12 @@ impl<'c> Watch<'c> {
             self.replies.note(record, slots, notices.is_empty(), at);
         }
         self.constants.note(record.kind, slots);
-        notices.extend(self.rival_paths.iter().filter_map(|&paths| lost::read_otherwise(paths, raw)));
+        notices.extend(self.rival_paths.iter().filter_map(|paths| lost::read_otherwise(paths, raw)));
     }
 
     /// Once every record is noted.
     pub fn of_source(&self) -> impl Iterator<Item = Notice<'static>> {
-        self.of_settings.iter().flatten().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
+        self.read_twice.iter().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
     }
 
     /// Likewise. Each has its record's place.

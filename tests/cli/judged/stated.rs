@@ -74,10 +74,10 @@ fn a_default_judge_does_not_hide_the_one_that_a_record_names() {
 #[test]
 fn one_file_is_not_both_a_judges_marks_and_the_reference() {
     let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[judge]\nname = 'j'\nreference = 'gold'\n";
-    for (labels, code) in [("marks.jsonl", 1), ("labels.jsonl", 0)] {
+    for (labels, code) in [("marks.jsonl", 1), ("mark?.jsonl", 1), ("labels.jsonl", 0)] {
         let project = Project::with(&config, "", &[run("t", "m", 1, json!({}))]);
         for (path, judge) in [("marks.jsonl", "j"), (labels, "gold")] {
-            project.write_lines(path, &[run("t", "m", 1, json!({"type": "judgment", "score": 2}))]);
+            project.write_lines(&path.replace('?', "s"), &[run("t", "m", 1, json!({"type": "judgment", "score": 2}))]);
             project.append(
                 "bench-report.toml",
                 &format!("\n[[sources]]\npath = '{path}'\nset = {{ judge = '{judge}' }}\n"),

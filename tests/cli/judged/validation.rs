@@ -167,3 +167,20 @@ fn labels_under_nearly_a_metrics_name_are_not_passed_over() {
         assert!(project.build(code).finding("ambiguous-record")["message"].as_str().unwrap().contains("quality_score"));
     }
 }
+
+#[test]
+fn labels_that_cannot_be_held_against_anything_do_not_leave_the_gate_to_the_others() {
+    let pair = |more: Value| merged(verdict(1, "web", "A"), merged(json!({"judge": "gold"}), more));
+    let mut unmapped = pair(json!({"winner": "B"}));
+    unmapped.as_object_mut().unwrap().remove("preferences");
+    for (label, code) in
+        [(unmapped, "ambiguous-record"), (pair(json!({"preferences": {"overall": "left"}})), "low-agreement")]
+    {
+        let project = twelve("min_agreement = 0.1\n");
+        project.write_lines("more/pairs.jsonl", &Vec::from_iter((1..=6).map(|n| verdict(n, "web", "A"))));
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'more'\n");
+        project.build(0);
+        project.write_lines("more/labels.jsonl", &[label]);
+        assert_eq!(project.build(1).finding(code)["severity"], "error");
+    }
+}

@@ -203,3 +203,14 @@ fn a_mapping_does_not_hide_a_records_own_failure_or_its_second_version() {
         assert!(!with([&own[0], &own[0]]).build(0).codes().contains(&code), "{field}");
     }
 }
+
+#[test]
+fn a_mapping_that_only_one_source_got_is_a_caution() {
+    for (more, codes) in [(json!({"regraded": 1}), DOUBTED), (json!({"regraded": 0}), &[]), (json!({}), &[])] {
+        let first = [run("a", "m", 1, json!({"score": 0, "regraded": 1}))];
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "fields = { score = 'regraded' }", &first);
+        project.write_lines("b.jsonl", &[run("b", "m", 1, merged(json!({"score": 0}), more))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'b.jsonl'\n");
+        assert_eq!(project.build(0).codes(), codes);
+    }
+}

@@ -257,3 +257,29 @@ fn calls_that_are_run_together_give_no_count() {
         assert_eq!(summary.codes().contains(&"partial-figure"), !is_read, "{calls}");
     }
 }
+
+#[test]
+fn of_two_spellings_of_a_column_the_filled_one_is_read() {
+    for (columns, cells, score) in [
+        ("score;Score", ";1", 1.0),
+        ("Score;score", "1;", 1.0),
+        ("Score;SCORE", ";1", 1.0),
+        ("score;Score", "1;1.0", 1.0),
+        ("score;error;Error", "1;;HTTP 500", 0.0),
+        ("score;status;Status", ";;timeout", 0.0),
+    ] {
+        assert_eq!(mean(&with_csv("errors = 'fail'", columns, cells).build(0)), Some(score), "{columns}: {cells}");
+    }
+    assert_eq!(stored(&with_csv("", "score;tokens;Tokens", "1;;7"), "tokens"), 7.0);
+}
+
+#[test]
+fn two_spellings_that_disagree_block_until_one_is_chosen() {
+    for (columns, cells) in
+        [("score;Score", "1;0"), ("score;status;Status", "0;ok;timeout"), ("score;error;Error", "0;false;down")]
+    {
+        let summary = with_csv("errors = 'fail'", columns, cells).build(1);
+        let line = summary.finding("ambiguous-record")["remedy"].as_str().unwrap().rsplit_once(" or ").unwrap().1;
+        assert_eq!(mean(&with_csv(&format!("errors = 'fail'\n{line}"), columns, cells).build(0)), Some(0.0), "{line}");
+    }
+}

@@ -2,12 +2,12 @@
 
 use super::builder::Builder;
 use super::failure;
+use super::ids::is_same_id;
 use super::mark::{is_overall, mark, score};
 use super::slots::Hidden;
-use super::values::{self, ambiguous};
-use crate::domain::{Errors, Field, PacketTarget, Preference, Status, ValueKind};
-use crate::finding::{Notice, Severity};
-use crate::json::Json;
+use super::values::{self, Entry, ambiguous, deleting};
+use crate::domain::{Errors, Field, Preference, Status, ValueKind};
+use crate::finding::{Notice, Part, Severity};
 use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
 use crate::text::loose;
@@ -31,6 +31,42 @@ pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         );
         ambiguous(format!("`score` and `{key}` differ, and either could be the metric {metric}")).remedy(remedy)
     })
+}
+
+/// A score, status, error or flag under two spellings that say different things.
+pub fn respelt(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
+    let differing = |&(field, (key, other)): &(Field, Entry<'_>)| {
+        let (own, held) = builder.entry(field)?;
+        let differs = match field {
+            Field::Score => are_unlike([held, other].map(|it| score(key, it, builder.conventions.decimal).ok())),
+            Field::Status => are_unlike([held, other].map(|it| Status::parse(it.as_str()?))),
+            Field::Error | Field::JudgeError => values::is_error(held) != values::is_error(other),
+            _ if field == Field::Cached || field.kind() == ValueKind::Flag => {
+                are_unlike([held, other].map(scalar::boolean))
+            }
+            _ => false,
+        };
+        let notice = differs.then(|| disagreeing([(field, own), (field, key)]))?;
+        Some(match Part::parse(field.name()) {
+            Some(part) => notice.part(part).severity(Severity::Warning),
+            None if field == Field::Score => notice.part(Part::Marks),
+            None => notice,
+        })
+    };
+    builder.slots.respelt.iter().filter_map(differing).collect()
+}
+
+/// Two keys, each with the field that it stands for. The first is the one that is read.
+pub fn disagreeing(keys: [(Field, &str); 2]) -> Notice<'static> {
+    let [(one, first), (other, second)] = keys.map(|(field, key)| (field.name(), excerpt(key, 50)));
+    ambiguous(format!("`{first}` and `{second}` disagree, and the figures use `{first}`")).remedy(format!(
+        "Say in the source which it is: fields = {{ {one} = {first:?} }} or fields = {{ {other} = {second:?} }}"
+    ))
+}
+
+/// Whether both can be read, and differ.
+fn are_unlike<T: PartialEq>([one, other]: [Option<T>; 2]) -> bool {
+    one.zip(other).is_some_and(|(one, other)| one != other)
 }
 
 /// The run counts as `status` only because `fields` hides its own `status` or `error`.
@@ -110,79 +146,6 @@ pub fn displaced_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     Some(ambiguous(cause).remedy(remedy).severity(if builder.earned() { Severity::Error } else { Severity::Warning }))
 }
 
-/// A record whose path names another tool, model, judge, version or status than it does itself.
-pub fn against_its_path(builder: &Builder<'_, '_>) -> Vec<Notice<'static>> {
-    let contradicts = |&(field, captured): &(Field, &Json<'_>)| {
-        let (key, own) = builder.entry(field)?;
-        let (own, captured) = (values::text(own), values::text(captured));
-        let is_alike = match field {
-            Field::Status => Status::parse(&own) == Status::parse(&captured),
-            Field::Tool | Field::Model | Field::Judge => is_same_id(&own, &captured),
-            Field::ToolVersion | Field::ModelVersion => is_same_version(&own, &captured),
-            _ => true,
-        };
-        (!is_alike).then(|| {
-            let name = field.name();
-            let remedy = format!(
-                "Say in the source which it is. The record's: fields = {{ {name} = {key:?} }} The path's: {}",
-                deleting(key)
-            );
-            let detail = format!("{} in the path, and {} in the record", excerpt(&captured, 50), excerpt(&own, 50));
-            let cause = format!("a record's path gives another `{name}` than its own, which counts");
-            ambiguous(cause).detail(detail).remedy(remedy).severity(Severity::Warning)
-        })
-    };
-    builder.slots.overruled.iter().filter_map(contradicts).collect()
-}
-
-/// A folder's name cannot hold the slash after a provider.
-pub fn is_same_id(own: &str, given: &str) -> bool {
-    [own, own.rsplit('/').next().unwrap_or(own)].iter().any(|own| loose(own) == loose(given))
-}
-
-/// One may leave out the name before it or the numbers after it, as `v1.2` does of `wren-1.2.3`.
-pub fn is_same_version(one: &str, other: &str) -> bool {
-    let parts = |version: &str| {
-        let version = version.to_lowercase();
-        let parts = version.as_bytes().chunk_by(|a, b| {
-            a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() == b.is_ascii_digit()
-        });
-        Vec::from_iter(parts.filter(|part| part[0].is_ascii_alphanumeric() && *part != b"v").map(<[u8]>::to_vec))
-    };
-    let holds = |long: &[Vec<u8>], short: &[Vec<u8>]| {
-        // A date follows a model's name, which may end in a number. Any shorter number continues the one before it.
-        let may_start = |at: usize| at == 0 || !long[at - 1][0].is_ascii_digit() || long[at].len() >= 4;
-        (0..long.len()).any(|at| may_start(at) && long[at..].starts_with(short))
-    };
-    let (ours, theirs) = (parts(one), parts(other));
-    // A date or a hash is long enough to be known in any spelling.
-    let has = |long: &str, short: &str| {
-        let bare = short.replace('-', "");
-        bare.len() >= 7 && bare.bytes().all(|it| it.is_ascii_hexdigit()) && loose(long).contains(&loose(short))
-    };
-    one == other || has(one, other) || has(other, one) || holds(&ours, &theirs) || holds(&theirs, &ours)
-}
-
-/// A reply to a packet that says of itself what the key does not.
-pub fn against_its_key(builder: &Builder<'_, '_>, packet: &PacketTarget) -> Option<Notice<'static>> {
-    let side = |field| builder.entry(field).and_then(|(key, tool)| Some((key, tool.as_str()?)));
-    if let ([first, second], Some((key, a)), Some((_, b))) = (&packet.tools[..], side(Field::A), side(Field::B))
-        && (a, b) == (second, first)
-    {
-        let remedy =
-            format!("Judge the packet as it was written. If the key is right, add to the source: {}", deleting(key));
-        return Some(ambiguous("the reply has A and B the other way round than the key".to_owned()).remedy(remedy));
-    }
-    let (own, reply) = (values::text(builder.entry(Field::PacketId)?.1), values::text(builder.entry(Field::Reply)?.1));
-    let echoed =
-        reply.split_once("\"packet_id\"")?.1.split(|c: char| !c.is_alphanumeric()).find(|it| !it.is_empty())?;
-    (echoed != own.trim() && builder.conventions.key?.packets.contains_key(echoed)).then(|| {
-        let remedy = "Give each reply the id of its own packet. If the judge miscopied it, add to the source: \
-            jq = '.reply |= gsub(\"packet_id\"; \"echo\")'";
-        ambiguous("the judge's reply names another packet than its record does".to_owned()).remedy(remedy)
-    })
-}
-
 /// A verdict whose `winner` is not its overall preference. A filter that names it may have turned it round.
 pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (record, slots) = (&*builder.record, builder.slots);
@@ -230,9 +193,4 @@ fn hiding(Hidden { field, path, own: (key, _) }: Hidden<'_>) -> Notice<'static> 
          To ignore it: {}",
         deleting(key)
     ))
-}
-
-/// The config line that drops a field.
-pub fn deleting(key: &str) -> String {
-    format!("jq = 'del(.[{:?}])'", excerpt(key, 50))
 }

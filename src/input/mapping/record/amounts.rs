@@ -1,12 +1,11 @@
 //! Runs whose latency, tokens or cost may not be what they are read as.
 
-use super::ambiguity::deleting;
+use super::ambiguity::disagreeing;
 use super::builder::Builder;
-use super::values::{self, Entry, ambiguous};
+use super::values::{self, Entry, ambiguous, deleting};
 use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
-use crate::secret::excerpt;
 
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
@@ -129,15 +128,16 @@ fn rival_amounts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notic
             && status.is_none_or(|status| status == Status::Ok)
             && conventions.timeouts != Timeouts::KeepScore;
         ((counted - other).abs() >= slack).then(|| {
-            let (first, second) = (excerpt(held.0, 50), excerpt(key, 50));
-            let remedy = format!(
-                "Say in the source which it is: fields = {{ {} = {first:?} }} or fields = {{ {} = {second:?} }}",
-                held_as.name(),
-                field.name()
-            );
-            let notice = ambiguous(format!("`{first}` and `{second}` disagree, and the figures use `{first}`"));
-            notice.remedy(remedy).part(part).severity(if decides_a_score { Severity::Error } else { Severity::Warning })
+            disagreeing([(held_as, held.0), (field, key)]).part(part).severity(if decides_a_score {
+                Severity::Error
+            } else {
+                Severity::Warning
+            })
         })
     };
-    seconds.into_iter().chain(slots.respelt.iter().copied()).filter_map(rival).collect()
+    seconds
+        .into_iter()
+        .chain(slots.respelt.iter().copied().filter(|(field, _)| field.is_amount()))
+        .filter_map(rival)
+        .collect()
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::builder::{Builder, Conventions};
 use super::slots::Slots;
 use super::values::{self, invalid};
-use super::{ambiguity, amounts, cited, judged, maximum, own};
+use super::{ambiguity, amounts, cited, ids, judged, maximum, own};
 use crate::container::is_formula_error;
 use crate::domain::{Errors, Field, JUDGE_MODEL, PacketTarget, Record, RecordKind, Status, Timeouts, ValueKind};
 use crate::finding::{Code, Notice, Part};
@@ -35,11 +35,11 @@ pub fn build<'a>(
     builder.plain_fields();
     builder.repeat();
     if let Some(packet) = packet {
-        let doubt = ambiguity::against_its_key(&builder, packet);
+        let doubt = ids::against_its_key(&builder, packet);
         builder.notices.extend(doubt);
         builder.unblind(packet);
     } else {
-        let doubts = ambiguity::against_its_path(&builder);
+        let doubts = ids::against_its_path(&builder);
         builder.notices.extend(doubts);
     }
     builder.require_ids(raw);
@@ -50,7 +50,10 @@ pub fn build<'a>(
         }
         RecordKind::Judgment | RecordKind::Pairwise => judged::read(&mut builder),
     }
-    let doubts = ambiguity::hidden_cautions(&builder).into_iter().chain(maximum::doubt(&builder));
+    let doubts = ambiguity::hidden_cautions(&builder)
+        .into_iter()
+        .chain(ambiguity::respelt(&builder))
+        .chain(maximum::doubt(&builder));
     builder.notices.extend(doubts);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
@@ -169,10 +172,11 @@ impl<'a> Builder<'a, '_> {
         for (&side, tool) in sides.iter().zip(&packet.tools) {
             self.record.set(side, tool.as_str());
         }
-        // A packet hides the model that answered, so one that the reply names is the judge's.
-        let own = self
-            .entry(Field::Model)
-            .filter(|(_, model)| self.slots.keys_to(model).is_some() && model.as_str() != Some(&packet.model));
+        // A packet hides the model that answered, so one that the reply names is the judge's, unless it came from the key.
+        let is_from_key =
+            |model: &Json<'_>| model.as_str() == Some(&packet.model) && self.entry(Field::PromptId).is_some();
+        let own =
+            self.entry(Field::Model).filter(|(_, model)| self.slots.keys_to(model).is_some() && !is_from_key(model));
         if let Some((_, model)) = own.filter(|_| self.extra.iter().all(|(key, _)| *key != JUDGE_MODEL)) {
             self.extra.push((JUDGE_MODEL, model));
         }

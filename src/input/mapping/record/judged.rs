@@ -88,10 +88,8 @@ fn date(builder: &mut Builder<'_, '_>) {
         builder.record.zoneless = !time.zoned;
     } else if let Some((key, _)) = given.next().filter(|_| builder.record.shown.is_empty()) {
         let cause = format!("`{key}` {}, so the judge may have seen an earlier run", values::NO_TIME);
-        let remedy = format!(
-            "Write it as in ISO 8601, or leave it out with this in the source: {}",
-            super::ambiguity::deleting(key)
-        );
+        let remedy =
+            format!("Write it as in ISO 8601, or leave it out with this in the source: {}", values::deleting(key));
         builder.notices.push(Notice::new(Code::UnreadableTime, cause).remedy(remedy).part(Part::JudgeTime));
     }
 }
@@ -280,7 +278,7 @@ fn conflict<T: PartialEq>(
     let cause = format!("the record's `{}` differs from what its `{key}` says", excerpt(&mark.metric, 40));
     let own = builder.entry(Field::Score).filter(|_| mark.metric == "score").or(given);
     let own = own.map_or_else(|| format!("{}.{}", field.name(), mark.metric), |(key, _)| key.to_owned());
-    let [without_own, without_reply] = [&own, key].map(ambiguity::deleting);
+    let [without_own, without_reply] = [&own, key].map(values::deleting);
     let if_right = match builder.record.kind {
         // Only a judgment is scored by its reply.
         RecordKind::Run => {

@@ -1,9 +1,8 @@
 //! Scores and preferences that are given as fields.
 
-use super::ambiguity::deleting;
 use super::builder::Builder;
 use super::mark::{Read, by_metric, is_overall, mark, overall_beside, score};
-use super::values::{self, Entry, ambiguous, invalid};
+use super::values::{self, Entry, ambiguous, deleting, invalid};
 use crate::domain::{Field, Mark};
 use crate::finding::{Code, Notice};
 use crate::json::Json;

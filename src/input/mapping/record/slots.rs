@@ -31,7 +31,7 @@ pub struct Slots<'a> {
     pub extra: Vec<Entry<'a>>,
     /// Two spellings of one field that disagree, neither being the exact one.
     pub clash: Option<(&'a str, &'a str)>,
-    /// Other spellings of an amount, which yield to the exact one.
+    /// Other spellings of a field, which yield to the exact one.
     pub respelt: Vec<(Field, Entry<'a>)>,
     /// What the path gives, where the record has a value of its own.
     pub overruled: Vec<(Field, &'a Json<'static>)>,
@@ -299,10 +299,14 @@ impl<'a> Slots<'a> {
     fn offer(&mut self, field: Field, entry: Entry<'a>) {
         let Some(held) = self.entry(field) else { return self.fill(field, entry) };
         let (kept, other) = if entry.0 == field.name() { (entry, held) } else { (held, entry) };
-        if kept.0 != field.name() && kept.1 != other.1 {
-            self.clash = Some((kept.0, other.0));
-        } else if matches!(field.kind(), ValueKind::Amount | ValueKind::Count) {
-            self.respelt.push((field, other));
+        // Tables that were joined have both columns, and each row fills one.
+        let is_blank =
+            |(_, value): Entry<'_>| values::is_nothing(value) || value.as_str().is_some_and(values::is_blank);
+        let (kept, other) = if is_blank(kept) && !is_blank(other) { (other, kept) } else { (kept, other) };
+        match kept.0 == field.name() || kept.1 == other.1 {
+            _ if is_blank(other) => {}
+            true => self.respelt.push((field, other)),
+            false => self.clash = Some((kept.0, other.0)),
         }
         self.fill(field, kept);
         self.extra.push(other);

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::ambiguity::{IS_TRUE, deleting};
+use super::ambiguity::IS_TRUE;
 use super::builder::Builder;
-use super::values::{self, Entry};
+use super::values::{self, Entry, deleting};
 use crate::domain::{Errors, Field, Status};
 use crate::finding::{Notice, Severity};
 use crate::input::mapping::guess;

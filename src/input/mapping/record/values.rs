@@ -7,6 +7,7 @@ use crate::finding::{Code, Notice, Severity};
 use crate::input::mapping::guess::synonyms;
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal, NotANumber};
+use crate::secret::excerpt;
 use crate::text::loose;
 
 pub type Entry<'a> = (&'a str, &'a Json<'a>);
@@ -54,6 +55,11 @@ pub fn number(key: &str, value: &Json<'_>, decimal: Decimal, whole: bool) -> Res
             .remedy("Write a number or null, or convert the value with `fields` or `jq`."),
     })
     .map_err(Box::new)
+}
+
+/// The config line that drops a field.
+pub fn deleting(key: &str) -> String {
+    format!("jq = 'del(.[{:?}])'", excerpt(key, 50))
 }
 
 pub fn two_numbers(key: &str, value: &Json<'_>) -> Notice<'static> {
