@@ -7,7 +7,7 @@ use crate::count::Coverage;
 use crate::figures::judging::Validation;
 use crate::finding::{Code, Collector, Notice, Place, Scope, Severity};
 use crate::json::scalar::same_name;
-use crate::store::Records;
+use crate::store::{Column, Keys, Records};
 use crate::text::{count, stem};
 
 /// For one test of a judge's favour, and for all of them together.
@@ -19,6 +19,7 @@ const ENOUGH: usize = 10;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     misnamed_labels(case, found);
+    unlabelled_files(case, found);
     low_agreement(case, found);
     poor_agreement(case, found);
     favouritism(case, found);
@@ -37,32 +38,12 @@ fn misnamed_labels(case: &Case<'_>, found: &mut Collector) {
     let Some(reference) = &settings.reference else { return };
     let metrics = Vec::from_iter(case.grid.metrics.iter().map(|it| it.name.as_str()).chain(["score"]));
     let preferences = Vec::from_iter(case.counted.pairings.metrics.iter().map(String::as_str));
-    let (is_scored, is_decided) =
-        (|row| judgments.score.float(row).is_some(), |row| verdicts.preference.code(row).is_some());
-    let severity = if settings.min_agreement.is_some() { Severity::Error } else { Severity::Warning };
-    for (keys, names, known, field, has_label) in [
-        (&judgments.keys, &judgments.metric, metrics, "scores", &is_scored as &dyn Fn(usize) -> bool),
-        (&verdicts.keys, &verdicts.metric, preferences, "preferences", &is_decided),
-    ] {
-        let mut tell = |cause: String, remedy: String, row: usize| {
-            let Place { path, line } = keys.place(row);
-            found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
-        };
-        // By file: its first record, and whether any has a label.
-        let (mut firsts, mut files) = (BTreeMap::new(), BTreeMap::new());
+    for (keys, names, known) in
+        [(&judgments.keys, &judgments.metric, metrics), (&verdicts.keys, &verdicts.metric, preferences)]
+    {
+        let mut firsts = BTreeMap::new();
         for row in (0..keys.len).filter(|&row| keys.judge.text(row) == Some(reference)) {
             names.text(row).into_iter().for_each(|name| _ = firsts.entry(name).or_insert(row));
-            files.entry(keys.place(row).path).or_insert((row, false)).1 |= has_label(row);
-        }
-        for (row, _) in files.into_values().filter(|(_, has_labels)| !has_labels) {
-            let cause = format!("a file of the reference {reference} has no label among its `{field}`");
-            tell(
-                cause,
-                format!(
-                    "Map each label, as in: fields = {{ \"{field}.overall\" = \"...\" }} If it holds none, remove it."
-                ),
-                row,
-            );
         }
         let is_labelled = |own: &str| firsts.keys().any(|name| same_name(name, own));
         for (name, &row) in firsts.iter().filter(|(name, _)| !known.iter().any(|own| same_name(own, name))) {
@@ -73,9 +54,35 @@ fn misnamed_labels(case: &Case<'_>, found: &mut Collector) {
             let Some(own) = known.iter().find(is_meant).filter(|own| !is_labelled(own)) else { continue };
             let cause = format!("the reference {reference} labels `{name}`, which is not held against `{own}`");
             let remedy = format!("Call it `{own}`, with `fields` or `jq`. If it is something else, drop it with `jq`.");
-            tell(cause, remedy, row);
+            let severity = if settings.min_agreement.is_some() { Severity::Error } else { Severity::Warning };
+            let Place { path, line } = keys.place(row);
+            found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
         }
     }
+}
+
+/// A file of the reference's that gives no label has them under another name, or is a sheet that is still to be filled.
+fn unlabelled_files(case: &Case<'_>, found: &mut Collector) {
+    let (settings, Records { judgments, verdicts, .. }) = (&case.benchmark.judge, case.records);
+    let Some(reference) = &settings.reference else { return };
+    let mut check = |keys: &Keys, field: &str, names: &Column, has_label: &dyn Fn(usize) -> bool| {
+        let mut files = BTreeMap::<_, Vec<usize>>::new();
+        for row in (0..keys.len).filter(|&row| keys.judge.text(row) == Some(reference)) {
+            files.entry(keys.place(row).path).or_default().push(row);
+        }
+        for rows in files.into_values().filter(|rows| !rows.iter().any(|&row| has_label(row))) {
+            let cause = format!("a file of the reference {reference} has no label among its `{field}`");
+            let remedy = format!(
+                "Fill them in, or remove the file. If they have another name: fields = {{ \"{field}.overall\" = \"...\" }}"
+            );
+            let blocks = settings.min_agreement.is_some() && rows.iter().all(|&row| names.code(row).is_none());
+            let (severity, Place { path, line }) =
+                (if blocks { Severity::Error } else { Severity::Warning }, keys.place(rows[0]));
+            found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
+        }
+    };
+    check(&judgments.keys, "scores", &judgments.metric, &|row| judgments.score.float(row).is_some());
+    check(&verdicts.keys, "preferences", &verdicts.metric, &|row| verdicts.preference.code(row).is_some());
 }
 
 fn poor_agreement(case: &Case<'_>, found: &mut Collector) {

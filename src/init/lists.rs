@@ -78,8 +78,13 @@ pub fn repeats<'j>(record: &'j Json<'j>) -> impl Iterator<Item = Vec<String>> {
         .map(|(keys, _)| keys)
 }
 
-pub fn is_no_run(record: &Json<'_>) -> bool {
+fn is_no_run(record: &Json<'_>) -> bool {
     values(record, Field::PromptId).chain(values(record, Field::Score)).next().is_none()
+}
+
+/// Whether one line of many may wrap runs. Any number or object beside its lists may be a run's own score or id.
+pub fn only_names_its_lists(record: &Json<'_>) -> bool {
+    is_no_run(record) && record.entries().iter().all(|(_, it)| matches!(it, Json::Text(_) | Json::List(_) | Json::Null))
 }
 
 /// The lists of records inside an object that is not itself one: the longest, and those that are like it.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::lists::{Open, empty_lists, is_no_run, repeats, wrapped};
+use super::lists::{Open, empty_lists, only_names_its_lists, repeats, wrapped};
 use crate::container;
 use crate::domain::Field;
 use crate::input::Found;
@@ -226,8 +226,11 @@ impl Sample {
                 }
                 let alone = number == 0 && chunk.records() == 1;
                 for record in chunk.parse().filter_map(|record| record.value.ok()) {
-                    let lists =
-                        if alone || is_no_run(&record) { wrapped(&record, &mut sample.open) } else { Vec::new() };
+                    let lists = if alone || only_names_its_lists(&record) {
+                        wrapped(&record, &mut sample.open)
+                    } else {
+                        Vec::new()
+                    };
                     if let Some((keys, entries)) = (alone && lists.is_empty()).then(|| keyed(&record)).flatten() {
                         sample.add_keyed(&record, keys, &entries[..entries.len().min(end - sample.files.len())], index);
                     } else if lists.is_empty() && sample.files.len() < end {

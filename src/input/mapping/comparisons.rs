@@ -186,7 +186,7 @@ struct Change {
     in_others: bool,
     /// These are among the others.
     in_status: bool,
-    /// Each with whether it is 0.
+    /// Each with whether it is a 0 that counts.
     in_amounts: Vec<(String, bool)>,
 }
 
@@ -214,7 +214,9 @@ impl Change {
         let in_others = Field::ALL.iter().any(|field| !MARKS.contains(field) && differs(*field))
             || measures.clone().chain(benchmark.own_labels()).chain(parts).any(at);
         let moved = Field::ALL.iter().copied().filter(|field| in_field(*field));
-        let built_in = moved.map(|it| (it.stored_as().name(), ours.get(it).and_then(Json::as_f64) == Some(0.0)));
+        let counts = |field: Field| field == Field::CostUsd || !ours.says_failed();
+        let is_zero = |field: Field| counts(field) && ours.get(field).and_then(Json::as_f64) == Some(0.0);
+        let built_in = moved.map(|it| (it.stored_as().name(), is_zero(it)));
         let own = measures.filter(|path| at(path)).map(|path| (path, false));
         let in_amounts = built_in.filter(|(name, _)| Part::parse(name).is_some()).chain(own);
         Self {

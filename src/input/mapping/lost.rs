@@ -6,6 +6,7 @@ use crate::config::{Combined, Source, Target};
 use crate::domain::{Field, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
+use crate::text::loose;
 
 /// Two metrics that `fields` reads from one path, as after a line was copied.
 pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
@@ -126,9 +127,11 @@ pub fn read_otherwise((target, paths): &(&Target, [String; 2]), raw: &Json<'_>) 
 
 /// Which tokens a path's last key says that it counts.
 fn part_of_tokens(path: &str) -> Option<&'static str> {
-    let key = path.rsplit('.').next()?.to_lowercase();
-    let parts = [("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in"), ("total", "all")];
-    parts.iter().find(|(word, _)| key.contains(word) && !path.contains(" + ")).map(|(_, part)| *part)
+    let key = loose(path.rsplit('.').next().filter(|_| !path.contains(" + "))?);
+    let parts = [("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in")];
+    let is_total =
+        ["tokens", "token", "count", "used"].iter().fold(key.clone(), |rest, word| rest.replace(word, "")) == "total";
+    parts.iter().find(|(word, _)| key.contains(word)).map(|(_, part)| *part).or(is_total.then_some("all"))
 }
 
 /// A table has a dotted path as one key.

@@ -192,3 +192,12 @@ fn a_score_may_be_y_or_n_or_lie_among_a_judges_scores() {
     confirm(&project, "are metrics of one run");
     assert_means(&project.build(0), "tone", &[0.25, 0.5]);
 }
+
+#[test]
+fn the_documents_that_a_run_found_are_not_the_runs() {
+    let project = of_runs(["x", "y"], 4, |at, tool, n| {
+        let found = Vec::from_iter((0..3).map(|doc| json!({"id": format!("d{doc}"), "score": 0.9})));
+        json!({"tool": tool, "model": "m", "meta": {"prompt_id": n}, "metrics": {"accuracy": u8::from(n <= at)}, "results": found})
+    });
+    assert_means(&project.build(0), "score", &[0.25, 0.5]);
+}

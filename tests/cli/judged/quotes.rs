@@ -180,4 +180,6 @@ fn a_lone_score_is_held_against_its_replys_own_and_no_other_word() {
         let records = [run("t", "m", 1, json!({})), judgment("t", 1, merged(json!({"score": score}), more))];
         Project::with(&(plan(&["t"], &["m"], 1, 1) + super::QUALITY), "", &records).build(code);
     }
+    let rescaled = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 0.75, "reply": r#"{"rating": 4}"#}))];
+    Project::with(&(plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'quality'\n"), "", &rescaled).build(0);
 }

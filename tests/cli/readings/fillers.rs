@@ -38,6 +38,7 @@ fn a_default_that_decides_no_score_is_not_doubted() {
         (".score = (.answer and .answer == .gold)", json!({"answer": "no", "gold": "no"})),
         (".score = (.pred and .pred == .gold)", json!({"pred": "no", "gold": "no"})),
         (".score = if .pred and .pred == .gold then 1 else 0 end", json!({"pred": 0, "gold": 0})),
+        (".tokens //= 0", json!({"status": "error"})),
         (".temperature //= 0", json!({"score": 1})),
         (r#"if (.type // "run") == "run" then .score = .own end"#, json!({"own": 1})),
         (r#".score = any(.said[]; .name == "search")"#, json!({"said": [{}]})),

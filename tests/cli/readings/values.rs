@@ -270,6 +270,8 @@ fn of_two_spellings_of_a_column_the_filled_one_is_read() {
     ] {
         assert_eq!(mean(&with_csv("errors = 'fail'", columns, cells).build(0)), Some(score), "{columns}: {cells}");
     }
+    let baseline = [run("none", "m", 1, json!({"score": 1, "lane": "control"}))];
+    Project::with(&plan(&["none"], &["m"], 1, 1), "", &baseline).build(0);
     assert_eq!(stored(&with_csv("", "score;tokens;Tokens", "1;;7"), "tokens"), 7.0);
 }
 

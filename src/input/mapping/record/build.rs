@@ -156,8 +156,11 @@ impl<'a> Builder<'a, '_> {
             (true, Some(label), _) => self.record.repeat_label = Some(label),
             (false, _, Some(number)) => self.record.set(Field::Repeat, number as i64),
             _ => {
-                let remedy = "If repeats are labels, or count from 0, add `number_repeats = true` to the source. \
-                    If only this source counts from 0, add instead: jq = '.repeat += 1'";
+                let remedy = format!(
+                    "If repeats are labels, or count from 0, add `number_repeats = true` to the source. \
+                    If only this source counts from 0, add instead: jq = '.{} += 1'",
+                    super::scorer::paths(entry, &[], self.slots).1
+                );
                 self.refuse(
                     entry,
                     invalid(format!("`{key}` is {}, not a repeat from 1", value.describe())).remedy(remedy),

@@ -263,7 +263,10 @@ fn conflict<T: PartialEq>(
     let words =
         if field == Field::Preferences { ["verdict", "decision", "better"] } else { ["rating", "grade", "mark"] };
     let is_bare = |it: &Mark<T>| words.contains(&&*plain_name(&it.metric)) && !builder.conventions.declares(&it.metric);
-    let is_lone = matches!((fields, replied), ([_], [only]) if is_judges && is_bare(only));
+    // A share or a percentage may have been worked out from a rating.
+    let is_in_points = builder.conventions.metrics.first().is_some_and(|it| it.max > 1.0 && it.max <= 10.0);
+    let has_its_scale = field == Field::Preferences || (is_judges && is_in_points);
+    let is_lone = matches!((fields, replied), ([_], [only]) if has_its_scale && is_bare(only));
     let differs = |mark: &&Mark<T>| {
         let name = if is_lone { name(&replied[0]) } else { name(mark) };
         // A reply may call `overall` `overall_score`, unless the record has both.

@@ -300,8 +300,9 @@ impl<'a> Slots<'a> {
         let Some(held) = self.entry(field) else { return self.fill(field, entry) };
         let (kept, other) = if entry.0 == field.name() { (entry, held) } else { (held, entry) };
         // Tables that were joined have both columns, and each row fills one.
-        let is_blank =
-            |(_, value): Entry<'_>| values::is_nothing(value) || value.as_str().is_some_and(values::is_blank);
+        let is_word = matches!(field.kind(), ValueKind::Id | ValueKind::Text);
+        let says_nothing = |text: &str| if is_word { text.trim().is_empty() } else { values::is_blank(text) };
+        let is_blank = |(_, value): Entry<'_>| values::is_nothing(value) || value.as_str().is_some_and(says_nothing);
         let (kept, other) = if is_blank(kept) && !is_blank(other) { (other, kept) } else { (kept, other) };
         match kept.0 == field.name() || kept.1 == other.1 {
             _ if is_blank(other) => {}
