@@ -434,3 +434,16 @@ fn models_that_an_agent_chose_itself_are_not_pooled() {
         assert_eq!(built(&project, code).codes().contains(&"mixed-versions"), code == 1);
     }
 }
+
+#[test]
+fn another_model_than_the_one_named_is_not_pooled_with_it() {
+    for (second, code) in [("large", 1), ("acme/otter-0115", 0)] {
+        let project = Project::new();
+        for (name, model) in [("one", "otter"), ("two", second)] {
+            let used = json!({"model_usage": {model: {"n_output_tokens": 9}, name: {"n_output_tokens": 90}}});
+            let agent = json!({"name": "wren", "model_info": {"name": "otter"}});
+            job(&project, name, &[merged(trial("a", 1.0), json!({"agent_info": agent, "agent_result": used}))]);
+        }
+        assert_eq!(built(&project, code).codes().contains(&"mixed-versions"), code == 1);
+    }
+}

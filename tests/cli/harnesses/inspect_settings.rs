@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::inspect_log::write;
+use super::inspect_log::{ANSWER, GRADE, call, write};
 use super::{assert_differs, built, differences};
 use crate::support::{Project, Summary};
 
@@ -270,4 +270,31 @@ fn a_samples_media_and_setup_are_compared() {
         assert_eq!(differing("input", [with(Some("data:a")), with(other)]).contains("media"), differs, "{other:?}");
     }
     assert!(differing("setup", [json!("echo 1 > n"), json!("echo 2 > n")]).contains("setup"));
+}
+
+#[test]
+fn the_wording_of_a_prompt_is_compared_whatever_the_answers() {
+    for (event, second, said) in [
+        (GRADE, "Be kind.", "the grader's wording"),
+        (ANSWER, "Be kind.", "the prompt's wording"),
+        (GRADE, "Be strict.", ""),
+    ] {
+        let project = Project::new();
+        for (model, wording, answer) in [("m", "Be strict.", "yes"), ("n", second, "No idea.\nSorry.")] {
+            write(&project, model, |log| {
+                (log["eval"]["model"], log["eval"]["task_args"]) = (json!(format!("mock/{model}")), json!({}));
+                for sample in log["samples"].as_array_mut().unwrap() {
+                    let quoted = if event == GRADE { answer } else { "" };
+                    let content = format!("{wording}\nAsked: {}\nGiven: {quoted}\n", sample["input"].as_str().unwrap());
+                    (sample["events_data"], sample["output"]) =
+                        (json!({"messages": [{"content": content}]}), json!({"completion": answer}));
+                    sample["events"][ANSWER] = call(&format!("mock/{model}"), 10);
+                    sample["events"][event]["input_refs"] = json!([[0, 1]]);
+                }
+            });
+        }
+        let summary = built(&project, 0);
+        let names = Vec::from_iter(differences(&summary).iter().filter_map(|it| it.split('`').nth(1)));
+        assert_eq!(names.concat(), said);
+    }
 }

@@ -15,6 +15,7 @@ use crate::input::harness::values::{document, fields, hash, owned, plain, whole}
 use crate::input::harness::{names, tree};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
 use crate::json::{Json, time};
+use crate::text::loose;
 
 /// Short, since a finding quotes only the start of a reason.
 const STEP_UNSCORED: &str =
@@ -98,11 +99,18 @@ impl TrialResult {
         !self.result.at("config.user_agent").is_null()
     }
 
-    /// Where the job names no model, the agent chooses. It may ask a smaller one for chores.
-    fn busiest_model(&self) -> Option<String> {
-        let used = self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
-        let (model, _) = used.max_by_key(|(_, usage)| whole(usage.at("n_output_tokens")))?;
-        (!self.has_simulated_user()).then(|| model.to_string())
+    /// The `named` model if the agent used it at all, and else its busiest. It may ask a smaller one for chores.
+    fn served(&self, named: Option<&str>) -> Option<String> {
+        let used = || self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
+        let busiest = used().max_by_key(|(_, usage)| whole(usage.at("n_output_tokens"))).map(|(model, _)| &**model);
+        let bare = |model: &str| loose(model.rsplit('/').next().unwrap_or(model));
+        match named {
+            _ if self.has_simulated_user() => None,
+            Some(named) if used().any(|(model, _)| loose(model).contains(&bare(named))) => Some(named.to_owned()),
+            // It may have broken down after the chores.
+            Some(_) if !self.result.at("exception_info").is_null() => None,
+            _ => busiest.or(named).map(String::from),
+        }
     }
 
     /// Of the whole trial if it states one, and else the sum of its steps'.
@@ -244,7 +252,7 @@ impl TrialResult {
                 tool: agent.clone(),
                 // The oracle, for one, calls no model.
                 model: named.unwrap_or("none").to_owned(),
-                weights: Weights { served: self.busiest_model().filter(|_| named.is_none()), ..Weights::default() },
+                weights: Weights { served: self.served(named), ..Weights::default() },
                 fields: fields([
                     ("tool_version", version.map(String::from).into()),
                     ("agent", agent.clone().into()),

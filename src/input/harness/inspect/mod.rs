@@ -13,6 +13,7 @@ mod shards;
 mod tally;
 mod tool_calls;
 mod transcript;
+mod wording;
 
 use std::collections::BTreeMap;
 

@@ -167,6 +167,9 @@ pub fn conditions(header: &Json<'_>, tally: &Census) -> Vec<Condition> {
     all.extend(own.map(|it| it.in_part(&plain(eval.at("model")))));
     let theirs = of_calls("the grader's ", grading, |_| &Json::Null);
     all.extend(theirs.map(|it| it.for_all_models().in_part(&list(&tally.graders, usize::MAX))));
+    let [solving, grading] = &tally.wording;
+    all.extend(solving.condition("the prompt's wording").map(Condition::within_its_tool));
+    all.extend(grading.condition("the grader's wording").map(Condition::for_all_models));
     for (role, played) in eval.at("model_roles").entries() {
         let cast = |it: &Json<'_>| Json::object([("model", owned(it.at("model"))), ("config", owned(it.at("config")))]);
         let by = if played.items().is_empty() {

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::encoding::Encoding;
 use super::sample::{self, Ending};
 use super::transcript::{Cast, Transcript};
+use super::wording::Wording;
 use super::{given, tool_calls};
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::values::{hash, plain};
 use crate::json::{Json, scalar};
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 16] = [
     "id",
     "epoch",
     "input",
@@ -25,6 +26,8 @@ const KEYS: [&str; 14] = [
     "files",
     "setup",
     "attachments",
+    "events_data",
+    "output",
 ];
 
 #[derive(Default)]
@@ -60,6 +63,8 @@ pub struct Census {
     pub graders: BTreeSet<String>,
     /// Of the solver's calls, and of the graders'.
     pub sampling: [Sampling; 2],
+    /// Likewise.
+    pub wording: [Wording; 2],
     pub digest: u64,
 }
 
@@ -124,6 +129,10 @@ impl Census {
                 values.extend(Some(config.at(key)).filter(|it| !it.is_null() && values.len() < VALUES).map(plain));
             }
         }
+        let ([solving, grading], answer) =
+            (transcript.prompting(), given::text(sample, sample.at("output.completion")));
+        self.wording[0].add(sample, &solving, "");
+        self.wording[1].add(sample, &grading, &answer);
         self.retried += usize::from(!sample.at("error_retries").items().is_empty());
         for (name, value, _) in sample::scores(sample, &transcript) {
             self.digest ^= hash(&format!("{id}\0{}\0{name}\0{}", sample.at("epoch").to_text(), value.to_text()));

@@ -164,6 +164,11 @@ impl<'a> Transcript<'a> {
         calls(self.scoring).into_iter().filter_map(|call| call.at("model").as_str()).collect()
     }
 
+    /// The solver's first call to its own model, which no answer has shaped, and the scorers' calls.
+    pub fn prompting(&self) -> [Vec<&'a Json<'a>>; 2] {
+        [self.own_calls().into_iter().take(1).collect(), calls(self.scoring)]
+    }
+
     /// The config of each call: the solver's to its own model, and the scorers' to a model that has no role.
     pub fn configs(&self) -> [Vec<&'a Json<'a>>; 2] {
         let graders = calls(self.scoring).into_iter().filter(|call| call.at("role").is_null()).collect();

@@ -49,7 +49,10 @@ impl Body for Arc<Samples> {
                     ("category", scalar::id(sample.at("doc.category")).map_or(Json::Null, Json::Text)),
                     ("prompt_text", request.clone()),
                     ("output", sample.path("resps.0.0").and_then(Json::as_str).into()),
-                    ("error", has_nan(sample).then_some("The model gave NaN as a log-likelihood.").into()),
+                    (
+                        "error",
+                        has_no_choice(sample).then_some("The model's log-likelihoods are NaN or infinite.").into(),
+                    ),
                     ("target", sample.at("target").clone()),
                     ("doc", sample.at("doc").clone()),
                 ]);
@@ -60,14 +63,14 @@ impl Body for Arc<Samples> {
     }
 }
 
-/// The harness then takes the first such choice for the model's answer.
-fn has_nan(sample: &Json<'_>) -> bool {
-    let is_nan = |it: &Json<'_>| it.as_str() == Some("nan") || it.as_f64().is_some_and(f64::is_nan);
-    sample
-        .at("filtered_resps")
-        .items()
-        .iter()
-        .any(|reply| matches!(reply.items(), [likelihood, _] if is_nan(likelihood)))
+/// With a NaN, or no choice that is possible, the harness takes the first such for the model's answer.
+fn has_no_choice(sample: &Json<'_>) -> bool {
+    let likelihood = |reply: &Json<'_>| match reply.items() {
+        [number, _] => number.as_f64().or_else(|| number.as_str()?.parse().ok()),
+        _ => None,
+    };
+    let all = Vec::from_iter(sample.at("filtered_resps").items().iter().filter_map(likelihood));
+    all.iter().any(|it| it.is_nan()) || (all.len() > 1 && all.iter().all(|it| it.is_infinite()))
 }
 
 pub fn filter<'s>(sample: &'s Json<'_>) -> &'s str {

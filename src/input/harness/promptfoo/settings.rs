@@ -60,6 +60,12 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_line
     let timeout = file.at("runtimeOptions.timeoutMs").or(file.at("config.evaluateOptions.timeoutMs"));
     for (cell, column) in cells.iter_mut().zip(columns) {
         cell.conditions.push(Condition::of_run("timeoutMs", timeout));
+        // Through the Node API, a row keeps only its grader's id.
+        let grader =
+            Condition::of_section("the grader's ", file.at("config.defaultTest.options.provider.config"), |key, _| {
+                key == "basePath"
+            });
+        cell.conditions.extend((!is_lines).then(|| grader.for_all_models()));
         let template = Condition::of_text("the prompt's text", &plain(column.at("raw"))).within_its_tool();
         cell.conditions.extend((!is_lines).then_some(template));
         // A provider with no label may name itself otherwise than the config does, but keeps its place.

@@ -16,6 +16,11 @@ fn unlike_assertions_graders_limits_and_sampling_are_disclosed() {
             json!({"options": {"prefix": "Hint"}}),
             "`options.prefix` differs on the prompt",
         ),
+        (
+            "/config",
+            json!({"defaultTest": {"options": {"provider": {"config": {"model": "small"}}}}}),
+            "`the grader's model` differs",
+        ),
         ("/config", json!({"evaluateOptions": {"timeoutMs": 500}}), "`timeoutMs` differs (500 for n"),
         ("/config/providers/0", json!({"config": {"temperature": 1.5}}), "`temperature` differs (1.5 for n"),
         ("/config/providers/0", json!({"config": {"max_tokens": 5}}), "`max_output_tokens` differs (5 for n"),

@@ -1,0 +1,52 @@
+//! The fixed wording of the prompts in a log's calls. Its header names a prompt's file, but not what that held.
+
+use std::collections::BTreeSet;
+
+use super::given::text;
+use crate::input::harness::conditions::Condition;
+use crate::input::harness::values::{plain, whole};
+use crate::json::Json;
+
+/// Fewer samples may share a line by chance.
+const ENOUGH: usize = 4;
+
+/// The lines that every sample's calls have had so far.
+#[derive(Default)]
+pub struct Wording {
+    lines: Option<BTreeSet<String>>,
+    samples: usize,
+}
+
+impl Wording {
+    /// `answer` is what the calls quote of the sample's own answer.
+    pub fn add(&mut self, sample: &Json<'_>, calls: &[&Json<'_>], answer: &str) {
+        let messages = Vec::from_iter(calls.iter().flat_map(|call| messages(sample, call)));
+        if messages.is_empty() {
+            return;
+        }
+        let (question, target) = (text(sample, sample.at("input")), plain(sample.at("target")));
+        let mut all = String::from_iter(messages.iter().map(|it| format!("\n{}\n", text(sample, it.at("content")))));
+        // Only at a line's edge, since a short one may be a word of the wording too.
+        for own in [question.trim(), target.trim(), answer.trim()] {
+            all = all.replace(&format!("{own}\n"), "\n");
+        }
+        let all = all.replace(&format!("\n{}", question.trim()), "\n");
+        let quoted = BTreeSet::from_iter(answer.lines().map(str::trim).chain([""]));
+        let own = BTreeSet::from_iter(all.lines().map(str::trim).filter(|line| !quoted.contains(line)));
+        let lines = self.lines.get_or_insert_with(|| own.iter().map(|&line| line.to_owned()).collect());
+        lines.retain(|line| own.contains(line.as_str()));
+        self.samples += 1;
+    }
+
+    pub fn condition(&self, name: &str) -> Option<Condition> {
+        let lines = self.lines.as_ref().filter(|_| self.samples >= ENOUGH)?;
+        Some(Condition::of_text(name, &format!("{lines:?}")))
+    }
+}
+
+/// Newer logs keep a sample's messages in one list, to which each call gives ranges.
+fn messages<'j>(sample: &'j Json<'j>, call: &'j Json<'j>) -> Vec<&'j Json<'j>> {
+    let pool = sample.at("events_data.messages").items();
+    let range = |it: &Json<'_>| pool.get(whole(it.items().first()?)?..whole(it.items().get(1)?)?);
+    call.at("input").items().iter().chain(call.at("input_refs").items().iter().filter_map(range).flatten()).collect()
+}
