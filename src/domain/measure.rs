@@ -54,8 +54,14 @@ pub enum Unit {
     Other(Option<String>),
 }
 
-const OTHER_TIMES: [&str; 9] = ["ns", "us", "µs", "min", "mins", "minutes", "h", "hrs", "hours"];
-const OTHER_MONEY: [&str; 12] = ["€", "£", "¥", "eur", "euros", "gbp", "jpy", "cny", "inr", "chf", "cents", "credits"];
+#[rustfmt::skip]
+const OTHER_TIMES: [&str; 13] = [
+    "ns", "nanos", "nanoseconds", "us", "µs", "micros", "microseconds", "min", "mins", "minutes", "h", "hrs", "hours",
+];
+#[rustfmt::skip]
+const OTHER_MONEY: [&str; 16] = [
+    "€", "£", "¥", "₹", "¢", "eur", "euros", "gbp", "jpy", "cny", "inr", "chf", "cents", "credits", "micros", "microusd",
+];
 
 impl Unit {
     /// As a config writes it.
@@ -69,12 +75,16 @@ impl Unit {
         }
     }
 
-    /// A time or a currency, if the last word of a field's name says so, in any case style.
+    /// A time or a currency, if a sign or the last word of a field's name says so, in any case style.
     pub fn of_name(name: &str) -> Option<Self> {
         let unit = |word: &[u8]| {
             Some(Self::parse(Some(String::from_utf8_lossy(word).into_owned())))
                 .filter(|it| it.is_time() || it.is_money())
         };
+        let mut signs = OTHER_MONEY.into_iter().filter(|it| !it.is_ascii() && name.contains(it));
+        if let Some(sign) = signs.next() {
+            return Some(Self::Other(Some(sign.to_owned())));
+        }
         match Vec::from_iter(words_of_name(name))[..] {
             // After a unit it is the minimum.
             [.., before, last @ b"min"] => unit(before).or_else(|| unit(last)),

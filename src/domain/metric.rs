@@ -74,6 +74,11 @@ impl Metric {
         if (score - nearest).abs() <= 5e-7 * (self.max - self.min) { nearest } else { score }
     }
 
+    /// Whether a judge would give its scores as they are. A share or a percentage may be worked out from a rating.
+    pub(crate) fn is_in_points(&self) -> bool {
+        self.max > 1.0 && self.max <= 10.0
+    }
+
     /// Why `score` cannot be a score of this metric.
     pub fn objection(&self, score: f64) -> Option<String> {
         if !(self.min..=self.max).contains(&score) {

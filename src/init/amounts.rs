@@ -18,7 +18,9 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     let currencies = named(sample, &["currency"]).into_iter().flat_map(|column| &column.values);
     let is_foreign = currencies.into_iter().any(|it| Unit::parse(Some(it.clone())) != Unit::Dollars && !is_blank(it));
     match cost {
-        Some(cost) if !cost.mentions(&["usd"]) && (is_foreign || cost.path().contains(['€', '£', '¥', '₹', '¢'])) =>
+        Some(cost)
+            if !cost.mentions(&["usd"])
+                && (is_foreign || Unit::of_name(&cost.path()).is_some_and(|it| it.is_at_odds_with(&Unit::Dollars))) =>
         {
             let doubt =
                 "is not in dollars, so it is not read. To report it, give it a `[[measures]]` entry with its `unit`.";

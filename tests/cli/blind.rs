@@ -267,7 +267,9 @@ fn what_one_lane_wrote_under_another_name_and_the_judge_never_saw_gets_a_caution
             ("b", 2, "output", evidence),
         ];
         let records = named.map(|(tool, prompt, output, evidence)| {
-            crate::support::run(tool, "m", prompt, serde_json::json!({output: "Four", evidence: cited}))
+            let mut more = if prompt == 1 { json!({output: "Four", "evidence": []}) } else { json!({output: "Four"}) };
+            more[evidence] = cited.clone();
+            crate::support::run(tool, "m", prompt, more)
         });
         let config = crate::support::plan(&["a", "b"], &["m"], 2, 1) + "[[metrics]]\nname = 'right'\n";
         let project = Project::with(&config, "", &records);

@@ -25,7 +25,10 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     if records.judgments.answer_hash.is_absent() && records.verdicts.a_hash.is_absent() {
         return Ok(());
     }
-    let has = |cell: &CellRuns, field: Field| cell.answers().any(|(_, row)| runs.has(row, field));
+    // An empty list may only be the default of a record's class.
+    let gives =
+        |row, field| runs.has(row, field) && (field != Field::Evidence || runs.evidence_items.int(row) != Some(0));
+    let has = |cell: &CellRuns, field: Field| cell.answers().any(|(_, row)| gives(row, field));
     for (field, names) in OTHER_NAMES {
         // Where no lane's evidence is shown, they are judged alike.
         if field == Field::Evidence && !grid.cells.iter().any(|cell| has(cell, field)) {
@@ -33,7 +36,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
         }
         // An answer may well cite nothing, so only a whole lane without evidence shows a mapping to be lacking.
         for cell in grid.cells.iter().filter(|cell| field == Field::Output || !has(cell, field)) {
-            let lacking = cell.answers().filter(|&(_, row)| !runs.has(row, field));
+            let lacking = cell.answers().filter(|&(_, row)| !gives(row, field));
             let (mut ids, mut unread) = (Vec::from_iter(lacking.map(|(_, row)| runs.keys.id(row))), None);
             ids.sort_unstable();
             records.tables.scan_records(Table::Outputs, ["extra"], &ids, |_, [extra]| {

@@ -19,17 +19,19 @@ pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
     })
 }
 
-/// A sum of tokens that has a total among its parts, beside what that total counts already.
+/// A sum that has a whole among its parts, beside what that counts already.
 pub fn counted_twice(source: &Source) -> Option<Notice<'static>> {
     let parent = |path: &str| path.rsplit_once('.').map(|(parent, _)| parent.to_owned());
-    source.shape.combined.iter().filter(|it| it.field.kind() == ValueKind::Count).find_map(|sum| {
-        let total = sum.parts.iter().find(|it| part_of_tokens(it) == Some("all"))?;
-        let is_within =
-            |part: &&String| matches!(part_of_tokens(part), Some("in" | "out")) && parent(part) == parent(total);
-        let (part, name) = (sum.parts.iter().find(is_within)?, sum.field.name());
+    let is_within = |part: &str, whole: &str| {
+        let is_a_side = matches!(part_of_tokens(part), Some("in" | "out")) && parent(part) == parent(whole);
+        (is_a_side && part_of_tokens(whole) == Some("all")) || part.starts_with(&format!("{whole}_details."))
+    };
+    source.shape.combined.iter().filter(|it| it.field.is_amount()).find_map(|sum| {
+        let mut pairs = sum.parts.iter().flat_map(|part| sum.parts.iter().map(move |whole| (part, whole)));
+        let ((part, whole), name) = (pairs.find(|(part, whole)| is_within(part, whole))?, sum.field.stored_as().name());
         let notice = Notice::new(
             Code::AmbiguousRecord,
-            format!("`{name}` adds `{part}` to `{total}`, which may count it already"),
+            format!("`{name}` adds `{part}` to `{whole}`, which may count it already"),
         )
         .remedy("List either the total or its parts. If the total leaves that out, add them with `jq` instead.");
         Some(Notice { part: Part::parse(name), ..notice }.severity(Severity::Warning))
@@ -125,12 +127,14 @@ pub fn read_otherwise((target, paths): &(&Target, [String; 2]), raw: &Json<'_>) 
     Some(Notice { part: Part::parse(target.field.stored_as().name()), ..notice })
 }
 
-/// Which tokens a path's last key says that it counts.
+/// Which tokens a path's last key says that it counts or prices.
 fn part_of_tokens(path: &str) -> Option<&'static str> {
     let key = loose(path.rsplit('.').next().filter(|_| !path.contains(" + "))?);
     let parts = [("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in")];
-    let is_total =
-        ["tokens", "token", "count", "used"].iter().fold(key.clone(), |rest, word| rest.replace(word, "")) == "total";
+    let is_total = ["tokens", "token", "count", "used", "cost", "usd"]
+        .iter()
+        .fold(key.clone(), |rest, word| rest.replace(word, ""))
+        == "total";
     parts.iter().find(|(word, _)| key.contains(word)).map(|(_, part)| *part).or(is_total.then_some("all"))
 }
 

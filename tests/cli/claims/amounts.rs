@@ -54,12 +54,13 @@ fn a_default_of_0_or_a_total_that_is_added_to_its_parts_backs_no_claim() {
         ("jq = '.tokens = (.spent // 0) + (.more // 0)'", 1),
         ("jq = '.tokens = .usage.total + (.more // 0)'", 0),
         ("fields = { tokens = ['usage.input', 'usage.total'] }", 1),
+        ("fields = { tokens = ['usage.input', 'usage.input_details.cached'] }", 1),
         ("fields = { tokens = ['usage.input', 'usage.output'] }", 0),
         ("fields = { tokens = ['usage.input', 'usage.total_thought'] }", 0),
     ] {
         let project = with_claim("tokens", source, |n| {
             let used = |tool, half: usize| {
-                let usage = json!({"input": half, "output": half, "total": 2 * half, "total_thought": 5});
+                let usage = json!({"input": half, "output": half, "total": 2 * half, "total_thought": 5, "input_details": {"cached": 5}});
                 run(tool, "m", n, json!({"score": 1, "usage": usage, "spent": (n > 1).then_some(2 * half)}))
             };
             vec![used("a", 100 + n), used("b", 900 + n)]

@@ -183,3 +183,18 @@ fn a_lone_score_is_held_against_its_replys_own_and_no_other_word() {
     let rescaled = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 0.75, "reply": r#"{"rating": 4}"#}))];
     Project::with(&(plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'quality'\n"), "", &rescaled).build(0);
 }
+
+#[test]
+fn a_score_that_is_not_the_one_its_reply_ends_in_is_a_caution() {
+    for (reply, is_doubted) in [
+        ("It cites 4 papers. Score: 2", true),
+        ("Rating: [[3]]", true),
+        ("Score: 4", false),
+        ("Rating: 9", false),
+        ("Papers cited: 2", false),
+    ] {
+        let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 4, "reply": reply}))];
+        let summary = Project::with(&(plan(&["t"], &["m"], 1, 1) + super::QUALITY), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{reply}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{built_with, mean, stored, with_csv, with_run};
+use super::{DOUBTED, built_with, mean, stored, with_csv, with_run};
 use crate::support::{Project, plan, run};
 
 #[test]
@@ -211,6 +211,9 @@ fn the_remedy_for_a_percentage_passes_other_scores_on() {
 fn cents_and_microseconds_are_doubted_by_their_names() {
     for (ours, theirs, doubts) in [
         ("cost_usd", "cost_cents", 1),
+        ("cost_usd", "Cost (€)", 1),
+        ("cost_usd", "cost_micros", 1),
+        ("latency_ms", "durationNanos", 1),
         ("latency_ms", "took_us", 1),
         ("latency_ms", "took_ms_min", 0),
         ("cost_usd", "price_usd", 0),
@@ -284,4 +287,26 @@ fn two_spellings_that_disagree_block_until_one_is_chosen() {
         let line = summary.finding("ambiguous-record")["remedy"].as_str().unwrap().rsplit_once(" or ").unwrap().1;
         assert_eq!(mean(&with_csv(&format!("errors = 'fail'\n{line}"), columns, cells).build(0)), Some(0.0), "{line}");
     }
+}
+
+#[test]
+fn shares_in_a_part_of_a_cell_are_a_caution() {
+    for (first, second, codes) in [
+        ([71.5; 4], [0.7; 4], DOUBTED),
+        ([0.51, 0.62, 70.0, 80.0], [0.7, 0.8, 60.0, 50.0], DOUBTED),
+        ([0.51, 0.62, 70.5, 80.0], [0.7, 0.8, 60.0, 50.0], &[]),
+    ] {
+        let scores = first.into_iter().chain(second).enumerate();
+        let runs = Vec::from_iter(
+            scores.map(|(n, score)| run("t", "m", n % 4 + 1, json!({"repeat": n / 4 + 1, "score": score}))),
+        );
+        let config = plan(&["t"], &["m"], 4, 2) + "[[metrics]]\nname = 'score'\nmax = 100\n";
+        assert_eq!(Project::with(&config, "", &runs).build(0).codes(), codes, "{first:?}");
+    }
+}
+
+#[test]
+fn a_status_of_fail_may_be_the_grade_where_no_answer_is_stored() {
+    assert_eq!(with_csv("", "score;status", "0;FAIL").build(0).codes(), DOUBTED);
+    assert!(with_csv("", "score;status;output", "0;FAIL;").build(0).codes().is_empty());
 }

@@ -173,7 +173,8 @@ pub fn verdict_as_status(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let is_verdict = word == "fail" || (word == "failed" && builder.slots.get(Field::Error).is_some());
     let mut others = builder.slots.extra.iter().filter(|(key, _)| failure::names_failure(key));
     let has_error = record.given.contains(Field::Error) || others.any(|(_, value)| values::is_error(value));
-    let is_sound = builder.has_output() && !has_error;
+    let is_sound =
+        (builder.has_output() || (word == "fail" && builder.slots.entry(Field::Output).is_none())) && !has_error;
     (is_verdict && is_sound && builder.conventions.errors != Some(Errors::Fail)).then(|| {
         let remedy = format!(
             "If it means a wrong answer, add to the source: {} If the run broke down: errors = \"fail\"",

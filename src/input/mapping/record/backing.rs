@@ -69,10 +69,7 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
     if !text.contains('{') && ends_in_another_mark(builder, &text) && !scorer::trusts_replies(builder) {
-        return Some(perhaps_a_default(format!(
-            "`{}` ends in another verdict than the one beside it",
-            excerpt(key, 100)
-        )));
+        return Some(perhaps_a_default(format!("`{}` ends in another mark than the one beside it", excerpt(key, 100))));
     }
     let has_object = || text.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\\', '\'', '}']));
     let is_due = if reply.is_null() { scorer::likeness(builder) == Likeness::Bare } else { has_object() };
@@ -162,12 +159,12 @@ fn ending(text: &str) -> &str {
     text.trim().rsplit([':', '\n', '[']).next().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric())
 }
 
-/// Another verdict than the record's only one, or a better grade than its worst scores.
+/// Another verdict or score than the record's only one, or a better grade than its worst scores.
 fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     #[rustfmt::skip]
-    const LABELS: [&str; 13] = [
+    const LABELS: [&str; 14] = [
         "verdict", "winner", "grade", "rating", "result", "decision", "preference", "choice", "better", "judgment", "score",
-        "final", "correct",
+        "final", "correct", "overall",
     ];
     const OF_OTHERS: [&str; 6] =
         ["correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
@@ -180,10 +177,18 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let is_a_mark = label.as_deref().is_none_or(names_a_mark);
     let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
     match (&record.preferences[..], &record.scores[..]) {
-        ([], scores @ [_, ..]) => {
-            is_a_mark && failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero)
+        _ if !is_a_mark => false,
+        ([], [only]) if last.parse::<f64>().is_ok() => {
+            let scale = builder.conventions.metrics.first().filter(|it| it.is_in_points());
+            let said = scale.and_then(|scale| last.parse().ok().filter(|it| (scale.min..=scale.max).contains(it)));
+            line.contains([':', '[']) && said.zip(only.value).is_some_and(|(said, own)| said != own)
         }
-        ([only], _) => is_a_mark && Preference::parse(last).zip(only.value).is_some_and(|(said, own)| said != own),
+        ([], scores @ [_, ..]) => failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero),
+        ([only], _) => {
+            // As in `[[B>>A]]`, `[[A=B]]` and `[[C]]`.
+            let said = if matches!(last, "A=B" | "B=A" | "C") { "tie" } else { last.split('>').next().unwrap_or(last) };
+            Preference::parse(said).zip(only.value).is_some_and(|(said, own)| said != own)
+        }
         _ => false,
     }
 }

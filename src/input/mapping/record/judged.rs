@@ -9,7 +9,7 @@ use super::mark::{preference, score};
 use super::scorer::{self, Sign};
 use super::values::{self, Entry, invalid};
 use super::{ambiguity, backing, marks};
-use crate::domain::{Field, JUDGING_DATES, Mark, Preference, RecordKind, Status};
+use crate::domain::{Field, JUDGING_DATES, Mark, Metric, Preference, RecordKind, Status};
 use crate::finding::{Code, Notice, Part};
 use crate::json::scalar::{Decimal, plain_name};
 use crate::json::{Json, time};
@@ -263,8 +263,7 @@ fn conflict<T: PartialEq>(
     let words =
         if field == Field::Preferences { ["verdict", "decision", "better"] } else { ["rating", "grade", "mark"] };
     let is_bare = |it: &Mark<T>| words.contains(&&*plain_name(&it.metric)) && !builder.conventions.declares(&it.metric);
-    // A share or a percentage may have been worked out from a rating.
-    let is_in_points = builder.conventions.metrics.first().is_some_and(|it| it.max > 1.0 && it.max <= 10.0);
+    let is_in_points = builder.conventions.metrics.first().is_some_and(Metric::is_in_points);
     let has_its_scale = field == Field::Preferences || (is_judges && is_in_points);
     let is_lone = matches!((fields, replied), ([_], [only]) if has_its_scale && is_bare(only));
     let differs = |mark: &&Mark<T>| {
