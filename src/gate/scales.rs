@@ -7,14 +7,25 @@ use super::case::Case;
 use crate::count::CellRuns;
 use crate::domain::{Better, Measure, Metric};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::text::loose;
 
 /// Fewer scores above 0 than this show nothing.
 const ENOUGH: usize = 4;
 
-/// A scale that starts too low, and shares and passes on a wide one.
+/// A scale that points the wrong way or starts too low, and shares and passes on a wide one.
 /// Out of 4 or 10, a poor tool may well get only 0 and 1, but not 0.83.
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
+    for Metric { name, .. } in grid.metrics.iter().filter(|it| it.better == Better::Higher && is_a_harm(&it.name)) {
+        let notice = Notice::new(
+            Code::AmbiguousRecord,
+            format!("a higher {name} counts as better, and a failed run as its least"),
+        )
+        .remedy(
+            "Give it a `[[metrics]]` entry with: better = \"lower\". If higher is better, give it a name that says so.",
+        );
+        found.add(case.at_config(notice.severity(Severity::Warning)));
+    }
     for metric in grid.metrics.iter().filter(|metric| metric.better == Better::Higher && starts_at_one(metric)) {
         let gets_zero = |cell: &CellRuns| {
             cell.all_slots().map(grid.observer(cell, Measure::Score(metric))).any(|seen| seen.value() == Some(0.0))
@@ -57,7 +68,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             let (name, max) = (&metric.name, metric.max);
             let cause = if are_shares(0..slots) {
                 format!("no score for {name} is above 1, though its scale runs to {max}")
-            } else if (0..slots).step_by(prompts).any(|first| are_shares(first..first + prompts))
+            } else if (scores(cell).any(|score| score > (max / 3.0).max(2.0))
+                && (0..slots).step_by(prompts).any(|first| are_shares(first..first + prompts)))
                 || (fractions() >= ENOUGH && *is_whole_above_one)
             {
                 format!("some scores for {name} look like shares of 1, though its scale runs to {max}")
@@ -78,4 +90,11 @@ fn starts_at_one(metric: &Metric) -> bool {
     let levels = metric.levels.keys().filter_map(|level| level.parse().ok());
     let lowest = metric.allowed.iter().flatten().copied().chain(levels).reduce(f64::min);
     metric.min == 0.0 && metric.max > 1.0 && lowest == Some(1.0)
+}
+
+/// Only names of which nobody wants more. A `hallucination` score may be 1 where there is none.
+fn is_a_harm(name: &str) -> bool {
+    const RATES: [&str; 6] = ["hallucination", "error", "worderror", "failure", "toxicity", "violation"];
+    let name = loose(name);
+    name == "wer" || name.strip_suffix("rate").is_some_and(|rest| RATES.contains(&rest))
 }

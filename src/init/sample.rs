@@ -159,10 +159,9 @@ impl SampledField {
     pub fn jq_is_true(&self) -> String {
         match self.values.iter().all(|value| value == "true" || value == "false") {
             true => self.jq(),
-            false => format!(
-                r#"({} | tostring | ascii_downcase | . == "true" or . == "yes" or . == "1" or . == "1.0")"#,
-                self.jq()
-            ),
+            false => {
+                format!(r#"({} | tostring | ascii_downcase | IN("true", "t", "yes", "y", "1", "1.0"))"#, self.jq())
+            }
         }
     }
 

@@ -57,8 +57,8 @@ pub fn boolean(value: &Json<'_>) -> Option<bool> {
     match value {
         Json::Bool(flag) => Some(*flag),
         Json::Text(text) => match text.trim().to_ascii_lowercase().as_str() {
-            "true" | "yes" | "1" | "1.0" => Some(true),
-            "false" | "no" | "0" | "0.0" => Some(false),
+            "true" | "t" | "yes" | "y" | "1" | "1.0" => Some(true),
+            "false" | "f" | "no" | "n" | "0" | "0.0" => Some(false),
             _ => None,
         },
         other => other.as_f64().filter(|&n| n == 0.0 || n == 1.0).map(|n| n == 1.0),

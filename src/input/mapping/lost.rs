@@ -131,7 +131,7 @@ pub fn read_otherwise((target, paths): &(&Target, [String; 2]), raw: &Json<'_>) 
 fn part_of_tokens(path: &str) -> Option<&'static str> {
     let key = loose(path.rsplit('.').next().filter(|_| !path.contains(" + "))?);
     let parts = [("output", "out"), ("completion", "out"), ("input", "in"), ("prompt", "in")];
-    let is_total = ["tokens", "token", "count", "used", "cost", "usd"]
+    let is_total = ["tokens", "token", "count", "used", "num", "cost", "usd"]
         .iter()
         .fold(key.clone(), |rest, word| rest.replace(word, ""))
         == "total";

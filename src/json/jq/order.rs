@@ -134,7 +134,9 @@ impl Order {
 
     /// Of a condition that `earns` a mark or loses it. Null is the usual way to say that nothing loses it.
     pub(super) fn test(&self, condition: &Val, earns: bool) -> bool {
-        let is_odd = says_no(condition) || (earns && *condition == Val::Null);
+        let is_a_miss =
+            |word: &str| ["fail", "failed", "incorrect", "wrong"].iter().any(|it| word.eq_ignore_ascii_case(it));
+        let is_odd = says_no(condition) || (earns && (*condition == Val::Null || text(condition).is_ok_and(is_a_miss)));
         is_odd.then(|| self.meet(Odd::Condition)).flatten().unwrap_or(condition.as_bool())
     }
 

@@ -280,7 +280,7 @@ fn the_wording_of_a_prompt_is_compared_whatever_the_answers() {
         (GRADE, "Be strict.", ""),
     ] {
         let project = Project::new();
-        for (model, wording, answer) in [("m", "Be strict.", "yes"), ("n", second, "No idea.\nSorry.")] {
+        for (model, wording, answer) in [("m", "Be strict.", "yes"), ("n", second, "No idea.\nIt may be yes")] {
             write(&project, model, |log| {
                 (log["eval"]["model"], log["eval"]["task_args"]) = (json!(format!("mock/{model}")), json!({}));
                 for sample in log["samples"].as_array_mut().unwrap() {

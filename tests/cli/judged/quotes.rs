@@ -191,6 +191,8 @@ fn a_score_that_is_not_the_one_its_reply_ends_in_is_a_caution() {
         ("Rating: [[3]]", true),
         ("Score: 4", false),
         ("Rating: 9", false),
+        ("Score: 4\nClarity score: 3", false),
+        ("It is sound, by [2].", false),
         ("Papers cited: 2", false),
     ] {
         let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 4, "reply": reply}))];

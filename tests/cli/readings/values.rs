@@ -310,3 +310,30 @@ fn a_status_of_fail_may_be_the_grade_where_no_answer_is_stored() {
     assert_eq!(with_csv("", "score;status", "0;FAIL").build(0).codes(), DOUBTED);
     assert!(with_csv("", "score;status;output", "0;FAIL;").build(0).codes().is_empty());
 }
+
+#[test]
+fn a_flag_may_be_one_letter() {
+    for (columns, cells, score) in [
+        ("score;timed_out", "1;t", 0.0),
+        ("score;is_error", "1;f", 1.0),
+        ("score;x", "Y;", 1.0),
+        ("score;x", "N;", 0.0),
+    ] {
+        assert_eq!(mean(&with_csv("errors = 'fail'", columns, cells).build(0)), Some(score), "{columns}: {cells}");
+    }
+    for (cell, code) in [("f", 1), ("incorrect", 1), ("t", 0)] {
+        with_csv("jq = '.score = if .right then 1 else 0 end'", "right", cell).build(code);
+    }
+}
+
+#[test]
+fn a_rate_of_errors_is_not_better_when_higher_unsaid() {
+    for (entry, codes) in [
+        ("name = 'error_rate'", DOUBTED),
+        ("name = 'error_rate'\nbetter = 'lower'", &[]),
+        ("name = 'error_handling'", &[]),
+    ] {
+        let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\n" + entry + "\n";
+        assert_eq!(Project::with(&config, "", &[run("t", "m", 1, json!({"score": 1}))]).build(0).codes(), codes);
+    }
+}

@@ -102,14 +102,20 @@ impl TrialResult {
     /// The `named` model if the agent used it at all, and else its busiest. It may ask a smaller one for chores.
     fn served(&self, named: Option<&str>) -> Option<String> {
         let used = || self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
-        let busiest = used().max_by_key(|(_, usage)| whole(usage.at("n_output_tokens"))).map(|(model, _)| &**model);
-        let bare = |model: &str| loose(model.rsplit('/').next().unwrap_or(model));
+        let (busiest, _) = used().max_by_key(|(_, usage)| whole(usage.at("n_output_tokens")))?;
+        // Only a date or a version may follow the name.
+        let is_named = |model: &str, named: &str| {
+            let name = loose(named.rsplit('/').next().unwrap_or(named));
+            let rest =
+                loose(model).split_once(name.trim_end_matches("latest")).map(|(_, rest)| rest.replace("latest", ""));
+            rest.is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || c == 'v'))
+        };
         match named {
             _ if self.has_simulated_user() => None,
-            Some(named) if used().any(|(model, _)| loose(model).contains(&bare(named))) => Some(named.to_owned()),
+            Some(named) if used().any(|(model, _)| is_named(model, named)) => Some(named.to_owned()),
             // It may have broken down after the chores.
             Some(_) if !self.result.at("exception_info").is_null() => None,
-            _ => busiest.or(named).map(String::from),
+            _ => Some(busiest.to_string()),
         }
     }
 
@@ -208,6 +214,8 @@ impl TrialResult {
             self.lacks_a_step() && !self.rewards().is_empty() && result.at("reward_valid").as_bool() != Some(false);
         let model = result.at("agent_info.model_info");
         let named = model.at("name").or(config.at("agent.model_name")).as_str();
+        let served = self.served(named);
+        let other = served.as_deref().filter(|&served| named.is_some_and(|named| named != served));
         let version = result.at("agent_info.version").as_str().filter(|version| !matches!(*version, "" | "unknown"));
         let notes = [
             ("hit the agent's time limit. A verified reward stands, as in Harbor.", ending == Ending::Timeout),
@@ -252,7 +260,8 @@ impl TrialResult {
                 tool: agent.clone(),
                 // The oracle, for one, calls no model.
                 model: named.unwrap_or("none").to_owned(),
-                weights: Weights { served: self.served(named), ..Weights::default() },
+                notes: Vec::from_iter(other.map(|other| format!("the agent used {other} in place of that model."))),
+                weights: Weights { served, ..Weights::default() },
                 fields: fields([
                     ("tool_version", version.map(String::from).into()),
                     ("agent", agent.clone().into()),

@@ -1,5 +1,6 @@
 //! The fixed wording of the prompts in a log's calls. Its header names a prompt's file, but not what that held.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::given::text;
@@ -14,7 +15,8 @@ const ENOUGH: usize = 4;
 #[derive(Default)]
 pub struct Wording {
     lines: Option<BTreeSet<String>>,
-    samples: usize,
+    /// The first few of their ids.
+    samples: BTreeSet<String>,
 }
 
 impl Wording {
@@ -27,20 +29,27 @@ impl Wording {
         let (question, target) = (text(sample, sample.at("input")), plain(sample.at("target")));
         let mut all = String::from_iter(messages.iter().map(|it| format!("\n{}\n", text(sample, it.at("content")))));
         // Only at a line's edge, since a short one may be a word of the wording too.
-        for own in [question.trim(), target.trim(), answer.trim()] {
+        let mut given = [question.trim(), target.trim(), answer.trim()];
+        given.sort_by_key(|it| Reverse(it.len()));
+        for own in given {
             all = all.replace(&format!("{own}\n"), "\n");
         }
         let all = all.replace(&format!("\n{}", question.trim()), "\n");
-        let quoted = BTreeSet::from_iter(answer.lines().map(str::trim).chain([""]));
-        let own = BTreeSet::from_iter(all.lines().map(str::trim).filter(|line| !quoted.contains(line)));
+        let quoted = BTreeSet::from_iter(answer.lines().map(str::trim));
+        let is_wording = |line: &&str| line.contains(char::is_alphabetic) && !quoted.contains(line);
+        let own = BTreeSet::from_iter(all.lines().map(str::trim).filter(is_wording));
         let lines = self.lines.get_or_insert_with(|| own.iter().map(|&line| line.to_owned()).collect());
         lines.retain(|line| own.contains(line.as_str()));
-        self.samples += 1;
+        self.samples.insert(plain(sample.at("id")));
+        if self.samples.len() > ENOUGH {
+            self.samples.pop_last();
+        }
     }
 
+    /// It is given to the first prompt, so that shards, whose samples may share other lines, are not compared.
     pub fn condition(&self, name: &str) -> Option<Condition> {
-        let lines = self.lines.as_ref().filter(|_| self.samples >= ENOUGH)?;
-        Some(Condition::of_text(name, &format!("{lines:?}")))
+        let lines = self.lines.as_ref().filter(|_| self.samples.len() == ENOUGH)?;
+        Some(Condition::of_text(name, &format!("{lines:?}")).for_prompt(self.samples.first()?))
     }
 }
 

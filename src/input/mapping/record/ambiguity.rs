@@ -13,7 +13,7 @@ use crate::secret::excerpt;
 use crate::text::loose;
 
 /// The `jq` test for a flag, in any of the forms that are read as true.
-pub const IS_TRUE: &str = r#"tostring | test("^ *(true|yes|1|1[.]0) *$"; "i")"#;
+pub const IS_TRUE: &str = r#"tostring | test("^ *(true|t|yes|y|1|1[.]0) *$"; "i")"#;
 
 /// A bare `score` fills the headline metric, though a field with that metric's name says otherwise.
 pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {

@@ -179,14 +179,22 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     match (&record.preferences[..], &record.scores[..]) {
         _ if !is_a_mark => false,
         ([], [only]) if last.parse::<f64>().is_ok() => {
-            let scale = builder.conventions.metrics.first().filter(|it| it.is_in_points());
+            let scale = builder.metric_of(only).filter(|it| it.is_in_points());
             let said = scale.and_then(|scale| last.parse().ok().filter(|it| (scale.min..=scale.max).contains(it)));
-            line.contains([':', '[']) && said.zip(only.value).is_some_and(|(said, own)| said != own)
+            let mut marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
+            said.is_some()
+                && marked.clone().any(|it| it.trim() == line.trim())
+                && marked.all(|it| ending(it).parse().ok() != only.value)
+                && only.value.is_some()
         }
         ([], scores @ [_, ..]) => failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero),
         ([only], _) => {
             // As in `[[B>>A]]`, `[[A=B]]` and `[[C]]`.
-            let said = if matches!(last, "A=B" | "B=A" | "C") { "tie" } else { last.split('>').next().unwrap_or(last) };
+            let said = if matches!(last, "A=B" | "B=A") || line.contains("[[C]]") {
+                "tie"
+            } else {
+                last.split('>').next().unwrap_or(last)
+            };
             Preference::parse(said).zip(only.value).is_some_and(|(said, own)| said != own)
         }
         _ => false,

@@ -158,7 +158,7 @@ impl<'a> Builder<'a, '_> {
             _ => {
                 let remedy = format!(
                     "If repeats are labels, or count from 0, add `number_repeats = true` to the source. \
-                    If only this source counts from 0, add instead: jq = '.{} += 1'",
+                    If only this source counts from 0, add instead: jq = '.{} |= tonumber + 1'",
                     super::scorer::paths(entry, &[], self.slots).1
                 );
                 self.refuse(

@@ -63,7 +63,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// If the config declares it.
-    pub fn metric_of(&self, mark: &Mark<f64>) -> Option<&'a Metric> {
+    pub fn metric_of<T>(&self, mark: &Mark<T>) -> Option<&'a Metric> {
         let metrics = self.conventions.metrics;
         let named = metrics.iter().find(|metric| same_name(&metric.name, &mark.metric));
         named.or(metrics.first().filter(|_| mark.metric == "score"))

@@ -263,7 +263,7 @@ fn conflict<T: PartialEq>(
     let words =
         if field == Field::Preferences { ["verdict", "decision", "better"] } else { ["rating", "grade", "mark"] };
     let is_bare = |it: &Mark<T>| words.contains(&&*plain_name(&it.metric)) && !builder.conventions.declares(&it.metric);
-    let is_in_points = builder.conventions.metrics.first().is_some_and(Metric::is_in_points);
+    let is_in_points = fields.first().and_then(|it| builder.metric_of(it)).is_some_and(Metric::is_in_points);
     let has_its_scale = field == Field::Preferences || (is_judges && is_in_points);
     let is_lone = matches!((fields, replied), ([_], [only]) if has_its_scale && is_bare(only));
     let differs = |mark: &&Mark<T>| {

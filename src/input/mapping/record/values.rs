@@ -84,10 +84,8 @@ pub fn cached((key, value): Entry<'_>) -> Result<Option<bool>, Box<Notice<'stati
     let word = loose(text);
     match word.strip_prefix("cache").unwrap_or(&word) {
         _ if word == "cached" => Ok(Some(true)),
-        "hit" | "fromcache" | "y" | "t" => Ok(Some(true)),
-        "miss" | "missed" | "bypass" | "uncached" | "notcached" | "nocache" | "off" | "disabled" | "n" | "f" => {
-            Ok(Some(false))
-        }
+        "hit" | "fromcache" => Ok(Some(true)),
+        "miss" | "missed" | "bypass" | "uncached" | "notcached" | "nocache" | "off" | "disabled" => Ok(Some(false)),
         _ => {
             let cause = format!("`{key}` is neither a hit nor a miss, so answers from a cache may count as real");
             let remedy = format!("Say which values are hits, as in: jq = '.[{key:?}] |= IN(true, \"disk\")'");
