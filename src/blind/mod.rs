@@ -101,15 +101,18 @@ pub fn packets<'j>(
                 cells.iter().filter_map(|&cell| answers.get(&grid.cells[cell].row(slot)?)).collect();
             let (prompt, repeat) = grid.plan.run_at(slot);
             let hashes = shown.iter().map(|answer| hasher.hash(prompt, answer));
-            let target = PacketTarget {
+            let mut target = PacketTarget {
                 model: grid.model(&grid.cells[cells[0]]).to_owned(),
                 prompt_id: prompt.id.clone(),
                 repeat,
                 tools: cells.iter().map(|&cell| grid.tool(&grid.cells[cell]).to_owned()).collect(),
                 answers: hashes.map(|hash| if in_template { hasher.in_template(&hash) } else { hash }).collect(),
+                // A packet that has lost a field is a new one. The others keep the ids that they always had.
+                evidence: if shape.withholds() { shape.field_names() } else { Vec::new() },
             };
             // The letter keeps a spreadsheet from taking an id for a number.
             let id = format!("p{}", &draw(options.seed, &target)[..15]);
+            target.evidence = shape.field_names();
             let packet = shape.packet(&id, grid.cells[cells[0]].model, slot, &shown);
             let lines = if packet.is_pair() { &mut handout.pairs } else { &mut handout.runs };
             let line;

@@ -20,6 +20,7 @@ mod release;
 mod report;
 mod rules;
 mod scales;
+mod shares;
 mod totals;
 
 pub use claims::{Ruling, Standing};

@@ -47,15 +47,21 @@ fn misnamed_labels(case: &Case<'_>, found: &mut Collector) {
         }
         let is_labelled = |own: &str| firsts.keys().any(|name| same_name(name, own));
         for (name, &row) in firsts.iter().filter(|(name, _)| !known.iter().any(|own| same_name(own, name))) {
+            let is_overall = |name: &str| name.contains("overall") || ["winner", "preference"].contains(&name);
             let is_meant = |own: &&&str| {
                 strsim::osa_distance(&stem(own), &stem(name)) <= usize::from(own.len() > 4)
-                    || (**own == "overall" && *name == "winner")
+                    || (is_overall(own) && is_overall(name))
             };
-            let Some(own) = known.iter().find(is_meant).filter(|own| !is_labelled(own)) else { continue };
-            let cause = format!("the reference {reference} labels `{name}`, which is not held against `{own}`");
-            let remedy = format!("Call it `{own}`, with `fields` or `jq`. If it is something else, drop it with `jq`.");
-            let severity = if settings.min_agreement.is_some() { Severity::Error } else { Severity::Warning };
-            let Place { path, line } = keys.place(row);
+            let meant = known.iter().find(is_meant).filter(|own| !is_labelled(own));
+            let (against, call) = match meant {
+                Some(own) => (format!("not held against `{own}`"), format!("Call it `{own}`")),
+                None => ("held against nothing".to_owned(), "Give it the name that the judge uses".to_owned()),
+            };
+            let cause = format!("the reference {reference} labels `{name}`, which is {against}");
+            let remedy = format!("{call}, with `fields` or `jq`. If it is something else, drop it with `jq`.");
+            let blocks = settings.min_agreement.is_some() && meant.is_some();
+            let (severity, Place { path, line }) =
+                (if blocks { Severity::Error } else { Severity::Warning }, keys.place(row));
             found.add(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(severity).at(path, line));
         }
     }

@@ -102,7 +102,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     notices.extend(doubts::moved_weights(logs, config).filter(|_| !maps(Field::PromptId)));
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
-    notices.extend(pooling::renamed(&members));
+    notices.extend(pooling::renamed(&members).into_iter().chain(pooling::shared_caches(&members)));
     Declaration { declared, notices, turns, versions: pooling::versions(&members) }
 }
 

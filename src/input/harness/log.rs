@@ -80,6 +80,8 @@ pub struct Log {
     pub trial: Option<Trial>,
     /// Whether it is whole, and yet has no score that could be given a figure.
     pub has_no_figure: bool,
+    /// Where it kept answers by their request alone, whatever the model.
+    pub cache: Option<String>,
     /// Whether any of its runs records a call.
     pub calls_tools: bool,
     /// The headline first; each with whether all its values are there and lie from 0 to 1.
@@ -123,6 +125,7 @@ impl Log {
             contents: BTreeMap::new(),
             repeats: 1,
             trial: None,
+            cache: None,
             has_no_figure: false,
             calls_tools: false,
             metrics: Vec::new(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::log::{Log, LogCell, StandIn};
 use super::names;
 use crate::config::Format;
-use crate::finding::{Code, Notice, Scope};
+use crate::finding::{Code, Notice, Scope, Severity};
 use crate::text::{is_same_model, list};
 
 /// The place of a log, and of a cell in it.
@@ -51,6 +51,19 @@ pub fn versions(members: &[Member<'_>]) -> BTreeMap<CellPlace, String> {
     let paths = versions.values().flat_map(|text| names::paths(text).map(|range| text[range].to_owned())).collect();
     versions.values_mut().for_each(|text| *text = names::replace_paths(text, |path| names::ending(path, &paths)));
     versions
+}
+
+/// Different models that used one cache, from which the later may have got the earlier one's answers.
+pub fn shared_caches<'t>(members: &[Member<'t>]) -> Option<Notice<'t>> {
+    let mut firsts = BTreeMap::new();
+    members.iter().find_map(|member| {
+        let first = *firsts.entry(member.log.cache.as_ref()?).or_insert(member);
+        let [one, other] = [first, member].map(|it| (&it.cell.model, &it.cell.weights.arguments));
+        let cause = format!("{} and {} used one cache, so their answers may be copies", first.model, member.model);
+        let remedy = "Run each with a `--use_cache` of its own. If it was emptied between them, waive `copied-repeat`.";
+        let notice = Notice::new(Code::CopiedRepeat, cause).remedy(remedy).severity(Severity::Warning);
+        (one != other).then(|| notice.at(&member.log.file.shown, None))
+    })
 }
 
 /// Logs of different models that the config has given one name, unless their tools are named after them.

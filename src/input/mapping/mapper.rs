@@ -14,6 +14,7 @@ use super::provenance::{Kept, Provenance};
 use super::record::{self, Conventions, Slots, invalid};
 use super::screen;
 use super::shape::{self, Columns, Rows};
+use super::showings::Showings;
 use super::unnamed::Unnamed;
 use super::watch::Watch;
 use crate::config::{Config, Source};
@@ -35,6 +36,7 @@ pub struct Mapper<'c> {
     asserts: Asserts,
     paths: Paths<'c>,
     watch: Watch<'c>,
+    showings: Showings,
     /// With a filter.
     unnamed: Option<Unnamed<'c>>,
     columns: Option<Columns<'c>>,
@@ -63,6 +65,7 @@ impl<'c> Mapper<'c> {
             asserts: Asserts::new(&config.benchmark.rules)?,
             paths: Paths::new(source),
             watch: Watch::new(source, &config.sources),
+            showings: Showings::default(),
             unnamed: Unnamed::new(source, config),
             columns: Columns::new(config, source),
             rows: Mutex::default(),
@@ -158,7 +161,7 @@ impl<'c> Mapper<'c> {
             sink.notice(self.unconfirmed());
         }
         self.unnamed.iter().flat_map(Unnamed::hidden_versions).for_each(|notice| sink.notice(self.at_source(notice)));
-        self.watch.of_source().for_each(|notice| sink.notice(self.at_source(notice)));
+        self.watch.of_source().chain(self.showings.notice()).for_each(|notice| sink.notice(self.at_source(notice)));
         self.watch.of_records().into_iter().for_each(|notice| sink.notice(notice));
         if let Some(cause) = self.runaway.get() {
             sink.notice(self.at_source(Notice::new(Code::UnreadableFile, cause).remedy("Correct the filter.")));
@@ -331,6 +334,7 @@ impl<'c> Mapper<'c> {
         if record.kind == RecordKind::Run {
             self.paths.note_run(raw, &slots);
         }
+        self.key.iter().for_each(|key| self.showings.note(key, &slots));
         self.watch.note(raw, &record, &slots, provenance, &mut notices);
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.

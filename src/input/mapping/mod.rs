@@ -16,6 +16,7 @@ mod record;
 mod replies;
 pub(super) mod screen;
 mod shape;
+mod showings;
 mod sides;
 mod unnamed;
 mod unread;

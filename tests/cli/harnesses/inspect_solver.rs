@@ -215,3 +215,27 @@ fn an_error_that_inspect_passed_on_as_an_answer_reads_two_ways() {
     let project = with_log(|log| logged(&mut log["samples"][0]));
     assert!(!built(&project, 0).codes().contains(&"ambiguous-record"));
 }
+
+#[test]
+fn a_failure_that_the_solver_caught_is_not_an_answer() {
+    let limit = |kind: &str| json!({"event": "sample_limit", "type": kind});
+    let failed = json!({"event": "model", "model": "mock/m", "error": "RuntimeError('503')"});
+    for (added, rates) in [
+        (vec![failed.clone()], [0.25, 0.0]),
+        (vec![failed.clone(), call("mock/m", 1)], [0.0, 0.0]),
+        (vec![failed.clone(), limit("time")], [0.0, 0.25]),
+        (vec![limit("time"), call("mock/m", 1)], [0.0, 0.0]),
+        (vec![limit("token")], [0.0, 0.0]),
+    ] {
+        let project = with_last(|sample| drop(events(sample).splice(ANSWER + 1..ANSWER + 1, added.clone())));
+        project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nerrors = 'fail'");
+        project.run(&["build"]).exits(0);
+        let summary = project.summary("reports");
+        assert_eq!(
+            json!([only_cell(&summary)["error_rate"], only_cell(&summary)["timeout_rate"]]),
+            json!(rates),
+            "{added:?}"
+        );
+        assert_eq!(summary_says(&project, "hit a limit other than time"), added == [limit("token")]);
+    }
+}

@@ -287,3 +287,16 @@ fn a_choice_made_by_nan_reads_two_ways() {
     project.write_lines(SAMPLES, &Vec::from_iter(project.read(SAMPLES).lines().map(broken)));
     built(&project, 1).finding("ambiguous-record");
 }
+
+#[test]
+fn two_models_with_one_cache_are_a_caution() {
+    for (second, is_doubted) in [("one", true), ("two", false)] {
+        let project = Project::new();
+        for (model, cache) in [("m", "one"), ("n", second)] {
+            write_run(&project, model, &[task("sums", 2, 4)], |it| {
+                (it["model_name"], it["config"]) = (json!(model), json!({"use_cache": cache}));
+            });
+        }
+        assert_eq!(built(&project, 0).codes().contains(&"copied-repeat"), is_doubted);
+    }
+}

@@ -277,3 +277,28 @@ fn a_sheet_that_was_sorted_without_its_ids_is_stale() {
         assert_eq!(project.build(exit).codes().contains(&"stale-judgment"), exit == 1);
     }
 }
+
+#[test]
+fn a_lane_that_was_added_later_is_not_judged_on_less_evidence_unsaid() {
+    for (text, is_changed) in [(json!(null), true), (json!("It is so."), false)] {
+        let answer = |tool, text: &Value| {
+            crate::support::run(
+                tool,
+                "m",
+                1,
+                json!({"output": "Yes", "evidence": [{"url": "https://a.test/1", "text": text}]}),
+            )
+        };
+        let config = crate::support::plan(&["web", "mcp"], &["m"], 1, 1) + super::QUALITY;
+        let project = Project::with(&config, "", &[answer("web", &json!("It is so."))]);
+        project.append("bench-report.toml", "\n[[sources]]\npath = 'replies.jsonl'\nkey = 'judging/key.json'\n");
+        project.write("replies.jsonl", "");
+        for added in [answer("mcp", &text).to_string(), String::new()] {
+            project.run(&["blind", "--out", "judging", "--seed", "1", "--unjudged"]);
+            let packet: Value = serde_json::from_str(&project.read("judging/packets/runs.jsonl")).unwrap();
+            project.append("replies.jsonl", &format!("{}\n", json!({"packet_id": packet["packet_id"], "score": 3})));
+            project.append("runs.jsonl", &format!("\n{added}\n"));
+        }
+        assert_eq!(project.build(0).codes().contains(&"judge-changed"), is_changed);
+    }
+}

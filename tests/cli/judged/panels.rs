@@ -120,3 +120,16 @@ fn a_panel_of_one_model_says_so() {
         assert_eq!(project.read("reports/summary.md").contains("all name the one model plover"), is_said);
     }
 }
+
+#[test]
+fn a_member_that_gives_shares_is_not_hidden_by_the_median() {
+    let given = |n| {
+        [("a", 3.0), ("b", 2.0), ("c", 0.75)]
+            .map(|(judge, score)| judgment("web", n, json!({"judge": judge, "score": score})))
+    };
+    let records =
+        Vec::from_iter((1..=4).flat_map(given).chain((1..=4).map(|n| crate::support::run("web", "m", n, json!({})))));
+    let config = crate::support::plan(&["web"], &["m"], 4, 1) + super::QUALITY + "[judge]\npanel = ['a', 'b', 'c']\n";
+    let summary = Project::with(&config, "", &records).build(0);
+    assert!(summary.finding("ambiguous-record")["message"].as_str().unwrap().contains("the judge c"));
+}

@@ -184,3 +184,11 @@ fn labels_that_cannot_be_held_against_anything_do_not_leave_the_gate_to_the_othe
         assert_eq!(project.build(1).finding(code)["severity"], "error");
     }
 }
+
+#[test]
+fn a_label_that_is_held_against_nothing_is_told() {
+    let project = twelve("min_agreement = 0.1\n");
+    project
+        .append("runs.jsonl", &format!("\n{}\n", judgment("web", 1, json!({"judge": "gold", "scores": {"tone": 1}}))));
+    assert!(project.build(0).finding("ambiguous-record")["message"].as_str().unwrap().contains("`tone`"));
+}

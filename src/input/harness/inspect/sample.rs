@@ -29,11 +29,16 @@ pub fn ending(sample: &Json<'_>, transcript: &Transcript<'_>) -> Ending {
             Ending::Cancelled
         }
         _ if message.starts_with("CancelledError(") || message.starts_with("Cancelled(") => Ending::Cancelled,
-        Some("time" | "working") => Ending::Timeout,
+        Some(kind) if is_on_time(kind) => Ending::Timeout,
         _ if !sample.at("error").is_null() && !transcript.failed_in_scoring() => Ending::Error,
         Some(_) => Ending::Limited,
+        None if transcript.last_limit().is_some_and(|kind| !is_on_time(kind)) => Ending::Limited,
         None => Ending::Answered,
     }
+}
+
+fn is_on_time(limit: &str) -> bool {
+    matches!(limit, "time" | "working")
 }
 
 /// Each score with its explanation. A dictionary gives `scorer/key` for each of its keys.
@@ -147,6 +152,10 @@ pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'a>, roles: &[St
         ("output", (!output.is_null()).then(|| text(sample, output)).into()),
         ("error", error.filter(|error| !error.is_null()).map(|error| names::without_paths(&plain(error))).into()),
         ("reason", scorer_failure(sample, transcript).map(|why| names::without_paths(&why)).into()),
+        (
+            "timed_out",
+            (status == "ok" && transcript.last_limit().is_some_and(is_on_time)).then_some(Json::Bool(true)).into(),
+        ),
         ("scorer_error", doubt(sample, transcript).into()),
         (
             "tool_calls",

@@ -64,11 +64,22 @@ impl<'a> Transcript<'a> {
         calls(self.solving).into_iter().filter(own).collect()
     }
 
-    /// An error that the provider put into its last reply, which Inspect passes on as an empty answer.
+    /// An error of the last call that the solver caught, or one that the provider put into its reply.
     pub fn error_in_reply(&self) -> Option<&'a Json<'a>> {
-        let response = self.own_calls().last()?.at("call.response");
+        let call = self.own_calls().pop()?;
+        let response = call.at("call.response");
         let error = response.at("choices").items().first().unwrap_or(response).at("error").or(response.at("error"));
+        // A limit ends a call by raising in it.
+        let is_limited = !self.sample.at("limit").is_null() || self.last_limit().is_some();
+        let error = if is_limited { error } else { error.or(call.at("error")) };
         (!error.is_null()).then(|| error.at("message").or(error))
+    }
+
+    /// The kind of a limit after which no model answered. One on an agent alone is not the sample's `limit`.
+    pub fn last_limit(&self) -> Option<&'a str> {
+        let answered = |event: &Json<'_>| is(event, "event", "model") && event.at("error").is_null() && !grades(event);
+        let last = flattened(self.solving).into_iter().rfind(|it| is(it, "event", "sample_limit") || answered(it))?;
+        last.at("type").as_str().filter(|_| is(last, "event", "sample_limit"))
     }
 
     /// The last error that the solver caught and only logged.

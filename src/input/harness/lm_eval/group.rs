@@ -80,6 +80,7 @@ fn log(results: &Json<'_>, group: &str, members: &[&Subtask]) -> Option<Log> {
     Some(Log {
         companions: logs().flat_map(|log| log.companions.clone()).collect(),
         version: first.version.clone(),
+        cache: first.cache.clone(),
         cells: vec![cell],
         conditions: logs().flat_map(|log| log.conditions.iter().map(|it| it.clone().in_part(&log.task))).collect(),
         traits,

@@ -212,6 +212,7 @@ fn log(
         prompts,
         size,
         model_traits,
+        cache: results.at("config.use_cache").as_str().map(String::from),
         has_no_figure: metrics.is_empty() && !others.is_empty() && notices.is_empty(),
         metrics,
         notes,

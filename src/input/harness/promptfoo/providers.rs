@@ -45,10 +45,14 @@ pub fn stand_in(row: &Json<'_>, column: &str) -> Option<StandIn> {
     if is_canned(row) {
         return Some(StandIn::Stored);
     }
+    let filed = plain(row.at("provider.id").or(&column.into()));
+    // A test's options are merged into its provider's config.
+    if let Some(model) = row.at("testCase.options.model").as_str().filter(|model| model_in(&filed) != Some(model)) {
+        return Some(StandIn::Provider(model.to_owned()));
+    }
     let own = Some(row.at("testCase.provider")).filter(|own| !own.is_null())?;
     let id = own.at("id").or(own.at("modelName")).or(own).as_str().unwrap_or("one with no id");
     let label = own.at("label").as_str().filter(|label| !label.is_empty());
-    let filed = plain(row.at("provider.id").or(&column.into()));
     // One program may serve several models, which only their labels tell apart.
     let is_same = match model_in(&filed) {
         Some(model) => model == model_in(id).unwrap_or(id),

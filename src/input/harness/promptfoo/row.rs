@@ -137,6 +137,7 @@ pub fn record<'a>(row: &'a Json<'a>, prompt: &'a str, reports_calls: bool) -> Fi
         ("output", row.at("response.output").clone()),
         ("error", error.into()),
         ("reason", reason.into()),
+        ("finish_reason", row.at("response.finishReason").as_str().filter(|why| answered && *why == "error").into()),
         ("selected", grading::rank(row).map_or(Json::Null, Json::Bool)),
         ("out_of_time", out_of_time.then_some(Json::Bool(true)).into()),
         ("cached", is_cached(row).then_some(Json::Bool(true)).into()),

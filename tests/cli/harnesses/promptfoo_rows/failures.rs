@@ -152,6 +152,7 @@ fn an_answer_that_was_cut_off_before_it_began_is_told() {
 
 #[test]
 fn an_http_error_that_was_graded_as_an_answer_reads_two_ways() {
+    built(&with_last(json!({"response": {"output": "", "finishReason": "error"}})), 1).finding("ambiguous-record");
     let project = with_last(json!({"response": {"output": "A", "metadata": {"http": {"status": 500}}}}));
     built(&project, 1).finding("ambiguous-record");
     project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nerrors = 'fail'");

@@ -201,3 +201,8 @@ fn metadata_that_an_assertion_reads_is_compared() {
         assert_eq!(built(&project, 0).codes().contains(&"settings-differ"), differs, "{script}");
     }
 }
+
+#[test]
+fn a_test_that_names_another_model_is_not_the_columns() {
+    built(&with_test(json!({"options": {"model": "big"}})), 1).finding("mixed-versions");
+}
