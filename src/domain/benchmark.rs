@@ -20,6 +20,9 @@ pub struct Benchmark {
     pub plan: DraftPlan,
     /// `None` when they are to be taken from the records.
     pub metrics: Option<Vec<Metric>>,
+    /// Those for which the config writes `better = "higher"`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upward: Vec<String>,
     /// The amounts that the config declares.
     pub measures: Vec<Amount>,
     pub token_label: Option<String>,
@@ -142,6 +145,9 @@ pub struct HarnessSetting {
     pub of_grading: bool,
     /// Whether each prompt has its own value, and not each cell.
     pub by_prompt: bool,
+    /// Whether a prompt's value is that of all in the log that it opens. The others then have none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_all: bool,
     /// By the prompt's id, or by "TOOL with MODEL". The default is left out.
     pub values: BTreeMap<String, BTreeSet<SettingValue>>,
 }

@@ -26,15 +26,16 @@ pub fn changed(
     let (cells, prompts) = (Vec::from_iter(&cells), Vec::from_iter(prompts));
     let by_name = Both { old, new }.map(|all| {
         let wanted = all.iter().filter(|it| it.of_grading || !only_grading);
-        BTreeMap::from_iter(wanted.map(|it: &HarnessSetting| ((&it.name, it.by_prompt), &it.values)))
+        BTreeMap::from_iter(wanted.map(|it: &HarnessSetting| ((&it.name, it.by_prompt, it.of_all), &it.values)))
     });
-    let setting = |&key @ (name, by_prompt): &(&String, bool)| {
+    let setting = |&key @ (name, by_prompt, of_all): &(&String, bool, bool)| {
         let values =
             |holder: &String| Both { old: &by_name.old, new: &by_name.new }.map(|all| all.get(&key)?.get(holder));
         let holders = if by_prompt { &prompts } else { &cells };
-        let differing = Vec::from_iter(holders.iter().filter(|it| values(it).old != values(it).new));
+        let differs = |Both { old, new }: Both<Option<_>>| old != new && !(of_all && old.and(new).is_none());
+        let differing = Vec::from_iter(holders.iter().filter(|it| differs(values(it))));
         let first = values(differing.first()?);
-        let whose = if by_prompt || differing.len() < holders.len() {
+        let whose = if !of_all && (by_prompt || differing.len() < holders.len()) {
             format!(" of {}", list(differing, 3))
         } else {
             String::new()

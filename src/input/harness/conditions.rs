@@ -17,6 +17,8 @@ pub struct Condition {
     name: String,
     /// The prompt, if it holds for one alone.
     prompt: Option<String>,
+    /// Whether that prompt only stands for its log's.
+    is_of_all: bool,
     /// By key within the section. A single setting has the empty key.
     values: Vec<(String, Value)>,
     concern: Concern,
@@ -79,7 +81,7 @@ impl Condition {
             Some((key.to_string(), value))
         };
         let values = section.entries().iter().filter_map(compared).collect();
-        Self { name: prefix.to_owned(), prompt: None, values, concern: Concern::Run, shown_by: None }
+        Self { name: prefix.to_owned(), prompt: None, is_of_all: false, values, concern: Concern::Run, shown_by: None }
     }
 
     pub fn for_all_models(self) -> Self {
@@ -103,6 +105,11 @@ impl Condition {
 
     pub fn for_prompt(self, prompt: &str) -> Self {
         Self { prompt: Some(prompt.to_owned()), ..self }
+    }
+
+    /// For what all of a log's prompts share, and others might not. It is compared between logs with this first one.
+    pub fn starting_at(self, first: &str) -> Self {
+        Self { is_of_all: true, ..self.for_prompt(first) }
     }
 
     /// For a setting that is also this trait. A difference that the names show needs no disclosure.
@@ -162,6 +169,7 @@ struct Spread<'c> {
     holders: BTreeMap<&'c Value, BTreeSet<&'c str>>,
     /// Whether a value was set that no name shows.
     is_unnamed: bool,
+    is_of_all: bool,
 }
 
 impl Spread<'_> {
@@ -191,14 +199,22 @@ pub fn to_keep(cells: &[Held<'_>]) -> Vec<HarnessSetting> {
     for (cell, it) in cells.iter().flat_map(|cell| cell.conditions.iter().map(move |it| (cell, it))) {
         for (key, value) in it.values.iter().filter(|(_, value)| *value != DEFAULT) {
             let holder = it.prompt.clone().unwrap_or_else(|| format!("{} with {}", cell.tool, cell.model));
-            let values = all.entry((format!("{}{key}", it.name), it.is_of_grading(), it.prompt.is_some())).or_default();
+            let values = all
+                .entry((format!("{}{key}", it.name), it.is_of_grading(), it.prompt.is_some(), it.is_of_all))
+                .or_default();
             values.entry(holder).or_default().insert(match value {
                 Value::Shown(text) => SettingValue::Shown(mask(text).into_owned()),
                 Value::Hidden(digest) => SettingValue::withheld(*digest),
             });
         }
     }
-    let setting = |((name, of_grading, by_prompt), values)| HarnessSetting { name, of_grading, by_prompt, values };
+    let setting = |((name, of_grading, by_prompt, of_all), values)| HarnessSetting {
+        name,
+        of_grading,
+        by_prompt,
+        of_all,
+        values,
+    };
     all.into_iter().map(setting).collect()
 }
 
@@ -226,6 +242,7 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
                     || matches!(value, Value::Shown(text) if it.concern == Concern::Tool && **text == cell.model);
                 let spread = all.entry(([&it.name, key], within, it.prompt.as_deref())).or_default();
                 spread.holders.entry(value).or_default().insert(holder);
+                spread.is_of_all = it.is_of_all;
                 spread.is_unnamed |= !is_named && *value != DEFAULT;
             }
         }
@@ -235,7 +252,7 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
     let notice = |alike: &[(Compared<'_>, Spread<'_>)]| {
         let ((name, within, prompt), spread) = &alike[0];
         let [tool, model] = within.map(|id| id.map(|id| id.to_owned().into()));
-        let place = match (prompt, alike.len()) {
+        let place = match (prompt.filter(|_| !spread.is_of_all), alike.len()) {
             (None, _) => String::new(),
             (Some(prompt), 1) => format!(" on the prompt {prompt}"),
             (Some(prompt), prompts) => format!(" on {prompts} prompts, such as {prompt}"),

@@ -119,7 +119,13 @@ fn models(members: &[Member<'_>]) -> HarnessSetting {
         let shown = SettingValue::Shown(mask(&model).into_owned());
         values.entry(format!("{} with {}", member.tool, member.model)).or_default().insert(shown);
     }
-    HarnessSetting { name: "model that answered".to_owned(), of_grading: false, by_prompt: false, values }
+    HarnessSetting {
+        name: "model that answered".to_owned(),
+        of_grading: false,
+        by_prompt: false,
+        of_all: false,
+        values,
+    }
 }
 
 fn questions(logs: &[Log]) -> HarnessSetting {
@@ -127,7 +133,13 @@ fn questions(logs: &[Log]) -> HarnessSetting {
     for (id, asked) in logs.iter().flat_map(|log| &log.prompts).filter_map(|(id, asked)| Some((id, (*asked)?))) {
         values.entry(id.clone()).or_default().insert(SettingValue::withheld(asked));
     }
-    HarnessSetting { name: "question or answer key".to_owned(), of_grading: true, by_prompt: true, values }
+    HarnessSetting {
+        name: "question or answer key".to_owned(),
+        of_grading: true,
+        by_prompt: true,
+        of_all: false,
+        values,
+    }
 }
 
 /// The tools and models that the harness never meant to run together: those that one log has, but not as a pair.

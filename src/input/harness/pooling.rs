@@ -108,7 +108,10 @@ pub fn stand_ins<'t>(member: &Member<'t>) -> Vec<Notice<'t>> {
         let cause = match by {
             StandIn::Stored => "the model was not called: the test gives the answer as `providerOutput`".to_owned(),
             StandIn::Provider(name) => {
-                format!("the test's own `provider` answered ({})", names::short(&names::without_paths(name)))
+                format!(
+                    "the test's own `provider` or `options.model` answered ({})",
+                    names::short(&names::without_paths(name))
+                )
             }
         };
         let remedy = "Exclude these prompts with a reason. If one model answered every test, name it in the source with \

@@ -437,7 +437,7 @@ fn models_that_an_agent_chose_itself_are_not_pooled() {
 
 #[test]
 fn another_model_than_the_one_named_is_not_pooled_with_it() {
-    for (second, code) in [("large", 1), ("otter-mini", 1), ("acme/otter-0115", 0)] {
+    for (second, code) in [("large", 1), ("otter-mini", 1), ("otter.1", 1), ("otter[1m]", 0), ("acme/otter-0115", 0)] {
         let project = Project::new();
         for (name, model) in [("one", "otter"), ("two", second)] {
             let used = json!({"model_usage": {model: {"n_output_tokens": 9}, name: {"n_output_tokens": 90}}});

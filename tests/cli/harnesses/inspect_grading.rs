@@ -284,6 +284,8 @@ fn a_failed_call_that_a_scorer_of_ones_own_passed_over_is_asked_about() {
         (json!({"error": "429"}), 1),
         (json!({"output": {"completion": " "}}), 1),
         (json!({"output": cut_off}), 1),
+        (json!({"input": [{"content": "End with GRADE: $LETTER"}], "output": {"completion": "I cannot say."}}), 1),
+        (json!({"input": [{"content": "End with GRADE: $LETTER"}], "output": {"completion": "GRADE: I"}}), 0),
         (json!({"output": cut_off, "config": {"max_tokens": 1}}), 0),
     ] {
         let project = with_last(|sample| {
@@ -291,5 +293,17 @@ fn a_failed_call_that_a_scorer_of_ones_own_passed_over_is_asked_about() {
             sample["events"][GRADE] = merged(sample["events"][GRADE].take(), more.clone());
         });
         assert_eq!(built(&project, code).codes().contains(&"ambiguous-record"), code == 1, "{more}");
+    }
+}
+
+#[test]
+fn a_graders_failed_call_is_made_good_only_by_asking_the_same_again() {
+    for (asked, code) in [("Is it polite?", 1), ("Is it right?", 0)] {
+        let project = with_last(|sample| {
+            sample["events"][GRADE]["input"] = json!([{"content": "Is it right?"}]);
+            let failed = json!({"event": "model", "model": "mock/m", "input": [{"content": asked}], "error": "503"});
+            events(sample).insert(GRADE, failed);
+        });
+        built(&project, code);
     }
 }

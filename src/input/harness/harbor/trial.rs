@@ -103,12 +103,15 @@ impl TrialResult {
     fn served(&self, named: Option<&str>) -> Option<String> {
         let used = || self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
         let (busiest, _) = used().max_by_key(|(_, usage)| whole(usage.at("n_output_tokens")))?;
-        // Only a date or a version may follow the name.
+        // Only a date, a revision or an option in brackets may follow the name.
         let is_named = |model: &str, named: &str| {
-            let name = loose(named.rsplit('/').next().unwrap_or(named));
-            let rest =
-                loose(model).split_once(name.trim_end_matches("latest")).map(|(_, rest)| rest.replace("latest", ""));
-            rest.is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || c == 'v'))
+            let bare = |it: &str| {
+                it.split('[').next().unwrap_or(it).to_lowercase().replace("latest", "").replace("preview", "")
+            };
+            let (model, name) = (bare(model), bare(named.rsplit('/').next().unwrap_or(named)));
+            let rest = loose(&model).split_once(&loose(&name)).map(|(_, rest)| rest.to_owned());
+            !model.contains(&format!("{name}."))
+                && rest.is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || c == 'v'))
         };
         match named {
             _ if self.has_simulated_user() => None,

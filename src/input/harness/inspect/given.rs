@@ -1,9 +1,9 @@
-//! What a task gave one sample.
+//! What a sample, or one of its calls, was given.
 
 use std::collections::BTreeSet;
 
 use crate::input::harness::conditions::Condition;
-use crate::input::harness::values::{hash, owned, plain};
+use crate::input::harness::values::{hash, owned, plain, whole};
 use crate::json::Json;
 
 /// Tells one question from another that has the same id.
@@ -74,4 +74,13 @@ pub fn text(sample: &Json<'_>, value: &Json<'_>) -> String {
         }
         _ => String::new(),
     }
+}
+
+/// Each message of a call, between line breaks. Newer logs keep them in one list, to which the call gives ranges.
+pub fn prompt(sample: &Json<'_>, call: &Json<'_>) -> String {
+    let pool = sample.at("events_data.messages").items();
+    let range = |it: &Json<'_>| pool.get(whole(it.items().first()?)?..whole(it.items().get(1)?)?);
+    let pooled = call.at("input_refs").items().iter().filter_map(range).flatten();
+    let lines = |message: &Json<'_>| ["\n", &text(sample, message.at("content")), "\n"].concat();
+    call.at("input").items().iter().map(lines).chain(pooled.map(lines)).collect()
 }

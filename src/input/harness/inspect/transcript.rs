@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use super::clock;
 use super::events::{calls, flattened, grades, is, opens};
+use super::{clock, given};
 use crate::json::Json;
+
+/// How many calls after one are searched for its retry.
+const AGAIN_WITHIN: usize = 100;
 
 /// What a log's header says of those who act in its samples.
 pub struct Cast {
@@ -141,19 +144,16 @@ impl<'a> Transcript<'a> {
         self.calls_of(scorer).into_iter().any(is_cut_off)
     }
 
-    /// How this scorer's last call to a model went wrong, if it did. A scorer may catch that and give a default.
+    /// How a call of this scorer's went wrong, unless it asked again. A scorer may catch that and give a default.
     pub fn mishap(&self, scorer: &str) -> Option<&'static str> {
-        /// A limit up to this asks for a verdict alone.
-        const FEW_TOKENS: f64 = 32.0;
-        let call = self.calls_of(scorer).pop()?;
-        let is_brief = call.at("config.max_tokens").as_f64().is_some_and(|most| most <= FEW_TOKENS);
-        let is_blank = call.at("output.completion").as_str().is_some_and(|text| text.trim().is_empty())
-            && call.path("output.choices.0.message.tool_calls").is_none_or(|calls| calls.items().is_empty());
-        match call.at("error").or(call.at("output.error")) {
-            Json::Null if is_blank => Some("The grader's reply was empty."),
-            Json::Null => (is_cut_off(call) && !is_brief).then_some("The grader's reply was cut off."),
-            _ => Some("The grader's call failed."),
-        }
+        let calls =
+            Vec::from_iter(self.calls_of(scorer).into_iter().map(|call| (call, given::prompt(self.sample, call))));
+        let mut finals = calls.iter().enumerate().filter(|(at, (_, prompt))| {
+            !calls[at + 1..].iter().take(AGAIN_WITHIN).any(|(_, later)| later.starts_with(prompt))
+        });
+        finals.find_map(|(_, (call, prompt))| {
+            mishap(call, prompt, &given::text(self.sample, call.at("output.completion")))
+        })
     }
 
     /// Whether a cut-off left the evaluated model's last reply with no answer. Many tasks cut a reply short on purpose.
@@ -217,6 +217,25 @@ impl<'a> Transcript<'a> {
     /// How long the solver took.
     pub fn seconds(&self) -> Option<f64> {
         clock::solver_seconds(self.sample, self.solving, self.scoring)
+    }
+}
+
+fn mishap(call: &Json<'_>, prompt: &str, reply: &str) -> Option<&'static str> {
+    /// A limit up to this asks for a verdict alone.
+    const FEW_TOKENS: f64 = 32.0;
+    let is_brief = call.at("config.max_tokens").as_f64().is_some_and(|most| most <= FEW_TOKENS);
+    let is_a_text = !call.at("output.completion").is_null()
+        && call.path("output.choices.0.message.tool_calls").is_none_or(|calls| calls.items().is_empty());
+    let lacks_its_grade = || {
+        prompt.contains("GRADE: $LETTER")
+            && !reply.starts_with("attachment://")
+            && !reply.to_uppercase().contains("GRADE")
+    };
+    match call.at("error").or(call.at("output.error")) {
+        Json::Null if is_a_text && reply.trim().is_empty() => Some("The grader's reply was empty."),
+        Json::Null if is_cut_off(call) && !is_brief => Some("The grader's reply was cut off."),
+        Json::Null => (is_a_text && lacks_its_grade()).then_some("The grader's reply has no grade."),
+        _ => Some("The grader's call failed."),
     }
 }
 

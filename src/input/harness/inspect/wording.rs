@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::given::text;
+use super::given::{prompt, text};
 use crate::input::harness::conditions::Condition;
-use crate::input::harness::values::{plain, whole};
+use crate::input::harness::values::plain;
 use crate::json::Json;
 
 /// Fewer samples may share a line by chance.
@@ -22,12 +22,11 @@ pub struct Wording {
 impl Wording {
     /// `answer` is what the calls quote of the sample's own answer.
     pub fn add(&mut self, sample: &Json<'_>, calls: &[&Json<'_>], answer: &str) {
-        let messages = Vec::from_iter(calls.iter().flat_map(|call| messages(sample, call)));
-        if messages.is_empty() {
+        let mut all = String::from_iter(calls.iter().map(|call| prompt(sample, call)));
+        if all.is_empty() {
             return;
         }
         let (question, target) = (text(sample, sample.at("input")), plain(sample.at("target")));
-        let mut all = String::from_iter(messages.iter().map(|it| format!("\n{}\n", text(sample, it.at("content")))));
         // Only at a line's edge, since a short one may be a word of the wording too.
         let mut given = [question.trim(), target.trim(), answer.trim()];
         given.sort_by_key(|it| Reverse(it.len()));
@@ -46,16 +45,8 @@ impl Wording {
         }
     }
 
-    /// It is given to the first prompt, so that shards, whose samples may share other lines, are not compared.
     pub fn condition(&self, name: &str) -> Option<Condition> {
         let lines = self.lines.as_ref().filter(|_| self.samples.len() == ENOUGH)?;
-        Some(Condition::of_text(name, &format!("{lines:?}")).for_prompt(self.samples.first()?))
+        Some(Condition::of_text(name, &format!("{lines:?}")).starting_at(self.samples.first()?))
     }
-}
-
-/// Newer logs keep a sample's messages in one list, to which each call gives ranges.
-fn messages<'j>(sample: &'j Json<'j>, call: &'j Json<'j>) -> Vec<&'j Json<'j>> {
-    let pool = sample.at("events_data.messages").items();
-    let range = |it: &Json<'_>| pool.get(whole(it.items().first()?)?..whole(it.items().get(1)?)?);
-    call.at("input").items().iter().chain(call.at("input_refs").items().iter().filter_map(range).flatten()).collect()
 }

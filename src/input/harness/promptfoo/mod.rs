@@ -207,7 +207,10 @@ fn open(found: &Found) -> Result<Log, ReadError> {
 
 /// A column is one prompt with one provider. Columns that are named alike are numbered, never pooled.
 fn cells(columns: &[Json<'_>]) -> Vec<LogCell> {
-    let label = |column: &Json<'_>| plain(column.at("label").or(column.at("display")).or(column.at("raw")));
+    let label = |column: &Json<'_>| {
+        let names = ["label", "display", "raw"].map(|key| column.at(key));
+        names.into_iter().find(|it| !it.is_null() && it.as_str() != Some("")).map_or("prompt".to_owned(), plain)
+    };
     let numbered = |name: String, before: usize| if before == 0 { name } else { format!("{name} #{}", before + 1) };
     let mut templates: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let mut met: BTreeMap<(String, String), usize> = BTreeMap::new();
@@ -231,13 +234,18 @@ fn answers<'a>(rows: &'a [Json<'a>]) -> impl Iterator<Item = (&'a Json<'a>, Grad
 
 fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
     let has_none = |row: &&Json<'_>| {
-        let (result, is_idle) =
-            (row.at("gradingResult"), |it: &Json<'_>| it.at("assertion.weight").as_f64() == Some(0.0));
-        let parts = result.at("componentResults").items();
-        let all_are_idle = !parts.is_empty() && parts.iter().all(is_idle) && row.at("success").as_bool() == Some(true);
-        (result.at("reason").as_str() == Some("No assertions") || all_are_idle) && grading::rank(row).is_none()
+        // The members of a set are listed again after it.
+        let is_idle = |it: &Json<'_>| {
+            it.at("assertion.weight").as_f64() == Some(0.0) || !it.at("metadata.assertionSet").is_null()
+        };
+        let (result, parts) = (row.at("gradingResult"), row.at("gradingResult.componentResults").items());
+        let cannot_fail =
+            (!parts.is_empty() && parts.iter().all(is_idle)) || row.at("testCase.threshold").as_f64() == Some(0.0);
+        let passed_anyhow = cannot_fail && row.at("success").as_bool() == Some(true);
+        (result.at("reason").as_str() == Some("No assertions") || passed_anyhow) && grading::rank(row).is_none()
     };
-    let note = "had no assertion to meet, or none with a weight. Such runs pass whatever the answer, as in promptfoo.";
+    let note =
+        "had no assertion to meet, or none that could fail them. Such runs pass whatever the answer, as in promptfoo.";
     (note.to_owned(), Some(rows.iter().filter(has_none).count()))
 }
 

@@ -47,7 +47,7 @@ pub fn stand_in(row: &Json<'_>, column: &str) -> Option<StandIn> {
     }
     let filed = plain(row.at("provider.id").or(&column.into()));
     // A test's options are merged into its provider's config.
-    if let Some(model) = row.at("testCase.options.model").as_str().filter(|model| model_in(&filed) != Some(model)) {
+    if let Some(model) = row.at("testCase.options.model").as_str().filter(|model| served_by(&filed) != Some(model)) {
         return Some(StandIn::Provider(model.to_owned()));
     }
     let own = Some(row.at("testCase.provider")).filter(|own| !own.is_null())?;

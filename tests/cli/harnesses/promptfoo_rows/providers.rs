@@ -206,3 +206,10 @@ fn metadata_that_an_assertion_reads_is_compared() {
 fn a_test_that_names_another_model_is_not_the_columns() {
     built(&with_test(json!({"options": {"model": "big"}})), 1).finding("mixed-versions");
 }
+
+#[test]
+fn a_prompt_with_no_label_still_has_a_name() {
+    let project = Project::new();
+    write(&project, "m", |file| file["results"]["prompts"][0]["label"] = json!(""));
+    assert_eq!(only_cell(&built(&project, 0))["tool"], "prompt");
+}
