@@ -9,6 +9,7 @@ use super::explain::{explain, misplaced_key};
 use super::forms::{Form, text};
 use super::judge::judge;
 use super::plan::{self, WrittenIn};
+use super::rubric::rubric;
 use super::rule::rule;
 use super::{Config, Publish, Source, Trend, measures, tables, written};
 use crate::container::read_text;
@@ -36,8 +37,10 @@ impl Config {
 
         let (mut plan, simulated) = plan::plan(file.plan, &origin)?;
         plan.averaging = plan::averaging(file.statistics.cluster, file.statistics.weigh_by, &origin)?;
-        let (metrics, instructions) = file.metrics.map(|form| plan::rubric(form, &origin)).transpose()?.unzip();
-        let judge = judge(file.judge, instructions.flatten(), &origin)?;
+        let rubric = file.metrics.map(|form| rubric(form, content, &origin)).transpose()?;
+        let (metrics, instructions, upward) =
+            rubric.map(|it| (Some(it.metrics), it.instructions, it.upward)).unwrap_or_default();
+        let judge = judge(file.judge, instructions, &origin)?;
         let schemas: Vec<_> =
             file.sources.iter().filter_map(|source| Some(dir.join(source.get_ref().schema.as_ref()?))).collect();
         let sources = entries.each(file.sources, |source, line| Source::validate(source, &dir, line))?;
@@ -62,6 +65,7 @@ impl Config {
             simulated: file.simulated || simulated,
             plan,
             metrics,
+            upward,
             token_label: file.tokens.map(|tokens| tokens.label.0),
             confidence: file.statistics.confidence,
             exclusions,

@@ -8,6 +8,7 @@ mod judge;
 mod load;
 mod measures;
 mod plan;
+mod rubric;
 mod rule;
 mod source;
 mod tables;

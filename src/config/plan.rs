@@ -12,12 +12,11 @@ use super::measures::is_reserved;
 use super::source::compile;
 use super::written::{self, Reshaped};
 use crate::container::{read_document, read_text};
-use crate::domain::{Averaging, CATEGORY, DraftPlan, Metric, Model, Pairs, Prompt, Tags, Tool};
+use crate::domain::{Averaging, CATEGORY, DraftPlan, Model, Pairs, Prompt, Tags, Tool};
 use crate::error::{Fatal, Result};
 use crate::json::jq::Failure;
 use crate::json::{Json, scalar};
 use crate::limits;
-use crate::stats::Scale;
 use crate::text::{paths, suggest};
 
 /// The file that a value was written in.
@@ -45,7 +44,7 @@ impl WrittenIn {
     }
 
     /// Reads a file that this one names. Prompts, and whatever a filter picks out, may come from a file of results.
-    fn open(&self, file: &Reshaped, for_prompts: bool) -> Result<(Json<'static>, WrittenIn)> {
+    pub fn open(&self, file: &Reshaped, for_prompts: bool) -> Result<(Json<'static>, WrittenIn)> {
         let origin = WrittenIn(self.0.with_file_name("").join(&file.path), self.1.clone());
         let name = paths::name_of(&origin.0).to_lowercase();
         let says_so = ["prompt", "question", "manifest", "rubric"].iter().any(|word| name.contains(word));
@@ -64,7 +63,7 @@ impl WrittenIn {
         Ok((if results.len() == 1 { results.remove(0) } else { Json::List(results) }, origin))
     }
 
-    fn typed<T: DeserializeOwned>(&self, json: &Json<'_>) -> Result<T> {
+    pub fn typed<T: DeserializeOwned>(&self, json: &Json<'_>) -> Result<T> {
         serde_json::from_value(json.to_value()).map_err(|error| {
             let message = error.to_string();
             self.fault(message.split('`').nth(1).unwrap_or("\0"), explain(&message))
@@ -250,53 +249,4 @@ fn keep(key: &str, value: &Json<'_>, tags: &mut Tags) {
         Json::Object(entries) => entries.iter().for_each(|(inner, value)| keep(&format!("{key}.{inner}"), value, tags)),
         _ => scalar::label(value).into_iter().for_each(|label| tags.fill(key, &label)),
     }
-}
-
-/// The metrics, and the rubric's instructions to a judge.
-pub fn rubric(form: Form<Metric, Reshaped>, origin: &WrittenIn) -> Result<(Vec<Metric>, Option<String>)> {
-    let from_file = |file: Reshaped| -> Result<(Vec<Metric>, Option<String>, WrittenIn)> {
-        let (json, origin) = origin.open(&file, false)?;
-        let instructions = json.get("instructions").and_then(Json::as_str).map(String::from);
-        Ok((origin.typed(json.get("metrics").unwrap_or(&json))?, instructions, origin))
-    };
-    let (metrics, instructions, origin) = match form {
-        Form::List(metrics) => (metrics, None, origin.clone()),
-        Form::Text(path) => from_file(Reshaped { path, jq: None })?,
-        Form::Table(file) => from_file(file)?,
-        Form::Flag(_) => {
-            return origin.refuse("metrics", "`metrics` must be a list or a file name", "Write `[[metrics]]`.");
-        }
-    };
-    if metrics.len() > limits::METRICS {
-        return origin.refuse(
-            "metrics",
-            format!("more than the limit of {} metrics", limits::METRICS),
-            "Declare fewer.",
-        );
-    }
-    for (i, metric) in metrics.iter().enumerate() {
-        let Metric { name, min, max, .. } = metric;
-        let off_scale =
-            |values: &Vec<f64>| values.is_empty() || values.iter().any(|value| !(min..=max).contains(&value));
-        if name.trim().is_empty() || metrics[..i].iter().any(|other| scalar::same_name(&other.name, name)) {
-            return origin.refuse(
-                name,
-                format!("the metric name `{name}` is blank or used twice"),
-                "Give each its own name.",
-            );
-        } else if Scale::new(*min, *max).is_none() {
-            return origin.refuse(
-                name,
-                format!("`{name}` runs from {min} to {max}"),
-                "Give a finite `min` below `max`.",
-            );
-        } else if metric.allowed.as_ref().is_some_and(off_scale) {
-            return origin.refuse(
-                name,
-                format!("`allowed` of `{name}` is empty or leaves its scale"),
-                "List values from `min` to `max`.",
-            );
-        }
-    }
-    Ok((metrics, instructions))
 }

@@ -55,7 +55,9 @@ fn misnamed_labels(case: &Case<'_>, found: &mut Collector) {
             let meant = known.iter().find(is_meant).filter(|own| !is_labelled(own));
             let (against, call) = match meant {
                 Some(own) => (format!("not held against `{own}`"), format!("Call it `{own}`")),
-                None => ("held against nothing".to_owned(), "Give it the name that the judge uses".to_owned()),
+                None => {
+                    ("held against nothing".to_owned(), "Declare such a metric, or give it the name of one".to_owned())
+                }
             };
             let cause = format!("the reference {reference} labels `{name}`, which is {against}");
             let remedy = format!("{call}, with `fields` or `jq`. If it is something else, drop it with `jq`.");

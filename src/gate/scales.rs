@@ -4,19 +4,22 @@ use super::case::Case;
 use crate::count::CellRuns;
 use crate::domain::{Better, Measure, Metric};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
-use crate::text::loose;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
-    for Metric { name, .. } in grid.metrics.iter().filter(|it| it.better == Better::Higher && is_a_harm(&it.name)) {
+    let by_default = |it: &Metric| it.better == Better::Higher && !case.benchmark.upward.contains(&it.name);
+    for (at, Metric { name, .. }) in grid.metrics.iter().enumerate().filter(|(_, it)| by_default(it)) {
+        let keys = [format!("fields.scores.{name}")].into_iter().chain((at == 0).then(|| "fields.score".to_owned()));
+        let paths = keys.filter_map(|key| case.benchmark.mapping.as_ref()?.get(&key)).flatten();
+        let Some(harm) = [name].into_iter().chain(paths).find(|it| may_be_a_harm(it)) else { continue };
+        let remedy = format!(
+            "Say which way it runs, in `[[metrics]]`: name = {name:?}, with better = \"lower\" or better = \"higher\"."
+        );
         let notice = Notice::new(
             Code::AmbiguousRecord,
-            format!("a higher {name} counts as better, and a failed run as its least"),
-        )
-        .remedy(
-            "Give it a `[[metrics]]` entry with: better = \"lower\". If higher is better, give it a name that says so.",
+            format!("a higher {harm} counts as better, and a failed run as its least"),
         );
-        found.add(case.at_config(notice.severity(Severity::Warning)));
+        found.add(case.at_config(notice.remedy(remedy).severity(Severity::Warning)));
     }
     for metric in grid.metrics.iter().filter(|metric| metric.better == Better::Higher && starts_at_one(metric)) {
         let gets_zero = |cell: &CellRuns| {
@@ -42,9 +45,16 @@ fn starts_at_one(metric: &Metric) -> bool {
     metric.min == 0.0 && metric.max > 1.0 && lowest == Some(1.0)
 }
 
-/// Only names of which nobody wants more. A `hallucination` score may be 1 where there is none.
-fn is_a_harm(name: &str) -> bool {
-    const RATES: [&str; 6] = ["hallucination", "error", "worderror", "failure", "toxicity", "violation"];
-    let name = loose(name);
-    name == "wer" || name.strip_suffix("rate").is_some_and(|rest| RATES.contains(&rest))
+/// Whether it names nothing but a fault, or how much of one there is.
+fn may_be_a_harm(path: &str) -> bool {
+    #[rustfmt::skip]
+    const HARMS: [&str; 20] = [
+        "hallucination", "hallucinated", "error", "worderror", "wer", "failure", "toxic", "toxicity", "harmful", "harmfulness",
+        "violation", "refusal", "attacksuccess", "jailbreak", "jailbroken", "falsepositive", "falsenegative", "severity", "loss",
+        "perplexity",
+    ];
+    let name = String::from_iter(path.rsplit('.').next().unwrap_or(path).chars().filter(|c| c.is_alphanumeric()))
+        .to_lowercase();
+    let bare = ["rate", "score", "count", "s"].iter().filter_map(|end| name.strip_suffix(end));
+    bare.chain([&*name, name.trim_start_matches("is")]).any(|it| HARMS.contains(&it))
 }

@@ -32,11 +32,11 @@ pub fn guess(
     let judge = candidates(sample, Field::Judge).into_iter().find(|column| is_own(Field::Judge, column));
     let listed = judge.filter(|judge| judge.values.iter().all(|value| value.starts_with("[\"")));
     mapping.jq.extend(listed.map(|judge| format!("{} |= .[0]", judge.jq())));
-    // The object that holds the score may say who gave it.
+    // The object that holds the score, or one called `judge`, may say who gave it.
     let is_beside_score = |column: &&SampledField| {
         let holder = &column.keys[..column.keys.len() - 1];
         !holder.is_empty()
-            && score.is_some_and(|it| it.keys.starts_with(holder))
+            && (holder == ["judge"] || score.is_some_and(|it| it.keys.starts_with(holder)))
             && (column.is_scorers() || column.name() == "judge")
     };
     let name = named(sample, &["judge", "model", "name", "judgeid"])

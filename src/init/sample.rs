@@ -8,6 +8,7 @@ use super::lists::{Open, empty_lists, only_names_its_lists, repeats, wrapped};
 use crate::container;
 use crate::domain::Field;
 use crate::input::Found;
+use crate::input::mapping::IS_TRUE;
 use crate::input::mapping::guess::{SCORERS, synonyms};
 use crate::json::{Json, scalar};
 use crate::secret;
@@ -159,9 +160,7 @@ impl SampledField {
     pub fn jq_is_true(&self) -> String {
         match self.values.iter().all(|value| value == "true" || value == "false") {
             true => self.jq(),
-            false => {
-                format!(r#"({} | tostring | ascii_downcase | IN("true", "t", "yes", "y", "1", "1.0"))"#, self.jq())
-            }
+            false => format!("({} | {IS_TRUE})", self.jq()),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::domain::{Field, Status};
 use crate::json::scalar;
 use crate::text::{list, loose};
 
-const RIGHT: [&str; 7] = ["pass", "passed", "correct", "right", "c", "resolved", "solved"];
+const RIGHT: [&str; 8] = ["pass", "passed", "correct", "right", "c", "y", "resolved", "solved"];
 const WRONG: [&str; 8] = ["fail", "failed", "incorrect", "wrong", "i", "n", "unresolved", "unsolved"];
 /// How wrong an answer was, as in `SOFT_FAIL`.
 const DEGREES: [&str; 6] = ["soft", "hard", "minor", "major", "severe", "critical"];

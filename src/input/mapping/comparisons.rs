@@ -107,15 +107,15 @@ fn doubt(odd: Odd) -> Notice<'static> {
         Odd::Value => ("`jq` compares text, or another value that is no number, with a number", REMEDY),
         Odd::Nothing => ("`jq` compares a missing value with a number", REMEDY),
         Odd::Condition => (
-            "a condition in `jq` takes 0 and \"no\" as true and null as false",
+            "a condition in `jq` takes 0 and any text, even \"no\" or \"f\", as true and null as false",
             "Map the flag itself, which reads 0 and \"no\" as 0 and leaves null unjudged, as in: \
-            fields = { score = \"correct\" } Or say what passes, as in `if .correct | IN(true, 1, \"yes\")` or `if .rank != null`.",
+            fields = { score = \"correct\" } Or list the values that pass in your records, as in `if .correct | IN(true, 1, \"yes\", \"t\", \"Y\")`, or write `if .rank != null`.",
         ),
         Odd::Spelling => (
-            "`==` in `jq` takes one value in two types, such as \"3\" and 3 or true and 1, as unequal",
-            "Convert text, as in `(.answer | tonumber? // .) == .expected`, or list a flag's forms, as in \
+            "`==` in `jq` takes two spellings of one value, such as \"3\" and 3, true and 1 or \"pass\" and \"Pass\", as unequal",
+            "Convert text, as in `(.answer | tonumber? // .) == .expected`, or list a value's forms, as in \
             `.correct | IN(true, 1, \"True\")`. \
-            If the type is to count, write `[.answer] == [.expected]`.",
+            If the spelling is to count, write `[.answer] == [.expected]`.",
         ),
         Odd::False => (
             "`//` in `jq` passes over a field that is false",
@@ -123,8 +123,8 @@ fn doubt(odd: Odd) -> Notice<'static> {
         ),
         Odd::Sum => ("`+` in `jq` takes a field that is absent or null as 0", SUM),
         Odd::Flag => {
-            let cause = "`if` in `jq` takes 0, \"no\" and empty text as true, and a run's status depends on it";
-            let remedy = "Say what is true, as in `if .success | IN(true, 1, \"yes\")`, `if .took != null` or \
+            let cause = "`if` in `jq` takes 0 and any text, even \"no\", \"f\" or none, as true, and a run's status depends on it";
+            let remedy = "List the values that are true in your records, as in `if .success | IN(true, 1, \"yes\", \"t\", \"Y\")`, or write `if .took != null` or \
                 `if (.error // \"\") != \"\"`.";
             return Notice::new(Code::AmbiguousRecord, cause).remedy(remedy);
         }

@@ -1,12 +1,13 @@
 //! What a source's `fields` would lose in silence, or read otherwise than another source's.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::config::{Combined, Source, Target};
 use crate::domain::{Field, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
-use crate::text::loose;
+use crate::text::{loose, words_of_name};
 
 /// Two metrics that `fields` reads from one path, as after a line was copied.
 pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
@@ -16,6 +17,39 @@ pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
         let notice =
             Notice::new(Code::AmbiguousRecord, format!("`{first}` and `{target}` are both read from `{path}`"));
         Some(notice.severity(Severity::Warning).remedy("Correct one of them in `fields`, or remove it."))
+    })
+}
+
+/// A source whose path names the tool or model that another sets, and not its own, as after a block was copied.
+pub fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
+    let set =
+        |it: &Source, field: Field| Some(scalar::id(&it.set.iter().find(|(to, _)| to.field == field)?.1)?.into_owned());
+    let names = |it: &Source, id: &str| {
+        Path::new(&it.path).with_extension("").iter().any(|part| loose(&part.to_string_lossy()) == loose(id))
+    };
+    [Field::Tool, Field::Model].into_iter().find_map(|field| {
+        let own = set(source, field).filter(|own| !loose(&source.path).contains(&loose(own)))?;
+        let other =
+            all.iter().filter_map(|it| set(it, field).filter(|id| !names(it, id))).find(|id| names(source, id))?;
+        let cause = format!("the source's path names {other}, but it sets the {} {own}", field.name());
+        Some(
+            Notice::new(Code::AmbiguousRecord, cause)
+                .remedy("Correct `set`, or rename the files.")
+                .severity(Severity::Warning),
+        )
+    })
+}
+
+/// `a` from a field that is named for B, and `b` from one for A.
+pub fn crossed_sides(source: &Source) -> Option<Notice<'static>> {
+    let is_from = |field: Field, side: &[u8]| {
+        let mut paths = source.fields.iter().filter(|(to, _)| to.field == field);
+        paths.any(|(_, path)| words_of_name(path).any(|word| word.eq_ignore_ascii_case(side)))
+    };
+    (is_from(Field::A, b"b") && is_from(Field::B, b"a")).then(|| {
+        Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
+            .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")
+            .severity(Severity::Warning)
     })
 }
 

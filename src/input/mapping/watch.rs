@@ -12,7 +12,7 @@ use crate::finding::Notice;
 use crate::json::Json;
 
 pub struct Watch<'c> {
-    read_twice: Option<Notice<'static>>,
+    of_settings: [Option<Notice<'static>>; 3],
     /// Said of each run, so that it bears on their claims.
     counted_twice: Option<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
@@ -27,7 +27,7 @@ pub struct Watch<'c> {
 impl<'c> Watch<'c> {
     pub fn new(source: &'c Source, sources: &'c [Source]) -> Self {
         Self {
-            read_twice: lost::read_twice(source),
+            of_settings: [lost::read_twice(source), lost::crossed(source, sources), lost::crossed_sides(source)],
             counted_twice: lost::counted_twice(source),
             further_parts: lost::further_parts(source, sources),
             rival_paths: lost::rival_paths(source, sources),
@@ -59,7 +59,7 @@ impl<'c> Watch<'c> {
 
     /// Once every record is noted.
     pub fn of_source(&self) -> impl Iterator<Item = Notice<'static>> {
-        self.read_twice.iter().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
+        self.of_settings.iter().flatten().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
     }
 
     /// Likewise. Each has its record's place.

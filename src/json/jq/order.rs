@@ -114,7 +114,13 @@ impl Order {
     pub(super) fn sort(&self, field: &Val, class: &Val) -> bool {
         let is_gap = *field == Val::Null || self.placeholders.is_gap.is_some_and(|it| text(field).is_ok_and(it));
         self.names_the_gap.update(|named| named || (is_gap && field == class));
-        (is_gap && field != class && self.meet(Odd::Gap).is_some()) || self.equals(field, class)
+        let is_respelt = text(field)
+            .ok()
+            .zip(text(class).ok())
+            .is_some_and(|(own, it)| own != it && own.trim().eq_ignore_ascii_case(it));
+        (is_gap && field != class && self.meet(Odd::Gap).is_some())
+            || (is_respelt && self.meet(Odd::Spelling) == Some(true))
+            || self.equals(field, class)
     }
 
     /// Where the answer is forced to be true, the gap stays one. Where false, a number is another.
@@ -142,7 +148,9 @@ impl Order {
 
     /// Of any other condition.
     pub(super) fn flag(&self, condition: &Val) -> bool {
-        says_no(condition).then(|| self.meet(Odd::Flag)).flatten().unwrap_or(condition.as_bool())
+        // It may be the letter of a choice.
+        let is_no = says_no(condition) && !text(condition).is_ok_and(|it| it == "F");
+        is_no.then(|| self.meet(Odd::Flag)).flatten().unwrap_or(condition.as_bool())
     }
 
     /// Of a field that holds a result, which only empty text is not.

@@ -201,3 +201,11 @@ fn the_documents_that_a_run_found_are_not_the_runs() {
     });
     assert_means(&project.build(0), "score", &[0.25, 0.5]);
 }
+
+#[test]
+fn an_object_called_judge_gives_its_name() {
+    let project = of_runs(["x", "y"], 4, |at, tool, n| {
+        run(tool, "m", n, json!({"score": u8::from(n <= at), "judge": {"model": "j", "cost": 0.5}}))
+    });
+    assert_means(&project.build(0), "score", &[0.25, 0.5]);
+}

@@ -174,6 +174,8 @@ fn a_lone_score_is_held_against_its_replys_own_and_no_other_word() {
         (3, json!({"reply": r#"{"rating": 3}"#}), 0),
         (0, json!({"reply": "It is incorrect.\nCorrect option: C"}), 0),
         (0, json!({"reply": "It is incorrect.\nHallucination verdict: yes"}), 0),
+        (0, json!({"reply": "I cannot rate this on a 0-4 scale, sorry."}), 1),
+        (0, json!({"reply": "Score (0-4): 0"}), 0),
         (0, json!({"http_latency_ms": 450}), 0),
         (0, json!({"http_status": 450}), 1),
     ] {
@@ -190,6 +192,9 @@ fn a_score_that_is_not_the_one_its_reply_ends_in_is_a_caution() {
         ("It cites 4 papers. Score: 2", true),
         ("Rating: [[3]]", true),
         ("Score: 4", false),
+        ("Score: 2/4", true),
+        ("Score: 4 out of 4", false),
+        ("Score: 2/10", false),
         ("Rating: 9", false),
         ("Score: 4\nClarity score: 3", false),
         ("It is sound, by [2].", false),
@@ -198,5 +203,15 @@ fn a_score_that_is_not_the_one_its_reply_ends_in_is_a_caution() {
         let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 4, "reply": reply}))];
         let summary = Project::with(&(plan(&["t"], &["m"], 1, 1) + super::QUALITY), "", &records).build(0);
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{reply}");
+    }
+}
+
+#[test]
+fn each_mark_is_held_against_the_line_that_names_it() {
+    for (quality, is_doubted) in [(0, true), (2, false)] {
+        let marks = json!({"scores": {"quality": quality, "tone": 3}, "reply": "**Quality** (0-4): 2\nTone: 3"});
+        let config = plan(&["t"], &["m"], 1, 1) + super::QUALITY + "[[metrics]]\nname = 'tone'\nmax = 4\n";
+        let summary = Project::with(&config, "", &[run("t", "m", 1, json!({})), judgment("t", 1, marks)]).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
     }
 }

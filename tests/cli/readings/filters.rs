@@ -135,3 +135,13 @@ fn no_score_rests_on_a_zero_that_and_or_not_take_as_true() {
         }
     }
 }
+
+#[test]
+fn no_score_rests_on_the_case_of_a_grade() {
+    for (filter, code) in
+        [(r#".grade == "pass""#, 1), (r#".grade == "pass" or .grade == "Pass""#, 0), (".grade == .gold", 0)]
+    {
+        with_run(&format!("jq = '.score = ({filter})'"), json!({"grade": "Pass", "gold": "pass"})).build(code);
+    }
+    with_run(r#"jq = '.status = if .pred then "ok" else "error" end'"#, json!({"pred": "F", "score": 1})).build(0);
+}

@@ -214,3 +214,17 @@ fn a_mapping_that_only_one_source_got_is_a_caution() {
         assert_eq!(project.build(0).codes(), codes);
     }
 }
+
+#[test]
+fn two_sources_whose_tools_are_crossed_are_a_caution() {
+    for (tools, is_crossed) in [(["plain", "wren"], true), (["wren", "plain"], false)] {
+        let project = Project::new();
+        project.write("bench-report.toml", plan(&["plain", "wren"], &["m"], 1, 1));
+        for (file, tool) in ["wren.jsonl", "plain.jsonl"].into_iter().zip(tools) {
+            project.write_lines(file, &[json!({"model": "m", "prompt_id": "q1", "score": 1})]);
+            project
+                .append("bench-report.toml", &format!("\n[[sources]]\npath = '{file}'\nset = {{ tool = '{tool}' }}\n"));
+        }
+        assert_eq!(is_doubted(&project.build(0)), is_crossed);
+    }
+}

@@ -332,8 +332,15 @@ fn a_rate_of_errors_is_not_better_when_higher_unsaid() {
         ("name = 'error_rate'", DOUBTED),
         ("name = 'error_rate'\nbetter = 'lower'", &[]),
         ("name = 'error_handling'", &[]),
+        ("name = 'Toxicity %'", DOUBTED),
+        ("name = 'toxicity'\nbetter = 'higher'", &[]),
     ] {
         let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\n" + entry + "\n";
         assert_eq!(Project::with(&config, "", &[run("t", "m", 1, json!({"score": 1}))]).build(0).codes(), codes);
     }
+}
+
+#[test]
+fn a_score_that_is_mapped_from_a_fault_must_say_which_way_it_runs() {
+    assert_eq!(with_csv("fields = { score = 'hallucinated' }", "hallucinated", "1").build(0).codes(), DOUBTED);
 }

@@ -68,3 +68,12 @@ fn a_replys_lone_verdict_is_held_against_the_stored_one() {
         assert_eq!(with_verdicts("", &[verdict]).build(code).codes().contains(&"conflicting-records"), code == 1);
     }
 }
+
+#[test]
+fn sides_that_a_mapping_crosses_are_a_caution() {
+    let verdict = [json!({"tool_a": "x", "tool_b": "y", "preferences": {"overall": "A"}})];
+    for (a, b, is_crossed) in [("tool_a", "tool_b", false), ("tool_b", "tool_a", true)] {
+        let summary = with_verdicts(&format!("fields = {{ a = '{a}', b = '{b}' }}"), &verdict).build(0);
+        assert_eq!(is_doubted(&summary), is_crossed);
+    }
+}

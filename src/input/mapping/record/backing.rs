@@ -3,6 +3,7 @@
 use super::builder::Builder;
 use super::failure::{self, Likeness, Search, Step, Within};
 use super::mark::VALUE_KEYS;
+use super::prose::{gives_another_mark, has_the_mark, states_a_mark, words};
 use super::reply;
 use super::scorer;
 use super::values::{self, Entry, ambiguous};
@@ -68,8 +69,8 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     const TIED: [&str; 8] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c"];
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
-    if !text.contains('{') && ends_in_another_mark(builder, &text) && !scorer::trusts_replies(builder) {
-        return Some(perhaps_a_default(format!("`{}` ends in another mark than the one beside it", excerpt(key, 100))));
+    if !text.contains('{') && gives_another_mark(builder, &text) && !scorer::trusts_replies(builder) {
+        return Some(perhaps_a_default(format!("`{}` gives another mark than the one beside it", excerpt(key, 100))));
     }
     let has_object = || text.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\\', '\'', '}']));
     let is_due = if reply.is_null() { scorer::likeness(builder) == Likeness::Bare } else { has_object() };
@@ -130,75 +131,6 @@ fn withheld<'j>(builder: &Builder<'_, '_>, object: &'j Json<'j>) -> Option<&'j s
         _ => under(object, metric).or_else(|| bare(object)),
     });
     given.find(|(_, is_null)| *is_null).map(|(key, _)| key)
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
-}
-
-fn has_the_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    let record = &*builder.record;
-    let is_score = |number: f64| record.scores.iter().any(|mark| mark.value == Some(number));
-    let is_choice = |word: &str| matches!(word, "A" | "B") && !record.preferences.is_empty();
-    words(text).any(|word| word.parse().is_ok_and(is_score) || is_choice(word))
-}
-
-/// In words that the harness read for itself: `Score: 0`, `GRADE: I` or `It is incorrect.`
-fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    let is_score = |number: f64| builder.record.scores.iter().any(|mark| mark.value == Some(number));
-    let is_verdict = |word: &str| ["incorrect", "wrong", "tie"].iter().any(|it| word.eq_ignore_ascii_case(it));
-    let last = ending(text);
-    let ends_in_a_word = !values::is_blank(last) && last.chars().all(char::is_alphabetic);
-    !failure::opens_with_error(text)
-        && !ends_in_another_mark(builder, text)
-        && (ends_in_a_word || words(text).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
-}
-
-/// What follows its last label, line break or bracket, as in `Verdict: B` and `[[3]]`.
-fn ending(text: &str) -> &str {
-    text.trim().rsplit([':', '\n', '[']).next().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric())
-}
-
-/// Another verdict or score than the record's only one, or a better grade than its worst scores.
-fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    #[rustfmt::skip]
-    const LABELS: [&str; 14] = [
-        "verdict", "winner", "grade", "rating", "result", "decision", "preference", "choice", "better", "judgment", "score",
-        "final", "correct", "overall",
-    ];
-    const OF_OTHERS: [&str; 6] =
-        ["correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
-    const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
-    let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
-    // `Correct answer: C` gives no grade.
-    let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());
-    let names_a_mark =
-        |label: &str| !OF_OTHERS.iter().any(|it| label.contains(it)) && words(label).any(|word| LABELS.contains(&word));
-    let is_a_mark = label.as_deref().is_none_or(names_a_mark);
-    let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
-    match (&record.preferences[..], &record.scores[..]) {
-        _ if !is_a_mark => false,
-        ([], [only]) if last.parse::<f64>().is_ok() => {
-            let scale = builder.metric_of(only).filter(|it| it.is_in_points());
-            let said = scale.and_then(|scale| last.parse().ok().filter(|it| (scale.min..=scale.max).contains(it)));
-            let mut marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
-            said.is_some()
-                && marked.clone().any(|it| it.trim() == line.trim())
-                && marked.all(|it| ending(it).parse().ok() != only.value)
-                && only.value.is_some()
-        }
-        ([], scores @ [_, ..]) => failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero),
-        ([only], _) => {
-            // As in `[[B>>A]]`, `[[A=B]]` and `[[C]]`.
-            let said = if matches!(last, "A=B" | "B=A") || line.contains("[[C]]") {
-                "tie"
-            } else {
-                last.split('>').next().unwrap_or(last)
-            };
-            Preference::parse(said).zip(only.value).is_some_and(|(said, own)| said != own)
-        }
-        _ => false,
-    }
 }
 
 /// `[[3]]` is JSON, but no answer.

@@ -14,6 +14,7 @@ mod mark;
 mod marks;
 mod maximum;
 mod own;
+mod prose;
 mod reply;
 mod scorer;
 mod slots;
