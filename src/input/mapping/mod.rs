@@ -25,5 +25,5 @@ mod watch;
 pub use cells::Cells;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
-pub use record::{IS_TRUE, Likeness, Owner, is_error, says_failed, sign_of_failure};
+pub use record::{IS_TRUE, Likeness, Owner, is_error, says_failed, sign_of_failure, tells_of_a_failed_call};
 pub use shape::merge;

@@ -307,3 +307,12 @@ fn a_graders_failed_call_is_made_good_only_by_asking_the_same_again() {
         built(&project, code);
     }
 }
+
+#[test]
+fn an_explanation_is_asked_about_only_if_it_is_a_failed_calls() {
+    for (why, code) in
+        [("Judge call timed out", 1), ("Error: 429", 1), ("RateLimitError", 1), ("Error: test_sum failed", 0)]
+    {
+        built(&with_last(|sample| sample["scores"]["qa"]["explanation"] = json!(why)), code);
+    }
+}

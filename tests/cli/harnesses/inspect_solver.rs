@@ -225,6 +225,12 @@ fn a_failure_that_the_solver_caught_is_not_an_answer() {
         (vec![failed.clone(), call("mock/m", 1)], [0.0, 0.0]),
         (vec![failed.clone(), limit("time")], [0.0, 0.25]),
         (vec![limit("time"), call("mock/m", 1)], [0.0, 0.0]),
+        (
+            vec![
+                json!({"event": "logger", "message": {"message": "sample=4\nUnexpected timeout error reached top of sample stack."}}),
+            ],
+            [0.0, 0.25],
+        ),
         (vec![limit("token")], [0.0, 0.0]),
     ] {
         let project = with_last(|sample| drop(events(sample).splice(ANSWER + 1..ANSWER + 1, added.clone())));

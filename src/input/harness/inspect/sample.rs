@@ -6,7 +6,7 @@ use super::transcript::Transcript;
 use crate::input::harness::log::Fields;
 use crate::input::harness::names;
 use crate::input::harness::values::{fields, plain};
-use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure};
+use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure, tells_of_a_failed_call};
 use crate::json::Json;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,6 +98,13 @@ fn doubt(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
     if let Some(why) = counted.clone().find_map(|(name, _)| transcript.mishap(name)) {
         return Some(why.to_owned());
     }
+    let mut explanations = counted.clone().filter_map(|(_, score)| score.at("explanation").as_str());
+    // Inspect's own scorers give the answer as their explanation.
+    if let Some(why) =
+        explanations.find(|why| tells_of_a_failed_call(why) && *why != text(sample, sample.at("output.completion")))
+    {
+        return Some(names::without_paths(why));
+    }
     let entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
     // `no_grade` has read this one, whose other errors are the answer's.
     let mut unread = entries.filter(|(key, _)| key != "math_scorer_status");
@@ -154,7 +161,9 @@ pub fn record<'a>(sample: &'a Json<'a>, transcript: &Transcript<'a>, roles: &[St
         ("reason", scorer_failure(sample, transcript).map(|why| names::without_paths(&why)).into()),
         (
             "timed_out",
-            (status == "ok" && transcript.last_limit().is_some_and(is_on_time)).then_some(Json::Bool(true)).into(),
+            (status == "ok" && (transcript.last_limit().is_some_and(is_on_time) || transcript.timed_out()))
+                .then_some(Json::Bool(true))
+                .into(),
         ),
         ("scorer_error", doubt(sample, transcript).into()),
         (

@@ -91,6 +91,14 @@ impl<'a> Transcript<'a> {
         flattened(self.solving).into_iter().rfind(is_error).map(|event| event.at("message.message"))
     }
 
+    /// Whether a `TimeoutError` ended the solver. Inspect only warns of it, and scores what there is.
+    pub fn timed_out(&self) -> bool {
+        let says = |event: &&Json<'_>| {
+            event.at("message.message").as_str().is_some_and(|it| it.contains("Unexpected timeout error reached top"))
+        };
+        flattened(self.solving).iter().any(says)
+    }
+
     pub fn is_cached(&self) -> bool {
         calls(self.solving).iter().any(|call| is(call, "cache", "read") && !grades(call))
     }
@@ -148,11 +156,12 @@ impl<'a> Transcript<'a> {
     pub fn mishap(&self, scorer: &str) -> Option<&'static str> {
         let calls =
             Vec::from_iter(self.calls_of(scorer).into_iter().map(|call| (call, given::prompt(self.sample, call))));
-        let mut finals = calls.iter().enumerate().filter(|(at, (_, prompt))| {
-            !calls[at + 1..].iter().take(AGAIN_WITHIN).any(|(_, later)| later.starts_with(prompt))
-        });
-        finals.find_map(|(_, (call, prompt))| {
-            mishap(call, prompt, &given::text(self.sample, call.at("output.completion")))
+        calls.iter().enumerate().find_map(|(at, (call, prompt))| {
+            let reply = given::text(self.sample, call.at("output.completion"));
+            let why = mishap(call, prompt, &reply, at + 1 == calls.len())?;
+            let mut later =
+                calls[at + 1..].iter().take(AGAIN_WITHIN).filter(|(it, _)| it.at("model") == call.at("model"));
+            (!later.any(|(_, later)| later.starts_with(prompt.trim_end()))).then_some(why)
         })
     }
 
@@ -220,7 +229,8 @@ impl<'a> Transcript<'a> {
     }
 }
 
-fn mishap(call: &Json<'_>, prompt: &str, reply: &str) -> Option<&'static str> {
+/// A step before the last may have nothing to say.
+fn mishap(call: &Json<'_>, prompt: &str, reply: &str, is_last: bool) -> Option<&'static str> {
     /// A limit up to this asks for a verdict alone.
     const FEW_TOKENS: f64 = 32.0;
     let is_brief = call.at("config.max_tokens").as_f64().is_some_and(|most| most <= FEW_TOKENS);
@@ -232,7 +242,7 @@ fn mishap(call: &Json<'_>, prompt: &str, reply: &str) -> Option<&'static str> {
             && !reply.to_uppercase().contains("GRADE")
     };
     match call.at("error").or(call.at("output.error")) {
-        Json::Null if is_a_text && reply.trim().is_empty() => Some("The grader's reply was empty."),
+        Json::Null if is_last && is_a_text && reply.trim().is_empty() => Some("The grader's reply was empty."),
         Json::Null if is_cut_off(call) && !is_brief => Some("The grader's reply was cut off."),
         Json::Null => (is_a_text && lacks_its_grade()).then_some("The grader's reply has no grade."),
         _ => Some("The grader's call failed."),

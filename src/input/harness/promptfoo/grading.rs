@@ -1,10 +1,11 @@
 //! What a row's assertions say of its answer, if they worked.
 
+use crate::input::mapping::tells_of_a_failed_call;
 use crate::json::Json;
 use crate::stats;
 
 /// How the reason starts when an assertion's own code or service failed. promptfoo marks none of these.
-const BROKEN: [&str; 20] = [
+const BROKEN: [&str; 21] = [
     "Custom function threw error",
     "Python code execution failed",
     "Ruby code execution failed",
@@ -18,6 +19,7 @@ const BROKEN: [&str; 20] = [
     // An assertion that was not set up to run.
     "Inline JavaScript execution is disabled",
     "METEOR assertion requires",
+    "Provider did not supply stop/finish reason",
     "G-Eval assertion requires",
     "Provider does not have functionality for checking function call",
     "No tools configured in provider",
@@ -167,6 +169,7 @@ fn failure<'r>(result: &'r Json<'_>) -> Option<&'r str> {
         || (kind(result).starts_with("not-") && result.at("score").as_f64() == Some(1.0));
     let kind = kind(result).trim_start_matches("not-");
     let unmarked = starts(reason, &BROKEN)
+        || tells_of_a_failed_call(reason)
         || (starts(kind, &MODEL_GRADED) && (reason == "No output" || starts(reason, &NO_GRADE)))
         || MEASURED.iter().any(|(measured, word)| kind == *measured && !measures(reason, word))
         // The grader's reply classified no sentence.

@@ -12,7 +12,7 @@ use super::values::{self, Entry, is_error, is_error_key, spells};
 use crate::domain::Field;
 use crate::input::mapping::guess::{SCORERS, synonyms};
 use crate::json::{Json, scalar};
-use crate::text::words_of_name as words;
+use crate::text::{loose, words_of_name as words};
 
 const ERRORS: [&str; 4] = ["error", "errors", "exception", "exceptions"];
 /// An answer can fail too.
@@ -360,6 +360,13 @@ pub fn scorers_label(error: &str) -> Option<&str> {
     static START: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!("(?i){OF_A_SCORER}")).expect("a fixed pattern"));
     error.split([':', '\n']).next().filter(|label| names_failure(label) && START.is_match(label))
+}
+
+/// Whether a harness's explanation of a score, which may be the answer or a test's output, is surely a failed call's.
+pub fn tells_of_a_failed_call(why: &str) -> bool {
+    let opening = loose(&String::from_iter(why.chars().take(40)));
+    error_label(why).is_some()
+        && (scorers_label(why).is_some() || opening.contains("ratelimit") || opening.contains("error429"))
 }
 
 /// Whether it has words of its own, other than under a key for a failure.

@@ -24,7 +24,7 @@ mod values;
 pub use ambiguity::IS_TRUE;
 pub use build::build;
 pub use builder::Conventions;
-pub use failure::{Likeness, Owner, error_label, sign_of_failure};
+pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_failed_call};
 pub use ids::{is_same_id, is_same_version};
 pub use mark::RATIONALE_KEYS;
 pub use slots::Slots;

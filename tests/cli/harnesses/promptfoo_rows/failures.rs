@@ -163,3 +163,9 @@ fn an_http_error_that_was_graded_as_an_answer_reads_two_ways() {
         json!([0.5, 0.5])
     );
 }
+
+#[test]
+fn a_script_that_reports_its_judges_failure_gives_no_grade() {
+    built(&with_last(graded(&[part("javascript", false, "Judge call timed out")])), 1).finding("unjudged-run");
+    built(&with_last(graded(&[part("javascript", false, "Error: the sum is wrong")])), 0);
+}
