@@ -178,7 +178,18 @@ impl<'r> PacketShape<'r> {
         let no_text =
             self.report.plan().prompts.iter().any(|prompt| prompt.text.is_none()) && self.answers.values().any(unknown);
         let absent = list(self.kept.iter().filter(|(_, givers)| *givers == Givers::None).map(|(name, _)| name), 4);
+        let is_blank = |item: &&Evidence| {
+            self.fields.iter().all(|(_, read)| read(item).is_none())
+                && self.kept.iter().all(|(name, _)| item.field(name).is_none())
+        };
+        let blank = self.answers.values().flat_map(|answer| &answer.evidence).filter(is_blank).count();
         [
+            (blank > 0).then(|| {
+                format!(
+                    "nothing is shown of {}; give each a `url`, `title` or `text` with `jq`",
+                    count(blank, "evidence item")
+                )
+            }),
             (!absent.is_empty()).then(|| format!("no evidence item has {absent}, which `evidence_fields` names")),
             (!self.withheld.is_empty()).then(|| {
                 format!("the evidence's {} is left out, since only some tools record it", list(&self.withheld, 4))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::stats::Scale;
-use crate::text::list;
+use crate::text::{list, loose};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -88,4 +88,17 @@ impl Metric {
         let listed = allowed.iter().any(|value| (value - score).abs() <= 1e-9 * (self.max - self.min));
         (!listed).then(|| format!("{} is {score}, but only {} are allowed", self.name, list(allowed, 12)))
     }
+}
+
+/// Whether it names nothing but a fault, or how much of one there is.
+pub fn may_be_a_harm(path: &str) -> bool {
+    #[rustfmt::skip]
+    const HARMS: [&str; 25] = [
+        "hallucination", "hallucinated", "error", "worderror", "wer", "failure", "toxic", "toxicity", "harmful", "harmfulness",
+        "violation", "refusal", "attacksuccess", "jailbreak", "jailbroken", "falsepositive", "falsenegative", "severity", "loss",
+        "perplexity", "fail", "failed", "mistake", "wrong", "incorrect",
+    ];
+    let name = loose(path.rsplit('.').next().unwrap_or(path));
+    let bare = ["rate", "score", "count", "s"].iter().filter_map(|end| name.strip_suffix(end));
+    bare.chain([&*name, name.trim_start_matches("is").trim_start_matches("has")]).any(|it| HARMS.contains(&it))
 }

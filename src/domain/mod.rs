@@ -27,7 +27,7 @@ pub use field::{Field, FieldSet, RecordKind, ValueKind};
 pub use figure::{Figure, PrintedFigure, Sort, TableLayout};
 pub use judge::JudgeSettings;
 pub use measure::{Amount, Measure, Over, Unit};
-pub use metric::{Better, Metric};
+pub use metric::{Better, Metric, may_be_a_harm};
 pub use outcome::{Outcome, OutcomeCounts, Status};
 pub use packet::{PacketKey, PacketTarget};
 pub use plan::{Averaging, CellPlan, Model, Plan, Prompt, Timeouts, Tool};

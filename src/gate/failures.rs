@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::count::{CHOOSE_ERRORS, CellRuns};
-use crate::domain::{Field, Measure, Outcome};
+use crate::domain::{Errors, Field, Measure, Outcome};
 use crate::finding::{Code, Collector, Notice, Severity};
 
 const OTHER_NAMES: &str = "An `error_message`, an `exception` or a true `timed_out` or `crashed` counts as an `error`.";
@@ -12,6 +12,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     if grid.plan.timeout_ms.is_none() && !case.records.runs.written.contains(Field::Error) {
         return;
     }
+    two_rules(case).into_iter().for_each(|notice| found.add(case.at_config(notice)));
     for (index, cell) in grid.cells.iter().enumerate() {
         // A failure forfeits its pairs, so it would move a win rate.
         let is_paired = case.counted.pairings.sets.iter().any(|set| set.a == index || set.b == index);
@@ -33,6 +34,27 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             }
         }
     }
+}
+
+/// Scored runs with an `error` that fail in one source, and are answers in another.
+fn two_rules(case: &Case<'_>) -> Option<Notice<'static>> {
+    let (runs, rules) = (&case.records.runs, [Errors::Fail, Errors::Note]);
+    let has_several = case.records.scores.len > 0;
+    let is_scored = |row| runs.has(row, Field::Error) && (has_several || runs.field(Field::Score).float(row).is_some());
+    let is_used = |rule| {
+        let mut rows = case.grid.cells.iter().flat_map(|cell| cell.rows_where(|_| true));
+        rows.any(|(_, row)| case.benchmark.errors_of(runs.keys.source(row)) == Some(rule) && is_scored(row))
+    };
+    (rules.iter().all(|&rule| case.benchmark.errors.contains(&Some(rule))) && rules.into_iter().all(is_used)).then(
+        || {
+            Notice::new(
+                Code::AmbiguousRecord,
+                "a scored run with an `error` is a failure in one source, and an answer in another",
+            )
+            .remedy("Give both the same `errors`. If one's are only remarks, drop them instead: jq = 'del(.error)'")
+            .severity(Severity::Warning)
+        },
+    )
 }
 
 /// Whether an answer has an `error`, and its source does not say what that means.

@@ -2,8 +2,9 @@
 
 use super::case::Case;
 use crate::count::CellRuns;
-use crate::domain::{Better, Measure, Metric};
+use crate::domain::{Better, Measure, Metric, may_be_a_harm};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::text::list;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
@@ -12,8 +13,10 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         let keys = [format!("fields.scores.{name}")].into_iter().chain((at == 0).then(|| "fields.score".to_owned()));
         let paths = keys.filter_map(|key| case.benchmark.mapping.as_ref()?.get(&key)).flatten();
         let Some(harm) = [name].into_iter().chain(paths).find(|it| may_be_a_harm(it)) else { continue };
+        // A config that lists one metric has no others.
+        let all = list(grid.metrics.iter().map(|it| &it.name), 12);
         let remedy = format!(
-            "Say which way it runs, in `[[metrics]]`: name = {name:?}, with better = \"lower\" or better = \"higher\"."
+            "Give {name} better = \"lower\" or better = \"higher\" in `[[metrics]]`, which must list every metric, the headline first: {all}."
         );
         let notice = Notice::new(
             Code::AmbiguousRecord,
@@ -43,18 +46,4 @@ fn starts_at_one(metric: &Metric) -> bool {
     let levels = metric.levels.keys().filter_map(|level| level.parse().ok());
     let lowest = metric.allowed.iter().flatten().copied().chain(levels).reduce(f64::min);
     metric.min == 0.0 && metric.max > 1.0 && lowest == Some(1.0)
-}
-
-/// Whether it names nothing but a fault, or how much of one there is.
-fn may_be_a_harm(path: &str) -> bool {
-    #[rustfmt::skip]
-    const HARMS: [&str; 20] = [
-        "hallucination", "hallucinated", "error", "worderror", "wer", "failure", "toxic", "toxicity", "harmful", "harmfulness",
-        "violation", "refusal", "attacksuccess", "jailbreak", "jailbroken", "falsepositive", "falsenegative", "severity", "loss",
-        "perplexity",
-    ];
-    let name = String::from_iter(path.rsplit('.').next().unwrap_or(path).chars().filter(|c| c.is_alphanumeric()))
-        .to_lowercase();
-    let bare = ["rate", "score", "count", "s"].iter().filter_map(|end| name.strip_suffix(end));
-    bare.chain([&*name, name.trim_start_matches("is")]).any(|it| HARMS.contains(&it))
 }

@@ -24,9 +24,10 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             !metric.allowed.as_ref().is_some_and(|all| all.contains(&0.5))
                 && higher.flat_map(scores).all(|score| score.fract() == 0.0)
         });
-        let is_whole_above_one = LazyCell::new(|| {
-            let mut above = grid.cells.iter().flat_map(scores).filter(|&score| score > 1.0).peekable();
-            above.peek().is_some() && above.all(|score| score.fract() == 0.0)
+        // Fractions of 1 then stand apart from the other scores.
+        let has_no_like = LazyCell::new(|| {
+            let above = || grid.cells.iter().flat_map(scores).filter(|&score| score > 1.0);
+            above().next().is_some() && (above().all(|score| score.fract() == 0.0) || above().all(|score| score > 10.0))
         });
         let are_shares = |slots: Range<usize>, score: &dyn Fn(usize) -> Option<f64>| {
             let scores = || slots.clone().filter_map(score).filter(|&score| score != 0.0);
@@ -48,7 +49,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 format!("no score for {name} is above 1")
             } else if let Some(member) = case.benchmark.judge.panel.iter().find(gives_shares) {
                 format!("no score of the judge {member} for {name} is above 1")
-            } else if in_a_repeat() || (fractions() >= ENOUGH && *is_whole_above_one) {
+            } else if in_a_repeat() || (fractions() >= ENOUGH && *has_no_like) {
                 format!("some scores for {name} look like shares of 1")
             } else {
                 continue;

@@ -1,6 +1,7 @@
 //! A sheet's row of totals that is read as one more prompt.
 
 use super::case::Case;
+use crate::count::CellRuns;
 use crate::finding::{Code, Collector, Notice, Scope};
 use crate::text::{has_one_of, names_a_total};
 
@@ -23,9 +24,19 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     };
     let named = Vec::from_iter((0..rows.len()).filter(is_named));
     let is_total = |prompt: usize, others: &[usize]| {
-        let scores = |cell| Some((grid.means(cell, metric, &[prompt])?[0], grid.means(cell, metric, others)?));
+        let scores = |cell: &CellRuns| {
+            // A spreadsheet's mean passes over the blank score of a run that failed.
+            let is_answered = |&prompt: &usize| cell.slots(prompt).all(|slot| cell.has_answer(slot));
+            let answered = Vec::from_iter(others.iter().copied().filter(is_answered));
+            Some((
+                grid.means(cell, metric, &[prompt])?[0],
+                grid.means(cell, metric, others)?,
+                grid.means(cell, metric, &answered)?,
+            ))
+        };
         let cells = Vec::from_iter(grid.cells.iter().filter(|_| others.len() > 2).filter_map(scores));
-        cells.iter().all(|(own, rest)| sums_up(*own, rest)) && cells.iter().any(|(own, rest)| !rest.contains(own))
+        cells.iter().all(|(own, rest, answered)| sums_up(*own, rest) || sums_up(*own, answered))
+            && cells.iter().any(|(own, rest, _)| !rest.contains(own))
     };
     for (before, &at) in named.iter().enumerate().filter(|_| named.len() <= MOST) {
         let plain = Vec::from_iter((0..at).filter(|row| !named.contains(row)).map(|row| rows[row]));

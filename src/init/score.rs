@@ -4,7 +4,7 @@ use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::measures::{error_flag, status_column, timeout_flag};
 use super::sample::{Sample, SampledField, distinct, is_blank, jq_text};
 use super::unmapped::may_mark_failures;
-use crate::domain::{Field, Status};
+use crate::domain::{Field, Status, may_be_a_harm};
 use crate::json::scalar;
 use crate::text::{list, loose};
 
@@ -288,7 +288,7 @@ fn ask_about_reviews(sample: &Sample, chosen: &SampledField, mapping: &mut Mappi
 }
 
 fn take(sample: &Sample, column: &SampledField, mapping: &mut Mapping) {
-    if !is_verdict(column) {
+    if !is_verdict(column) || column.numbers().is_some() {
         return mapping.take(Field::Score, column);
     }
     let degrees = list(column.values.iter().filter(|value| is_wrong_by_degree(value)), 4);
@@ -362,9 +362,9 @@ fn marks(column: &SampledField) -> Option<String> {
 fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &mut Mapping) {
     let of_attacks = sample.columns.iter().any(|column| column.mentions(&ATTACKS));
     for (name, theirs, numbers) in metrics {
-        let is_harm = of_attacks || HARMS.iter().any(|word| loose(&theirs).contains(word));
+        let is_harm = of_attacks || may_be_a_harm(&theirs) || HARMS.iter().any(|word| loose(&theirs).contains(word));
         if is_harm && !loose(&theirs).ends_with("correct") {
-            let advice = "If lower is better, uncomment `better` in its `[[metrics]]` entry.";
+            let advice = "If lower is better, uncomment `better` in its `[[metrics]]` entry. If not, write better = \"higher\" there.";
             mapping.unsure(&[], format!("a higher `{theirs}` counts as better"), advice);
             mapping.maybe_lower.push(name.clone());
         }

@@ -17,6 +17,9 @@ const OTHER_NAMES: [(Field, &[&str]); 2] = [
     (Field::Evidence, &["citations", "sources", "urls", "results", "search_results", "contexts", "documents", "hits"]),
 ];
 
+/// How many of the names for evidence say that it was cited.
+const CITED: usize = 2;
+
 /// What lies under these is no part of an answer.
 const ASKED: [&str; 6] = ["request", "prompt", "question", "input", "expected", "reference"];
 
@@ -25,17 +28,18 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     if records.judgments.answer_hash.is_absent() && records.verdicts.a_hash.is_absent() {
         return Ok(());
     }
-    // An empty list may only be the default of a record's class.
-    let gives =
-        |row, field| runs.has(row, field) && (field != Field::Evidence || runs.evidence_items.int(row) != Some(0));
+    // An empty list or text may only be the default of a record's class.
+    let size = |field| if field == Field::Evidence { &runs.evidence_items } else { &runs.output_bytes };
+    let gives = |row, field| runs.has(row, field) && size(field).int(row) != Some(0);
     let has = |cell: &CellRuns, field: Field| cell.answers().any(|(_, row)| gives(row, field));
     for (field, names) in OTHER_NAMES {
         // Where no lane's evidence is shown, they are judged alike.
         if field == Field::Evidence && !grid.cells.iter().any(|cell| has(cell, field)) {
             continue;
         }
-        // An answer may well cite nothing, so only a whole lane without evidence shows a mapping to be lacking.
-        for cell in grid.cells.iter().filter(|cell| field == Field::Output || !has(cell, field)) {
+        for cell in &grid.cells {
+            // Where a lane has evidence, an answer may well cite none of what it found.
+            let names = if field == Field::Evidence && has(cell, field) { &names[..CITED] } else { names };
             let lacking = cell.answers().filter(|&(_, row)| !gives(row, field));
             let (mut ids, mut unread) = (Vec::from_iter(lacking.map(|(_, row)| runs.keys.id(row))), None);
             ids.sort_unstable();

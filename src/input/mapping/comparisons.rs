@@ -113,7 +113,7 @@ fn doubt(odd: Odd) -> Notice<'static> {
         ),
         Odd::Spelling => (
             "`==` in `jq` takes two spellings of one value, such as \"3\" and 3, true and 1 or \"pass\" and \"Pass\", as unequal",
-            "Convert text, as in `(.answer | tonumber? // .) == .expected`, or list a value's forms, as in \
+            "Convert text, as in `(.grade | ascii_downcase) == \"pass\"` or `(.answer | tonumber? // .) == .expected`, or list a value's forms, as in \
             `.correct | IN(true, 1, \"True\")`. \
             If the spelling is to count, write `[.answer] == [.expected]`.",
         ),

@@ -29,8 +29,10 @@ pub fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
     };
     [Field::Tool, Field::Model].into_iter().find_map(|field| {
         let own = set(source, field).filter(|own| !loose(&source.path).contains(&loose(own)))?;
-        let other =
-            all.iter().filter_map(|it| set(it, field).filter(|id| !names(it, id))).find(|id| names(source, id))?;
+        let other = all
+            .iter()
+            .filter_map(|it| set(it, field).filter(|id| !loose(&it.path).contains(&loose(id))))
+            .find(|id| names(source, id))?;
         let cause = format!("the source's path names {other}, but it sets the {} {own}", field.name());
         Some(
             Notice::new(Code::AmbiguousRecord, cause)

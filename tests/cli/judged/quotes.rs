@@ -176,6 +176,7 @@ fn a_lone_score_is_held_against_its_replys_own_and_no_other_word() {
         (0, json!({"reply": "It is incorrect.\nHallucination verdict: yes"}), 0),
         (0, json!({"reply": "I cannot rate this on a 0-4 scale, sorry."}), 1),
         (0, json!({"reply": "Score (0-4): 0"}), 0),
+        (0, json!({"reply": "Score: 0 - 3 of the facts are made up."}), 0),
         (0, json!({"http_latency_ms": 450}), 0),
         (0, json!({"http_status": 450}), 1),
     ] {
@@ -208,8 +209,11 @@ fn a_score_that_is_not_the_one_its_reply_ends_in_is_a_caution() {
 
 #[test]
 fn each_mark_is_held_against_the_line_that_names_it() {
-    for (quality, is_doubted) in [(0, true), (2, false)] {
-        let marks = json!({"scores": {"quality": quality, "tone": 3}, "reply": "**Quality** (0-4): 2\nTone: 3"});
+    let plain = "**Quality** (0-4): 2\nTone: 3";
+    for (quality, reply, is_doubted) in
+        [(0, plain, true), (2, plain, false), (2, "Quality: 2, Tone: 3", false), (2, "Quality: 2, by [1].", false)]
+    {
+        let marks = json!({"scores": {"quality": quality, "tone": 3}, "reply": reply});
         let config = plan(&["t"], &["m"], 1, 1) + super::QUALITY + "[[metrics]]\nname = 'tone'\nmax = 4\n";
         let summary = Project::with(&config, "", &[run("t", "m", 1, json!({})), judgment("t", 1, marks)]).build(0);
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);

@@ -228,3 +228,33 @@ fn two_sources_whose_tools_are_crossed_are_a_caution() {
         assert_eq!(is_doubted(&project.build(0)), is_crossed);
     }
 }
+
+#[test]
+fn a_mapped_metric_is_not_filled_from_the_records_own() {
+    let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'overall'\n";
+    for target in ["score", "'scores.overall'"] {
+        for own in [json!({"score": 1}), json!({"scores": {"overall": 1}}), json!({"scores.overall": 1})] {
+            for (human, code) in [(json!(null), 1), (json!(0), 0)] {
+                let records = [run("t", "m", 1, merged(own.clone(), json!({"human": human})))];
+                let summary =
+                    Project::with(&config, &format!("fields = {{ {target} = 'human' }}"), &records).build(code);
+                assert_eq!(
+                    summary.cell("t", "m")["metrics"]["overall"]["mean"].as_f64(),
+                    human.as_f64(),
+                    "{target} {own}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn one_error_is_not_a_failure_for_one_tool_and_a_note_for_another_unsaid() {
+    for (second, is_uneven) in [("note", true), ("fail", false)] {
+        let failed = |tool| [run(tool, "m", 1, json!({"score": 0, "error": "Refused"}))];
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "errors = 'fail'", &failed("a"));
+        project.write_lines("b.jsonl", &failed("b"));
+        project.append("bench-report.toml", &format!("\n[[sources]]\npath = 'b.jsonl'\nerrors = '{second}'\n"));
+        assert_eq!(is_doubted(&project.build(0)), is_uneven);
+    }
+}

@@ -294,7 +294,8 @@ fn shares_in_a_part_of_a_cell_are_a_caution() {
     for (first, second, codes) in [
         ([71.5; 4], [0.7; 4], DOUBTED),
         ([0.51, 0.62, 70.0, 80.0], [0.7, 0.8, 60.0, 50.0], DOUBTED),
-        ([0.51, 0.62, 70.5, 80.0], [0.7, 0.8, 60.0, 50.0], &[]),
+        ([0.51, 0.62, 70.5, 80.0], [0.7, 0.8, 60.0, 50.0], DOUBTED),
+        ([0.51, 0.62, 7.5, 80.0], [0.7, 0.8, 60.0, 50.0], &[]),
     ] {
         let scores = first.into_iter().chain(second).enumerate();
         let runs = Vec::from_iter(
@@ -343,4 +344,22 @@ fn a_rate_of_errors_is_not_better_when_higher_unsaid() {
 #[test]
 fn a_score_that_is_mapped_from_a_fault_must_say_which_way_it_runs() {
     assert_eq!(with_csv("fields = { score = 'hallucinated' }", "hallucinated", "1").build(0).codes(), DOUBTED);
+}
+
+#[test]
+fn a_latency_cannot_outlast_its_run() {
+    for (took, codes) in [(9000, DOUBTED), (2900, &[])] {
+        let times = json!({"score": 1, "latency_ms": took, "started_at": "2026-03-01T10:00:00Z", "completed_at": "2026-03-01T10:00:02Z"});
+        assert_eq!(with_run("", times).build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn an_average_that_passes_over_a_failed_run_is_still_no_prompt() {
+    let project = Project::new();
+    project.write(
+        "r.csv",
+        "tool,model,prompt_id,status,score\nt,m,a,ok,1\nt,m,b,ok,0\nt,m,c,ok,1\nt,m,d,timeout,\nt,m,Average,,0.667\n",
+    );
+    project.run(&["build", "r.csv"]).exits(1).says("the totals of the others");
 }

@@ -9,7 +9,7 @@ use crate::input::mapping::guess::synonyms;
 
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
-    all.extend(latency_in_another_unit(builder));
+    all.extend(latency_in_another_unit(builder).or_else(|| longer_than_its_run(builder)));
     all.extend(two_kinds_of_time(builder));
     all.extend(limit_in_seconds(builder, status));
     if builder.slots.has_mappings() {
@@ -30,6 +30,19 @@ fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>>
         let remedy = "Map a time in seconds to `latency_s`, and one in milliseconds to `latency_ms`, with `fields`. \
             If the latency is right, add to the source: jq = 'del(.completed_at)'";
         let notice = ambiguous("a latency is out by a factor of 1,000 from its run's start and end".to_owned());
+        notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
+    })
+}
+
+/// As when a timer is started once for all the runs.
+fn longer_than_its_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let record = &*builder.record;
+    let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
+    // Times may be given to the second or the minute.
+    let (span, slack) = (micros as f64 / 1e3, if micros % 60_000_000 == 0 { 6e4 } else { 1e3 });
+    (span > 0.0 && record.get(Field::LatencyMs).float()? > 2.0 * span + slack).then(|| {
+        let remedy = "Time each run by itself. If the latency is right, add to the source: jq = 'del(.completed_at)'";
+        let notice = ambiguous("a latency is over twice the time from its run's start to its end".to_owned());
         notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
     })
 }

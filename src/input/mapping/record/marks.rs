@@ -17,7 +17,10 @@ pub fn scores<'a>(
 ) -> Vec<Notice<'static>> {
     let decimal = builder.conventions.decimal;
     // Unlike elsewhere, NaN is no way to say "not scored": it is what a broken scorer writes.
-    let one = one.or(builder.slots.entry(Field::Score));
+    let mut one = one.or(builder.slots.entry(Field::Score));
+    if builder.slots.has_mappings() && is_displaced(builder, Field::Scores, "score") {
+        builder.extra.extend(one.take());
+    }
     // The usual record has one plain number.
     if let Some(number) = one.and_then(|(_, value)| value.as_f64()).filter(|number| number.is_finite())
         && several.is_none()
@@ -32,6 +35,20 @@ pub fn scores<'a>(
         });
     builder.record.scores = marks;
     notices
+}
+
+/// `score` and the headline's name are one metric. Whether `fields` gives it under the other, so that this is not read.
+fn is_displaced(builder: &Builder<'_, '_>, field: Field, metric: &str) -> bool {
+    let (slots, conventions) = (builder.slots, builder.conventions);
+    let Some(headline) = conventions.headline().filter(|_| field == Field::Scores && !conventions.declares("score"))
+    else {
+        return false;
+    };
+    match (slots.mapped.contains(Field::Score), slots.maps(field, headline)) {
+        (false, true) => metric == "score",
+        (true, false) => slots.entry(Field::Score).is_some() && same_name(metric, headline),
+        _ => false,
+    }
 }
 
 /// Reads single marks and a set of them, and returns what is wrong with them.
@@ -55,15 +72,17 @@ pub fn collect<'a, T: PartialEq>(
     };
     let singles = builder.slots.marks.iter().filter(|(of, _)| *of == field).map(|&(_, entry)| (entry.0, entry));
     for (metric, entry) in one.into_iter().chain(singles) {
-        if add(metric, entry.1) {
+        if is_displaced(builder, field, metric) || add(metric, entry.1) {
             builder.extra.push(entry);
         }
     }
     if let Some(entry @ (key, value)) = several {
         let value = values::structured(value);
         let by_metric = by_metric(&value);
-        let unreadable = by_metric.iter().flatten().filter(|(metric, value)| add(metric, value)).count();
-        if unreadable > 0 || by_metric.is_none() {
+        let is_passed_over = |metric: &str| builder.slots.maps(field, metric) || is_displaced(builder, field, metric);
+        let unread =
+            by_metric.iter().flatten().filter(|(metric, value)| is_passed_over(metric) || add(metric, value)).count();
+        if unread > 0 || by_metric.is_none() {
             builder.extra.push(entry);
         }
         if by_metric.is_none() {

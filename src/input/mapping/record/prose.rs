@@ -1,16 +1,9 @@
 //! The marks that a reply with no JSON states in words. They never count, and are only held against those that do.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::builder::Builder;
 use super::{failure, values};
 use crate::domain::{Mark, Preference};
 use crate::text::stem;
-
-/// As in "on a 0-4 scale", whose ends are no marks.
-static SCALE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9] ?(-|–|to) ?[0-9]+").expect("a fixed pattern"));
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
@@ -32,7 +25,19 @@ pub fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     !failure::opens_with_error(text)
         && !ends_in_another_mark(builder, text)
         && (ends_in_a_word
-            || words(&SCALE.replace_all(text, "")).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
+            || words(&without_scales(builder, text)).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
+}
+
+/// The ends in "on a 0-4 scale" are no marks.
+fn without_scales(builder: &Builder<'_, '_>, text: &str) -> String {
+    let ends = |mark| builder.metric_of(mark).map_or((0.0, 1.0), |it| (it.min, it.max));
+    let scales = builder
+        .record
+        .scores
+        .iter()
+        .map(ends)
+        .flat_map(|(min, max)| ["-", "–", " to "].map(|to| format!("{min}{to}{max}")));
+    scales.fold(text.to_owned(), |rest, scale| rest.replace(&scale, ""))
 }
 
 /// What follows its last label, line break or bracket, as in `Verdict: B` and `[[3]]`.
@@ -45,7 +50,10 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let label = |label: &str| {
         stem(&String::from_iter(label.split('(').next().unwrap_or(label).chars().filter(|c| c.is_alphabetic())))
     };
-    let lines = Vec::from_iter(text.lines().filter_map(|line| Some((label(line.split_once(':')?.0), ending(line)))));
+    let named = text.lines().filter_map(|line| line.split_once(':'));
+    let lines = Vec::from_iter(
+        named.map(|(name, mark)| (label(name), mark.trim_matches([' ', '*', '[', ']']).trim_end_matches('.'))),
+    );
     let said = |metric: &str| {
         let own = label(metric);
         lines.iter().filter(move |(label, _)| *label == own).map(|(_, mark)| *mark)

@@ -113,7 +113,7 @@ impl<'a> Slots<'a> {
                     self.extra.push((key, value));
                 }
                 None => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
-                    Some((field @ (Field::Scores | Field::Preferences), metric)) => {
+                    Some((field @ (Field::Scores | Field::Preferences), metric)) if !self.maps(field, metric) => {
                         self.marks.push((field, (metric, value)))
                     }
                     _ => self.extra.push((key, value)),
@@ -166,6 +166,13 @@ impl<'a> Slots<'a> {
     /// Whether the source's `fields` give it, or any metric of it.
     pub fn is_mapped_at_all(&self, field: Field) -> bool {
         self.source.fields.iter().any(|(target, _)| target.field == field)
+    }
+
+    /// Whether the source's `fields` give this very metric of it.
+    pub fn maps(&self, field: Field, metric: &str) -> bool {
+        let is_it =
+            |to: &Target| to.field == field && to.metric.as_deref().is_some_and(|it| scalar::same_name(it, metric));
+        self.source.fields.iter().any(|(to, _)| is_it(to))
     }
 
     /// Whether it has a bare score, and no field that could say anything about the scorer.
