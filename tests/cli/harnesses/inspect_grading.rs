@@ -310,9 +310,37 @@ fn a_graders_failed_call_is_made_good_only_by_asking_the_same_again() {
 
 #[test]
 fn an_explanation_is_asked_about_only_if_it_is_a_failed_calls() {
-    for (why, code) in
-        [("Judge call timed out", 1), ("Error: 429", 1), ("RateLimitError", 1), ("Error: test_sum failed", 0)]
-    {
+    for (why, code) in [
+        ("Judge call timed out", 1),
+        ("Error: 429", 1),
+        ("RateLimitError", 1),
+        ("Could not parse judge response", 1),
+        ("Error: test_rate_limiter failed", 0),
+        ("Grading failed: 2 of 5 tests did not pass", 0),
+    ] {
         built(&with_last(|sample| sample["scores"]["qa"]["explanation"] = json!(why)), code);
     }
+}
+
+#[test]
+fn a_judges_failure_may_be_one_of_the_values_or_only_be_logged() {
+    for (failed, code) in [(1, 1), (0, 0)] {
+        let project = with_log(|log| {
+            for (at, sample) in log["samples"].as_array_mut().unwrap().iter_mut().enumerate() {
+                sample["scores"]["qa"] =
+                    json!({"value": {"right": 0, "judge_error": if at == 3 { failed } else { 0 }}});
+            }
+        });
+        built(&project, code);
+    }
+    let logged = json!({"event": "logger", "message": {"level": "error", "message": "Judge request failed"}});
+    built(&with_last(|sample| events(sample).insert(GRADE, logged)), 1).finding("ambiguous-record");
+}
+
+#[test]
+fn a_figure_of_any_scorers_own_metric_is_given_where_it_is_not_the_mean() {
+    let stated = json!({"scores": [{"name": "qa", "scorer": "qa", "metrics": {"where_it_applies": {"value": 0.9}}}]});
+    let project = with_log(|log| log["results"] = stated);
+    built(&project, 0);
+    assert!(summary_says(&project, "own figure for qa is 0.900"));
 }

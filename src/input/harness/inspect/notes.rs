@@ -82,7 +82,8 @@ pub fn of_figures(header: &Json<'_>, tally: &Census, asked: usize, repeats: usiz
             .as_str()
             .filter(|key| leads && !is_spread(key))
             .into_iter()
-            .chain(["accuracy", "mean", "all"]);
+            .chain(["accuracy", "mean", "all"])
+            .chain(theirs.at("metrics").entries().iter().map(|(key, _)| &**key).filter(|key| !is_spread(key)));
         let stated = keys.find_map(|key| theirs.at("metrics").get(key)?.at("value").as_f64())?;
         ((ours.sum / ours.count as f64 - stated).abs() > 1e-6).then(|| {
             format!("Inspect's own figure for {name} is {stated:.3}. The mean of the log's samples is given here.")

@@ -71,7 +71,7 @@ fn no_grade<'s>(scorer: &str, score: &'s Json<'_>, transcript: &Transcript<'_>) 
         || why.starts_with("Grade not found in model output");
     // Inspect's own graders reason first, so a grade in half a reply is a draft. Others may ask for one token.
     let is_draft = || !score.at("metadata.grading").is_null() && transcript.cut_off(scorer);
-    let stated = score.at("metadata.judge_error");
+    let stated = score.at("metadata.judge_error").or(score.at("value.judge_error"));
     match marked {
         _ if is_edited(score) => None,
         _ if says_failed(stated) => Some(stated.as_str().unwrap_or(why)),
@@ -104,6 +104,12 @@ fn doubt(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
         explanations.find(|why| tells_of_a_failed_call(why) && *why != text(sample, sample.at("output.completion")))
     {
         return Some(names::without_paths(why));
+    }
+    if let Some(logged) = transcript
+        .logged_in_scoring()
+        .filter(|_| counted.clone().any(|(_, it)| number(it.at("value")).as_f64() == Some(0.0)))
+    {
+        return Some(names::without_paths(&plain(logged)));
     }
     let entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
     // `no_grade` has read this one, whose other errors are the answer's.

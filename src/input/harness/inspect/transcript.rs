@@ -87,8 +87,12 @@ impl<'a> Transcript<'a> {
 
     /// The last error that the solver caught and only logged.
     pub fn logged_error(&self) -> Option<&'a Json<'a>> {
-        let is_error = |event: &&Json<'_>| is(event, "event", "logger") && is(event, "message.level", "error");
-        flattened(self.solving).into_iter().rfind(is_error).map(|event| event.at("message.message"))
+        logged_error(self.solving)
+    }
+
+    /// The same of a scorer.
+    pub fn logged_in_scoring(&self) -> Option<&'a Json<'a>> {
+        logged_error(self.scoring)
     }
 
     /// Whether a `TimeoutError` ended the solver. Inspect only warns of it, and scores what there is.
@@ -227,6 +231,11 @@ impl<'a> Transcript<'a> {
     pub fn seconds(&self) -> Option<f64> {
         clock::solver_seconds(self.sample, self.solving, self.scoring)
     }
+}
+
+fn logged_error<'a>(events: &'a [Json<'a>]) -> Option<&'a Json<'a>> {
+    let is_error = |event: &&Json<'_>| is(event, "event", "logger") && is(event, "message.level", "error");
+    flattened(events).into_iter().rfind(is_error).map(|event| event.at("message.message"))
 }
 
 /// A step before the last may have nothing to say.
