@@ -179,7 +179,7 @@ impl<'r> PacketShape<'r> {
             self.report.plan().prompts.iter().any(|prompt| prompt.text.is_none()) && self.answers.values().any(unknown);
         let absent = list(self.kept.iter().filter(|(_, givers)| *givers == Givers::None).map(|(name, _)| name), 4);
         let is_blank = |item: &&Evidence| {
-            self.fields.iter().all(|(_, read)| read(item).is_none())
+            ITEM_FIELDS.iter().all(|(_, read)| read(item).is_none())
                 && self.kept.iter().all(|(name, _)| item.field(name).is_none())
         };
         let blank = self.answers.values().flat_map(|answer| &answer.evidence).filter(is_blank).count();

@@ -42,7 +42,8 @@ fn two_rules(case: &Case<'_>) -> Option<Notice<'static>> {
     let has_several = case.records.scores.len > 0;
     let is_scored = |row| runs.has(row, Field::Error) && (has_several || runs.field(Field::Score).float(row).is_some());
     let is_used = |rule| {
-        let mut rows = case.grid.cells.iter().flat_map(|cell| cell.rows_where(|_| true));
+        let mut rows =
+            case.grid.cells.iter().flat_map(|cell| cell.rows_where(move |it| it.is_answer() == (rule == Errors::Note)));
         rows.any(|(_, row)| case.benchmark.errors_of(runs.keys.source(row)) == Some(rule) && is_scored(row))
     };
     (rules.iter().all(|&rule| case.benchmark.errors.contains(&Some(rule))) && rules.into_iter().all(is_used)).then(

@@ -362,8 +362,8 @@ fn marks(column: &SampledField) -> Option<String> {
 fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &mut Mapping) {
     let of_attacks = sample.columns.iter().any(|column| column.mentions(&ATTACKS));
     for (name, theirs, numbers) in metrics {
-        let is_harm = of_attacks || may_be_a_harm(&theirs) || HARMS.iter().any(|word| loose(&theirs).contains(word));
-        if is_harm && !loose(&theirs).ends_with("correct") {
+        let is_harm = of_attacks || HARMS.iter().any(|word| loose(&theirs).contains(word));
+        if may_be_a_harm(&theirs) || (is_harm && !loose(&theirs).ends_with("correct")) {
             let advice = "If lower is better, uncomment `better` in its `[[metrics]]` entry. If not, write better = \"higher\" there.";
             mapping.unsure(&[], format!("a higher `{theirs}` counts as better"), advice);
             mapping.maybe_lower.push(name.clone());

@@ -52,8 +52,9 @@ impl Value {
 
         let level = number::level(report.benchmark.confidence);
         let interval = |ends: &String| format!("{level} interval {ends}");
-        // A label must not pass one metric off as another.
-        let label = column.label.as_ref().filter(|_| report.grid().metrics.len() > 1);
+        // A label must not pass one metric or statistic off as another.
+        let is_the_only_score = column.figure == Figure::Score && report.grid().metrics.len() == 1;
+        let label = column.label.as_ref().filter(|_| !is_the_only_score);
         let meaning = label.map(|label| format!("{label} is the {}", reading.name));
         let mut facts = Vec::from_iter(meaning.into_iter().chain(entry.remarks.iter().cloned()));
         // A figure with no interval of its own stands beside the headline's.

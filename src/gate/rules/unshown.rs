@@ -17,9 +17,6 @@ const OTHER_NAMES: [(Field, &[&str]); 2] = [
     (Field::Evidence, &["citations", "sources", "urls", "results", "search_results", "contexts", "documents", "hits"]),
 ];
 
-/// How many of the names for evidence say that it was cited.
-const CITED: usize = 2;
-
 /// What lies under these is no part of an answer.
 const ASKED: [&str; 6] = ["request", "prompt", "question", "input", "expected", "reference"];
 
@@ -38,9 +35,12 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             continue;
         }
         for cell in &grid.cells {
-            // Where a lane has evidence, an answer may well cite none of what it found.
-            let names = if field == Field::Evidence && has(cell, field) { &names[..CITED] } else { names };
-            let lacking = cell.answers().filter(|&(_, row)| !gives(row, field));
+            // Where a lane has some, one answer may well be empty, or cite none of what it found.
+            let has_some = has(cell, field);
+            let names = if field == Field::Evidence && has_some { &["citations"] } else { names };
+            let is_given =
+                |row| if field == Field::Output && has_some { runs.has(row, field) } else { gives(row, field) };
+            let lacking = cell.answers().filter(|&(_, row)| !is_given(row));
             let (mut ids, mut unread) = (Vec::from_iter(lacking.map(|(_, row)| runs.keys.id(row))), None);
             ids.sort_unstable();
             records.tables.scan_records(Table::Outputs, ["extra"], &ids, |_, [extra]| {
@@ -71,9 +71,13 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
                 continue;
             };
             let (key, path) = (keys.join("."), String::from_iter(keys.iter().map(|key| format!("[{key:?}]"))));
+            let line = match has_some {
+                true => format!("jq = 'if (.{name} | length) == 0 then .{name} = .{path} end'"),
+                false => format!("fields = {{ {name} = {key:?} }}"),
+            };
             let remedy = format!(
-                "Add fields = {{ {name} = {key:?} }} to the source of those runs, and judge them again. If the judge \
-                 was not meant to see it, add: jq = 'del(.{path})'"
+                "Add {line} to the source of those runs, and judge them again. If the judge was not meant to see it, \
+                 add: jq = 'del(.{path})'"
             );
             let notice = Notice::new(
                 Code::AmbiguousRecord,

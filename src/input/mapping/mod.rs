@@ -3,6 +3,7 @@
 mod asserts;
 mod cells;
 mod comparisons;
+mod decimals;
 mod filled;
 mod formulas;
 pub mod guess;

@@ -1,5 +1,6 @@
 //! The doubts that no record raises alone: they need its source's other records, or the other sources.
 
+use super::decimals::Decimals;
 use super::filled::Constants;
 use super::lost;
 use super::provenance::Provenance;
@@ -10,6 +11,7 @@ use crate::config::{Source, Target};
 use crate::domain::{Field, Record, RecordKind};
 use crate::finding::Notice;
 use crate::json::Json;
+use crate::json::scalar::Decimal;
 
 pub struct Watch<'c> {
     of_settings: [Option<Notice<'static>>; 3],
@@ -19,6 +21,8 @@ pub struct Watch<'c> {
     further_parts: Vec<(Field, &'c str)>,
     /// Where other sources read a figure from.
     rival_paths: Vec<(&'c Target, [String; 2])>,
+    /// With the source's `decimal`.
+    decimals: Option<(Decimal, Decimals)>,
     sides: Sides,
     replies: Replies,
     constants: Constants<'c>,
@@ -31,6 +35,7 @@ impl<'c> Watch<'c> {
             counted_twice: lost::counted_twice(source),
             further_parts: lost::further_parts(source, sources),
             rival_paths: lost::rival_paths(source, sources),
+            decimals: source.decimal.map(|setting| (setting, Decimals::default())),
             sides: Sides::default(),
             replies: Replies::default(),
             constants: Constants::new(source),
@@ -53,6 +58,7 @@ impl<'c> Watch<'c> {
             notices.extend(self.sides.note(record, slots));
             self.replies.note(record, slots, notices.is_empty(), at);
         }
+        self.decimals.iter().for_each(|(setting, seen)| seen.note(*setting, slots, at));
         self.constants.note(record.kind, slots);
         notices.extend(self.rival_paths.iter().filter_map(|paths| lost::read_otherwise(paths, raw)));
     }
@@ -64,6 +70,6 @@ impl<'c> Watch<'c> {
 
     /// Likewise. Each has its record's place.
     pub fn of_records(&self) -> Vec<Notice<'static>> {
-        self.replies.doubts()
+        self.replies.doubts().into_iter().chain(self.decimals.iter().flat_map(|(_, seen)| seen.doubts())).collect()
     }
 }

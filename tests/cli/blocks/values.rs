@@ -100,3 +100,12 @@ fn a_label_does_not_hide_which_of_several_metrics_it_is() {
     let project = benchmark(&["m"], metrics, |wren, _, _| json!({"scores": {"relevance": wren, "overall": !wren}}));
     assert_has(&built(&project, &sentence("tool=wren label='overall score'"), 0), &["overall score is the relevance"]);
 }
+
+#[test]
+fn a_label_does_not_hide_which_statistic_it_is() {
+    let project = benchmark(&["m"], "", |wren, _, _| json!({"score": wren, "cost_usd": 0.5}));
+    assert_has(
+        &built(&project, &sentence("tool=wren figure=cost_usd.mean label='total cost'"), 0),
+        &["total cost is the mean"],
+    );
+}

@@ -234,13 +234,14 @@ fn a_mapped_metric_is_not_filled_from_the_records_own() {
     let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'overall'\n";
     for target in ["score", "'scores.overall'"] {
         for own in [json!({"score": 1}), json!({"scores": {"overall": 1}}), json!({"scores.overall": 1})] {
-            for (human, code) in [(json!(null), 1), (json!(0), 0)] {
-                let records = [run("t", "m", 1, merged(own.clone(), json!({"human": human})))];
+            let by_name = [(json!({}), 1), (json!({"human": 0}), 0)].into_iter().filter(|_| target != "score");
+            for (human, code) in by_name.chain([(json!({"human": null}), 1)]) {
+                let records = [run("t", "m", 1, merged(own.clone(), human.clone()))];
                 let summary =
                     Project::with(&config, &format!("fields = {{ {target} = 'human' }}"), &records).build(code);
                 assert_eq!(
                     summary.cell("t", "m")["metrics"]["overall"]["mean"].as_f64(),
-                    human.as_f64(),
+                    human["human"].as_f64(),
                     "{target} {own}"
                 );
             }
@@ -256,5 +257,14 @@ fn one_error_is_not_a_failure_for_one_tool_and_a_note_for_another_unsaid() {
         project.write_lines("b.jsonl", &failed("b"));
         project.append("bench-report.toml", &format!("\n[[sources]]\npath = 'b.jsonl'\nerrors = '{second}'\n"));
         assert_eq!(is_doubted(&project.build(0)), is_uneven);
+    }
+}
+
+#[test]
+fn a_mapping_that_was_left_over_from_another_metric_is_a_caution() {
+    let runs = [run("t", "m", 1, json!({"precision": 0.9, "recall": 0.3}))];
+    for (metric, codes) in [("recall", DOUBTED), ("precision", &[]), ("quality", &[])] {
+        let config = plan(&["t"], &["m"], 1, 1) + &format!("[[metrics]]\nname = '{metric}'\n");
+        assert_eq!(Project::with(&config, "fields = { score = 'precision' }", &runs).build(0).codes(), codes);
     }
 }

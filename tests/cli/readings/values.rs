@@ -363,3 +363,14 @@ fn an_average_that_passes_over_a_failed_run_is_still_no_prompt() {
     );
     project.run(&["build", "r.csv"]).exits(1).says("the totals of the others");
 }
+
+#[test]
+fn a_decimal_mark_that_was_meant_for_another_file_blocks() {
+    for (cells, code) in
+        [(["1.236", "0.87"], 1), (["1.236", "0,87"], 0), (["1.236", "1.000,5"], 0), (["1.5", "0.87"], 0)]
+    {
+        let project = with_csv("decimal = ','", "score;latency_s", &format!("1;{}\nt;m;q2;1;{}", cells[0], cells[1]));
+        project.write("bench-report.toml", plan(&["t"], &["m"], 2, 1) + "[[sources]]\npath = 'r.csv'\ndecimal = ','");
+        assert_eq!(project.build(code).codes().contains(&"ambiguous-record"), code == 1, "{cells:?}");
+    }
+}

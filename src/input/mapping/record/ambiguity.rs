@@ -21,11 +21,22 @@ pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let bare = builder.record.scores.first().filter(|mark| mark.metric == "score")?.value?;
     let unknown = slots.extra.iter().copied().find(|(key, _)| same_name(key, metric));
     let (key, value) = unknown.or_else(|| builder.entry(Field::exact(metric)?))?;
-    if builder.conventions.declares("score") || slots.mapped.contains(Field::Score) {
+    // A mapping from `score` has chosen. One from a third field may be left over from another metric.
+    let third = slots.entry(Field::Score).map(|(path, _)| path).filter(|_| slots.mapped.contains(Field::Score));
+    if builder.conventions.declares("score") || third.is_some_and(|path| path == "score" || slots.is_in_filter(key)) {
         return None;
     }
     let (named, unreadable) = mark(key, value, &|key, value| score(key, value, builder.conventions.decimal));
-    (unreadable.is_none() && named.value != Some(bare)).then(|| {
+    (unreadable.is_none() && named.value != Some(bare) && (third.is_none() || named.value.is_some())).then(|| {
+        if let Some(path) = third {
+            let remedy = format!(
+                "Let `fields` read `{key}`, or rename the metric. If that field is out of date, add: {}",
+                deleting(key)
+            );
+            let notice =
+                ambiguous(format!("the metric {metric} is read from `{path}`, though the record has another `{key}`"));
+            return notice.remedy(remedy).severity(Severity::Warning);
+        }
         let remedy = format!(
             "Say in the source which it is: fields = {{ score = {key:?} }} or fields = {{ score = \"score\" }}"
         );

@@ -2,6 +2,7 @@
 
 use super::ambiguity::disagreeing;
 use super::builder::Builder;
+use super::scorer;
 use super::values::{self, Entry, ambiguous, deleting};
 use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
@@ -27,21 +28,29 @@ fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>>
     // Times may be given to the second. A latency may leave out waiting, so only a close fit shows the unit.
     let fits = |ms: f64| (2e3..12e4).contains(&span) && (ms - span).abs() <= 1e3;
     ((fits(took * 1e3) && took % 1.0 != 0.0) || fits(took / 1e3)).then(|| {
-        let remedy = "Map a time in seconds to `latency_s`, and one in milliseconds to `latency_ms`, with `fields`. \
-            If the latency is right, add to the source: jq = 'del(.completed_at)'";
+        let remedy = format!(
+            "Map a time in seconds to `latency_s`, and one in milliseconds to `latency_ms`, with `fields`. {}",
+            if_right(builder)
+        );
         let notice = ambiguous("a latency is out by a factor of 1,000 from its run's start and end".to_owned());
         notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
     })
 }
 
-/// As when a timer is started once for all the runs.
+fn if_right(builder: &Builder<'_, '_>) -> String {
+    let end = builder.entry(Field::CompletedAt).map(|entry| scorer::paths(entry, &[], builder.slots).1);
+    format!("If the latency is right, add to the source: jq = 'del(.{})'", end.unwrap_or_default())
+}
+
+/// As when a timer is started once for all the runs. A replay may keep the latency that it first had.
 fn longer_than_its_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    let record = &*builder.record;
+    let is_replayed = builder.entry(Field::Cached).is_some_and(|it| matches!(values::cached(it), Ok(Some(true))));
+    let record = Some(&*builder.record).filter(|_| !is_replayed)?;
     let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
     // Times may be given to the second or the minute.
     let (span, slack) = (micros as f64 / 1e3, if micros % 60_000_000 == 0 { 6e4 } else { 1e3 });
     (span > 0.0 && record.get(Field::LatencyMs).float()? > 2.0 * span + slack).then(|| {
-        let remedy = "Time each run by itself. If the latency is right, add to the source: jq = 'del(.completed_at)'";
+        let remedy = format!("Time each run by itself. {}", if_right(builder));
         let notice = ambiguous("a latency is over twice the time from its run's start to its end".to_owned());
         notice.remedy(remedy).part(Part::LATENCY).severity(Severity::Warning)
     })

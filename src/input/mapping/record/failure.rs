@@ -336,6 +336,9 @@ pub fn error_label(text: &str) -> Option<&str> {
             is_unable = true;
         } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&["evaluation", "evaluator", "eval", "verifier"]) {
             names_scorer = true;
+        } else if is(&["evaluate", "evaluating", "grade", "grading", "judging", "scoring"]) {
+            names_scorer = true;
+        } else if is(&["an", "unexpected"]) || (is(&["answer"]) && names_scorer) {
         } else if is(&JOINING) {
             has_more |= !is(&["code", "occurred", "out"]);
         } else if !token.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -364,9 +367,11 @@ pub fn scorers_label(error: &str) -> Option<&str> {
 
 /// Whether a harness's explanation of a score, which may be the answer or a test's output, is surely a failed call's.
 pub fn tells_of_a_failed_call(why: &str) -> bool {
-    let opening = loose(&String::from_iter(why.chars().take(40)));
-    error_label(why).is_some()
-        && (scorers_label(why).is_some() || opening.contains("ratelimit") || opening.contains("error429"))
+    let Some(label) = error_label(why) else { return false };
+    // "Grading failed" may be said of the answer.
+    let is_the_scorers = (scorers_label(why).is_some() || has_any(label, &SCORERS))
+        && has_any(label, &["call", "request", "api", "error", "timed", "timeout", "parse"]);
+    is_the_scorers || loose(label).contains("ratelimit") || why.trim_start().starts_with("Error: 429")
 }
 
 /// Whether it has words of its own, other than under a key for a failure.

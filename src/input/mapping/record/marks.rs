@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::mark::{Read, by_metric, is_overall, mark, overall_beside, score};
 use super::values::{self, Entry, ambiguous, deleting, invalid};
 use crate::domain::{Field, Mark};
-use crate::finding::{Code, Notice};
+use crate::finding::{Code, Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::same_name;
 use crate::secret::excerpt;
@@ -18,8 +18,19 @@ pub fn scores<'a>(
     let decimal = builder.conventions.decimal;
     // Unlike elsewhere, NaN is no way to say "not scored": it is what a broken scorer writes.
     let mut one = one.or(builder.slots.entry(Field::Score));
-    if builder.slots.has_mappings() && is_displaced(builder, Field::Scores, "score") {
-        builder.extra.extend(one.take());
+    if let Some(own @ (key, value)) =
+        one.take_if(|_| builder.slots.has_mappings() && is_displaced(builder, Field::Scores, "score"))
+    {
+        builder.extra.push(own);
+        let is_headline = |metric: &str| builder.conventions.headline().is_some_and(|it| same_name(it, metric));
+        if !value.is_null() && !builder.slots.marks.iter().any(|(_, (metric, _))| is_headline(metric)) {
+            let cause = format!(
+                "the record's own `{key}` is not read, since `fields` takes that metric from a field that it lacks"
+            );
+            let remedy =
+                format!("To read it, copy it there with `jq`. To ignore it, add to the source: {}", deleting(key));
+            builder.notices.push(ambiguous(cause).remedy(remedy).severity(Severity::Warning));
+        }
     }
     // The usual record has one plain number.
     if let Some(number) = one.and_then(|(_, value)| value.as_f64()).filter(|number| number.is_finite())
@@ -44,9 +55,11 @@ fn is_displaced(builder: &Builder<'_, '_>, field: Field, metric: &str) -> bool {
     else {
         return false;
     };
+    let is_blank = |value: &Json<'_>| values::is_nothing(value) || value.as_str().is_some_and(values::is_blank);
     match (slots.mapped.contains(Field::Score), slots.maps(field, headline)) {
         (false, true) => metric == "score",
-        (true, false) => slots.entry(Field::Score).is_some() && same_name(metric, headline),
+        // With a value there, the two are held against each other as any two are.
+        (true, false) => slots.get(Field::Score).is_some_and(is_blank) && same_name(metric, headline),
         _ => false,
     }
 }

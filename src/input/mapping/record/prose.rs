@@ -1,9 +1,23 @@
 //! The marks that a reply with no JSON states in words. They never count, and are only held against those that do.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::builder::Builder;
 use super::{failure, values};
 use crate::domain::{Mark, Preference};
 use crate::text::stem;
+
+/// As in "on a 0-4 scale", whose ends are no marks. What follows a label is one, as in `Score: 0 - 3 facts are wrong`.
+static SCALE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[^:* ] *[0-9] ?(-|–|to) ?[0-9]+").expect("a fixed pattern"));
+
+/// As `2`, `2/4`, `2 out of 10` and `2 - thin` open with one, and `2 errors` and `2-3` do not.
+static SCORE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,.;]\s|\s+[-–—(])")
+        .expect("a fixed pattern")
+});
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
@@ -25,19 +39,7 @@ pub fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     !failure::opens_with_error(text)
         && !ends_in_another_mark(builder, text)
         && (ends_in_a_word
-            || words(&without_scales(builder, text)).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
-}
-
-/// The ends in "on a 0-4 scale" are no marks.
-fn without_scales(builder: &Builder<'_, '_>, text: &str) -> String {
-    let ends = |mark| builder.metric_of(mark).map_or((0.0, 1.0), |it| (it.min, it.max));
-    let scales = builder
-        .record
-        .scores
-        .iter()
-        .map(ends)
-        .flat_map(|(min, max)| ["-", "–", " to "].map(|to| format!("{min}{to}{max}")));
-    scales.fold(text.to_owned(), |rest, scale| rest.replace(&scale, ""))
+            || words(&SCALE.replace_all(text, "")).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
 }
 
 /// What follows its last label, line break or bracket, as in `Verdict: B` and `[[3]]`.
@@ -52,32 +54,34 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     };
     let named = text.lines().filter_map(|line| line.split_once(':'));
     let lines = Vec::from_iter(
-        named.map(|(name, mark)| (label(name), mark.trim_matches([' ', '*', '[', ']']).trim_end_matches('.'))),
+        named.map(|(name, mark)| (label(name), mark.trim_matches(|c: char| !c.is_alphanumeric() && c != '-'))),
     );
     let said = |metric: &str| {
         let own = label(metric);
         lines.iter().filter(move |(label, _)| *label == own).map(|(_, mark)| *mark)
     };
     let record = &*builder.record;
-    record.scores.iter().any(|it| never_gives(said(&it.metric).filter_map(|mark| points(builder, it, mark)), it.value))
-        || record.preferences.iter().any(|it| never_gives(said(&it.metric).filter_map(Preference::parse), it.value))
+    let prefers = |mark: &Mark<Preference>, text: &str| Some(Preference::parse(text)? == mark.value?);
+    let lines_of = |mark: &Mark<f64>| said(builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
+    record.scores.iter().any(|it| never(lines_of(it).filter_map(|text| agrees(builder, it, text))))
+        || record.preferences.iter().any(|it| never(said(&it.metric).filter_map(|text| prefers(it, text))))
         || ends_in_another_mark(builder, text)
 }
 
-fn never_gives<T: PartialEq>(said: impl Iterator<Item = T>, own: Option<T>) -> bool {
-    let mut said = said.peekable();
-    said.peek().is_some() && own.is_some_and(|own| said.all(|it| it != own))
+/// Whether there are answers, and none is yes.
+fn never(answers: impl Iterator<Item = bool>) -> bool {
+    answers.reduce(|any, one| any || one) == Some(false)
 }
 
-/// A score on the mark's own scale, as `2`, `2/4` or `2 out of 4` is.
-fn points(builder: &Builder<'_, '_>, mark: &Mark<f64>, text: &str) -> Option<f64> {
-    let scale = builder.metric_of(mark).filter(|it| it.is_in_points())?;
-    let number = |text: &str| text.trim_matches([' ', '*']).parse::<f64>().ok();
-    let score = match text.split_once('/').or(text.split_once("out of")) {
-        Some((score, most)) => number(score).filter(|_| number(most) == Some(scale.max)),
-        None => number(text),
-    };
-    score.filter(|score| (scale.min..=scale.max).contains(score))
+/// Whether the score that `text` opens with is the mark. `None` if it opens with none on a known scale.
+fn agrees(builder: &Builder<'_, '_>, mark: &Mark<f64>, text: &str) -> Option<bool> {
+    let (scale, own) = (builder.metric_of(mark).filter(|it| it.is_in_points())?, mark.value?);
+    let found = SCORE.captures(text)?;
+    let number = |group: usize| found.get(group)?.as_str().parse::<f64>().ok();
+    let (score, most) = (number(1)?, number(2).unwrap_or(scale.max));
+    // One on another scale may have been converted, and rounded.
+    let is_converted = most != scale.max && (score / most * scale.max - own).abs() <= 1.0;
+    (scale.min..=most).contains(&score).then_some(is_converted || (most == scale.max && score == own))
 }
 
 /// Another verdict or score than the record's only one, or a better grade than its worst scores.
@@ -100,12 +104,10 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     match (&record.preferences[..], &record.scores[..]) {
         _ if !is_a_mark => false,
         ([], [only]) if last.starts_with(|c: char| c.is_ascii_digit()) => {
-            let mut marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
-            let is_marked = marked.clone().any(|it| it.trim() == line.trim());
-            is_marked
-                && points(builder, only, last).is_some()
-                && only.value.is_some()
-                && marked.all(|it| points(builder, only, ending(it)) != only.value)
+            let marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
+            marked.clone().any(|it| it.trim() == line.trim())
+                && agrees(builder, only, last).is_some()
+                && never(marked.filter_map(|it| agrees(builder, only, ending(it))))
         }
         ([], scores @ [_, ..]) => failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero),
         ([only], _) => {

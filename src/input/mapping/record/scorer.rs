@@ -99,7 +99,10 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         };
         let keyed = marks.entries().iter().find_map(|(metric, mark)| in_mark(metric, mark));
         // With no metrics declared, every key here is one.
-        let is_other = |key: &str| !builder.conventions.metrics.is_empty() && !builder.conventions.declares(key);
+        let is_other = |key: &str| {
+            (!builder.conventions.metrics.is_empty() || key == Field::JudgeError.name())
+                && !builder.conventions.declares(key)
+        };
         let among = marks.entries().iter().find(|(key, it)| search.is_failure_named((key, it)) && is_other(key));
         let keyed = keyed.or(among.map(|(key, _)| vec![Step::Key(key.to_string())]));
         Some((entry, keyed.or_else(|| marks.items().iter().zip(0..).find_map(|(mark, index)| in_mark(&index, mark)))?))
@@ -117,7 +120,7 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         .or_else(|| {
             slots.extra.iter().find(|&&it| may_be_partial && failure::is_own_refusal(it)).map(|&it| (it, Vec::new()))
         })
-        .or_else(|| failed_rationale(builder).map(|entry| (entry, Vec::new())))
+        .or_else(|| failed_rationale(builder))
 }
 
 fn searched(builder: &Builder<'_, '_>) -> Within {
@@ -128,12 +131,17 @@ fn searched(builder: &Builder<'_, '_>) -> Within {
     }
 }
 
-/// The record's own rationale, if it is a program's error. A run's `reason` is about the tool.
-fn failed_rationale<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
+/// The record's own rationale, or its part for one metric, if it is a program's error. A run's `reason` is about the tool.
+fn failed_rationale<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let within = searched(builder);
     let reason = builder.slots.entry(Field::Reason).filter(|_| within == Within::Judgment);
     let search = Search { within, likeness: Likeness::Opinion, cut_off: false };
-    builder.slots.entry(Field::Rationale).into_iter().chain(reason).find(|(_, why)| search.is_failed_rationale(why))
+    builder.slots.entry(Field::Rationale).into_iter().chain(reason).find_map(|entry @ (_, why)| {
+        let by_metric = why.entries().iter().map(|(key, it)| (key.to_string(), it));
+        let mut parts = by_metric.chain(why.items().iter().enumerate().map(|(at, it)| (at.to_string(), it)));
+        let below = || parts.find(|(_, it)| search.is_failed_rationale(it)).map(|(key, _)| vec![Step::Key(key)]);
+        Some((entry, search.is_failed_rationale(why).then(Vec::new).or_else(below)?))
+    })
 }
 
 /// To a value below a record's field: with dots, and as `jq` writes it after its first dot.
@@ -155,13 +163,9 @@ pub fn paths((key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> (Str
 
 pub fn question(entry @ (key, value): Entry<'_>, below: &[Step], slots: &Slots<'_>) -> Notice<'static> {
     let (dotted, in_jq) = paths(entry, below, slots);
-    let is_rationale = match below.last() {
-        Some(Step::Key(last)) => failure::names_rationale(last),
-        _ => {
-            let is_ours = |field| slots.get(field).is_some_and(|it| std::ptr::eq(it, value));
-            failure::names_rationale(key) || is_ours(Field::Rationale) || is_ours(Field::Reason)
-        }
-    };
+    let is_ours = |field| slots.get(field).is_some_and(|it| std::ptr::eq(it, value));
+    let last = if let Some(Step::Key(last)) = below.last() { last } else { key };
+    let is_rationale = failure::names_rationale(last) || is_ours(Field::Rationale) || is_ours(Field::Reason);
     if is_rationale && let Some(label) = failure::reach(value, below).as_str().and_then(failure::error_label) {
         // The filter runs before rows are joined or columns parted.
         let texts = if slots.is_reshaped() { "..".to_owned() } else { format!("try (.{in_jq})") };
