@@ -44,7 +44,9 @@ pub fn write(packets: &Packets<'_>, format: Format, out: &Path, key_path: &Path)
             .map_err(|_| not_ours(key_path))?,
         false => PacketKey { generator: SIGNATURE.to_owned(), format_version: 1, ..PacketKey::default() },
     };
-    key.packets.extend(packets.key.clone());
+    for (id, target) in &packets.key {
+        key.packets.entry(id.clone()).or_insert_with(|| target.clone());
+    }
     // The key goes first: a packet without one could never be read back.
     replace(key_path, &(serde_json::to_string_pretty(&key).unwrap_or_default() + "\n"))?;
     for (path, parts) in &files {

@@ -107,11 +107,11 @@ pub fn packets<'j>(
                 repeat,
                 tools: cells.iter().map(|&cell| grid.tool(&grid.cells[cell]).to_owned()).collect(),
                 answers: hashes.map(|hash| if in_template { hasher.in_template(&hash) } else { hash }).collect(),
-                // A packet that has lost a field is a new one. The others keep the ids that they always had.
-                evidence: if shape.withholds() { shape.field_names() } else { Vec::new() },
+                evidence: Vec::new(),
             };
             // The letter keeps a spreadsheet from taking an id for a number.
             let id = format!("p{}", &draw(options.seed, &target)[..15]);
+            // It is no part of the id, which a seed must give again in every release.
             target.evidence = shape.field_names();
             let packet = shape.packet(&id, grid.cells[cells[0]].model, slot, &shown);
             let lines = if packet.is_pair() { &mut handout.pairs } else { &mut handout.runs };

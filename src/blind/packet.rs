@@ -148,10 +148,6 @@ impl<'r> PacketShape<'r> {
         self.fields.iter().map(|(name, _)| (*name).to_owned()).collect()
     }
 
-    pub fn withholds(&self) -> bool {
-        !self.withheld.is_empty()
-    }
-
     /// Every tool's answer for one slot under one model.
     pub fn rivals(&self, model: usize, slot: usize) -> &[&'r Answer] {
         self.rivals.get(&(model, slot)).map_or(&[], |rivals| &rivals.answers)

@@ -2,6 +2,7 @@
 
 use super::locate::positions;
 use super::repeats::Repeats;
+use crate::container::is_formula_error;
 use crate::domain::{Averaging, CATEGORY, Plan};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::store::{Column, Keys};
@@ -58,15 +59,17 @@ pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &
     }
 }
 
-/// A prompt with no value has no cluster and no weight, so that blocks. Otherwise it is only missing from a breakdown.
+/// A prompt with no value, or a failed lookup's `#N/A`, has no cluster and no weight, so that blocks.
+/// Otherwise it is only missing from a breakdown.
 pub fn report_absent(plan: &Plan, runs: &Keys, config: Option<&str>, found: &mut Collector) {
     let averaged = plan.averaging.as_ref().map(Averaging::tag);
     // Every plan has the tag `category`, whether it uses it or not.
     let is_used = |tag: &str| tag != CATEGORY || plan.prompts.iter().any(|prompt| prompt.tags.get(tag).is_some());
     let declared = plan.tags.iter().map(String::as_str).filter(|&tag| is_used(tag) && Some(tag) != averaged);
     for tag in averaged.into_iter().chain(declared) {
-        let mut lacking =
-            Vec::from_iter(plan.prompts.iter().filter(|prompt| prompt.tags.get(tag).is_none()).map(|it| &it.id));
+        let mut lacking = Vec::from_iter(
+            plan.prompts.iter().filter(|prompt| prompt.tags.get(tag).is_none_or(is_formula_error)).map(|it| &it.id),
+        );
         if tag == CATEGORY && Some(tag) != averaged && !lacking.is_empty() {
             // Runs that are still to come may bring it.
             let recorded = foldhash::HashSet::from_iter(runs.prompt.names());

@@ -20,7 +20,7 @@ pub struct PacketTarget {
     pub tools: Vec<String>,
     /// A hash of each answer as it was shown, with its prompt and the rubric.
     pub answers: Vec<String>,
-    /// The fields of evidence that all packets had then. Empty with no evidence, and in an earlier release's key.
+    /// The fields of evidence that all packets had when this one was first written. Empty with no evidence, and in an earlier release's key.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
 }

@@ -35,18 +35,19 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             continue;
         }
         for cell in &grid.cells {
-            // Where a lane has some, one answer may well be empty, or cite none of what it found.
+            // Where a lane has some, one answer may well be empty beside a `result`, or cite none of what it found.
             let has_some = has(cell, field);
-            let names = if field == Field::Evidence && has_some { &["citations"] } else { names };
-            let is_given =
-                |row| if field == Field::Output && has_some { runs.has(row, field) } else { gives(row, field) };
-            let lacking = cell.answers().filter(|&(_, row)| !is_given(row));
+            let is_name = |key: &str| match field {
+                Field::Evidence if has_some => key == "citations",
+                _ => names.contains(&key) && !(has_some && key == "result"),
+            };
+            let lacking = cell.answers().filter(|&(_, row)| !gives(row, field));
             let (mut ids, mut unread) = (Vec::from_iter(lacking.map(|(_, row)| runs.keys.id(row))), None);
             ids.sort_unstable();
             records.tables.scan_records(Table::Outputs, ["extra"], &ids, |_, [extra]| {
                 let extra = extra.text().and_then(|text| Json::parse(text).ok()).unwrap_or_default();
                 let is_filled = |(key, value): &&(Cow<'_, str>, Json<'_>)| {
-                    names.contains(&&**key)
+                    is_name(key)
                         && match field {
                             Field::Output => value.as_str().is_some_and(|text| !text.is_empty()),
                             _ => !value.items().is_empty(),

@@ -11,10 +11,10 @@ use crate::json::scalar::{self, Decimal};
 
 /// By file and field.
 #[derive(Default)]
-pub struct Decimals(Mutex<BTreeMap<(String, &'static str), Seen>>);
+pub struct Decimals(Mutex<BTreeMap<(String, &'static str), Signs>>);
 
 #[derive(Default)]
-struct Seen {
+struct Signs {
     /// The first line of a number that only the setting decides.
     decided: Option<u64>,
     /// Whether some number can have only the other mark.
@@ -33,16 +33,16 @@ impl Decimals {
             let is_alike = scalar::number(text, other, false).is_ok_and(|it| it == own);
             let is_its_decimal = text.rfind(['.', ',']) == text.find(mark);
             let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let seen = all.entry((at.path.to_owned(), field.name())).or_default();
-            seen.is_contradicted |= is_alike && is_its_decimal;
-            seen.decided = seen.decided.into_iter().chain((!is_alike).then_some(at.line)).min();
+            let signs = all.entry((at.path.to_owned(), field.name())).or_default();
+            signs.is_contradicted |= is_alike && is_its_decimal;
+            signs.decided = signs.decided.into_iter().chain((!is_alike).then_some(at.line)).min();
         }
     }
 
     pub fn doubts(&self) -> Vec<Notice<'static>> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let doubt = |((path, field), seen): ((String, &str), Seen)| {
-            let line = seen.decided.filter(|_| seen.is_contradicted)?;
+        let doubt = |((path, field), signs): ((String, &str), Signs)| {
+            let line = signs.decided.filter(|_| signs.is_contradicted)?;
             let cause = format!(
                 "`decimal` makes thousands of a `{field}`, though others in its file have that mark as their decimal"
             );

@@ -26,7 +26,7 @@ impl Showings {
         (!uneven.is_empty()).then(|| {
             let cause = format!("the judge was shown the evidence's {} in only some packets", list(uneven, 4));
             Notice::new(Code::JudgeChanged, cause)
-                .remedy("Remove the replies, run `bench-report blind` for all the tools at once, and judge them again.")
+                .remedy("Remove the replies and the key, run `bench-report blind` for all the tools at once, and judge them again.")
         })
     }
 }

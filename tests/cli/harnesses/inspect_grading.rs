@@ -314,6 +314,8 @@ fn an_explanation_is_asked_about_only_if_it_is_a_failed_calls() {
         ("Judge call timed out", 1),
         ("Error: 429", 1),
         ("RateLimitError", 1),
+        ("Error code: 429 - slow down", 1),
+        ("Judge failed after 3 retries", 1),
         ("Could not parse judge response", 1),
         ("Error: test_rate_limiter failed", 0),
         ("Grading failed: 2 of 5 tests did not pass", 0),

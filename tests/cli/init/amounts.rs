@@ -86,6 +86,7 @@ fn a_cost_in_another_currency_is_not_shown_in_dollars() {
     for (cost, is_read) in [
         (json!({"Cost (€)": 2}), false),
         (json!({"cost": 2, "currency": "CNY"}), false),
+        (json!({"cost": 2, "cost_currency": "EUR"}), false),
         (json!({"cost": 2, "currency": "USD"}), true),
     ] {
         let summary = with_usage(|_| cost.clone()).build(0);

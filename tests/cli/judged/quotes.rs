@@ -176,8 +176,13 @@ fn a_lone_score_is_held_against_its_replys_own_and_no_other_word() {
         (0, json!({"reply": "It is incorrect.\nHallucination verdict: yes"}), 0),
         (0, json!({"reply": "I cannot rate this on a 0-4 scale, sorry."}), 1),
         (0, json!({"reply": "I cannot rate this on a scale of 0 - 10, sorry."}), 1),
+        (0, json!({"reply": "I cannot rate this, sorry. Scale: 0-4."}), 1),
+        (0, json!({"reply": "Score 0 - 3 facts are made up, sadly."}), 0),
+        (0, json!({"rationale": "An error: the year is 1969."}), 0),
         (0, json!({"reply": "Score (0-4): 0"}), 0),
         (0, json!({"reply": "Score: 0 - 3 of the facts are made up."}), 0),
+        (0, json!({"scores": {"quality": {"score": 0, "status": "failed"}}}), 1),
+        (0, json!({"scores": {"quality": {"score": 0, "status": "failed", "reason": "It is wrong."}}}), 0),
         (0, json!({"http_latency_ms": 450}), 0),
         (0, json!({"http_status": 450}), 1),
     ] {

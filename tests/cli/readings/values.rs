@@ -374,3 +374,10 @@ fn a_decimal_mark_that_was_meant_for_another_file_blocks() {
         assert_eq!(project.build(code).codes().contains(&"ambiguous-record"), code == 1, "{cells:?}");
     }
 }
+
+#[test]
+fn a_flag_is_no_call_and_a_failed_lookup_is_no_category() {
+    assert_eq!(stored(&with_csv("", "score;tool_calls", "1;no"), "calls"), json!(null));
+    let project = with_csv("[statistics]\nweigh_by = 'category'", "score;category", "1;#N/A");
+    project.build(1).finding("missing-tag");
+}

@@ -76,6 +76,8 @@ pub fn of_figures(header: &Json<'_>, tally: &Census, asked: usize, repeats: usiz
         let ours = tally.metrics.iter().find(|ours| ours.name == name && ours.count == tally.finished)?;
         let leads = headline.at("scorer") == theirs.at("scorer") && headline.at("score") == theirs.at("name");
         let is_spread = |key: &str| ["stderr", "std", "var"].iter().any(|it| key.ends_with(it));
+        let own =
+            Vec::from_iter(theirs.at("metrics").entries().iter().map(|(key, _)| &**key).filter(|key| !is_spread(key)));
         // `all` is what `grouped()` calls its overall figure.
         let mut keys = headline
             .at("metric")
@@ -83,7 +85,7 @@ pub fn of_figures(header: &Json<'_>, tally: &Census, asked: usize, repeats: usiz
             .filter(|key| leads && !is_spread(key))
             .into_iter()
             .chain(["accuracy", "mean", "all"])
-            .chain(theirs.at("metrics").entries().iter().map(|(key, _)| &**key).filter(|key| !is_spread(key)));
+            .chain(own.first().copied().filter(|_| own.len() == 1));
         let stated = keys.find_map(|key| theirs.at("metrics").get(key)?.at("value").as_f64())?;
         ((ours.sum / ours.count as f64 - stated).abs() > 1e-6).then(|| {
             format!("Inspect's own figure for {name} is {stated:.3}. The mean of the log's samples is given here.")

@@ -8,6 +8,7 @@ use crate::input::harness::names;
 use crate::input::harness::values::{fields, plain};
 use crate::input::mapping::{Likeness, Owner, says_failed, sign_of_failure, tells_of_a_failed_call};
 use crate::json::Json;
+use crate::text::loose;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
@@ -105,11 +106,13 @@ fn doubt(sample: &Json<'_>, transcript: &Transcript<'_>) -> Option<String> {
     {
         return Some(names::without_paths(why));
     }
-    if let Some(logged) = transcript
-        .logged_in_scoring()
-        .filter(|_| counted.clone().any(|(_, it)| number(it.at("value")).as_f64() == Some(0.0)))
+    // A scorer may as well log the answer's failed tests.
+    let is_of_a_call =
+        |logged: &String| ["judge", "grader", "ratelimit"].iter().any(|word| loose(logged).contains(word));
+    let logged = transcript.logged_in_scoring().map(plain).filter(is_of_a_call);
+    if let Some(logged) = logged.filter(|_| counted.clone().any(|(_, it)| number(it.at("value")).as_f64() == Some(0.0)))
     {
-        return Some(names::without_paths(&plain(logged)));
+        return Some(names::without_paths(&logged));
     }
     let entries = counted.flat_map(|(_, score)| score.at("metadata").entries());
     // `no_grade` has read this one, whose other errors are the answer's.

@@ -23,7 +23,9 @@ pub fn shadowed_metric(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (key, value) = unknown.or_else(|| builder.entry(Field::exact(metric)?))?;
     // A mapping from `score` has chosen. One from a third field may be left over from another metric.
     let third = slots.entry(Field::Score).map(|(path, _)| path).filter(|_| slots.mapped.contains(Field::Score));
-    if builder.conventions.declares("score") || third.is_some_and(|path| path == "score" || slots.is_in_filter(key)) {
+    if builder.conventions.declares("score")
+        || third.is_some_and(|path| path == "score" || path.starts_with(key) || slots.is_in_filter(key))
+    {
         return None;
     }
     let (named, unreadable) = mark(key, value, &|key, value| score(key, value, builder.conventions.decimal));

@@ -19,10 +19,12 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         let items = match &*value {
             Json::List(items) => Some(Cow::Borrowed(&items[..])),
             Json::Text(text) if text.trim().is_empty() => Some(Cow::default()),
-            Json::Text(text) if count.is_none() && !values::is_blank(text) => listed(field, text).map(Cow::Owned),
+            Json::Text(text) if count.is_none() && !values::is_blank(text) && scalar::boolean(&value).is_none() => {
+                listed(field, text).map(Cow::Owned)
+            }
             Json::Object(_) if value.entries().is_empty() => Some(Cow::default()),
             Json::Object(_) => is_one_item(field, &value).then(|| Cow::Borrowed(std::slice::from_ref(&*value))),
-            // No value, or a count, as some harnesses record in place of the calls.
+            // No value, a flag, or a count, as some harnesses record in place of the calls.
             _ => {
                 if field == Field::ToolCalls {
                     builder.record.call_count = count.filter(|count| values::AMOUNTS.contains(count));

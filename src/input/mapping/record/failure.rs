@@ -313,6 +313,9 @@ pub fn opens_with_error(text: &str) -> bool {
 pub fn error_label(text: &str) -> Option<&str> {
     const CALLERS: [&str; 4] = ["request", "connection", "http", "llm"];
     #[rustfmt::skip]
+    const JUDGING: [&str; 10] =
+        ["evaluation", "evaluator", "eval", "verifier", "evaluate", "evaluating", "grade", "grading", "judging", "scoring"];
+    #[rustfmt::skip]
     const JOINING: [&str; 19] = [
         "the", "to", "in", "during", "while", "with", "call", "calling", "response", "reply", "output", "json", "code",
         "occurred", "out", "not", "after", "retries", "attempts",
@@ -334,13 +337,13 @@ pub fn error_label(text: &str) -> Option<&str> {
             fails = true;
         } else if is(&["could", "couldn't", "cannot", "unable"]) {
             is_unable = true;
-        } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&["evaluation", "evaluator", "eval", "verifier"]) {
+        } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&JUDGING) {
             names_scorer = true;
-        } else if is(&["evaluate", "evaluating", "grade", "grading", "judging", "scoring"]) {
-            names_scorer = true;
-        } else if is(&["an", "unexpected"]) || (is(&["answer"]) && names_scorer) {
-        } else if is(&JOINING) {
-            has_more |= !is(&["code", "occurred", "out"]);
+        } else if is(&JOINING)
+            || (is(&["an", "unexpected"]) && text.contains("error occurred"))
+            || (is(&["answer"]) && names_scorer)
+        {
+            has_more |= !is(&["code", "occurred", "out", "an", "unexpected"]);
         } else if !token.bytes().all(|byte| byte.is_ascii_digit()) {
             return None;
         }
@@ -369,9 +372,13 @@ pub fn scorers_label(error: &str) -> Option<&str> {
 pub fn tells_of_a_failed_call(why: &str) -> bool {
     let Some(label) = error_label(why) else { return false };
     // "Grading failed" may be said of the answer.
-    let is_the_scorers = (scorers_label(why).is_some() || has_any(label, &SCORERS))
-        && has_any(label, &["call", "request", "api", "error", "timed", "timeout", "parse"]);
-    is_the_scorers || loose(label).contains("ratelimit") || why.trim_start().starts_with("Error: 429")
+    let is_the_scorers = has_any(label, &["judge", "grader"])
+        || (scorers_label(why).is_some() && has_any(label, &["call", "request", "api", "error", "timed", "timeout"]));
+    let told = loose(&String::from_iter(why.trim_start()[label.len()..].chars().take(30)));
+    is_the_scorers
+        || loose(label).contains("ratelimit")
+        || told.starts_with("429")
+        || told.starts_with("ratelimitexceeded")
 }
 
 /// Whether it has words of its own, other than under a key for a failure.

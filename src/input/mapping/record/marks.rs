@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::mark::{Read, by_metric, is_overall, mark, overall_beside, score};
 use super::values::{self, Entry, ambiguous, deleting, invalid};
-use crate::domain::{Field, Mark};
+use crate::domain::{Field, Mark, RecordKind};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::same_name;
@@ -23,7 +23,10 @@ pub fn scores<'a>(
     {
         builder.extra.push(own);
         let is_headline = |metric: &str| builder.conventions.headline().is_some_and(|it| same_name(it, metric));
-        if !value.is_null() && !builder.slots.marks.iter().any(|(_, (metric, _))| is_headline(metric)) {
+        if builder.record.kind != RecordKind::Run
+            && !value.is_null()
+            && !builder.slots.marks.iter().any(|(_, (metric, _))| is_headline(metric))
+        {
             let cause = format!(
                 "the record's own `{key}` is not read, since `fields` takes that metric from a field that it lacks"
             );

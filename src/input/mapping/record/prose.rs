@@ -9,13 +9,16 @@ use super::{failure, values};
 use crate::domain::{Mark, Preference};
 use crate::text::stem;
 
-/// As in "on a 0-4 scale", whose ends are no marks. What follows a label is one, as in `Score: 0 - 3 facts are wrong`.
-static SCALE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[^:* ] *[0-9] ?(-|–|to) ?[0-9]+").expect("a fixed pattern"));
+/// As in "on a 0-4 scale", whose ends are no marks. `Score: 0 - 3 facts are wrong` has one.
+static SCALE: LazyLock<Regex> = LazyLock::new(|| {
+    let range = "[0-9] ?(-|–|to) ?[0-9]+";
+    Regex::new(&format!("(?i)(scale|scale of|from)[: (]*{range}|{range}[) ]*scale|[0-9][-–][0-9]+"))
+        .expect("a fixed pattern")
+});
 
 /// As `2`, `2/4`, `2 out of 10` and `2 - thin` open with one, and `2 errors` and `2-3` do not.
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,.;]\s|\s+[-–—(])")
+    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,;]\s|\s+\(|\s+[-–—] *\D\D)")
         .expect("a fixed pattern")
 });
 
@@ -63,6 +66,11 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let record = &*builder.record;
     let prefers = |mark: &Mark<Preference>, text: &str| Some(Preference::parse(text)? == mark.value?);
     let lines_of = |mark: &Mark<f64>| said(builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
+    // A draft may come before the lone score that closes it.
+    if matches!(&record.scores[..], [only] if agrees(builder, only, ending(text)) == Some(true) && text.to_lowercase().contains("final"))
+    {
+        return false;
+    }
     record.scores.iter().any(|it| never(lines_of(it).filter_map(|text| agrees(builder, it, text))))
         || record.preferences.iter().any(|it| never(said(&it.metric).filter_map(|text| prefers(it, text))))
         || ends_in_another_mark(builder, text)
@@ -103,7 +111,7 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
     match (&record.preferences[..], &record.scores[..]) {
         _ if !is_a_mark => false,
-        ([], [only]) if last.starts_with(|c: char| c.is_ascii_digit()) => {
+        ([], [only]) if last.starts_with(|c: char| c.is_ascii_digit()) && !line.contains("correct") => {
             let marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
             marked.clone().any(|it| it.trim() == line.trim())
                 && agrees(builder, only, last).is_some()

@@ -95,7 +95,9 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let in_marks = |entry @ (_, marks): Entry<'a>| {
         let marks = values::structured(marks);
         let in_mark = |key: &dyn ToString, mark| {
-            search.below(mark, Owner::Scorer, 0).map(|rest| after(Step::Key(key.to_string()), rest))
+            // With a reason, a judge's "failed" says that the answer did.
+            let owner = if is_judges && !failure::has_prose(mark) { Owner::Judge } else { Owner::Scorer };
+            search.below(mark, owner, 0).map(|rest| after(Step::Key(key.to_string()), rest))
         };
         let keyed = marks.entries().iter().find_map(|(metric, mark)| in_mark(metric, mark));
         // With no metrics declared, every key here is one.
@@ -139,7 +141,12 @@ fn failed_rationale<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Ste
     builder.slots.entry(Field::Rationale).into_iter().chain(reason).find_map(|entry @ (_, why)| {
         let by_metric = why.entries().iter().map(|(key, it)| (key.to_string(), it));
         let mut parts = by_metric.chain(why.items().iter().enumerate().map(|(at, it)| (at.to_string(), it)));
-        let below = || parts.find(|(_, it)| search.is_failed_rationale(it)).map(|(key, _)| vec![Step::Key(key)]);
+        // Beside a good mark, a part may be a list of the answer's faults.
+        let below = || {
+            parts
+                .find(|(_, it)| search.is_failed_rationale(it) && likeness(builder) != Likeness::Opinion)
+                .map(|(key, _)| vec![Step::Key(key)])
+        };
         Some((entry, search.is_failed_rationale(why).then(Vec::new).or_else(below)?))
     })
 }
