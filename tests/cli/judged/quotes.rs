@@ -228,3 +228,13 @@ fn each_mark_is_held_against_the_line_that_names_it() {
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
     }
 }
+
+#[test]
+fn a_replys_closing_score_keeps_its_sign() {
+    for (score, is_doubted) in [(-1, false), (1, true)] {
+        let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": score, "reply": "Score: -1"}))];
+        let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'quality'\nmin = -2\nmax = 2\n";
+        let summary = Project::with(&config, "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{score}");
+    }
+}

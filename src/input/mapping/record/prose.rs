@@ -42,12 +42,17 @@ pub fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     !failure::opens_with_error(text)
         && !ends_in_another_mark(builder, text)
         && (ends_in_a_word
+            || last.parse().is_ok_and(is_score)
             || words(&SCALE.replace_all(text, "")).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
 }
 
 /// What follows its last label, line break or bracket, as in `Verdict: B` and `[[3]]`.
 fn ending(text: &str) -> &str {
-    text.trim().rsplit([':', '\n', '[']).next().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric())
+    let last = text.trim().rsplit([':', '\n', '[']).next().unwrap_or_default();
+    let last = last.trim_end_matches(|c: char| !c.is_alphanumeric());
+    let (before, word) = last.split_at(last.find(char::is_alphanumeric).unwrap_or(last.len()));
+    let is_negative = before.ends_with('-') && word.starts_with(|c: char| c.is_ascii_digit());
+    if is_negative { &last[before.len() - 1..] } else { word }
 }
 
 /// Whether it ends in another mark than the record has, or has a line for a metric that gives another.
@@ -111,7 +116,7 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
     match (&record.preferences[..], &record.scores[..]) {
         _ if !is_a_mark => false,
-        ([], [only]) if last.starts_with(|c: char| c.is_ascii_digit()) && !line.contains("correct") => {
+        ([], [only]) if last.starts_with(|c: char| c.is_ascii_digit() || c == '-') && !line.contains("correct") => {
             let marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
             marked.clone().any(|it| it.trim() == line.trim())
                 && agrees(builder, only, last).is_some()
