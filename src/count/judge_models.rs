@@ -16,6 +16,8 @@ use crate::store::{Column, Keys, Records, Table};
 
 const RUBRIC_KEYS: [&str; 3] = ["rubric_version", "rubric_hash", "judge_prompt_version"];
 const MODEL_KEYS: [&str; 4] = [JUDGE_MODEL, "grader_model", "scorer_model", "evaluator_model"];
+/// Where a judge's record may name it, other than in `judge`.
+const GRADER_KEYS: [&str; 6] = ["judge_name", "grader", "grader_name", "evaluator", "judged_by", "graded_by"];
 
 /// By judge, which may have no name.
 #[derive(Default, Serialize, Deserialize)]
@@ -24,6 +26,9 @@ pub struct JudgeModels {
     pub models: BTreeMap<String, BTreeMap<String, BTreeSet<String>>>,
     /// Then by the first metric of a record, since each may have a rubric of its own.
     pub rubric_versions: BTreeMap<String, BTreeMap<String, BTreeSet<String>>>,
+    /// By the key that names them: those that shared a prompt. Each kind of prompt may have a grader of its own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub graders: BTreeMap<String, BTreeSet<String>>,
 }
 
 pub fn gather(grid: &Grid, scoring: &Scoring, pairings: &Pairings, records: &Records) -> Result<JudgeModels> {
@@ -70,8 +75,10 @@ fn add(
     rows.sort_unstable();
     rows.dedup_by_key(|row| keys.id(*row));
     let ids = Vec::from_iter(rows.iter().map(|&row| keys.id(row)));
+    let mut first_graders = BTreeMap::new();
     records.tables.scan_records(table, ["extra"], &ids, |id, [extra]| {
-        let may_name = |extra: &&str| MODEL_KEYS.iter().chain(&RUBRIC_KEYS).any(|key| extra.contains(key));
+        let may_name =
+            |extra: &&str| MODEL_KEYS.iter().chain(&RUBRIC_KEYS).chain(&GRADER_KEYS).any(|key| extra.contains(key));
         let Some(extra) = extra.text().filter(may_name).and_then(|extra| Json::parse(extra).ok()) else { return };
         let row = rows[ids.partition_point(|&other| other < id)];
         let [judge, judged] = [&keys.judge, &keys.model].map(|it| it.text(row).unwrap_or_default().to_owned());
@@ -83,6 +90,15 @@ fn add(
                 .entry(metric)
                 .or_default()
                 .insert(excerpt(&version, 60));
+        }
+        // A run's is compared as a setting.
+        let graders = GRADER_KEYS.iter().filter(|_| table != Table::Outputs);
+        for (key, name) in graders.filter_map(|key| Some((*key, scalar::id(extra.at(key))?))) {
+            let task = (key, keys.judge.code(row), metrics.code(row), keys.prompt.code(row));
+            let first = first_graders.entry(task).or_insert_with(|| name.to_string());
+            if *first != name {
+                all.graders.entry(key.to_owned()).or_default().extend([excerpt(first, 60), excerpt(&name, 60)]);
+            }
         }
         if let Some(own) = MODEL_KEYS.iter().find_map(|key| extra.at(key).as_str().filter(|name| !name.is_empty())) {
             all.models.entry(judge).or_default().entry(excerpt(own, 60)).or_default().insert(judged);

@@ -39,6 +39,8 @@ pub enum Copied {
     PromptText,
     /// By its place among [`IDS`].
     Id(usize),
+    /// Of one side of a verdict.
+    Model,
 }
 
 impl Copied {
@@ -48,6 +50,7 @@ impl Copied {
             Self::ModelVersion => Field::ModelVersion.name(),
             Self::PromptText => Field::PromptText.name(),
             Self::Id(at) => IDS[at],
+            Self::Model => Field::Model.name(),
         }
     }
 
@@ -55,6 +58,7 @@ impl Copied {
     pub fn dropping(self, is_among_runs: bool) -> String {
         let step = match (self, self.name()) {
             (Self::PromptText, name) => format!("del(.{name})"),
+            (Self::Model, name) => format!("del(.{name}_a, .{name}_b)"),
             (_, name) => format!("del(.{name}, .{name}_a, .{name}_b)"),
         };
         if is_among_runs {

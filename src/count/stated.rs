@@ -1,6 +1,6 @@
 //! Holds the versions, ids, question and date that a judge's record states against its run's.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::judged_run::{Copied, IDS, JudgedRun, Mismatch, each_unread};
 use super::locate::Context;
@@ -62,6 +62,15 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
         if tool_versions.is_some_and(|(stated, own)| bare(stated) != bare(own)) {
             found.push((subject, Mismatch::Outdated(Copied::ToolVersion)));
         }
+        // `model_a` may as well be a name for the tool.
+        let is_another = |model: &str| {
+            Some(model) != it.keys.model.text(it.row)
+                && context.plan.models.iter().any(|planned| planned.id == model)
+                && context.plan.tools.iter().all(|tool| tool.id != model)
+        };
+        if it.side.and(sides(Copied::Model)).is_some_and(is_another) {
+            found.push((subject, Mismatch::Outdated(Copied::Model)));
+        }
         let stated = sides(Copied::ModelVersion)
             .or(text(Copied::ModelVersion))
             .filter(|stated| Some(*stated) != it.judge_version);
@@ -120,6 +129,12 @@ fn unlike(subjects: &[JudgedRun<'_>], pairs: &[Pair<'_>]) -> Vec<(usize, Mismatc
         let (chars, bytes) = longest_copy.entry(group(pair)).or_insert((0, 0));
         (*chars, *bytes) = (pair.own.chars().count().max(*chars), pair.own.len().max(*bytes));
     }
+    let (mut runs, mut shared) = (HashMap::default(), HashSet::default());
+    for pair in pairs.iter().filter(|pair| pair.field.name() == "run_id") {
+        if *runs.entry(&pair.stated).or_insert(pair.own) != pair.own {
+            shared.insert(&pair.stated);
+        }
+    }
     let mismatch = |pair @ Pair { field, stated, own, .. }: &Pair<'_>| {
         let (copied, letters) =
             (longest_copy.get(&group(pair)), |text: &str| text.replace(|c: char| !c.is_alphabetic(), ""));
@@ -129,8 +144,14 @@ fn unlike(subjects: &[JudgedRun<'_>], pairs: &[Pair<'_>]) -> Vec<(usize, Mismatc
             (_, Some(_)) => true,
             // It names the model under test, and not the judge's.
             (Copied::ModelVersion, None) if !letters(own).is_empty() && letters(stated) == letters(own) => false,
-            // A judge may have a run, a trace and a response of its own, but the answer is the run's.
+            // A judge may have a trace and a response of its own, but the answer is the run's.
             (Copied::Id(_), None) if field.name().starts_with("answer") || field.name().starts_with("output") => false,
+            // A run of the judge's own would be a batch, or be named in another way.
+            (Copied::Id(_), None)
+                if runs.contains_key(stated) && !shared.contains(stated) && stated.len() == own.len() =>
+            {
+                false
+            }
             (_, None) => return None,
         };
         Some(if is_wrong { Mismatch::Outdated(*field) } else { Mismatch::Unlike(*field) })

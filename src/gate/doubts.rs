@@ -56,6 +56,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     }
     models(case, found);
     rubrics(case, found);
+    graders(case, found);
     disagreement(case, found);
     absent_members(case, found);
     reference::check(case, found);
@@ -134,6 +135,17 @@ fn rubrics(case: &Case<'_>, found: &mut Collector) {
         let cause = format!("{} name several versions of the rubric ({})", records_of(judge), list(versions, 5));
         let remedy = "Judge everything again with one version. If each prompt is meant to have its own, add to the \
             source: jq = 'del(.rubric_version, .rubric_hash, .judge_prompt_version)'";
+        found.add(Notice::new(Code::JudgeChanged, cause).remedy(remedy));
+    }
+}
+
+fn graders(case: &Case<'_>, found: &mut Collector) {
+    for (key, names) in &case.counted.judge_models.graders {
+        let cause = format!("by their `{key}`, answers to one prompt had different judges ({})", list(names, 5));
+        let remedy = format!(
+            "Judge everything again with one, and add to the source: fields = {{ judge = {key:?} }} \
+             If it names something else: jq = 'del(.{key})'"
+        );
         found.add(Notice::new(Code::JudgeChanged, cause).remedy(remedy));
     }
 }

@@ -245,3 +245,21 @@ fn a_failure_that_the_solver_caught_is_not_an_answer() {
         assert_eq!(summary_says(&project, "hit a limit other than time"), added == [limit("token")]);
     }
 }
+
+#[test]
+fn a_solver_that_asks_no_model_and_an_empty_target_are_told() {
+    let unasked: Change = |sample| {
+        events(sample).remove(ANSWER);
+        sample["output"]["completion"] = json!("");
+    };
+    let untargeted: Change = |sample| sample["target"] = json!("");
+    for (change, told) in [(unasked, [true, false]), (untargeted, [false, true])] {
+        let project = with_log(|log| {
+            let samples = log["samples"].as_array_mut().unwrap();
+            samples.iter_mut().for_each(|sample| sample["scores"]["includes"] = json!({"value": "C"}));
+            change(&mut samples[0]);
+        });
+        built(&project, 0);
+        assert_eq!(["called no model", "an empty target"].map(|note| summary_says(&project, note)), told);
+    }
+}

@@ -84,3 +84,14 @@ fn an_overall_beside_the_other_marks_is_one_of_them() {
         project(OVERALL, &[json!({"scores": {"style": 0}, key: 0.5})]).build(1).finding(code);
     }
 }
+
+#[test]
+fn a_grader_may_differ_by_prompt_but_not_by_tool() {
+    for (graders, codes) in [(["exact", "exact", "llm", "llm"], &[][..]), (["a", "b", "a", "b"], &["judge-changed"])] {
+        let judged = [("web", 1), ("mcp", 1), ("web", 2), ("mcp", 2)].into_iter().zip(graders);
+        let judged =
+            judged.map(|((tool, prompt), by)| super::judgment(tool, prompt, json!({"score": 1, "grader": by})));
+        let records = [super::answers(2), judged.collect()].concat();
+        assert_eq!(Project::with(&config(2, ""), "", &records).build(0).codes(), codes);
+    }
+}

@@ -82,7 +82,9 @@ fn a_field_that_is_copied_from_the_runs_must_be_the_runs_and_any_other_is_doubte
         ("model_version", ["m-1", "m-1"], doubted),
         ("model_version", ["m-2", "m-2"], &[]),
         ("run_id", ["r0", "r9"], stale),
-        ("run_id", ["r8", "r9"], &[]),
+        ("run_id", ["r8", "r9"], doubted),
+        ("run_id", ["b1", "b1"], &[]),
+        ("run_id", ["call-1", "call-2"], &[]),
         ("output_hash", ["h8", "h9"], doubted),
         ("output_hash", ["h0", "h1"], &[]),
         ("model_version", ["plover-3", "plover-3"], &[]),
@@ -236,5 +238,18 @@ fn a_replys_closing_score_keeps_its_sign() {
         let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'quality'\nmin = -2\nmax = 2\n";
         let summary = Project::with(&config, "", &records).build(0);
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{score}");
+    }
+}
+
+#[test]
+fn a_verdict_on_another_models_answer_is_stale() {
+    let config = plan(&["web", "mcp"], &["m", "n"], 1, 1);
+    for (b, code) in [("m", 0), ("mcp", 0), ("n", 1)] {
+        let mut records =
+            Vec::from_iter(["m", "n"].iter().flat_map(|it| ["web", "mcp"].map(|tool| run(tool, it, 1, json!({})))));
+        records.extend(
+            [json!({"model_a": "m", "model_b": b}), json!({"model": "n"})].map(|it| merged(verdict(1, "web", "A"), it)),
+        );
+        assert_eq!(Project::with(&config, "", &records).build(code).codes().contains(&"stale-judgment"), code == 1);
     }
 }

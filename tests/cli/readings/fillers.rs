@@ -95,3 +95,13 @@ fn a_constant_that_only_some_answers_need_is_a_caution() {
         }
     }
 }
+
+#[test]
+fn a_status_that_a_lookup_lacks_is_a_caution() {
+    let filter = r#".status = {done: "ok", broke: "error"}[.state]"#;
+    for (state, ending, doubted) in [("done", "", false), ("late", "", true), ("late", r#" | .status //= "ok""#, false)]
+    {
+        let summary = built_with(&format!("jq = '{filter}{ending}'"), &json!({"score": 0, "state": state}));
+        assert_eq!(is_doubted(&summary), doubted, "{state}");
+    }
+}

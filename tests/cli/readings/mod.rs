@@ -1,8 +1,11 @@
 //! What stands between a record and its figures: its container, and its source's `jq`, `fields` and `set`.
 
+mod amounts;
+mod decimals;
 mod fillers;
 mod filters;
 mod hidden;
+mod scales;
 mod values;
 mod verdicts;
 

@@ -39,6 +39,8 @@ pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
             "had the model's reply filtered, or cut off before any answer. Such runs keep their score, as in Inspect.",
             tally.cut_off,
         ),
+        ("had no answer, since the solver called no model. Such runs keep their score, as in Inspect.", tally.unasked),
+        ("had an empty target, which any answer matches. Such runs pass, as in Inspect.", tally.untargeted),
     ];
     notes.map(|(note, runs)| (note.to_owned(), Some(runs))).into()
 }

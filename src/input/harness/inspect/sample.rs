@@ -59,6 +59,14 @@ pub fn scores<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>) -> Vec<(Str
     all
 }
 
+/// Whether a scorer that searches the answer passed it for a target that is empty.
+pub fn matches_anything(sample: &Json<'_>) -> bool {
+    let target = sample.at("target");
+    let is_empty = target.items().iter().chain([target]).any(|it| it.as_str().is_some_and(|it| it.trim().is_empty()));
+    let passed = |scorer: &str| sample.at("scores").at(scorer).at("value").as_str() == Some("C");
+    is_empty && (passed("includes") || passed("match"))
+}
+
 pub fn is_edited(score: &Json<'_>) -> bool {
     !score.at("history").items().is_empty()
 }

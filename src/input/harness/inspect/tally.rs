@@ -58,6 +58,10 @@ pub struct Census {
     pub replaced: usize,
     /// Runs whose model was stopped before it gave an answer.
     pub cut_off: usize,
+    /// Runs with no answer, whose solver called no model.
+    pub unasked: usize,
+    /// Runs that passed a scorer which finds its empty target in any answer.
+    pub untargeted: usize,
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
     pub graders: BTreeSet<String>,
@@ -131,6 +135,8 @@ impl Census {
         }
         let ([solving, grading], answer) =
             (transcript.prompting(), given::text(sample, sample.at("output.completion")));
+        self.unasked += usize::from(answered && answer.trim().is_empty() && transcript.did_nothing());
+        self.untargeted += usize::from(answered && sample::matches_anything(sample));
         self.wording[0].add(sample, &solving, "");
         self.wording[1].add(sample, &grading, &answer);
         self.retried += usize::from(!sample.at("error_retries").items().is_empty());

@@ -184,6 +184,11 @@ impl<'a> Transcript<'a> {
         flattened(self.solving).into_iter().filter(acts).collect()
     }
 
+    /// Whether the solver called no model and no tool. A log with no events cannot show that.
+    pub fn did_nothing(&self) -> bool {
+        !self.solving.is_empty() && self.actions().is_empty()
+    }
+
     pub fn graders(&self) -> BTreeSet<&'a str> {
         calls(self.scoring).into_iter().filter_map(|call| call.at("model").as_str()).collect()
     }

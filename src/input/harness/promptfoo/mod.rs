@@ -3,6 +3,7 @@
 mod cases;
 mod grading;
 mod lines;
+mod notes;
 mod providers;
 mod row;
 mod settings;
@@ -22,7 +23,7 @@ use crate::finding::{Code, Notice};
 use crate::input::Found;
 use crate::input::head::Head;
 use crate::json::Json;
-use crate::text::{count, grouped, list};
+use crate::text::{count, grouped};
 use cases::Cases;
 use grading::Grade;
 use row::Ending;
@@ -152,7 +153,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         notices.push(Notice::new(Code::UnfinishedRun, cause).remedy(remedy));
     }
     notices.extend(check_totals(results.at("stats"), &rows));
-    let mut notes = notes(&rows, config);
+    let mut notes = notes::of_runs(&rows, config);
     if is_lines {
         notices.extend(lines::gap(&rows));
         let note = "promptfoo's JSON Lines do not list the tests, so they cannot show that the last ones ran.";
@@ -198,7 +199,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         calls_tools,
         metrics: metrics(&rows),
         notes,
-        exceptions: vec![unasserted(&rows), cut_off(&rows)],
+        exceptions: notes::exceptions(&rows),
         notices,
         cells,
         ..Log::new(&HABITS, found.clone(), task, body)
@@ -228,93 +229,8 @@ fn cells(columns: &[Json<'_>]) -> Vec<LogCell> {
     columns.iter().map(cell).collect()
 }
 
-fn answers<'a>(rows: &'a [Json<'a>]) -> impl Iterator<Item = (&'a Json<'a>, Grade<'a>)> {
-    rows.iter().filter(|row| row::ending(row) == Ending::Answered).map(|row| (row, grading::grade(row)))
-}
-
-fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
-    let has_none = |row: &&Json<'_>| {
-        // The members of a set are listed again after it.
-        let is_idle = |it: &Json<'_>| {
-            it.at("assertion.weight").as_f64() == Some(0.0) || !it.at("metadata.assertionSet").is_null()
-        };
-        let (result, parts) = (row.at("gradingResult"), row.at("gradingResult.componentResults").items());
-        let cannot_fail =
-            (!parts.is_empty() && parts.iter().all(is_idle)) || row.at("testCase.threshold").as_f64() == Some(0.0);
-        let passed_anyhow = cannot_fail && row.at("success").as_bool() == Some(true);
-        (result.at("reason").as_str() == Some("No assertions") || passed_anyhow) && grading::rank(row).is_none()
-    };
-    let note =
-        "had no assertion to meet, or none that could fail them. Such runs pass whatever the answer, as in promptfoo.";
-    (note.to_owned(), Some(rows.iter().filter(has_none).count()))
-}
-
-fn cut_off(rows: &[Json<'_>]) -> (String, Option<usize>) {
-    let has_no_answer = |row: &&Json<'_>| {
-        let (response, output) = (row.at("response"), row.at("response.output"));
-        matches!(response.at("finishReason").as_str(), Some("length" | "content_filter"))
-            && (output.is_null() || output.as_str() == Some(""))
-    };
-    (
-        "reached the limit on output tokens, or a content filter, before any answer.".to_owned(),
-        Some(rows.iter().filter(has_no_answer).count()),
-    )
-}
-
-fn notes(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {
-    let runs = |holds: fn(&Json<'_>) -> bool| Some(rows.iter().filter(|row| holds(row)).count());
-    let ungraded = answers(rows)
-        .filter(|(row, grade)| matches!(grade, Grade::Failed(_)) && !grading::ran_out_of_time(row))
-        .count();
-    let mut notes = vec![
-        (
-            "reached `timeoutMs`, which also covers grading by a model or a service. promptfoo does not say which \
-             was slow, so such runs are unjudged unless the config says otherwise.",
-            runs(grading::ran_out_of_time),
-        ),
-        (
-            "had a simulated user or attacker, whose part promptfoo does not tell from the provider's. Such runs gave \
-             no latency, tokens or cost.",
-            runs(providers::has_a_counterpart),
-        ),
-        ("came from a cache, and so gave no latency.", runs(row::is_cached)),
-        (
-            "could not be graded, because a grader or an assertion failed to run. That is no failure of the tool.",
-            Some(ungraded),
-        ),
-        (
-            "had a max-score or select-best assertion, which fails all answers but one even if they are equal. \
-             promptfoo counts it; here only the other assertions count.",
-            runs(|row| grading::rank(row).is_some()),
-        ),
-    ];
-    if !config.at("scenarios").items().is_empty() {
-        notes.push((
-            "promptfoo lists a scenario's tests after filtering them, so its output cannot show that all ran.",
-            None,
-        ));
-    }
-    if !config.at("derivedMetrics").items().is_empty() {
-        notes.push((
-            "promptfoo's `derivedMetrics` are worked out from totals and belong to no run, so they are not read.",
-            None,
-        ));
-    }
-    notes.into_iter().map(|(note, runs)| (note.to_owned(), runs)).chain(uneven_weights(rows)).collect()
-}
-
-/// promptfoo's figure for a named score is a mean over assertions, and ours is one over tests.
-fn uneven_weights(rows: &[Json<'_>]) -> Option<(String, Option<usize>)> {
-    let mut firsts = BTreeMap::new();
-    let weights = rows.iter().flat_map(|row| row.at("gradingResult.namedScoreWeights").entries());
-    let uneven = weights.filter(|(name, weight)| *firsts.entry(name).or_insert(weight.as_f64()) != weight.as_f64());
-    let names = BTreeSet::from_iter(uneven.map(|(name, _)| name));
-    let note = format!("Each test weighs the same in {}. promptfoo weighs it by its assertions.", list(&names, 4));
-    (!names.is_empty()).then_some((note, None))
-}
-
 fn metrics(rows: &[Json<'_>]) -> Vec<(Metric, bool)> {
-    let graded = answers(rows).filter(|(_, grade)| matches!(grade, Grade::Given { .. }));
+    let graded = row::answers(rows).filter(|(_, grade)| matches!(grade, Grade::Given { .. }));
     let answered: Vec<_> = graded.map(|(row, grade)| row::scores(row, &grade)).collect();
     let mut usable: BTreeMap<String, usize> = BTreeMap::new();
     for (name, value) in answered.iter().flat_map(|scores| scores.iter().skip(1)) {

@@ -25,6 +25,12 @@ fn after_vendor(id: &str) -> Option<&str> {
     id.split_once(':').filter(|(vendor, _)| !PROGRAMS.contains(vendor) && !id.contains("://")).map(|(_, rest)| rest)
 }
 
+/// Whether a model was sent the prompt as it is. A program or an address is also given the test's variables.
+pub fn sees_only_the_prompt(row: &Json<'_>) -> bool {
+    let is_a_model = row.at("provider.id").as_str().is_some_and(|id| id == "echo" || after_vendor(id).is_some());
+    is_a_model && !is_canned(row) && row.at("testCase.provider").is_null()
+}
+
 /// Whether the test gives its own answer, so that no provider was called.
 pub fn is_canned(row: &Json<'_>) -> bool {
     let output = row.at("testCase.providerOutput");

@@ -70,6 +70,10 @@ pub fn ending(row: &Json<'_>) -> Ending {
     }
 }
 
+pub fn answers<'a>(rows: &'a [Json<'a>]) -> impl Iterator<Item = (&'a Json<'a>, Grade<'a>)> {
+    rows.iter().filter(|row| ending(row) == Ending::Answered).map(|row| (row, grading::grade(row)))
+}
+
 pub fn is_cached(row: &Json<'_>) -> bool {
     row.at("response.cached").as_bool() == Some(true)
 }

@@ -159,6 +159,17 @@ pub fn displaced_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     Some(ambiguous(cause).remedy(remedy).severity(if builder.earned() { Severity::Error } else { Severity::Warning }))
 }
 
+/// A run that counts as an answer because the filter, which says `ok` of others, gave it no status, as a lookup does.
+pub fn status_left_out(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    (builder.slots.get(Field::Status)?.is_null() && builder.slots.is_in_filter(r#""ok""#)).then(|| {
+        let remedy =
+            r#"Have it give a status for every value. If none means an answer, end it with: | .status //= "ok""#;
+        let notice =
+            ambiguous("the source's `jq` filter leaves a run with no status, so it counts as an answer".to_owned());
+        notice.remedy(remedy).severity(Severity::Warning)
+    })
+}
+
 /// A verdict whose `winner` is not its overall preference. A filter that names it may have turned it round.
 pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (record, slots) = (&*builder.record, builder.slots);

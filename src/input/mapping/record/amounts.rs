@@ -7,6 +7,7 @@ use super::values::{self, Entry, ambiguous, deleting};
 use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
+use crate::secret::excerpt;
 
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
@@ -17,6 +18,7 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
         all.extend(named_otherwise(builder));
     }
     all.extend(cached_by_another_name(builder));
+    all.extend(in_another_currency(builder));
     all
 }
 
@@ -108,6 +110,27 @@ fn named_otherwise(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'st
         (Field::CostUsd, Unit::Dollars, "cost_usd"),
     ];
     read.into_iter().filter_map(misread)
+}
+
+/// A cost that `fields` takes from beside another `currency`. A filter that names either may have converted it.
+fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let slots = builder.slots;
+    let (path, _) = builder.entry(Field::CostUsd).filter(|_| slots.mapped.contains(Field::CostUsd))?;
+    let is_dollars = |name: &str| ["usd", "dollar", "$"].iter().any(|it| name.to_lowercase().contains(it));
+    let is_other = |(key, value): &Entry<'_>| {
+        key.to_lowercase().ends_with("currency")
+            && value.as_str().is_some_and(|it| !values::is_blank(it) && !is_dollars(it))
+    };
+    let (key, _) = slots.extra.iter().copied().chain(slots.beside(path)).find(is_other)?;
+    (!is_dollars(path) && !slots.is_in_filter(path) && !slots.is_in_filter(key)).then(|| {
+        let (path, key) = (excerpt(path, 50), excerpt(key, 50));
+        let notice = ambiguous(format!("`{path}` is read as dollars, though `{key}` names another currency"));
+        let remedy = format!(
+            "Convert it with `jq`, or declare it in `[[measures]]` with its own `unit`. If it is in dollars, add to \
+             the source: jq = '. # {key}'"
+        );
+        Notice { part: Part::parse(Field::CostUsd.name()), ..notice }.remedy(remedy).severity(Severity::Warning)
+    })
 }
 
 /// A run that may say under another name that it came from a cache. It may as well mean a cache within the tool.

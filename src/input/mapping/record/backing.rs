@@ -35,7 +35,7 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
                 false
             }
             Likeness::Bare => !states_a_mark(builder, &text),
-            _ => failure::error_label(&text).is_some() && !has_the_mark(builder, &text),
+            _ => failure::error_label(&text).is_some() && !has_the_mark(builder.record, &text),
         };
         // An error may quote JSON too.
         let test = match failure::error_label(&text).filter(|_| text.contains('{')) {

@@ -169,10 +169,10 @@ fn unreadable(key: &str) -> Notice<'static> {
         ))
 }
 
-/// As opposed to a turn's list of them, or a tally of one tool's.
+/// As opposed to a turn's list or count of them, or a tally of one tool's.
 fn is_one_call(item: &Json<'_>) -> bool {
     let is_turn = matches!(item, Json::List(calls) if calls.iter().all(|call| matches!(call, Json::Object(_))));
-    let is_tally = item.entries().len() == 2 && item.at("count").as_f64().is_some();
+    let is_tally = item.as_f64().is_some() || (item.entries().len() == 2 && item.at("count").as_f64().is_some());
     !is_turn && !is_tally
 }
 
@@ -181,7 +181,8 @@ fn uncountable(key: &str) -> Notice<'static> {
     Notice::new(Code::PartialFigure, format!("an item of `{key}` may be several calls, so it gives no count"))
         .severity(Severity::Warning)
         .remedy(format!(
-            "List each call, as with this in the source: jq = '.[{key:?}] |= [flatten[] | range(.count // 1) as $n | del(.count)]'"
+            "List each call, as with this in the source: \
+             jq = '.[{key:?}] |= [flatten[] | range(numbers // .count // 1) as $n | (objects | del(.count)) // {{}}]'"
         ))
 }
 

@@ -1,12 +1,14 @@
 //! Scores and preferences that are given as fields.
 
 use super::builder::Builder;
-use super::mark::{Read, by_metric, is_overall, mark, overall_beside, score};
+use super::flat;
+use super::mark::{RATIONALE_KEYS, Read, by_metric, is_overall, mark, overall_beside, score};
 use super::values::{self, Entry, ambiguous, deleting, invalid};
 use crate::domain::{Field, Mark, RecordKind};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::same_name;
+use crate::limits;
 use crate::secret::excerpt;
 
 /// Reads `score` and `scores`, and returns what is wrong with them.
@@ -103,6 +105,12 @@ pub fn collect<'a, T: PartialEq>(
         }
         if by_metric.is_none() {
             notices.push(invalid(format!("`{key}` is {}, not an object with a key for each metric", value.describe())));
+        }
+    }
+    for &entry in builder.slots.extra.iter().filter(|(key, _)| flat::below_marks(key).is_some()) {
+        for mark in marks.iter_mut().take(limits::METRICS).filter(|mark| mark.rationale.is_none()) {
+            let why = flat::part(&mark.metric, entry).filter(|(part, _)| RATIONALE_KEYS.contains(part));
+            mark.rationale = why.and_then(|(_, why)| why.as_str()).filter(|why| !why.is_empty()).map(String::from);
         }
     }
     (marks, notices)

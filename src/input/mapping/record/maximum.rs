@@ -1,4 +1,4 @@
-//! A score in points, beside a maximum of its own that is not its metric's.
+//! A score in points that shows another scale than its metric's: it has a maximum of its own, or is a flag.
 
 use super::builder::Builder;
 use super::mark::VALUE_KEYS;
@@ -31,10 +31,13 @@ pub fn doubt(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
             })
         };
         let own = slots.get(Field::Scores).and_then(|all| all.get(&mark.metric));
+        let single = || slots.marks.iter().find(|(_, (name, _))| *name == mark.metric).map(|(_, entry)| entry.1);
+        let given = own.or_else(single).or(slots.get(Field::Score).filter(|_| mark.metric == "score"));
+        if mark.value == Some(1.0) && given.is_some_and(is_a_flag) {
+            return Some(flag_in_points(metric));
+        }
         let within = own.into_iter().flat_map(entries).find(|&entry| is_other(entry, false));
         if let Some(entry) = within.or_else(|| slots.extra.iter().copied().find(|&entry| is_other(entry, true))) {
-            let single = slots.marks.iter().find(|(_, (name, _))| *name == mark.metric).map(|(_, entry)| entry.1);
-            let given = own.or(single).or(slots.get(Field::Score));
             return Some(notice(entry.0, metric, rescaling(builder, given, entry, metric.max)));
         }
         let (key, _) = replied.iter().find_map(|answer| {
@@ -49,6 +52,17 @@ pub fn doubt(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         );
         Some(notice(key, metric, remedy))
     })
+}
+
+fn is_a_flag(given: &Json<'_>) -> bool {
+    let value = VALUE_KEYS.iter().find_map(|key| given.get(key)).unwrap_or(given);
+    value.as_bool().is_some() || value.as_str().is_some_and(|text| text.contains(char::is_alphabetic))
+}
+
+fn flag_in_points(Metric { name, max, .. }: &Metric) -> Notice<'static> {
+    let remedy =
+        "If it is passed or failed, give it `max = 1` in `[[metrics]]`. Otherwise turn the flag into points with `jq`.";
+    ambiguous(format!("a true flag counts as 1 point of {max} in {name}")).remedy(remedy).severity(Severity::Warning)
 }
 
 fn entries<'a>(object: &'a Json<'a>) -> impl Iterator<Item = Entry<'a>> {

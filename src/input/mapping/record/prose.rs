@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::builder::Builder;
 use super::{failure, values};
-use crate::domain::{Mark, Preference};
+use crate::domain::{Mark, Preference, Record};
 use crate::text::stem;
 
 /// As in "on a 0-4 scale", whose ends are no marks. `Score: 0 - 3 facts are wrong` has one.
@@ -26,8 +26,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
 }
 
-pub fn has_the_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    let record = &*builder.record;
+pub fn has_the_mark(record: &Record<'_>, text: &str) -> bool {
     let is_score = |number: f64| record.scores.iter().any(|mark| mark.value == Some(number));
     let is_choice = |word: &str| matches!(word, "A" | "B") && !record.preferences.is_empty();
     words(text).any(|word| word.parse().is_ok_and(is_score) || is_choice(word))

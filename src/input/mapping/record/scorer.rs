@@ -5,12 +5,14 @@
 
 use super::builder::Builder;
 use super::failure::{self, DEPTH, Likeness, Owner, Search, Step, Within, after, is_cut_off};
+use super::flat;
 use super::mark::RATIONALE_KEYS;
 use super::slots::Slots;
 use super::values::{self, Entry, ambiguous, is_error, is_error_key, says_failed, spells};
 use crate::domain::{Field, Mark, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::json::{Json, scalar};
+use crate::limits;
 use crate::secret::excerpt;
 
 pub enum Sign<'a> {
@@ -116,6 +118,7 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let mut extra = slots.extra.iter().copied();
     (extra.clone().find_map(|entry| within(entry, if is_judges { Owner::Scorer } else { Owner::Other })))
         .or_else(|| slots.beside_marks().find_map(|entry| within(entry, Owner::Scorer)))
+        .or_else(|| parts_of_marks(builder).find_map(|entry| within(entry, Owner::Scorer)))
         .or_else(|| singles.into_iter().find_map(of_one_metric))
         .or_else(|| sets.into_iter().find_map(in_marks))
         .or_else(|| extra.find(|&entry| may_be_default && is_complaint(entry)).map(|entry| (entry, Vec::new())))
@@ -123,6 +126,21 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
             slots.extra.iter().find(|&&it| may_be_partial && failure::is_own_refusal(it)).map(|&it| (it, Vec::new()))
         })
         .or_else(|| failed_rationale(builder))
+}
+
+/// The columns that hold the other parts of its marks. In a run, a `compile_error` beside `compile` may be the answer's.
+fn parts_of_marks<'a>(builder: &Builder<'a, '_>) -> impl Iterator<Item = Entry<'a>> {
+    let (record, headline, is_run) =
+        (&*builder.record, builder.conventions.headline(), builder.record.kind == RecordKind::Run);
+    let names = record.scores.iter().map(|it| &*it.metric).chain(record.preferences.iter().map(|it| &*it.metric));
+    let names = headline.into_iter().chain(names).take(limits::METRICS);
+    let is_read = move |key: &str| {
+        failure::names_rationale(key)
+            || flat::below_marks(key).is_some()
+            || (!is_run && (key.ends_with("status") || key.ends_with("error")))
+    };
+    let columns = builder.slots.extra.iter().filter(move |(key, _)| is_read(key));
+    columns.filter_map(move |&entry| names.clone().find_map(|metric| flat::part(metric, entry)))
 }
 
 fn searched(builder: &Builder<'_, '_>) -> Within {
@@ -216,7 +234,9 @@ fn is_message(value: &Json<'_>) -> bool {
 
 /// It says that something went wrong: in the judge, or else in the answer.
 fn is_complaint((key, value): Entry<'_>) -> bool {
-    (spells(key, "success") || spells(key, "ok")) && scalar::boolean(value) == Some(false)
+    let is_any = |names: [&str; 3]| names.into_iter().any(|name| spells(key, name));
+    (is_any(["success", "ok", "valid"]) && scalar::boolean(value) == Some(false))
+        || (is_any(["refusal", "refused", "skipped"]) && !values::is_empty(value))
 }
 
 /// By the marks and their reasons. The reply is left to the caller.

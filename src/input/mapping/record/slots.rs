@@ -1,8 +1,10 @@
 //! Decides which raw value stands for which of our fields.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
-use super::mark::RATIONALE_KEYS;
+use super::flat;
+use super::mark::{RATIONALE_KEYS, VALUE_KEYS};
 use super::values::{self, Entry};
 use crate::config::{Source, Target};
 use crate::domain::{Field, FieldSet, Status, ValueKind};
@@ -89,6 +91,7 @@ impl<'a> Slots<'a> {
         self.mapped = mapped;
         // A key that `fields` maps elsewhere also stands for the field of its own name, if nothing else does.
         let mut lent = Vec::new();
+        let spread = LazyCell::new(|| flat::spread(raw));
         for (key, value) in raw.entries() {
             let field = Field::exact(key);
             if taken.iter().any(|taken| std::ptr::eq(*taken, value)) {
@@ -113,8 +116,13 @@ impl<'a> Slots<'a> {
                     self.extra.push((key, value));
                 }
                 None => match key.split_once('.').and_then(|(head, metric)| Some((Field::named(head)?, metric))) {
-                    Some((field @ (Field::Scores | Field::Preferences), metric)) if !self.maps(field, metric) => {
-                        self.marks.push((field, (metric, value)))
+                    Some((field @ (Field::Scores | Field::Preferences), name)) => {
+                        let is_spread = || key.rsplit_once('.').is_some_and(|(mark, _)| spread.contains(mark));
+                        let (metric, part) = name.rsplit_once('.').filter(|_| is_spread()).unwrap_or((name, "score"));
+                        match VALUE_KEYS.contains(&part) && !self.maps(field, metric) {
+                            true => self.marks.push((field, (metric, value))),
+                            false => self.extra.push((key, value)),
+                        }
                     }
                     _ => self.extra.push((key, value)),
                 },
@@ -211,20 +219,25 @@ impl<'a> Slots<'a> {
         self.entry(field).filter(|(_, value)| !values::is_nothing(value)).or(self.hidden(field).map(|it| it.own))
     }
 
-    /// What no field reads in the objects from which `fields` takes marks. In CSV, `a.b` lies beside `a.c`.
-    pub fn beside_marks(&self) -> impl Iterator<Item = Entry<'a>> {
-        let (raw, fields) = (self.raw, &self.source.fields);
-        let marks =
-            fields.iter().filter(|(to, _)| matches!(to.field, Field::Score | Field::Scores | Field::Preferences));
-        let beside = marks.filter_map(|(_, path)| path.rsplit_once('.')).flat_map(move |(parent, _)| {
+    /// The entries of the object that holds this path, unless that is the record. In CSV, `a.b` lies beside `a.c`.
+    pub fn beside(&self, path: &'a str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        let raw = self.raw;
+        path.rsplit_once('.').into_iter().flat_map(move |(parent, _)| {
             let nested = raw.path(parent).map(Json::entries).unwrap_or_default();
             let flat = raw
                 .entries()
                 .iter()
                 .filter_map(move |(key, value)| Some((key.strip_prefix(parent)?.strip_prefix('.')?, value)));
             nested.iter().map(|(key, value)| (&**key, value)).chain(flat)
-        });
-        beside.filter(move |(_, value)| {
+        })
+    }
+
+    /// What no field reads in the objects from which `fields` takes marks.
+    pub fn beside_marks(&self) -> impl Iterator<Item = Entry<'a>> {
+        let (raw, fields) = (self.raw, &self.source.fields);
+        let marks =
+            fields.iter().filter(|(to, _)| matches!(to.field, Field::Score | Field::Scores | Field::Preferences));
+        marks.flat_map(|(_, path)| self.beside(path)).filter(move |(_, value)| {
             let mut read = fields.iter().filter_map(|(_, path)| raw.get(path).or_else(|| raw.path(path)));
             !values::is_nothing(value) && !read.any(|read| std::ptr::eq(read, *value))
         })

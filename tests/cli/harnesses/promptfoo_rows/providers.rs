@@ -213,3 +213,21 @@ fn a_prompt_with_no_label_still_has_a_name() {
     write(&project, "m", |file| file["results"]["prompts"][0]["label"] = json!(""));
     assert_eq!(only_cell(&built(&project, 0))["tool"], "prompt");
 }
+
+#[test]
+fn a_prompt_that_shows_no_variable_is_told() {
+    for (id, prompts, told) in [
+        ("vendor:m", ["Say: ", "Say: "], true),
+        ("vendor:m", ["Say: 0", "Say: 1"], false),
+        ("file://p.js", ["", ""], false),
+    ] {
+        let project = Project::new();
+        write(&project, "m", |file| {
+            for (row, raw) in file["results"]["results"].as_array_mut().unwrap().iter_mut().zip(prompts) {
+                (row["prompt"], row["provider"]) = (json!({"raw": raw}), json!({"id": id}));
+            }
+        });
+        project.run(&["build", "logs"]).exits(0);
+        assert_eq!(project.read("reports/summary.md").contains("the same prompt in every test"), told, "{id}");
+    }
+}

@@ -1,0 +1,110 @@
+//! What a reader must be told about an evaluation, such as each reason why our figure is not promptfoo's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::grading::{self, Grade};
+use super::providers;
+use super::row::{self, answers};
+use crate::input::harness::values::whole;
+use crate::json::Json;
+use crate::text::list;
+
+pub fn exceptions(rows: &[Json<'_>]) -> Vec<(String, Option<usize>)> {
+    vec![unasserted(rows), cut_off(rows), unasked(rows)]
+}
+
+/// A variable that is misspelt in a prompt is left out of it, with no error.
+fn unasked(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let mut columns = BTreeMap::<_, Vec<&Json<'_>>>::new();
+    for row in rows.iter().filter(|row| providers::sees_only_the_prompt(row)) {
+        columns.entry(whole(row.at("promptIdx"))).or_default().push(row);
+    }
+    let is_unasked = |rows: &&Vec<&Json<'_>>| {
+        let is_constant = |path: &str| rows.iter().all(|row| row.at(path) == rows[0].at(path));
+        let is_kept = rows[0].at("prompt.raw").as_str().is_some_and(|text| text != "[prompt stripped]");
+        is_kept && is_constant("prompt.raw") && !is_constant("testCase.vars")
+    };
+    let note = "had the same prompt in every test: it shows none of the variables in which the tests differ.";
+    (note.to_owned(), Some(columns.values().filter(is_unasked).map(Vec::len).sum()))
+}
+
+fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let has_none = |row: &&Json<'_>| {
+        // The members of a set are listed again after it.
+        let is_idle = |it: &Json<'_>| {
+            it.at("assertion.weight").as_f64() == Some(0.0) || !it.at("metadata.assertionSet").is_null()
+        };
+        let (result, parts) = (row.at("gradingResult"), row.at("gradingResult.componentResults").items());
+        let cannot_fail =
+            (!parts.is_empty() && parts.iter().all(is_idle)) || row.at("testCase.threshold").as_f64() == Some(0.0);
+        let passed_anyhow = cannot_fail && row.at("success").as_bool() == Some(true);
+        (result.at("reason").as_str() == Some("No assertions") || passed_anyhow) && grading::rank(row).is_none()
+    };
+    let note =
+        "had no assertion to meet, or none that could fail them. Such runs pass whatever the answer, as in promptfoo.";
+    (note.to_owned(), Some(rows.iter().filter(has_none).count()))
+}
+
+fn cut_off(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let has_no_answer = |row: &&Json<'_>| {
+        let (response, output) = (row.at("response"), row.at("response.output"));
+        matches!(response.at("finishReason").as_str(), Some("length" | "content_filter"))
+            && (output.is_null() || output.as_str() == Some(""))
+    };
+    (
+        "reached the limit on output tokens, or a content filter, before any answer.".to_owned(),
+        Some(rows.iter().filter(has_no_answer).count()),
+    )
+}
+
+pub fn of_runs(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {
+    let runs = |holds: fn(&Json<'_>) -> bool| Some(rows.iter().filter(|row| holds(row)).count());
+    let ungraded = answers(rows)
+        .filter(|(row, grade)| matches!(grade, Grade::Failed(_)) && !grading::ran_out_of_time(row))
+        .count();
+    let mut notes = vec![
+        (
+            "reached `timeoutMs`, which also covers grading by a model or a service. promptfoo does not say which \
+             was slow, so such runs are unjudged unless the config says otherwise.",
+            runs(grading::ran_out_of_time),
+        ),
+        (
+            "had a simulated user or attacker, whose part promptfoo does not tell from the provider's. Such runs gave \
+             no latency, tokens or cost.",
+            runs(providers::has_a_counterpart),
+        ),
+        ("came from a cache, and so gave no latency.", runs(row::is_cached)),
+        (
+            "could not be graded, because a grader or an assertion failed to run. That is no failure of the tool.",
+            Some(ungraded),
+        ),
+        (
+            "had a max-score or select-best assertion, which fails all answers but one even if they are equal. \
+             promptfoo counts it; here only the other assertions count.",
+            runs(|row| grading::rank(row).is_some()),
+        ),
+    ];
+    if !config.at("scenarios").items().is_empty() {
+        notes.push((
+            "promptfoo lists a scenario's tests after filtering them, so its output cannot show that all ran.",
+            None,
+        ));
+    }
+    if !config.at("derivedMetrics").items().is_empty() {
+        notes.push((
+            "promptfoo's `derivedMetrics` are worked out from totals and belong to no run, so they are not read.",
+            None,
+        ));
+    }
+    notes.into_iter().map(|(note, runs)| (note.to_owned(), runs)).chain(uneven_weights(rows)).collect()
+}
+
+/// promptfoo's figure for a named score is a mean over assertions, and ours is one over tests.
+fn uneven_weights(rows: &[Json<'_>]) -> Option<(String, Option<usize>)> {
+    let mut firsts = BTreeMap::new();
+    let weights = rows.iter().flat_map(|row| row.at("gradingResult.namedScoreWeights").entries());
+    let uneven = weights.filter(|(name, weight)| *firsts.entry(name).or_insert(weight.as_f64()) != weight.as_f64());
+    let names = BTreeSet::from_iter(uneven.map(|(name, _)| name));
+    let note = format!("Each test weighs the same in {}. promptfoo weighs it by its assertions.", list(&names, 4));
+    (!names.is_empty()).then_some((note, None))
+}
