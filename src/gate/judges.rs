@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::reference;
-use crate::count::is_runs_own;
+use crate::count::{UNNAMED, is_runs_own};
 use crate::figures::CellFigures;
 use crate::figures::judging::{Split, Validation};
 use crate::text::{count, list};
@@ -59,19 +59,27 @@ fn judges(case: &Case<'_>) -> String {
     }
 }
 
-/// How what counts stands to the reference, on the first metric and the first preference that it labels.
+/// How what counts stands to the reference, on the first metric and preference that it labels. A judge's go first.
 fn validation(case: &Case<'_>) -> Option<String> {
     let reference = case.benchmark.judge.reference.as_ref()?;
     let mut rows =
         Vec::from_iter(case.figures.judging.validation.iter().filter(|row| row.counts && row.tool.is_none()));
-    rows.dedup_by_key(|row| (&row.model, row.of));
+    rows.sort_by_key(|row| row.judge == UNNAMED);
+    let mut shown = BTreeSet::new();
+    rows.retain(|row| shown.insert((&row.model, row.of)));
     if rows.is_empty() {
         return Some(format!("Not yet checked against the reference {reference}, which labels nothing that is judged"));
     }
-    let agreed = |Validation { model, metric, of, labels, units, agreed, kappa, .. }: &Validation| {
+    let judges = BTreeSet::from_iter(reference::counting(case).into_iter().map(|(judge, _)| judge));
+    let agreed = |Validation { judge, model, metric, of, labels, units, agreed, kappa, .. }: &Validation| {
+        let by = match judge.as_str() {
+            judge if judges.iter().all(|it| *it == judge) => String::new(),
+            UNNAMED => " that are the runs' own".to_owned(),
+            judge => format!(" by {judge}"),
+        };
         let kappa = kappa.map_or("no kappa".to_owned(), |kappa| format!("kappa {kappa:.2}"));
         let pairs = if units == labels { String::new() } else { format!(", {}", count(*units, "pair")) };
-        format!("{agreed} of {labels} {of} for {metric}{} ({kappa}{pairs})", with(case, model))
+        format!("{agreed} of {labels} {of} for {metric}{by}{} ({kappa}{pairs})", with(case, model))
     };
     let mut line =
         format!("Agrees with the reference {reference} on {}", list(rows.iter().copied().map(agreed), SHOWN));
@@ -89,6 +97,9 @@ fn validation(case: &Case<'_>) -> Option<String> {
     let unlabelled = list(cells.map(|cell| cell.id.tool.clone() + &with(case, &cell.id.model)), SHOWN);
     if !unlabelled.is_empty() {
         line += &format!(". Nothing is labelled for {unlabelled}");
+    }
+    if let Some(unchecked) = reference::unchecked(case) {
+        line += &format!(". Nothing is labelled of {unchecked}");
     }
     if let [_, lost @ (1..)] = reference::labelled_runs(case) {
         line += &format!(". The labels of {} could not be used", count(lost, "more run"));

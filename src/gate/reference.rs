@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::case::Case;
-use crate::count::Coverage;
+use crate::count::{Coverage, is_runs_own};
 use crate::figures::judging::Validation;
 use crate::finding::{Code, Collector, Notice, Place, Scope, Severity};
 use crate::json::scalar::same_name;
 use crate::store::{Column, Keys, Records};
-use crate::text::{count, stem};
+use crate::text::{count, list, stem};
 
 /// For one test of a judge's favour, and for all of them together.
 const ALPHA: f64 = 0.01;
@@ -16,6 +16,8 @@ const FAMILY_ALPHA: f64 = 0.05;
 /// With no `min_agreement`, a kappa below this over enough labels is a caution.
 const POOR: f64 = 0.4;
 const ENOUGH: usize = 10;
+const TO_LABEL: &str =
+    "Label a sample: `bench-report blind --sample 40 --format csv --out judging --seed 1` writes a sheet.";
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     misnamed_labels(case, found);
@@ -30,6 +32,23 @@ pub fn labelled_runs(case: &Case<'_>) -> [usize; 2] {
     let work = case.benchmark.judge.reference.as_ref().and_then(|reference| case.counted.scoring.work.get(reference));
     let those = |wanted: &[Coverage]| work.into_iter().flatten().flatten().filter(|work| wanted.contains(work)).count();
     [those(&[Coverage::Judged]), those(&[Coverage::Failed, Coverage::Stale])]
+}
+
+/// Each judge or panel whose marks count, with what those are: "scores" or "verdicts".
+pub fn counting<'c>(case: &Case<'c>) -> Vec<(&'c str, &'static str)> {
+    let (grid, counted) = (case.grid, case.counted);
+    let scores = (0..grid.metrics.len()).any(|it| !is_runs_own(&grid.cells, it));
+    let of_scores = counted.scoring.judge.as_deref().filter(|_| scores).map(|judge| (judge, "scores"));
+    let of_verdicts = counted.pairings.judge.as_deref().filter(|_| !counted.pairings.sets.is_empty());
+    of_scores.into_iter().chain(of_verdicts.map(|judge| (judge, "verdicts"))).collect()
+}
+
+/// Those of [`counting`] that have no label at all, in words.
+pub fn unchecked(case: &Case<'_>) -> Option<String> {
+    let rows = &case.figures.judging.validation;
+    let mut all = counting(case);
+    all.retain(|&(judge, of)| !rows.iter().any(|row| row.counts && row.judge == judge && row.of == of));
+    (!all.is_empty()).then(|| list(all.iter().map(|(judge, of)| format!("the {of} by {judge}")), 2))
 }
 
 /// Labels under a name that nothing is judged by are held against nothing.
@@ -113,9 +132,10 @@ fn low_agreement(case: &Case<'_>, found: &mut Collector) {
     let mut rows = case.figures.judging.validation.iter().filter(|row| row.counts && row.tool.is_none()).peekable();
     if rows.peek().is_none() {
         let cause = format!("`min_agreement` is set, but the reference {reference} labels nothing that is judged");
-        let remedy =
-            "Label a sample: `bench-report blind --sample 40 --format csv --out judging --seed 1` writes a sheet.";
-        found.add(case.at_config(Notice::new(Code::LowAgreement, cause).remedy(remedy)));
+        found.add(case.at_config(Notice::new(Code::LowAgreement, cause).remedy(TO_LABEL)));
+    } else if let Some(unchecked) = unchecked(case) {
+        let cause = format!("`min_agreement` is not held against {unchecked}, of which {reference} labels none");
+        found.add(case.at_config(Notice::new(Code::JudgeUnverified, cause).remedy(TO_LABEL)));
     }
     // The labels that are lost may be the very ones that disagree.
     let of_pairs =

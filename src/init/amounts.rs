@@ -15,8 +15,11 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
     tokens(sample, recorded, mapping);
     let cost = recorded.choose("cost", numeric(sample, Field::CostUsd), |a, b| differ(sample, a, b, 1.0), mapping);
-    let currencies =
-        sample.columns.iter().filter(|it| it.mentions(&["currency", "costunit"])).flat_map(|column| &column.values);
+    let currencies = sample
+        .columns
+        .iter()
+        .filter(|it| it.mentions(&["currency", "costunit"]) && !it.mentions(&["concurrency"]))
+        .flat_map(|column| &column.values);
     let is_foreign = currencies.into_iter().any(|it| Unit::parse(Some(it.clone())) != Unit::Dollars && !is_blank(it));
     match cost {
         Some(cost)

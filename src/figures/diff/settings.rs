@@ -151,7 +151,9 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
         general.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
     all.extend(benchmark.measures.iter().map(|amount| {
         let runs = if amount.over == Over::Answers { "answers" } else { "all runs" };
-        (format!("measure {}", amount.name), format!("{} over {runs}", amount.unit.as_str().unwrap_or("a number")))
+        let from = amount.path.iter().filter(|path| **path != amount.name).map(|path| format!(" from {path}"));
+        let (unit, from) = (amount.unit.as_str().unwrap_or("a number"), String::from_iter(from));
+        (format!("measure {}", amount.name), format!("{unit}{from} over {runs}"))
     }));
     all.extend(benchmark.environment.iter().map(|fact| (fact.name.clone(), fact.value.clone())));
     all.extend(benchmark.exclusions.iter().map(|e| (format!("exclusion of {}", e.subject()), e.reason.clone())));

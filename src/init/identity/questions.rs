@@ -23,7 +23,7 @@ pub fn question_one_model<'t>(
         let goes_with = |it: &SampledField| level.follows(&[&arm.columns[..], &[it]].concat(), rows);
         let is_explained = level.values.len() == rows.len()
             || names_repeats(level.values.iter())
-            || repeat.is_some_and(|repeat| is_counter(repeat) && goes_with(repeat))
+            || (is_numbered(level) && repeat.is_some_and(|repeat| is_counter(repeat) && goes_with(repeat)))
             || prompt.is_some_and(|prompt| prompt.values.len() < rows.len() && goes_with(prompt));
         arm.is_split_by(level) && (!is_explained || names_models(level.values.iter()))
     };

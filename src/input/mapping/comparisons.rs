@@ -3,8 +3,9 @@
 //! A filter that made such a comparison is run again with each of its answers, to see what depends on it.
 
 use super::cells::Cells;
+use super::flags::Flags;
 use super::formulas::run_filter;
-use super::record::{RATIONALE_KEYS, Slots, error_label};
+use super::record::{RATIONALE_KEYS, Slots, error_label, is_error};
 use crate::container::is_formula_error;
 use crate::domain::{Benchmark, Errors, Field, Record, RecordKind, Status, Timeouts};
 use crate::finding::{Code, Notice, Part, Severity};
@@ -27,6 +28,7 @@ pub fn run_source_filter(
     jq: &Jq,
     raw: &Json<'_>,
     readings: &[Reading],
+    flags: &Flags,
     emit: &mut dyn FnMut(Json<'_>, Vec<Notice<'static>>),
 ) -> Result<(), Failure> {
     let provenance = cells.provenance;
@@ -37,9 +39,14 @@ pub fn run_source_filter(
     let order = Order::new(None, placeholders);
     let met = || Odd::ALL.into_iter().filter(|&odd| order.has_met(odd));
     let (mut sent, mut held) = (0, Vec::new());
-    run_filter(cells, jq, raw, readings, place, &order, &mut |result| match met().next() {
-        Some(_) => held.push((result.into_owned(), Vec::new())),
-        None => {
+    run_filter(cells, jq, raw, readings, place, &order, &mut |result| {
+        let unset = order.take_unset();
+        if !unset.is_empty() && has_a_mark(&Slots::gather(&result, cells.source, provenance.captures, &mut |_| {})) {
+            flags.note(&unset, provenance);
+        }
+        if met().next().is_some() {
+            held.push((result.into_owned(), Vec::new()));
+        } else {
             sent += 1;
             emit(result, Vec::new());
         }
@@ -94,6 +101,13 @@ pub fn run_source_filter(
     }
     held.into_iter().for_each(|(result, notices)| emit(result, notices));
     Ok(())
+}
+
+/// One that counts, as far as the record shows before it is built.
+fn has_a_mark(slots: &Slots<'_>) -> bool {
+    let mut marks = MARKS.into_iter().filter_map(|field| slots.get(field)).chain(slots.marks.iter().map(|it| it.1.1));
+    let has_failed = [Field::Error, Field::JudgeError].into_iter().filter_map(|it| slots.get(it)).any(is_error);
+    !slots.says_failed() && !has_failed && marks.any(|mark| !mark.is_null())
 }
 
 /// `none` may well be a class, as of errors.

@@ -228,7 +228,8 @@ impl<'c> Mapper<'c> {
         let (mut emitted, mut nested, mut totals) = (false, Nested::of(raw), Totals::of(raw));
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
-        let result = run_source_filter(&self.config.benchmark, cells, jq, raw, &readings, &mut |result, doubts| {
+        let (benchmark, flags) = (&self.config.benchmark, &self.watch.flags);
+        let result = run_source_filter(benchmark, cells, jq, raw, &readings, flags, &mut |result, doubts| {
             emitted = true;
             nested.note(&result);
             totals.note(&result, self.source, provenance);

@@ -5,6 +5,7 @@ mod cells;
 mod comparisons;
 mod decimals;
 mod filled;
+mod flags;
 mod formulas;
 pub mod guess;
 mod halves;

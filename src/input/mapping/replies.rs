@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::provenance::Provenance;
-use super::record::{Slots, has_the_mark, is_blank};
+use super::record::{Slots, has_any_mark, has_the_mark, is_blank};
 use crate::domain::{Field, Preference, Record};
 use crate::finding::{Code, Notice, Severity};
 
@@ -63,7 +63,8 @@ impl Replies {
         } else if is_decided {
             let habit = of_judge.habits.entry(metric.to_string()).or_default();
             habit.stating += usize::from(is_stating);
-            habit.silent.extend((!is_stating).then(|| doubt("does not give its mark, as its others do")));
+            let is_silent = !is_stating && !prose.is_some_and(has_any_mark);
+            habit.silent.extend(is_silent.then(|| doubt("does not give its mark, as its others do")));
         }
     }
 

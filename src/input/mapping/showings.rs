@@ -24,7 +24,7 @@ impl Showings {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let uneven = BTreeSet::from_iter(all.iter().flatten().filter(|name| all.iter().any(|it| !it.contains(name))));
         (!uneven.is_empty()).then(|| {
-            let cause = format!("the judge was shown the evidence's {} in only some packets", list(uneven, 4));
+            let cause = format!("the judge may have been shown the evidence's {} in only some packets", list(uneven, 4));
             Notice::new(Code::JudgeChanged, cause)
                 .remedy("Remove the replies and the key, run `bench-report blind` for all the tools at once, and judge them again.")
         })

@@ -2,6 +2,7 @@
 
 use super::decimals::Decimals;
 use super::filled::Constants;
+use super::flags::Flags;
 use super::lost;
 use super::provenance::Provenance;
 use super::record::Slots;
@@ -23,6 +24,8 @@ pub struct Watch<'c> {
     rival_paths: Vec<(&'c Target, [String; 2])>,
     /// With the source's `decimal`.
     decimals: Option<(Decimal, Decimals)>,
+    /// The source's filter notes these.
+    pub flags: Flags,
     sides: Sides,
     replies: Replies,
     constants: Constants<'c>,
@@ -36,6 +39,7 @@ impl<'c> Watch<'c> {
             further_parts: lost::further_parts(source, sources),
             rival_paths: lost::rival_paths(source, sources),
             decimals: source.decimal.map(|setting| (setting, Decimals::default())),
+            flags: Flags::default(),
             sides: Sides::default(),
             replies: Replies::default(),
             constants: Constants::new(source),
@@ -70,6 +74,7 @@ impl<'c> Watch<'c> {
 
     /// Likewise. Each has its record's place.
     pub fn of_records(&self) -> Vec<Notice<'static>> {
-        self.replies.doubts().into_iter().chain(self.decimals.iter().flat_map(|(_, seen)| seen.doubts())).collect()
+        let decimals = self.decimals.iter().flat_map(|(_, seen)| seen.doubts());
+        self.replies.doubts().into_iter().chain(decimals).chain(self.flags.doubts()).collect()
     }
 }

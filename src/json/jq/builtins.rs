@@ -14,7 +14,7 @@ use super::pattern;
 use crate::json::Json;
 
 pub fn all() -> impl Iterator<Item = Fun<Metered>> {
-    let all: [Filter<RunPtr<Metered>>; 25] = [
+    let all: [Filter<RunPtr<Metered>>; 26] = [
         ("_assign", [Bind::Fun(()), Bind::Var(())].into(), |cv| box_once(assign(cv))),
         ("_modify", [Bind::Fun(()), Bind::Fun(())].into(), |cv| box_once(modify(cv))),
         ("_setpath", v(2), |cv| bome(binary(cv, |whole, path, value| set(whole, keys(&path)?, value)))),
@@ -43,6 +43,11 @@ pub fn all() -> impl Iterator<Item = Fun<Metered>> {
             bome(binary(cv, |_, right, left| order.add(left, right)))
         }),
         ("_flag", v(0), |cv| bome(Ok(cv.0.data().order.flag(&cv.1).into()))),
+        ("_noted", v(1), |mut cv| {
+            let name = cv.0.pop_var();
+            cv.0.data().order.note_flag(&name, &cv.1);
+            bome(Ok(cv.1))
+        }),
         ("_filled", v(0), |cv| bome(Ok(cv.0.data().order.filled(&cv.1).into()))),
         ("_earns", v(0), |cv| bome(Ok(cv.0.data().order.test(&cv.1, true).into()))),
         ("_loses", v(0), |cv| bome(Ok(cv.0.data().order.test(&cv.1, false).into()))),

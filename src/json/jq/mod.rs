@@ -21,7 +21,7 @@ use jaq_json::{Num, Val};
 use convert::{DEPTH, from_val, to_val};
 pub use meter::Failure;
 use meter::{Meter, Metered};
-pub use order::{Odd, Order, Placeholders};
+pub use order::{Odd, Order, Placeholders, Unset};
 
 use super::Json;
 use crate::limits::{JQ_BYTES, JQ_RECORDS, JQ_STEPS, JQ_STEPS_PER_BYTE};

@@ -1,7 +1,7 @@
 //! What jq answers, though its author hardly meant to ask it: how a number is ordered against what is none, whether
 //! `"3"` equals 3 or one absent field another, whether 0 is true, what an absent field adds to a sum, and what a gap is.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::mem::discriminant;
 
 use jaq_core::ValT as _;
@@ -70,6 +70,15 @@ pub struct Order {
     met: [Cell<bool>; Odd::ALL.len()],
     /// Whether the filter has a class of its own for a gap that it met.
     names_the_gap: Cell<bool>,
+    unset: RefCell<Vec<Unset>>,
+}
+
+/// A field that was taken as a flag that is not set.
+#[derive(PartialEq, Eq)]
+pub struct Unset {
+    pub name: String,
+    /// Otherwise it is null or absent.
+    pub is_false: bool,
 }
 
 impl Order {
@@ -79,6 +88,19 @@ impl Order {
 
     pub fn has_met(&self, odd: Odd) -> bool {
         self.met[odd as usize].get() && !(odd == Odd::Gap && self.names_the_gap.get())
+    }
+
+    /// Those since it was last asked.
+    pub fn take_unset(&self) -> Vec<Unset> {
+        self.unset.take()
+    }
+
+    pub(super) fn note_flag(&self, name: &Val, flag: &Val) {
+        let (Ok(name), Val::Null | Val::Bool(false)) = (text(name), flag) else { return };
+        let (unset, mut all) = (Unset { name: name.to_owned(), is_false: *flag != Val::Null }, self.unset.borrow_mut());
+        if !all.contains(&unset) {
+            all.push(unset);
+        }
     }
 
     pub(super) fn compare(&self, left: &Val, how: Cmp, right: &Val) -> bool {

@@ -78,8 +78,10 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
             (left, BinaryOp::Cmp(how), right) if is_watched(&left, &right) || is_watched(&right, &left) => {
                 // A flag is often written only where it is set.
                 let is_unset = matches!((how, &right), (Cmp::Ne, Term::Call("true", _)));
-                let equals =
-                    call(if !is_unset && sorts(&left, &right, purpose) { "_is" } else { "_equals" }, [right, left]);
+                let equals = match is_unset {
+                    true => call("_equals", [right, if may_be_a_mark { noted(left) } else { left }]),
+                    false => call(if sorts(&left, &right, purpose) { "_is" } else { "_equals" }, [right, left]),
+                };
                 binary(equals, BinaryOp::Cmp(how), call("true", []))
             }
             (left, op @ BinaryOp::Cmp(_), right) => right_first(left, op, right),
@@ -115,7 +117,7 @@ fn within(term: &mut Term<'_>, in_fold: bool, purpose: Purpose) {
                 (&mut cases[..], rest.as_deref().and_then(constant))
                 && let Some(then) = constant(then)
             {
-                *test = pipe(take(test), call(if then > otherwise { "_earns" } else { "_loses" }, []));
+                *test = if then > otherwise { pipe(take(test), call("_earns", [])) } else { losing(take(test)) };
             }
             cases.iter_mut().for_each(|(test, _)| watch_flags(test));
             Term::IfThenElse(cases, rest)
@@ -218,7 +220,19 @@ fn or_else<'s>(value: Term<'s>, other: Term<'s>) -> Term<'s> {
 
 /// Of an answer it is only asked whether there is one.
 fn as_flag(term: Term<'_>) -> Term<'_> {
-    if matches!(term, Term::Path(..)) && !is_named(&term, &ANSWERS) { pipe(term, call("_loses", [])) } else { term }
+    if matches!(term, Term::Path(..)) && !is_named(&term, &ANSWERS) { losing(term) } else { term }
+}
+
+fn losing(flag: Term<'_>) -> Term<'_> {
+    pipe(noted(flag), call("_loses", []))
+}
+
+/// Only the flag's other values show whether null means false, so they are noted under its name.
+fn noted(flag: Term<'_>) -> Term<'_> {
+    match last_key(&flag) {
+        Some(name) => pipe(flag, call("_noted", [Term::Str(None, vec![StrPart::Str(name)])])),
+        None => flag,
+    }
 }
 
 /// A field against another or a constant. `. == 1` and `.a == null` ask about the type on purpose.

@@ -300,3 +300,22 @@ fn two_models_with_one_cache_are_a_caution() {
         assert_eq!(built(&project, 0).codes().contains(&"copied-repeat"), is_doubted);
     }
 }
+
+#[test]
+fn a_target_that_is_no_choice_and_an_empty_reply_are_told() {
+    let choosing =
+        |target: &str| json!({"target": target, "arguments": {"a": {"arg_1": " oak"}, "b": {"arg_1": " elm"}}});
+    for (sample, told) in [
+        (choosing("A"), [true, false]),
+        (choosing("2"), [true, false]),
+        (choosing("1"), [false, false]),
+        (choosing("elm"), [false, false]),
+        (json!({"resps": [[""]]}), [false, true]),
+    ] {
+        let project = Project::new();
+        write_run(&project, "1", &[("quiz", vec![merged(sample, json!({"acc": 0}))], json!({"acc,none": 0}))], |_| {});
+        built(&project, 0);
+        let summary = project.read("reports/summary.md");
+        assert_eq!(["none of the choices", "an empty reply"].map(|note| summary.contains(note)), told);
+    }
+}

@@ -53,6 +53,8 @@ fn a_list_that_may_or_may_not_be_the_runs_is_asked_about() {
 fn what_may_pool_models_blocks() {
     let part = |from: usize| lines([""], 4, |_, _, n| json!({"prompt_id": from + n, "score": 1}));
     confirm(&initialised(&[("wren/r.jsonl", part(0)), ("lark/r.jsonl", part(4))]), "the same model");
+    let repeat = |repeat: usize| lines([""], 4, |_, _, n| json!({"prompt_id": n, "repeat": repeat, "score": 1}));
+    confirm(&initialised(&[("wren/r.jsonl", repeat(1)), ("lark/r.jsonl", repeat(2))]), "the same model");
     let project = of_runs(
         ["model-x", "model-y"],
         4,

@@ -41,7 +41,6 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (false, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "parse_failed": true})),
-        (true, json!({"score": 0, "valid": false})),
         (true, json!({"score": 0, "skipped": true})),
         (true, json!({"score": 0, "refusal": "I cannot help with that."})),
         (true, json!({"scores.quality": 0, "quality_status": "timeout"})),
@@ -245,4 +244,28 @@ fn the_judgment_of_a_failed_run_raises_no_question() {
     };
     assert_eq!(mean(&with("").build(0)), Some(0.0));
     with("timeouts = 'keep-score'\n").build(1).finding("ambiguous-record");
+}
+
+#[test]
+fn a_judges_finding_about_the_answer_does_not_block() {
+    for (more, codes) in [
+        (json!({"score": 0, "valid": false}), &["ambiguous-record"][..]),
+        (json!({"score": 0, "refusal": true}), &[]),
+        (json!({"scores": {"quality": {"score": 0, "status": "failed", "reason": "Mismatch"}}}), &[]),
+    ] {
+        assert_eq!(project("", true, &more).build(0).codes(), codes, "{more}");
+    }
+}
+
+#[test]
+fn a_stored_score_is_held_against_a_line_that_goes_on_or_names_correctness() {
+    for (reply, is_doubted) in [
+        ("Quality: 2. It misses 4 facts.", true),
+        ("Fine.\nScore for correctness: 2", true),
+        ("Quality: 1. It is clear. 2. It is short.\nScore: 4", false),
+    ] {
+        let records = [run("t", "m", 1, json!({})), judgment("t", 1, json!({"score": 4, "reply": reply}))];
+        let summary = Project::with(&(plan(&["t"], &["m"], 1, 1) + super::QUALITY), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{reply}");
+    }
 }

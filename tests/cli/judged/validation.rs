@@ -192,3 +192,28 @@ fn a_label_that_is_held_against_nothing_is_told() {
         .append("runs.jsonl", &format!("\n{}\n", judgment("web", 1, json!({"judge": "gold", "scores": {"tone": 1}}))));
     assert!(project.build(0).finding("ambiguous-record")["message"].as_str().unwrap().contains("`tone`"));
 }
+
+#[test]
+fn the_runs_own_agreement_is_not_the_judges() {
+    for (labelled, line, codes) in [
+        (&["exact", "quality"][..], "on 4 of 4 scores for quality (kappa 1.00).", &[][..]),
+        (
+            &["exact"],
+            "for exact that are the runs' own (kappa 1.00). Nothing is labelled of the scores by j.",
+            &["judge-unverified"],
+        ),
+    ] {
+        let mut records = Vec::new();
+        for (tool, prompt) in [("web", 1), ("web", 2), ("mcp", 1), ("mcp", 2)] {
+            let scored = |metric: &str, judge: &str| {
+                judgment(tool, prompt, json!({"judge": judge, "scores": {metric: prompt - 1}}))
+            };
+            records.push(crate::support::run(tool, "m", prompt, json!({"scores": {"exact": prompt - 1}})));
+            records.extend(labelled.iter().map(|metric| scored(metric, "gold")).chain([scored("quality", "j")]));
+        }
+        let settings = format!("[[metrics]]\nname = 'exact'\n{QUALITY}{GOLD}min_agreement = 0.6\n");
+        let project = Project::with(&config(2, &settings), "", &records);
+        assert_eq!(project.build(0).codes(), codes);
+        assert!(project.read("reports/summary.md").contains(line), "{line}");
+    }
+}

@@ -103,6 +103,7 @@ fn a_cost_beside_another_currency_is_a_caution() {
         ("cost", json!({"cost": 2, "currency": "EUR"}), true),
         ("cost.amount", json!({"cost": {"amount": 2, "currency": "JPY"}}), true),
         ("cost", json!({"cost": 2, "currency": "usd"}), false),
+        ("cost", json!({"cost": 2, "concurrency": "4"}), false),
         ("in_usd", json!({"in_usd": 2, "currency": "EUR"}), false),
     ] {
         let (source, more) = (format!("fields = {{ cost_usd = '{path}' }}"), merged(more, json!({"score": 1})));
@@ -118,4 +119,23 @@ fn a_count_for_each_turn_is_no_list_of_calls() {
     assert!(summary.cell("t", "m")["measures"]["calls"]["total"].is_null());
     let line = summary.finding("partial-figure")["remedy"].as_str().unwrap().split_once("source: ").unwrap().1;
     assert_eq!(built_with(line, &more).cell("t", "m")["measures"]["calls"]["total"], 9.0);
+}
+
+#[test]
+fn diff_tells_of_a_measure_that_is_read_from_another_field() {
+    let project = with_run("[[measures]]\nname = 'steps'\nfield = 'a'", json!({"score": 1, "a": 9, "b": 1}));
+    project.run(&["build", "--out", "old"]).exits(0);
+    project.edit("bench-report.toml", "'a'", "'b'");
+    project.run(&["diff", "old", "bench-report.toml"]).says("from a over").says("from b over");
+}
+
+#[test]
+fn tokens_that_add_up_to_more_than_their_total_are_a_caution() {
+    for (input, total, doubted) in
+        [("prompt_tokens", 120, true), ("prompt_tokens", 170, false), ("input_tokens", 120, false)]
+    {
+        let source = format!("fields = {{ tokens = ['{input}', 'cached', 'out'] }}");
+        let more = json!({"score": 1, input: 100, "cached": 50, "out": 20, "total_tokens": total});
+        assert_eq!(is_doubted(&built_with(&source, &more)), doubted, "{more}");
+    }
 }

@@ -105,3 +105,17 @@ fn a_status_that_a_lookup_lacks_is_a_caution() {
         assert_eq!(is_doubted(&summary), doubted, "{state}");
     }
 }
+
+#[test]
+fn a_flag_with_no_value_is_a_gap_where_others_say_false() {
+    let is_doubted_with = |filter: &str, second: &serde_json::Value, status: &str| {
+        let runs =
+            [run("t", "m", 1, json!({"wrong": null, "status": status})), run("t", "m", 2, json!({"wrong": second}))];
+        is_doubted(&Project::with(&plan(&["t"], &["m"], 2, 1), &format!("jq = '.score = ({filter})'"), &runs).build(0))
+    };
+    for filter in [".wrong != true", ".wrong | not", "if .wrong then 0 else 1 end"] {
+        assert!(is_doubted_with(filter, &json!(false), "ok"), "{filter}");
+        assert!(!is_doubted_with(filter, &json!(true), "ok") && !is_doubted_with(filter, &json!(false), "error"));
+    }
+    assert!(!is_doubted_with("(.wrong | IN(true)) | not", &json!(false), "ok"));
+}

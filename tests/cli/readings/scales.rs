@@ -68,7 +68,7 @@ fn a_score_that_is_mapped_from_a_fault_must_say_which_way_it_runs() {
 #[test]
 fn a_flag_on_a_scale_of_points_is_a_caution() {
     for (score, most, doubted) in
-        [(json!(true), 4, true), (json!("yes"), 4, true), (json!("1"), 4, false), (json!(true), 1, false)]
+        [(json!(true), 4, true), (json!("yes"), 4, true), (json!("1.00E+00"), 4, false), (json!(true), 1, false)]
     {
         let config = plan(&["t"], &["m"], 1, 1) + &format!("[[metrics]]\nname = 'quality'\nmax = {most}\n");
         let project = Project::with(&config, "", &[run("t", "m", 1, json!({"score": score}))]);

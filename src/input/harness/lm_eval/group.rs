@@ -91,6 +91,7 @@ fn log(results: &Json<'_>, group: &str, members: &[&Subtask]) -> Option<Log> {
         size,
         metrics: weighings.into_iter().map(|it| (it.metric, true)).collect(),
         notes: Vec::from_iter(part.map(|note| (note, None))),
+        exceptions: super::samples::exceptions(members.iter().flat_map(|(_, samples)| samples.documents.values())),
         notices: logs().flat_map(|log| log.notices.clone()).collect(),
         ..Log::new(&HABITS, first.file.clone(), group, body)
     })

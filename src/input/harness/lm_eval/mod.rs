@@ -102,6 +102,8 @@ fn log(
             target: sample.at("target_hash").as_str().map(|sha| sha.chars().take(8).collect()),
             filter: filter(sample).to_owned(),
             scores: Vec::new(),
+            has_no_key: samples::has_no_key(sample),
+            has_no_reply: samples::has_no_reply(sample),
         });
         let applies =
             |figure: &&mut StatedMetric<'_>| sample.get("filter").is_none() || figure.filter == filter(sample);
@@ -216,6 +218,7 @@ fn log(
         has_no_figure: metrics.is_empty() && !others.is_empty() && notices.is_empty(),
         metrics,
         notes,
+        exceptions: samples::exceptions(samples.documents.values()),
         notices,
         ..Log::new(&HABITS, file.clone(), task, Arc::clone(&samples))
     };

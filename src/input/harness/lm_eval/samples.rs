@@ -19,6 +19,32 @@ pub struct Document {
     /// The filter of that line.
     pub filter: String,
     pub scores: Vec<(String, Json<'static>)>,
+    pub has_no_key: bool,
+    pub has_no_reply: bool,
+}
+
+/// What these documents' scores do not show.
+pub fn exceptions<'d>(documents: impl Iterator<Item = &'d Document> + Clone) -> Vec<(String, Option<usize>)> {
+    let runs = |holds: fn(&&Document) -> bool| Some(documents.clone().filter(holds).count());
+    let notes = [
+        ("had a target that is none of the choices. Such runs score 0, as in the harness.", runs(|it| it.has_no_key)),
+        ("had an empty reply, which the harness also writes when an API gives none.", runs(|it| it.has_no_reply)),
+    ];
+    notes.map(|(note, runs)| (note.to_owned(), runs)).into()
+}
+
+/// Whether no choice could have been right: the target is neither the place nor the text of one.
+pub fn has_no_key(sample: &Json<'_>) -> bool {
+    let choices = Vec::from_iter(sample.at("arguments").entries().iter().filter_map(|(_, it)| it.at("arg_1").as_str()));
+    let Some(target) = scalar::id(sample.at("target")).filter(|it| !it.starts_with('[')) else { return false };
+    choices.len() > 1
+        && sample.at("acc").as_f64() == Some(0.0)
+        && !target.parse().is_ok_and(|place: usize| place < choices.len())
+        && !choices.iter().any(|choice| choice.trim().ends_with(target.trim()))
+}
+
+pub fn has_no_reply(sample: &Json<'_>) -> bool {
+    sample.path("resps.0.0").and_then(Json::as_str).is_some_and(str::is_empty)
 }
 
 pub struct Samples {

@@ -164,7 +164,10 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let ids: Vec<String> = prompts.iter().map(|(id, _)| id.clone()).collect();
     let case = |row: &Json<'_>| Some(cases.places.get(&whole(row.at("testIdx"))?)?.0);
     let tests: BTreeMap<_, _> = rows.iter().filter_map(|row| Some((case(row)?, row.get("testCase")?))).collect();
-    let conditions = tests.into_iter().flat_map(|(case, test)| settings::of_test(test, &ids[case])).collect();
+    let mut conditions = Vec::from_iter(tests.into_iter().flat_map(|(case, test)| settings::of_test(test, &ids[case])));
+    let graded = rows.iter().filter(|row| settings::rendered(row).next().is_some());
+    let graded = BTreeMap::from_iter(graded.filter_map(|row| Some((case(row)?, row))));
+    conditions.extend(graded.into_iter().map(|(case, row)| settings::of_assertions(row, &ids[case])));
     for row in rows.iter() {
         let cell = whole(row.at("promptIdx")).and_then(|at| cells.get_mut(at).zip(columns.get(at)));
         let (Some((cell, column)), Some(case)) = (cell, case(row)) else { continue };

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::grading::{self, Grade};
-use super::providers;
 use super::row::{self, answers};
+use super::{providers, settings};
 use crate::input::harness::values::whole;
 use crate::json::Json;
 use crate::text::list;
 
 pub fn exceptions(rows: &[Json<'_>]) -> Vec<(String, Option<usize>)> {
-    vec![unasserted(rows), cut_off(rows), unasked(rows)]
+    vec![unasserted(rows), cut_off(rows), unasked(rows), emptied(rows)]
 }
 
 /// A variable that is misspelt in a prompt is left out of it, with no error.
@@ -28,13 +28,23 @@ fn unasked(rows: &[Json<'_>]) -> (String, Option<usize>) {
     (note.to_owned(), Some(columns.values().filter(is_unasked).map(Vec::len).sum()))
 }
 
+/// So is one in an assertion.
+fn emptied(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let is_emptied = |row: &&Json<'_>| settings::rendered(row).any(|text| text.trim().is_empty());
+    let note = "had an assertion or rubric that came to no text, as when its variable is misspelt.";
+    (note.to_owned(), Some(rows.iter().filter(is_emptied).count()))
+}
+
 fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
     let has_none = |row: &&Json<'_>| {
-        // The members of a set are listed again after it.
-        let is_idle = |it: &Json<'_>| {
-            it.at("assertion.weight").as_f64() == Some(0.0) || !it.at("metadata.assertionSet").is_null()
-        };
         let (result, parts) = (row.at("gradingResult"), row.at("gradingResult.componentResults").items());
+        // The members of a set are listed again after it.
+        let open_sets = parts.iter().filter(|it| it.at("metadata.assertionSet.threshold").as_f64() == Some(0.0));
+        let is_idle = |it: &Json<'_>| {
+            it.at("assertion.weight").as_f64() == Some(0.0)
+                || !it.at("metadata.assertionSet").is_null()
+                || open_sets.clone().take(100).any(|set| set.at("componentResults").items().contains(it))
+        };
         let cannot_fail =
             (!parts.is_empty() && parts.iter().all(is_idle)) || row.at("testCase.threshold").as_f64() == Some(0.0);
         let passed_anyhow = cannot_fail && row.at("success").as_bool() == Some(true);

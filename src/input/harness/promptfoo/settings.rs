@@ -1,5 +1,7 @@
 //! The conditions under which each column ran and each test was graded.
 
+use std::collections::BTreeSet;
+
 use super::providers::served_by;
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::LogCell;
@@ -94,6 +96,23 @@ fn provider<'j, 'a>(written: &'j Json<'a>) -> (String, String, &'j Json<'a>) {
         _ => (plain(written.at("id").or(written)), written),
     };
     (options.at("label").as_str().unwrap_or(&id).to_owned(), id, options)
+}
+
+/// What its assertions came to, with their files read and variables filled in. A script's value may depend on the answer.
+pub fn rendered<'r>(row: &'r Json<'_>) -> impl Iterator<Item = &'r str> {
+    const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".ts", ".py", ".rb", "package:", "_conversation"];
+    let is_fixed = |part: &&Json<'_>| {
+        let value = part.at("assertion.value").as_str().unwrap_or_default();
+        let is_code = |mark: &&str| value.contains(mark) && (value.starts_with("file://") || !mark.starts_with('.'));
+        !SCRIPTS.iter().any(is_code)
+    };
+    let parts = row.at("gradingResult.componentResults").items().iter().filter(is_fixed);
+    parts.filter_map(|part| part.at("metadata.renderedAssertionValue").as_str())
+}
+
+pub fn of_assertions(row: &Json<'_>, prompt: &str) -> Condition {
+    let texts = BTreeSet::from_iter(rendered(row).map(|text| text.trim().replace("\r\n", "\n")));
+    Condition::of_text("the text of an assertion", &format!("{texts:?}")).for_all_models().for_prompt(prompt)
 }
 
 /// All that decides the grade of an answer to this test, and its other options.

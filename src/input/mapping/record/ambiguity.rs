@@ -161,7 +161,8 @@ pub fn displaced_failure(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 
 /// A run that counts as an answer because the filter, which says `ok` of others, gave it no status, as a lookup does.
 pub fn status_left_out(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    (builder.slots.get(Field::Status)?.is_null() && builder.slots.is_in_filter(r#""ok""#)).then(|| {
+    let (key, status) = builder.slots.entry(Field::Status)?;
+    (status.is_null() && builder.slots.is_in_filter(key) && builder.slots.is_in_filter(r#""ok""#)).then(|| {
         let remedy =
             r#"Have it give a status for every value. If none means an answer, end it with: | .status //= "ok""#;
         let notice =

@@ -8,6 +8,7 @@ use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
 use crate::secret::excerpt;
+use crate::text::{loose, words_of_name};
 
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
@@ -19,6 +20,7 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
     }
     all.extend(cached_by_another_name(builder));
     all.extend(in_another_currency(builder));
+    all.extend(above_their_total(builder));
     all
 }
 
@@ -118,7 +120,7 @@ fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (path, _) = builder.entry(Field::CostUsd).filter(|_| slots.mapped.contains(Field::CostUsd))?;
     let is_dollars = |name: &str| ["usd", "dollar", "$"].iter().any(|it| name.to_lowercase().contains(it));
     let is_other = |(key, value): &Entry<'_>| {
-        key.to_lowercase().ends_with("currency")
+        words_of_name(key).last().is_some_and(|word| word.eq_ignore_ascii_case(b"currency"))
             && value.as_str().is_some_and(|it| !values::is_blank(it) && !is_dollars(it))
     };
     let (key, _) = slots.extra.iter().copied().chain(slots.beside(path)).find(is_other)?;
@@ -130,6 +132,24 @@ fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
              the source: jq = '. # {key}'"
         );
         Notice { part: Part::parse(Field::CostUsd.name()), ..notice }.remedy(remedy).severity(Severity::Warning)
+    })
+}
+
+/// A sum of tokens that passes the record's own total. The APIs that say `prompt` leave nothing out of theirs.
+fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let (slots, (sum, _)) = (builder.slots, builder.entry(Field::Tokens)?);
+    let (first, _) = sum.split_once(" + ").filter(|_| sum.contains("prompt"))?;
+    let is_total = |(key, _): &Entry<'_>| matches!(&*loose(key), "totaltokens" | "totaltokencount");
+    let (key, total) = if first.contains('.') {
+        slots.beside(first).find(is_total)
+    } else {
+        slots.extra.iter().copied().find(is_total)
+    }?;
+    let total = values::number(key, total, builder.conventions.decimal, true).ok()?;
+    (builder.record.get(Field::Tokens).float()? > total && total > 0.0 && !slots.is_in_filter(key)).then(|| {
+        let notice = ambiguous(format!("the parts of `tokens` add up to more than `{key}`, so one may count twice"));
+        let remedy = format!("Leave out a part that another holds. If the sum is right, add: jq = '. # {key}'");
+        Notice { part: Part::parse(Field::Tokens.name()), ..notice }.remedy(remedy).severity(Severity::Warning)
     })
 }
 

@@ -56,7 +56,7 @@ pub fn doubt(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 
 fn is_a_flag(given: &Json<'_>) -> bool {
     let value = VALUE_KEYS.iter().find_map(|key| given.get(key)).unwrap_or(given);
-    value.as_bool().is_some() || value.as_str().is_some_and(|text| text.contains(char::is_alphabetic))
+    value.as_bool().is_some() || value.as_str().is_some_and(|text| text.trim().chars().all(char::is_alphabetic))
 }
 
 fn flag_in_points(Metric { name, max, .. }: &Metric) -> Notice<'static> {

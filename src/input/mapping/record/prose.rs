@@ -18,7 +18,7 @@ static SCALE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// As `2`, `2/4`, `2 out of 10` and `2 - thin` open with one, and `2 errors` and `2-3` do not.
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,;]\s|\s+\(|\s+[-–—] *\D\D)")
+    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,;]\s|\.\s+\D+$|\.\s+\D+[0-9]+[^.0-9]|\s+\(|\s+[-–—] *\D\D)")
         .expect("a fixed pattern")
 });
 
@@ -30,6 +30,11 @@ pub fn has_the_mark(record: &Record<'_>, text: &str) -> bool {
     let is_score = |number: f64| record.scores.iter().any(|mark| mark.value == Some(number));
     let is_choice = |word: &str| matches!(word, "A" | "B") && !record.preferences.is_empty();
     words(text).any(|word| word.parse().is_ok_and(is_score) || is_choice(word))
+}
+
+/// Whether a parser could have found any mark in it: it has a number, or ends in a lone word, as `GRADE: C` does.
+pub fn has_any_mark(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit()) || !ending(text).contains(' ')
 }
 
 /// In words that the harness read for itself: `Score: 0`, `GRADE: I` or `It is incorrect.`
@@ -115,7 +120,10 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
     match (&record.preferences[..], &record.scores[..]) {
         _ if !is_a_mark => false,
-        ([], [only]) if last.starts_with(|c: char| c.is_ascii_digit() || c == '-') && !line.contains("correct") => {
+        ([], [only])
+            if last.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+                && words(line).all(|word| word != "correct") =>
+        {
             let marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
             marked.clone().any(|it| it.trim() == line.trim())
                 && agrees(builder, only, last).is_some()

@@ -10,7 +10,7 @@ use super::mark::RATIONALE_KEYS;
 use super::slots::Slots;
 use super::values::{self, Entry, ambiguous, is_error, is_error_key, says_failed, spells};
 use crate::domain::{Field, Mark, Preference, RecordKind};
-use crate::finding::Notice;
+use crate::finding::{Notice, Severity};
 use crate::json::{Json, scalar};
 use crate::limits;
 use crate::secret::excerpt;
@@ -47,8 +47,14 @@ pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     let (entry, path) = lookalike(builder)?;
     let has_mark =
         record.scores.iter().any(|it| it.value.is_some()) || record.preferences.iter().any(|it| it.value.is_some());
+    // `valid` is as often the judge's verdict itself.
+    let severity = if spells(entry.0, "valid") { Severity::Warning } else { Severity::Error };
     // With no mark that could count, both readings leave it unjudged.
-    Some(if has_mark { Sign::Doubt(question(entry, &path, slots).into()) } else { Sign::Failed(entry) })
+    Some(if has_mark {
+        Sign::Doubt(question(entry, &path, slots).severity(severity).into())
+    } else {
+        Sign::Failed(entry)
+    })
 }
 
 /// The [`paths`] to what says, or may say, that the scorer failed.
@@ -96,9 +102,11 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
     let within = |entry: Entry<'a>, owner: Owner| Some((entry, search.entry(entry, owner, DEPTH)?));
     let in_marks = |entry @ (_, marks): Entry<'a>| {
         let marks = values::structured(marks);
-        let in_mark = |key: &dyn ToString, mark| {
+        let in_mark = |key: &dyn ToString, mark: &Json<'_>| {
+            let has_reason = RATIONALE_KEYS.iter().filter_map(|key| mark.get(key)).any(|why| !values::is_empty(why));
             // With a reason, a judge's "failed" says that the answer did.
-            let owner = if is_judges && !failure::has_prose(mark) { Owner::Judge } else { Owner::Scorer };
+            let owner =
+                if is_judges && !has_reason && !failure::has_prose(mark) { Owner::Judge } else { Owner::Scorer };
             search.below(mark, owner, 0).map(|rest| after(Step::Key(key.to_string()), rest))
         };
         let keyed = marks.entries().iter().find_map(|(metric, mark)| in_mark(metric, mark));
@@ -234,9 +242,12 @@ fn is_message(value: &Json<'_>) -> bool {
 
 /// It says that something went wrong: in the judge, or else in the answer.
 fn is_complaint((key, value): Entry<'_>) -> bool {
-    let is_any = |names: [&str; 3]| names.into_iter().any(|name| spells(key, name));
-    (is_any(["success", "ok", "valid"]) && scalar::boolean(value) == Some(false))
-        || (is_any(["refusal", "refused", "skipped"]) && !values::is_empty(value))
+    match scalar::boolean(value) {
+        Some(false) => ["success", "ok", "valid"].into_iter().any(|name| spells(key, name)),
+        Some(true) => spells(key, "skipped"),
+        // An API gives its model's refusal in words. A flag would be the judge's finding.
+        None => spells(key, "refusal") && value.as_str().is_some_and(|text| text.trim().contains(' ')),
+    }
 }
 
 /// By the marks and their reasons. The reply is left to the caller.

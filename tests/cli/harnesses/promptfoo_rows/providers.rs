@@ -231,3 +231,25 @@ fn a_prompt_that_shows_no_variable_is_told() {
         assert_eq!(project.read("reports/summary.md").contains("the same prompt in every test"), told, "{id}");
     }
 }
+
+#[test]
+fn an_assertion_is_compared_as_it_was_filled_in() {
+    for (value, second, said) in [
+        ("file://rubric.txt", "Be kind.", [true, false]),
+        ("file://rubric.txt", "Be right.", [false, false]),
+        ("file://rubric.js", "Be kind.", [false, false]),
+        ("{{rubrik}}", "", [true, true]),
+    ] {
+        let project = Project::new();
+        for (model, text) in [("m", "Be right."), ("n", second)] {
+            write(&project, model, |file| {
+                let part = &mut file["results"]["results"][0]["gradingResult"]["componentResults"][0];
+                (part["assertion"]["value"], part["metadata"]) =
+                    (json!(value), json!({"renderedAssertionValue": text}));
+            });
+        }
+        project.run(&["build", "logs"]).exits(0);
+        let summary = project.read("reports/summary.md");
+        assert_eq!(["text of an assertion", "came to no text"].map(|it| summary.contains(it)), said, "{value}");
+    }
+}

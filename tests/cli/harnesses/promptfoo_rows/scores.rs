@@ -125,3 +125,16 @@ fn assertions_with_no_weight_and_derived_metrics_are_told() {
     built(&project, 0);
     assert!(project.read("reports/summary.md").contains("derivedMetrics"));
 }
+
+#[test]
+fn a_set_that_needs_nothing_is_told() {
+    for (threshold, told) in [(0.0, true), (0.5, false)] {
+        let members = [part("contains", true, ""), part("equals", false, "No")];
+        let set =
+            json!({"pass": true, "componentResults": members, "metadata": {"assertionSet": {"threshold": threshold}}});
+        let project =
+            with_last(json!({"gradingResult": {"pass": true, "componentResults": [set, members[0], members[1]]}}));
+        project.run(&["build", "logs"]).exits(0);
+        assert_eq!(project.read("reports/summary.md").contains("none that could fail"), told);
+    }
+}
