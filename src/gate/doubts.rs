@@ -243,13 +243,17 @@ fn is_under_test(case: &Case<'_>, judge: &JudgeFigures) -> bool {
     [&judge.judge].into_iter().chain(declared).chain(versions).any(|name| goes_by(case, &judge.model, name))
 }
 
-/// Whether a model under test has this name: as its id, in the plan, or as its runs' version.
+/// Whether a model under test has this name: as its id, in the plan, as its runs' version, or as a tool.
 fn goes_by(case: &Case<'_>, model: &str, name: &str) -> bool {
     let cells = case.figures.cells.iter().filter(|cell| cell.id.model == model);
     let recorded = cells.filter_map(|cell| cell.setting(Field::ModelVersion)).flatten();
     let planned =
         case.grid.plan.models.iter().filter(|it| it.id == model).flat_map(|it| it.name.iter().chain(&it.version));
-    is_same_model(name, model) || recorded.chain(planned).any(|own| is_model_name(own) && is_same_model(name, own))
+    // Where models are compared in pairs, they are the tools.
+    let mut tools = case.grid.plan.tools.iter().filter(|tool| is_model_name(&tool.id));
+    is_same_model(name, model)
+        || tools.any(|tool| is_same_model(name, &tool.id))
+        || recorded.chain(planned).any(|own| is_model_name(own) && is_same_model(name, own))
 }
 
 fn is_model_name(version: &str) -> bool {

@@ -16,6 +16,8 @@ const FAMILY_ALPHA: f64 = 0.05;
 /// With no `min_agreement`, a kappa below this over enough labels is a caution.
 const POOR: f64 = 0.4;
 const ENOUGH: usize = 10;
+/// On a scale of points, two who judge for themselves differ somewhere among so many.
+const TOO_MANY_ALIKE: usize = 30;
 const TO_LABEL: &str =
     "Label a sample: `bench-report blind --sample 40 --format csv --out judging --seed 1` writes a sheet.";
 
@@ -24,6 +26,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     unlabelled_files(case, found);
     low_agreement(case, found);
     poor_agreement(case, found);
+    copied_labels(case, found);
     favouritism(case, found);
 }
 
@@ -110,6 +113,26 @@ fn unlabelled_files(case: &Case<'_>, found: &mut Collector) {
     };
     check(&judgments.keys, "scores", &judgments.metric, &|row| judgments.score.float(row).is_some());
     check(&verdicts.keys, "preferences", &verdicts.metric, &|row| verdicts.preference.code(row).is_some());
+}
+
+fn copied_labels(case: &Case<'_>, found: &mut Collector) {
+    let Some(reference) = &case.benchmark.judge.reference else { return };
+    let is_in_points = |row: &Validation| case.grid.metrics.iter().any(|it| it.name == row.metric && it.is_in_points());
+    let rows =
+        case.figures.judging.validation.iter().filter(|row| row.counts && row.tool.is_none() && row.of == "scores");
+    let alike = rows.filter(|row| row.agreed == row.labels && row.labels >= TOO_MANY_ALIKE && row.kappa.is_some());
+    for Validation { judge, model, metric, labels, .. } in alike.filter(|row| is_in_points(row)) {
+        let cause = format!(
+            "all {labels} labels of {reference} for {metric} equal the scores by {judge}, so they may be a copy"
+        );
+        let remedy = "Label without seeing the judge's scores. If they were, waive `judge-unverified`.";
+        found.add(Notice::new(Code::JudgeUnverified, cause).remedy(remedy).about(Scope::new(
+            None,
+            Some(model),
+            None,
+            None,
+        )));
+    }
 }
 
 fn poor_agreement(case: &Case<'_>, found: &mut Collector) {

@@ -6,7 +6,7 @@ use crate::finding::{Code, Collector, Notice, Scope};
 use crate::text::{has_one_of, names_a_total};
 
 /// Tasks have these in their names too, so they count only in the first row and the last few.
-const IN_FOOTERS: [&str; 6] = ["overall", "accuracy", "rate", "score", "min", "max"];
+const IN_FOOTERS: [&str; 9] = ["overall", "all", "summary", "aggregate", "accuracy", "rate", "score", "min", "max"];
 const FOOTERS: usize = 6;
 /// Where more prompts than this are named like totals, that is how prompts are named.
 const MOST: usize = 100;

@@ -10,6 +10,7 @@ mod partitions;
 mod pattern;
 mod plain;
 mod reader;
+mod reread;
 mod skipped;
 mod survey;
 mod validate;

@@ -8,13 +8,12 @@ use rayon::prelude::*;
 use super::harness::{self, Habits, Harness, Log, Logs, NewReader, Opened, Strays, Task};
 use super::mapping::Mapper;
 use super::plain::PlainFiles;
+use super::reread;
 use super::skipped::{Skipped, Unread};
 use super::{Found, Reader, files};
 use crate::config::{Config, Format, Source};
 use crate::container::read_text;
-use crate::domain::Field;
 use crate::error::{Fatal, ReadError, Result};
-use crate::finding::{Code, Notice};
 use crate::json::Json;
 use crate::text::{list, paths};
 
@@ -134,7 +133,9 @@ impl Survey {
         for (index, holdings) in self.sources.iter().enumerate() {
             if let Some(files) = &holdings.plain {
                 let kinds = std::iter::once(files).chain(&holdings.beside).cloned().collect();
-                let doubt = self.under_two_judges(&config.sources, index);
+                let doubt = self
+                    .sharing_a_file(index)
+                    .find_map(|at| reread::doubt(&config.sources[at], &config.sources[index]));
                 readers.push(Box::new(PlainFiles::new(Mapper::new(config, index)?, kinds, hashed, doubt)));
             }
             for (folder, new_reader) in &holdings.benchmarks {
@@ -144,16 +145,11 @@ impl Survey {
         Ok(readers)
     }
 
-    /// A source that reads a file just as an earlier one does, but for the judge that it sets, as after it was copied.
-    fn under_two_judges(&self, sources: &[Source], index: usize) -> Option<Notice<'static>> {
-        let judge = |at: usize| Some(sources[at].set.iter().find(|(to, _)| to.field == Field::Judge)?.1.to_text());
-        let reading = |at: usize| (&sources[at].sheet, Vec::from_iter(sources[at].mapping()));
+    /// The earlier sources that have a file in common with this one.
+    fn sharing_a_file(&self, index: usize) -> impl Iterator<Item = usize> {
         let files = |at: usize| BTreeSet::from_iter(self.sources[at].plain.iter().flatten().map(|file| &file.shown));
-        let own = judge(index)?;
-        let rereads = |&at: &usize| reading(at) == reading(index) && !files(at).is_disjoint(&files(index));
-        let other = (0..index).filter(rereads).filter_map(judge).find(|it| *it != own)?;
-        let cause = format!("the same records are read as those of the judges {other} and {own}");
-        Some(Notice::new(Code::AmbiguousRecord, cause).remedy("Correct this source's `path`, or remove it."))
+        let own = files(index);
+        (0..index).filter(move |&at| !files(at).is_disjoint(&own))
     }
 
     fn task(&self, config: &Config, chosen: Option<usize>) -> Result<Option<&Task>> {

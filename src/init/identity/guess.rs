@@ -7,7 +7,7 @@ use super::kinds::{
     names_repeats,
 };
 use super::prompt::prompt;
-use super::questions::{CHANGE_PATH, examples, place, question_one_model, question_the_prompt};
+use super::questions::{CHANGE_PATH, examples, place, question_odd_repeats, question_one_model, question_the_prompt};
 use crate::domain::Field;
 use crate::init::frozen::is_baseline;
 use crate::init::layout::Arrangement;
@@ -306,6 +306,7 @@ pub fn guess<'t>(sample: &'t Sample, rows: &[usize], layout: &Arrangement, mappi
             mapping.unsure(&[column], guess, advice);
         }
     }
+    repeat.iter().for_each(|column| question_odd_repeats(column, mapping));
     repeat.iter().for_each(|column| mapping.take(Field::Repeat, column));
     let from_one = |column: &SampledField| is_counter(column) && !column.values.iter().any(|value| value == "0");
     let named = levels.iter().zip(&captures).filter(|(_, it)| matches!(it, Some(Field::Tool | Field::Model)));

@@ -73,6 +73,18 @@ pub fn question_repeats(names: &SampledField, in_file_name: bool, mapping: &mut 
     }
 }
 
+/// Asks about a label such as `warmup` or `best` among repeats that are otherwise numbered.
+pub fn question_odd_repeats(column: &SampledField, mapping: &mut Mapping) {
+    let (numbered, odd): (Vec<_>, Vec<_>) =
+        column.values.iter().partition(|label| label.contains(|c: char| c.is_ascii_digit()));
+    if !numbered.is_empty() && !odd.is_empty() {
+        let odd = list(odd.iter().map(|label| excerpt(label, 30)), 3);
+        let guess = format!("the runs whose {} is {odd} are repeats like the others", quoted(column));
+        let advice = "If they are not, leave them out with `select` in `jq`, and run `bench-report init --freeze`.";
+        mapping.unsure(&[], guess, advice);
+    }
+}
+
 pub fn place(depth: usize) -> &'static str {
     if depth == 0 { "the file's name" } else { "the folder's name" }
 }

@@ -19,6 +19,7 @@ mod pooling;
 mod promptfoo;
 mod regrades;
 mod repeats;
+mod sent;
 mod skill_eval;
 mod tasks;
 mod tree;

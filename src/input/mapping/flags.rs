@@ -37,14 +37,14 @@ impl Flags {
     pub fn doubts(&self) -> Vec<Notice<'static>> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let doubt = |(name, seen): (String, Seen)| {
-            let ((path, line), name) = (seen.first_gap.filter(|_| seen.is_ever_false)?, excerpt(&name, 50));
+            let ((path, line), name) = (seen.first_gap.filter(|_| seen.is_ever_false)?, excerpt(&name, 200));
             let cause = format!(
                 "`jq` takes `{name}` as false in {} with no value for it, though others say false",
                 count(seen.gaps, "record")
             );
             let remedy = format!(
-                "To leave those unjudged, write `if .{name} == null then null else … end`. \
-                 If no value means false, write `(.{name} | IN(true))` in its place."
+                "To leave those unjudged, write `if {name} == null then null else … end`. \
+                 If no value means false, write `({name} | IN(true))` in its place."
             );
             let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
             Some(Notice { path: Some(path.into()), line: Some(line), ..notice })

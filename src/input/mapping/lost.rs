@@ -22,16 +22,14 @@ pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
 
 /// A source whose path names the tool or model that another sets, and not its own, as after a block was copied.
 pub fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
-    let set =
-        |it: &Source, field: Field| Some(scalar::id(&it.set.iter().find(|(to, _)| to.field == field)?.1)?.into_owned());
     let names = |it: &Source, id: &str| {
         Path::new(&it.path).with_extension("").iter().any(|part| loose(&part.to_string_lossy()) == loose(id))
     };
     [Field::Tool, Field::Model].into_iter().find_map(|field| {
-        let own = set(source, field).filter(|own| !loose(&source.path).contains(&loose(own)))?;
+        let own = set_id(source, field).filter(|own| !loose(&source.path).contains(&loose(own)))?;
         let other = all
             .iter()
-            .filter_map(|it| set(it, field).filter(|id| !loose(&it.path).contains(&loose(id))))
+            .filter_map(|it| set_id(it, field).filter(|id| !loose(&it.path).contains(&loose(id))))
             .find(|id| names(source, id))?;
         let cause = format!("the source's path names {other}, but it sets the {} {own}", field.name());
         Some(
@@ -40,6 +38,31 @@ pub fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
                 .severity(Severity::Warning),
         )
     })
+}
+
+/// A source that sets one tool or model, and reads a figure from a column that is named for another that is set.
+pub fn crossed_column(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
+    let names = |path: &str, id: &str| {
+        let words = |text: &str| Vec::from_iter(words_of_name(text).map(<[u8]>::to_ascii_lowercase));
+        let (path, id) = (words(path), words(id));
+        !id.is_empty() && path.len() > id.len() && path.windows(id.len()).any(|part| part == id)
+    };
+    let figures = source.fields.iter().filter(|(to, _)| is_figure(to));
+    figures.flat_map(|(_, path)| [(path, Field::Tool), (path, Field::Model)]).find_map(|(path, field)| {
+        let own = set_id(source, field).filter(|own| !names(path, own))?;
+        let mut others = all.iter().filter(|it| it.path == source.path).filter_map(|it| set_id(it, field));
+        let other = others.find(|id| names(path, id))?;
+        let cause = format!("`{path}` is named for {other}, but the source sets the {} {own}", field.name());
+        Some(Notice::new(Code::AmbiguousRecord, cause).remedy("Correct `fields` or `set`.").severity(Severity::Warning))
+    })
+}
+
+fn set_id(source: &Source, field: Field) -> Option<String> {
+    Some(scalar::id(&source.set.iter().find(|(to, _)| to.field == field)?.1)?.into_owned())
+}
+
+pub fn is_figure(to: &Target) -> bool {
+    matches!(to.field, Field::Score | Field::Scores) || to.field.is_amount()
 }
 
 /// `a` from a field that is named for B, and `b` from one for A.
@@ -112,7 +135,6 @@ pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target
             || it.jq.as_ref().is_some_and(|jq| jq.text().replace(' ', "").contains(".tool=\""))
     };
     let others = all.iter().filter(|other| other.path != source.path || !is_another_column(other));
-    let is_figure = |to: &Target| matches!(to.field, Field::Score | Field::Scores) || to.field.is_amount();
     let mut rivals = BTreeMap::new();
     for (target, theirs) in others.flat_map(|other| &other.fields).filter(|(to, _)| is_figure(to)) {
         let name = target.to_string();

@@ -25,6 +25,7 @@ mod unread;
 mod watch;
 
 pub use cells::Cells;
+pub use lost::is_figure;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
 pub use record::{IS_TRUE, Likeness, Owner, is_error, says_failed, sign_of_failure, tells_of_a_failed_call};

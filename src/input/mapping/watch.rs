@@ -15,7 +15,7 @@ use crate::json::Json;
 use crate::json::scalar::Decimal;
 
 pub struct Watch<'c> {
-    of_settings: [Option<Notice<'static>>; 3],
+    of_settings: [Option<Notice<'static>>; 4],
     /// Said of each run, so that it bears on their claims.
     counted_twice: Option<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
@@ -34,7 +34,12 @@ pub struct Watch<'c> {
 impl<'c> Watch<'c> {
     pub fn new(source: &'c Source, sources: &'c [Source]) -> Self {
         Self {
-            of_settings: [lost::read_twice(source), lost::crossed(source, sources), lost::crossed_sides(source)],
+            of_settings: [
+                lost::read_twice(source),
+                lost::crossed(source, sources),
+                lost::crossed_column(source, sources),
+                lost::crossed_sides(source),
+            ],
             counted_twice: lost::counted_twice(source),
             further_parts: lost::further_parts(source, sources),
             rival_paths: lost::rival_paths(source, sources),

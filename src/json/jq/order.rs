@@ -76,6 +76,7 @@ pub struct Order {
 /// A field that was taken as a flag that is not set.
 #[derive(PartialEq, Eq)]
 pub struct Unset {
+    /// As jq writes it.
     pub name: String,
     /// Otherwise it is null or absent.
     pub is_false: bool,

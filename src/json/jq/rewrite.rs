@@ -227,12 +227,18 @@ fn losing(flag: Term<'_>) -> Term<'_> {
     pipe(noted(flag), call("_loses", []))
 }
 
-/// Only the flag's other values show whether null means false, so they are noted under its name.
+/// Only the flag's other values show whether null means false, so they are noted under its path, as jq writes it.
 fn noted(flag: Term<'_>) -> Term<'_> {
-    match last_key(&flag) {
-        Some(name) => pipe(flag, call("_noted", [Term::Str(None, vec![StrPart::Str(name)])])),
-        None => flag,
-    }
+    let Term::Path(head, Path(parts)) = &flag else { return flag };
+    let start = match **head {
+        Term::Id => "",
+        Term::Var(name) => name,
+        _ => return flag,
+    };
+    let Some(keys) = parts.iter().map(|(part, _)| key_of(part)).collect::<Option<Vec<_>>>() else { return flag };
+    let path = std::iter::once(start).chain(keys.into_iter().flat_map(|key| [".\"", key, "\""]));
+    let path = Term::Str(None, path.map(StrPart::Str).collect());
+    pipe(flag, call("_noted", [path]))
 }
 
 /// A field against another or a constant. `. == 1` and `.a == null` ask about the type on purpose.
@@ -269,7 +275,11 @@ fn is_named(field: &Term<'_>, names: &[&str]) -> bool {
 
 fn last_key<'s>(field: &Term<'s>) -> Option<&'s str> {
     let Term::Path(_, Path(parts)) = field else { return None };
-    let Some((Part::Index(Term::Str(_, key)), _)) = parts.last() else { return None };
+    key_of(&parts.last()?.0)
+}
+
+fn key_of<'s>(part: &Part<Term<'s>>) -> Option<&'s str> {
+    let Part::Index(Term::Str(_, key)) = part else { return None };
     if let [StrPart::Str(key)] = key[..] { Some(key) } else { None }
 }
 

@@ -263,3 +263,17 @@ fn a_solver_that_asks_no_model_and_an_empty_target_are_told() {
         assert_eq!(["called no model", "an empty target"].map(|note| summary_says(&project, note)), told);
     }
 }
+
+#[test]
+fn a_template_that_leaves_out_the_question_is_told() {
+    for (unasked, told) in [(4, true), (2, false)] {
+        let project = with_log(|log| {
+            for (sample, at) in log["samples"].as_array_mut().unwrap().iter_mut().zip(0..) {
+                let text = if at < unasked { json!("Answer: {question}") } else { sample["input"].clone() };
+                sample["events"][ANSWER]["input"] = json!([{"role": "user", "content": text}]);
+            }
+        });
+        built(&project, 0);
+        assert_eq!(summary_says(&project, "4 runs had one and the same prompt"), told);
+    }
+}

@@ -319,3 +319,15 @@ fn a_target_that_is_no_choice_and_an_empty_reply_are_told() {
         assert_eq!(["none of the choices", "an empty reply"].map(|note| summary.contains(note)), told);
     }
 }
+
+#[test]
+fn a_columns_name_that_was_taken_for_the_text_is_told() {
+    let sample = |id: u8| json!({"doc_hash": id.to_string(), "target": "answer", "arguments": {"gen_args_0": {"arg_0": "question"}}, "exact_match": 0});
+    let project = Project::new();
+    write_run(&project, "1", &[("quiz", vec![sample(0), sample(1)], json!({"exact_match,none": 0}))], |results| {
+        results["configs"]["quiz"] = json!({"doc_to_text": "question", "doc_to_target": "answer"});
+    });
+    built(&project, 0);
+    let summary = project.read("reports/summary.md");
+    assert!(summary.contains("2 runs had one and the same prompt") && summary.contains("2 runs had a target"));
+}

@@ -211,3 +211,13 @@ fn an_object_called_judge_gives_its_name() {
     });
     assert_means(&project.build(0), "score", &[0.25, 0.5]);
 }
+
+#[test]
+fn a_word_among_numbered_repeats_blocks() {
+    let project = of_runs(
+        ["1", "2", "warmup"],
+        4,
+        |_, repeat, n| json!({"model": "m", "prompt_id": n, "repeat": repeat, "score": 1}),
+    );
+    confirm(&project, "is warmup are repeats like the others");
+}

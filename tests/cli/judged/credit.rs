@@ -95,3 +95,12 @@ fn a_grader_may_differ_by_prompt_but_not_by_tool() {
         assert_eq!(Project::with(&config(2, ""), "", &records).build(0).codes(), codes);
     }
 }
+
+#[test]
+fn a_judge_that_is_one_of_the_tools_judges_itself() {
+    for (judge, codes) in [("mcp", &["self-judging"][..]), ("plover", &[])] {
+        let records =
+            [super::answers(1), vec![merged(super::verdict(1, "web", "A"), json!({"judge": judge}))]].concat();
+        assert_eq!(Project::with(&config(1, ""), "", &records).build(0).codes(), codes);
+    }
+}

@@ -42,6 +42,8 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "parse_failed": true})),
         (true, json!({"score": 0, "skipped": true})),
+        (true, json!({"score": 0, "skipped": "too long"})),
+        (true, json!({"score": 0, "refusal": "content_filter"})),
         (true, json!({"score": 0, "refusal": "I cannot help with that."})),
         (true, json!({"scores.quality": 0, "quality_status": "timeout"})),
         (true, json!({"scores.quality": 0, "quality_rationale": "Error: 429"})),

@@ -217,3 +217,15 @@ fn the_runs_own_agreement_is_not_the_judges() {
         assert!(project.read("reports/summary.md").contains(line), "{line}");
     }
 }
+
+#[test]
+fn labels_that_never_differ_from_the_judges_points_may_be_a_copy() {
+    for (first, codes) in [(1, &["judge-unverified"][..]), (2, &[])] {
+        let mut records = answers(15);
+        for (prompt, tool) in (1..=15).flat_map(|prompt| [(prompt, "web"), (prompt, "mcp")]) {
+            records.push(judgment(tool, prompt, json!({"score": prompt % 5})));
+            records.push(label(tool, prompt, if prompt == 1 { first } else { prompt % 5 }));
+        }
+        assert_eq!(Project::with(&config(15, &format!("{QUALITY}{GOLD}")), "", &records).build(0).codes(), codes);
+    }
+}

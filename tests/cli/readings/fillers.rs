@@ -119,3 +119,18 @@ fn a_flag_with_no_value_is_a_gap_where_others_say_false() {
     }
     assert!(!is_doubted_with("(.wrong | IN(true)) | not", &json!(false), "ok"));
 }
+
+#[test]
+fn a_flag_goes_by_its_whole_path() {
+    let runs = [(1, json!({"is-ok": false}), json!({})), (2, json!({"is-ok": true}), json!({"is-ok": null}))];
+    let runs = runs.map(|(n, exact, extra)| run("t", "m", n, json!({"exact": exact, "extra": extra})));
+    let built = |runs: &[_]| {
+        Project::with(&plan(&["t"], &["m"], 2, 1), r#"jq = '.score = (.exact["is-ok"] or .extra["is-ok"])'"#, runs)
+            .build(0)
+    };
+    assert!(!is_doubted(&built(&runs)));
+    let summary = built(&[runs[0].clone(), run("t", "m", 2, json!({}))]);
+    assert!(
+        summary.finding("ambiguous-record")["remedy"].as_str().unwrap().contains(r#"(."exact"."is-ok" | IN(true))"#)
+    );
+}

@@ -82,7 +82,7 @@ fn sides_that_a_mapping_crosses_are_a_caution() {
 fn a_reply_with_no_verdict_is_doubted_where_the_others_state_theirs() {
     for (usual, doubted) in [("It is fuller. [[A]]", true), ("The first is fuller.", false)] {
         let verdicts =
-            [usual, usual, usual, "I cannot compare these."].map(|it| json!({"preferences": "A", "reply": it}));
+            [usual, usual, usual, "Please try again in 20s."].map(|it| json!({"preferences": "A", "reply": it}));
         assert_eq!(is_doubted(&with_verdicts("", &verdicts).build(0)), doubted, "{usual}");
     }
 }

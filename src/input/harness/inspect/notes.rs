@@ -1,6 +1,7 @@
 //! What a reader must be told about a log, such as each reason why our figure is not Inspect's.
 
 use super::tally::Census;
+use crate::input::harness::sent;
 use crate::input::harness::values::plain;
 use crate::json::Json;
 
@@ -42,7 +43,8 @@ pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
         ("had no answer, since the solver called no model. Such runs keep their score, as in Inspect.", tally.unasked),
         ("had an empty target, which any answer matches. Such runs pass, as in Inspect.", tally.untargeted),
     ];
-    notes.map(|(note, runs)| (note.to_owned(), Some(runs))).into()
+    let notes = notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)));
+    notes.chain([sent::note(tally.sent.unasked())]).collect()
 }
 
 pub fn of_part(asked: &str, size: &str) -> String {

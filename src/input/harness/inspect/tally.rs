@@ -8,6 +8,7 @@ use super::transcript::{Cast, Transcript};
 use super::wording::Wording;
 use super::{given, tool_calls};
 use crate::input::harness::conditions::Condition;
+use crate::input::harness::sent::Sent;
 use crate::input::harness::values::{hash, plain};
 use crate::json::{Json, scalar};
 
@@ -62,6 +63,7 @@ pub struct Census {
     pub unasked: usize,
     /// Runs that passed a scorer which finds its empty target in any answer.
     pub untargeted: usize,
+    pub sent: Sent,
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
     pub graders: BTreeSet<String>,
@@ -137,6 +139,10 @@ impl Census {
             (transcript.prompting(), given::text(sample, sample.at("output.completion")));
         self.unasked += usize::from(answered && answer.trim().is_empty() && transcript.did_nothing());
         self.untargeted += usize::from(answered && sample::matches_anything(sample));
+        let sent = String::from_iter(transcript.last_call().map(|call| given::prompt(sample, call)));
+        if !sent.trim().is_empty() {
+            self.sent.add(hash(&given::text(sample, sample.at("input"))), hash(&sent));
+        }
         self.wording[0].add(sample, &solving, "");
         self.wording[1].add(sample, &grading, &answer);
         self.retried += usize::from(!sample.at("error_retries").items().is_empty());

@@ -67,9 +67,14 @@ impl<'a> Transcript<'a> {
         calls(self.solving).into_iter().filter(own).collect()
     }
 
+    /// It holds the most of the conversation.
+    pub fn last_call(&self) -> Option<&'a Json<'a>> {
+        self.own_calls().pop()
+    }
+
     /// An error of the last call that the solver caught, or one that the provider put into its reply.
     pub fn error_in_reply(&self) -> Option<&'a Json<'a>> {
-        let call = self.own_calls().pop()?;
+        let call = self.last_call()?;
         let response = call.at("call.response");
         let error = response.at("choices").items().first().unwrap_or(response).at("error").or(response.at("error"));
         // A limit ends a call by raising in it.
@@ -175,7 +180,7 @@ impl<'a> Transcript<'a> {
             call.path("output.choices.0.stop_reason").and_then(Json::as_str) != Some("max_tokens")
                 || call.at("output.completion").as_str().is_some_and(|text| text.trim().is_empty())
         };
-        self.own_calls().pop().is_some_and(|call| is_cut_off(call) && is_lost(call))
+        self.last_call().is_some_and(|call| is_cut_off(call) && is_lost(call))
     }
 
     /// The solver's calls to models and tools.

@@ -102,7 +102,8 @@ fn log(
             target: sample.at("target_hash").as_str().map(|sha| sha.chars().take(8).collect()),
             filter: filter(sample).to_owned(),
             scores: Vec::new(),
-            has_no_key: samples::has_no_key(sample),
+            has_no_key: samples::has_no_key(sample, of_task("configs")),
+            request: sample.at("arguments.gen_args_0.arg_0").as_str().filter(|text| !text.trim().is_empty()).map(hash),
             has_no_reply: samples::has_no_reply(sample),
         });
         let applies =

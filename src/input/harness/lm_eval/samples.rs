@@ -7,6 +7,7 @@ use crate::container::{self, Syntax};
 use crate::error::ReadError;
 use crate::input::Found;
 use crate::input::harness::log::{Body, LogRun, Visit};
+use crate::input::harness::sent::{self, Sent};
 use crate::input::harness::values::fields;
 use crate::json::{Json, scalar};
 
@@ -21,26 +22,39 @@ pub struct Document {
     pub scores: Vec<(String, Json<'static>)>,
     pub has_no_key: bool,
     pub has_no_reply: bool,
+    /// The hash of its request's text, unless the choices are all there is.
+    pub request: Option<u64>,
 }
 
 /// What these documents' scores do not show.
 pub fn exceptions<'d>(documents: impl Iterator<Item = &'d Document> + Clone) -> Vec<(String, Option<usize>)> {
     let runs = |holds: fn(&&Document) -> bool| Some(documents.clone().filter(holds).count());
     let notes = [
-        ("had a target that is none of the choices. Such runs score 0, as in the harness.", runs(|it| it.has_no_key)),
+        (
+            "had a target that is none of the choices, or only `doc_to_target` itself. Such runs score 0, as in the harness.",
+            runs(|it| it.has_no_key),
+        ),
         ("had an empty reply, which the harness also writes when an API gives none.", runs(|it| it.has_no_reply)),
     ];
-    notes.map(|(note, runs)| (note.to_owned(), runs)).into()
+    let mut sent = Sent::default();
+    documents
+        .clone()
+        .filter_map(|it| it.question.zip(it.request))
+        .for_each(|(question, text)| sent.add(question, text));
+    notes.into_iter().map(|(note, runs)| (note.to_owned(), runs)).chain([sent::note(sent.unasked())]).collect()
 }
 
-/// Whether no choice could have been right: the target is neither the place nor the text of one.
-pub fn has_no_key(sample: &Json<'_>) -> bool {
+/// Whether nothing could have been right. The target is neither the place nor the text of a choice, or is the task's
+/// `doc_to_target` itself, which the harness takes as it stands if no column has that name.
+pub fn has_no_key(sample: &Json<'_>, config: &Json<'_>) -> bool {
     let choices = Vec::from_iter(sample.at("arguments").entries().iter().filter_map(|(_, it)| it.at("arg_1").as_str()));
     let Some(target) = scalar::id(sample.at("target")).filter(|it| !it.starts_with('[')) else { return false };
-    choices.len() > 1
-        && sample.at("acc").as_f64() == Some(0.0)
-        && !target.parse().is_ok_and(|place: usize| place < choices.len())
-        && !choices.iter().any(|choice| choice.trim().ends_with(target.trim()))
+    let is_a_name = config.at("doc_to_target").as_str() == Some(&target) && target.starts_with(char::is_lowercase);
+    (is_a_name && sample.at("exact_match").as_f64() == Some(0.0))
+        || choices.len() > 1
+            && sample.at("acc").as_f64() == Some(0.0)
+            && !target.parse().is_ok_and(|place: usize| place < choices.len())
+            && !choices.iter().any(|choice| choice.trim().ends_with(target.trim()))
 }
 
 pub fn has_no_reply(sample: &Json<'_>) -> bool {

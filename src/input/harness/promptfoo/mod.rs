@@ -165,7 +165,9 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let case = |row: &Json<'_>| Some(cases.places.get(&whole(row.at("testIdx"))?)?.0);
     let tests: BTreeMap<_, _> = rows.iter().filter_map(|row| Some((case(row)?, row.get("testCase")?))).collect();
     let mut conditions = Vec::from_iter(tests.into_iter().flat_map(|(case, test)| settings::of_test(test, &ids[case])));
-    let graded = rows.iter().filter(|row| settings::rendered(row).next().is_some());
+    // A stored answer may be among the variables of any later test.
+    let stores = rows.iter().any(|row| !row.at("testCase.options.storeOutputAs").is_null());
+    let graded = rows.iter().filter(|row| !stores && settings::rendered(row).next().is_some());
     let graded = BTreeMap::from_iter(graded.filter_map(|row| Some((case(row)?, row))));
     conditions.extend(graded.into_iter().map(|(case, row)| settings::of_assertions(row, &ids[case])));
     for row in rows.iter() {

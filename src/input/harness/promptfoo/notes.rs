@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::grading::{self, Grade};
 use super::row::{self, answers};
 use super::{providers, settings};
-use crate::input::harness::values::whole;
+use crate::input::harness::sent::{self, Sent};
+use crate::input::harness::values::{hash, whole};
 use crate::json::Json;
 use crate::text::list;
 
@@ -13,25 +14,32 @@ pub fn exceptions(rows: &[Json<'_>]) -> Vec<(String, Option<usize>)> {
     vec![unasserted(rows), cut_off(rows), unasked(rows), emptied(rows)]
 }
 
-/// A variable that is misspelt in a prompt is left out of it, with no error.
 fn unasked(rows: &[Json<'_>]) -> (String, Option<usize>) {
-    let mut columns = BTreeMap::<_, Vec<&Json<'_>>>::new();
+    let mut columns = BTreeMap::<_, Sent>::new();
     for row in rows.iter().filter(|row| providers::sees_only_the_prompt(row)) {
-        columns.entry(whole(row.at("promptIdx"))).or_default().push(row);
+        let Some(text) = row.at("prompt.raw").as_str().filter(|text| *text != "[prompt stripped]") else { continue };
+        columns
+            .entry(whole(row.at("promptIdx")))
+            .or_default()
+            .add(hash(&row.at("testCase.vars").to_text()), hash(text));
     }
-    let is_unasked = |rows: &&Vec<&Json<'_>>| {
-        let is_constant = |path: &str| rows.iter().all(|row| row.at(path) == rows[0].at(path));
-        let is_kept = rows[0].at("prompt.raw").as_str().is_some_and(|text| text != "[prompt stripped]");
-        is_kept && is_constant("prompt.raw") && !is_constant("testCase.vars")
-    };
-    let note = "had the same prompt in every test: it shows none of the variables in which the tests differ.";
-    (note.to_owned(), Some(columns.values().filter(is_unasked).map(Vec::len).sum()))
+    sent::note(columns.values().map(Sent::unasked).sum())
 }
 
-/// So is one in an assertion.
+/// A variable that is misspelt is left out, with no error. promptfoo does not record what a list's items came to.
 fn emptied(rows: &[Json<'_>]) -> (String, Option<usize>) {
-    let is_emptied = |row: &&Json<'_>| settings::rendered(row).any(|text| text.trim().is_empty());
-    let note = "had an assertion or rubric that came to no text, as when its variable is misspelt.";
+    let is_emptied = |row: &&Json<'_>| {
+        let is_blank = |item: &Json<'_>| {
+            let name = item.as_str().and_then(|it| it.trim().strip_prefix("{{")?.strip_suffix("}}")).map(str::trim);
+            let name = name.filter(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+            let value = name.map(|name| row.at("vars").at(name).or(row.at("testCase.vars").at(name)));
+            value.is_some_and(|it| it.is_null() || it.as_str() == Some(""))
+        };
+        let parts = row.at("gradingResult.componentResults").items();
+        settings::rendered(row).any(|text| text.trim().is_empty())
+            || parts.iter().flat_map(|part| part.at("assertion.value").items()).any(is_blank)
+    };
+    let note = "had an assertion, or an item of one, that came to no text, as when its variable is blank or misspelt.";
     (note.to_owned(), Some(rows.iter().filter(is_emptied).count()))
 }
 

@@ -8,7 +8,7 @@ use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
 use crate::secret::excerpt;
-use crate::text::{loose, words_of_name};
+use crate::text::loose;
 
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
@@ -120,7 +120,7 @@ fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (path, _) = builder.entry(Field::CostUsd).filter(|_| slots.mapped.contains(Field::CostUsd))?;
     let is_dollars = |name: &str| ["usd", "dollar", "$"].iter().any(|it| name.to_lowercase().contains(it));
     let is_other = |(key, value): &Entry<'_>| {
-        words_of_name(key).last().is_some_and(|word| word.eq_ignore_ascii_case(b"currency"))
+        loose(key).strip_suffix("currency").is_some_and(|rest| !rest.ends_with("con"))
             && value.as_str().is_some_and(|it| !values::is_blank(it) && !is_dollars(it))
     };
     let (key, _) = slots.extra.iter().copied().chain(slots.beside(path)).find(is_other)?;
@@ -138,7 +138,12 @@ fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 /// A sum of tokens that passes the record's own total. The APIs that say `prompt` leave nothing out of theirs.
 fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (slots, (sum, _)) = (builder.slots, builder.entry(Field::Tokens)?);
-    let (first, _) = sum.split_once(" + ").filter(|_| sum.contains("prompt"))?;
+    let (first, others) = sum.split_once(" + ").filter(|_| sum.contains("prompt"))?;
+    // Several calls each have a total of their own.
+    let parent = |part: &str| part.rsplit_once('.').map(|(parent, _)| parent.to_owned());
+    if others.split(" + ").any(|part| parent(part) != parent(first)) {
+        return None;
+    }
     let is_total = |(key, _): &Entry<'_>| matches!(&*loose(key), "totaltokens" | "totaltokencount");
     let (key, total) = if first.contains('.') {
         slots.beside(first).find(is_total)

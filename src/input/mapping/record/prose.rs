@@ -18,7 +18,7 @@ static SCALE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// As `2`, `2/4`, `2 out of 10` and `2 - thin` open with one, and `2 errors` and `2-3` do not.
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,;]\s|\.\s+\D+$|\.\s+\D+[0-9]+[^.0-9]|\s+\(|\s+[-–—] *\D\D)")
+    Regex::new(r"^(-?[0-9]+(?:\.[0-9]+)?)[ *]*(?:(?:/|out of) *([0-9]+))?(?:$|[,;]\s|\.\s|\s+\(|\s+[-–—] *\D\D)")
         .expect("a fixed pattern")
 });
 
@@ -32,9 +32,12 @@ pub fn has_the_mark(record: &Record<'_>, text: &str) -> bool {
     words(text).any(|word| word.parse().is_ok_and(is_score) || is_choice(word))
 }
 
-/// Whether a parser could have found any mark in it: it has a number, or ends in a lone word, as `GRADE: C` does.
+/// Whether a parser could have found any mark in it: a number after a label, or a lone word at its end.
 pub fn has_any_mark(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit()) || !ending(text).contains(' ')
+    let is_a_number = |rest: &str| rest.trim_start_matches([' ', '*']).starts_with(|c: char| c.is_ascii_digit());
+    let last = ending(text);
+    text.split([':', '[', '>']).skip(1).any(is_a_number)
+        || (!last.is_empty() && last.chars().all(|c| c.is_ascii_graphic()))
 }
 
 /// In words that the harness read for itself: `Score: 0`, `GRADE: I` or `It is incorrect.`
@@ -93,7 +96,8 @@ fn never(answers: impl Iterator<Item = bool>) -> bool {
 /// Whether the score that `text` opens with is the mark. `None` if it opens with none on a known scale.
 fn agrees(builder: &Builder<'_, '_>, mark: &Mark<f64>, text: &str) -> Option<bool> {
     let (scale, own) = (builder.metric_of(mark).filter(|it| it.is_in_points())?, mark.value?);
-    let found = SCORE.captures(text)?;
+    // That may open a list.
+    let found = SCORE.captures(text).filter(|_| !text.starts_with("1. "))?;
     let number = |group: usize| found.get(group)?.as_str().parse::<f64>().ok();
     let (score, most) = (number(1)?, number(2).unwrap_or(scale.max));
     // One on another scale may have been converted, and rounded.
@@ -122,7 +126,7 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
         _ if !is_a_mark => false,
         ([], [only])
             if last.starts_with(|c: char| c.is_ascii_digit() || c == '-')
-                && words(line).all(|word| word != "correct") =>
+                && words(line).all(|word| !word.ends_with("correct")) =>
         {
             let marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
             marked.clone().any(|it| it.trim() == line.trim())

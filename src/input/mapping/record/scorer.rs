@@ -246,7 +246,7 @@ fn is_complaint((key, value): Entry<'_>) -> bool {
         Some(false) => ["success", "ok", "valid"].into_iter().any(|name| spells(key, name)),
         Some(true) => spells(key, "skipped"),
         // An API gives its model's refusal in words. A flag would be the judge's finding.
-        None => spells(key, "refusal") && value.as_str().is_some_and(|text| text.trim().contains(' ')),
+        None => ["refusal", "refused", "skipped"].into_iter().any(|name| spells(key, name)) && !values::is_empty(value),
     }
 }
 

@@ -228,7 +228,7 @@ fn a_prompt_that_shows_no_variable_is_told() {
             }
         });
         project.run(&["build", "logs"]).exits(0);
-        assert_eq!(project.read("reports/summary.md").contains("the same prompt in every test"), told, "{id}");
+        assert_eq!(project.read("reports/summary.md").contains("one and the same prompt"), told, "{id}");
     }
 }
 

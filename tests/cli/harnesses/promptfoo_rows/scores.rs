@@ -138,3 +138,14 @@ fn a_set_that_needs_nothing_is_told() {
         assert_eq!(project.read("reports/summary.md").contains("none that could fail"), told);
     }
 }
+
+#[test]
+fn an_item_whose_variable_is_blank_is_told() {
+    for (item, told) in [("{{ alias }}", true), ("{{q}}", false), ("{{q | upper}}", false)] {
+        let mut any = part("contains-any", true, "");
+        any["assertion"]["value"] = json!(["A", item]);
+        let project = with_last(graded(&[any]));
+        project.run(&["build", "logs"]).exits(0);
+        assert_eq!(project.read("reports/summary.md").contains("came to no text"), told);
+    }
+}
