@@ -31,8 +31,10 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         });
         let are_shares = |slots: Range<usize>, score: &dyn Fn(usize) -> Option<f64>| {
             let scores = || slots.clone().filter_map(score).filter(|&score| score != 0.0);
+            // Out of 100, a single 1 among many zeros is a pass.
+            let least = if *max >= 100.0 && slots.len() >= 2 * ENOUGH { 1 } else { ENOUGH };
             scores().all(|score| (0.0..=1.0).contains(&score))
-                && scores().count() >= ENOUGH
+                && scores().count() >= least
                 && (*max >= 100.0 || scores().any(|score| score < 1.0 && (score != 0.5 || *has_no_halves)))
         };
         for (at, cell) in grid.cells.iter().enumerate() {

@@ -29,8 +29,8 @@ pub fn unfold(sample: &Sample, mapping: &mut Mapping) -> Option<Sample> {
     let gone: Vec<String> = gone.iter().map(|path| format!("del({path})")).collect();
     mapping.jq.push(format!("({}) + (\n  {})", gone.join(" | "), runs.join(",\n  ")));
     let shown = list(names().map(|name| format!("`{name}`")), 8);
-    // Beside two bare columns, a third may as well be their mean, or the prompt's difficulty.
-    let are_bare = parts.iter().all(|part| part.columns.iter().all(|(column, _)| column.path() == part.name));
+    // Beside two columns, a third may as well be their mean, or the prompt's difficulty.
+    let are_bare = parts.iter().any(|part| matches!(part.columns[..], [(column, _)] if column.keys.len() == 1));
     if field != Field::Repeat && (!names().any(|name| is_baseline(name)) || (are_bare && parts.len() > 2)) {
         mapping.unsure(&[], format!("{shown} are {}s", field.name()), "If they are something else, change `jq`.");
     }

@@ -9,8 +9,8 @@ use crate::finding::{Code, Notice, Severity};
 pub fn doubt(earlier: &Source, source: &Source) -> Option<Notice<'static>> {
     let reading = |it: &Source| Vec::from_iter(it.mapping());
     let filter = |it: &Source| it.jq.as_ref().map(|jq| jq.text().to_owned());
-    let is_wide = earlier.shape.wide.is_some() || source.shape.wide.is_some();
-    if earlier.sheet != source.sheet || is_wide || filter(earlier) != filter(source) {
+    let is_shaped_alike = earlier.shape.wide == source.shape.wide && earlier.shape.long == source.shape.long;
+    if earlier.sheet != source.sheet || !is_shaped_alike || filter(earlier) != filter(source) {
         return None;
     }
     let is_shared = |(to, path): &&(Target, String)| {

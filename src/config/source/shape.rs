@@ -20,7 +20,7 @@ impl Shape {
 }
 
 /// A column, or key, for each tool, model or repeat.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Wide {
     pub field: Field,
     /// If none are named, every column that nothing else reads.
@@ -28,7 +28,7 @@ pub struct Wide {
 }
 
 /// A row for each metric. These are the dotted paths of what belongs to the row, and not to its run.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Long {
     pub metric: String,
     pub score: Option<String>,

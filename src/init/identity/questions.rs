@@ -57,7 +57,10 @@ pub fn question_the_prompt(sample: &Sample, id: &SampledField, key: &Key<'_>, ma
             true => (2..key.rows.len()).contains(&other.values.len()),
             false => !key.is_enough() && !other.follows(&[id], key.rows),
         };
-        !is_used && gives_another_n
+        // As when each sample of a question has a number of its own.
+        let is_asked_again = ["question", "prompt", "query"].contains(&&*other.name())
+            && (3..=id.values.len() / 2).contains(&other.values.len());
+        !is_used && (gives_another_n || is_asked_again)
     });
     if !others.is_empty() {
         let guess = format!("{} is the prompt, and not {}", quoted(id), all_quoted(&others));

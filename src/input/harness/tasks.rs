@@ -80,6 +80,12 @@ fn with_figures(mut logs: Vec<Log>) -> Vec<Log> {
     let kept: HashSet<String> = logs.iter().filter(|log| !log.has_no_figure).map(|log| log.task.clone()).collect();
     let left: BTreeSet<String> =
         logs.extract_if(.., |log| !kept.is_empty() && !kept.contains(&log.task)).map(|log| log.task).collect();
+    for log in logs.iter_mut().filter(|_| kept.is_empty()).take(1) {
+        let cause =
+            format!("the task `{}` has no metric that is a mean over documents, so no run has a score", log.task);
+        let remedy = "Run it with a metric whose `aggregation` is `mean`, or give each run a `score` with `jq`.";
+        log.notices.push(Notice::new(Code::UnusedField, cause).remedy(remedy));
+    }
     if !left.is_empty() {
         let note = format!("Tasks with no metric that is a mean over documents get no figure: {}.", list(left, 10));
         logs.iter_mut().for_each(|log| log.notes.push((note.clone(), None)));

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::config::{Combined, Source, Target};
-use crate::domain::{Field, ValueKind};
+use crate::domain::{Benchmark, Better, Field, ValueKind, may_be_a_harm};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
+use crate::secret::excerpt;
 use crate::text::{loose, words_of_name};
 
 /// Two metrics that `fields` reads from one path, as after a line was copied.
@@ -45,15 +49,34 @@ pub fn crossed_column(source: &Source, all: &[Source]) -> Option<Notice<'static>
     let names = |path: &str, id: &str| {
         let words = |text: &str| Vec::from_iter(words_of_name(text).map(<[u8]>::to_ascii_lowercase));
         let (path, id) = (words(path), words(id));
-        !id.is_empty() && path.len() > id.len() && path.windows(id.len()).any(|part| part == id)
+        !id.is_empty() && path.windows(id.len()).any(|part| part == id)
     };
     let figures = source.fields.iter().filter(|(to, _)| is_figure(to));
-    figures.flat_map(|(_, path)| [(path, Field::Tool), (path, Field::Model)]).find_map(|(path, field)| {
+    figures.flat_map(|it| [(it, Field::Tool), (it, Field::Model)]).find_map(|((to, path), field)| {
         let own = set_id(source, field).filter(|own| !names(path, own))?;
-        let mut others = all.iter().filter(|it| it.path == source.path).filter_map(|it| set_id(it, field));
+        // One that reads it from a column of its own name leaves this one free, as `rag` does `no_rag_score`.
+        let has_its_own =
+            |it: &Source, id: &str| it.fields.iter().any(|(other, path)| other.field == to.field && names(path, id));
+        let others = all.iter().filter(|it| it.path == source.path);
+        let mut others = others.filter_map(|it| set_id(it, field).filter(|id| !has_its_own(it, id)));
         let other = others.find(|id| names(path, id))?;
         let cause = format!("`{path}` is named for {other}, but the source sets the {} {own}", field.name());
         Some(Notice::new(Code::AmbiguousRecord, cause).remedy("Correct `fields` or `set`.").severity(Severity::Warning))
+    })
+}
+
+/// A filter that takes a field named for a fault as the score, as it is or rescaled. `fields` is checked with the metrics.
+pub fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
+    static COPY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\bscore *[:=][ (]*\.([\w.]+)(?: */ *[0-9]+)?[ )]*(?:$|[,}\n]|\| *\.)").expect("a fixed pattern")
+    });
+    let headline = benchmark.metrics.iter().flatten().next();
+    let is_unsaid = headline.is_none_or(|it| it.better == Better::Higher && !benchmark.upward.contains(&it.name));
+    let copied = COPY.captures(source.jq.as_ref().filter(|_| is_unsaid)?.text())?;
+    may_be_a_harm(&copied[1]).then(|| {
+        let cause = format!("a higher {} counts as better, and a failed run as its least", excerpt(&copied[1], 50));
+        let remedy = "Give the first of `[[metrics]]` better = \"lower\" or better = \"higher\".";
+        Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
     })
 }
 

@@ -64,7 +64,7 @@ impl<'c> Mapper<'c> {
             own_labels: Vec::from_iter(config.benchmark.own_labels()),
             asserts: Asserts::new(&config.benchmark.rules)?,
             paths: Paths::new(source),
-            watch: Watch::new(source, &config.sources),
+            watch: Watch::new(source, config),
             showings: Showings::default(),
             unnamed: Unnamed::new(source, config),
             columns: Columns::new(config, source),

@@ -8,14 +8,14 @@ use super::provenance::Provenance;
 use super::record::Slots;
 use super::replies::Replies;
 use super::sides::Sides;
-use crate::config::{Source, Target};
+use crate::config::{Config, Source, Target};
 use crate::domain::{Field, Record, RecordKind};
 use crate::finding::Notice;
 use crate::json::Json;
 use crate::json::scalar::Decimal;
 
 pub struct Watch<'c> {
-    of_settings: [Option<Notice<'static>>; 4],
+    of_settings: [Option<Notice<'static>>; 5],
     /// Said of each run, so that it bears on their claims.
     counted_twice: Option<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
@@ -32,10 +32,11 @@ pub struct Watch<'c> {
 }
 
 impl<'c> Watch<'c> {
-    pub fn new(source: &'c Source, sources: &'c [Source]) -> Self {
+    pub fn new(source: &'c Source, Config { sources, benchmark, .. }: &'c Config) -> Self {
         Self {
             of_settings: [
                 lost::read_twice(source),
+                lost::fault_as_score(source, benchmark),
                 lost::crossed(source, sources),
                 lost::crossed_column(source, sources),
                 lost::crossed_sides(source),

@@ -331,3 +331,10 @@ fn a_columns_name_that_was_taken_for_the_text_is_told() {
     let summary = project.read("reports/summary.md");
     assert!(summary.contains("2 runs had one and the same prompt") && summary.contains("2 runs had a target"));
 }
+
+#[test]
+fn a_task_with_no_mean_says_why_it_is_unjudged() {
+    let project = Project::new();
+    write_run(&project, "1", &[("quiz", vec![json!({"bleu": ["a", "b"]})], json!({"bleu,none": 3}))], |_| {});
+    project.run(&["build", "logs"]).exits(1).says("has no metric that is a mean over documents");
+}

@@ -221,3 +221,19 @@ fn a_word_among_numbered_repeats_blocks() {
     );
     confirm(&project, "is warmup are repeats like the others");
 }
+
+#[test]
+fn samples_that_are_numbered_as_prompts_block() {
+    let project = of_runs(
+        ["baseline", "wren"],
+        9,
+        |_, tool, n| json!({"tool": tool, "model": "m", "id": n, "question": format!("Why {}?", n % 3), "score": 1}),
+    );
+    confirm(&project, "`id` is the prompt, and not `question`");
+}
+
+#[test]
+fn a_column_that_may_sum_up_the_tools_blocks() {
+    let sheet = "id,model,baseline_score,wren_score,avg_score\nq1,m,0,1,0.5\nq2,m,1,1,1\n";
+    confirm(&initialised(&[("r.csv", sheet.to_owned())]), "`avg` are tools");
+}

@@ -253,6 +253,7 @@ fn a_judges_finding_about_the_answer_does_not_block() {
     for (more, codes) in [
         (json!({"score": 0, "valid": false}), &["ambiguous-record"][..]),
         (json!({"score": 0, "refusal": true}), &[]),
+        (json!({"score": 0, "refusal": "full"}), &[]),
         (json!({"scores": {"quality": {"score": 0, "status": "failed", "reason": "Mismatch"}}}), &[]),
     ] {
         assert_eq!(project("", true, &more).build(0).codes(), codes, "{more}");
@@ -263,6 +264,13 @@ fn a_judges_finding_about_the_answer_does_not_block() {
 fn a_stored_score_is_held_against_a_line_that_goes_on_or_names_correctness() {
     for (reply, is_doubted) in [
         ("Quality: 2. It misses 4 facts.", true),
+        ("Score: 1. The answer is wrong.\nQuality: 1. It is wrong.", true),
+        ("The answer is incorrect. Score: 1", true),
+        ("It has 4 facts. <score>2</score>", true),
+        ("It has 2 facts. <quality>4</quality>", false),
+        ("It has 4 facts. [RESULT] 2", true),
+        ("```\n{\"quality\": 4}\n```\nOn reflection:\nQuality: 2", true),
+        ("Quality: 2, at first.\n{\"quality\": 4}", false),
         ("Fine.\nScore for correctness: 2", true),
         ("Quality: 1. It is clear. 2. It is short.\nScore: 4", false),
     ] {

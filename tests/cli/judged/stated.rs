@@ -205,3 +205,23 @@ fn one_low_mark_beside_the_answers_faults_is_an_opinion() {
         assert!(project.build(0).codes().is_empty());
     }
 }
+
+#[test]
+fn two_judges_need_a_column_each_whatever_the_shape() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[judge]\npanel = ['j', 'k']\n";
+    for shape in [
+        "columns_as = 'repeat'\nnumber_repeats = true\ncolumns = ['@']",
+        "metric_from = 'of'\nfields = { score = '@' }",
+    ] {
+        for (second, is_one) in [("one", true), ("two", false)] {
+            let project = Project::with(&config, "", &[run("t", "m", 1, json!({}))]);
+            project.write("marks.csv", "type,tool,model,prompt_id,of,one,two\njudgment,t,m,q1,quality,1,2\n");
+            for (column, judge) in [("one", "j"), (second, "k")] {
+                let source = format!("\n[[sources]]\npath = 'marks.csv'\nset = {{ judge = '{judge}' }}\n{shape}\n");
+                project.append("bench-report.toml", &source.replace('@', column));
+            }
+            let said = project.run(&["build"]).stderr.contains("the same records are read");
+            assert_eq!(said, is_one, "{shape}");
+        }
+    }
+}

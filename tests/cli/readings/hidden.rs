@@ -271,16 +271,19 @@ fn a_mapping_that_was_left_over_from_another_metric_is_a_caution() {
 
 #[test]
 fn a_source_that_was_copied_and_half_changed_is_a_caution() {
-    for (columns, doubted) in
-        [(["web_mark", "mcp_mark"], false), (["mark", "mark"], true), (["mcp_mark", "web_mark"], true)]
-    {
+    for (columns, doubted) in [
+        (["web_mark", "mcp_mark"], false),
+        (["no_mcp_mark", "mcp_mark"], false),
+        (["mark", "mark"], true),
+        (["mcp_mark", "web_mark"], true),
+    ] {
         let (project, mut config) = (Project::new(), plan(&["web", "mcp"], &["m"], 1, 1));
         for (tool, column) in ["web", "mcp"].into_iter().zip(columns) {
             let fields = format!("{{ score = '{column}', latency_ms = '{tool}_ms' }}");
             config += &format!("[[sources]]\npath = 'r.csv'\nset = {{ tool = '{tool}' }}\nfields = {fields}\n");
         }
         project.write("bench-report.toml", config);
-        project.write("r.csv", "model,prompt_id,mark,web_mark,mcp_mark,web_ms,mcp_ms\nm,q1,1,1,0,5,6\n");
+        project.write("r.csv", "model,prompt_id,no_mcp_mark,mark,web_mark,mcp_mark,web_ms,mcp_ms\nm,q1,1,1,1,0,5,6\n");
         assert_eq!(super::is_doubted(&project.build(0)), doubted, "{columns:?}");
     }
     let project = Project::new();

@@ -75,3 +75,28 @@ fn a_flag_on_a_scale_of_points_is_a_caution() {
         assert_eq!(is_doubted(&project.build(0)), doubted, "{score}");
     }
 }
+
+#[test]
+fn one_pass_on_a_scale_to_100_is_a_caution() {
+    let runs = Vec::from_iter((1..=8).map(|n| run("t", "m", n, json!({"score": u8::from(n == 1)}))));
+    for (most, doubted) in [(100, true), (10, false)] {
+        let config = plan(&["t"], &["m"], 8, 1) + &format!("[[metrics]]\nname = 'quality'\nmax = {most}\n");
+        assert_eq!(is_doubted(&Project::with(&config, "", &runs).build(0)), doubted);
+    }
+}
+
+#[test]
+fn a_fault_that_a_filter_copies_must_say_which_way_it_runs() {
+    for (filter, doubted) in [
+        (".score = .hallucinated", true),
+        (". + {score: (.metrics.error_rate / 100)}", true),
+        (".score = (.hallucinated | not)", false),
+        (".score = 1 - .metrics.error_rate", false),
+    ] {
+        let project =
+            with_run(&format!("jq = '{filter}'"), json!({"hallucinated": true, "metrics": {"error_rate": 1}}));
+        assert_eq!(is_doubted(&project.build(0)), doubted, "{filter}");
+        project.append("bench-report.toml", "\n[[metrics]]\nname = 'score'\nbetter = 'lower'\n");
+        assert!(!is_doubted(&project.build(0)));
+    }
+}

@@ -7,10 +7,10 @@ use super::{first_line, is_doubted, with_verdicts};
 #[test]
 fn a_winner_is_held_against_the_overall_preference() {
     let verdict = |winner: &str| [json!({"preferences": "A", "winner": winner})];
-    for agreeing in ["A", "x", "someone"] {
+    for agreeing in ["A", "x", "model_a", "someone"] {
         assert!(!is_doubted(&with_verdicts("", &verdict(agreeing)).build(0)));
     }
-    for other in ["B", "y"] {
+    for other in ["B", "y", "model_b"] {
         let summary = with_verdicts("", &verdict(other)).build(1);
         let mended = with_verdicts(first_line(&summary), &verdict(other));
         mended.build(0);
@@ -85,4 +85,11 @@ fn a_reply_with_no_verdict_is_doubted_where_the_others_state_theirs() {
             [usual, usual, usual, "Please try again in 20s."].map(|it| json!({"preferences": "A", "reply": it}));
         assert_eq!(is_doubted(&with_verdicts("", &verdicts).build(0)), doubted, "{usual}");
     }
+}
+
+#[test]
+fn a_filter_does_not_make_a_win_of_a_tie() {
+    let filter = r#"jq = '.preferences = if .winner == "model_a" then "B" else "A" end'"#;
+    with_verdicts(filter, &[json!({"winner": "model_a"})]).build(0);
+    assert!(is_doubted(&with_verdicts(filter, &[json!({"winner": "tie (bothbad)"})]).build(1)));
 }

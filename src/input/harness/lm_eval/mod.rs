@@ -103,7 +103,7 @@ fn log(
             filter: filter(sample).to_owned(),
             scores: Vec::new(),
             has_no_key: samples::has_no_key(sample, of_task("configs")),
-            request: sample.at("arguments.gen_args_0.arg_0").as_str().filter(|text| !text.trim().is_empty()).map(hash),
+            request: sample.get("arguments").map(|requests| hash(&requests.to_text())),
             has_no_reply: samples::has_no_reply(sample),
         });
         let applies =

@@ -22,7 +22,7 @@ pub struct Document {
     pub scores: Vec<(String, Json<'static>)>,
     pub has_no_key: bool,
     pub has_no_reply: bool,
-    /// The hash of its request's text, unless the choices are all there is.
+    /// The hash of all that was sent for it.
     pub request: Option<u64>,
 }
 

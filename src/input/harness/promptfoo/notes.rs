@@ -66,11 +66,13 @@ fn unasserted(rows: &[Json<'_>]) -> (String, Option<usize>) {
 fn cut_off(rows: &[Json<'_>]) -> (String, Option<usize>) {
     let has_no_answer = |row: &&Json<'_>| {
         let (response, output) = (row.at("response"), row.at("response.output"));
-        matches!(response.at("finishReason").as_str(), Some("length" | "content_filter"))
-            && (output.is_null() || output.as_str() == Some(""))
+        // Some providers put a notice in place of a filtered answer.
+        let reason = response.at("finishReason").as_str();
+        reason == Some("content_filter")
+            || (reason == Some("length") && (output.is_null() || output.as_str() == Some("")))
     };
     (
-        "reached the limit on output tokens, or a content filter, before any answer.".to_owned(),
+        "reached the limit on output tokens before any answer, or met a content filter.".to_owned(),
         Some(rows.iter().filter(has_no_answer).count()),
     )
 }

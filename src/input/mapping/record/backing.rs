@@ -69,7 +69,9 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     const TIED: [&str; 8] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c"];
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
-    if !text.contains('{') && gives_another_mark(builder, &text) && !scorer::trusts_replies(builder) {
+    // What stands before its JSON may be a draft.
+    let closing = text.rsplit('}').next().filter(|closing| !closing.contains('{')).unwrap_or_default();
+    if gives_another_mark(builder, closing) && !scorer::trusts_replies(builder) {
         return Some(perhaps_a_default(format!("`{}` gives another mark than the one beside it", excerpt(key, 100))));
     }
     let has_object = || text.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\\', '\'', '}']));

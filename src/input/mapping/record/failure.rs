@@ -375,7 +375,11 @@ pub fn tells_of_a_failed_call(why: &str) -> bool {
     let is_the_scorers = has_any(label, &["judge", "grader"])
         || (scorers_label(why).is_some() && has_any(label, &["call", "request", "api", "error", "timed", "timeout"]));
     let told = loose(&String::from_iter(why.trim_start()[label.len()..].chars().take(30)));
+    // As the SDKs of OpenAI and Anthropic word them.
+    let is_an_sdks = ["Connection error.", "Request timed out."].iter().any(|it| why.trim_end().ends_with(it))
+        || label.ends_with("Error code:");
     is_the_scorers
+        || is_an_sdks
         || loose(label).contains("ratelimit")
         || told.starts_with("429")
         || told.starts_with("ratelimitexceeded")

@@ -22,6 +22,10 @@ static SCORE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a fixed pattern")
 });
 
+/// `<score>4</score>` and `[RESULT] 4`, which are labels too.
+static TAGGED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"<(\w+)>\s*([\w./]+)\s*</\w+>|\[([A-Z]{5,})\] *([\w./]+)").expect("a fixed pattern"));
+
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
 }
@@ -37,7 +41,7 @@ pub fn has_any_mark(text: &str) -> bool {
     let is_a_number = |rest: &str| rest.trim_start_matches([' ', '*']).starts_with(|c: char| c.is_ascii_digit());
     let last = ending(text);
     text.split([':', '[', '>']).skip(1).any(is_a_number)
-        || (!last.is_empty() && last.chars().all(|c| c.is_ascii_graphic()))
+        || (!last.is_empty() && (last.chars().all(|c| c.is_ascii_graphic()) || last.chars().count() <= 4))
 }
 
 /// In words that the harness read for itself: `Score: 0`, `GRADE: I` or `It is incorrect.`
@@ -64,6 +68,7 @@ fn ending(text: &str) -> &str {
 
 /// Whether it ends in another mark than the record has, or has a line for a metric that gives another.
 pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
+    let text = &*TAGGED.replace_all(text, "\n$1$3: $2$4\n");
     let label = |label: &str| {
         stem(&String::from_iter(label.split('(').next().unwrap_or(label).chars().filter(|c| c.is_alphabetic())))
     };
@@ -97,7 +102,7 @@ fn never(answers: impl Iterator<Item = bool>) -> bool {
 fn agrees(builder: &Builder<'_, '_>, mark: &Mark<f64>, text: &str) -> Option<bool> {
     let (scale, own) = (builder.metric_of(mark).filter(|it| it.is_in_points())?, mark.value?);
     // That may open a list.
-    let found = SCORE.captures(text).filter(|_| !text.starts_with("1. "))?;
+    let found = SCORE.captures(text).filter(|_| !(text.starts_with("1. ") && text.contains(" 2. ")))?;
     let number = |group: usize| found.get(group)?.as_str().parse::<f64>().ok();
     let (score, most) = (number(1)?, number(2).unwrap_or(scale.max));
     // One on another scale may have been converted, and rounded.
@@ -126,7 +131,7 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
         _ if !is_a_mark => false,
         ([], [only])
             if last.starts_with(|c: char| c.is_ascii_digit() || c == '-')
-                && words(line).all(|word| !word.ends_with("correct")) =>
+                && words(line.rsplit(". ").next().unwrap_or(line)).all(|word| !word.ends_with("correct")) =>
         {
             let marked = text.lines().filter(|line| line.contains(':') || line.contains("[["));
             marked.clone().any(|it| it.trim() == line.trim())

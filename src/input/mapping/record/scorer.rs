@@ -245,8 +245,14 @@ fn is_complaint((key, value): Entry<'_>) -> bool {
     match scalar::boolean(value) {
         Some(false) => ["success", "ok", "valid"].into_iter().any(|name| spells(key, name)),
         Some(true) => spells(key, "skipped"),
-        // An API gives its model's refusal in words. A flag would be the judge's finding.
-        None => ["refusal", "refused", "skipped"].into_iter().any(|name| spells(key, name)) && !values::is_empty(value),
+        None if values::is_empty(value) => false,
+        // An API gives its model's refusal in words. A flag or a class would be the judge's finding.
+        None => {
+            let is_told =
+                |text: &str| text.trim().contains(' ') || !text.is_ascii() || values::judge_failed(value) == Some(true);
+            spells(key, "skipped")
+                || ((spells(key, "refusal") || spells(key, "refused")) && value.as_str().is_some_and(is_told))
+        }
     }
 }
 

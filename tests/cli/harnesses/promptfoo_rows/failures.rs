@@ -169,3 +169,20 @@ fn a_script_that_reports_its_judges_failure_gives_no_grade() {
     built(&with_last(graded(&[part("javascript", false, "Judge call timed out")])), 1).finding("unjudged-run");
     built(&with_last(graded(&[part("javascript", false, "Error: the sum is wrong")])), 0);
 }
+
+#[test]
+fn a_notice_in_place_of_a_filtered_answer_is_told() {
+    let project =
+        with_last(json!({"response": {"output": "Content filtered by provider", "finishReason": "content_filter"}}));
+    project.run(&["build", "logs"]).exits(0);
+    assert!(project.read("reports/summary.md").contains("or met a content filter"));
+}
+
+#[test]
+fn a_script_that_passes_on_an_sdks_error_gives_no_grade() {
+    for (reason, code) in
+        [("Evaluation failed: Connection error.", 1), ("Error code: 500 - oops", 1), ("Error: no sum", 0)]
+    {
+        with_last(graded(&[part("python", false, reason)])).run(&["build", "logs"]).exits(code);
+    }
+}
