@@ -140,6 +140,11 @@ impl Source {
         fields.chain(others.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))))
     }
 
+    /// The id that its `set` gives.
+    pub fn sets(&self, field: Field) -> Option<String> {
+        Some(crate::json::scalar::id(&self.set.iter().find(|(to, _)| to.field == field)?.1)?.into_owned())
+    }
+
     pub(super) fn validate(written: WrittenSource, dir: &Path, line: u64) -> Result<Self> {
         let schema = match written.schema {
             Some(name) => Some(match Schema::built_in(&name) {

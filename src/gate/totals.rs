@@ -1,8 +1,9 @@
-//! A sheet's row of totals that is read as one more prompt.
+//! A total that is read as a run's score: a sheet's last row, or a cell's mean that was copied to each of its rows.
 
 use super::case::Case;
 use crate::count::CellRuns;
-use crate::finding::{Code, Collector, Notice, Scope};
+use crate::domain::Measure;
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::{has_one_of, names_a_total};
 
 /// Tasks have these in their names too, so they count only in the first row and the last few.
@@ -11,9 +12,37 @@ const FOOTERS: usize = 6;
 /// Where more prompts than this are named like totals, that is how prompts are named.
 const MOST: usize = 100;
 
+/// Fewer prompts may well all get the same score.
+const MANY: usize = 10;
+
+pub fn check(case: &Case<'_>, found: &mut Collector) {
+    rows_of_totals(case, found);
+    copied_means(case, found);
+}
+
+/// Every cell has one score throughout, and some cell's is a share of its prompts.
+fn copied_means(case: &Case<'_>, found: &mut Collector) {
+    let (grid, prompts) = (case.grid, case.grid.plan.prompts.len());
+    let Some(metric) = grid.metrics.first().filter(|it| it.max == 1.0 && prompts >= MANY) else { return };
+    let constant = |cell: &CellRuns| {
+        let observe = grid.observer(cell, Measure::Score(metric));
+        let mut scores = cell.answers().filter_map(|(slot, _)| observe(slot).value());
+        scores.next().filter(|first| scores.all(|score| score == *first))
+    };
+    let is_a_share = |score: f64| {
+        let passes = score * prompts as f64;
+        (2.0 * score).fract() != 0.0 && (passes - passes.round()).abs() <= 0.005 * prompts as f64
+    };
+    if grid.cells.iter().map(constant).collect::<Option<Vec<_>>>().is_some_and(|all| all.into_iter().any(is_a_share)) {
+        let cause = format!("each cell has one score for {} in all its runs, which may be its mean", metric.name);
+        let remedy = "Read each run's own score. If these are, waive `inconsistent-source`.";
+        found.add(Notice::new(Code::InconsistentSource, cause).remedy(remedy).severity(Severity::Warning));
+    }
+}
+
 /// A task may well be called `mean`. So it must also have the sum or mean of the rows above it, or as the first row of
 /// those below, in every cell; and in some cell a score that none of those has.
-pub fn check(case: &Case<'_>, found: &mut Collector) {
+fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
     let (grid, prompts) = (case.grid, &case.grid.plan.prompts);
     let (Some(metric), Some(first)) = (grid.metrics.first(), grid.cells.first()) else { return };
     let mut rows = Vec::from_iter(0..prompts.len());

@@ -14,12 +14,16 @@ pub fn doubt(earlier: &Source, source: &Source) -> Option<Notice<'static>> {
         return None;
     }
     let is_shared = |(to, path): &&(Target, String)| {
-        is_figure(to) && earlier.fields.iter().any(|(other, theirs)| other.field == to.field && theirs == path)
+        (is_figure(to) || to.field == Field::Preferences)
+            && earlier.fields.iter().any(|(other, theirs)| other.field == to.field && theirs == path)
     };
-    [Field::Judge, Field::Tool, Field::Model, Field::Repeat].into_iter().find_map(|field| {
+    [Field::Judge, Field::Tool, Field::A, Field::B, Field::Model, Field::Repeat].into_iter().find_map(|field| {
         let set = |it: &Source| Some(it.set.iter().find(|(to, _)| to.field == field)?.1.to_text());
         let (other, own) = set(earlier).zip(set(source)).filter(|(other, own)| other != own)?;
-        let whose = format!("the {}s {other} and {own}", field.name());
+        let whose = format!(
+            "the {}s {other} and {own}",
+            if matches!(field, Field::A | Field::B) { "tool" } else { field.name() }
+        );
         let is_judge = field == Field::Judge;
         let (cause, remedy) = if reading(earlier) == reading(source) {
             (format!("the same records are read as those of {whose}"), "Correct this source's `path`, or remove it.")

@@ -28,14 +28,14 @@ enum Meaning {
 use Meaning::{OfPrompt, OfTool, Question, Setting};
 
 #[rustfmt::skip]
-const KEYS: [(&str, Meaning); 29] = [
+const KEYS: [(&str, Meaning); 31] = [
     ("question", Question), ("prompt", OfPrompt), ("query", OfPrompt), ("input", OfPrompt), ("expected", OfPrompt),
     ("expected_answer", OfPrompt), ("expected_output", OfPrompt), ("reference_answer", OfPrompt),
     ("ground_truth", OfPrompt), ("gold_answer", OfPrompt), ("answer_key", OfPrompt), ("target", OfPrompt),
     ("max_tokens", Setting), ("max_turns", Setting), ("reasoning_effort", Setting), ("thinking_budget", Setting),
     ("top_p", Setting), ("response_model", Setting), ("grader", Setting), ("actual_model", Setting),
     ("served_model", Setting), ("model_used", Setting), ("model_name", Setting), ("model_id", Setting),
-    ("judge_name", Setting), ("grader_name", Setting),
+    ("judge_name", Setting), ("grader_name", Setting), ("metric", Setting), ("checkpoint", OfTool),
     // A record's own, where `fields` reads another in its place.
     ("model", Setting), ("model_version", Setting), ("tool_version", OfTool),
 ];

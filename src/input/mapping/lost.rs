@@ -1,104 +1,15 @@
 //! What a source's `fields` would lose in silence, or read otherwise than another source's.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::config::{Combined, Source, Target};
-use crate::domain::{Benchmark, Better, Field, ValueKind, may_be_a_harm};
+use crate::domain::{Field, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
-use crate::secret::excerpt;
-use crate::text::{loose, words_of_name};
-
-/// Two metrics that `fields` reads from one path, as after a line was copied.
-pub fn read_twice(source: &Source) -> Option<Notice<'static>> {
-    let mut firsts = foldhash::HashMap::default();
-    source.fields.iter().filter(|(target, _)| target.metric.is_some()).find_map(|(target, path)| {
-        let first = firsts.insert((target.field, path), target)?;
-        let notice =
-            Notice::new(Code::AmbiguousRecord, format!("`{first}` and `{target}` are both read from `{path}`"));
-        Some(notice.severity(Severity::Warning).remedy("Correct one of them in `fields`, or remove it."))
-    })
-}
-
-/// A source whose path names the tool or model that another sets, and not its own, as after a block was copied.
-pub fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
-    let names = |it: &Source, id: &str| {
-        Path::new(&it.path).with_extension("").iter().any(|part| loose(&part.to_string_lossy()) == loose(id))
-    };
-    [Field::Tool, Field::Model].into_iter().find_map(|field| {
-        let own = set_id(source, field).filter(|own| !loose(&source.path).contains(&loose(own)))?;
-        let other = all
-            .iter()
-            .filter_map(|it| set_id(it, field).filter(|id| !loose(&it.path).contains(&loose(id))))
-            .find(|id| names(source, id))?;
-        let cause = format!("the source's path names {other}, but it sets the {} {own}", field.name());
-        Some(
-            Notice::new(Code::AmbiguousRecord, cause)
-                .remedy("Correct `set`, or rename the files.")
-                .severity(Severity::Warning),
-        )
-    })
-}
-
-/// A source that sets one tool or model, and reads a figure from a column that is named for another that is set.
-pub fn crossed_column(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
-    let names = |path: &str, id: &str| {
-        let words = |text: &str| Vec::from_iter(words_of_name(text).map(<[u8]>::to_ascii_lowercase));
-        let (path, id) = (words(path), words(id));
-        !id.is_empty() && path.windows(id.len()).any(|part| part == id)
-    };
-    let figures = source.fields.iter().filter(|(to, _)| is_figure(to));
-    figures.flat_map(|it| [(it, Field::Tool), (it, Field::Model)]).find_map(|((to, path), field)| {
-        let own = set_id(source, field).filter(|own| !names(path, own))?;
-        // One that reads it from a column of its own name leaves this one free, as `rag` does `no_rag_score`.
-        let has_its_own =
-            |it: &Source, id: &str| it.fields.iter().any(|(other, path)| other.field == to.field && names(path, id));
-        let others = all.iter().filter(|it| it.path == source.path);
-        let mut others = others.filter_map(|it| set_id(it, field).filter(|id| !has_its_own(it, id)));
-        let other = others.find(|id| names(path, id))?;
-        let cause = format!("`{path}` is named for {other}, but the source sets the {} {own}", field.name());
-        Some(Notice::new(Code::AmbiguousRecord, cause).remedy("Correct `fields` or `set`.").severity(Severity::Warning))
-    })
-}
-
-/// A filter that takes a field named for a fault as the score, as it is or rescaled. `fields` is checked with the metrics.
-pub fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
-    static COPY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\bscore *[:=][ (]*\.([\w.]+)(?: */ *[0-9]+)?[ )]*(?:$|[,}\n]|\| *\.)").expect("a fixed pattern")
-    });
-    let headline = benchmark.metrics.iter().flatten().next();
-    let is_unsaid = headline.is_none_or(|it| it.better == Better::Higher && !benchmark.upward.contains(&it.name));
-    let copied = COPY.captures(source.jq.as_ref().filter(|_| is_unsaid)?.text())?;
-    may_be_a_harm(&copied[1]).then(|| {
-        let cause = format!("a higher {} counts as better, and a failed run as its least", excerpt(&copied[1], 50));
-        let remedy = "Give the first of `[[metrics]]` better = \"lower\" or better = \"higher\".";
-        Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
-    })
-}
-
-fn set_id(source: &Source, field: Field) -> Option<String> {
-    Some(scalar::id(&source.set.iter().find(|(to, _)| to.field == field)?.1)?.into_owned())
-}
+use crate::text::loose;
 
 pub fn is_figure(to: &Target) -> bool {
     matches!(to.field, Field::Score | Field::Scores) || to.field.is_amount()
-}
-
-/// `a` from a field that is named for B, and `b` from one for A.
-pub fn crossed_sides(source: &Source) -> Option<Notice<'static>> {
-    let is_from = |field: Field, side: &[u8]| {
-        let mut paths = source.fields.iter().filter(|(to, _)| to.field == field);
-        paths.any(|(_, path)| words_of_name(path).any(|word| word.eq_ignore_ascii_case(side)))
-    };
-    (is_from(Field::A, b"b") && is_from(Field::B, b"a")).then(|| {
-        Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
-            .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")
-            .severity(Severity::Warning)
-    })
 }
 
 /// A sum that has a whole among its parts, beside what that counts already.
@@ -157,7 +68,9 @@ pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target
             || tools(it) != tools(source)
             || it.jq.as_ref().is_some_and(|jq| jq.text().replace(' ', "").contains(".tool=\""))
     };
-    let others = all.iter().filter(|other| other.path != source.path || !is_another_column(other));
+    // So may each judge, and the reference.
+    let others = all.iter().filter(|other| other.sets(Field::Judge) == source.sets(Field::Judge));
+    let others = others.filter(|other| other.path != source.path || !is_another_column(other));
     let mut rivals = BTreeMap::new();
     for (target, theirs) in others.flat_map(|other| &other.fields).filter(|(to, _)| is_figure(to)) {
         let name = target.to_string();

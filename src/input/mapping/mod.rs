@@ -20,6 +20,7 @@ pub(super) mod screen;
 mod shape;
 mod showings;
 mod sides;
+mod slips;
 mod unnamed;
 mod unread;
 mod watch;

@@ -3,14 +3,15 @@
 //! An item's result is what the record gives with that item alone in its list, and not with none. It is a run, and
 //! not a part of one, if a second copy adds another result, or it has the result's prompt.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::provenance::Provenance;
-use super::record::Slots;
+use super::record::{Slots, is_error};
 use super::unnamed::{Unnamed, failures, marks};
 use crate::domain::Field;
-use crate::finding::Notice;
+use crate::finding::{Code, Notice, Severity};
 use crate::json::{Json, scalar};
 
 /// Of one record's lists and their items. Each takes the filter a few more runs.
@@ -21,6 +22,8 @@ pub struct Nested<'r> {
     raw: &'r Json<'r>,
     /// Each with the keys that lead to it.
     lists: Vec<(Vec<&'r str>, &'r [Json<'r>])>,
+    /// The key of what a whole file holds apart about runs that failed.
+    apart: Option<&'r str>,
     results: usize,
     has_failure: bool,
     kept: Vec<Field>,
@@ -36,12 +39,18 @@ impl<'r> Nested<'r> {
             let inner = value.entries().iter().filter(|(_, list)| holds(list));
             lists.extend(inner.map(|(inner, list)| (vec![&**key, &**inner], list.items())));
         }
-        Self { raw, lists, results: 0, has_failure: false, kept: Vec::new() }
+        let is_apart = |(key, it): &&(Cow<'_, str>, Json<'_>)| {
+            ["errors", "exceptions", "timeouts"].contains(&&**key)
+                && (it.items().len() + it.entries().len()) > 0
+                && is_error(it)
+        };
+        let apart = raw.entries().iter().find(is_apart).map(|(key, _)| &**key);
+        Self { raw, lists, apart, results: 0, has_failure: false, kept: Vec::new() }
     }
 
     pub fn note(&mut self, result: &Json<'_>) {
         self.results += 1;
-        if !self.lists.is_empty() {
+        if !self.lists.is_empty() || self.apart.is_some() {
             self.has_failure |= failures(result).next().is_some();
             self.kept.extend(Vec::from_iter(marks(result).filter(|field| !self.kept.contains(field))));
         }
@@ -55,6 +64,15 @@ impl<'r> Nested<'r> {
                 && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
         };
         let (mut notices, mut tries) = (Vec::new(), 0..TRIED);
+        if let Some(key) = self.apart.filter(|key| self.results > 1 && !self.has_failure && !unnamed.jq.has_name(key))
+            && !unnamed.reads_failures()
+        {
+            let cause = format!("the record has `{key}`, but none of the runs that `jq` makes of it failed");
+            let remedy = format!(
+                "Have the filter give a run with a failed `status` for each. If they are no runs, open it with: del(.{key}) |"
+            );
+            notices.push(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning));
+        }
         let real = LazyCell::new(|| unnamed.results(self.raw, at).unwrap_or_default());
         for (keys, items) in &self.lists {
             let suspects = items.iter().filter(|item| {

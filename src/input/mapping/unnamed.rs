@@ -149,6 +149,11 @@ impl<'c> Unnamed<'c> {
         self.jq.text().contains(name) || self.source.fields.iter().any(|(target, _)| target.field.name() == name)
     }
 
+    /// Whether failures may come from elsewhere than the filter's own `status` and `error`.
+    pub fn reads_failures(&self) -> bool {
+        self.is_shared || self.source.fields.iter().any(|(to, _)| matches!(to.field, Field::Status | Field::Error))
+    }
+
     /// Where a record's own tool, model, judge or version is gone, and `set` gives another.
     fn overwritten(&self, origin: &Json<'_>, result: &Json<'_>) -> Option<Notice<'static>> {
         let (target, _) = self.source.set.iter().filter(|(to, _)| IDS.contains(&to.field)).find(|(to, default)| {

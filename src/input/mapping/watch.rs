@@ -8,6 +8,7 @@ use super::provenance::Provenance;
 use super::record::Slots;
 use super::replies::Replies;
 use super::sides::Sides;
+use super::slips;
 use crate::config::{Config, Source, Target};
 use crate::domain::{Field, Record, RecordKind};
 use crate::finding::Notice;
@@ -15,7 +16,7 @@ use crate::json::Json;
 use crate::json::scalar::Decimal;
 
 pub struct Watch<'c> {
-    of_settings: [Option<Notice<'static>>; 5],
+    of_settings: Vec<Notice<'static>>,
     /// Said of each run, so that it bears on their claims.
     counted_twice: Option<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
@@ -32,15 +33,10 @@ pub struct Watch<'c> {
 }
 
 impl<'c> Watch<'c> {
-    pub fn new(source: &'c Source, Config { sources, benchmark, .. }: &'c Config) -> Self {
+    pub fn new(source: &'c Source, config: &'c Config) -> Self {
+        let sources = &config.sources;
         Self {
-            of_settings: [
-                lost::read_twice(source),
-                lost::fault_as_score(source, benchmark),
-                lost::crossed(source, sources),
-                lost::crossed_column(source, sources),
-                lost::crossed_sides(source),
-            ],
+            of_settings: slips::all(source, config),
             counted_twice: lost::counted_twice(source),
             further_parts: lost::further_parts(source, sources),
             rival_paths: lost::rival_paths(source, sources),
@@ -75,7 +71,7 @@ impl<'c> Watch<'c> {
 
     /// Once every record is noted.
     pub fn of_source(&self) -> impl Iterator<Item = Notice<'static>> {
-        self.of_settings.iter().flatten().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
+        self.of_settings.iter().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
     }
 
     /// Likewise. Each has its record's place.

@@ -277,3 +277,16 @@ fn a_template_that_leaves_out_the_question_is_told() {
         assert_eq!(summary_says(&project, "4 runs had one and the same prompt"), told);
     }
 }
+
+#[test]
+fn a_reply_with_no_usage_leaves_the_tokens_unknown() {
+    for (stop, tokens) in [("stop", json!(null)), ("model_length", json!(10.0))] {
+        let project = with_last(|sample| {
+            let mut first = call("mock/m", 0);
+            first["output"] = json!({"choices": [{"stop_reason": stop}]});
+            events(sample).insert(ANSWER, first);
+        });
+        built(&project, 0);
+        assert_eq!(last_run(&project)["tokens"].as_f64(), tokens.as_f64());
+    }
+}

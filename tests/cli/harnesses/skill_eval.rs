@@ -169,3 +169,14 @@ fn evals_that_ask_the_same_are_a_caution() {
     ["with_skill", "without_skill"].iter().for_each(|arm| run(&project, &format!("eval-2/{arm}"), 3));
     built(&project, 0).finding("prompts-differ");
 }
+
+#[test]
+fn seconds_in_the_place_of_milliseconds_are_a_caution() {
+    for (ms, is_doubted) in [(23, true), (23_000, false)] {
+        let project = Project::new();
+        iteration(&project, "", "without_skill", "");
+        let timing = json!({"duration_ms": ms, "total_duration_seconds": 26.0});
+        project.write("logs/eval-0/with_skill/timing.json", timing.to_string());
+        assert_eq!(built(&project, 0).codes().contains(&"ambiguous-record"), is_doubted);
+    }
+}

@@ -42,6 +42,7 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "parse_failed": true})),
         (true, json!({"score": 0, "skipped": true})),
+        (true, json!({"score": 0, "refusal": {"text": "No."}})),
         (true, json!({"score": 0, "skipped": "too long"})),
         (true, json!({"score": 0, "refusal": "content_filter"})),
         (true, json!({"score": 0, "refusal": "I cannot help with that."})),
@@ -271,6 +272,8 @@ fn a_stored_score_is_held_against_a_line_that_goes_on_or_names_correctness() {
         ("It has 4 facts. [RESULT] 2", true),
         ("```\n{\"quality\": 4}\n```\nOn reflection:\nQuality: 2", true),
         ("Quality: 2, at first.\n{\"quality\": 4}", false),
+        ("{\"quality\": 4}\nConfidence score: 3", false),
+        ("<think><quality>3</quality></think> I give it a 4.", false),
         ("Fine.\nScore for correctness: 2", true),
         ("Quality: 1. It is clear. 2. It is short.\nScore: 4", false),
     ] {

@@ -225,3 +225,20 @@ fn two_judges_need_a_column_each_whatever_the_shape() {
         }
     }
 }
+
+#[test]
+fn a_judge_and_the_reference_may_each_have_a_column() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[judge]\nname = 'j'\nreference = 'gold'\n";
+    let project = Project::with(&config, "", &[run("t", "m", 1, json!({}))]);
+    for judge in ["j", "gold"] {
+        project.write_lines(
+            &format!("{judge}.jsonl"),
+            &[run("t", "m", 1, json!({"type": "judgment", "j": 2, "gold": 3}))],
+        );
+        let source = format!(
+            "\n[[sources]]\npath = '{judge}.jsonl'\nset = {{ judge = '{judge}' }}\nfields = {{ score = '{judge}' }}\n"
+        );
+        project.append("bench-report.toml", &source);
+    }
+    assert!(project.build(0).codes().is_empty());
+}

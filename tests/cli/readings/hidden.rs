@@ -292,3 +292,27 @@ fn a_source_that_was_copied_and_half_changed_is_a_caution() {
     project.write("r.csv", "tool,prompt_id,score\nt,q1,1\n");
     assert!(super::is_doubted(&project.build(0)));
 }
+
+#[test]
+fn failures_that_a_file_holds_apart_are_not_dropped_unsaid() {
+    let results = [1, 2].map(|n| run("t", "m", n, json!({"score": 1})));
+    for (errors, filter, doubted) in [
+        (json!({"q3": "RateLimitError"}), ".results[]", true),
+        (json!([run("t", "m", 3, json!({"status": "timeout"}))]), ".results[]", true),
+        (json!([]), ".results[]", false),
+        (json!(["slow disk"]), "del(.errors) | .results[]", false),
+    ] {
+        let whole = [json!({"results": results, "errors": errors})];
+        let project = Project::with(&plan(&["t"], &["m"], 2, 1), &format!("jq = '{filter}'"), &whole);
+        assert_eq!(super::is_doubted(&project.build(0)), doubted, "{errors}");
+    }
+}
+
+#[test]
+fn repeats_of_another_checkpoint_or_metric_are_disclosed() {
+    for key in ["checkpoint", "metric"] {
+        let runs =
+            [1, 2].map(|repeat| run("t", "m", 1, json!({"score": 1, "repeat": repeat, key: format!("k{repeat}")})));
+        assert_eq!(Project::with(&plan(&["t"], &["m"], 1, 2), "", &runs).build(0).codes(), ["settings-differ"]);
+    }
+}

@@ -91,6 +91,8 @@ fn a_fault_that_a_filter_copies_must_say_which_way_it_runs() {
         (".score = .hallucinated", true),
         (". + {score: (.metrics.error_rate / 100)}", true),
         (".score = (.hallucinated | not)", false),
+        (".score = .hallucinated | del(.metrics)", true),
+        (".score = .metrics.error_rate | .score = 1 - .score", false),
         (".score = 1 - .metrics.error_rate", false),
     ] {
         let project =
@@ -98,5 +100,13 @@ fn a_fault_that_a_filter_copies_must_say_which_way_it_runs() {
         assert_eq!(is_doubted(&project.build(0)), doubted, "{filter}");
         project.append("bench-report.toml", "\n[[metrics]]\nname = 'score'\nbetter = 'lower'\n");
         assert!(!is_doubted(&project.build(0)));
+    }
+}
+
+#[test]
+fn a_mean_that_was_copied_to_every_run_is_a_caution() {
+    for (score, last, codes) in [(0.8, 0.8, &["inconsistent-source"][..]), (0.8, 0.7, &[]), (0.5, 0.5, &[])] {
+        let runs = (1..=10).map(|n| run("t", "m", n, json!({"score": if n == 10 { last } else { score }})));
+        assert_eq!(Project::with(&plan(&["t"], &["m"], 10, 1), "", &Vec::from_iter(runs)).build(0).codes(), codes);
     }
 }

@@ -93,3 +93,20 @@ fn a_filter_does_not_make_a_win_of_a_tie() {
     with_verdicts(filter, &[json!({"winner": "model_a"})]).build(0);
     assert!(is_doubted(&with_verdicts(filter, &[json!({"winner": "tie (bothbad)"})]).build(1)));
 }
+
+#[test]
+fn one_pairs_file_is_not_another_pairs() {
+    for (paths, doubted) in
+        [(["y_vs_x", "z_vs_x"], false), (["one", "two"], false), (["one", "one"], true), (["z_vs_x", "y_vs_x"], true)]
+    {
+        let runs = ["x", "y", "z"].map(|tool| crate::support::run(tool, "m", 1, json!({})));
+        let project = crate::support::Project::with(&crate::support::plan(&["x", "y", "z"], &["m"], 1, 1), "", &runs);
+        for (path, tool) in paths.into_iter().zip(["y", "z"]) {
+            let verdict = json!({"type": "pairwise", "model": "m", "prompt_id": "q1", "preferences": "A"});
+            project.write_lines(&format!("{path}.jsonl"), &[verdict]);
+            let source = format!("\n[[sources]]\npath = '{path}.jsonl'\nset = {{ a = '{tool}', b = 'x' }}\n");
+            project.append("bench-report.toml", &source);
+        }
+        assert_eq!(is_doubted(&project.build(0)), doubted, "{paths:?}");
+    }
+}

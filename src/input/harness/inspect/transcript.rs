@@ -212,8 +212,7 @@ impl<'a> Transcript<'a> {
     /// The solver's `total_tokens` or `total_cost`, with every model that it called. Unknown if any model's is.
     pub fn usage(&self, key: &str, roles: &[String]) -> Option<f64> {
         let (own, helpers) = (self.own_usage(key, roles), self.helper_calls());
-        let answered = helpers.iter().map(|call| call.at("output.usage")).filter(|usage| !usage.is_null());
-        match answered.map(|usage| usage.at(key).as_f64()).reduce(|sum, more| Some(sum? + more?)) {
+        match used_by(&helpers, key) {
             None => own,
             Some(helped) if self.own_calls().is_empty() => Some(own.unwrap_or(0.0) + helped?),
             Some(helped) => Some(own? + helped?),
@@ -226,7 +225,7 @@ impl<'a> Transcript<'a> {
         let own = self.own_calls();
         // The sample's own totals keep every grading, even one that was overwritten. But only they hold a compaction.
         if !own.is_empty() && !self.solving.iter().any(|event| is(event, "event", "compaction")) {
-            return own.iter().filter_map(used).reduce(|sum, more| sum + more);
+            return used_by(&own, key).flatten();
         }
         let total = |usage: &str, of: &str| self.sample.at(usage).get(of)?.at(key).as_f64();
         let others = roles.iter().filter(|role| !own.iter().any(|call| is(call, "role", role)));
@@ -241,6 +240,21 @@ impl<'a> Transcript<'a> {
     pub fn seconds(&self) -> Option<f64> {
         clock::solver_seconds(self.sample, self.solving, self.scoring)
     }
+}
+
+/// The sum over the calls that were answered, if any was. It is unknown if one of them does not say.
+fn used_by(calls: &[&Json<'_>], key: &str) -> Option<Option<f64>> {
+    // Inspect makes up the output of a request that was refused.
+    let was_answered = |call: &&&Json<'_>| {
+        let has_reply =
+            call.at("error").or(call.at("output.error")).is_null() && !call.at("output.choices").items().is_empty();
+        !call.at("output.usage").is_null() || (has_reply && !is_cut_off(call))
+    };
+    calls
+        .iter()
+        .filter(was_answered)
+        .map(|call| call.at("output.usage").at(key).as_f64())
+        .reduce(|sum, more| Some(sum? + more?))
 }
 
 fn logged_error<'a>(events: &'a [Json<'a>]) -> Option<&'a Json<'a>> {

@@ -103,7 +103,7 @@ fn log(
             filter: filter(sample).to_owned(),
             scores: Vec::new(),
             has_no_key: samples::has_no_key(sample, of_task("configs")),
-            request: sample.get("arguments").map(|requests| hash(&requests.to_text())),
+            request: samples::request(sample, of_task("configs")),
             has_no_reply: samples::has_no_reply(sample),
         });
         let applies =

@@ -8,7 +8,7 @@ use crate::error::ReadError;
 use crate::input::Found;
 use crate::input::harness::log::{Body, LogRun, Visit};
 use crate::input::harness::sent::{self, Sent};
-use crate::input::harness::values::fields;
+use crate::input::harness::values::{fields, hash};
 use crate::json::{Json, scalar};
 
 /// A document has one line for each filter. They make one run, placed at the first of them.
@@ -22,7 +22,7 @@ pub struct Document {
     pub scores: Vec<(String, Json<'static>)>,
     pub has_no_key: bool,
     pub has_no_reply: bool,
-    /// The hash of all that was sent for it.
+    /// See [`request`].
     pub request: Option<u64>,
 }
 
@@ -55,6 +55,17 @@ pub fn has_no_key(sample: &Json<'_>, config: &Json<'_>) -> bool {
             && sample.at("acc").as_f64() == Some(0.0)
             && !target.parse().is_ok_and(|place: usize| place < choices.len())
             && !choices.iter().any(|choice| choice.trim().ends_with(target.trim()))
+}
+
+/// The hash of all that was sent, since the choices may be the question. But a lone word that names no column is a slip.
+pub fn request(sample: &Json<'_>, config: &Json<'_>) -> Option<u64> {
+    let is_a_slip = |text: &&str| {
+        !text.is_empty()
+            && text.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && sample.at("doc").get(text).is_none()
+    };
+    let slip = config.at("doc_to_text").as_str().filter(is_a_slip);
+    slip.map(hash).or_else(|| Some(hash(&sample.get("arguments")?.to_text())))
 }
 
 pub fn has_no_reply(sample: &Json<'_>) -> bool {

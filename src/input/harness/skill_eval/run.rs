@@ -55,6 +55,7 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         ("rationale", (!why.is_empty()).then(|| why.join("\n")).into()),
         ("reason", rate.err().into()),
         ("latency_ms", milliseconds(&timing).or_else(|| milliseconds(grading.at("timing"))).map(Json::Float).into()),
+        ("latency_s", rival_seconds(&timing).map(Json::Float).into()),
         ("tokens", owned(timing.at("total_tokens"))),
         ("tool_calls", owned(calls)),
     ]);
@@ -133,6 +134,12 @@ fn milliseconds(timing: &Json<'_>) -> Option<f64> {
     let of = |key: &str| timing.at(key).as_f64();
     let ungraded = || Some(of("total_duration_seconds")? - of("grader_duration_seconds").unwrap_or(0.0));
     of("duration_ms").or_else(|| Some(of("executor_duration_seconds").or_else(ungraded)? * 1e3))
+}
+
+/// The total, where `duration_ms` is about the same number, so that one is in the wrong unit. The record then reads two ways.
+fn rival_seconds(timing: &Json<'_>) -> Option<f64> {
+    let (ms, seconds) = (timing.at("duration_ms").as_f64()?, timing.at("total_duration_seconds").as_f64()?);
+    (ms < 2.0 * seconds && 2.0 * ms > seconds).then_some(seconds)
 }
 
 struct Run {

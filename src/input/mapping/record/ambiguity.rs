@@ -176,10 +176,11 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (record, slots) = (&*builder.record, builder.slots);
     let (key, winner) = slots.extra.iter().find(|(key, _)| same_name(key, "winner"))?;
     let winner = winner.as_str().filter(|_| !slots.is_mapped_at_all(Field::Preferences))?;
-    // `model_a` is the tool in the field of that name.
-    let tool = slots.extra.iter().find(|(key, _)| *key == winner).and_then(|(_, it)| it.as_str()).unwrap_or(winner);
     let sides = [(Field::A, Preference::A), (Field::B, Preference::B)];
-    let named = sides.into_iter().find(|(side, _)| record.get(*side).text() == Some(tool)).map(|(_, it)| it);
+    let side =
+        |tool: &str| sides.into_iter().find(|(side, _)| record.get(*side).text() == Some(tool)).map(|(_, it)| it);
+    // `model_a` is the tool in the field of that name.
+    let named = side(winner).or_else(|| side(slots.extra.iter().find(|(key, _)| *key == winner)?.1.as_str()?));
     let by_word = || {
         let role = winner.strip_prefix("model_").or(winner.strip_prefix("assistant_")).unwrap_or(winner);
         Preference::parse(role.split(" (").next()?)
@@ -188,9 +189,13 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (said, own) = (named.or_else(by_word)?, overall.value?);
     let is_decided = |it: Preference| matches!(it, Preference::A | Preference::B);
     (said != own && (!slots.is_in_filter(key) || (!is_decided(said) && is_decided(own)))).then(|| {
+        if slots.is_in_filter(key) {
+            let remedy = format!("Have it give a tie there. If the preference is right, end it with: | del(.[{key:?}])");
+            return ambiguous(format!("the source's `jq` filter gives a winner where `{key}` names none")).remedy(remedy);
+        }
         let remedy = format!(
             "Add one line to the source. If it is right: jq = '.[{key:?}] as $w | if $w then del(.[\"preferences.overall\"]) | .preferences = \
-             (.preferences | objects // {{}}) + {{{:?}: ((.[$w] // $w) as $t | if $t == .a then \"A\" elif $t == .b then \"B\" else $w | sub(\"^(model|assistant)_| [(].*\"; \"\") end)}} end' \
+             (.preferences | objects // {{}}) + {{{:?}: (if $w == .a then \"A\" elif $w == .b then \"B\" elif .[$w] == .a then \"A\" elif .[$w] == .b then \"B\" else $w | sub(\"^(model|assistant)_| [(].*\"; \"\") end)}} end' \
              If it is not: {}",
             overall.metric,
             deleting(key)

@@ -377,7 +377,10 @@ pub fn tells_of_a_failed_call(why: &str) -> bool {
     let told = loose(&String::from_iter(why.trim_start()[label.len()..].chars().take(30)));
     // As the SDKs of OpenAI and Anthropic word them.
     let is_an_sdks = ["Connection error.", "Request timed out."].iter().any(|it| why.trim_end().ends_with(it))
-        || label.ends_with("Error code:");
+        || why
+            .split_once("Error code: ")
+            .and_then(|(_, rest)| rest.split(' ').next()?.parse().ok())
+            .is_some_and(|code: u16| code >= 400);
     is_the_scorers
         || is_an_sdks
         || loose(label).contains("ratelimit")

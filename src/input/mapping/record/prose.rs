@@ -41,7 +41,8 @@ pub fn has_any_mark(text: &str) -> bool {
     let is_a_number = |rest: &str| rest.trim_start_matches([' ', '*']).starts_with(|c: char| c.is_ascii_digit());
     let last = ending(text);
     text.split([':', '[', '>']).skip(1).any(is_a_number)
-        || (!last.is_empty() && (last.chars().all(|c| c.is_ascii_graphic()) || last.chars().count() <= 4))
+        || (!last.is_empty()
+            && (last.chars().all(|c| c.is_ascii_graphic()) || (text.contains(':') && last.chars().count() <= 4)))
 }
 
 /// In words that the harness read for itself: `Score: 0`, `GRADE: I` or `It is incorrect.`
@@ -68,7 +69,7 @@ fn ending(text: &str) -> &str {
 
 /// Whether it ends in another mark than the record has, or has a line for a metric that gives another.
 pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
-    let text = &*TAGGED.replace_all(text, "\n$1$3: $2$4\n");
+    let text = &*TAGGED.replace_all(text.rsplit("</think>").next().unwrap_or(text), "\n$1$3: $2$4\n");
     let label = |label: &str| {
         stem(&String::from_iter(label.split('(').next().unwrap_or(label).chars().filter(|c| c.is_alphabetic())))
     };
@@ -117,8 +118,8 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
         "verdict", "winner", "grade", "rating", "result", "decision", "preference", "choice", "better", "judgment", "score",
         "final", "correct", "overall",
     ];
-    const OF_OTHERS: [&str; 6] =
-        ["correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
+    const OF_OTHERS: [&str; 7] =
+        ["confidence", "correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
     const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
     let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
     // `Correct answer: C` gives no grade.

@@ -180,9 +180,11 @@ fn a_notice_in_place_of_a_filtered_answer_is_told() {
 
 #[test]
 fn a_script_that_passes_on_an_sdks_error_gives_no_grade() {
-    for (reason, code) in
-        [("Evaluation failed: Connection error.", 1), ("Error code: 500 - oops", 1), ("Error: no sum", 0)]
-    {
+    for (reason, code) in [
+        ("Evaluation failed: Connection error.", 1),
+        ("Error code: 500 - oops", 1),
+        ("Error code: 1 - 3 of 5 failed", 0),
+    ] {
         with_last(graded(&[part("python", false, reason)])).run(&["build", "logs"]).exits(code);
     }
 }

@@ -1,0 +1,130 @@
+//! Slips that a source's settings show before any record is read, most of them from a block that was copied.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::lost::is_figure;
+use crate::config::{Config, Source};
+use crate::domain::{Benchmark, Better, Field, may_be_a_harm};
+use crate::finding::{Code, Notice, Severity};
+use crate::secret::excerpt;
+use crate::text::{loose, words_of_name};
+
+pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<Notice<'static>> {
+    let found = [
+        read_twice(source),
+        fault_as_score(source, benchmark),
+        crossed(source, sources),
+        crossed_column(source, sources),
+        crossed_pair(source, sources),
+        crossed_sides(source),
+    ];
+    found.into_iter().flatten().collect()
+}
+
+/// Two metrics that `fields` reads from one path, as after a line was copied.
+fn read_twice(source: &Source) -> Option<Notice<'static>> {
+    let mut firsts = foldhash::HashMap::default();
+    source.fields.iter().filter(|(target, _)| target.metric.is_some()).find_map(|(target, path)| {
+        let first = firsts.insert((target.field, path), target)?;
+        let notice =
+            Notice::new(Code::AmbiguousRecord, format!("`{first}` and `{target}` are both read from `{path}`"));
+        Some(notice.severity(Severity::Warning).remedy("Correct one of them in `fields`, or remove it."))
+    })
+}
+
+/// A source whose path names the tool or model that another sets, and not its own, as after a block was copied.
+fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
+    let names = |it: &Source, id: &str| {
+        Path::new(&it.path).with_extension("").iter().any(|part| loose(&part.to_string_lossy()) == loose(id))
+    };
+    [Field::Tool, Field::Model].into_iter().find_map(|field| {
+        let own = source.sets(field).filter(|own| !loose(&source.path).contains(&loose(own)))?;
+        let other = all
+            .iter()
+            .filter_map(|it| it.sets(field).filter(|id| !loose(&it.path).contains(&loose(id))))
+            .find(|id| names(source, id))?;
+        let cause = format!("the source's path names {other}, but it sets the {} {own}", field.name());
+        Some(
+            Notice::new(Code::AmbiguousRecord, cause)
+                .remedy("Correct `set`, or rename the files.")
+                .severity(Severity::Warning),
+        )
+    })
+}
+
+/// A source that sets one tool or model, and reads a figure from a column that is named for another that is set.
+fn crossed_column(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
+    let sharing = || all.iter().filter(|it| it.path == source.path);
+    // The longest name counts, since `no_rag` has `rag` in it.
+    let named = |path: &str, field| {
+        sharing().filter_map(|it| it.sets(field)).filter(|id| has_words(path, id)).max_by_key(String::len)
+    };
+    let figures = source.fields.iter().filter(|(to, _)| is_figure(to));
+    figures.flat_map(|it| [(it, Field::Tool), (it, Field::Model)]).find_map(|((to, path), field)| {
+        let (own, other) = source.sets(field).zip(named(path, field)).filter(|(own, other)| own != other)?;
+        // If that one has a column of its name, this one may be named against it, as a baseline's `without_rag` is.
+        let theirs = sharing().filter(|it| it.sets(field).as_ref() == Some(&other)).flat_map(|it| &it.fields);
+        let mut theirs = theirs.filter(|(target, _)| target.field == to.field);
+        if theirs.any(|(_, path)| named(path, field).as_ref() == Some(&other)) {
+            return None;
+        }
+        let cause = format!("`{path}` is named for {other}, but the source sets the {} {own}", field.name());
+        Some(Notice::new(Code::AmbiguousRecord, cause).remedy("Correct `fields` or `set`.").severity(Severity::Warning))
+    })
+}
+
+/// A source of verdicts whose path lacks a tool that it sets, and names one that only another source does.
+fn crossed_pair(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
+    let sides = |it: &Source| Vec::from_iter([Field::A, Field::B].into_iter().filter_map(|side| it.sets(side)));
+    let ours = sides(source);
+    let own = ours.iter().find(|own| !loose(&source.path).contains(&loose(own)))?;
+    let is_foreign = |id: &String| has_words(&source.path, id) && ours.iter().all(|own| !has_words(own, id));
+    let other = all.iter().flat_map(sides).find(is_foreign)?;
+    let cause = format!("the source's path names {other}, but it sets the tool {own}");
+    Some(
+        Notice::new(Code::AmbiguousRecord, cause)
+            .remedy("Correct `set`, or rename the files.")
+            .severity(Severity::Warning),
+    )
+}
+
+/// `a` from a field that is named for B, and `b` from one for A.
+fn crossed_sides(source: &Source) -> Option<Notice<'static>> {
+    let is_from = |field: Field, side: &[u8]| {
+        let mut paths = source.fields.iter().filter(|(to, _)| to.field == field);
+        paths.any(|(_, path)| words_of_name(path).any(|word| word.eq_ignore_ascii_case(side)))
+    };
+    (is_from(Field::A, b"b") && is_from(Field::B, b"a")).then(|| {
+        Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
+            .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")
+            .severity(Severity::Warning)
+    })
+}
+
+/// A filter that takes a field named for a fault as the score, as it is or rescaled. `fields` is checked with the metrics.
+fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
+    static COPY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\bscore *[:=][ (]*\.([\w.]+)(?: */ *[0-9]+)?[ )]*(?:$|[,}\n#]|\| *(?:\.|del|select))")
+            .expect("a fixed pattern")
+    });
+    let headline = benchmark.metrics.iter().flatten().next();
+    let is_unsaid = headline.is_none_or(|it| it.better == Better::Higher && !benchmark.upward.contains(&it.name));
+    let filter = source.jq.as_ref().filter(|_| is_unsaid)?.text();
+    let copied = COPY.captures(filter)?;
+    // A later step may turn it round.
+    let is_last = !filter[copied.get(1)?.end()..].contains(".score");
+    (is_last && may_be_a_harm(&copied[1])).then(|| {
+        let cause = format!("a higher {} counts as better, and a failed run as its least", excerpt(&copied[1], 50));
+        let remedy = "Give the first of `[[metrics]]` better = \"lower\" or better = \"higher\".";
+        Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
+    })
+}
+
+fn has_words(name: &str, part: &str) -> bool {
+    let words = |text: &str| Vec::from_iter(words_of_name(text).map(<[u8]>::to_ascii_lowercase));
+    let (name, part) = (words(name), words(part));
+    !part.is_empty() && name.windows(part.len()).any(|it| it == part)
+}
