@@ -41,6 +41,7 @@ pub enum Copied {
     Id(usize),
     /// Of one side of a verdict.
     Model,
+    SnapshotVersion,
 }
 
 impl Copied {
@@ -51,6 +52,7 @@ impl Copied {
             Self::PromptText => Field::PromptText.name(),
             Self::Id(at) => IDS[at],
             Self::Model => Field::Model.name(),
+            Self::SnapshotVersion => Field::SnapshotVersion.name(),
         }
     }
 

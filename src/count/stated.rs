@@ -62,6 +62,10 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
         if tool_versions.is_some_and(|(stated, own)| bare(stated) != bare(own)) {
             found.push((subject, Mismatch::Outdated(Copied::ToolVersion)));
         }
+        let snapshots = sides(Copied::SnapshotVersion).zip(runs.field(Field::SnapshotVersion).text(it.run));
+        if snapshots.is_some_and(|(stated, own)| stated != own) {
+            found.push((subject, Mismatch::Unlike(Copied::SnapshotVersion)));
+        }
         // `model_a` may as well be a name for the tool.
         let is_another = |model: &str| {
             Some(model) != it.keys.model.text(it.row)

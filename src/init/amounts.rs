@@ -231,6 +231,20 @@ pub fn leaves_out_the_cache(sample: &Sample, total: &SampledField, parts: &[&Sam
     parts.len() > 2 && (0..sample.files.len()).all(|row| total.number(row) == plain(row))
 }
 
+/// A total cannot hold a greater count, whatever the other runs call their parts.
+fn ask_of_the_cache(sample: &Sample, total: &SampledField, mapping: &mut Mapping) {
+    let is_greater = |column: &&SampledField| {
+        let is_a_part = column.mentions(&["cache"]) && column.mentions(&["token"]) && !column.mentions(&NO_PARTS);
+        let exceeds = |row: usize| column.count(row).zip(total.count(row)).is_some_and(|(part, whole)| part > whole);
+        column.of_record && !column.is_scorers() && is_a_part && sample.rows().into_iter().any(exceeds)
+    };
+    let greater = Vec::from_iter(sample.columns.iter().filter(is_greater));
+    if !greater.is_empty() {
+        let guess = format!("{} should leave out {}", quoted(total), all_quoted(&greater));
+        mapping.unsure(&[], guess, "To count them, add them in `jq`, for the runs whose total leaves them out.");
+    }
+}
+
 fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     // What is in doubt about the parts matters only if they are used.
     let parts = token_parts(sample, recorded, &mut Mapping::default());
@@ -247,6 +261,7 @@ fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     let total = recorded.choose("count of tokens", totals, |a, b| differ(sample, a, b, 1.0), mapping);
     if let Some(total) = total.filter(|total| !leaves_out_the_cache(sample, total, &parts)) {
         mapping.take(Field::Tokens, total);
+        ask_of_the_cache(sample, total, mapping);
         return ask_if_of_a_part("count of tokens", total, mapping);
     }
     let parts = token_parts(sample, recorded, mapping);

@@ -1,5 +1,6 @@
 //! What goes along with a figure that stands away from its table.
 
+use crate::domain::{Assertion, Claim};
 use crate::figures::{CellId, Marked, Trial};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
@@ -52,6 +53,17 @@ pub fn of_amount(marked: Marked, with_cold: bool) -> Vec<String> {
     let told = told.map(|(runs, how)| (runs, "answer", how)).into_iter();
     let told = told.chain([(marked.cut_short, "unfinished run", "recorded as 0")]).filter(|it| it.0 > 0);
     told.map(|(runs, noun, how)| format!("with {} {how}", count(runs, noun))).collect()
+}
+
+/// For a claim on an amount. Two tools with as many answers from a cache may be compared, but not unsaid.
+pub fn cache<'t>(report: &Report, claim: &Claim, mut trials: impl Iterator<Item = &'t Trial>) -> Option<String> {
+    let Assertion::Less { of, .. } = &claim.assertion else { return None };
+    let amount = report.counted.grid.amounts.iter().find(|it| it.name == of.name())?;
+    let has_some = |id: &CellId| {
+        let cells = report.figures.cells.iter().filter(|cell| cell.id == *id);
+        cells.map(|cell| cell.whole().usage(amount)).any(|usage| usage.marked.cached > 0)
+    };
+    trials.any(|trial| trial.failures.iter().any(|it| has_some(&it.id))).then(|| "with answers from a cache".to_owned())
 }
 
 /// A preference's pairs, by their outcome.

@@ -48,11 +48,13 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
 pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
     let parts = Both { old: (builds.old, cell.old), new: (builds.new, cell.new) };
     let rubric = builds.map(|build| (build.rubric_hash, rubric_version(build), &build.benchmark.judge.evidence_fields));
+    let has_verdicts = [builds.old, builds.new].iter().all(|build| !build.counted.pairings.sets.is_empty());
     let judge = parts.map(|(build @ Build { counted, benchmark, figures, .. }, cell)| {
         let counting = figures.judging.judges.iter().filter(|judge| judge.counts);
         let versions = BTreeSet::from_iter(counting.flat_map(|judge| &judge.versions));
         (
             &counted.scoring.judge,
+            counted.pairings.judge.as_ref().filter(|_| has_verdicts),
             &benchmark.judge.version,
             versions,
             figures.cells[cell].setting(Field::Judge),

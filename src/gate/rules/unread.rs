@@ -155,8 +155,10 @@ fn each(case: &Case<'_>, visit: &mut dyn FnMut(Given)) -> Result<()> {
         };
         for (key, text) in names.iter().enumerate().filter_map(|(at, name)| Some((at, scalar::id(extra.get(name)?)?))) {
             let is_setting = matches!(KEYS[key].1, Setting | OfTool);
+            // A `metric` may be the score itself.
+            let is_a_score = names[key] == "metric" && (text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
             // A run that failed may never have reached its model or its grader.
-            if !is_setting || grid.cells[cell].has_answer(slot) {
+            if !is_a_score && (!is_setting || grid.cells[cell].has_answer(slot)) {
                 let group = match KEYS[key].1 {
                     Question | OfPrompt => (prompt, 0),
                     Setting => (prompt, grid.cells[cell].model),

@@ -69,7 +69,9 @@ pub fn rival_paths<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(&'c Target
             || it.jq.as_ref().is_some_and(|jq| jq.text().replace(' ', "").contains(".tool=\""))
     };
     // So may each judge, and the reference.
-    let others = all.iter().filter(|other| other.sets(Field::Judge) == source.sets(Field::Judge));
+    let others = all.iter().filter(|other| {
+        other.sets(Field::Judge).zip(source.sets(Field::Judge)).is_none_or(|(theirs, ours)| theirs == ours)
+    });
     let others = others.filter(|other| other.path != source.path || !is_another_column(other));
     let mut rivals = BTreeMap::new();
     for (target, theirs) in others.flat_map(|other| &other.fields).filter(|(to, _)| is_figure(to)) {

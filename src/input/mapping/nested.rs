@@ -22,8 +22,8 @@ pub struct Nested<'r> {
     raw: &'r Json<'r>,
     /// Each with the keys that lead to it.
     lists: Vec<(Vec<&'r str>, &'r [Json<'r>])>,
-    /// The key of what a whole file holds apart about runs that failed.
-    apart: Option<&'r str>,
+    /// The keys of what a whole file holds apart about runs that failed.
+    apart: Vec<&'r str>,
     results: usize,
     has_failure: bool,
     kept: Vec<Field>,
@@ -40,17 +40,20 @@ impl<'r> Nested<'r> {
             lists.extend(inner.map(|(inner, list)| (vec![&**key, &**inner], list.items())));
         }
         let is_apart = |(key, it): &&(Cow<'_, str>, Json<'_>)| {
-            ["errors", "exceptions", "timeouts"].contains(&&**key)
-                && (it.items().len() + it.entries().len()) > 0
-                && is_error(it)
+            // An object of `timeouts` holds settings.
+            let is_named = matches!(
+                (&**key, it),
+                ("errors" | "exceptions", Json::List(_) | Json::Object(_)) | ("timeouts", Json::List(_))
+            );
+            is_named && is_error(it)
         };
-        let apart = raw.entries().iter().find(is_apart).map(|(key, _)| &**key);
+        let apart = raw.entries().iter().filter(is_apart).map(|(key, _)| &**key).collect();
         Self { raw, lists, apart, results: 0, has_failure: false, kept: Vec::new() }
     }
 
     pub fn note(&mut self, result: &Json<'_>) {
         self.results += 1;
-        if !self.lists.is_empty() || self.apart.is_some() {
+        if !self.lists.is_empty() || !self.apart.is_empty() {
             self.has_failure |= failures(result).next().is_some();
             self.kept.extend(Vec::from_iter(marks(result).filter(|field| !self.kept.contains(field))));
         }
@@ -64,7 +67,8 @@ impl<'r> Nested<'r> {
                 && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
         };
         let (mut notices, mut tries) = (Vec::new(), 0..TRIED);
-        if let Some(key) = self.apart.filter(|key| self.results > 1 && !self.has_failure && !unnamed.jq.has_name(key))
+        if let Some(key) =
+            self.apart.iter().find(|key| self.results > 1 && !self.has_failure && !unnamed.jq.has_name(key))
             && !unnamed.reads_failures()
         {
             let cause = format!("the record has `{key}`, but none of the runs that `jq` makes of it failed");

@@ -80,8 +80,15 @@ fn crossed_column(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
 fn crossed_pair(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
     let sides = |it: &Source| Vec::from_iter([Field::A, Field::B].into_iter().filter_map(|side| it.sets(side)));
     let ours = sides(source);
-    let own = ours.iter().find(|own| !loose(&source.path).contains(&loose(own)))?;
-    let is_foreign = |id: &String| has_words(&source.path, id) && ours.iter().all(|own| !has_words(own, id));
+    let pairs = || all.iter().filter(|it| !sides(it).is_empty());
+    // The baseline is in every pair, and a folder of the project's in every path.
+    let is_varied = |own: &&String| pairs().any(|it| !sides(it).contains(own));
+    let own = ours.iter().filter(is_varied).find(|own| !loose(&source.path).contains(&loose(own)))?;
+    let is_foreign = |id: &String| {
+        has_words(&source.path, id)
+            && pairs().any(|it| !has_words(&it.path, id))
+            && ours.iter().all(|own| !has_words(own, id))
+    };
     let other = all.iter().flat_map(sides).find(is_foreign)?;
     let cause = format!("the source's path names {other}, but it sets the tool {own}");
     Some(
@@ -115,7 +122,8 @@ fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'stat
     let filter = source.jq.as_ref().filter(|_| is_unsaid)?.text();
     let copied = COPY.captures(filter)?;
     // A later step may turn it round.
-    let is_last = !filter[copied.get(1)?.end()..].contains(".score");
+    let later = filter[copied.get(1)?.end()..].replace(' ', "");
+    let is_last = !["-.", "|not", "|=not"].iter().any(|turn| later.contains(turn));
     (is_last && may_be_a_harm(&copied[1])).then(|| {
         let cause = format!("a higher {} counts as better, and a failed run as its least", excerpt(&copied[1], 50));
         let remedy = "Give the first of `[[metrics]]` better = \"lower\" or better = \"higher\".";

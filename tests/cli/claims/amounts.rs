@@ -68,3 +68,15 @@ fn a_default_of_0_or_a_total_that_is_added_to_its_parts_backs_no_claim() {
         assert_eq!(project.build(code).codes().contains(&"ambiguous-record"), code == 1, "{source}");
     }
 }
+
+#[test]
+fn a_claim_says_that_answers_came_from_a_cache() {
+    for cached in [true, false] {
+        let project = with_claim("latency_ms", "", |n| {
+            let took = |tool, ms: usize| run(tool, "m", n, json!({"score": 1, "latency_ms": ms + n, "cached": cached}));
+            vec![took("a", 100), took("b", 900)]
+        });
+        project.build(0);
+        assert_eq!(project.read("reports/report.md").contains("with answers from a cache"), cached);
+    }
+}

@@ -280,7 +280,7 @@ fn a_template_that_leaves_out_the_question_is_told() {
 
 #[test]
 fn a_reply_with_no_usage_leaves_the_tokens_unknown() {
-    for (stop, tokens) in [("stop", json!(null)), ("model_length", json!(10.0))] {
+    for (stop, tokens) in [("stop", json!(null)), ("max_tokens", json!(null)), ("model_length", json!(10.0))] {
         let project = with_last(|sample| {
             let mut first = call("mock/m", 0);
             first["output"] = json!({"choices": [{"stop_reason": stop}]});

@@ -108,6 +108,7 @@ fn a_graders_failure_is_no_zero_under_any_name() {
         ("error", json!({"message": "429"}), "unjudged-run"),
         ("judge_error", json!("429"), "ambiguous-record"),
         ("grader_errors", json!(["429"]), "ambiguous-record"),
+        ("expectations", json!([{"passed": false, "evidence": "Grader error: 429"}]), "ambiguous-record"),
         ("summary", json!({"error": "429"}), "ambiguous-record"),
         ("judge", json!({"status": "failed"}), "ambiguous-record"),
     ] {
@@ -115,7 +116,9 @@ fn a_graders_failure_is_no_zero_under_any_name() {
         iteration(&project, "", "old_skill", "");
         run(&project, "eval-0/old_skill", 0);
         rewrite(&project, GRADING, GRADING, |it| it[key] = value.clone());
-        assert_eq!(built(&project, 1).codes(), [code], "{key}");
+        // The one expectation is not the other arm's five.
+        let codes = if key == "expectations" { vec![code, "settings-differ"] } else { vec![code] };
+        assert_eq!(built(&project, 1).codes(), codes, "{key}");
         if code == "ambiguous-record" {
             project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { judge_error = false }");
             project.run(&["build", "--out", "settled"]).exits(0);

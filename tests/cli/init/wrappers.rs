@@ -237,3 +237,15 @@ fn a_column_that_may_sum_up_the_tools_blocks() {
     let sheet = "id,model,baseline_score,wren_score,avg_score\nq1,m,0,1,0.5\nq2,m,1,1,1\n";
     confirm(&initialised(&[("r.csv", sheet.to_owned())]), "`avg` are tools");
 }
+
+#[test]
+fn a_total_that_is_below_its_cache_tokens_blocks() {
+    let project = of_runs(["baseline", "wren"], 4, |place, tool, n| {
+        let usage = match place {
+            0 => json!({"prompt_tokens": 900, "completion_tokens": 9, "total_tokens": 909}),
+            _ => json!({"input_tokens": 90, "output_tokens": 9, "cache_read_input_tokens": 5000, "total_tokens": 99}),
+        };
+        json!({"tool": tool, "model": "m", "prompt_id": n, "score": 1, "usage": usage})
+    });
+    confirm(&project, "should leave out `usage.cache_read_input_tokens`");
+}

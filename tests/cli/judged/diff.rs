@@ -65,3 +65,14 @@ fn changes_in_win_rate_are_adjusted_within_one_model() {
     assert_near(&diff["win_rates"][0]["change"]["p_adjusted"], 3.0 * 2.0 / 4096.0, 1e-12);
     assert_eq!(diff["win_rates"][3]["change"]["difference"], 0.0);
 }
+
+#[test]
+fn another_judge_of_the_verdicts_is_told() {
+    let [old, new] = [("j", "B"), ("k", "A")].map(|(judge, choice)| {
+        let verdicts = (1..=12).map(|prompt| merged(verdict(prompt, "mcp", choice), json!({"judge": judge})));
+        let project = Project::with(&config(12, ""), "", &[answers(12), verdicts.collect()].concat());
+        project.build(0);
+        project
+    });
+    new.run(&["diff", old.path("reports").to_str().unwrap(), "reports"]).says("The judge changed too");
+}

@@ -42,7 +42,7 @@ fn each_reads_two_ways_and_either_line_of_the_remedy_settles_it() {
         (true, json!({"score": 0, "metadata": r#"{"judge_error": "429"}"#})),
         (true, json!({"score": 0, "parse_failed": true})),
         (true, json!({"score": 0, "skipped": true})),
-        (true, json!({"score": 0, "refusal": {"text": "No."}})),
+        (true, json!({"score": 0, "refusal": {"text": "I cannot."}})),
         (true, json!({"score": 0, "skipped": "too long"})),
         (true, json!({"score": 0, "refusal": "content_filter"})),
         (true, json!({"score": 0, "refusal": "I cannot help with that."})),
@@ -254,7 +254,8 @@ fn a_judges_finding_about_the_answer_does_not_block() {
     for (more, codes) in [
         (json!({"score": 0, "valid": false}), &["ambiguous-record"][..]),
         (json!({"score": 0, "refusal": true}), &[]),
-        (json!({"score": 0, "refusal": "full"}), &[]),
+        (json!({"score": 0, "refusal": "full_compliance"}), &[]),
+        (json!({"score": 0, "refusal": {"detected": false, "confidence": 0.9}}), &[]),
         (json!({"scores": {"quality": {"score": 0, "status": "failed", "reason": "Mismatch"}}}), &[]),
     ] {
         assert_eq!(project("", true, &more).build(0).codes(), codes, "{more}");
@@ -274,6 +275,7 @@ fn a_stored_score_is_held_against_a_line_that_goes_on_or_names_correctness() {
         ("Quality: 2, at first.\n{\"quality\": 4}", false),
         ("{\"quality\": 4}\nConfidence score: 3", false),
         ("<think><quality>3</quality></think> I give it a 4.", false),
+        ("It errs with confidence. Score: 2", true),
         ("Fine.\nScore for correctness: 2", true),
         ("Quality: 1. It is clear. 2. It is short.\nScore: 4", false),
     ] {

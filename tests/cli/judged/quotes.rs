@@ -63,7 +63,7 @@ const QUESTIONS: [&str; 2] = ["How is a file opened?", "How is a list sorted? Do
 
 /// The runs state their questions, their model's version and their start. The judgments have `first` and `second`.
 fn stating([first, second]: [Value; 2], source: &str) -> Project {
-    let stated = |at: usize| json!({"prompt_text": QUESTIONS[at], "run_id": format!("r{at}"), "output_hash": format!("h{at}"), "trace_id": "all", "model_version": "m-2", "started_at": "2026-03-09T10:00:00Z"});
+    let stated = |at: usize| json!({"prompt_text": QUESTIONS[at], "run_id": format!("r{at}"), "output_hash": format!("h{at}"), "trace_id": "all", "model_version": "m-2", "snapshot_version": "s2", "started_at": "2026-03-09T10:00:00Z"});
     let records = [
         run("t", "m", 1, stated(0)),
         run("t", "m", 2, stated(1)),
@@ -81,6 +81,8 @@ fn a_field_that_is_copied_from_the_runs_must_be_the_runs_and_any_other_is_doubte
         ("model_version", ["m-2", "m-1"], stale),
         ("model_version", ["m-1", "m-1"], doubted),
         ("model_version", ["m-2", "m-2"], &[]),
+        ("snapshot_version", ["s1", "s2"], doubted),
+        ("snapshot_version", ["s2", "s2"], &[]),
         ("run_id", ["r0", "r9"], stale),
         ("run_id", ["r8", "r9"], doubted),
         ("run_id", ["b1", "b1"], &[]),

@@ -93,6 +93,7 @@ fn a_fault_that_a_filter_copies_must_say_which_way_it_runs() {
         (".score = (.hallucinated | not)", false),
         (".score = .hallucinated | del(.metrics)", true),
         (".score = .metrics.error_rate | .score = 1 - .score", false),
+        (".score = .metrics.error_rate | .score |= tonumber", true),
         (".score = 1 - .metrics.error_rate", false),
     ] {
         let project =

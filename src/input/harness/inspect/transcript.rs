@@ -248,7 +248,8 @@ fn used_by(calls: &[&Json<'_>], key: &str) -> Option<Option<f64>> {
     let was_answered = |call: &&&Json<'_>| {
         let has_reply =
             call.at("error").or(call.at("output.error")).is_null() && !call.at("output.choices").items().is_empty();
-        !call.at("output.usage").is_null() || (has_reply && !is_cut_off(call))
+        let stop = call.path("output.choices.0.stop_reason").and_then(Json::as_str);
+        !call.at("output.usage").is_null() || (has_reply && (!is_cut_off(call) || stop == Some("max_tokens")))
     };
     calls
         .iter()

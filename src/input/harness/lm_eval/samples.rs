@@ -60,7 +60,7 @@ pub fn has_no_key(sample: &Json<'_>, config: &Json<'_>) -> bool {
 /// The hash of all that was sent, since the choices may be the question. But a lone word that names no column is a slip.
 pub fn request(sample: &Json<'_>, config: &Json<'_>) -> Option<u64> {
     let is_a_slip = |text: &&str| {
-        !text.is_empty()
+        text.starts_with(char::is_lowercase)
             && text.chars().all(|c| c.is_alphanumeric() || c == '_')
             && sample.at("doc").get(text).is_none()
     };

@@ -9,7 +9,7 @@ use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::{Body, Fields, Log, LogRun, Visit};
 use crate::input::harness::tree;
 use crate::input::harness::values::{document, fields, owned, plain, unreadable};
-use crate::input::mapping::{Likeness, Owner, is_error, sign_of_failure};
+use crate::input::mapping::{Likeness, Owner, is_error, sign_of_failure, tells_of_a_failed_call};
 use crate::json::Json;
 
 pub const GRADING: [&str; 2] = ["grading.json", "outputs/grading.json"];
@@ -125,7 +125,10 @@ fn doubt(grading: &Json<'_>, checks: &[Json<'_>], rate: f64) -> Option<Json<'sta
     // Beside evidence, a status of "failed" is a verdict.
     let owner = if is_bare { Owner::Judge } else { Owner::Scorer };
     let whole = [grading, grading.at("summary")].into_iter().find_map(|object| sign(object, owner, is_bare));
-    let of_one = || failed.find_map(|check| sign(check, Owner::Scorer, lacks_evidence(check)));
+    let in_evidence =
+        |check: &Json<'_>| check.at("evidence").as_str().filter(|why| tells_of_a_failed_call(why)).map(String::from);
+    let of_one =
+        || failed.find_map(|check| sign(check, Owner::Scorer, lacks_evidence(check)).or_else(|| in_evidence(check)));
     whole.filter(|_| rate < 1.0).or_else(of_one).map(Json::from)
 }
 

@@ -118,14 +118,17 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
         "verdict", "winner", "grade", "rating", "result", "decision", "preference", "choice", "better", "judgment", "score",
         "final", "correct", "overall",
     ];
-    const OF_OTHERS: [&str; 7] =
-        ["confidence", "correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
+    const OF_OTHERS: [&str; 6] =
+        ["correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
     const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
     let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
     // `Correct answer: C` gives no grade.
     let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());
-    let names_a_mark =
-        |label: &str| !OF_OTHERS.iter().any(|it| label.contains(it)) && words(label).any(|word| LABELS.contains(&word));
+    let names_a_mark = |label: &str| {
+        !OF_OTHERS.iter().any(|it| label.contains(it))
+            && !label.starts_with("confidence")
+            && words(label).any(|word| LABELS.contains(&word))
+    };
     let is_a_mark = label.as_deref().is_none_or(names_a_mark);
     let is_zero = |mark: &Mark<f64>| mark.value == Some(0.0) && builder.worst(mark) == 0.0;
     match (&record.preferences[..], &record.scores[..]) {

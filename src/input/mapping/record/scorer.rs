@@ -248,12 +248,11 @@ fn is_complaint((key, value): Entry<'_>) -> bool {
         None if values::is_empty(value) => false,
         // An API gives its model's refusal in words. A flag or a class would be the judge's finding.
         None => {
-            let is_told = |text: &str| {
-                text.trim().contains([' ', '_']) || !text.is_ascii() || values::judge_failed(value) == Some(true)
-            };
+            let is_told =
+                |text: &str| text.trim().contains(' ') || !text.is_ascii() || values::judge_failed(value) == Some(true);
             spells(key, "skipped")
                 || ((spells(key, "refusal") || spells(key, "refused"))
-                    && value.as_str().map_or(value.as_f64().is_none(), is_told))
+                    && value.as_str().map_or_else(|| failure::has_prose(value), is_told))
         }
     }
 }
