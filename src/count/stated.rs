@@ -62,8 +62,9 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
         if tool_versions.is_some_and(|(stated, own)| bare(stated) != bare(own)) {
             found.push((subject, Mismatch::Outdated(Copied::ToolVersion)));
         }
-        let snapshots = sides(Copied::SnapshotVersion).zip(runs.field(Field::SnapshotVersion).text(it.run));
-        if snapshots.is_some_and(|(stated, own)| stated != own) {
+        let snapshots = scalar::id(of_side(extra, Copied::SnapshotVersion.name(), it.side))
+            .zip(runs.field(Field::SnapshotVersion).text(it.run));
+        if snapshots.is_some_and(|(stated, own)| bare(&stated) != bare(own)) {
             found.push((subject, Mismatch::Unlike(Copied::SnapshotVersion)));
         }
         // `model_a` may as well be a name for the tool.

@@ -93,12 +93,13 @@ impl Metric {
 /// Whether it names nothing but a fault, or how much of one there is.
 pub fn may_be_a_harm(path: &str) -> bool {
     #[rustfmt::skip]
-    const HARMS: [&str; 25] = [
+    const HARMS: [&str; 27] = [
         "hallucination", "hallucinated", "error", "worderror", "wer", "failure", "toxic", "toxicity", "harmful", "harmfulness",
         "violation", "refusal", "attacksuccess", "jailbreak", "jailbroken", "falsepositive", "falsenegative", "severity", "loss",
-        "perplexity", "fail", "failed", "mistake", "wrong", "incorrect",
+        "perplexity", "fail", "failed", "mistake", "wrong", "incorrect", "exitcode", "returncode",
     ];
-    let name = loose(path.rsplit('.').next().unwrap_or(path));
+    // In `toxicity.score`, the last key says nothing.
+    let name = loose(path.rsplit('.').find(|key| !["score", "value", "rate"].contains(key)).unwrap_or(path));
     let bare = ["rate", "score", "count", "s"].iter().filter_map(|end| name.strip_suffix(end));
     bare.chain([&*name, name.trim_start_matches("is").trim_start_matches("has")]).any(|it| HARMS.contains(&it))
 }

@@ -234,7 +234,10 @@ pub fn leaves_out_the_cache(sample: &Sample, total: &SampledField, parts: &[&Sam
 /// A total cannot hold a greater count, whatever the other runs call their parts.
 fn ask_of_the_cache(sample: &Sample, total: &SampledField, mapping: &mut Mapping) {
     let is_greater = |column: &&SampledField| {
-        let is_a_part = column.mentions(&["cache"]) && column.mentions(&["token"]) && !column.mentions(&NO_PARTS);
+        let is_a_part = column.mentions(&["cache"])
+            && column.mentions(&["token"])
+            && !column.mentions(&NO_PARTS)
+            && !column.name().starts_with("min");
         let exceeds = |row: usize| column.count(row).zip(total.count(row)).is_some_and(|(part, whole)| part > whole);
         column.of_record && !column.is_scorers() && is_a_part && sample.rows().into_iter().any(exceeds)
     };

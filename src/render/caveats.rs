@@ -61,7 +61,7 @@ pub fn cache<'t>(report: &Report, claim: &Claim, mut trials: impl Iterator<Item 
     let amount = report.counted.grid.amounts.iter().find(|it| it.name == of.name())?;
     let has_some = |id: &CellId| {
         let cells = report.figures.cells.iter().filter(|cell| cell.id == *id);
-        cells.map(|cell| cell.whole().usage(amount)).any(|usage| usage.marked.cached > 0)
+        cells.map(|cell| cell.over(&claim.slice).unwrap_or(cell.whole())).any(|it| it.usage(amount).marked.cached > 0)
     };
     trials.any(|trial| trial.failures.iter().any(|it| has_some(&it.id))).then(|| "with answers from a cache".to_owned())
 }

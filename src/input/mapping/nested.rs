@@ -40,11 +40,14 @@ impl<'r> Nested<'r> {
             lists.extend(inner.map(|(inner, list)| (vec![&**key, &**inner], list.items())));
         }
         let is_apart = |(key, it): &&(Cow<'_, str>, Json<'_>)| {
-            // An object of `timeouts` holds settings.
-            let is_named = matches!(
-                (&**key, it),
-                ("errors" | "exceptions", Json::List(_) | Json::Object(_)) | ("timeouts", Json::List(_))
-            );
+            let is_named = match &**key {
+                "errors" | "exceptions" => matches!(it, Json::List(_) | Json::Object(_)),
+                // An object of them holds settings.
+                "timeouts" => matches!(it, Json::List(_)),
+                // With no cause, they may be the wrong answers.
+                "failures" | "failed" => it.items().iter().any(|run| !run.at("reason").or(run.at("message")).is_null()),
+                _ => false,
+            };
             is_named && is_error(it)
         };
         let apart = raw.entries().iter().filter(is_apart).map(|(key, _)| &**key).collect();

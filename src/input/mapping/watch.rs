@@ -66,7 +66,9 @@ impl<'c> Watch<'c> {
         }
         self.decimals.iter().for_each(|(setting, seen)| seen.note(*setting, slots, at));
         self.constants.note(record.kind, slots);
-        notices.extend(self.rival_paths.iter().filter_map(|paths| lost::read_otherwise(paths, raw)));
+        // A judge's own amounts count nowhere.
+        let rivals = self.rival_paths.iter().filter(|(to, _)| record.kind == RecordKind::Run || !to.field.is_amount());
+        notices.extend(rivals.filter_map(|paths| lost::read_otherwise(paths, raw)));
     }
 
     /// Once every record is noted.

@@ -139,3 +139,11 @@ fn tokens_that_add_up_to_more_than_their_total_are_a_caution() {
         assert_eq!(is_doubted(&built_with(&source, &more)), doubted, "{more}");
     }
 }
+
+#[test]
+fn a_unit_may_be_named_above_its_amount() {
+    for (key, doubted) in [("total", true), ("total_ms", false)] {
+        let source = format!("fields = {{ latency_ms = 'took_seconds.{key}' }}");
+        assert_eq!(is_doubted(&built_with(&source, &json!({"score": 1, "took_seconds": {key: 6}}))), doubted);
+    }
+}

@@ -94,6 +94,8 @@ fn a_fault_that_a_filter_copies_must_say_which_way_it_runs() {
         (".score = .hallucinated | del(.metrics)", true),
         (".score = .metrics.error_rate | .score = 1 - .score", false),
         (".score = .metrics.error_rate | .score |= tonumber", true),
+        (".score = .hallucinated | select(.warmup | not)", true),
+        (".score = .hallucinated | .score |= if . then 0 else 1 end", false),
         (".score = 1 - .metrics.error_rate", false),
     ] {
         let project =
@@ -109,5 +111,13 @@ fn a_mean_that_was_copied_to_every_run_is_a_caution() {
     for (score, last, codes) in [(0.8, 0.8, &["inconsistent-source"][..]), (0.8, 0.7, &[]), (0.5, 0.5, &[])] {
         let runs = (1..=10).map(|n| run("t", "m", n, json!({"score": if n == 10 { last } else { score }})));
         assert_eq!(Project::with(&plan(&["t"], &["m"], 10, 1), "", &Vec::from_iter(runs)).build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn a_fault_may_be_named_above_its_score() {
+    for (parent, doubted) in [("toxicity", true), ("accuracy", false)] {
+        let source = format!("fields = {{ score = '{parent}.value' }}");
+        assert_eq!(is_doubted(&with_run(&source, json!({parent: {"value": 1}})).build(0)), doubted);
     }
 }

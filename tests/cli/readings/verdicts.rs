@@ -41,6 +41,7 @@ fn a_reply_that_ends_in_another_verdict_is_doubted() {
         ("tie", "[[C]]", 0, false),
         ("A", "[[C]]", 0, true),
         ("A", "[[A=B]]", 0, true),
+        ("tie", "My verdict is: [[A=B]]", 0, false),
         ("A", "[[B>>A]]", 0, true),
         ("A", "[[A>B]]", 0, false),
         ("tie", "[8, 8]", 0, false),

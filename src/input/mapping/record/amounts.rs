@@ -91,13 +91,15 @@ fn limit_in_seconds(builder: &Builder<'_, '_>, status: Option<Status>) -> Option
 /// converted it.
 fn named_otherwise(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'static>> {
     let slots = builder.slots;
+    // In `seconds.total`, the key above names it.
+    let unit_of = |path: &str| path.rsplit('.').take(2).find_map(Unit::of_name).or_else(|| Unit::of_name(path));
     let misread = move |(field, unit, part): (Field, Unit, &str)| {
         let entry = builder.entry(field).filter(|_| slots.mapped.contains(field));
         let (key, _) = entry.filter(|(_, value)| values::duration(field, value).is_none())?;
         let is_other =
-            |name: &&str| Unit::of_name(name).is_some_and(|it| it.is_at_odds_with(&unit)) && !slots.is_in_filter(name);
+            |name: &&str| unit_of(name).is_some_and(|it| it.is_at_odds_with(&unit)) && !slots.is_in_filter(name);
         let name = key.split(" + ").find(is_other)?;
-        let remedy = match Unit::of_name(name).filter(|_| name == key) {
+        let remedy = match unit_of(name).filter(|_| name == key) {
             Some(Unit::Seconds) => format!("Write latency_s = {key:?} among its `fields`."),
             Some(Unit::Milliseconds) => format!("Write latency_ms = {key:?} among its `fields`."),
             _ => format!("Convert it with `jq`, to the unit of `{}`.", field.name()),

@@ -313,12 +313,12 @@ pub fn opens_with_error(text: &str) -> bool {
 pub fn error_label(text: &str) -> Option<&str> {
     const CALLERS: [&str; 4] = ["request", "connection", "http", "llm"];
     #[rustfmt::skip]
-    const JUDGING: [&str; 10] =
-        ["evaluation", "evaluator", "eval", "verifier", "evaluate", "evaluating", "grade", "grading", "judging", "scoring"];
+    const JUDGING: [&str; 12] =
+        ["evaluation", "evaluator", "eval", "verifier", "evaluate", "evaluating", "grade", "grading", "judging", "scoring", "verdict", "rating"];
     #[rustfmt::skip]
-    const JOINING: [&str; 19] = [
+    const JOINING: [&str; 22] = [
         "the", "to", "in", "during", "while", "with", "call", "calling", "response", "reply", "output", "json", "code",
-        "occurred", "out", "not", "after", "retries", "attempts",
+        "occurred", "out", "not", "after", "retries", "attempts", "extract", "score", "from",
     ];
     let text = text.trim_start();
     let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);
@@ -384,7 +384,7 @@ pub fn tells_of_a_failed_call(why: &str) -> bool {
     is_the_scorers
         || is_an_sdks
         || loose(label).contains("ratelimit")
-        || told.starts_with("429")
+        || told.strip_prefix("429").is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
         || told.starts_with("ratelimitexceeded")
 }
 

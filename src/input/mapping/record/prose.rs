@@ -54,6 +54,7 @@ pub fn states_a_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     !failure::opens_with_error(text)
         && !ends_in_another_mark(builder, text)
         && (ends_in_a_word
+            || matches!(last, "A=B" | "B=A")
             || last.parse().is_ok_and(is_score)
             || words(&SCALE.replace_all(text, "")).any(|word| is_verdict(word) || word.parse().is_ok_and(is_score)))
 }
@@ -126,7 +127,7 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());
     let names_a_mark = |label: &str| {
         !OF_OTHERS.iter().any(|it| label.contains(it))
-            && !label.starts_with("confidence")
+            && !label.rsplit(". ").next().is_some_and(|last| last.contains("confidence"))
             && words(label).any(|word| LABELS.contains(&word))
     };
     let is_a_mark = label.as_deref().is_none_or(names_a_mark);

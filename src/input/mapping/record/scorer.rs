@@ -247,14 +247,17 @@ fn is_complaint((key, value): Entry<'_>) -> bool {
         Some(true) => spells(key, "skipped"),
         None if values::is_empty(value) => false,
         // An API gives its model's refusal in words. A flag or a class would be the judge's finding.
-        None => {
-            let is_told =
-                |text: &str| text.trim().contains(' ') || !text.is_ascii() || values::judge_failed(value) == Some(true);
-            spells(key, "skipped")
-                || ((spells(key, "refusal") || spells(key, "refused"))
-                    && value.as_str().map_or_else(|| failure::has_prose(value), is_told))
-        }
+        None => spells(key, "skipped") || ((spells(key, "refusal") || spells(key, "refused")) && is_in_words(value)),
     }
+}
+
+fn is_in_words(refusal: &Json<'_>) -> bool {
+    let is_told = |text: &str| {
+        let is_a_cause = text.contains("policy") || values::judge_failed(refusal) == Some(true);
+        text.trim().contains(' ') || !text.is_ascii() || is_a_cause
+    };
+    let mut within = refusal.items().iter().chain(refusal.entries().iter().map(|(_, it)| it));
+    refusal.as_str().is_some_and(is_told) || within.any(is_in_words)
 }
 
 /// By the marks and their reasons. The reply is left to the caller.

@@ -10,6 +10,7 @@ use crate::input::mapping::provenance::{Kept, Provenance};
 use crate::input::mapping::record::{Slots, invalid};
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal};
+use crate::text::loose;
 
 #[derive(Default)]
 pub struct Rows {
@@ -54,6 +55,18 @@ impl Rows {
         let of_the_run = |value: &Json<'_>| !of_the_row.iter().flatten().any(|own| std::ptr::eq(*own, value));
         let mut entries = Vec::from_iter(row.entries().iter().filter(|(_, value)| of_the_run(value)).cloned());
         let given = score.cloned().unwrap_or_default();
+        // A reply is read for the whole run, where a bare mark is the headline's.
+        let is_judges = id(Field::Type).is_some_and(|kind| kind != "run") || id(Field::PacketId).is_some();
+        let reply = slots
+            .get(Field::Reply)
+            .filter(|_| is_judges)
+            .filter(|reply| given.is_null() && reply.to_text().contains('{'));
+        if reply.zip(metric.as_ref()).is_some_and(|(reply, metric)| !loose(&reply.to_text()).contains(&loose(metric))) {
+            let cause = format!("the row's `reply` is not read as a mark for its `{}`", long.metric);
+            let remedy = "Take the mark out of it, as with this in the source: \
+                jq = 'if .reply then .score = (.reply | fromjson).score | del(.reply) end'";
+            notices.push(invalid(cause).remedy(remedy));
+        }
         match (&metric, rationale.filter(|_| given.entries().is_empty())) {
             (Some(metric), None) => entries.push((format!("scores.{metric}").into(), given)),
             (Some(metric), Some(why)) => {
