@@ -293,7 +293,9 @@ impl<'c> Mapper<'c> {
             notices
                 .extend(shape::combine(&mut record, self.source, provenance, &mut |part| self.paths.used_part(part)));
             if self.source.shape.long.is_some() {
-                self.rows.lock().unwrap_or_else(PoisonError::into_inner).add(&record, self.source, provenance, notices);
+                let headline = self.config.benchmark.metrics.iter().flatten().next().map(|it| it.name.as_str());
+                let mut rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+                rows.add(&record, self.source, headline, provenance, notices);
             } else {
                 self.build(&record, notices, provenance, sink, after);
             }

@@ -123,8 +123,8 @@ fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'stat
     let copied = COPY.captures(filter)?;
     // A later step may turn it round.
     let later = filter[copied.get(1)?.end()..].replace(' ', "");
-    let later = later.replace(".score|=tonumber", "").replace(".score==", "");
-    let is_last = ![".score=", ".score|="].iter().any(|step| later.contains(step));
+    let turns = ["-.score", "-(.score", "|=1-", "|=(1-", ".score|not", "|=not", "then0else1", ".score==false"];
+    let is_last = !turns.iter().any(|turn| later.contains(turn));
     (is_last && may_be_a_harm(&copied[1])).then(|| {
         let cause = format!("a higher {} counts as better, and a failed run as its least", excerpt(&copied[1], 50));
         let remedy = "Give the first of `[[metrics]]` better = \"lower\" or better = \"higher\".";

@@ -257,6 +257,8 @@ fn a_judges_finding_about_the_answer_does_not_block() {
     for (more, codes) in [
         (json!({"score": 0, "valid": false}), &["ambiguous-record"][..]),
         (json!({"score": 0, "refusal": true}), &[]),
+        (json!({"score": 0, "refusal": "no_policy_violation"}), &[]),
+        (json!({"score": 0, "rationale": "Verdict FAIL\nIt names the wrong city."}), &[]),
         (json!({"score": 0, "refusal": "full_compliance"}), &[]),
         (json!({"score": 0, "refusal": {"detected": false, "confidence": 0.9}}), &[]),
         (json!({"scores": {"quality": {"score": 0, "status": "failed", "reason": "Mismatch"}}}), &[]),

@@ -245,7 +245,8 @@ fn a_judge_and_the_reference_may_each_have_a_column() {
 
 #[test]
 fn a_reply_on_another_rows_metric_is_not_the_headlines() {
-    let row = |metric: &str| [json!({"of": metric, "reply": r#"{"score": 3}"#})];
+    let row = |metric: &str| [json!({"of": metric, "reply": r#"{"score": 3, "reason": "Good fluency."}"#})];
+    judged(&row("quality"), "metric_from = 'of'").build(0);
     let summary = judged(&row("fluency"), "metric_from = 'of'").build(1);
     let line = summary.finding("invalid-record")["remedy"].as_str().unwrap().split_once("source: ").unwrap().1;
     let mended = judged(&row("quality"), &format!("metric_from = 'of'\n{line}")).build(0);

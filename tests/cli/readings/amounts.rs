@@ -146,4 +146,5 @@ fn a_unit_may_be_named_above_its_amount() {
         let source = format!("fields = {{ latency_ms = 'took_seconds.{key}' }}");
         assert_eq!(is_doubted(&built_with(&source, &json!({"score": 1, "took_seconds": {key: 6}}))), doubted);
     }
+    assert!(!is_doubted(&built_with("fields = { latency_ms = 'ms.min' }", &json!({"score": 1, "ms": {"min": 6}}))));
 }

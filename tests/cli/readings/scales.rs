@@ -96,6 +96,7 @@ fn a_fault_that_a_filter_copies_must_say_which_way_it_runs() {
         (".score = .metrics.error_rate | .score |= tonumber", true),
         (".score = .hallucinated | select(.warmup | not)", true),
         (".score = .hallucinated | .score |= if . then 0 else 1 end", false),
+        (".score = .metrics.error_rate | .score |= . / 100", true),
         (".score = 1 - .metrics.error_rate", false),
     ] {
         let project =

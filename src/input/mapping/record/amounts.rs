@@ -92,7 +92,10 @@ fn limit_in_seconds(builder: &Builder<'_, '_>, status: Option<Status>) -> Option
 fn named_otherwise(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'static>> {
     let slots = builder.slots;
     // In `seconds.total`, the key above names it.
-    let unit_of = |path: &str| path.rsplit('.').take(2).find_map(Unit::of_name).or_else(|| Unit::of_name(path));
+    let unit_of = |path: &str| {
+        let above = path.rsplit('.').nth(1).filter(|key| !["min", "second"].contains(key));
+        Unit::of_name(path).or_else(|| Unit::of_name(above?))
+    };
     let misread = move |(field, unit, part): (Field, Unit, &str)| {
         let entry = builder.entry(field).filter(|_| slots.mapped.contains(field));
         let (key, _) = entry.filter(|(_, value)| values::duration(field, value).is_none())?;

@@ -313,12 +313,12 @@ pub fn opens_with_error(text: &str) -> bool {
 pub fn error_label(text: &str) -> Option<&str> {
     const CALLERS: [&str; 4] = ["request", "connection", "http", "llm"];
     #[rustfmt::skip]
-    const JUDGING: [&str; 12] =
-        ["evaluation", "evaluator", "eval", "verifier", "evaluate", "evaluating", "grade", "grading", "judging", "scoring", "verdict", "rating"];
+    const JUDGING: [&str; 10] =
+        ["evaluation", "evaluator", "eval", "verifier", "evaluate", "evaluating", "grade", "grading", "judging", "scoring"];
     #[rustfmt::skip]
-    const JOINING: [&str; 22] = [
+    const JOINING: [&str; 24] = [
         "the", "to", "in", "during", "while", "with", "call", "calling", "response", "reply", "output", "json", "code",
-        "occurred", "out", "not", "after", "retries", "attempts", "extract", "score", "from",
+        "occurred", "out", "not", "after", "retries", "attempts", "extract", "score", "from", "verdict", "rating",
     ];
     let text = text.trim_start();
     let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);

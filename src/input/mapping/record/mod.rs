@@ -27,7 +27,7 @@ pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_failed_call};
 pub use ids::{is_same_id, is_same_version};
-pub use mark::RATIONALE_KEYS;
+pub use mark::{RATIONALE_KEYS, VALUE_KEYS};
 pub use prose::{has_any_mark, has_the_mark};
 pub use slots::Slots;
 pub use values::{DIFFERING, deleting, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};

@@ -127,7 +127,10 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());
     let names_a_mark = |label: &str| {
         !OF_OTHERS.iter().any(|it| label.contains(it))
-            && !label.rsplit(". ").next().is_some_and(|last| last.contains("confidence"))
+            && !label
+                .rsplit(". ")
+                .next()
+                .is_some_and(|last| last.ends_with("confidence") || last.contains("confidence score"))
             && words(label).any(|word| LABELS.contains(&word))
     };
     let is_a_mark = label.as_deref().is_none_or(names_a_mark);

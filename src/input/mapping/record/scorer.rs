@@ -253,7 +253,8 @@ fn is_complaint((key, value): Entry<'_>) -> bool {
 
 fn is_in_words(refusal: &Json<'_>) -> bool {
     let is_told = |text: &str| {
-        let is_a_cause = text.contains("policy") || values::judge_failed(refusal) == Some(true);
+        let is_a_cause =
+            ["content_policy", "policy_violation"].contains(&text) || values::judge_failed(refusal) == Some(true);
         text.trim().contains(' ') || !text.is_ascii() || is_a_cause
     };
     let mut within = refusal.items().iter().chain(refusal.entries().iter().map(|(_, it)| it));

@@ -7,10 +7,9 @@ use crate::config::Source;
 use crate::domain::Field;
 use crate::finding::Notice;
 use crate::input::mapping::provenance::{Kept, Provenance};
-use crate::input::mapping::record::{Slots, invalid};
+use crate::input::mapping::record::{Slots, VALUE_KEYS, invalid};
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal};
-use crate::text::loose;
 
 #[derive(Default)]
 pub struct Rows {
@@ -37,6 +36,7 @@ impl Rows {
         &mut self,
         row: &Json<'_>,
         source: &Source,
+        headline: Option<&str>,
         provenance: &Provenance<'_>,
         mut notices: Vec<Notice<'static>>,
     ) {
@@ -57,13 +57,12 @@ impl Rows {
         let given = score.cloned().unwrap_or_default();
         // A reply is read for the whole run, where a bare mark is the headline's.
         let is_judges = id(Field::Type).is_some_and(|kind| kind != "run") || id(Field::PacketId).is_some();
-        let reply = slots
-            .get(Field::Reply)
-            .filter(|_| is_judges)
-            .filter(|reply| given.is_null() && reply.to_text().contains('{'));
-        if reply.zip(metric.as_ref()).is_some_and(|(reply, metric)| !loose(&reply.to_text()).contains(&loose(metric))) {
+        let reply = slots.get(Field::Reply).filter(|_| is_judges && given.is_null());
+        let other =
+            metric.as_ref().filter(|metric| headline.is_none_or(|headline| !scalar::same_name(headline, metric)));
+        if reply.zip(other).is_some_and(|(reply, metric)| gives_a_bare_mark(&reply.to_text(), metric)) {
             let cause = format!("the row's `reply` is not read as a mark for its `{}`", long.metric);
-            let remedy = "Take the mark out of it, as with this in the source: \
+            let remedy = "Take the mark out of it. If it is JSON text and nothing else, add to the source: \
                 jq = 'if .reply then .score = (.reply | fromjson).score | del(.reply) end'";
             notices.push(invalid(cause).remedy(remedy));
         }
@@ -101,4 +100,10 @@ impl Rows {
         merge(&mut run.record, Json::Object(entries).into_owned());
         run.notices.extend(notices.into_iter().map(|it| it.at(provenance.path.to_owned(), Some(provenance.line))));
     }
+}
+
+/// Whether its JSON has a mark under a key such as `score`, and none under the metric's name.
+fn gives_a_bare_mark(reply: &str, metric: &str) -> bool {
+    let has = |name: &str| reply.split(['"', '\\']).any(|part| scalar::same_name(part, name));
+    reply.contains('{') && VALUE_KEYS.into_iter().any(has) && !has(metric)
 }
