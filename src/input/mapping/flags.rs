@@ -11,10 +11,10 @@ use crate::text::count;
 
 /// By name.
 #[derive(Default)]
-pub struct Flags(Mutex<BTreeMap<String, Seen>>);
+pub struct Flags(Mutex<BTreeMap<String, FlagValues>>);
 
 #[derive(Default)]
-struct Seen {
+struct FlagValues {
     is_ever_false: bool,
     gaps: usize,
     first_gap: Option<(String, u64)>,
@@ -36,7 +36,7 @@ impl Flags {
 
     pub fn doubts(&self) -> Vec<Notice<'static>> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let doubt = |(name, seen): (String, Seen)| {
+        let doubt = |(name, seen): (String, FlagValues)| {
             let ((path, line), name) = (seen.first_gap.filter(|_| seen.is_ever_false)?, excerpt(&name, 200));
             let cause = format!(
                 "`jq` takes `{name}` as false in {} with no value for it, though others say false",
