@@ -7,7 +7,7 @@ use super::attempts;
 use super::grid::CellRuns;
 use super::judges::{Jury, judge_of};
 use super::locate::{Context, Locator, Spot};
-use super::observation::{Delivery, Gap, Observation, Offer, Origin, Said, Scorer, copies, resolve};
+use super::observation::{Delivery, Gap, Observation, Offer, Origin, Said, Scorer, copies, keep_later, resolve};
 use super::pairs::{Ballots, PairSet, StalePairs};
 use super::shown::{Current, Stale, stale_label};
 use crate::domain::{Outcome, Preference};
@@ -157,6 +157,8 @@ impl<'a> BallotReader<'a> {
                 all.entry(Motion { judge, set, slot, order, metric }).or_default().push(offer);
             }
         }
+        all.values_mut()
+            .for_each(|offers| keep_later(offers, |row| self.context.records.verdicts.keys.judged_at.int(row)));
         all
     }
 

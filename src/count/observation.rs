@@ -134,6 +134,19 @@ pub fn resolve<T: Copy + PartialEq>(run: Outcome, offers: &[Offer<T>]) -> Result
     Ok(Observation::Value(value, origin))
 }
 
+/// A partial reply that is dated after every whole one is a second opinion, which none of them replaces.
+pub fn keep_later<T>(offers: &mut [Offer<T>], date: impl Fn(usize) -> Option<i64>) {
+    let wholes = offers.iter().filter(|offer| matches!(offer.said, Said::Value(_, Delivery::WholeReply)));
+    let Some(last) = wholes.map(|offer| date(offer.by.row()).unwrap_or(i64::MAX)).max() else { return };
+    for offer in offers {
+        if let Said::Value(_, delivery @ Delivery::PartialReply) = &mut offer.said
+            && date(offer.by.row()) > Some(last)
+        {
+            *delivery = Delivery::Field;
+        }
+    }
+}
+
 /// Each of a judge's records that only repeats the first one, with that first one.
 pub fn copies<T: Copy + PartialEq>(offers: &[Offer<T>]) -> impl Iterator<Item = (Origin, Origin)> + '_ {
     let mut judged = values(offers).filter(|(_, by)| by.scorer == Scorer::Judge);

@@ -7,7 +7,7 @@ use super::grid::CellRuns;
 use super::judges::judge_of;
 use super::locate::{Context, Locator, Spot};
 use super::metrics::{lookalike_index, metric_index};
-use super::observation::{Delivery, Offer, Origin, Said, Scorer};
+use super::observation::{Delivery, Offer, Origin, Said, Scorer, keep_later};
 use super::shown::{Current, Stale};
 use crate::domain::{Field, Metric};
 use crate::finding::{Code, Collector, Notice};
@@ -197,5 +197,6 @@ impl<'r> Offers<'r> {
                 offers.push(offer(given, delivery));
             }
         }
+        keep_later(offers, |row| self.context.records.judgments.keys.judged_at.int(row));
     }
 }

@@ -2,11 +2,24 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::text::loose;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RecordKind {
     Run,
     Judgment,
     Pairwise,
+}
+
+impl RecordKind {
+    pub fn parse(text: &str) -> Option<Self> {
+        match loose(text).as_str() {
+            "run" | "" => Some(Self::Run),
+            "judgment" | "judgement" => Some(Self::Judgment),
+            "pairwise" | "verdict" => Some(Self::Pairwise),
+            _ => None,
+        }
+    }
 }
 
 /// How a field's value is read.

@@ -75,7 +75,7 @@ impl Unit {
         }
     }
 
-    /// A time or a currency, if a sign or the last word of a field's name says so, in any case style.
+    /// A time or a currency, if a sign, or the last or first word of a field's name says so, in any case style.
     pub fn of_name(name: &str) -> Option<Self> {
         let unit = |word: &[u8]| {
             Some(Self::parse(Some(String::from_utf8_lossy(word).into_owned())))
@@ -88,7 +88,11 @@ impl Unit {
         match Vec::from_iter(words_of_name(name))[..] {
             // After a unit it is the minimum.
             [.., before, last @ b"min"] => unit(before).or_else(|| unit(last)),
-            [.., last] => unit(last),
+            // As in `seconds_elapsed`. A first `s` or `second` is another word.
+            [first, .., last] => {
+                unit(last).or_else(|| unit(first).filter(|it| it.is_time() && first.len() > 1 && first.ends_with(b"s")))
+            }
+            [only] => unit(only),
             [] => None,
         }
     }

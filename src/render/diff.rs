@@ -203,6 +203,13 @@ pub fn undecided(diff: &Diff) -> Option<Fatal> {
             format!("in the new build, more answers of {} came from a cache or have a `{measure}` of 0", named(cell)),
             "Run both builds with no cache and record every value, or remove that `--max-increase`.".to_owned(),
         ),
+        Doubt::FewerAnswers { measure, cell } => (
+            format!(
+                "the mean `{measure}` of {} rose past the limit, and its total did not, since more runs failed",
+                named(cell)
+            ),
+            "Run those that failed again, or limit a measure that covers every attempt.".to_owned(),
+        ),
         Doubt::NoTotal { measure, cell } => (
             format!("{} lacks a total of `{measure}` in one build or both", named(cell)),
             "Record it exactly for every run, in one unit, or remove that `--max-increase`.".to_owned(),

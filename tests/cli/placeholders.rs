@@ -31,6 +31,33 @@ fn a_cache_hit_under_another_name_supports_no_claim_until_the_source_says_what_i
 }
 
 #[test]
+fn a_flag_from_its_opposite_supports_no_claim() {
+    for (field, key) in [("cold", "warm"), ("cached", "cache_miss")] {
+        let fields = format!("fields = {{ {field} = '{key}' }}\n");
+        let more = |_: &str, _| json!({key: field == "cached"});
+        let summary = faster(&fields, more).build(1);
+        let advice = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        let turning = advice.split_once("source: ").unwrap().1.split_once(" If the name").unwrap().0;
+        let turned = faster(&(fields + turning), more);
+        assert_eq!(turned.build(0).codes(), [""; 0]);
+        let flags = turned.run(&["query", &format!("SELECT DISTINCT {field} FROM runs"), "--format", "csv"]);
+        assert_eq!(flags.stdout, format!("{field}\n{}\n", field == "cold"));
+    }
+}
+
+#[test]
+fn ids_that_end_in_their_trial_are_doubted() {
+    let codes = |id: fn(usize, usize) -> String, source: &str| {
+        let row = |n: usize| run("t", "m", 1, json!({"prompt_id": id(n / 2, n % 2), "trial": n % 2, "score": 1}));
+        let summary = Project::with("", source, &Vec::from_iter((0..6).map(row))).build(0);
+        summary.codes().contains(&"ambiguous-record")
+    };
+    assert!(codes(|task, trial| format!("q{task}-r{trial}"), ""));
+    assert!(!codes(|task, trial| format!("q{task}-r{trial}"), "jq = 'del(.trial)'"));
+    assert!(!codes(|task, trial| format!("q{}", task * 2 + trial), ""));
+}
+
+#[test]
 fn a_zero_that_says_it_is_not_yet_graded_is_no_score() {
     let project = |more: Value, source: &str| {
         Project::with(&plan(&["t"], &["m"], 1, 1), source, &[run("t", "m", 1, merged(json!({"score": 0}), more))])

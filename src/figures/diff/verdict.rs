@@ -51,6 +51,9 @@ pub struct Held {
     /// Whether more of the new build's runs came from a cache or are recorded as 0, which could hide a rise.
     #[serde(skip)]
     is_flattered: bool,
+    /// Whether the total is within the limit only because it covers fewer runs.
+    #[serde(skip)]
+    is_thinned: bool,
 }
 
 /// The largest drop in a metric that the gate's intervals leave open.
@@ -81,6 +84,10 @@ pub enum Doubt {
         measure: String,
     },
     NoTotal {
+        measure: String,
+        cell: CellId,
+    },
+    FewerAnswers {
         measure: String,
         cell: CellId,
     },
@@ -154,6 +161,8 @@ impl Gate {
             Some(Doubt::NotRecorded { measure: limit.measure.clone() })
         } else if let Some(held) = limits.iter().find(|held| held.is_flattered) {
             Some(Doubt::MoreUnpaid { measure: held.measure.clone(), cell: held.id.clone() })
+        } else if let Some(held) = limits.iter().find(|held| held.is_thinned) {
+            Some(Doubt::FewerAnswers { measure: held.measure.clone(), cell: held.id.clone() })
         } else {
             let lacking = limits.iter().find(|held| held.exceeded.is_none());
             lacking.map(|held| Doubt::NoTotal { measure: held.measure.clone(), cell: held.id.clone() })
@@ -188,9 +197,18 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
     cells.iter().filter_map(|cell| {
         let Both { old, new } = cell.measures.get(&limit.measure)?.taken;
         // A long sum may overshoot a limit that it only meets.
-        let exceeded = old.zip(new).map(|(old, new)| new.total > old.total * (1.0 + limit.share) * (1.0 + 1e-9));
+        let is_past = |old: f64, new: f64| new > old * (1.0 + limit.share) * (1.0 + 1e-9);
+        let exceeded = old.zip(new).map(|(old, new)| is_past(old.total, new.total));
+        let is_thinned = old.zip(new).is_some_and(|(old, new)| is_past(old.mean, new.mean));
         let is_flattered =
             old.zip(new).is_some_and(|(old, new)| old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a));
-        Some(Held { id: cell.id.clone(), measure: limit.measure.clone(), limit: limit.share, exceeded, is_flattered })
+        Some(Held {
+            id: cell.id.clone(),
+            measure: limit.measure.clone(),
+            limit: limit.share,
+            exceeded,
+            is_flattered,
+            is_thinned,
+        })
     })
 }

@@ -129,7 +129,8 @@ impl<'c> Mapper<'c> {
     pub fn flush(&self, sink: &mut dyn Sink) {
         let rows = std::mem::take(&mut *self.rows.lock().unwrap_or_else(PoisonError::into_inner));
         for run in rows.runs {
-            self.build(&run.record, run.notices, &run.first_row.provenance(), sink, &mut |_, _| {});
+            let provenance = Provenance { only_metric: run.only_metric.as_deref(), ..run.first_row.provenance() };
+            self.build(&run.record, run.notices, &provenance, sink, &mut |_, _| {});
         }
     }
 
@@ -293,9 +294,8 @@ impl<'c> Mapper<'c> {
             notices
                 .extend(shape::combine(&mut record, self.source, provenance, &mut |part| self.paths.used_part(part)));
             if self.source.shape.long.is_some() {
-                let headline = self.config.benchmark.metrics.iter().flatten().next().map(|it| it.name.as_str());
                 let mut rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
-                rows.add(&record, self.source, headline, provenance, notices);
+                rows.add(&record, self.source, provenance, notices);
             } else {
                 self.build(&record, notices, provenance, sink, after);
             }
@@ -327,6 +327,7 @@ impl<'c> Mapper<'c> {
             key: self.key.as_ref(),
             errors: self.source.errors,
             metrics: self.config.benchmark.metrics.as_deref().unwrap_or_default(),
+            only_metric: provenance.only_metric,
             strict_json: self.config.benchmark.judge.strict_json,
         };
         let mut record = Record::new(RecordKind::Run);

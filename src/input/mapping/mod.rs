@@ -21,6 +21,7 @@ mod shape;
 mod showings;
 mod sides;
 mod slips;
+mod trials;
 mod unnamed;
 mod unread;
 mod watch;

@@ -25,6 +25,8 @@ pub struct Provenance<'a> {
     pub from_harness: bool,
     /// The amounts that only a grader's half of the record gives.
     pub graders_amounts: FieldSet,
+    /// For a judge's row that is about one metric.
+    pub only_metric: Option<&'a str>,
     /// False when the reader has already reported something wrong with it.
     pub sound: bool,
 }
@@ -42,6 +44,7 @@ impl<'a> Provenance<'a> {
             from_sheet: false,
             from_harness: true,
             graders_amounts: FieldSet::default(),
+            only_metric: None,
             sound: true,
         }
     }
@@ -89,6 +92,7 @@ impl Kept {
             from_sheet: self.from_sheet,
             from_harness: false,
             graders_amounts: self.graders_amounts,
+            only_metric: None,
             sound: self.sound,
         }
     }

@@ -6,15 +6,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lost::is_figure;
+use super::record::VALUE_KEYS;
 use crate::config::{Config, Source};
 use crate::domain::{Benchmark, Better, Field, may_be_a_harm};
 use crate::finding::{Code, Notice, Severity};
+use crate::json::scalar::same_name;
+use crate::limits;
 use crate::secret::excerpt;
 use crate::text::{loose, words_of_name};
 
 pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<Notice<'static>> {
     let found = [
-        read_twice(source),
+        read_twice(source).or_else(|| crossed_metrics(source, benchmark)),
         fault_as_score(source, benchmark),
         crossed(source, sources),
         crossed_column(source, sources),
@@ -32,6 +35,23 @@ fn read_twice(source: &Source) -> Option<Notice<'static>> {
         let notice =
             Notice::new(Code::AmbiguousRecord, format!("`{first}` and `{target}` are both read from `{path}`"));
         Some(notice.severity(Severity::Warning).remedy("Correct one of them in `fields`, or remove it."))
+    })
+}
+
+/// A metric that `fields` reads from a path which names another metric, and not its own.
+fn crossed_metrics(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
+    let declared = || benchmark.metrics.iter().flatten().map(|it| it.name.as_str());
+    let names = || declared().chain(source.fields.iter().filter_map(|(to, _)| to.metric.as_deref()));
+    source.fields.iter().take(limits::METRICS).find_map(|(to, path)| {
+        let own = to.metric.as_deref().filter(|own| !loose(path).contains(&loose(own)))?;
+        let is_in_path = |name: &&str| {
+            !VALUE_KEYS.contains(name)
+                && path.rsplit('.').find(|key| !VALUE_KEYS.contains(key)).is_some_and(|key| same_name(key, name))
+        };
+        let other = names().find(is_in_path)?;
+        let cause = format!("`{own}` is read from `{path}`, which is named for the metric {other}");
+        let remedy = "Correct it in `fields`. If it is right, copy it to another name with `jq` and map that.";
+        Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning))
     })
 }
 

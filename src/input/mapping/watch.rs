@@ -9,8 +9,9 @@ use super::record::Slots;
 use super::replies::Replies;
 use super::sides::Sides;
 use super::slips;
+use super::trials::Trials;
 use crate::config::{Config, Source, Target};
-use crate::domain::{Field, Record, RecordKind};
+use crate::domain::{Averaging, Field, Record, RecordKind};
 use crate::finding::Notice;
 use crate::json::Json;
 use crate::json::scalar::Decimal;
@@ -28,6 +29,8 @@ pub struct Watch<'c> {
     /// The source's filter notes these.
     pub flags: Flags,
     sides: Sides,
+    /// Unless clusters already keep a prompt's repeats together.
+    trials: Option<Trials>,
     replies: Replies,
     constants: Constants<'c>,
 }
@@ -43,6 +46,7 @@ impl<'c> Watch<'c> {
             decimals: source.decimal.map(|setting| (setting, Decimals::default())),
             flags: Flags::default(),
             sides: Sides::default(),
+            trials: (!matches!(config.benchmark.plan.averaging, Some(Averaging::Cluster(_)))).then(Trials::default),
             replies: Replies::default(),
             constants: Constants::new(source),
         }
@@ -60,6 +64,7 @@ impl<'c> Watch<'c> {
         if record.kind == RecordKind::Run {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.counted_twice.clone());
+            self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {
             notices.extend(self.sides.note(record, slots));
             self.replies.note(record, slots, notices.is_empty(), at);
@@ -73,7 +78,8 @@ impl<'c> Watch<'c> {
 
     /// Once every record is noted.
     pub fn of_source(&self) -> impl Iterator<Item = Notice<'static>> {
-        self.of_settings.iter().cloned().chain(self.sides.notice()).chain(self.constants.doubts())
+        let trials = self.trials.as_ref().and_then(Trials::notice);
+        self.of_settings.iter().cloned().chain(self.sides.notice()).chain(trials).chain(self.constants.doubts())
     }
 
     /// Likewise. Each has its record's place.

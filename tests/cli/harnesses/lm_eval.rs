@@ -234,6 +234,9 @@ fn one_name_from_the_config_does_not_hide_two_numbers_of_examples() {
     rewrite(&project, results, results, |file| file["n-shot"]["sums"] = json!(2));
     project.write("bench-report.toml", "[[sources]]\npath = 'logs'\ntask = 'sums'\nset = { tool = 't' }\n");
     assert_differs(&project.build(0), "`num_fewshot` differs");
+    rewrite(&project, results, results, |file| file["system_instruction_sha"] = json!("2d71"));
+    let said = project.run(&["build"]).exits(0).stderr;
+    assert!(said.contains("`system_instruction` differs"), "{said}");
 }
 
 #[test]

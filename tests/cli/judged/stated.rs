@@ -244,11 +244,124 @@ fn a_judge_and_the_reference_may_each_have_a_column() {
 }
 
 #[test]
-fn a_reply_on_another_rows_metric_is_not_the_headlines() {
-    let row = |metric: &str| [json!({"of": metric, "reply": r#"{"score": 3, "reason": "Good fluency."}"#})];
-    judged(&row("quality"), "metric_from = 'of'").build(0);
-    let summary = judged(&row("fluency"), "metric_from = 'of'").build(1);
-    let line = summary.finding("invalid-record")["remedy"].as_str().unwrap().split_once("source: ").unwrap().1;
-    let mended = judged(&row("quality"), &format!("metric_from = 'of'\n{line}")).build(0);
-    assert_eq!(mended.cell("t", "m")["metrics"]["quality"]["mean"], 3.0);
+fn a_rows_reply_is_about_its_own_metric() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[[metrics]]\nname = 'fluency'\nmax = 4\n";
+    let row = |metric: &str, more: Value| judgment("t", 1, merged(json!({"of": metric}), more));
+    let project =
+        |rows: &[Value]| Project::with(&config, "metric_from = 'of'", &[&[run("t", "m", 1, json!({}))], rows].concat());
+    let fluency = row("fluency", json!({"reply": r#"It reads well. {"score": 3}"#}));
+    for quality in [json!({"reply": r#"{"score": 1}"#}), json!({"score": 1}), json!({"score": 1, "reply": "Score: 1"})]
+    {
+        let summary = project(&[fluency.clone(), row("quality", quality)]).build(0);
+        let metrics = &summary.cell("t", "m")["metrics"];
+        assert_eq!([&metrics["quality"]["mean"], &metrics["fluency"]["mean"]], [1.0, 3.0]);
+        assert!(summary.codes().is_empty());
+    }
+    let alone = project(std::slice::from_ref(&fluency)).build(1);
+    assert_eq!(alone.cell("t", "m")["metrics"]["quality"]["mean"], Value::Null);
+    let torn = project(&[fluency, row("quality", json!({"score": 0, "reply": r#"{"score": 4}"#}))]).build(1);
+    assert!(torn.codes().contains(&"conflicting-records"));
+}
+
+#[test]
+fn a_verdict_may_have_a_row_for_each_metric() {
+    let runs = ["t", "u"].map(|tool| run(tool, "m", 1, json!({"score": 1})));
+    for (source, key, wrap) in [
+        ("", "score", "@"),
+        ("", "preferences", "@"),
+        ("fields = { preferences = 'won' }", "won", "@"),
+        ("", "reply", r#"{"winner": "@"}"#),
+    ] {
+        let rows = [("overall", "B"), ("recency", "A")].map(|(metric, side)| {
+            json!({"type": "pairwise", "model": "m", "prompt_id": "q1", "a": "t", "b": "u", "of": metric, key: wrap.replace('@', side)})
+        });
+        let project = Project::with(&plan(&["t", "u"], &["m"], 1, 1), "", &runs);
+        project.write_lines("verdicts.jsonl", &rows);
+        project.append(
+            "bench-report.toml",
+            &format!("\n[[sources]]\npath = 'verdicts.jsonl'\nmetric_from = 'of'\n{source}\n"),
+        );
+        project.build(0);
+        let said = project.run(&["query", "SELECT metric, preference FROM verdicts ORDER BY 1", "--format", "csv"]);
+        assert_eq!(said.stdout, "metric,preference\noverall,B\nrecency,A\n", "{key}");
+    }
+}
+
+#[test]
+fn a_best_score_is_held_against_a_reply_that_says_incorrect() {
+    for (score, reply, codes) in [
+        (4, "The year is off.\nINCORRECT", &["ambiguous-record"][..]),
+        (4, "GRADE: I", &["ambiguous-record"]),
+        (4, "Nothing in it is incorrect.", &[]),
+        (0, "INCORRECT", &[]),
+    ] {
+        assert_eq!(judged(&[json!({"score": score, "reply": reply})], "").build(0).codes(), codes, "{reply}");
+    }
+}
+
+#[test]
+fn a_default_in_the_middle_of_the_scale_is_asked_about() {
+    for (more, exit) in [
+        (json!({"http_status": 503}), 1),
+        (json!({"rationale": "Failed to extract verdict"}), 1),
+        (json!({"rationale": "Could not extract score from response"}), 1),
+        (json!({"http_status": 200}), 0),
+        (json!({"rationale": "Failed to extract the date."}), 0),
+    ] {
+        let summary = judged(&[merged(json!({"score": 2}), more)], "").build(exit);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), exit == 1);
+    }
+}
+
+#[test]
+fn a_whole_reply_does_not_replace_a_later_one_on_one_metric() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[[metrics]]\nname = 'fluency'\nmax = 4\n";
+    for (day, mean) in [("01", json!(4.0)), ("09", Value::Null)] {
+        let records = [
+            run("t", "m", 1, json!({})),
+            judgment("t", 1, json!({"reply": r#"{"quality": 4, "fluency": 3}"#, "judged_at": "2026-03-05T10:00:00Z"})),
+            judgment("t", 1, json!({"reply": r#"{"quality": 1}"#, "judged_at": format!("2026-03-{day}T10:00:00Z")})),
+        ];
+        let summary = Project::with(&config, "", &records).build(i32::from(mean.is_null()));
+        assert_eq!(summary.cell("t", "m")["metrics"]["quality"]["mean"], mean);
+        assert_eq!(summary.codes().contains(&"conflicting-records"), mean.is_null());
+    }
+}
+
+#[test]
+fn a_score_is_held_against_the_one_that_opens_its_reply() {
+    for (reply, codes) in [
+        ("4", &["ambiguous-record"][..]),
+        ("**Score:** 4\nIt is clear and has every step.", &["ambiguous-record"]),
+        ("2", &[]),
+        ("Score: 2\nIt has 4 faults.", &[]),
+        ("Score: 4\nOn a second reading, it is thin.\nScore: 2", &[]),
+    ] {
+        assert_eq!(judged(&[json!({"score": 2, "reply": reply})], "").build(0).codes(), codes, "{reply}");
+    }
+}
+
+#[test]
+fn a_winner_that_is_not_read_names_the_line_that_reads_it() {
+    let verdict = json!({"type": "pairwise", "model": "m", "prompt_id": "q1", "a": "t", "b": "u", "winner": "u"});
+    let records = [run("t", "m", 1, json!({"score": 1})), run("u", "m", 1, json!({"score": 1})), verdict];
+    let project = |source: &str| Project::with(&plan(&["t", "u"], &["m"], 1, 1), source, &records);
+    let summary = project("").build(1);
+    let mended = project(summary.finding("unused-field")["remedy"].as_str().unwrap().split_once("source: ").unwrap().1);
+    assert!(mended.build(0).codes().is_empty());
+    assert_eq!(mended.run(&["query", "SELECT winner FROM verdicts", "--format", "csv"]).stdout, "winner\nu\n");
+}
+
+#[test]
+fn a_metric_from_another_metrics_field_is_doubted() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[[metrics]]\nname = 'fluency'\nmax = 4\n";
+    let records = [run("t", "m", 1, json!({"g": {"quality": 1, "fluency": {"score": 3}, "style": 2}}))];
+    for (quality, fluency, codes) in [
+        ("g.fluency.score", "g.quality", &["ambiguous-record"][..]),
+        ("g.quality", "g.fluency.score", &[]),
+        ("g.quality", "g.style", &[]),
+    ] {
+        let fields = format!("fields = {{ 'scores.quality' = '{quality}', 'scores.fluency' = '{fluency}' }}");
+        assert_eq!(Project::with(&config, &fields, &records).build(0).codes(), codes, "{fields}");
+    }
 }

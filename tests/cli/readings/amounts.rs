@@ -148,3 +148,18 @@ fn a_unit_may_be_named_above_its_amount() {
     }
     assert!(!is_doubted(&built_with("fields = { latency_ms = 'ms.min' }", &json!({"score": 1, "ms": {"min": 6}}))));
 }
+
+#[test]
+fn a_unit_may_open_a_name_and_reasoning_lies_within_the_output() {
+    let more = json!({"score": 1, "seconds_elapsed": 2, "second_call": 3, "input_tokens": 5, "output_tokens": 4,
+        "reasoning_tokens": 3, "cache_read_input_tokens": 90, "total_tokens": 9});
+    for (fields, codes) in [
+        ("latency_ms = 'seconds_elapsed'", &["ambiguous-record"][..]),
+        ("latency_s = 'seconds_elapsed'", &[]),
+        ("latency_ms = 'second_call'", &[]),
+        ("tokens = ['input_tokens', 'output_tokens', 'reasoning_tokens']", &["ambiguous-record"]),
+        ("tokens = ['input_tokens', 'output_tokens', 'cache_read_input_tokens']", &[]),
+    ] {
+        assert_eq!(with_run(&format!("fields = {{ {fields} }}"), more.clone()).build(0).codes(), codes, "{fields}");
+    }
+}

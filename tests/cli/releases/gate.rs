@@ -61,6 +61,19 @@ fn a_few_dear_runs_fail_though_the_median_stays() {
 }
 
 #[test]
+fn failures_cannot_keep_a_total_within_its_limit() {
+    let project = Project::new();
+    FIRST.write_with(&project, "", |_| json!({"tokens": 100}));
+    store(&project, "old");
+    for (tokens, exit) in [(200, 2), (110, 0)] {
+        let failed = json!({"status": "error", "score": null});
+        SECOND.write_with(&project, "", |run| if run % 2 == 0 { failed.clone() } else { json!({"tokens": tokens}) });
+        let ran = project.run(&words("diff old . --max-increase tokens=20%")).exits(exit);
+        assert_eq!((ran.stdout + &ran.stderr).contains("rose past the limit"), exit == 2);
+    }
+}
+
+#[test]
 fn a_partial_total_decides_nothing() {
     let project = after(SECOND);
     SECOND.write_with(&project, "", |run| if run == 7 { json!({"cost_usd": null}) } else { json!({}) });

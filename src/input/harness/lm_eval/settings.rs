@@ -72,7 +72,8 @@ pub fn of_task(results: &Json<'_>, config: &Json<'_>, shots: usize) -> Vec<Condi
     let mut all = vec![
         Condition::of_run("generation_kwargs", &Json::Object(rest)),
         Condition::of_run("apply_chat_template", &Json::Bool(templated)),
-        // It names the tool, unless the config does.
+        // These two name the tool, unless the config does.
+        Condition::of_text("system_instruction", &plain(results.at("system_instruction_sha"))).within_its_tool(),
         Condition::of_run("num_fewshot", &Json::Int(shots as i64)).within_its_tool(),
         Condition::of_run("repeats", config.at("repeats")),
         Condition::of_grading("task version", config.at("metadata.version")),

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::interface::{Harness, Opened};
-use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, Visit};
+use super::log::{Body, Habits, Log, LogCell, LogRun, RetryChain, StandIn, Visit};
 use super::values::{LineFinder, fields, hash, owned, plain, screen_settings, whole};
 use crate::config::Format;
 use crate::container::read_text;
@@ -125,11 +125,11 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let (results, config) = (results(&file), file.at("config"));
     let columns = results.at("prompts").or(results.at("table.head.prompts")).items();
     let mut cells = cells(columns);
-    settings::add(&mut cells, columns, &file, is_lines);
+    let rows = row::all(results);
+    let replaced = settings::add(&mut cells, columns, &rows, &file, is_lines);
     if cells.is_empty() {
         return Err(ReadError::new("not promptfoo's JSON output: it lists no prompts", None));
     }
-    let rows = row::all(results);
     // Only current versions record `--repeat`, or how long a finished run took.
     let current = !file.at("runtimeOptions").is_null();
     let stated = whole(file.at("runtimeOptions.repeat").or(config.at("evaluateOptions.repeat")));
@@ -173,7 +173,8 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     for row in rows.iter() {
         let cell = whole(row.at("promptIdx")).and_then(|at| cells.get_mut(at).zip(columns.get(at)));
         let (Some((cell, column)), Some(case)) = (cell, case(row)) else { continue };
-        let stand_in = providers::stand_in(row, &plain(column.at("provider")));
+        let asked = whole(row.at("promptIdx")).and_then(|at| replaced.get(&at)).cloned();
+        let stand_in = providers::stand_in(row, &plain(column.at("provider"))).or(asked.map(StandIn::Provider));
         cell.stand_ins.extend(stand_in.map(|by| (ids[case].clone(), by)));
     }
     // Grading one model's stored answers is an ordinary use, for which the provider is only a name.

@@ -53,7 +53,10 @@ pub fn stand_in(row: &Json<'_>, column: &str) -> Option<StandIn> {
     }
     let filed = plain(row.at("provider.id").or(&column.into()));
     // A test's options are merged into its provider's config.
-    if let Some(model) = row.at("testCase.options.model").as_str().filter(|model| served_by(&filed) != Some(model)) {
+    let passed = row.at("testCase.options.passthrough.model").or(row.at("prompt.config.passthrough.model"));
+    if let Some(model) =
+        passed.or(row.at("testCase.options.model")).as_str().filter(|model| served_by(&filed) != Some(model))
+    {
         return Some(StandIn::Provider(model.to_owned()));
     }
     let own = Some(row.at("testCase.provider")).filter(|own| !own.is_null())?;

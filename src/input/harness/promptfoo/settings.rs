@@ -1,11 +1,11 @@
 //! The conditions under which each column ran and each test was graded.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::providers::served_by;
+use super::providers::{model_in, served_by};
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::LogCell;
-use crate::input::harness::values::{plain, sampling};
+use crate::input::harness::values::{plain, sampling, whole};
 use crate::json::Json;
 
 const SAMPLING: [&str; 10] = [
@@ -55,12 +55,20 @@ const GRADING: [&str; 6] =
 const ORDER: [&str; 3] = ["runSerially", "repeat", "bustCache"];
 
 /// Adds its provider's settings to each cell, where the config shows them. JSON Lines hold no template or transform.
-pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_lines: bool) {
+/// Gives, by column, the model that the provider's `passthrough` asks for in place of the one in its name.
+pub fn add(
+    cells: &mut [LogCell],
+    columns: &[Json<'_>],
+    rows: &[Json<'_>],
+    file: &Json<'_>,
+    is_lines: bool,
+) -> BTreeMap<usize, String> {
+    let mut replaced = BTreeMap::new();
     let providers: Vec<_> = file.at("config.providers").items().iter().map(provider).collect();
     let mut models: Vec<String> = cells.iter().map(|cell| cell.model.clone()).collect();
     models.dedup();
     let timeout = file.at("runtimeOptions.timeoutMs").or(file.at("config.evaluateOptions.timeoutMs"));
-    for (cell, column) in cells.iter_mut().zip(columns) {
+    for (at, (cell, column)) in cells.iter_mut().zip(columns).enumerate() {
         cell.conditions.push(Condition::of_run("timeoutMs", timeout));
         // Through the Node API, a row keeps only its grader's id.
         let grader =
@@ -76,7 +84,19 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_line
         let found = if let [only] = named[..] { Some(only) } else { place.map(|place| &providers[place]) };
         let Some((_, id, options)) = found else { continue };
         let config = options.at("config");
-        let setting = |key: &str| column.at("config").at(key).or(config.at(key));
+        // What a prompt's function returns is only in its rows, mixed with each test's own options.
+        let own = rows.iter().filter(|row| whole(row.at("promptIdx")) == Some(at));
+        let first = own.min_by_key(|row| whole(row.at("testIdx"))).unwrap_or(&Json::Null);
+        let merged = |key: &str| {
+            let returned =
+                Some(first.at("prompt.config").at(key)).filter(|_| first.at("testCase.options").at(key).is_null());
+            returned.unwrap_or(&Json::Null).or(column.at("config").at(key)).or(config.at(key))
+        };
+        // `passthrough` is laid over the request.
+        let setting = |key: &str| merged("passthrough").at(key).or(merged(key));
+        let asked = config.at("passthrough.model").as_str();
+        let other = asked.filter(|&asked| model_in(&cell.model).is_some_and(|own| own != asked));
+        replaced.extend(other.map(|model| (at, model.to_owned())));
         // A label, or a name from our config, hides which model it stands for.
         cell.weights.served = setting("model").as_str().or(served_by(id)).map(String::from);
         let most = setting("max_tokens").or(setting("max_completion_tokens")).or(setting("max_output_tokens"));
@@ -87,6 +107,7 @@ pub fn add(cells: &mut [LogCell], columns: &[Json<'_>], file: &Json<'_>, is_line
         let is_apart = |key: &str, _: &Json<'_>| SAMPLING.contains(&key) || APART.contains(&key);
         cell.conditions.push(Condition::of_section("config.", config, is_apart).in_part(&cell.model));
     }
+    replaced
 }
 
 /// The name, id and options of a provider, written as an id, as an object, or as an object under its id.

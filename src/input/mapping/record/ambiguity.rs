@@ -7,7 +7,7 @@ use super::mark::{is_overall, mark, score};
 use super::slots::Hidden;
 use super::values::{self, Entry, ambiguous, deleting};
 use crate::domain::{Errors, Field, Preference, Status, ValueKind};
-use crate::finding::{Notice, Part, Severity};
+use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
 use crate::text::loose;
@@ -185,19 +185,31 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         let role = winner.strip_prefix("model_").or(winner.strip_prefix("assistant_")).unwrap_or(winner);
         Preference::parse(role.split(" (").next()?)
     };
-    let overall = record.preferences.iter().find(|mark| is_overall(&mark.metric))?;
-    let (said, own) = (named.or_else(by_word)?, overall.value?);
+    let said = named.or_else(by_word)?;
+    let copying = |metric: &str| {
+        format!(
+            "jq = '.[{key:?}] as $w | if $w then del(.[\"preferences.overall\"]) | .preferences = \
+             (.preferences | objects // {{}}) + {{{metric:?}: (if $w == .a then \"A\" elif $w == .b then \"B\" elif .[$w] == .a then \"A\" elif .[$w] == .b then \"B\" else $w | sub(\"^(model|assistant)_| [(].*\"; \"\") end)}} end'"
+        )
+    };
+    let only = builder.conventions.only_metric;
+    let Some(overall) = record.preferences.iter().find(|mark| only.is_some() || is_overall(&mark.metric)) else {
+        let line = if only.is_some() { format!("fields = {{ preferences = {key:?} }}") } else { copying("overall") };
+        let notice = Notice::new(Code::UnusedField, format!("a verdict's `{key}` is not read"));
+        return (!slots.is_in_filter(key)).then(|| notice.remedy(format!("To count it, add to the source: {line}")));
+    };
+    let own = overall.value.filter(|_| only.is_none())?;
     let is_decided = |it: Preference| matches!(it, Preference::A | Preference::B);
     (said != own && (!slots.is_in_filter(key) || (!is_decided(said) && is_decided(own)))).then(|| {
         if slots.is_in_filter(key) {
-            let remedy = format!("Have it give a tie there. If the preference is right, end it with: | del(.[{key:?}])");
-            return ambiguous(format!("the source's `jq` filter gives a winner where `{key}` names none")).remedy(remedy);
+            let remedy =
+                format!("Have it give a tie there. If the preference is right, end it with: | del(.[{key:?}])");
+            return ambiguous(format!("the source's `jq` filter gives a winner where `{key}` names none"))
+                .remedy(remedy);
         }
         let remedy = format!(
-            "Add one line to the source. If it is right: jq = '.[{key:?}] as $w | if $w then del(.[\"preferences.overall\"]) | .preferences = \
-             (.preferences | objects // {{}}) + {{{:?}: (if $w == .a then \"A\" elif $w == .b then \"B\" elif .[$w] == .a then \"A\" elif .[$w] == .b then \"B\" else $w | sub(\"^(model|assistant)_| [(].*\"; \"\") end)}} end' \
-             If it is not: {}",
-            overall.metric,
+            "Add one line to the source. If it is right: {} If it is not: {}",
+            copying(&overall.metric),
             deleting(key)
         );
         ambiguous(format!("`{key}` differs from the overall one among the `preferences`")).remedy(remedy)

@@ -2,13 +2,15 @@
 
 use super::ambiguity::disagreeing;
 use super::builder::Builder;
-use super::scorer;
+use super::failure::is_among;
 use super::values::{self, Entry, ambiguous, deleting};
+use super::{IS_TRUE, scorer};
 use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
+use crate::json::scalar;
 use crate::secret::excerpt;
-use crate::text::loose;
+use crate::text::{loose, words_of_name};
 
 pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'static>> {
     let mut all = rival_amounts(builder, status);
@@ -16,10 +18,9 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
     all.extend(two_kinds_of_time(builder));
     all.extend(limit_in_seconds(builder, status));
     if builder.slots.has_mappings() {
-        all.extend(named_otherwise(builder));
+        all.extend(named_otherwise(builder).chain(from_the_opposite(builder)).chain(in_another_currency(builder)));
     }
     all.extend(cached_by_another_name(builder));
-    all.extend(in_another_currency(builder));
     all.extend(above_their_total(builder));
     all
 }
@@ -119,6 +120,30 @@ fn named_otherwise(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'st
     read.into_iter().filter_map(misread)
 }
 
+/// A flag that `fields` takes from one that is named for its opposite. A filter that names it may have turned it.
+fn from_the_opposite(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'static>> {
+    // For each: the words of its opposite, and those that take them back, as in `warm_up` and `hit_or_miss`.
+    const OPPOSITES: [(Field, &[&str], &[&str]); 3] = [
+        (Field::Cold, &["warm", "warmed"], &["cold", "up", "not"]),
+        (Field::Cached, &["miss", "missed", "uncached", "fresh"], &["hit", "not"]),
+        (Field::TokensApproximate, &["exact"], &["not"]),
+    ];
+    let slots = builder.slots;
+    OPPOSITES.into_iter().filter(|(field, ..)| slots.mapped.contains(*field)).filter_map(|(field, against, unless)| {
+        let (key, _) = slots.entry(field).filter(|(_, value)| scalar::boolean(value).is_some())?;
+        let has = |list: &[&str]| words_of_name(key).any(|word| is_among(word, list));
+        (has(against) && !has(unless) && !slots.is_in_filter(key)).then(|| {
+            let (name, key) = (field.name(), excerpt(key, 50));
+            let notice = ambiguous(format!("`{name}` is read from `{key}`, which is named for its opposite"));
+            let remedy = format!(
+                "Turn it round in the source: jq = '.{key} |= if . == null then . else {IS_TRUE} | not end' \
+                 If the name is wrong, add: jq = '. # {key}'"
+            );
+            Notice { part: Part::parse(name), ..notice }.remedy(remedy).severity(Severity::Warning)
+        })
+    })
+}
+
 /// A cost that `fields` takes from beside another `currency`. A filter that names either may have converted it.
 fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let slots = builder.slots;
@@ -140,10 +165,11 @@ fn in_another_currency(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     })
 }
 
-/// A sum of tokens that passes the record's own total. The APIs that say `prompt` leave nothing out of theirs.
+/// A sum of tokens that passes the record's own total. The APIs that use these words leave nothing out of theirs.
 fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (slots, (sum, _)) = (builder.slots, builder.entry(Field::Tokens)?);
-    let (first, others) = sum.split_once(" + ").filter(|_| sum.contains("prompt"))?;
+    let (first, others) =
+        sum.split_once(" + ").filter(|_| ["prompt", "reasoning", "cached_"].iter().any(|it| sum.contains(it)))?;
     // Several calls each have a total of their own.
     let parent = |part: &str| part.rsplit_once('.').map(|(parent, _)| parent.to_owned());
     if others.split(" + ").any(|part| parent(part) != parent(first)) {

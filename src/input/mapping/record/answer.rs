@@ -118,8 +118,12 @@ impl<T: PartialEq> Answers<'_, T> {
             || same_name(&mark.metric, "score")
     }
 
-    /// A preference that names no metric is the overall one.
-    fn metric<'k>(&self, key: &'k str) -> &'k str {
-        if self.field == Field::Preferences && VALUE_KEYS.contains(&key) { "overall" } else { key }
+    /// A mark that names no metric is that of its row, and else a preference is the overall one.
+    fn metric<'k>(&'k self, key: &'k str) -> &'k str {
+        match self.field {
+            Field::Preferences if VALUE_KEYS.contains(&key) => self.conventions.only_metric.unwrap_or("overall"),
+            Field::Scores if same_name(key, "score") => self.conventions.only_metric.unwrap_or(key),
+            _ => key,
+        }
     }
 }

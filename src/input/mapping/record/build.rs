@@ -12,7 +12,7 @@ use crate::finding::{Code, Notice, Part};
 use crate::input::mapping::guess;
 use crate::json::{Json, scalar, time};
 use crate::secret::excerpt;
-use crate::text::{list, loose};
+use crate::text::list;
 
 /// Fills an empty `record`, which is too large to hand back cheaply.
 pub fn build<'a>(
@@ -64,17 +64,12 @@ pub fn build<'a>(
 
 fn kind(value: Option<&Json<'_>>, notices: &mut Vec<Notice<'static>>) -> RecordKind {
     let Some(value) = value.filter(|value| !value.is_null()) else { return RecordKind::Run };
-    match value.as_str().map(loose).as_deref() {
-        Some("run" | "") => RecordKind::Run,
-        Some("judgment" | "judgement") => RecordKind::Judgment,
-        Some("pairwise" | "verdict") => RecordKind::Pairwise,
-        _ => {
-            let remedy = "Use run, judgment or pairwise. If `type` means something else here, map it to another \
-                field, as in fields = { category = \"type\" }, or drop it: jq = 'del(.type)'";
-            notices.push(invalid(format!("`type` is {}", value.describe())).remedy(remedy));
-            RecordKind::Run
-        }
-    }
+    value.as_str().and_then(RecordKind::parse).unwrap_or_else(|| {
+        let remedy = "Use run, judgment or pairwise. If `type` means something else here, map it to another \
+            field, as in fields = { category = \"type\" }, or drop it: jq = 'del(.type)'";
+        notices.push(invalid(format!("`type` is {}", value.describe())).remedy(remedy));
+        RecordKind::Run
+    })
 }
 
 impl<'a> Builder<'a, '_> {

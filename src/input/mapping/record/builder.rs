@@ -24,6 +24,8 @@ pub struct Conventions<'a> {
     pub errors: Option<Errors>,
     /// Those that the config declares.
     pub metrics: &'a [Metric],
+    /// The one that the record is about, to which a mark with no name then belongs.
+    pub only_metric: Option<&'a str>,
     pub strict_json: bool,
 }
 

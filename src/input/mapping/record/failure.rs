@@ -339,6 +339,8 @@ pub fn error_label(text: &str) -> Option<&str> {
             is_unable = true;
         } else if is(&SCORERS) || is(&CALL) || is(&CALLERS) || is(&JUDGING) {
             names_scorer = true;
+        } else if is(&["score", "verdict", "rating"]) && text[..end].contains("extract") {
+            (names_scorer, is_of_grading) = (true, true);
         } else if is(&JOINING)
             || (is(&["an", "unexpected"]) && text.contains("error occurred"))
             || (is(&["answer"]) && names_scorer)

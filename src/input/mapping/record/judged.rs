@@ -37,7 +37,8 @@ pub fn read(builder: &mut Builder<'_, '_>) {
     }
     let settled = if pairwise {
         let bare = given.filter(|(_, value)| value.as_str().and_then(Preference::parse).is_some());
-        let (one, several) = (bare.map(|entry| ("overall", entry)), given.filter(|_| bare.is_none()));
+        let (one, several) =
+            (bare.map(|entry| (conventions.only_metric.unwrap_or("overall"), entry)), given.filter(|_| bare.is_none()));
         let (marks, notices) = marks::collect(builder, field, one, several, &preference);
         builder.notices.extend(notices);
         let marks =

@@ -78,12 +78,24 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let lines = Vec::from_iter(
         named.map(|(name, mark)| (label(name), mark.trim_matches(|c: char| !c.is_alphanumeric() && c != '-'))),
     );
-    let said = |metric: &str| {
-        let own = label(metric);
-        lines.iter().filter(move |(label, _)| *label == own).map(|(_, mark)| *mark)
-    };
     let record = &*builder.record;
-    let prefers = |mark: &Mark<Preference>, text: &str| Some(Preference::parse(text)? == mark.value?);
+    let is_lone = record.scores.len() + record.preferences.len() == 1;
+    // A reply may be its only mark and nothing else, or open with it and give the reasons after.
+    let generic = ["score", "rating", "winner", "verdict"].map(label);
+    let first = text.trim_start().lines().next().and_then(|line| line.split_once(':')).map(|(name, _)| label(name));
+    let opening = first.filter(|first| is_lone && generic.contains(first));
+    let bare = Some(text.trim()).filter(|text| is_lone && !text.contains(char::is_whitespace));
+    let said = |metric: &str| {
+        let (own, opening) = (label(metric), opening.as_ref());
+        lines
+            .iter()
+            .filter(move |(label, _)| *label == own || Some(label) == opening)
+            .map(|(_, mark)| *mark)
+            .chain(bare)
+    };
+    let prefers = |mark: &Mark<Preference>, text: &str| {
+        Some(Preference::parse(text.trim_start_matches("Assistant "))? == mark.value?)
+    };
     let lines_of = |mark: &Mark<f64>| said(builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
     // A draft may come before the lone score that closes it.
     if matches!(&record.scores[..], [only] if agrees(builder, only, ending(text)) == Some(true) && text.to_lowercase().contains("final"))
@@ -112,7 +124,7 @@ fn agrees(builder: &Builder<'_, '_>, mark: &Mark<f64>, text: &str) -> Option<boo
     (scale.min..=most).contains(&score).then_some(is_converted || (most == scale.max && score == own))
 }
 
-/// Another verdict or score than the record's only one, or a better grade than its worst scores.
+/// Another verdict or score than the record's only one, or a grade that is the opposite of its scores.
 fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     #[rustfmt::skip]
     const LABELS: [&str; 14] = [
@@ -122,6 +134,9 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     const OF_OTHERS: [&str; 6] =
         ["correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
     const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
+    // Most hold their opposite, which a search for that word then finds.
+    const LOSING: [&str; 8] =
+        ["i", "incorrect", "not correct", "wrong", "inaccurate", "irrelevant", "unsupported", "unfaithful"];
     let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
     // `Correct answer: C` gives no grade.
     let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());
@@ -145,6 +160,10 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
             marked.clone().any(|it| it.trim() == line.trim())
                 && agrees(builder, only, last).is_some()
                 && never(marked.filter_map(|it| agrees(builder, only, ending(it))))
+        }
+        ([], [only]) if failure::is_among(last.as_bytes(), &LOSING) => {
+            let best = builder.metric_of(only).map_or(1.0, |it| it.max);
+            only.value == Some(best) && builder.worst(only) != best
         }
         ([], scores @ [_, ..]) => failure::is_among(last.as_bytes(), &WINNING) && scores.iter().all(is_zero),
         ([only], _) => {

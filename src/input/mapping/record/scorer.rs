@@ -131,7 +131,9 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
         .or_else(|| sets.into_iter().find_map(in_marks))
         .or_else(|| extra.find(|&entry| may_be_default && is_complaint(entry)).map(|entry| (entry, Vec::new())))
         .or_else(|| {
-            slots.extra.iter().find(|&&it| may_be_partial && failure::is_own_refusal(it)).map(|&it| (it, Vec::new()))
+            let is_unexplained =
+                is_judges && !has_reply && !has_reasons(slots) && !builder.record.scores.iter().all(is_explained);
+            slots.extra.iter().find(|&&it| is_unexplained && failure::is_own_refusal(it)).map(|&it| (it, Vec::new()))
         })
         .or_else(|| failed_rationale(builder))
 }

@@ -4,10 +4,10 @@ use foldhash::HashMap;
 
 use super::{at, merge};
 use crate::config::Source;
-use crate::domain::Field;
+use crate::domain::{Field, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::input::mapping::provenance::{Kept, Provenance};
-use crate::input::mapping::record::{Slots, VALUE_KEYS, invalid};
+use crate::input::mapping::record::{Slots, invalid};
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal};
 
@@ -21,6 +21,8 @@ pub struct Rows {
 pub struct Run {
     pub record: Json<'static>,
     pub first_row: Kept,
+    /// For a judge's row that stands alone.
+    pub only_metric: Option<String>,
     pub notices: Vec<Notice<'static>>,
 }
 
@@ -31,12 +33,23 @@ struct Alike {
     rows_by_metric: Vec<(Option<String>, usize)>,
 }
 
+impl Alike {
+    /// Counts a row, and gives the number of earlier ones with its metric.
+    fn count(&mut self, metric: Option<String>) -> usize {
+        let known = self.rows_by_metric.iter().position(|(known, _)| *known == metric).unwrap_or_else(|| {
+            self.rows_by_metric.push((metric, 0));
+            self.rows_by_metric.len() - 1
+        });
+        self.rows_by_metric[known].1 += 1;
+        self.rows_by_metric[known].1 - 1
+    }
+}
+
 impl Rows {
     pub fn add(
         &mut self,
         row: &Json<'_>,
         source: &Source,
-        headline: Option<&str>,
         provenance: &Provenance<'_>,
         mut notices: Vec<Notice<'static>>,
     ) {
@@ -55,22 +68,22 @@ impl Rows {
         let of_the_run = |value: &Json<'_>| !of_the_row.iter().flatten().any(|own| std::ptr::eq(*own, value));
         let mut entries = Vec::from_iter(row.entries().iter().filter(|(_, value)| of_the_run(value)).cloned());
         let given = score.cloned().unwrap_or_default();
-        // A reply is read for the whole run, where a bare mark is the headline's.
-        let is_judges = id(Field::Type).is_some_and(|kind| kind != "run") || id(Field::PacketId).is_some();
-        let reply = slots.get(Field::Reply).filter(|_| is_judges && given.is_null());
-        let other =
-            metric.as_ref().filter(|metric| headline.is_none_or(|headline| !scalar::same_name(headline, metric)));
-        if reply.zip(other).is_some_and(|(reply, metric)| gives_a_bare_mark(&reply.to_text(), metric)) {
-            let cause = format!("the row's `reply` is not read as a mark for its `{}`", long.metric);
-            let remedy = "Take the mark out of it. If it is JSON text and nothing else, add to the source: \
-                jq = 'if .reply then .score = (.reply | fromjson).score | del(.reply) end'";
-            notices.push(invalid(cause).remedy(remedy));
-        }
+        let kind = id(Field::Type).and_then(|kind| RecordKind::parse(&kind));
+        // Only the key knows whether a packet holds one answer or two.
+        let is_packet = id(Field::PacketId).is_some();
+        let has_preference =
+            slots.get(Field::Preferences).is_some() || given.as_str().and_then(Preference::parse).is_some();
+        let is_verdict = kind == Some(RecordKind::Pairwise) || (is_packet && has_preference);
+        let has_reply = slots.get(Field::Reply).is_some() && (is_packet || kind == Some(RecordKind::Judgment));
+        let marks = if is_verdict { Field::Preferences } else { Field::Scores }.name();
         match (&metric, rationale.filter(|_| given.entries().is_empty())) {
-            (Some(metric), None) => entries.push((format!("scores.{metric}").into(), given)),
+            (Some(_), why) if is_verdict && given.is_null() => {
+                entries.extend(why.map(|why| ("rationale".into(), why.clone())))
+            }
+            (Some(metric), None) => entries.push((format!("{marks}.{metric}").into(), given)),
             (Some(metric), Some(why)) => {
                 let mark = Json::object([("score", given), ("rationale", why.clone())]);
-                entries.push((format!("scores.{metric}").into(), mark));
+                entries.push((format!("{marks}.{metric}").into(), mark));
             }
             (None, _) if given.is_null() => {}
             (None, _) => notices.push(
@@ -79,31 +92,30 @@ impl Rows {
             ),
         }
 
-        let alike = self.by_ids.entry(ids.into_iter().chain([judge]).collect()).or_default();
-        let known = alike.rows_by_metric.iter().position(|(known, _)| *known == metric).unwrap_or_else(|| {
-            alike.rows_by_metric.push((metric, 0));
-            alike.rows_by_metric.len() - 1
-        });
-        let earlier = alike.rows_by_metric[known].1;
-        alike.rows_by_metric[known].1 += 1;
-        if earlier == alike.runs.len() {
-            alike.runs.push(self.runs.len());
+        let start = |only_metric: Option<String>| {
             let mut first_row = Kept::from(provenance);
             // Under its new key, the score no longer shows how its file writes numbers.
             let mut with_commas = provenance.comma_columns.iter().filter_map(|column| row.get(column));
             if with_commas.any(|cell| score.is_some_and(|score| std::ptr::eq(score, cell))) {
                 first_row.decimal = Decimal::Comma;
             }
-            self.runs.push(Run { record: Json::Null, first_row, notices: Vec::new() });
-        }
-        let run = &mut self.runs[alike.runs[earlier]];
+            Run { record: Json::Null, first_row, only_metric, notices: Vec::new() }
+        };
+        // Each such row is a call of its own to the judge, and counting puts their marks together.
+        let index = if is_verdict || has_reply {
+            self.runs.push(start(metric));
+            self.runs.len() - 1
+        } else {
+            let alike = self.by_ids.entry(ids.into_iter().chain([judge]).collect()).or_default();
+            let earlier = alike.count(metric);
+            if earlier == alike.runs.len() {
+                alike.runs.push(self.runs.len());
+                self.runs.push(start(None));
+            }
+            alike.runs[earlier]
+        };
+        let run = &mut self.runs[index];
         merge(&mut run.record, Json::Object(entries).into_owned());
         run.notices.extend(notices.into_iter().map(|it| it.at(provenance.path.to_owned(), Some(provenance.line))));
     }
-}
-
-/// Whether its JSON has a mark under a key such as `score`, and none under the metric's name.
-fn gives_a_bare_mark(reply: &str, metric: &str) -> bool {
-    let has = |name: &str| reply.split(['"', '\\']).any(|part| scalar::same_name(part, name));
-    reply.contains('{') && VALUE_KEYS.into_iter().any(has) && !has(metric)
 }

@@ -24,6 +24,16 @@ fn unlike_assertions_graders_limits_and_sampling_are_disclosed() {
         ("/config", json!({"evaluateOptions": {"timeoutMs": 500}}), "`timeoutMs` differs (500 for n"),
         ("/config/providers/0", json!({"config": {"temperature": 1.5}}), "`temperature` differs (1.5 for n"),
         ("/config/providers/0", json!({"config": {"max_tokens": 5}}), "`max_output_tokens` differs (5 for n"),
+        (
+            "/config/providers/0",
+            json!({"config": {"passthrough": {"max_tokens": 6}}}),
+            "`max_output_tokens` differs (6 for n",
+        ),
+        (
+            "/results/results/0",
+            json!({"prompt": {"config": {"max_tokens": 7}}}),
+            "`max_output_tokens` differs (7 for n",
+        ),
         ("/config", json!({"providers": [{"acme:chat:n": {"config": {"top_p": 0.5}}}]}), "`top_p` differs (0.5 for n"),
         ("/config/providers/0", json!({"transform": "output.trim()"}), "`transform` differs (output.trim() for n"),
         ("/results/prompts/0", json!({"raw": "Think first. {{q}}"}), "`the prompt's text` differs (one value for m"),
@@ -205,6 +215,9 @@ fn metadata_that_an_assertion_reads_is_compared() {
 #[test]
 fn a_test_that_names_another_model_is_not_the_columns() {
     built(&with_test(json!({"options": {"model": "big"}})), 1).finding("mixed-versions");
+    let passed = json!({"passthrough": {"model": "big"}});
+    built(&with_test(json!({"options": passed})), 1).finding("mixed-versions");
+    built(&with_last(json!({"prompt": {"config": passed}})), 1).finding("mixed-versions");
 }
 
 #[test]
