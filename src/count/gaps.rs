@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::grid::Grid;
 use super::judges::{Coverage, Jury};
+use super::metrics::metric_index;
 use super::observation::Gap;
 use super::pairs::{PairOutcome, Pairings};
 use super::scores::Scoring;
@@ -13,7 +14,7 @@ use crate::finding::{Code, Collector, Notice};
 use crate::input::mapping::guess;
 use crate::json::Json;
 use crate::secret::excerpt;
-use crate::store::{Keys, Records, Table};
+use crate::store::{Column, Keys, Records, Table};
 use crate::text::list;
 
 const GRADE_AGAIN: &str = "Grade them again. If it is the answer that broke the grader, count it as wrong with a line in \
@@ -28,6 +29,7 @@ pub fn report_runs(grid: &Grid, scoring: &Scoring, records: &Records, found: &mu
         reasons(grid, records, |outcome| matches!(outcome, Outcome::Unavailable | Outcome::Unjudged))?,
         records.tables.recall("score-advice", &(), || score_advice(records))?,
     );
+    let advice = advice.or_else(|| name_advice(grid, records));
     for (index, cell) in grid.cells.iter().enumerate().filter(|(_, cell)| !cell.is_complete()) {
         for slot in cell.all_slots() {
             let notice = match (cell.outcomes[slot], cell.row(slot)) {
@@ -139,6 +141,18 @@ pub fn reasons(grid: &Grid, records: &Records, wanted: fn(Outcome) -> bool) -> R
         reasons.extend(reason.text().or(error.text()).map(|reason| (id, excerpt(reason, 160))));
     })?;
     Ok(reasons)
+}
+
+/// When no record has a score for any metric, but some have others, a metric is most likely misnamed.
+fn name_advice(grid: &Grid, records: &Records) -> Option<String> {
+    let names =
+        BTreeSet::from_iter([&records.scores.metric, &records.judgments.metric].into_iter().flat_map(Column::names));
+    let is_unscored = records.runs.field(Field::Score).is_absent()
+        && names.iter().all(|name| metric_index(&grid.metrics, name).is_none());
+    (is_unscored && !names.is_empty()).then(|| {
+        let names = list(names.iter().map(|name| format!("`{}`", excerpt(name, 60))), 6);
+        format!("The records score {names}. Use such a name in `[[metrics]]`, or score them.")
+    })
 }
 
 /// When no record has any score, the score is most likely there under another name.

@@ -341,7 +341,9 @@ impl Resolver<'_> {
                 .iter()
                 .find(|(metric, conflict)| (*metric, conflict.second) == (given.metric, (given.score, given.by)))?;
             let cause = format!("two different scores for {}", self.metrics[given.metric].name);
-            let notice = Notice::new(Code::ConflictingRecords, cause).remedy("Remove the score that should not count.");
+            let notice = Notice::new(Code::ConflictingRecords, cause).remedy(
+                "Remove the score that should not count. If they are of different repeats, give each its `repeat`.",
+            );
             Some((notice.detail(format!("{} and {}", first.0, given.score)), given.by))
         })
     }

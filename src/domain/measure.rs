@@ -89,9 +89,9 @@ impl Unit {
             // After a unit it is the minimum.
             [.., before, last @ b"min"] => unit(before).or_else(|| unit(last)),
             // As in `seconds_elapsed`. A first `s` or `second` is another word.
-            [first, .., last] => {
-                unit(last).or_else(|| unit(first).filter(|it| it.is_time() && first.len() > 1 && first.ends_with(b"s")))
-            }
+            [first, .., last] => unit(last).or_else(|| {
+                unit(first).filter(|it| it.is_time() && (first == b"ms" || (first.len() > 3 && first.ends_with(b"s"))))
+            }),
             [only] => unit(only),
             [] => None,
         }

@@ -1,6 +1,7 @@
 //! Rules and claims. Only this folder can make a [`Publishable`].
 
 mod amounts;
+mod blanks;
 mod case;
 mod cautions;
 mod claim_names;

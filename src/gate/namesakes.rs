@@ -3,7 +3,7 @@
 use super::case::Case;
 use crate::domain::Field;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
-use crate::text::{is_same_model, loose};
+use crate::text::{has_words, is_same_model, loose};
 
 /// `otter-high` may well be `otter`. Any word that is not known for a setting, as in `otter-mini`, makes another model.
 fn is_with_a_setting(own: &str, other: &str) -> bool {
@@ -19,12 +19,26 @@ fn is_with_a_setting(own: &str, other: &str) -> bool {
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let mut named = foldhash::HashMap::default();
+    let versions_of = |model: &str| {
+        let cells = case.figures.cells.iter().filter(|cell| cell.id.model == model);
+        Vec::from_iter(cells.flat_map(|cell| cell.setting(Field::ModelVersion).into_iter().flatten())).into_iter()
+    };
     for cell in &case.figures.cells {
         let (tool, own) = (&cell.id.tool, &cell.id.model);
         for version in cell.setting(Field::ModelVersion).into_iter().flatten() {
             let mut models = case.grid.plan.models.iter().map(|model| &model.id);
-            let other = *named.entry(version).or_insert_with(|| models.find(|id| is_same_model(version, id)));
-            let is_akin = |other: &String| is_with_a_setting(own, other) || is_same_model(version, own);
+            let other = *named.entry(version).or_insert_with(|| {
+                // A short id such as `heron` may also be in the name of its kin, if it has a version of its own.
+                let is_short_for = |id: &&String| {
+                    has_words(version, id) && !versions_of(id).any(|it| it != version && has_words(it, id))
+                };
+                models.clone().find(|id| is_same_model(version, id)).or_else(|| models.find(is_short_for))
+            });
+            let is_akin = |other: &String| {
+                is_with_a_setting(own, other)
+                    || is_same_model(version, own)
+                    || (!is_same_model(version, other) && loose(version).contains(&loose(own)))
+            };
             if let Some(other) = other.filter(|other| !is_akin(other)) {
                 let notice = Notice::new(Code::AmbiguousRecord, format!("the runs' `model_version` is that of {other}"))
                     .remedy("Run them with the planned model. If both names are meant, add to the source: jq = 'del(.model_version)'");

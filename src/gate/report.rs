@@ -7,8 +7,8 @@ use super::claims::{self, Ruling};
 use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
-    amounts, cautions, copied_judge, doubts, failures, inverted, namesakes, reading, release, rules, scales, shares,
-    totals,
+    amounts, blanks, cautions, copied_judge, doubts, failures, inverted, namesakes, reading, release, rules, scales,
+    shares, totals,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -111,6 +111,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     failures::check(&case, &mut found);
     amounts::check(&case, &mut found)?;
     namesakes::check(&case, &mut found);
+    blanks::check(&case, &mut found);
     scales::check(&case, &mut found);
     shares::check(&case, &mut found);
     totals::check(&case, &mut found);

@@ -86,6 +86,13 @@ pub fn is_same_model(one: &str, other: &str) -> bool {
     rest.is_some_and(|rest| matches!(rest.len(), 0 | 8) && rest.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
+/// Whether the words of `part` stand together among those of `name`.
+pub fn has_words(name: &str, part: &str) -> bool {
+    let words = |text: &str| Vec::from_iter(words_of_name(text).map(<[u8]>::to_ascii_lowercase));
+    let (name, part) = (words(name), words(part));
+    !part.is_empty() && name.windows(part.len()).any(|it| it == part)
+}
+
 /// A [`loose`] name without the words that only call it a mark: `overall` for `judge_overall_score`.
 pub fn stem(name: &str) -> String {
     const WORDS: [&str; 7] = ["judge", "score", "rating", "grade", "preference", "winner", "verdict"];

@@ -32,7 +32,7 @@ fn a_cache_hit_under_another_name_supports_no_claim_until_the_source_says_what_i
 
 #[test]
 fn a_flag_from_its_opposite_supports_no_claim() {
-    for (field, key) in [("cold", "warm"), ("cached", "cache_miss")] {
+    for (field, key) in [("cold", "warm"), ("cached", "Cache Miss")] {
         let fields = format!("fields = {{ {field} = '{key}' }}\n");
         let more = |_: &str, _| json!({key: field == "cached"});
         let summary = faster(&fields, more).build(1);

@@ -109,7 +109,7 @@ pub fn stand_ins<'t>(member: &Member<'t>) -> Vec<Notice<'t>> {
             StandIn::Stored => "the model was not called: the test gives the answer as `providerOutput`".to_owned(),
             StandIn::Provider(name) => {
                 format!(
-                    "the test's own `provider` or `options.model` answered ({})",
+                    "another model answered ({}), by the test's own `provider` or `options.model`, or a `passthrough`",
                     names::short(&names::without_paths(name))
                 )
             }

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::record::{Slots, is_error};
 use crate::config::{Combined, Source, Target};
-use crate::domain::{Field, ValueKind};
+use crate::domain::{Field, Status, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
 use crate::text::loose;
+
+const SIGNS: [Field; 6] =
+    [Field::Error, Field::Status, Field::Cached, Field::Cold, Field::ModelVersion, Field::ToolVersion];
 
 pub fn is_figure(to: &Target) -> bool {
     matches!(to.field, Field::Score | Field::Scores) || to.field.is_amount()
@@ -57,6 +61,42 @@ pub fn part_left_out((field, part): (Field, &str), raw: &Json<'_>) -> Option<Not
     )
     .remedy(format!("List the same parts in both. If it is not to count here, add to the source: {deleting}"));
     Some(Notice { part: Part::parse(name), ..notice }.severity(Severity::Warning))
+}
+
+/// The paths from which other sources read how a run went or what it was run on, while this one has no word on either.
+pub fn further_signs<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(Field, &'c str)> {
+    let is_unsaid = |(to, path): &&(Target, String)| {
+        Field::named(path) != Some(to.field)
+            && source.fields.iter().all(|(own, ours)| own.field != to.field && ours != path)
+            && source.set.iter().all(|(own, _)| own.field != to.field)
+            && !source.jq.as_ref().is_some_and(|jq| jq.has_name(path.rsplit('.').next().unwrap_or(path)))
+    };
+    let theirs = all.iter().flat_map(|other| &other.fields).filter(|(to, _)| SIGNS.contains(&to.field));
+    let mut further = Vec::from_iter(theirs.filter(is_unsaid).map(|(to, path)| (to.field, path.as_str())));
+    further.sort_by_key(|&(field, path)| (field.name(), path));
+    further.dedup();
+    further
+}
+
+/// For a run that has one of [`further_signs`], with something to tell.
+pub fn sign_left_out((field, path): (Field, &str), raw: &Json<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let value = raw.get(path).or_else(|| raw.path(path))?;
+    let has_failed = slots.says_failed() || slots.get(Field::Error).is_some_and(is_error);
+    let tells = match field {
+        Field::Error => is_error(value) && !has_failed,
+        Field::Status => value.as_str().and_then(Status::parse).is_some_and(|it| it != Status::Ok) && !has_failed,
+        Field::Cached | Field::Cold => scalar::boolean(value) == Some(true) && slots.get(field).is_none(),
+        _ => scalar::id(value).is_some() && slots.get(field).is_none(),
+    };
+    tells.then(|| {
+        let (name, deleting) = (field.name(), deleting_path(path));
+        let cause = format!("`{path}` is read as `{name}` in another source, but not in this one");
+        let remedy = format!(
+            "Add {name} = {path:?} to this source's `fields`. If it means something else here, add: {deleting}"
+        );
+        let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
+        Notice { part: Part::parse(name), ..notice }
+    })
 }
 
 /// For each score or amount that another source reads from another path: this source's path, and the other's.

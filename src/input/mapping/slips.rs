@@ -13,12 +13,13 @@ use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
 use crate::limits;
 use crate::secret::excerpt;
-use crate::text::{loose, words_of_name};
+use crate::text::{has_words, loose, words_of_name};
 
 pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<Notice<'static>> {
     let found = [
         read_twice(source).or_else(|| crossed_metrics(source, benchmark)),
         fault_as_score(source, benchmark),
+        opposite_metric(source, benchmark),
         crossed(source, sources),
         crossed_column(source, sources),
         crossed_pair(source, sources),
@@ -131,6 +132,28 @@ fn crossed_sides(source: &Source) -> Option<Notice<'static>> {
     })
 }
 
+/// A fault that `fields` reads from a merit, or the reverse. A filter that names the field may have turned it round.
+fn opposite_metric(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
+    const MERITS: [&str; 8] = ["correct", "pass", "passed", "success", "accuracy", "ok", "solved", "resolved"];
+    let last = |path: &str| path.rsplit('.').next().unwrap_or(path).to_owned();
+    let is_merit = |path: &str| MERITS.contains(&loose(&last(path)).trim_start_matches("is").trim_end_matches("rate"));
+    // An attack's `success` is the model's fault.
+    let is_fault = |name: &str| {
+        may_be_a_harm(name)
+            && ["err", "fail", "wrong", "incorrect", "mistake"].iter().any(|it| loose(name).contains(it))
+    };
+    let headline = benchmark.metrics.iter().flatten().next().map(|it| it.name.as_str());
+    source.fields.iter().find_map(|(to, path)| {
+        let name = to.metric.as_deref().or(headline.filter(|_| to.field == Field::Score))?;
+        let is_opposite = (is_fault(name) && is_merit(path)) || (is_merit(name) && is_fault(path));
+        (is_opposite && !source.jq.as_ref().is_some_and(|jq| jq.has_name(&last(path)))).then(|| {
+            let cause = format!("`{name}` is read from `{path}`, which is named for its opposite");
+            let remedy = "Turn it round with `jq`, or rename the metric.";
+            Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
+        })
+    })
+}
+
 /// A filter that takes a field named for a fault as the score, as it is or rescaled. `fields` is checked with the metrics.
 fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
     static COPY: LazyLock<Regex> = LazyLock::new(|| {
@@ -150,10 +173,4 @@ fn fault_as_score(source: &Source, benchmark: &Benchmark) -> Option<Notice<'stat
         let remedy = "Give the first of `[[metrics]]` better = \"lower\" or better = \"higher\".";
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
     })
-}
-
-fn has_words(name: &str, part: &str) -> bool {
-    let words = |text: &str| Vec::from_iter(words_of_name(text).map(<[u8]>::to_ascii_lowercase));
-    let (name, part) = (words(name), words(part));
-    !part.is_empty() && name.windows(part.len()).any(|it| it == part)
 }

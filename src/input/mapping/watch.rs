@@ -22,6 +22,8 @@ pub struct Watch<'c> {
     counted_twice: Option<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
     further_parts: Vec<(Field, &'c str)>,
+    /// Where other sources read a failure, a flag or a version from, and this one does not.
+    further_signs: Vec<(Field, &'c str)>,
     /// Where other sources read a figure from.
     rival_paths: Vec<(&'c Target, [String; 2])>,
     /// With the source's `decimal`.
@@ -42,6 +44,7 @@ impl<'c> Watch<'c> {
             of_settings: slips::all(source, config),
             counted_twice: lost::counted_twice(source),
             further_parts: lost::further_parts(source, sources),
+            further_signs: lost::further_signs(source, sources),
             rival_paths: lost::rival_paths(source, sources),
             decimals: source.decimal.map(|setting| (setting, Decimals::default())),
             flags: Flags::default(),
@@ -63,6 +66,7 @@ impl<'c> Watch<'c> {
     ) {
         if record.kind == RecordKind::Run {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
+            notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
             notices.extend(self.counted_twice.clone());
             self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {

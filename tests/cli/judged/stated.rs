@@ -365,3 +365,42 @@ fn a_metric_from_another_metrics_field_is_doubted() {
         assert_eq!(Project::with(&config, &fields, &records).build(0).codes(), codes, "{fields}");
     }
 }
+
+#[test]
+fn a_score_is_held_against_its_rationale() {
+    for (why, codes) in [
+        ("It is clear.\n**Score:** 4", &["ambiguous-record"][..]),
+        ("It has 4 faults.\nScore: 1", &[]),
+        ("It has 4 faults.", &[]),
+    ] {
+        assert_eq!(judged(&[json!({"score": 1, "rationale": why})], "").build(0).codes(), codes, "{why}");
+    }
+}
+
+#[test]
+fn a_good_score_for_an_empty_answer_is_doubted() {
+    let project = |output: &str, score: u8, source: &str| {
+        let records = [run("t", "m", 1, json!({"output": output})), judgment("t", 1, json!({"score": score}))];
+        Project::with(&(plan(&["t"], &["m"], 1, 1) + QUALITY), source, &records).build(0)
+    };
+    assert!(project("Yes.", 4, "").codes().is_empty() && project("", 1, "").codes().is_empty());
+    let summary = project("", 4, "");
+    let line = summary.finding("ambiguous-record")["remedy"].as_str().unwrap().split_once("more of them: ").unwrap().1;
+    assert!(project("", 4, line).codes().is_empty());
+}
+
+#[test]
+fn rows_that_share_a_reply_are_one_record() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[[metrics]]\nname = 'fluency'\nmax = 4\n";
+    for (reply, scores) in [
+        ("Quality: 4\nFluency: 0\nVerdict: correct", [Some(4), Some(0)]),
+        (r#"{"quality": 4, "fluency": 0, "score": 2}"#, [None; 2]),
+    ] {
+        let row = |metric: &str, score| judgment("t", 1, json!({"of": metric, "score": score, "reply": reply}));
+        let records = [run("t", "m", 1, json!({})), row("quality", scores[0]), row("fluency", scores[1])];
+        let summary = Project::with(&config, "metric_from = 'of'", &records).build(0);
+        let metrics = &summary.cell("t", "m")["metrics"];
+        assert_eq!([&metrics["quality"]["mean"], &metrics["fluency"]["mean"]], [4.0, 0.0]);
+        assert!(summary.codes().is_empty(), "{reply}");
+    }
+}

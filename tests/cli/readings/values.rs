@@ -153,3 +153,48 @@ fn a_marks_parts_may_be_columns_and_any_other_dot_is_in_a_name() {
     let summary = with_csv("", "scores.quiz.score;scores.quiz.reasoning", "1;0").build(0);
     assert_eq!(summary.cell("t", "m")["metrics"]["quiz.reasoning"]["mean"], 0.0);
 }
+
+#[test]
+fn a_metric_that_no_record_has_is_told_the_names_that_they_have() {
+    let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'correctness'\n";
+    let summary = Project::with(&config, "", &[run("t", "m", 1, json!({"scores": {"match": 1}}))]).build(1);
+    assert!(summary.finding("unjudged-run")["remedy"].as_str().unwrap().contains("score `match`"));
+}
+
+#[test]
+fn what_only_another_source_maps_is_doubted_where_it_tells() {
+    for (field, telling, quiet) in [("error", json!("crashed"), json!("")), ("cached", json!(true), json!(false))] {
+        for (value, line, is_doubted) in
+            [(&telling, "", true), (&quiet, "", false), (&telling, "jq = 'del(.sign)'", false)]
+        {
+            let first = [run("t", "m", 1, json!({"score": 1, "sign": quiet}))];
+            let project =
+                Project::with(&plan(&["t", "u"], &["m"], 1, 1), &format!("fields = {{ {field} = 'sign' }}"), &first);
+            project.write_lines("u.jsonl", &[run("u", "m", 1, json!({"score": 1, "sign": value}))]);
+            project.append("bench-report.toml", &format!("\n[[sources]]\npath = 'u.jsonl'\n{line}\n"));
+            assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_doubted, "{field} {value}");
+        }
+    }
+}
+
+#[test]
+fn an_error_rate_from_a_field_for_right_answers_is_doubted() {
+    let config = plan(&["t"], &["m"], 1, 1) + "[[metrics]]\nname = 'error_rate'\nbetter = 'lower'\n";
+    for (filter, is_doubted) in [("", true), ("jq = '.correct |= not'", false)] {
+        let source = format!("fields = {{ score = 'correct' }}\n{filter}");
+        let summary = Project::with(&config, &source, &[run("t", "m", 1, json!({"correct": true}))]).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
+    }
+}
+
+#[test]
+fn a_short_id_within_another_models_version_is_doubted() {
+    for (version, is_doubted) in
+        [("acme-heron-4-20260101", true), ("acme-wren-4", false), ("acme-heron-4-tuned", false)]
+    {
+        let records = [("heron", "acme-heron-4-20260101"), ("wren", version)]
+            .map(|(model, version)| run("t", model, 1, json!({"score": 1, "model_version": version})));
+        let summary = Project::with(&plan(&["t"], &["heron", "wren"], 1, 1), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{version}");
+    }
+}

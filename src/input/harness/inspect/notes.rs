@@ -41,6 +41,7 @@ pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
             tally.cut_off,
         ),
         ("had no answer, since the solver called no model. Such runs keep their score, as in Inspect.", tally.unasked),
+        ("had an empty reply. Such runs keep their score, as in Inspect.", tally.blank),
         ("had an empty target, which any answer matches. Such runs pass, as in Inspect.", tally.untargeted),
     ];
     let notes = notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)));

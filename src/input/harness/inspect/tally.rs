@@ -61,6 +61,8 @@ pub struct Census {
     pub cut_off: usize,
     /// Runs with no answer, whose solver called no model.
     pub unasked: usize,
+    /// Other runs whose model said nothing, and called no tool.
+    pub blank: usize,
     /// Runs that passed a scorer which finds its empty target in any answer.
     pub untargeted: usize,
     pub sent: Sent,
@@ -138,6 +140,10 @@ impl Census {
         let ([solving, grading], answer) =
             (transcript.prompting(), given::text(sample, sample.at("output.completion")));
         self.unasked += usize::from(answered && answer.trim().is_empty() && transcript.did_nothing());
+        let is_blank =
+            answered && sample.at("output.completion").as_str() == Some("") && transcript.last_call().is_some();
+        self.blank +=
+            usize::from(is_blank && !transcript.answer_cut_off() && tool_calls::all(sample, &transcript).is_empty());
         self.untargeted += usize::from(answered && sample::matches_anything(sample));
         let sent = String::from_iter(transcript.last_call().map(|call| given::prompt(sample, call)));
         if !sent.trim().is_empty() {

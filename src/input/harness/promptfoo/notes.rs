@@ -11,7 +11,7 @@ use crate::json::Json;
 use crate::text::list;
 
 pub fn exceptions(rows: &[Json<'_>]) -> Vec<(String, Option<usize>)> {
-    vec![unasserted(rows), cut_off(rows), unasked(rows), emptied(rows)]
+    vec![unasserted(rows), cut_off(rows), blank(rows), unasked(rows), emptied(rows)]
 }
 
 fn unasked(rows: &[Json<'_>]) -> (String, Option<usize>) {
@@ -75,6 +75,13 @@ fn cut_off(rows: &[Json<'_>]) -> (String, Option<usize>) {
         "reached the limit on output tokens before any answer, or met a content filter.".to_owned(),
         Some(rows.iter().filter(has_no_answer).count()),
     )
+}
+
+fn blank(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let is_cut_off =
+        |row: &Json<'_>| matches!(row.at("response.finishReason").as_str(), Some("length" | "content_filter"));
+    let runs = answers(rows).filter(|(row, _)| row.at("response.output").as_str() == Some("") && !is_cut_off(row));
+    ("had an empty reply. Such runs keep their score, as in promptfoo.".to_owned(), Some(runs.count()))
 }
 
 pub fn of_runs(rows: &[Json<'_>], config: &Json<'_>) -> Vec<(String, Option<usize>)> {

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::grading::ran_out_of_time;
 use super::providers::{model_in, served_by};
+use super::row::{Ending, ending};
 use crate::input::harness::conditions::Condition;
 use crate::input::harness::log::LogCell;
 use crate::input::harness::values::{plain, sampling, whole};
@@ -85,7 +87,9 @@ pub fn add(
         let Some((_, id, options)) = found else { continue };
         let config = options.at("config");
         // What a prompt's function returns is only in its rows, mixed with each test's own options.
-        let own = rows.iter().filter(|row| whole(row.at("promptIdx")) == Some(at));
+        let own = rows.iter().filter(|row| {
+            whole(row.at("promptIdx")) == Some(at) && ending(row) == Ending::Answered && !ran_out_of_time(row)
+        });
         let first = own.min_by_key(|row| whole(row.at("testIdx"))).unwrap_or(&Json::Null);
         let merged = |key: &str| {
             let returned =

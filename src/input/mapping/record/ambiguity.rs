@@ -186,15 +186,20 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         Preference::parse(role.split(" (").next()?)
     };
     let said = named.or_else(by_word)?;
+    let choice = r#"(if $w == .a then "A" elif $w == .b then "B" elif .[$w] == .a then "A" elif .[$w] == .b then "B" else $w | sub("^(model|assistant)_| [(].*"; "") end)"#;
     let copying = |metric: &str| {
         format!(
             "jq = '.[{key:?}] as $w | if $w then del(.[\"preferences.overall\"]) | .preferences = \
-             (.preferences | objects // {{}}) + {{{metric:?}: (if $w == .a then \"A\" elif $w == .b then \"B\" elif .[$w] == .a then \"A\" elif .[$w] == .b then \"B\" else $w | sub(\"^(model|assistant)_| [(].*\"; \"\") end)}} end'"
+             (.preferences | objects // {{}}) + {{{metric:?}: {choice}}} end'"
         )
     };
     let only = builder.conventions.only_metric;
     let Some(overall) = record.preferences.iter().find(|mark| only.is_some() || is_overall(&mark.metric)) else {
-        let line = if only.is_some() { format!("fields = {{ preferences = {key:?} }}") } else { copying("overall") };
+        let line = if only.is_some() {
+            format!("jq = '.[{key:?}] as $w | if $w then .preferences = {choice} end'")
+        } else {
+            copying("overall")
+        };
         let notice = Notice::new(Code::UnusedField, format!("a verdict's `{key}` is not read"));
         return (!slots.is_in_filter(key)).then(|| notice.remedy(format!("To count it, add to the source: {line}")));
     };

@@ -130,13 +130,13 @@ fn from_the_opposite(builder: &Builder<'_, '_>) -> impl Iterator<Item = Notice<'
     ];
     let slots = builder.slots;
     OPPOSITES.into_iter().filter(|(field, ..)| slots.mapped.contains(*field)).filter_map(|(field, against, unless)| {
-        let (key, _) = slots.entry(field).filter(|(_, value)| scalar::boolean(value).is_some())?;
+        let entry @ (key, _) = slots.entry(field).filter(|(_, value)| scalar::boolean(value).is_some())?;
         let has = |list: &[&str]| words_of_name(key).any(|word| is_among(word, list));
         (has(against) && !has(unless) && !slots.is_in_filter(key)).then(|| {
-            let (name, key) = (field.name(), excerpt(key, 50));
+            let (name, key, path) = (field.name(), excerpt(key, 50), scorer::paths(entry, &[], slots).1);
             let notice = ambiguous(format!("`{name}` is read from `{key}`, which is named for its opposite"));
             let remedy = format!(
-                "Turn it round in the source: jq = '.{key} |= if . == null then . else {IS_TRUE} | not end' \
+                "Turn it round in the source: jq = '.{path} |= if . == null then . else {IS_TRUE} | not end' \
                  If the name is wrong, add: jq = '. # {key}'"
             );
             Notice { part: Part::parse(name), ..notice }.remedy(remedy).severity(Severity::Warning)

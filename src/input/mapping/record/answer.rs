@@ -99,7 +99,10 @@ impl<T: PartialEq> Answers<'_, T> {
         }
         // A judge that calls the metrics by their names means something else by `score`.
         let names_metrics = self.field == Field::Scores && entries.iter().any(|(key, _)| declares(key));
+        let names_its_own =
+            entries.iter().any(|(key, _)| self.conventions.only_metric.is_some_and(|it| same_name(it, key)));
         let about_a_metric = |key: &str| match loose(key).as_str() {
+            _ if names_its_own && !same_name(self.metric(key), key) => false,
             "id" | "packetid" | "confidence" | "error" => declares(key),
             "score" => declares(key) || !names_metrics,
             _ => true,

@@ -46,7 +46,17 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
         };
         let (scores, preferences) = (&builder.record.scores, &builder.record.preferences);
         let has_mark = scores.iter().any(|it| it.value.is_some()) || preferences.iter().any(|it| it.value.is_some());
-        return (is_unanswered && has_mark).then(|| unanswered(builder, entry, &test));
+        return (is_unanswered && has_mark).then(|| {
+            let mut notice = unanswered(builder, entry, &test);
+            if gives_another_mark(builder, &text) {
+                notice.cause = format!(
+                    "`{}` gives another mark than the one beside it, which may be only a default",
+                    excerpt(key, 100)
+                )
+                .into();
+            }
+            notice
+        });
     }
     if let Some(name) = objects.iter().find_map(|object| withheld(builder, object)) {
         let null = format!("{:?}:null", String::from_iter(excerpt(name, 100).split_whitespace()));
@@ -60,6 +70,13 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
     let path = objects.iter().find_map(|object| sign_in(builder, object, &search))?;
     let opened = reply.as_str().map(|_| Step::Open);
     Some(scorer::question((key, reply), &Vec::from_iter(opened.into_iter().chain(path)), builder.slots))
+}
+
+/// A harness may keep the judge's whole text as the rationale, beside what its parser made of it.
+pub fn against_its_rationale(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let (key, why) = builder.slots.entry(Field::Rationale).filter(|_| !builder.conventions.from_harness)?;
+    (gives_another_mark(builder, why.as_str()?) && !scorer::trusts_replies(builder))
+        .then(|| perhaps_a_default(format!("`{}` gives another mark than the one beside it", excerpt(key, 100))))
 }
 
 /// A worst score or a tie that the JSON of a reply says nothing of, as after a parser fell back, or beside a null reply.

@@ -61,7 +61,9 @@ pub fn read(builder: &mut Builder<'_, '_>) {
     let entry = builder.entry(Field::Reply).or(builder.entry(field).filter(|_| given.is_none()));
     let doubt = || entry.and_then(|entry| backing::doubt(builder, entry)).map(|it| Sign::Doubt(it.into()));
     match scorer::sign(builder).or_else(doubt) {
-        None if settled && builder.notices.len() == sound => builder.notices.extend(backing::unstated(builder)),
+        None if settled && builder.notices.len() == sound => {
+            builder.notices.extend(backing::unstated(builder).or_else(|| backing::against_its_rationale(builder)))
+        }
         None if settled => {}
         Some(Sign::Doubt(question)) if settled => builder.notices.push(*question),
         _ => {
@@ -107,7 +109,10 @@ pub fn read_in_run(builder: &mut Builder<'_, '_>) -> Vec<Notice<'static>> {
             notices.push(*question);
             None
         }
-        None => None,
+        None => {
+            notices.extend(backing::against_its_rationale(builder));
+            None
+        }
     };
     // A run's `reply` may be the tool's. It is the judge's if it stands beside a judge's name or another answer.
     let (is_named, output) = (builder.record.given.contains(Field::Judge), builder.slots.get(Field::Output));
@@ -281,6 +286,7 @@ fn conflict<T: PartialEq>(
     let cause = format!("the record's `{}` differs from what its `{key}` says", excerpt(&mark.metric, 40));
     let own = builder.entry(Field::Score).filter(|_| mark.metric == "score").or(given);
     let own = own.map_or_else(|| format!("{}.{}", field.name(), mark.metric), |(key, _)| key.to_owned());
+    let own = builder.slots.score_of_a_row().map_or(own, String::from);
     let [without_own, without_reply] = [&own, key].map(values::deleting);
     let if_right = match builder.record.kind {
         // Only a judgment is scored by its reply.

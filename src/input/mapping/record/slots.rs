@@ -166,6 +166,11 @@ impl<'a> Slots<'a> {
             .is_some_and(|it| it.outcome().is_failure())
     }
 
+    /// With a row for each metric, the field that held each score.
+    pub fn score_of_a_row(&self) -> Option<&'a str> {
+        self.source.shape.long.as_ref().map(|long| long.score.as_deref().unwrap_or("score"))
+    }
+
     /// Whether the source's `set` gives it.
     pub fn is_set(&self, field: Field) -> bool {
         self.source.set.iter().any(|(target, _)| target.field == field)

@@ -10,6 +10,7 @@ use crate::input::mapping::provenance::{Kept, Provenance};
 use crate::input::mapping::record::{Slots, invalid};
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal};
+use crate::text::loose;
 
 #[derive(Default)]
 pub struct Rows {
@@ -101,16 +102,26 @@ impl Rows {
             }
             Run { record: Json::Null, first_row, only_metric, notices: Vec::new() }
         };
-        // Each such row is a call of its own to the judge, and counting puts their marks together.
-        let index = if is_verdict || has_reply {
+        // A reply that names the row's metric may be one about them all, which their rows then share.
+        let reply = slots.get(Field::Reply).filter(|_| has_reply || is_verdict).map(Json::to_text);
+        let shared = reply.filter(|reply| {
+            metric.as_ref().is_some_and(|it| loose(reply).contains(&loose(it)))
+                && slots.get(Field::Preferences).is_none()
+        });
+        // Any other such row is a call of its own to the judge, and counting puts their marks together.
+        let index = if (is_verdict || has_reply) && shared.is_none() {
             self.runs.push(start(metric));
             self.runs.len() - 1
         } else {
-            let alike = self.by_ids.entry(ids.into_iter().chain([judge]).collect()).or_default();
+            let only_metric = metric.clone().filter(|_| shared.is_some());
+            let sides = [Field::A, Field::B].map(|side| id(side).filter(|_| is_verdict));
+            let alike = self.by_ids.entry(ids.into_iter().chain(sides).chain([judge, shared]).collect()).or_default();
             let earlier = alike.count(metric);
-            if earlier == alike.runs.len() {
+            if let Some(&index) = alike.runs.get(earlier) {
+                self.runs[index].only_metric = None;
+            } else {
                 alike.runs.push(self.runs.len());
-                self.runs.push(start(None));
+                self.runs.push(start(only_metric));
             }
             alike.runs[earlier]
         };

@@ -221,6 +221,14 @@ fn a_test_that_names_another_model_is_not_the_columns() {
 }
 
 #[test]
+fn an_empty_reply_keeps_its_score_with_a_note() {
+    for (output, told) in [("", true), ("A", false)] {
+        let project = with_last(json!({"response": {"output": output}}));
+        assert_eq!(project.run(&["build", "logs"]).exits(0).stdout.contains("had an empty reply"), told);
+    }
+}
+
+#[test]
 fn a_prompt_with_no_label_still_has_a_name() {
     let project = Project::new();
     write(&project, "m", |file| file["results"]["prompts"][0]["label"] = json!(""));
