@@ -16,6 +16,7 @@ use crate::store::{Column, Keys, Records, Table};
 
 const RUBRIC_KEYS: [&str; 3] = ["rubric_version", "rubric_hash", "judge_prompt_version"];
 const MODEL_KEYS: [&str; 4] = [JUDGE_MODEL, "grader_model", "scorer_model", "evaluator_model"];
+const NESTED_MODELS: [&str; 4] = ["judge.model", "grader.model", "metadata.judge_model", "metadata.grader_model"];
 /// Where a judge's record may name it, other than in `judge`.
 const GRADER_KEYS: [&str; 6] = ["judge_name", "grader", "grader_name", "evaluator", "judged_by", "graded_by"];
 
@@ -77,8 +78,9 @@ fn add(
     let ids = Vec::from_iter(rows.iter().map(|&row| keys.id(row)));
     let mut first_graders = BTreeMap::new();
     records.tables.scan_records(table, ["extra"], &ids, |id, [extra]| {
-        let may_name =
-            |extra: &&str| MODEL_KEYS.iter().chain(&RUBRIC_KEYS).chain(&GRADER_KEYS).any(|key| extra.contains(key));
+        let may_name = |extra: &&str| {
+            MODEL_KEYS.iter().chain(&RUBRIC_KEYS).chain(&GRADER_KEYS).chain(&["\"judge"]).any(|key| extra.contains(key))
+        };
         let Some(extra) = extra.text().filter(may_name).and_then(|extra| Json::parse(extra).ok()) else { return };
         let row = rows[ids.partition_point(|&other| other < id)];
         let [judge, judged] = [&keys.judge, &keys.model].map(|it| it.text(row).unwrap_or_default().to_owned());
@@ -100,7 +102,11 @@ fn add(
                 all.graders.entry(key.to_owned()).or_default().extend([excerpt(first, 60), excerpt(&name, 60)]);
             }
         }
-        if let Some(own) = MODEL_KEYS.iter().find_map(|key| extra.at(key).as_str().filter(|name| !name.is_empty())) {
+        if let Some(own) = MODEL_KEYS
+            .iter()
+            .chain(&NESTED_MODELS)
+            .find_map(|key| extra.at(key).as_str().filter(|name| !name.is_empty()))
+        {
             all.models.entry(judge).or_default().entry(excerpt(own, 60)).or_default().insert(judged);
         }
     })

@@ -16,7 +16,7 @@ pub enum Mismatch {
     Date,
     /// It gives another value than its run, in a field that may mean something else in its source.
     Unlike(Copied),
-    /// Its quotation is not in the answer, though its source quotes other answers whole.
+    /// Its quotation is not in the answer, though it opens another, or its source quotes other answers whole.
     Text,
     /// It gives another value than its run, in a field that its source copies from the runs.
     Outdated(Copied),

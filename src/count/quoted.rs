@@ -47,7 +47,7 @@ pub fn compare(
     }
     let source = |quote: &Quote| subjects[quote.subject].keys.source(subjects[quote.subject].row);
     let (mut answers, mut quoting, mut strangers) = (HashSet::default(), HashSet::default(), Vec::new());
-    let nothing = gist("");
+    let (nothing, mut openings) = (gist(""), HashSet::default());
     let rows = cells.iter().flat_map(|cell| cell.answers()).map(|(_, row)| row).collect();
     records.tables.each_answer(&records.runs, rows, &mut |row, answer| {
         let Some(output) = &answer.output else { return };
@@ -59,11 +59,13 @@ pub fn compare(
                 quoting.insert(source(quote));
             }
         }
+        openings.insert(String::from_iter(text.chars().take(OPENING)));
         answers.extend((own != nothing).then_some(own));
     })?;
     for (quote, may_be_excerpt) in strangers {
-        let other = (!may_be_excerpt && !subjects[quote.subject].is_packet && quoting.contains(&source(quote)))
-            .then_some(Mismatch::Text);
+        let opens_another = quote.opening.chars().count() == OPENING && openings.contains(&quote.opening);
+        let is_due = opens_another || (!subjects[quote.subject].is_packet && quoting.contains(&source(quote)));
+        let other = (!may_be_excerpt && is_due).then_some(Mismatch::Text);
         let mismatch = answers.contains(&quote.gist).then_some(Mismatch::Run).or(other);
         found.extend(mismatch.map(|mismatch| (quote.subject, mismatch)));
     }

@@ -1,26 +1,45 @@
 //! Empty answers that a judge rewards, as one that looks only for false statements does.
 
 use super::case::Case;
+use crate::count::{CellRuns, PairOutcome};
 use crate::domain::{Field, Measure};
 use crate::finding::{Code, Collector, Notice, Severity};
 
+const REMEDY: &str = "Add one line to the source of those runs, with your own name for `output`. If they failed: \
+    jq = 'if .output == \"\" then .status = \"error\" end' If the judge saw more of them: \
+    jq = 'if .output == \"\" then del(.output) end'";
+
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let (grid, runs) = (case.grid, &case.records.runs);
-    let Some(metric) = grid.metrics.first() else { return };
-    let is_blank = |row: usize| {
-        runs.has(row, Field::Output) && runs.output_bytes.int(row) == Some(0) && runs.evidence_items.int(row) <= Some(0)
+    let size = |cell: &CellRuns, slot: usize| {
+        let row = cell.row(slot).filter(|&row| runs.has(row, Field::Output))?;
+        Some(runs.output_bytes.int(row)? + runs.evidence_items.int(row).unwrap_or(0))
     };
-    let middle = f64::midpoint(metric.min, metric.max);
-    for cell in &grid.cells {
-        for (slot, row) in cell.answers().filter(|&(_, row)| is_blank(row)) {
-            let seen = grid.observer(cell, Measure::Score(metric))(slot);
+    let mut doubt = |cause: String, cell: &CellRuns, slot: usize| {
+        let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY).severity(Severity::Warning);
+        let Some(row) = cell.row(slot) else { return };
+        found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
+    };
+    for (cell, metric) in grid.cells.iter().filter_map(|cell| Some((cell, grid.metrics.first()?))) {
+        let (middle, observe) = (f64::midpoint(metric.min, metric.max), grid.observer(cell, Measure::Score(metric)));
+        for (slot, _) in cell.answers().filter(|&(slot, _)| size(cell, slot) == Some(0)) {
+            let is_good = observe(slot).value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0);
             // A test may pass on what an agent did, and not on what it said.
-            if !seen.is_runs_own() && seen.value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0) {
-                let cause = format!("the judge gave an empty answer a good {}", metric.name);
-                let remedy = "Add one line to the source of those runs. If they failed: jq = 'if .output == \"\" then .status = \
-                    \"error\" end' If the judge saw more of them: jq = 'if .output == \"\" then del(.output) end'";
-                let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
-                found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
+            if is_good && !observe(slot).is_runs_own() {
+                doubt(format!("the judge gave an empty answer a good {}", metric.name), cell, slot);
+            }
+        }
+    }
+    for (set, outcomes) in case.counted.pairings.sets.iter().filter_map(|set| Some((set, set.outcomes.first()?))) {
+        for slot in set.contested(&grid.cells) {
+            let [winner, loser] = match outcomes[slot] {
+                PairOutcome::Win => [set.a, set.b],
+                PairOutcome::Loss => [set.b, set.a],
+                _ => continue,
+            }
+            .map(|cell| &grid.cells[cell]);
+            if size(winner, slot) == Some(0) && size(loser, slot) > Some(0) {
+                doubt("the judge preferred an empty answer to a full one".to_owned(), winner, slot);
             }
         }
     }

@@ -27,18 +27,16 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         let (tool, own) = (&cell.id.tool, &cell.id.model);
         for version in cell.setting(Field::ModelVersion).into_iter().flatten() {
             let mut models = case.grid.plan.models.iter().map(|model| &model.id);
-            let other = *named.entry(version).or_insert_with(|| {
-                // A short id such as `heron` may also be in the name of its kin, if it has a version of its own.
-                let is_short_for = |id: &&String| {
-                    has_words(version, id) && !versions_of(id).any(|it| it != version && has_words(it, id))
-                };
-                models.clone().find(|id| is_same_model(version, id)).or_else(|| models.find(is_short_for))
-            });
-            let is_akin = |other: &String| {
-                is_with_a_setting(own, other)
-                    || is_same_model(version, own)
-                    || (!is_same_model(version, other) && loose(version).contains(&loose(own)))
+            // A short id such as `heron` is in its kin's names too, so that model must have this version, or this one's.
+            let is_short_for = |id: &&String| {
+                has_words(version, id)
+                    && !loose(own).contains(&loose(id))
+                    && !loose(version).contains(&loose(own))
+                    && versions_of(id).any(|it| it == version || has_words(it, own))
             };
+            let other = *named.entry(version).or_insert_with(|| models.clone().find(|id| is_same_model(version, id)));
+            let other = other.or_else(|| models.find(is_short_for));
+            let is_akin = |other: &String| is_with_a_setting(own, other) || is_same_model(version, own);
             if let Some(other) = other.filter(|other| !is_akin(other)) {
                 let notice = Notice::new(Code::AmbiguousRecord, format!("the runs' `model_version` is that of {other}"))
                     .remedy("Run them with the planned model. If both names are meant, add to the source: jq = 'del(.model_version)'");

@@ -80,9 +80,12 @@ fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
     }
 }
 
-/// A mean may be rounded to two digits, and so may a percentage.
+/// A mean may be rounded to one decimal or two, and a percentage to none.
 fn sums_up(own: f64, rest: &[f64]) -> bool {
-    let (sum, slack) = (rest.iter().sum::<f64>(), if own > 1.0 && (own * 10.0).fract() == 0.0 { 0.05 } else { 0.005 });
+    let (sum, slack) = (
+        rest.iter().sum::<f64>(),
+        if (own > 1.0 || (2.0 * own).fract() != 0.0) && (own * 10.0).fract() == 0.0 { 0.05 } else { 0.005 },
+    );
     let mean = sum / rest.len() as f64;
     let is_near = |total: f64, slack: f64| (total - own).abs() <= slack + 1e-9;
     is_near(sum, slack) || is_near(mean, slack) || (own > 1.0 && is_near(100.0 * mean, 0.5))

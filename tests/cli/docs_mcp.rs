@@ -395,3 +395,25 @@ fn a_tools_conditions_go_with_its_claims_and_values_and_with_no_others() {
         assert!(!readme.contains("Terms:"), "{readme}");
     }
 }
+
+#[test]
+fn unequal_limits_and_adjudicators_are_cautions_and_a_new_key_is_in_the_diff() {
+    let (project, corpus) = (run_directory(), "run/snapshots/corpus.yml");
+    let edit = |path: &str, from: &str, to: &str| project.write(path, project.read(path).replace(from, to));
+    edit(MANIFEST, "  provider: acme\n", "  provider: acme\n  timeout_seconds: 30\n");
+    edit(corpus, "  category:", "  answer_key: Blue.\n  category:");
+    let graded = |id: &str, by: &str| {
+        edit(&format!("run/scoring/{id}/q.1.json"), "\"score\":", &format!("\"adjudicator\": \"{by}\", \"score\":"))
+    };
+    graded("plain-x", "plover");
+    graded("docs-y", "avocet");
+    project.run(&["build", "run", "--out", "old"]).exits(0);
+    assert!(project.summary("old").codes().is_empty());
+
+    edit(MANIFEST, "fake\n  provider: acme\n  timeout_seconds: 30", "fake\n  provider: acme\n  timeout_seconds: 2");
+    edit(corpus, "Blue.", "Any colour.");
+    graded("docs-x", "avocet");
+    let summary = build(&project, 0);
+    assert!(summary.codes().contains(&"settings-differ") && summary.codes().contains(&"judge-changed"));
+    project.run(&["diff", "old", "reports"]).says("answer_key").says("timeout_seconds");
+}

@@ -20,7 +20,7 @@ const REPEATED_ONE_IN: usize = 10;
 const PLAIN_FORMATS: [Format; 5] = [Format::Json, Format::Jsonl, Format::Csv, Format::Parquet, Format::Workbook];
 
 /// The hash of a text, if there is one.
-type Text = Option<NonZeroU64>;
+pub type Text = Option<NonZeroU64>;
 
 fn hash(text: Option<&str>) -> Text {
     NonZeroU64::new(hash_of_question(text?))
@@ -100,7 +100,7 @@ pub fn own_sources(case: &Case<'_>) -> Result<Vec<bool>> {
 }
 
 /// Intervals take prompts to be independent, so copies of one narrow them. Copies within a cluster do not.
-fn shared_texts(case: &Case<'_>, texts: &[Text], found: &mut Noted<'_>) {
+pub fn shared_texts(case: &Case<'_>, texts: &[Text], found: &mut Noted<'_>) {
     let plan = &case.grid.plan;
     let cluster = match &plan.averaging {
         Some(Averaging::Cluster(tag)) => Some(tag),

@@ -1,13 +1,14 @@
 //! A question, an answer key or a setting that no mapping reads is still the same in the runs that are compared.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU64;
 
 use foldhash::{HashMap, HashSet};
 
 use super::noted::Noted;
-use super::texts::own_sources;
+use super::texts::{Text, own_sources, shared_texts};
 use crate::count::hash_of_question;
-use crate::domain::Outcome;
+use crate::domain::{Field, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Notice, Scope};
 use crate::gate::case::Case;
@@ -39,6 +40,9 @@ const KEYS: [(&str, Meaning); 31] = [
     // A record's own, where `fields` reads another in its place.
     ("model", Setting), ("model_version", Setting), ("tool_version", OfTool),
 ];
+
+/// So many of the first [`KEYS`] may hold the question.
+const QUESTIONS: usize = 4;
 
 /// The runs that should agree: by prompt, and for a setting, in which models may differ, by model. A tool's, by cell.
 type Group = (usize, usize);
@@ -82,6 +86,18 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     let plan = &case.grid.plan;
     let mut by_key = KEYS.map(|_| HashMap::<Group, Values>::default());
     each(case, &mut |it| by_key[it.key].entry(it.group).or_default().add(it.hash))?;
+    // Where the runs have no `prompt_text`, these hold it. Fewer than three values name a template.
+    let texts = by_key[..QUESTIONS].iter().map(|groups| {
+        Vec::<Text>::from_iter(
+            (0..plan.prompts.len()).map(|prompt| NonZeroU64::new(groups.get(&(prompt, 0))?.usual()?)),
+        )
+    });
+    if !case.records.runs.written.contains(Field::PromptText)
+        && plan.prompts.iter().all(|prompt| prompt.text.is_none())
+        && let Some(texts) = texts.into_iter().find(|texts| HashSet::from_iter(texts.iter().flatten()).len() >= 3)
+    {
+        shared_texts(case, &texts, found);
+    }
     let planned = HashSet::from_iter(plan.prompts.iter().filter_map(|prompt| prompt.text.as_deref().map(hash)));
     // By key and group: the value that its runs should have, where some do not.
     let mut due = HashMap::default();

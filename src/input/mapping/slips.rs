@@ -13,7 +13,7 @@ use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
 use crate::limits;
 use crate::secret::excerpt;
-use crate::text::{has_words, loose, words_of_name};
+use crate::text::{has_words, loose};
 
 pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<Notice<'static>> {
     let found = [
@@ -23,7 +23,7 @@ pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<N
         crossed(source, sources),
         crossed_column(source, sources),
         crossed_pair(source, sources),
-        crossed_sides(source),
+        crossed_sides(source, sources),
     ];
     found.into_iter().flatten().collect()
 }
@@ -120,12 +120,15 @@ fn crossed_pair(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
 }
 
 /// `a` from a field that is named for B, and `b` from one for A.
-fn crossed_sides(source: &Source) -> Option<Notice<'static>> {
-    let is_from = |field: Field, side: &[u8]| {
-        let mut paths = source.fields.iter().filter(|(to, _)| to.field == field);
-        paths.any(|(_, path)| words_of_name(path).any(|word| word.eq_ignore_ascii_case(side)))
-    };
-    (is_from(Field::A, b"b") && is_from(Field::B, b"a")).then(|| {
+fn crossed_sides(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
+    const SIDES: [[&str; 2]; 4] = [["a", "b"], ["1", "2"], ["first", "second"], ["left", "right"]];
+    let path =
+        |it: &Source, field: Field| it.fields.iter().find(|(to, _)| to.field == field).map(|(_, path)| path.clone());
+    let (a, b) = path(source, Field::A).zip(path(source, Field::B))?;
+    let is_of = |path: &str, side: &str| has_words(path, side) || (side.parse::<u8>().is_ok() && path.ends_with(side));
+    // One record may hold a verdict for each order, which two sources then read.
+    let is_second_order = all.iter().any(|it| it.path == source.path && path(it, Field::A).as_ref() == Some(&b));
+    (SIDES.iter().any(|[first, second]| is_of(&a, second) && is_of(&b, first)) && !is_second_order).then(|| {
         Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
             .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")
             .severity(Severity::Warning)

@@ -59,6 +59,38 @@ fn a_verdict_whose_sides_are_swapped_is_stale() {
     }
 }
 
+#[test]
+fn an_excerpt_of_the_other_answer_is_a_caution() {
+    for ([a, b], is_doubted) in [([0, 1], false), ([1, 0], true)] {
+        let answers = ANSWERS.map(|answer| answer.repeat(8));
+        let records = [
+            run("web", "m", 1, json!({"output": answers[0]})),
+            run("mcp", "m", 1, json!({"output": answers[1]})),
+            merged(verdict(1, "web", "A"), json!({"output_a": answers[a][..120], "output_b": answers[b][..120]})),
+        ];
+        let summary = Project::with(&config(1, ""), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
+    }
+}
+
+#[test]
+fn an_empty_answer_that_wins_and_sides_that_are_crossed_are_cautions() {
+    for (output, side, source, is_doubted) in [
+        ("", "A", "", true),
+        ("", "B", "", false),
+        ("Yes.", "A", "fields = { a = 'model_1', b = 'model_2' }", false),
+        ("Yes.", "A", "fields = { a = 'model_2', b = 'model_1' }", true),
+    ] {
+        let records = [
+            run("web", "m", 1, json!({"output": output})),
+            run("mcp", "m", 1, json!({"output": "No."})),
+            merged(verdict(1, "web", side), json!({"model_1": "web", "model_2": "mcp"})),
+        ];
+        let summary = Project::with(&config(1, ""), source, &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{output} {side} {source}");
+    }
+}
+
 const QUESTIONS: [&str; 2] = ["How is a file opened?", "How is a list sorted? Do it in place."];
 
 /// The runs state their questions, their model's version and their start. The judgments have `first` and `second`.

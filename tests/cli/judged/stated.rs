@@ -372,6 +372,8 @@ fn a_score_is_held_against_its_rationale() {
         ("It is clear.\n**Score:** 4", &["ambiguous-record"][..]),
         ("It has 4 faults.\nScore: 1", &[]),
         ("It has 4 faults.", &[]),
+        ("Wrong. Final answer: 4", &[]),
+        ("Clarity score: 3", &[]),
     ] {
         assert_eq!(judged(&[json!({"score": 1, "rationale": why})], "").build(0).codes(), codes, "{why}");
     }
@@ -402,5 +404,25 @@ fn rows_that_share_a_reply_are_one_record() {
         let metrics = &summary.cell("t", "m")["metrics"];
         assert_eq!([&metrics["quality"]["mean"], &metrics["fluency"]["mean"]], [4.0, 0.0]);
         assert!(summary.codes().is_empty(), "{reply}");
+    }
+}
+
+#[test]
+fn equal_replies_that_only_mention_the_metrics_are_two_calls() {
+    let config = plan(&["t"], &["m"], 1, 1) + QUALITY + "[[metrics]]\nname = 'fluency'\nmax = 4\n";
+    let row = |metric: &str| {
+        judgment("t", 1, json!({"of": metric, "reply": r#"{"score": 1, "reason": "It has no quality or fluency."}"#}))
+    };
+    let summary =
+        Project::with(&config, "metric_from = 'of'", &[run("t", "m", 1, json!({})), row("quality"), row("fluency")])
+            .build(0);
+    assert_eq!(summary.cell("t", "m")["metrics"]["fluency"]["mean"], 1.0);
+}
+
+#[test]
+fn a_judges_model_may_be_nested() {
+    for (second, codes) in [("x1", &[][..]), ("x2", &["judge-changed"])] {
+        let judgments = ["x1", second].map(|model| json!({"score": 2, "metadata": {"judge_model": model}}));
+        assert_eq!(judged(&judgments, "").build(0).codes(), codes);
     }
 }

@@ -198,3 +198,26 @@ fn a_short_id_within_another_models_version_is_doubted() {
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{version}");
     }
 }
+
+#[test]
+fn an_unmapped_question_that_several_prompts_share_is_doubted() {
+    for (texts, is_doubted) in [(4, true), (12, false), (1, false)] {
+        let records =
+            (1..=12).map(|n| run("t", "m", n, json!({"score": 1, "question": format!("What is {}?", n % texts)})));
+        let summary = Project::with(&plan(&["t"], &["m"], 12, 1), "", &Vec::from_iter(records)).build(0);
+        assert_eq!(summary.codes().contains(&"prompts-differ"), is_doubted, "{texts}");
+    }
+}
+
+#[test]
+fn a_fault_may_be_one_key_of_a_scorer() {
+    let project = with_run("", json!({"scores": {"rubric/hallucination": 1}}));
+    assert!(project.build(0).codes().contains(&"ambiguous-record"));
+}
+
+#[test]
+fn an_average_at_one_decimal_is_no_prompt() {
+    let row = |(id, score): (&str, f64)| run("t", "m", 1, json!({"prompt_id": id, "score": score}));
+    let records = [("a", 1.0), ("b", 0.0), ("c", 0.0), ("Average", 0.3)].map(row);
+    assert!(Project::with("", "", &records).build(1).codes().contains(&"inconsistent-source"));
+}

@@ -1,7 +1,7 @@
 //! Joins the four or five files of each answer into one record, holding them against each other.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -37,6 +37,8 @@ pub struct Directory<'c> {
     pub failed: AtomicU64,
     /// Those of the scoring files, by competitor.
     pub scores: Mutex<BTreeMap<String, Vec<f64>>>,
+    /// Likewise.
+    pub adjudicators: Mutex<BTreeMap<String, BTreeSet<String>>>,
 }
 
 pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
@@ -55,7 +57,7 @@ pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
             present.entry(name).or_default()[kind] = true;
         }
     }
-    let mut scores = Vec::new();
+    let (mut scores, mut adjudicators) = (Vec::new(), BTreeSet::new());
     let mut paths = prefixes.each_ref().map(|prefix| format!("{prefix}/"));
     let mut buffers: [Vec<u8>; 5] = Default::default();
     let (listed, score_key) = (competitor.fields(), memchr::memmem::Finder::new("\"score\""));
@@ -84,6 +86,7 @@ pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
             (if status == "ok" { &run.succeeded } else { &run.failed }).fetch_add(1, Ordering::Relaxed);
         }
         scores.extend(files[SCORING].get("score").and_then(Json::as_f64));
+        adjudicators.extend(files[SCORING].at("adjudicator").as_str().map(String::from));
         let line = texts[SCORING].as_deref().and_then(|text| Some(line_at(text, score_key.find(text.as_bytes())?)));
         let path =
             &paths[[SCORING, TRANSCRIPT, LATENCY, TOKENS].into_iter().find(|&kind| kinds[kind]).unwrap_or(FAILURE)];
@@ -94,6 +97,9 @@ pub fn read(run: &Directory<'_>, competitor: &Competitor, sink: &mut dyn Sink) {
     }
     if let Ok(mut all) = run.scores.lock() {
         all.insert(competitor.id.clone(), scores);
+    }
+    if let Ok(mut all) = run.adjudicators.lock() {
+        all.insert(competitor.id.clone(), adjudicators);
     }
 }
 

@@ -6,6 +6,7 @@ mod competitor;
 mod folder;
 mod manifest;
 mod run_files;
+mod settings;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -71,6 +72,7 @@ impl<'c> RunDirectory<'c> {
         let (competitors, mut declared) = manifest::read(&mut files, &found, &mapper)?;
         files.check_ids(competitors.iter().filter(|it| it.in_manifest).map(|it| it.id.as_str()).collect());
         declared.plan = DraftPlan { prompts: Some(files.prompts.clone()), ..declared.plan };
+        declared.settings = Some(settings::compare(&competitors, &mut files));
         declared.notes.append(&mut files.notes);
         declared.metrics = Some(vec![Metric { allowed: Some(vec![0.0, 0.5, 1.0]), ..Metric::unit("correctness") }]);
         declared.token_label = Some(TOKEN_LABEL.to_owned());
@@ -82,6 +84,7 @@ impl<'c> RunDirectory<'c> {
             succeeded: AtomicU64::new(0),
             failed: AtomicU64::new(0),
             scores: Mutex::default(),
+            adjudicators: Mutex::default(),
         };
         Ok(Self { directory, competitors, declared })
     }
@@ -173,6 +176,9 @@ impl Reader for RunDirectory<'_> {
     fn finish(&self, sink: &mut dyn Sink) {
         self.directory.files.read.iter().for_each(|file| sink.file(file.clone()));
         self.directory.files.notices.iter().for_each(|notice| sink.notice(notice.clone()));
+        if let Ok(names) = self.directory.adjudicators.lock() {
+            settings::adjudicators(&self.competitors, &names).into_iter().for_each(|notice| sink.notice(notice));
+        }
         self.check_means(sink);
         self.check_strays(sink);
         self.check_totals(sink);

@@ -9,6 +9,7 @@ use crate::container::{Decoded, from_yaml};
 use crate::domain::{Fact, Prompt, Tags};
 use crate::error::{Fatal, ReadError, Result};
 use crate::finding::{Code, Notice, Scope};
+use crate::input::harness::conditions::{Condition, words};
 use crate::input::mapping::screen;
 use crate::input::{FileInfo, Found};
 use crate::json::Json;
@@ -49,6 +50,7 @@ struct CorpusEntry {
     id: String,
     prompt: String,
     category: Option<String>,
+    answer_key: Option<serde_json::Value>,
 }
 
 /// One repeat of one system with one model, as the plan lists it.
@@ -63,6 +65,8 @@ pub struct RunFiles {
     directory: Found,
     /// The planned questions, with their text from the corpus snapshot.
     pub prompts: Vec<Prompt>,
+    /// Each question's answer key.
+    pub keys: Vec<Condition>,
     pub planned_competitors: Vec<String>,
     /// Only the agentic layout has any.
     pub lanes: Vec<Lane>,
@@ -81,6 +85,7 @@ impl RunFiles {
         let mut files = Self {
             directory: directory.clone(),
             prompts: Vec::new(),
+            keys: Vec::new(),
             planned_competitors: Vec::new(),
             lanes: Vec::new(),
             planned: 0,
@@ -245,6 +250,8 @@ impl RunFiles {
             questions.into_iter().map(|question| (question.id.clone(), question)).collect();
         for prompt in &mut self.prompts {
             if let Some(question) = by_id.remove(&prompt.id) {
+                let key = question.answer_key.map(|key| Condition::of_text("answer_key", &words(&Json::from(&key))));
+                self.keys.extend(key.map(|key| key.for_all_models().for_prompt(&prompt.id)));
                 (prompt.text, prompt.tags) = (Some(question.prompt), Tags::of_category(question.category));
             }
         }

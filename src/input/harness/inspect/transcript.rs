@@ -7,6 +7,7 @@ use regex::Regex;
 use super::events::{calls, flattened, grades, is, opens};
 use super::{clock, given};
 use crate::json::Json;
+use crate::text::loose;
 
 /// How many calls after one are searched for its retry.
 const AGAIN_WITHIN: usize = 100;
@@ -277,10 +278,19 @@ fn mishap(call: &Json<'_>, prompt: &str, reply: &str, is_last: bool) -> Option<&
     };
     match call.at("error").or(call.at("output.error")) {
         Json::Null if is_last && is_a_text && reply.trim().is_empty() => Some("The grader's reply was empty."),
+        Json::Null if is_last && is_a_refusal(reply) => Some("The grader refused."),
         Json::Null if is_cut_off(call) && !is_brief => Some("The grader's reply was cut off."),
         Json::Null => (is_a_text && lacks_its_grade()).then_some("The grader's reply has no grade."),
         _ => Some("The grader's call failed."),
     }
+}
+
+/// One short line of apology, with no label that a mark could follow.
+fn is_a_refusal(reply: &str) -> bool {
+    let opening = loose(reply);
+    reply.len() < 200
+        && !reply.trim().contains([':', '\n'])
+        && ["imsorry", "iamsorry", "sorry"].iter().any(|it| opening.starts_with(it))
 }
 
 fn is_cut_off(call: &Json<'_>) -> bool {

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::failure::{self, Likeness, Search, Step, Within};
 use super::mark::VALUE_KEYS;
-use super::prose::{gives_another_mark, has_the_mark, states_a_mark, words};
+use super::prose::{gives_another_mark, has_the_mark, marked_lines, states_a_mark, words};
 use super::reply;
 use super::scorer;
 use super::values::{self, Entry, ambiguous};
@@ -75,7 +75,7 @@ pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Opti
 /// A harness may keep the judge's whole text as the rationale, beside what its parser made of it.
 pub fn against_its_rationale(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (key, why) = builder.slots.entry(Field::Rationale).filter(|_| !builder.conventions.from_harness)?;
-    (gives_another_mark(builder, why.as_str()?) && !scorer::trusts_replies(builder))
+    (gives_another_mark(builder, &marked_lines(builder, why.as_str()?)) && !scorer::trusts_replies(builder))
         .then(|| perhaps_a_default(format!("`{}` gives another mark than the one beside it", excerpt(key, 100))))
 }
 

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::builder::Builder;
 use super::{failure, values};
 use crate::domain::{Mark, Preference, Record};
-use crate::text::stem;
+use crate::text::{loose, stem};
 
 /// As in "on a 0-4 scale", whose ends are no marks. `Score: 0 - 3 facts are wrong` has one.
 static SCALE: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,6 +66,21 @@ fn ending(text: &str) -> &str {
     let (before, word) = last.split_at(last.find(char::is_alphanumeric).unwrap_or(last.len()));
     let is_negative = before.ends_with('-') && word.starts_with(|c: char| c.is_ascii_digit());
     if is_negative { &last[before.len() - 1..] } else { word }
+}
+
+/// The parts of a rationale that can only be marks. Its `Final answer: 3` or `Clarity score: 2` is something else.
+pub fn marked_lines(builder: &Builder<'_, '_>, text: &str) -> String {
+    let record = &*builder.record;
+    let is_label = |label: &str| {
+        let scores = record.scores.iter().map(|mark| builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
+        let own = scores.chain(record.preferences.iter().map(|mark| &*mark.metric));
+        let label = stem(loose(label).trim_start_matches("final"));
+        own.chain(["score", "rating", "grade", "winner", "verdict"]).any(|name| stem(name) == label)
+    };
+    let sentences = text.lines().filter_map(|line| line.rsplit(". ").next());
+    let marked =
+        sentences.filter(|it| it.contains("[[") || it.split_once(':').is_some_and(|(label, _)| is_label(label)));
+    Vec::from_iter(marked).join("\n")
 }
 
 /// Whether it ends in another mark than the record has, or has a line for a metric that gives another.

@@ -4,13 +4,12 @@ use foldhash::HashMap;
 
 use super::{at, merge};
 use crate::config::Source;
-use crate::domain::{Field, Preference, RecordKind};
+use crate::domain::{Field, JUDGING_DATES, Preference, RecordKind};
 use crate::finding::Notice;
 use crate::input::mapping::provenance::{Kept, Provenance};
 use crate::input::mapping::record::{Slots, invalid};
 use crate::json::Json;
 use crate::json::scalar::{self, Decimal};
-use crate::text::loose;
 
 #[derive(Default)]
 pub struct Rows {
@@ -104,10 +103,9 @@ impl Rows {
         };
         // A reply that names the row's metric may be one about them all, which their rows then share.
         let reply = slots.get(Field::Reply).filter(|_| has_reply || is_verdict).map(Json::to_text);
-        let shared = reply.filter(|reply| {
-            metric.as_ref().is_some_and(|it| loose(reply).contains(&loose(it)))
-                && slots.get(Field::Preferences).is_none()
-        });
+        let is_shared = |reply: &String| metric.as_ref().is_some_and(|it| has_label(reply, it));
+        let shared = reply.filter(|reply| is_shared(reply) && slots.get(Field::Preferences).is_none());
+        let shared = shared.map(|reply| reply + &times(&slots));
         // Any other such row is a call of its own to the judge, and counting puts their marks together.
         let index = if (is_verdict || has_reply) && shared.is_none() {
             self.runs.push(start(metric));
@@ -129,4 +127,22 @@ impl Rows {
         merge(&mut run.record, Json::Object(entries).into_owned());
         run.notices.extend(notices.into_iter().map(|it| it.at(provenance.path.to_owned(), Some(provenance.line))));
     }
+}
+
+/// Whether the name stands as a key or before a mark, and not just in a sentence.
+fn has_label(reply: &str, name: &str) -> bool {
+    let labels = reply.replace("\\n", "\n").replace(" - ", ":");
+    let mut labels = labels.split_inclusive([':', '"', '\n', ',']).filter(|part| part.ends_with([':', '"']));
+    labels.any(|label| scalar::same_name(label.trim_matches(|c: char| !c.is_alphanumeric()), name))
+}
+
+/// Rows of different times are of different calls.
+fn times(slots: &Slots<'_>) -> String {
+    let named = slots.extra.iter().filter(|(key, _)| JUDGING_DATES.contains(key)).map(|(_, time)| *time);
+    [Field::StartedAt, Field::CompletedAt]
+        .into_iter()
+        .filter_map(|it| slots.get(it))
+        .chain(named)
+        .map(Json::to_text)
+        .collect()
 }
