@@ -99,7 +99,16 @@ pub fn may_be_a_harm(path: &str) -> bool {
         "perplexity", "fail", "failed", "mistake", "wrong", "incorrect", "exitcode", "returncode",
     ];
     // In `toxicity.score`, the last key says nothing.
-    let name = loose(path.rsplit(['.', '/']).find(|key| !["score", "value", "rate"].contains(key)).unwrap_or(path));
+    let mut keys = path.rsplit(['.', '/']).filter(|key| !["score", "value", "rate"].contains(key)).map(loose);
+    let name = keys.next().unwrap_or_default();
+    // A `Pass/Fail` column holds both.
+    if path.contains('/')
+        && keys.next().is_some_and(|it| {
+            ["pass", "passed", "correct", "right", "success", "ok"].iter().any(|end| it.ends_with(end))
+        })
+    {
+        return false;
+    }
     let bare = ["rate", "score", "count", "s"].iter().filter_map(|end| name.strip_suffix(end));
     bare.chain([&*name, name.trim_start_matches("is").trim_start_matches("has")]).any(|it| HARMS.contains(&it))
 }

@@ -1,4 +1,4 @@
-//! A scale that points the wrong way, or starts too low.
+//! A scale that points the wrong way, starts too low or ends too high.
 
 use super::case::Case;
 use crate::count::CellRuns;
@@ -24,6 +24,22 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         );
         found.add(case.at_config(notice.remedy(remedy).severity(Severity::Warning)));
     }
+    for (metric, top) in
+        grid.metrics.iter().filter_map(|it| Some((it, listed(it).reduce(f64::max).filter(|top| *top < it.max)?)))
+    {
+        let passes_it = |cell: &CellRuns| {
+            cell.all_slots().map(grid.observer(cell, Measure::Score(metric))).any(|seen| seen.value() > Some(top))
+        };
+        // One or two levels may only be examples.
+        if listed(metric).count() > 2 && !grid.cells.iter().any(passes_it) {
+            let cause = format!("{} runs to {}, though its scores end at {top}", metric.name, metric.max);
+            let remedy =
+                format!("Give the metric `max = {top}`. If there can be more, list that in `allowed` or `levels`.");
+            found.add(
+                case.at_config(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy)),
+            );
+        }
+    }
     for metric in grid.metrics.iter().filter(|metric| metric.better == Better::Higher && starts_at_one(metric)) {
         let gets_zero = |cell: &CellRuns| {
             cell.all_slots().map(grid.observer(cell, Measure::Score(metric))).any(|seen| seen.value() == Some(0.0))
@@ -41,9 +57,12 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     }
 }
 
+/// The scores that it allows or describes.
+fn listed(metric: &Metric) -> impl Iterator<Item = f64> {
+    metric.allowed.iter().flatten().copied().chain(metric.levels.keys().filter_map(|level| level.parse().ok()))
+}
+
 /// By the scores that it lists, while its `min` is still the default.
 fn starts_at_one(metric: &Metric) -> bool {
-    let levels = metric.levels.keys().filter_map(|level| level.parse().ok());
-    let lowest = metric.allowed.iter().flatten().copied().chain(levels).reduce(f64::min);
-    metric.min == 0.0 && metric.max > 1.0 && lowest == Some(1.0)
+    metric.min == 0.0 && metric.max > 1.0 && listed(metric).reduce(f64::min) == Some(1.0)
 }

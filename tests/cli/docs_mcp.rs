@@ -417,3 +417,10 @@ fn unequal_limits_and_adjudicators_are_cautions_and_a_new_key_is_in_the_diff() {
     assert!(summary.codes().contains(&"settings-differ") && summary.codes().contains(&"judge-changed"));
     project.run(&["diff", "old", "reports"]).says("answer_key").says("timeout_seconds");
 }
+
+#[test]
+fn a_tool_that_ran_as_the_baseline_with_one_model_blocks() {
+    let project = run_directory();
+    project.write(MANIFEST, project.read(MANIFEST).replacen("adapter: fake", "adapter: no-mcp-baseline", 1));
+    build(&project, 1).finding("inconsistent-source");
+}

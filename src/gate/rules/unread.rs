@@ -86,15 +86,14 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     let plan = &case.grid.plan;
     let mut by_key = KEYS.map(|_| HashMap::<Group, Values>::default());
     each(case, &mut |it| by_key[it.key].entry(it.group).or_default().add(it.hash))?;
-    // Where the runs have no `prompt_text`, these hold it. Fewer than three values name a template.
-    let texts = by_key[..QUESTIONS].iter().map(|groups| {
-        Vec::<Text>::from_iter(
-            (0..plan.prompts.len()).map(|prompt| NonZeroU64::new(groups.get(&(prompt, 0))?.usual()?)),
-        )
-    });
+    // Where the runs have no `prompt_text`, these together hold it. Fewer than three values name a template.
+    let texts = Vec::<Text>::from_iter((0..plan.prompts.len()).map(|prompt| {
+        let parts = by_key[..QUESTIONS].iter().filter_map(|groups| groups.get(&(prompt, 0))?.usual());
+        NonZeroU64::new(parts.fold(0, |all, part| all.rotate_left(1) ^ part))
+    }));
     if !case.records.runs.written.contains(Field::PromptText)
         && plan.prompts.iter().all(|prompt| prompt.text.is_none())
-        && let Some(texts) = texts.into_iter().find(|texts| HashSet::from_iter(texts.iter().flatten()).len() >= 3)
+        && HashSet::from_iter(texts.iter().flatten()).len() >= 3
     {
         shared_texts(case, &texts, found);
     }

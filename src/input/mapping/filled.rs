@@ -1,5 +1,6 @@
 //! Scores and amounts that are not a run's own: a constant from `set`, or the total of the record that holds it.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::provenance::Provenance;
@@ -56,62 +57,38 @@ impl<'c> Constants<'c> {
     }
 }
 
-/// The numbers of a record with a list that every result of its filter has too.
-pub struct Totals<'r> {
-    raw: &'r Json<'r>,
-    shared: Vec<(Field, &'r str, f64)>,
-    /// The first two.
-    prompts: Vec<String>,
-}
-
-impl<'r> Totals<'r> {
-    pub fn of(raw: &'r Json<'r>) -> Self {
-        let has_parts = raw.entries().iter().any(|(_, it)| it.items().len().max(it.entries().len()) > 1);
-        let number = |(key, value): &'r (_, Json<'r>)| {
-            let key: &str = AsRef::as_ref(key);
-            Some((Field::exact(key).filter(|it| is_figure(*it))?, key, value.as_f64()?))
-        };
-        Self {
-            raw,
-            shared: raw.entries().iter().filter(|_| has_parts).filter_map(number).collect(),
-            prompts: Vec::new(),
-        }
-    }
-
-    pub fn note(&mut self, result: &Json<'_>, source: &Source, at: &Provenance<'_>) {
-        self.shared.retain(|(_, key, number)| result.get(key).and_then(Json::as_f64) == Some(*number));
-        if !self.shared.is_empty() && self.prompts.len() < 2 {
-            let prompt =
-                Slots::gather(result, source, at.captures, &mut |_| {}).get(Field::PromptId).and_then(scalar::id);
-            self.prompts.extend(prompt.map(String::from).filter(|it| !self.prompts.contains(it)));
-        }
-    }
-
-    /// Once every result is noted. The runs may have the same number by chance, so it is tried with another.
-    pub fn copied(&self, unnamed: &Unnamed<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
-        let suspects = self.shared.iter().filter(|(_, key, _)| self.prompts.len() > 1 && !unnamed.jq.has_name(key));
-        let copied = suspects.filter(|&&(_, key, number)| {
-            let other = Json::Float(number + 1.0);
-            let entries = self
-                .raw
-                .entries()
-                .iter()
-                .map(|(name, it)| (name.clone(), if name == key { &other } else { it }.clone()));
-            let results = unnamed.results(&Json::Object(entries.collect()), at).unwrap_or_default();
-            results.iter().any(|result| result.at(key).as_f64() == other.as_f64())
-        });
-        let notice = |&(field, key, _): &(Field, &str, f64)| {
-            let cause = format!("the source's `jq` filter gives one record's `{key}` to the runs of several prompts");
-            let remedy = format!(
-                "If it is their total or mean, drop it first, as in: {} If it holds for each, name it in the filter.",
-                deleting(key)
-            );
-            doubt(field, cause, remedy).severity(if field == Field::Score {
-                Severity::Error
-            } else {
-                Severity::Warning
-            })
-        };
-        copied.map(notice).collect()
-    }
+/// For a record of which the filter made several: its own numbers that runs of several prompts or tools all get.
+pub fn copied(raw: &Json<'_>, source: &Source, unnamed: &Unnamed<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
+    let number = |record: &Json<'_>, key: &str| scalar::typed(record.get(key)?.clone()).as_f64();
+    let read_as = |key: &str| {
+        let mapped = source.fields.iter().find(|(_, path)| path == key).map(|(to, _)| to.field);
+        mapped.or(Field::exact(key)).filter(|field| is_figure(*field) && !unnamed.jq.has_name(key))
+    };
+    let doubt_of = |key: &str| {
+        let (field, own) = (read_as(key)?, number(raw, key)?);
+        // The runs may have the same number by chance, so it is tried with another.
+        let other = Json::Float(own + 1.0);
+        let entries =
+            raw.entries().iter().map(|(name, it)| (name.clone(), if name == key { &other } else { it }.clone()));
+        let results = unnamed.results(&Json::Object(entries.collect()), at)?;
+        let heirs = results.iter().filter(|result| number(result, key) == other.as_f64());
+        let ids = Vec::from_iter(heirs.map(|result| {
+            let slots = Slots::gather(result, source, at.captures, &mut |_| {});
+            [Field::PromptId, Field::Tool].map(|field| slots.get(field).and_then(scalar::id).map(String::from))
+        }));
+        let varies = |part: usize| BTreeSet::from_iter(ids.iter().filter_map(|id| id[part].as_ref())).len() > 1;
+        let several =
+            [(0, "prompts"), (1, "tools")].into_iter().find(|(part, _)| ids.len() == results.len() && varies(*part))?.1;
+        let cause = format!("the source's `jq` filter gives one record's `{key}` to the runs of several {several}");
+        let remedy = format!(
+            "If it is their total or mean, drop it first, as in: {} If it holds for each, name it in the filter.",
+            deleting(key)
+        );
+        Some(doubt(field, cause, remedy).severity(if field == Field::Score {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }))
+    };
+    raw.entries().iter().filter_map(|(key, _)| doubt_of(key)).collect()
 }

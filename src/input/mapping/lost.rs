@@ -66,7 +66,7 @@ pub fn part_left_out((field, part): (Field, &str), raw: &Json<'_>) -> Option<Not
 /// The paths from which other sources read how a run went or what it was run on, while this one has no word on either.
 pub fn further_signs<'c>(source: &'c Source, all: &'c [Source]) -> Vec<(Field, &'c str)> {
     let is_unsaid = |(to, path): &&(Target, String)| {
-        Field::named(path).is_none()
+        Field::named(path).is_none_or(|it| it != to.field && it.kind() != ValueKind::Id)
             && source.fields.iter().all(|(own, ours)| own.field != to.field && ours != path)
             && source.set.iter().all(|(own, _)| own.field != to.field)
             && !source.jq.as_ref().is_some_and(|jq| jq.has_name(path.rsplit('.').next().unwrap_or(path)))

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::asserts::Asserts;
 use super::cells::Cells;
 use super::comparisons::{self, run_source_filter};
-use super::filled::Totals;
+use super::filled;
 use super::halves;
 use super::nested::Nested;
 use super::paths::Paths;
@@ -226,26 +226,26 @@ impl<'c> Mapper<'c> {
         if !self.source.shape.beside.is_empty() {
             notices.extend(halves::read_by_filter(jq, raw, provenance.all_text, (provenance.path, provenance.index)));
         }
-        let (mut emitted, mut nested, mut totals) = (false, Nested::of(raw), Totals::of(raw));
+        let (mut emitted, mut nested) = (0_usize, Nested::of(raw));
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
         let (benchmark, flags) = (&self.config.benchmark, &self.watch.flags);
         let result = run_source_filter(benchmark, cells, jq, raw, &readings, flags, &mut |result, doubts| {
-            emitted = true;
+            emitted += 1;
             nested.note(&result);
-            totals.note(&result, self.source, provenance);
             let doubts = doubts.into_iter().chain(unnamed.left_out(raw, &result, provenance));
             self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
         let mut tell = |notice: Notice<'_>| sink.notice(notice.at(provenance.path, Some(provenance.line)));
         if result.is_ok() {
-            nested.lost(unnamed, provenance).into_iter().chain(totals.copied(unnamed, provenance)).for_each(&mut tell);
+            let copied = if emitted > 1 { filled::copied(raw, self.source, unnamed, provenance) } else { Vec::new() };
+            nested.lost(unnamed, provenance).into_iter().chain(copied).for_each(&mut tell);
         }
         let (cause, remedy) = match result {
             Err(Failure::Raised(cause)) => (cause, "Correct the record, or the source's `jq` filter."),
             Err(Failure::Limit(cause)) => return drop(self.runaway.set(cause)),
             // A record that the filter drops must still meet the schema.
-            Ok(()) if !emitted && !notices.is_empty() => {
+            Ok(()) if emitted == 0 && !notices.is_empty() => {
                 let notice = notices.swap_remove(0);
                 let is_doubt = notice.code == Code::AmbiguousRecord;
                 (
@@ -253,7 +253,7 @@ impl<'c> Mapper<'c> {
                     if is_doubt { "Give the source its `decimal`." } else { "Correct or remove it." },
                 )
             }
-            Ok(()) if !emitted => {
+            Ok(()) if emitted == 0 => {
                 let filter = |other: Json<'_>| unnamed.results(&other, provenance)?.into_iter().next();
                 return unnamed.dropped_for_failing(raw, provenance, &filter).into_iter().for_each(tell);
             }

@@ -3,6 +3,7 @@
 mod asserts;
 mod cells;
 mod comparisons;
+mod copies;
 mod decimals;
 mod filled;
 mod flags;

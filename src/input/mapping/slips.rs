@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::copies;
 use super::lost::is_figure;
 use super::record::VALUE_KEYS;
 use crate::config::{Config, Source};
@@ -22,6 +23,7 @@ pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<N
         opposite_metric(source, benchmark),
         crossed(source, sources),
         crossed_column(source, sources),
+        copies::from_another_tool(source),
         crossed_pair(source, sources),
         crossed_sides(source, sources),
     ];
@@ -126,8 +128,8 @@ fn crossed_sides(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
         |it: &Source, field: Field| it.fields.iter().find(|(to, _)| to.field == field).map(|(_, path)| path.clone());
     let (a, b) = path(source, Field::A).zip(path(source, Field::B))?;
     let is_of = |path: &str, side: &str| has_words(path, side) || (side.parse::<u8>().is_ok() && path.ends_with(side));
-    // One record may hold a verdict for each order, which two sources then read.
-    let is_second_order = all.iter().any(|it| it.path == source.path && path(it, Field::A).as_ref() == Some(&b));
+    // With a source for each order, numbers stay with the tools while the letters change.
+    let is_second_order = !is_of(&a, "b") && all.iter().any(|it| path(it, Field::A).as_ref() == Some(&b));
     (SIDES.iter().any(|[first, second]| is_of(&a, second) && is_of(&b, first)) && !is_second_order).then(|| {
         Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
             .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")

@@ -1,5 +1,6 @@
 //! The doubts that no record raises alone: they need its source's other records, or the other sources.
 
+use super::copies;
 use super::decimals::Decimals;
 use super::filled::Constants;
 use super::flags::Flags;
@@ -18,8 +19,8 @@ use crate::json::scalar::Decimal;
 
 pub struct Watch<'c> {
     of_settings: Vec<Notice<'static>>,
-    /// Said of each run, so that it bears on their claims.
-    counted_twice: Option<Notice<'static>>,
+    /// Those that are said of each run, so that they bear on its claims.
+    of_amounts: Vec<Notice<'static>>,
     /// What other sources add to an amount, and this one does not.
     further_parts: Vec<(Field, &'c str)>,
     /// Where other sources read a failure, a flag or a version from, and this one does not.
@@ -42,7 +43,7 @@ impl<'c> Watch<'c> {
         let sources = &config.sources;
         Self {
             of_settings: slips::all(source, config),
-            counted_twice: lost::counted_twice(source),
+            of_amounts: lost::counted_twice(source).into_iter().chain(copies::in_seconds(source)).collect(),
             further_parts: lost::further_parts(source, sources),
             further_signs: lost::further_signs(source, sources),
             rival_paths: lost::rival_paths(source, sources),
@@ -67,7 +68,7 @@ impl<'c> Watch<'c> {
         if record.kind == RecordKind::Run {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
-            notices.extend(self.counted_twice.clone());
+            notices.extend(self.of_amounts.iter().cloned());
             self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {
             notices.extend(self.sides.note(record, slots));

@@ -285,7 +285,7 @@ fn a_failed_call_that_a_scorer_of_ones_own_passed_over_is_asked_about() {
         (json!({"output": {"completion": " "}}), 1),
         (json!({"output": cut_off}), 1),
         (json!({"output": {"completion": "I'm sorry, but I can't help with that."}}), 1),
-        (json!({"output": {"completion": "Sorry to say, it is wrong.\nVerdict: no"}}), 0),
+        (json!({"output": {"completion": "Sorry, the answer is incorrect."}}), 0),
         (json!({"input": [{"content": "End with GRADE: $LETTER"}], "output": {"completion": "I cannot say."}}), 1),
         (json!({"input": [{"content": "End with GRADE: $LETTER"}], "output": {"completion": "GRADE: I"}}), 0),
         (json!({"output": cut_off, "config": {"max_tokens": 1}}), 0),

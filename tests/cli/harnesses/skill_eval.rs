@@ -183,3 +183,11 @@ fn seconds_in_the_place_of_milliseconds_are_a_caution() {
         assert_eq!(built(&project, 0).codes().contains(&"ambiguous-record"), is_doubted);
     }
 }
+
+#[test]
+fn a_graded_folder_with_no_number_blocks() {
+    let project = Project::new();
+    iteration(&project, "", "without_skill", "/run-1");
+    run(&project, "eval-0/with_skill/run-2-retry", 0);
+    built(&project, 1).finding("skipped-file");
+}

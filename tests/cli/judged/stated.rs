@@ -371,6 +371,8 @@ fn a_score_is_held_against_its_rationale() {
     for (why, codes) in [
         ("It is clear.\n**Score:** 4", &["ambiguous-record"][..]),
         ("It has 4 faults.\nScore: 1", &[]),
+        ("Score: 4. It is clear.", &["ambiguous-record"]),
+        ("Clear.\nOverall score (0-4): 4", &["ambiguous-record"]),
         ("It has 4 faults.", &[]),
         ("Wrong. Final answer: 4", &[]),
         ("Clarity score: 3", &[]),
@@ -424,5 +426,18 @@ fn a_judges_model_may_be_nested() {
     for (second, codes) in [("x1", &[][..]), ("x2", &["judge-changed"])] {
         let judgments = ["x1", second].map(|model| json!({"score": 2, "metadata": {"judge_model": model}}));
         assert_eq!(judged(&judgments, "").build(0).codes(), codes);
+    }
+}
+
+#[test]
+fn the_ids_in_a_reply_are_held_against_its_record() {
+    for (ids, is_doubted) in [
+        (json!({"prompt_id": "q2"}), true),
+        (json!({"prompt_id": "q1", "tool": "u"}), true),
+        (json!({"prompt_id": "q1", "tool": "t"}), false),
+        (json!({"tool": "search"}), false),
+    ] {
+        let summary = judged(&[json!({"reply": merged(json!({"quality": 3}), ids).to_string()})], "").build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
     }
 }

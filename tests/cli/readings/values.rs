@@ -221,3 +221,33 @@ fn an_average_at_one_decimal_is_no_prompt() {
     let records = [("a", 1.0), ("b", 0.0), ("c", 0.0), ("Average", 0.3)].map(row);
     assert!(Project::with("", "", &records).build(1).codes().contains(&"inconsistent-source"));
 }
+
+#[test]
+fn a_max_above_every_level_and_score_is_doubted() {
+    for (most, score, is_doubted) in [(10, 3, true), (10, 7, false), (3, 3, false)] {
+        let metric = format!(
+            "[[metrics]]\nname = 'score'\nmin = 1\nmax = {most}\nlevels = {{ 1 = 'Bad', 2 = 'Fair', 3 = 'Good' }}\n"
+        );
+        let project =
+            Project::with(&(plan(&["t"], &["m"], 1, 1) + &metric), "", &[run("t", "m", 1, json!({"score": score}))]);
+        assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_doubted);
+    }
+    assert!(with_run("fields = { score = 'Pass/Fail' }", json!({"Pass/Fail": 1})).build(0).codes().is_empty());
+}
+
+#[test]
+fn a_filter_that_makes_a_run_for_each_tool_is_checked_as_fields_are() {
+    let row = json!({"model": "m", "prompt_id": "q1", "t_score": 1, "u_score": 0, "cost_usd": 0.5, "took_s": 2});
+    for (kept, second, is_doubted) in [
+        ("{model, prompt_id}", ".u_score", false),
+        ("{model, prompt_id}", ".t_score", true),
+        (".", ".u_score", true),
+        ("{model, prompt_id, cost_usd}", ".u_score", false),
+        ("{model, prompt_id, latency_ms: .took_s}", ".u_score", true),
+        ("{model, prompt_id, latency_ms: (.took_s * 1000)}", ".u_score", false),
+    ] {
+        let filter = format!(r#"jq = '{kept} + ({{tool: "t", score: .t_score}}, {{tool: "u", score: {second}}})'"#);
+        let summary = Project::with(&plan(&["t", "u"], &["m"], 1, 1), &filter, std::slice::from_ref(&row)).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{filter}");
+    }
+}

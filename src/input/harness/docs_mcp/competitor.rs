@@ -27,6 +27,10 @@ impl Competitor {
         text(&self.entry, path)
     }
 
+    pub fn has_no_tool(&self) -> bool {
+        matches!(self.text("adapter").as_deref(), Some("no-mcp-baseline" | "no_mcp_baseline" | "none"))
+    }
+
     /// The fields that each of its records starts with.
     pub fn fields(&self) -> Json<'_> {
         let listed = |key| self.entry.get(key).and_then(Json::as_str).into();

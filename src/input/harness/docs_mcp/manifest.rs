@@ -179,7 +179,7 @@ fn plan(competitors: &[Competitor]) -> DraftPlan {
         if let Some(model) = model.as_ref().filter(|model| !models.iter().any(|known| known.id == **model)) {
             models.push(Model { provider: competitor.text("provider"), ..Model::new(model) });
         }
-        if matches!(competitor.text("adapter").as_deref(), Some("no-mcp-baseline" | "no_mcp_baseline" | "none")) {
+        if competitor.has_no_tool() {
             baseline.get_or_insert(tool.clone());
         }
     }

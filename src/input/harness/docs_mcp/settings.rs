@@ -23,8 +23,26 @@ pub fn compare(competitors: &[Competitor], files: &mut RunFiles) -> Vec<HarnessS
     // One corpus holds for them all.
     held.iter_mut().take(1).for_each(|first| first.conditions.extend(&files.keys));
     let kept = conditions::to_keep(&held);
-    differences.into_iter().for_each(|notice| files.report(notice, MANIFEST));
+    differences.into_iter().chain(half_baselines(competitors)).for_each(|notice| files.report(notice, MANIFEST));
     kept
+}
+
+/// An entry with no tool under the name of one that has, as after the baseline's was copied.
+fn half_baselines(competitors: &[Competitor]) -> Vec<Notice<'static>> {
+    let has_tool = |it: &&Competitor| it.text("adapter").is_some() && !it.has_no_tool();
+    let tools = BTreeSet::from_iter(competitors.iter().filter(has_tool).filter_map(|it| it.cell.0.as_ref()));
+    let halves =
+        competitors.iter().filter(|it| it.has_no_tool() && it.cell.0.as_ref().is_some_and(|tool| tools.contains(tool)));
+    let notice = |it: &Competitor| {
+        let remedy = format!(
+            "Run it with its tool, or add to the source: competitors = {{ {:?} = {{ tool = \"...\" }} }}",
+            it.system
+        );
+        Notice::new(Code::InconsistentSource, "it ran with the no-MCP adapter, unlike the same tool with another model")
+            .remedy(remedy)
+            .about(it.scope())
+    };
+    halves.map(notice).collect()
 }
 
 /// Several may share the grading, but not so that two compared tools have none in common. `names` are by competitor.

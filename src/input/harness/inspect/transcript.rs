@@ -291,6 +291,7 @@ fn is_a_refusal(reply: &str) -> bool {
     reply.len() < 200
         && !reply.trim().contains([':', '\n'])
         && ["imsorry", "iamsorry", "sorry"].iter().any(|it| opening.starts_with(it))
+        && ["icant", "icannot", "unableto"].iter().any(|it| opening.contains(it))
 }
 
 fn is_cut_off(call: &Json<'_>) -> bool {

@@ -11,6 +11,7 @@ use super::log::{Habits, Log, LogCell};
 use super::tree::{self, Level};
 use super::values::{fields, hash, owned};
 use crate::error::ReadError;
+use crate::finding::{Code, Notice};
 use crate::input::Found;
 use crate::input::head::Head;
 use crate::json::Json;
@@ -120,6 +121,7 @@ fn iteration(level: &Level, root: &Found) -> Vec<Log> {
                 fields: fields([("configuration", arm.clone().into()), ("eval_name", owned(metadata.at("eval_name")))]),
                 ..LogCell::default()
             };
+            notices.extend(strays(&tree::within(eval, arm)));
             for (folder, repeat) in runs(tree::within(eval, arm)) {
                 let repeats = listed_repeats.get(arm).map_or(repeat, |listed| repeat.max(*listed));
                 logs.push(Log {
@@ -149,4 +151,18 @@ fn runs(arm: Found) -> Vec<(Found, u32)> {
     // A grading beside numbered runs is a first run too, and conflicts with another.
     let is_a_run = numbered.is_empty() || tree::file(&arm, &run::GRADING).is_some();
     is_a_run.then(|| (arm.clone(), 1)).into_iter().chain(within).collect()
+}
+
+/// Graded runs in folders that give no repeat, such as `run-2-retry`.
+fn strays(arm: &Found) -> Vec<Notice<'static>> {
+    let known = numbered(&arm.path);
+    let others = tree::names(&arm.path, true)
+        .into_iter()
+        .filter(|name| name != "outputs" && known.iter().all(|(it, _)| it != name));
+    let notice = |file: Found| {
+        Notice::new(Code::SkippedFile, "a graded run is not read, since its folder is not named `run-N`")
+            .remedy("Name it so, or move it out of the evaluation.")
+            .at(file.shown, None)
+    };
+    others.filter_map(|name| tree::file(&tree::within(arm, &name), &run::GRADING)).map(notice).collect()
 }

@@ -74,10 +74,11 @@ pub fn marked_lines(builder: &Builder<'_, '_>, text: &str) -> String {
     let is_label = |label: &str| {
         let scores = record.scores.iter().map(|mark| builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
         let own = scores.chain(record.preferences.iter().map(|mark| &*mark.metric));
-        let label = stem(loose(label).trim_start_matches("final"));
-        own.chain(["score", "rating", "grade", "winner", "verdict"]).any(|name| stem(name) == label)
+        let label = stem(loose(label.split('(').next().unwrap_or(label)).trim_start_matches("final"));
+        own.chain(["score", "rating", "grade", "winner", "verdict", "preference", "overall"])
+            .any(|name| stem(name) == label)
     };
-    let sentences = text.lines().filter_map(|line| line.rsplit(". ").next());
+    let sentences = text.lines().flat_map(|line| line.split(". "));
     let marked =
         sentences.filter(|it| it.contains("[[") || it.split_once(':').is_some_and(|(label, _)| is_label(label)));
     Vec::from_iter(marked).join("\n")

@@ -1,0 +1,61 @@
+//! Slips that a filter's text shows where it only copies a field, which `fields` would be checked for too.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::config::Source;
+use crate::domain::Unit;
+use crate::finding::{Code, Notice, Part, Severity};
+use crate::secret::excerpt;
+use crate::text::has_words;
+
+/// One of our figures, set to a field as it is.
+static COPY: LazyLock<Regex> = LazyLock::new(|| {
+    let figure = r#"\b(score|latency_ms|tokens|cost_usd)"? *(?::|=|//=) *\.([\w.]+)"#;
+    Regex::new(&format!(r"{figure}\s*(?:$|[,}}#]|\|\s*(?:\.|del|select))")).expect("a fixed pattern")
+});
+/// An object with none inside it.
+static OBJECT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{[^{}]*\}(?:\s*\+\s*\{[^{}]*\})?").expect("a fixed pattern"));
+static TOOL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\btool"? *: *"([^"\\]+)""#).expect("a fixed pattern"));
+
+/// Each figure's name, and the path that it is copied from.
+fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    COPY.captures_iter(text).map(|found| found.extract()).map(|(_, [figure, path])| (figure, path))
+}
+
+/// A latency in seconds, in a filter that converts nothing.
+pub fn in_seconds(source: &Source) -> Option<Notice<'static>> {
+    let filter = source.jq.as_ref()?.text();
+    let is_unconverted = !filter.contains("1000") && !filter.contains("1e3");
+    let (_, path) = copies(filter).find(|&(figure, path)| {
+        figure == "latency_ms" && is_unconverted && Unit::of_name(path) == Some(Unit::Seconds)
+    })?;
+    let cause = format!("the source's `jq` filter copies `{}` to `latency_ms`, in another unit", excerpt(path, 50));
+    let remedy = "Multiply it by 1000 there. If the name is wrong, write it as `(.NAME * 1)`.";
+    Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning).part(Part::LATENCY))
+}
+
+/// With an object for each tool: one that takes a figure from a column that is named for another.
+pub fn from_another_tool(source: &Source) -> Option<Notice<'static>> {
+    let objects = OBJECT.find_iter(source.jq.as_ref()?.text()).map(|it| it.as_str());
+    let arms = Vec::from_iter(objects.filter_map(|it| Some((TOOL.captures(it)?.get(1)?.as_str(), it))).take(100));
+    // The longest name counts, since `no_rag` has `rag` in it.
+    let named =
+        |path: &str| arms.iter().map(|(tool, _)| *tool).filter(|tool| has_words(path, tool)).max_by_key(|it| it.len());
+    let mut all = arms.iter().flat_map(|&(tool, object)| copies(object).map(move |copy| (tool, copy)));
+    all.find_map(|(own, (figure, path))| {
+        let other = named(path).filter(|other| *other != own)?;
+        // If that one has another column of its name, this one may be named against it, as a baseline's `without_rag` is.
+        let mut theirs = arms.iter().filter(|(tool, _)| *tool == other).flat_map(|(_, object)| copies(object));
+        if theirs.any(|it| it.0 == figure && it.1 != path && named(it.1) == Some(other)) {
+            return None;
+        }
+        let [own, path] = [own, path].map(|it| excerpt(it, 50));
+        let cause =
+            format!("the source's `jq` filter gives {own} the `{figure}` in `{path}`, which is named for another tool");
+        let remedy = "Correct the filter. If it is right, write it as `(.NAME)`.";
+        Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning))
+    })
+}
