@@ -152,6 +152,11 @@ pub struct HarnessSetting {
     pub values: BTreeMap<String, BTreeSet<SettingValue>>,
 }
 
+impl HarnessSetting {
+    /// The one that stands for the model's version.
+    pub const MODEL: &str = "model that answered";
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum SettingValue {

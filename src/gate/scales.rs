@@ -31,7 +31,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             cell.all_slots().map(grid.observer(cell, Measure::Score(metric))).any(|seen| seen.value() > Some(top))
         };
         // One or two levels may only be examples.
-        if listed(metric).count() > 2 && !grid.cells.iter().any(passes_it) {
+        let are_points = metric.levels.keys().all(|level| level.parse::<f64>().is_ok());
+        if listed(metric).count() > 2 && are_points && !grid.cells.iter().any(passes_it) {
             let cause = format!("{} runs to {}, though its scores end at {top}", metric.name, metric.max);
             let remedy =
                 format!("Give the metric `max = {top}`. If there can be more, list that in `allowed` or `levels`.");

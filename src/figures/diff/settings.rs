@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::builds::{Both, Build};
 use super::harness;
-use crate::domain::{Averaging, CellPlan, Field, Over, Timeouts};
+use crate::domain::{Averaging, CellPlan, Field, HarnessSetting, Over, Timeouts};
 use crate::text::list;
 
 #[derive(Serialize)]
@@ -65,13 +65,15 @@ pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
         let plan = &build.counted.grid.plan;
         (&plan.models[plan.cells[cell].model].version, build.figures.cells[cell].setting(Field::ModelVersion))
     });
+    let is_served_otherwise =
+        harness::changed(builds, &[cell], false).iter().any(|(name, _)| name == HarnessSetting::MODEL);
     let limit = builds.map(|build| (build.counted.grid.plan.timeout_ms, build.counted.grid.plan.timeouts));
     let all = [
         ("the prompts' text", asked_otherwise(builds).is_some()),
         ("the rubric", rubric.old != rubric.new),
         ("the judge", judge.old != judge.new),
         ("the grading", !harness::changed(builds, &[cell], true).is_empty()),
-        ("the model's version", model.old != model.new),
+        ("the model's version", model.old != model.new || is_served_otherwise),
         ("the rule for timeouts", limit.old != limit.new),
     ];
     all.into_iter().filter_map(|(what, differs)| differs.then_some(what)).collect()

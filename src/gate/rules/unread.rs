@@ -88,7 +88,9 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     each(case, &mut |it| by_key[it.key].entry(it.group).or_default().add(it.hash))?;
     // Where the runs have no `prompt_text`, these together hold it. Fewer than three values name a template.
     let texts = Vec::<Text>::from_iter((0..plan.prompts.len()).map(|prompt| {
-        let parts = by_key[..QUESTIONS].iter().filter_map(|groups| groups.get(&(prompt, 0))?.usual());
+        let parts = by_key[..QUESTIONS]
+            .iter()
+            .filter_map(|groups| groups.get(&(prompt, 0)).filter(|it| !it.is_uneven())?.usual());
         NonZeroU64::new(parts.fold(0, |all, part| all.rotate_left(1) ^ part))
     }));
     if !case.records.runs.written.contains(Field::PromptText)

@@ -33,6 +33,8 @@ enum Concern {
     Run,
     /// All of them.
     Grading,
+    /// All of them too, but it is a part of the tool.
+    Part,
     /// The models of each tool, since it is what tools differ in.
     Tool,
 }
@@ -86,6 +88,11 @@ impl Condition {
 
     pub fn for_all_models(self) -> Self {
         Self { concern: Concern::Grading, ..self }
+    }
+
+    /// For a part of a tool, such as a skill, whose name should mean one thing everywhere.
+    pub fn wherever_used(self) -> Self {
+        Self { concern: Concern::Part, ..self }
     }
 
     /// For what makes the tool, and so must not change under its name.
@@ -234,7 +241,7 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
                 _ if one_tool => ([None, None], &cell.model),
                 Concern::Tool => ([Some(&*cell.tool), None], &cell.model),
                 Concern::Run => ([None, Some(&*cell.model)], &cell.tool),
-                Concern::Grading => ([None, None], if one_model { &cell.tool } else { pair }),
+                Concern::Grading | Concern::Part => ([None, None], if one_model { &cell.tool } else { pair }),
             };
             for &key in &keys[&(&it.name, it.concern)] {
                 let value = it.values.iter().find(|(own, _)| own == key).map_or(&DEFAULT, |(_, value)| value);

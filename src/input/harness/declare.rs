@@ -120,7 +120,7 @@ fn models(members: &[Member<'_>]) -> HarnessSetting {
         values.entry(format!("{} with {}", member.tool, member.model)).or_default().insert(shown);
     }
     HarnessSetting {
-        name: "model that answered".to_owned(),
+        name: HarnessSetting::MODEL.to_owned(),
         of_grading: false,
         by_prompt: false,
         of_all: false,

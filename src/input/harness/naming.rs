@@ -53,7 +53,7 @@ pub fn tell_namesakes(logs: &mut [Log]) {
         });
         for ((at, _), label) in group.iter().zip(labels) {
             let log = &mut logs[*at];
-            let condition = Condition::of_grading(&name, &label.as_str().into()).in_part(key);
+            let condition = Condition::of_run(&name, &label.as_str().into()).wherever_used().in_part(key);
             log.conditions.push(if is_pooled { condition.unless_named_by(key) } else { condition });
             let own = log.traits.iter_mut().chain(&mut log.minor_traits).filter(|(own, _)| is_pooled && own == key);
             own.for_each(|(_, value)| value.clone_from(&label));

@@ -28,7 +28,7 @@ fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
 /// A latency in seconds, in a filter that converts nothing.
 pub fn in_seconds(source: &Source) -> Option<Notice<'static>> {
     let filter = source.jq.as_ref()?.text();
-    let is_unconverted = !filter.contains("1000") && !filter.contains("1e3");
+    let is_unconverted = !filter.split(|c: char| !c.is_alphanumeric()).any(|word| ["1000", "1e3"].contains(&word));
     let (_, path) = copies(filter).find(|&(figure, path)| {
         figure == "latency_ms" && is_unconverted && Unit::of_name(path) == Some(Unit::Seconds)
     })?;
@@ -46,8 +46,10 @@ pub fn from_another_tool(source: &Source) -> Option<Notice<'static>> {
         |path: &str| arms.iter().map(|(tool, _)| *tool).filter(|tool| has_words(path, tool)).max_by_key(|it| it.len());
     let mut all = arms.iter().flat_map(|&(tool, object)| copies(object).map(move |copy| (tool, copy)));
     all.find_map(|(own, (figure, path))| {
-        let other = named(path).filter(|other| *other != own)?;
-        // If that one has another column of its name, this one may be named against it, as a baseline's `without_rag` is.
+        // A baseline's column may be named against a tool, as `without_rag` is.
+        let is_negated = |name: &str| ["no", "without", "non"].iter().any(|word| has_words(name, word));
+        let other = named(path).filter(|other| *other != own && is_negated(path) == is_negated(other))?;
+        // If that one has another column of its name, this one is no copy of it.
         let mut theirs = arms.iter().filter(|(tool, _)| *tool == other).flat_map(|(_, object)| copies(object));
         if theirs.any(|it| it.0 == figure && it.1 != path && named(it.1) == Some(other)) {
             return None;

@@ -58,14 +58,20 @@ impl<'c> Constants<'c> {
 }
 
 /// For a record of which the filter made several: its own numbers that runs of several prompts or tools all get.
-pub fn copied(raw: &Json<'_>, source: &Source, unnamed: &Unnamed<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {
+/// `second` is the second of them.
+pub fn copied(
+    [raw, second]: [&Json<'_>; 2],
+    source: &Source,
+    unnamed: &Unnamed<'_>,
+    at: &Provenance<'_>,
+) -> Vec<Notice<'static>> {
     let number = |record: &Json<'_>, key: &str| scalar::typed(record.get(key)?.clone()).as_f64();
     let read_as = |key: &str| {
         let mapped = source.fields.iter().find(|(_, path)| path == key).map(|(to, _)| to.field);
         mapped.or(Field::exact(key)).filter(|field| is_figure(*field) && !unnamed.jq.has_name(key))
     };
     let doubt_of = |key: &str| {
-        let (field, own) = (read_as(key)?, number(raw, key)?);
+        let (field, own) = (read_as(key)?, number(raw, key).filter(|own| number(second, key) == Some(*own))?);
         // The runs may have the same number by chance, so it is tried with another.
         let other = Json::Float(own + 1.0);
         let entries =

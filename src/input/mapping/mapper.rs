@@ -226,19 +226,21 @@ impl<'c> Mapper<'c> {
         if !self.source.shape.beside.is_empty() {
             notices.extend(halves::read_by_filter(jq, raw, provenance.all_text, (provenance.path, provenance.index)));
         }
-        let (mut emitted, mut nested) = (0_usize, Nested::of(raw));
+        let (mut emitted, mut nested, mut copied) = (0_usize, Nested::of(raw), Vec::new());
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
         let (benchmark, flags) = (&self.config.benchmark, &self.watch.flags);
         let result = run_source_filter(benchmark, cells, jq, raw, &readings, flags, &mut |result, doubts| {
             emitted += 1;
             nested.note(&result);
+            if emitted == 2 {
+                copied = filled::copied([raw, &result], self.source, unnamed, provenance);
+            }
             let doubts = doubts.into_iter().chain(unnamed.left_out(raw, &result, provenance));
             self.emit(&result, notices.iter().cloned().chain(doubts).collect(), provenance, sink, after);
         });
         let mut tell = |notice: Notice<'_>| sink.notice(notice.at(provenance.path, Some(provenance.line)));
         if result.is_ok() {
-            let copied = if emitted > 1 { filled::copied(raw, self.source, unnamed, provenance) } else { Vec::new() };
             nested.lost(unnamed, provenance).into_iter().chain(copied).for_each(&mut tell);
         }
         let (cause, remedy) = match result {

@@ -5,6 +5,7 @@ mod cells;
 mod comparisons;
 mod copies;
 mod decimals;
+mod echoes;
 mod filled;
 mod flags;
 mod formulas;

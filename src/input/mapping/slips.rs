@@ -128,8 +128,8 @@ fn crossed_sides(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
         |it: &Source, field: Field| it.fields.iter().find(|(to, _)| to.field == field).map(|(_, path)| path.clone());
     let (a, b) = path(source, Field::A).zip(path(source, Field::B))?;
     let is_of = |path: &str, side: &str| has_words(path, side) || (side.parse::<u8>().is_ok() && path.ends_with(side));
-    // With a source for each order, numbers stay with the tools while the letters change.
-    let is_second_order = !is_of(&a, "b") && all.iter().any(|it| path(it, Field::A).as_ref() == Some(&b));
+    // One record may hold a verdict for each order, which two sources then read.
+    let is_second_order = all.iter().any(|it| it.path == source.path && path(it, Field::A).as_ref() == Some(&b));
     (SIDES.iter().any(|[first, second]| is_of(&a, second) && is_of(&b, first)) && !is_second_order).then(|| {
         Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
             .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")

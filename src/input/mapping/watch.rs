@@ -2,6 +2,7 @@
 
 use super::copies;
 use super::decimals::Decimals;
+use super::echoes::Echoes;
 use super::filled::Constants;
 use super::flags::Flags;
 use super::lost;
@@ -35,6 +36,7 @@ pub struct Watch<'c> {
     /// Unless clusters already keep a prompt's repeats together.
     trials: Option<Trials>,
     replies: Replies,
+    echoes: Echoes,
     constants: Constants<'c>,
 }
 
@@ -52,6 +54,7 @@ impl<'c> Watch<'c> {
             sides: Sides::default(),
             trials: (!matches!(config.benchmark.plan.averaging, Some(Averaging::Cluster(_)))).then(Trials::default),
             replies: Replies::default(),
+            echoes: Echoes::default(),
             constants: Constants::new(source),
         }
     }
@@ -73,6 +76,7 @@ impl<'c> Watch<'c> {
         } else {
             notices.extend(self.sides.note(record, slots));
             self.replies.note(record, slots, notices.is_empty(), at);
+            self.echoes.note(record, at);
         }
         self.decimals.iter().for_each(|(setting, seen)| seen.note(*setting, slots, at));
         self.constants.note(record.kind, slots);
@@ -90,6 +94,12 @@ impl<'c> Watch<'c> {
     /// Likewise. Each has its record's place.
     pub fn of_records(&self) -> Vec<Notice<'static>> {
         let decimals = self.decimals.iter().flat_map(|(_, seen)| seen.doubts());
-        self.replies.doubts().into_iter().chain(decimals).chain(self.flags.doubts()).collect()
+        self.replies
+            .doubts()
+            .into_iter()
+            .chain(self.echoes.doubts())
+            .chain(decimals)
+            .chain(self.flags.doubts())
+            .collect()
     }
 }

@@ -447,3 +447,23 @@ fn another_model_than_the_one_named_is_not_pooled_with_it() {
         assert_eq!(built(&project, code).codes().contains(&"mixed-versions"), code == 1);
     }
 }
+
+#[test]
+fn a_new_skill_is_the_tools_change_and_another_model_is_not() {
+    let built_with = |more: Value| {
+        let project = Project::new();
+        job(&project, "one", &[merged(trial("t", 1.0), more)]);
+        project.write("bench-report.toml", "[[sources]]\npath = 'logs'\nset = { tool = 'wren', model = 'm' }\n");
+        project
+    };
+    let using = |model: &str| json!({"agent_result": {"model_usage": {model: {"n_output_tokens": 5}}}});
+    let old = built_with(using("otter"));
+    for (more, changed) in [
+        (merged(using("otter"), json!({"config": {"agent": {"skills": ["/srv/tidy"]}}})), json!([])),
+        (using("heron"), json!(["the model's version"])),
+    ] {
+        let ran =
+            built_with(more).run(&["diff", old.path("bench-report.toml").to_str().unwrap(), ".", "--format", "json"]);
+        assert_eq!(serde_json::from_str::<Value>(&ran.exits(0).stdout).unwrap()["changed"], changed);
+    }
+}

@@ -14,7 +14,7 @@ fn judged(judgments: &[Value], source: &str) -> Project {
 
 #[test]
 fn another_maximum_in_a_reply_is_doubted() {
-    for (most, codes) in [(2, &["ambiguous-record"][..]), (4, &[])] {
+    for (most, codes) in [(2, &["ambiguous-record"][..]), (10, &["ambiguous-record"]), (4, &[])] {
         for answer in [json!({"quality": {"score": 2, "max_score": most}}), json!({"score": 2, "out_of": most})] {
             let judgments = [json!({"reply": format!("My marks:\n{answer}")})];
             let summary = judged(&judgments, "").build(0);
@@ -333,6 +333,9 @@ fn a_score_is_held_against_the_one_that_opens_its_reply() {
     for (reply, codes) in [
         ("4", &["ambiguous-record"][..]),
         ("**Score:** 4\nIt is clear and has every step.", &["ambiguous-record"]),
+        ("Reasoning: fine.\nScore: 4\nExplanation: clear.", &["ambiguous-record"]),
+        (r#"{"quality": 4, "reason": "Clear.",}"#, &["ambiguous-record"]),
+        (r#"{"quality": 2, "reason": "Thin.",}"#, &[]),
         ("2", &[]),
         ("Score: 2\nIt has 4 faults.", &[]),
         ("Score: 4\nOn a second reading, it is thin.\nScore: 2", &[]),
@@ -431,13 +434,8 @@ fn a_judges_model_may_be_nested() {
 
 #[test]
 fn the_ids_in_a_reply_are_held_against_its_record() {
-    for (ids, is_doubted) in [
-        (json!({"prompt_id": "q2"}), true),
-        (json!({"prompt_id": "q1", "tool": "u"}), true),
-        (json!({"prompt_id": "q1", "tool": "t"}), false),
-        (json!({"tool": "search"}), false),
-    ] {
-        let summary = judged(&[json!({"reply": merged(json!({"quality": 3}), ids).to_string()})], "").build(0);
-        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
+    for (ids, is_doubted) in [(["q2", "q1"], true), (["q1", "q2"], false), (["1", "2"], false)] {
+        let judgments = ids.map(|id| json!({"reply": json!({"quality": 3, "prompt_id": id, "tool": "t"}).to_string()}));
+        assert_eq!(judged(&judgments, "").build(0).codes().contains(&"ambiguous-record"), is_doubted, "{ids:?}");
     }
 }

@@ -35,7 +35,7 @@ fn half_baselines(competitors: &[Competitor]) -> Vec<Notice<'static>> {
         competitors.iter().filter(|it| it.has_no_tool() && it.cell.0.as_ref().is_some_and(|tool| tools.contains(tool)));
     let notice = |it: &Competitor| {
         let remedy = format!(
-            "Run it with its tool, or add to the source: competitors = {{ {:?} = {{ tool = \"...\" }} }}",
+            "Run it with its tool. Or name the `baseline` in `[plan]`, and add to the source: competitors = {{ {:?} = {{ tool = \"...\" }} }}",
             it.system
         );
         Notice::new(Code::InconsistentSource, "it ran with the no-MCP adapter, unlike the same tool with another model")

@@ -183,6 +183,15 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         let note = "had the answer given in the test, as `providerOutput`. No model was called.";
         notes.push((note.to_owned(), Some(rows.len())));
     }
+    // A list among a test's variables makes a test of each item, though the model may be asked the same in them all.
+    let mut sent = BTreeMap::<_, BTreeSet<&str>>::new();
+    if rows.iter().all(providers::sees_only_the_prompt) {
+        for (row, _) in row::answers(&rows) {
+            let Some((case, text)) = case(row).zip(row.at("prompt.raw").as_str()) else { continue };
+            sent.entry(&ids[case]).or_default().insert(text);
+        }
+    }
+    let contents = BTreeMap::from_iter(sent.into_iter().map(|(id, texts)| (id.clone(), hash(&format!("{texts:?}")))));
     let digest = rows.iter().fold(0_u64, |sum, row| sum.wrapping_add(hash(&row.to_text())));
     let called = rows.iter().filter(|row| tool_calls::of(row).is_some_and(|calls| !calls.is_empty()));
     let calling: BTreeSet<usize> = called.filter_map(|row| whole(row.at("promptIdx"))).collect();
@@ -199,6 +208,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
             digest,
         }),
         conditions,
+        contents,
         prompts,
         size,
         repeats: cases.repeats,

@@ -88,7 +88,11 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let text = values::text(reply);
     // What stands before its JSON may be a draft.
     let closing = text.rsplit('}').next().filter(|closing| !closing.contains('{')).unwrap_or_default();
-    if gives_another_mark(builder, closing) && !scorer::trusts_replies(builder) {
+    // JSON that is broken still shows its keys and values.
+    let is_broken = text.contains('{')
+        && reply::find(&text).is_some_and(|all| !all.is_empty() && all.iter().all(|it| it.value.is_none()));
+    let is_contradicted = || is_broken && gives_another_mark(builder, &text.replace(['{', '}', ','], "\n"));
+    if (gives_another_mark(builder, closing) || is_contradicted()) && !scorer::trusts_replies(builder) {
         return Some(perhaps_a_default(format!("`{}` gives another mark than the one beside it", excerpt(key, 100))));
     }
     let has_object = || text.split('{').skip(1).any(|rest| rest.trim_start().starts_with(['"', '\\', '\'', '}']));

@@ -53,8 +53,7 @@ pub fn build<'a>(
     let doubts = ambiguity::hidden_cautions(&builder)
         .into_iter()
         .chain(ambiguity::respelt(&builder))
-        .chain(maximum::doubt(&builder))
-        .chain(packet.is_none().then(|| ids::against_its_reply(&builder)).flatten());
+        .chain(maximum::doubt(&builder));
     builder.notices.extend(doubts);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));

@@ -1,11 +1,10 @@
 //! Records whose own ids or versions are not those of their path or their packet.
 
 use super::builder::Builder;
-use super::reply;
 use super::values::{self, ambiguous, deleting};
-use crate::domain::{Field, PacketTarget, RecordKind, Status};
+use crate::domain::{Field, PacketTarget, Status};
 use crate::finding::{Notice, Severity};
-use crate::json::{Json, scalar};
+use crate::json::Json;
 use crate::secret::excerpt;
 use crate::text::loose;
 
@@ -79,25 +78,5 @@ pub fn against_its_key(builder: &Builder<'_, '_>, packet: &PacketTarget) -> Opti
         let remedy = "Give each reply the id of its own packet. If the judge miscopied it, add to the source: \
             jq = '.reply |= gsub(\"packet_id\"; \"echo\")'";
         ambiguous("the judge's reply names another packet than its record does".to_owned()).remedy(remedy)
-    })
-}
-
-/// A reply that repeats the ids of what it judged, and not the record's, as after replies were matched by position.
-pub fn against_its_reply(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    let (key, reply) = builder.entry(Field::Reply).filter(|_| builder.record.kind != RecordKind::Run)?;
-    let text = values::text(reply);
-    let placed =
-        if text.contains("\"prompt_id\"") || text.contains("\"a\"") { reply::find(&text)? } else { return None };
-    let answer = placed.iter().find_map(|it| it.value.as_ref().filter(|_| it.may_answer))?;
-    let (said, own) = (|field: Field| scalar::id(answer.get(field.name())?), |field| builder.record.get(field).text());
-    let differs = |field| said(field).zip(own(field)).is_some_and(|(said, own)| !is_same_id(&said, own));
-    let is_turned = [(Field::A, Field::B), (Field::B, Field::A)]
-        .into_iter()
-        .all(|(one, other)| own(other).is_some() && said(one).as_deref() == own(other));
-    // Without the prompt's id, a `tool` may be one that the answer called.
-    (is_turned || differs(Field::PromptId) || (said(Field::PromptId).is_some() && differs(Field::Tool))).then(|| {
-        let remedy = "Give each reply to the run that it is about. If the judge miscopied the ids, take them out of the replies with `jq`.";
-        let cause = format!("`{}` names another tool or prompt than its record does", excerpt(key, 50));
-        ambiguous(cause).remedy(remedy).severity(Severity::Warning)
     })
 }

@@ -18,14 +18,16 @@ pub fn doubt(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         marks.iter().filter_map(|mark| Some((mark, metric_of(mark).filter(|it| it.max > 1.0)?))).peekable();
     in_points.peek()?;
     let maxima = Vec::from_iter(marks.iter().filter_map(metric_of).map(|metric| metric.max));
+    // A reply's maximum is itself read as a number.
+    let are_several =
+        marks.iter().filter(|mark| NAMES.iter().all(|name| !values::spells(&mark.metric, name))).count() > 1;
     let replied = builder.entry(Field::Reply).map(|(_, reply)| answers(reply)).unwrap_or_default();
     in_points.find_map(|(mark, metric)| {
         let is_other = |(key, value): Entry<'_>, is_shared: bool| {
             let is_named = NAMES.iter().any(|name| values::spells(key, name)) || (key == "max" && !is_shared);
             let most = is_named.then(|| values::number(key, value, builder.conventions.decimal, false).ok()).flatten();
             // Beside several scores, one that is above the scale or fits another may be their sum's or that one's.
-            let is_of_others =
-                |most: f64| is_shared && marks.len() > 1 && (most > metric.max || maxima.contains(&most));
+            let is_of_others = |most: f64| is_shared && are_several && (most > metric.max || maxima.contains(&most));
             most.is_some_and(|most| {
                 most != metric.max && !is_of_others(most) && mark.value.is_some_and(|it| it <= most)
             })

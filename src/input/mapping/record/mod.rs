@@ -29,5 +29,6 @@ pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_fail
 pub use ids::{is_same_id, is_same_version};
 pub use mark::{RATIONALE_KEYS, VALUE_KEYS};
 pub use prose::{has_any_mark, has_the_mark};
+pub use reply::find as find_in_reply;
 pub use slots::Slots;
 pub use values::{DIFFERING, deleting, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};

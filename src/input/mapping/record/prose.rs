@@ -74,7 +74,7 @@ pub fn marked_lines(builder: &Builder<'_, '_>, text: &str) -> String {
     let is_label = |label: &str| {
         let scores = record.scores.iter().map(|mark| builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
         let own = scores.chain(record.preferences.iter().map(|mark| &*mark.metric));
-        let label = stem(loose(label.split('(').next().unwrap_or(label)).trim_start_matches("final"));
+        let label = stem(loose(&SCALE.replace(label, "")).trim_start_matches("final"));
         own.chain(["score", "rating", "grade", "winner", "verdict", "preference", "overall"])
             .any(|name| stem(name) == label)
     };
@@ -91,23 +91,22 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
         stem(&String::from_iter(label.split('(').next().unwrap_or(label).chars().filter(|c| c.is_alphabetic())))
     };
     let named = text.lines().filter_map(|line| line.split_once(':'));
-    let lines = Vec::from_iter(
-        named.map(|(name, mark)| (label(name), mark.trim_matches(|c: char| !c.is_alphanumeric() && c != '-'))),
-    );
+    let lines = Vec::from_iter(named.map(|(name, mark)| (label(name), trimmed(mark))));
     let record = &*builder.record;
     let is_lone = record.scores.len() + record.preferences.len() == 1;
-    // A reply may be its only mark and nothing else, or open with it and give the reasons after.
-    let generic = ["score", "rating", "winner", "verdict"].map(label);
-    let first = text.trim_start().lines().next().and_then(|line| line.split_once(':')).map(|(name, _)| label(name));
-    let opening = first.filter(|first| is_lone && generic.contains(first));
-    let bare = Some(text.trim()).filter(|text| is_lone && !text.contains(char::is_whitespace));
+    // A lone mark needs no name: it may be all of the reply, or follow a plain `Score:` or `Winner:`.
+    let is_plain = |name: &str| ["score", "rating", "winner", "verdict"].contains(&&*loose(&SCALE.replace(name, "")));
+    let plain = text
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .filter(|(name, _)| is_plain(name))
+        .map(|(_, mark)| trimmed(mark));
+    let closing = text.trim().lines().last().filter(|line| line.contains("[[")).map(ending);
+    let bare = Some(text.trim()).filter(|text| !text.contains(char::is_whitespace));
+    let unnamed = Vec::from_iter(plain.chain(closing).chain(bare).filter(|_| is_lone));
     let said = |metric: &str| {
-        let (own, opening) = (label(metric), opening.as_ref());
-        lines
-            .iter()
-            .filter(move |(label, _)| *label == own || Some(label) == opening)
-            .map(|(_, mark)| *mark)
-            .chain(bare)
+        let own = label(metric);
+        lines.iter().filter(move |(label, _)| *label == own).map(|(_, mark)| *mark).chain(unnamed.iter().copied())
     };
     let prefers = |mark: &Mark<Preference>, text: &str| {
         Some(Preference::parse(text.trim_start_matches("Assistant "))? == mark.value?)
@@ -121,6 +120,10 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     record.scores.iter().any(|it| never(lines_of(it).filter_map(|text| agrees(builder, it, text))))
         || record.preferences.iter().any(|it| never(said(&it.metric).filter_map(|text| prefers(it, text))))
         || ends_in_another_mark(builder, text)
+}
+
+fn trimmed(mark: &str) -> &str {
+    mark.trim_matches(|c: char| !c.is_alphanumeric() && c != '-')
 }
 
 /// Whether there are answers, and none is yes.

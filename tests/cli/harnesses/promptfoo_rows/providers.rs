@@ -229,6 +229,22 @@ fn an_empty_reply_keeps_its_score_with_a_note() {
 }
 
 #[test]
+fn tests_that_send_the_same_prompt_are_one_question() {
+    for (last, is_doubted) in [("Say: 1", true), ("Say: 2", false)] {
+        let project = Project::new();
+        write(&project, "m", |file| {
+            let first = file["results"]["results"][0].clone();
+            let row = |(text, at): (&str, u32)| {
+                let own = json!({"testIdx": at, "testCase": {"vars": {"q": at}}, "provider": {"id": "vendor:m"}, "prompt": {"raw": text}});
+                merged(first.clone(), own)
+            };
+            file["results"]["results"] = ["Say: 0", "Say: 1", last].into_iter().zip(0..).map(row).collect();
+        });
+        assert_eq!(built(&project, 0).codes().contains(&"prompts-differ"), is_doubted);
+    }
+}
+
+#[test]
 fn a_prompt_with_no_label_still_has_a_name() {
     let project = Project::new();
     write(&project, "m", |file| file["results"]["prompts"][0]["label"] = json!(""));
