@@ -1,4 +1,4 @@
-//! A scale that points the wrong way, starts too low or ends too high.
+//! A scale that points the wrong way, starts too low or ends too high, and a measure that is another's copy.
 
 use super::case::Case;
 use crate::count::CellRuns;
@@ -7,6 +7,7 @@ use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::list;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
+    copied_measures(case, found);
     let grid = case.grid;
     let by_default = |it: &Metric| it.better == Better::Higher && !case.benchmark.upward.contains(&it.name);
     for (at, Metric { name, .. }) in grid.metrics.iter().enumerate().filter(|(_, it)| by_default(it)) {
@@ -55,6 +56,18 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             let notice = Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy);
             found.add(notice.about(Scope::cell(grid.tool(cell), grid.model(cell))));
         }
+    }
+}
+
+/// Two measures of one field over the same runs, as after a block was copied.
+fn copied_measures(case: &Case<'_>, found: &mut Collector) {
+    let all = &case.benchmark.measures;
+    for (at, own) in all.iter().enumerate() {
+        let first = all[..at].iter().find(|it| (&it.path, it.over) == (&own.path, own.over));
+        let Some((first, path)) = first.zip(own.path.as_ref()) else { continue };
+        let cause = format!("the measures {} and {} are both read from `{path}`", first.name, own.name);
+        let notice = Notice::new(Code::AmbiguousRecord, cause).remedy("Correct the `field` of one, or remove it.");
+        found.add(case.at_config(notice.severity(Severity::Warning)));
     }
 }
 

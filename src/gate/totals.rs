@@ -41,7 +41,8 @@ fn copied_means(case: &Case<'_>, found: &mut Collector) {
 }
 
 /// A task may well be called `mean`. So it must also have the sum or mean of the rows above it, or as the first row of
-/// those below, in every cell; and in some cell a score that none of those has.
+/// those below, in every cell; and in some cell a score that none of those has. A total may be stale, so half of the
+/// cells are enough for a caution.
 fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
     let (grid, prompts) = (case.grid, &case.grid.plan.prompts);
     let (Some(metric), Some(first)) = (grid.metrics.first(), grid.cells.first()) else { return };
@@ -52,7 +53,7 @@ fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
         names_a_total(id) || ((at == 0 || at + FOOTERS >= rows.len()) && has_one_of(id, &IN_FOOTERS))
     };
     let named = Vec::from_iter((0..rows.len()).filter(is_named));
-    let is_total = |prompt: usize, others: &[usize]| {
+    let in_every_cell = |prompt: usize, others: &[usize]| {
         let scores = |cell: &CellRuns| {
             // A spreadsheet's mean passes over the blank score of a run that failed.
             let is_answered = |&prompt: &usize| cell.slots(prompt).all(|slot| cell.has_answer(slot));
@@ -64,17 +65,21 @@ fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
             ))
         };
         let cells = Vec::from_iter(grid.cells.iter().filter(|_| others.len() > 2).filter_map(scores));
-        cells.iter().all(|(own, rest, answered)| sums_up(*own, rest) || sums_up(*own, answered))
-            && cells.iter().any(|(own, rest, _)| !rest.contains(own))
+        let totals =
+            Vec::from_iter(cells.iter().filter(|(own, rest, answered)| sums_up(*own, rest) || sums_up(*own, answered)));
+        let is_likely = 2 * totals.len() >= cells.len() && totals.iter().any(|(own, rest, _)| !rest.contains(own));
+        is_likely.then_some(totals.len() == cells.len())
     };
     for (before, &at) in named.iter().enumerate().filter(|_| named.len() <= MOST) {
         let plain = Vec::from_iter((0..at).filter(|row| !named.contains(row)).map(|row| rows[row]));
         let section = before.checked_sub(1).map_or(0, |last| named[last] + 1);
         let whole = if at == 0 { &rows[1..] } else { &rows[..at] };
-        if [whole, &plain, &rows[section..at]].into_iter().any(|others| is_total(rows[at], others)) {
+        let readings = [whole, &plain, &rows[section..at]].map(|others| in_every_cell(rows[at], others));
+        if let Some(is_sure) = readings.into_iter().flatten().max() {
             let remedy = "Delete such rows, take them out of the plan, and check that the metric's `max` did not come \
                 from them. If it is a prompt, waive `inconsistent-source`.";
             let notice = Notice::new(Code::InconsistentSource, "a prompt's scores are the totals of the others'");
+            let notice = if is_sure { notice } else { notice.severity(Severity::Warning) };
             found.add(notice.remedy(remedy).about(Scope::new(None, None, Some(&prompts[rows[at]].id), None)));
         }
     }

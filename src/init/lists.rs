@@ -32,6 +32,8 @@ pub struct Open {
     pub left: BTreeSet<Vec<String>>,
     /// Keys that have one value in a record and another around it.
     pub overwritten: BTreeSet<String>,
+    /// Keys around the runs that tell of a failure, and are not passed on to them.
+    pub failed: BTreeSet<String>,
 }
 
 pub fn names(field: Field, key: &str) -> bool {

@@ -362,6 +362,12 @@ fn question_lists(open: &lists::Open, mapping: &mut Mapping) {
         let (outer, items) = (sample::jq_key(&keys[0]), sample::jq_path(keys));
         mapping.unsure(&[], guess, &format!("If they are the runs, put `del({outer}) + {items}[]` into `jq`, after any step that unwraps a file, mend `fields`, and run `bench-report init --freeze`."));
     }
+    if !open.failed.is_empty() {
+        let keys = list(open.failed.iter().map(quoted), 5);
+        let guess = format!("the runs of a file stand, though its own {keys} tells of a failure");
+        let advice = "If they failed with it, take its `del(...)` out of `jq`, and add `errors = \"fail\"`. If it stopped early, see that `[plan]` has every prompt.";
+        mapping.unsure(&[], guess, advice);
+    }
     let identifying = [Field::Tool, Field::Model, Field::PromptId, Field::Repeat];
     let (ids, rest): (Vec<_>, Vec<_>) =
         open.overwritten.iter().partition(|key| identifying.iter().any(|field| lists::names(*field, key)));

@@ -8,8 +8,8 @@ use super::lists::{Open, empty_lists, only_names_its_lists, repeats, wrapped};
 use crate::container;
 use crate::domain::Field;
 use crate::input::Found;
-use crate::input::mapping::IS_TRUE;
 use crate::input::mapping::guess::{SCORERS, synonyms};
+use crate::input::mapping::{IS_TRUE, failures};
 use crate::json::{Json, scalar};
 use crate::secret;
 use crate::text::loose;
@@ -353,6 +353,7 @@ impl Sample {
         for (key, value) in around.entries().iter().filter(|(key, _)| keys.first().is_some_and(|own| key != own)) {
             if is_outcome(key) {
                 self.totals.insert(key.to_string());
+                self.open.failed.extend(says_failed(key, value).then(|| key.to_string()));
             } else if let Some(own) = record.get(key) {
                 if !self.open.overwritten.contains(&**key) && own.to_text() != value.to_text() {
                     self.open.overwritten.insert(key.to_string());
@@ -434,6 +435,13 @@ fn is_outcome(key: &str) -> bool {
         [Field::Score, Field::Scores, Field::Status, Field::Error, Field::ToolCalls].contains(&field)
             || field.is_amount()
     })
+}
+
+fn says_failed(key: &str, value: &Json<'_>) -> bool {
+    let name = Field::named(key).map_or(key, |field| field.name());
+    // A suite has "failed" once one answer is wrong.
+    let is_verdict = value.as_str().is_some_and(|word| ["fail", "failed"].contains(&loose(word).as_str()));
+    !is_verdict && failures(&Json::Object(vec![(name.into(), value.clone())])).next().is_some()
 }
 
 /// How many different combinations of values `columns` have in `rows`.

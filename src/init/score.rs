@@ -43,6 +43,8 @@ const LIMITS: [&str; 5] = ["max", "limit", "truncat", "exceed", "budget"];
 const FROM_PERCENT: &str = r#"if type == "string" and endswith("%") then (rtrimstr("%") | rtrimstr(" ") | split(",") | join(".") | tonumber) / 100 else . end"#;
 const REVIEWS: [&str; 7] = ["final", "corrected", "manual", "override", "revised", "reviewed", "adjusted"];
 const MOST_METRICS: usize = 8;
+/// A column of grades has no more different ones.
+const MOST_WORDS: usize = 6;
 const GUESSED_SCALE: &str = "The scale in `[[metrics]]` is guessed from the scores seen. A failed run counts as `min`, and intervals depend on both ends.";
 const CHANGE_SCORE: &str = "If it is not, change `score` in `fields`.";
 
@@ -58,7 +60,12 @@ fn can_be(column: &SampledField) -> bool {
     column.numbers().is_some() || column.is_percent() || is_verdict(column)
 }
 
-fn verdict(value: &str) -> Option<u8> {
+fn verdict(column: &SampledField, value: &str) -> Option<u8> {
+    // Without its opposite, P may be a partial answer, and F one of several letter grades.
+    let has = |letter: &str| column.values.iter().take(MOST_WORDS).any(|it| it.eq_ignore_ascii_case(letter));
+    if ["p", "P", "f", "F"].contains(&value) && has("p") && has("f") {
+        return Some(u8::from(value.eq_ignore_ascii_case("p")));
+    }
     // A reason may follow, as in `fail:types`.
     let value = value.split_once(':').map_or(value, |(word, _)| word);
     let among = |words: &[&str]| words.iter().any(|word| value.trim().eq_ignore_ascii_case(word));
@@ -76,14 +83,14 @@ fn is_failure(value: &str) -> bool {
 
 /// Words for right and wrong, and maybe for runs that gave no answer. Beside both, any other word leaves a run unjudged.
 fn is_verdict(column: &SampledField) -> bool {
-    let says = |score: u8| column.values.iter().any(|value| value.len() > 1 && verdict(value) == Some(score));
-    let is_known = |value: &String| verdict(value).is_some() || is_failure(value);
-    (column.values.iter().any(|value| verdict(value).is_some()) && column.values.iter().all(is_known))
-        || (says(0) && says(1) && column.values.len() <= 6)
+    let says = |score: u8| column.values.iter().any(|value| value.len() > 1 && verdict(column, value) == Some(score));
+    let is_known = |value: &String| verdict(column, value).is_some() || is_failure(value);
+    (column.values.iter().any(|value| verdict(column, value).is_some()) && column.values.iter().all(is_known))
+        || (says(0) && says(1) && column.values.len() <= MOST_WORDS)
 }
 
 fn value(column: &SampledField, row: usize) -> Option<f64> {
-    column.number(row).or_else(|| column.value(row).and_then(verdict).map(f64::from))
+    column.number(row).or_else(|| column.value(row).and_then(|value| verdict(column, value)).map(f64::from))
 }
 
 /// How many checks passed is no score, since each prompt has its own number of them.
@@ -296,16 +303,17 @@ fn take(sample: &Sample, column: &SampledField, mapping: &mut Mapping) {
         let guess = format!("{} is the score, with no credit for {degrees}", quoted(column));
         mapping.unsure(&[], guess, "To give some credit, change the numbers in `jq`.");
     }
-    let is_unknown = |value: &&String| verdict(value).is_none() && !is_failure(value) && !is_blank(value);
+    let is_unknown = |value: &&String| verdict(column, value).is_none() && !is_failure(value) && !is_blank(value);
     let unknown = list(column.values.iter().filter(is_unknown), 4);
     if !unknown.is_empty() {
         let guess = format!("a run with {unknown} in {} has no score", quoted(column));
         mapping.unsure(&[], guess, "If that is a grade, give it a number in `jq`, and exclude no prompt for it.");
     }
-    let word = |value: &String| Some(format!("{}: {}", jq_text(value), verdict(value)?));
+    let word = |value: &String| Some(format!("{}: {}", jq_text(value), verdict(column, value)?));
     let words: Vec<String> = column.values.iter().filter_map(word).collect();
     let score = format!("{{{}}}[{} // \"\"]", words.join(", "), column.jq());
-    let failures = Vec::from_iter(column.values.iter().filter(|value| verdict(value).is_none() && is_failure(value)));
+    let failures =
+        Vec::from_iter(column.values.iter().filter(|value| verdict(column, value).is_none() && is_failure(value)));
     // Where another field says how the run ended, such a word only leaves it unjudged.
     if !failures.is_empty() && status_column(sample, Some(column)).is_none() {
         let has_failed = |row: &usize| failures.iter().any(|word| column.value(*row) == Some(word.as_str()));

@@ -34,3 +34,4 @@ pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
 pub use record::{IS_TRUE, Likeness, Owner, is_error, says_failed, sign_of_failure, tells_of_a_failed_call};
 pub use shape::merge;
+pub use unnamed::failures;

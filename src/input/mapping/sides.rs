@@ -1,14 +1,14 @@
-//! Verdicts that say they were shown the other way round, while their `a` and `b` never change places.
+//! Verdicts that say they were shown the other way round than their `a` and `b` do.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::record::{IS_TRUE, Slots};
+use super::record::{IS_TRUE, Slots, deleting};
 use crate::domain::{Field, Record, RecordKind};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar;
 use crate::secret::excerpt;
-use crate::text::{loose, words_of_name};
+use crate::text::{has_words, loose, words_of_name};
 
 const TURNED: [&str; 4] = ["swap", "swapped", "flipped", "reversed"];
 /// With one of these, the flag says what came of turning them.
@@ -23,6 +23,9 @@ impl Sides {
     pub fn note(&self, verdict: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
         let sides = [Field::A, Field::B].map(|side| verdict.get(side).text());
         let ([Some(a), Some(b)], RecordKind::Pairwise) = (sides, verdict.kind) else { return None };
+        if let Some(notice) = named_otherwise([a, b], slots) {
+            return Some(notice);
+        }
         let flag = slots.extra.iter().find(|(key, value)| scalar::boolean(value) == Some(true) && says_turned(key));
         let flag = flag.map(|(key, _)| excerpt(key, 50)).filter(|key| !slots.is_in_filter(key));
         if !verdict.shown.is_empty() {
@@ -51,6 +54,22 @@ impl Sides {
         let if_so = format!("If A is the answer that was shown first, add to the source: {line}");
         Some(notice(key, "`a` and `b` never change places", &if_so))
     }
+}
+
+/// Two unread fields, alike but for their side, that have B's tool on A's side and A's on B's.
+fn named_otherwise([a, b]: [&str; 2], slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let holding = |tool: &'_ str, side: &'static str| {
+        let own = slots.extra.iter().filter(|(key, it)| it.as_str() == Some(tool) && has_words(key, side));
+        Vec::from_iter(own.map(|(key, _)| *key).filter(|key| !slots.is_in_filter(key)))
+    };
+    let (firsts, seconds) = (holding(b, "a"), holding(a, "b"));
+    let key = excerpt(firsts.iter().find(|first| seconds.iter().any(|it| it.len() == first.len()))?, 50);
+    let remedy = format!(
+        "Read `a` and `b` from the fields that say how the answers were shown. If that is not it: {}",
+        deleting(&key)
+    );
+    let cause = format!("a verdict's `{key}` is the tool that its `b` names, so A may mean the other answer");
+    Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
 }
 
 fn says_turned(key: &str) -> bool {

@@ -26,6 +26,7 @@ pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<N
         copies::from_another_tool(source),
         crossed_pair(source, sources),
         crossed_sides(source, sources),
+        judge_as_model(source),
     ];
     found.into_iter().flatten().collect()
 }
@@ -133,6 +134,19 @@ fn crossed_sides(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
     (SIDES.iter().any(|[first, second]| is_of(&a, second) && is_of(&b, first)) && !is_second_order).then(|| {
         Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
             .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")
+            .severity(Severity::Warning)
+    })
+}
+
+/// The model that answered, read from a field that is named for whoever scored it.
+fn judge_as_model(source: &Source) -> Option<Notice<'static>> {
+    let (_, path) = source.fields.iter().find(|(to, _)| to.field == Field::Model)?;
+    let is_the_judges = ["judge", "grader", "scorer", "evaluator"].iter().any(|word| has_words(path, word));
+    is_the_judges.then(|| {
+        Notice::new(Code::AmbiguousRecord, format!("`model` is read from `{path}`, which is named for a judge"))
+            .remedy(
+                "Map the model that answered. If judges are what is measured, copy it to `model` with `jq` instead.",
+            )
             .severity(Severity::Warning)
     })
 }

@@ -249,3 +249,25 @@ fn a_total_that_is_below_its_cache_tokens_blocks() {
     });
     confirm(&project, "should leave out `usage.cache_read_input_tokens`");
 }
+
+#[test]
+fn a_files_own_failure_is_asked_about() {
+    let file = |around: Value| ("r.json".to_owned(), merged(around, json!({"model": "m", "results": answers(1)})));
+    for around in [json!({"status": "crashed"}), json!({"Error": "out of memory"})] {
+        let project = of_files([file(around)]);
+        confirm(&project, "tells of a failure");
+        assert_means(&project.build(0), "score", &[0.25]);
+    }
+    of_files([file(json!({"status": "completed", "error": null}))]).build(0);
+}
+
+#[test]
+fn p_is_a_pass_only_beside_f() {
+    let graded = |grades: [&str; 4]| {
+        let rows = grades.iter().zip(1..).map(|(grade, n)| format!("t,m,q{n},{grade}\n"));
+        initialised(&[("r.csv", format!("tool,model,prompt_id,grade\n{}", String::from_iter(rows)))])
+    };
+    assert_means(&graded(["P", "F", "P", "P"]).build(0), "score", &[0.75]);
+    // Here it is a partial answer.
+    graded(["C", "P", "I", "C"]).build(1);
+}

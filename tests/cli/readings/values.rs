@@ -251,3 +251,46 @@ fn a_filter_that_makes_a_run_for_each_tool_is_checked_as_fields_are() {
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{filter}");
     }
 }
+
+#[test]
+fn a_model_from_the_judges_field_is_doubted() {
+    for (path, is_doubted) in [("judge_model", true), ("judged_model", false)] {
+        let project = with_run(&format!("fields = {{ model = '{path}' }}"), json!({"score": 1, path: "m"}));
+        assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_doubted, "{path}");
+    }
+}
+
+#[test]
+fn two_measures_from_one_field_are_doubted() {
+    for (second, is_doubted) in [("'turns'", true), ("'turns'\nover = 'answers'", false), ("'steps'", false)] {
+        let measures =
+            format!("[[measures]]\nname = 'turns'\nover = 'all'\n[[measures]]\nname = 'steps'\nfield = {second}\n");
+        let records = [run("t", "m", 1, json!({"score": 1, "turns": 2, "steps": 5}))];
+        let summary = Project::with(&(plan(&["t"], &["m"], 1, 1) + &measures), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted, "{second}");
+    }
+}
+
+#[test]
+fn an_average_that_is_stale_in_one_cell_is_still_doubted() {
+    let rows = |tool: &'static str, average: f64| {
+        [("a", 1.0), ("b", 0.0), ("c", 0.0), ("Average", average)]
+            .map(|(id, score)| run(tool, "m", 1, json!({"prompt_id": id, "score": score})))
+    };
+    for (first, is_doubted) in [(0.33, true), (0.8, false)] {
+        let summary = Project::with("", "", &[rows("t", first), rows("u", 0.67)].concat()).build(0);
+        assert_eq!(summary.codes().contains(&"inconsistent-source"), is_doubted);
+    }
+}
+
+#[test]
+fn a_repeat_that_only_the_ids_name_is_doubted() {
+    for (ids, is_doubted) in [
+        (["a_run1", "a_run2", "b_run1", "b_run2"], true),
+        (["a_step1", "a_step2", "b_step1", "b_step2"], false),
+        (["run1", "run2", "run3", "run4"], false),
+    ] {
+        let records = ids.map(|id| run("t", "m", 1, json!({"prompt_id": id, "score": 1})));
+        assert_eq!(Project::with("", "", &records).build(0).codes().contains(&"ambiguous-record"), is_doubted);
+    }
+}

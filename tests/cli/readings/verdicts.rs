@@ -111,3 +111,13 @@ fn one_pairs_file_is_not_another_pairs() {
         assert_eq!(is_doubted(&project.build(0)), doubted, "{paths:?}");
     }
 }
+
+#[test]
+fn sides_that_unread_fields_give_the_other_way_round_are_a_caution() {
+    for (first, second, line, doubted) in
+        [("y", "x", "", true), ("x", "y", "", false), ("y", "x", "jq = 'del(.tool_a)'", false)]
+    {
+        let verdict = json!({"tool_a": first, "tool_b": second, "preferences": "A"});
+        assert_eq!(is_doubted(&with_verdicts(line, &[verdict]).build(0)), doubted);
+    }
+}
