@@ -7,6 +7,7 @@ use super::pairs::Pairings;
 use super::repeats::Repeats;
 use super::scores::{self, Scoring};
 use super::shown::Current;
+use super::unmapped::Unmapped;
 use super::{asked, attempts, gaps, judge_models, metrics, plan, similar, twins, verdicts};
 use crate::domain::Benchmark;
 use crate::error::Result;
@@ -22,6 +23,7 @@ pub struct Counted {
     pub exclusion_used: Vec<bool>,
     /// By prompt: a hash of its text, if that is known.
     pub asked: Vec<Option<u64>>,
+    pub unmapped: Unmapped,
 }
 
 /// Proof that there are planned runs, and that none of them, and no due pair, is a gap.
@@ -44,8 +46,8 @@ impl Counted {
         twins::report(&grid, records, found)?;
         gaps::report_runs(&grid, &scoring, records, found)?;
         gaps::report_pairs(&grid, &pairings, &records.verdicts.keys, found);
-        let asked = asked::texts(&grid, records)?;
-        Ok(Self { grid, scoring, pairings, judge_models, exclusion_used, asked })
+        let (asked, unmapped) = (asked::texts(&grid, records)?, Unmapped::new(&grid, records)?);
+        Ok(Self { grid, scoring, pairings, judge_models, exclusion_used, asked, unmapped })
     }
 
     pub fn no_gap(&self) -> Option<NoGap> {

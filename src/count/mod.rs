@@ -31,6 +31,7 @@ mod stated;
 mod subset;
 mod tags;
 mod twins;
+pub mod unmapped;
 mod verdicts;
 
 pub use asked::hash as hash_of_question;

@@ -20,6 +20,7 @@ mod reference;
 mod release;
 mod report;
 mod rules;
+mod running;
 mod scales;
 mod shares;
 mod totals;

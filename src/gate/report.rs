@@ -7,8 +7,8 @@ use super::claims::{self, Ruling};
 use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
-    amounts, blanks, cautions, copied_judge, doubts, failures, inverted, namesakes, reading, release, rules, scales,
-    shares, totals,
+    amounts, blanks, cautions, copied_judge, doubts, failures, inverted, namesakes, reading, release, rules, running,
+    scales, shares, totals,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -115,6 +115,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     scales::check(&case, &mut found);
     shares::check(&case, &mut found);
     totals::check(&case, &mut found);
+    running::check(&case, &mut found);
     doubts::check(&case, &mut found);
     inverted::check(&case, &mut found);
     copied_judge::check(&case, &mut found);

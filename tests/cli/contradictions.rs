@@ -140,3 +140,44 @@ fn another_model_behind_the_judge_is_no_plain_progress_and_a_builds_cautions_go_
         assert!(shown("diff", format).contains("Caution (new): The judge's records name the model under test"));
     }
 }
+
+#[test]
+fn a_change_in_an_unmapped_question_key_or_setting_is_named() {
+    for (key, changed) in [
+        ("question", json!(["the prompts' text"])),
+        ("expected", json!(["the grading"])),
+        ("grader", json!(["the judge"])),
+        ("served_model", json!(["the model's version"])),
+        ("reasoning_effort", json!([])),
+    ] {
+        let [first, second] = ["one", "two"].map(|text| move |_| json!({key: text}));
+        let project = two_builds([&first, &second]);
+        let shown = |new| project.run(&["diff", "old", new, "--format", "json"]).exits(0).stdout;
+        assert_eq!(serde_json::from_str::<Value>(&shown("new")).unwrap()["changed"], changed, "{key}");
+        assert!(shown("new").contains(&format!("{key} of ")) && !shown("old").contains(&format!("{key} of ")));
+    }
+}
+
+#[test]
+fn a_setting_that_is_only_spelt_otherwise_or_unknown_is_no_change() {
+    let first = |_| json!({"max_tokens": 500, "grader": "exact", "served_model": "otter"});
+    let second = |_| json!({"max_tokens": "500.0", "served_model": "acme/otter"});
+    let shown = two_builds([&first, &second]).run(&["diff", "old", "new", "--format", "json"]).exits(0).stdout;
+    assert_eq!(serde_json::from_str::<Value>(&shown).unwrap()["changed"], json!([]));
+    assert!(!shown.contains("max_tokens") && !shown.contains("grader of"));
+}
+
+#[test]
+fn amounts_that_only_ever_rise_may_be_a_running_total() {
+    let own = [310, 120, 480, 250, 190, 505, 270, 330, 140, 410, 220, 360];
+    let totals = own.iter().scan(0, |sum, more| Some(*sum + more).inspect(|next| *sum = *next));
+    let mut sorted = own;
+    sorted.sort();
+    for (tokens, is_doubted) in [(Vec::from_iter(totals), true), (own.to_vec(), false), (sorted.to_vec(), false)] {
+        let records =
+            Vec::from_iter((1..).zip(tokens).map(|(n, it)| run("t", "m", n, json!({"score": 1, "tokens": it}))));
+        let project = Project::with(&plan(&["t"], &["m"], 12, 1), "", &records);
+        assert_eq!(project.build(0).codes().contains(&"inconsistent-source"), is_doubted);
+        assert_eq!(project.read("reports/summary.md").contains("running total"), is_doubted);
+    }
+}

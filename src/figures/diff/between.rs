@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::builds::{Both, Build};
+use super::builds::{Both, Build, Setting};
 use super::cells::{self, CellChange};
-use super::settings::{self, Setting};
+use super::settings;
 use super::verdict::{Gate, Verdict};
 use super::win_rates::{self, WinRate};
 use crate::count::{Grid, Subset};

@@ -1,4 +1,4 @@
-//! The two builds, and how a figure moved from one to the other.
+//! The two builds, and how a figure or a setting moved from one to the other.
 
 use serde::Serialize;
 
@@ -36,6 +36,13 @@ impl<T> Both<T> {
     pub(super) fn map<U>(self, each: impl Fn(T) -> U) -> Both<U> {
         Both { old: each(self.old), new: each(self.new) }
     }
+}
+
+#[derive(Serialize)]
+pub struct Setting {
+    pub name: String,
+    #[serde(flatten)]
+    pub value: Both<Option<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

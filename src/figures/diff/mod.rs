@@ -6,14 +6,14 @@ mod cells;
 mod harness;
 mod settings;
 mod trend;
+mod unmapped;
 mod usage;
 mod verdict;
 mod win_rates;
 
 pub use between::{Diff, Prompts, between};
-pub use builds::{Both, Build, Direction, Shift};
+pub use builds::{Both, Build, Direction, Setting, Shift};
 pub use cells::{CellChange, Change, Moved};
-pub use settings::Setting;
 pub use trend::{Course, Drafts, Point, Trend};
 pub use usage::Taken;
 pub use verdict::{Doubt, Gate, Limit};

@@ -2,19 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-
-use super::builds::{Both, Build};
-use super::harness;
+use super::builds::{Both, Build, Setting};
+use super::{harness, unmapped};
+use crate::count::unmapped::Meaning;
 use crate::domain::{Averaging, CellPlan, Field, HarnessSetting, Over, Timeouts};
-use crate::text::list;
-
-#[derive(Serialize)]
-pub struct Setting {
-    pub name: String,
-    #[serde(flatten)]
-    pub value: Both<Option<String>>,
-}
+use crate::text::{is_same_model, list};
 
 const AVERAGING: &str = "averaging";
 const REGROUPED: &str = "groups of the averaging";
@@ -39,6 +31,7 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
         .map(setting)
         .chain(regrouped(builds))
         .chain(asked_otherwise(builds))
+        .chain(unmapped::changed(builds, cells).into_iter().map(|(_, setting)| setting))
         .chain(read_otherwise(builds));
     let of_harness = harness::changed(builds, cells, false).into_iter().map(|(name, value)| Setting { name, value });
     all.filter(|setting| setting.value.old != setting.value.new).chain(of_harness).collect()
@@ -65,14 +58,21 @@ pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
         let plan = &build.counted.grid.plan;
         (&plan.models[plan.cells[cell].model].version, build.figures.cells[cell].setting(Field::ModelVersion))
     });
-    let is_served_otherwise =
-        harness::changed(builds, &[cell], false).iter().any(|(name, _)| name == HarnessSetting::MODEL);
+    let is_another = |Both { old, new }: &Both<Option<String>>| {
+        !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| is_same_model(old, new))
+    };
+    let unmapped = unmapped::changed(builds, &[cell]);
+    let has_changed = |meaning: Meaning| unmapped.iter().any(|(its, _)| *its == meaning);
+    let is_served_otherwise = harness::changed(builds, &[cell], false)
+        .iter()
+        .any(|(name, value)| name == HarnessSetting::MODEL && is_another(value))
+        || unmapped.iter().any(|(meaning, setting)| *meaning == Meaning::Served && is_another(&setting.value));
     let limit = builds.map(|build| (build.counted.grid.plan.timeout_ms, build.counted.grid.plan.timeouts));
     let all = [
-        ("the prompts' text", asked_otherwise(builds).is_some()),
+        ("the prompts' text", asked_otherwise(builds).is_some() || has_changed(Meaning::Question)),
         ("the rubric", rubric.old != rubric.new),
-        ("the judge", judge.old != judge.new),
-        ("the grading", !harness::changed(builds, &[cell], true).is_empty()),
+        ("the judge", judge.old != judge.new || has_changed(Meaning::Grader)),
+        ("the grading", !harness::changed(builds, &[cell], true).is_empty() || has_changed(Meaning::AnswerKey)),
         ("the model's version", model.old != model.new || is_served_otherwise),
         ("the rule for timeouts", limit.old != limit.new),
     ];

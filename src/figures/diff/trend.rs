@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::between::{self, Prompts};
-use super::builds::{Both, Build};
-use super::settings::{self, Setting};
+use super::builds::{Both, Build, Setting};
+use super::settings;
 use super::usage::{CellOver, Taken};
 use crate::count::Subset;
 use crate::domain::{Amount, Metric, Slice};

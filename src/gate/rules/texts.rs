@@ -5,8 +5,8 @@ use std::num::NonZeroU64;
 use foldhash::HashSet;
 
 use super::noted::Noted;
-use crate::config::Format;
 use crate::count::hash_of_question;
+use crate::count::unmapped::own_sources;
 use crate::domain::{Averaging, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Notice};
@@ -16,8 +16,6 @@ use crate::text::count;
 
 /// A caution is due once one prompt in so many repeats another's text. Real sets have a few such pairs.
 const REPEATED_ONE_IN: usize = 10;
-
-const PLAIN_FORMATS: [Format; 5] = [Format::Json, Format::Jsonl, Format::Csv, Format::Parquet, Format::Workbook];
 
 /// The hash of a text, if there is one.
 pub type Text = Option<NonZeroU64>;
@@ -48,7 +46,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             found.add(case.at_run(notice, index, slot));
         }
     }
-    let is_own = own_sources(case)?;
+    let is_own = own_sources(case.records)?;
     let mut texts: Vec<Text> = vec![None; planned.len()];
     for rivals in grid.plan.rivals() {
         // By slot: the first text, and its cell.
@@ -80,23 +78,6 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
     }
     shared_texts(case, &texts, found);
     Ok(())
-}
-
-/// By source: whether its records are the user's own. A harness's `prompt_text` is a rendered request, or only a part
-/// of the question.
-pub fn own_sources(case: &Case<'_>) -> Result<Vec<bool>> {
-    let mut plain = HashSet::default();
-    case.records.tables.scan(Table::Files, ["path", "format"], |[path, format]| {
-        let is_plain = format.text().is_some_and(|format| PLAIN_FORMATS.map(Format::as_str).contains(&format));
-        plain.extend(path.text().filter(|_| is_plain).map(String::from));
-    })?;
-    let keys = &case.records.runs.keys;
-    let mut known: Vec<Option<bool>> = Vec::new();
-    for row in 0..keys.len {
-        known.resize(known.len().max(keys.source(row) + 1), None);
-        known[keys.source(row)].get_or_insert_with(|| plain.contains(&keys.place(row).path));
-    }
-    Ok(known.into_iter().map(|is_own| is_own == Some(true)).collect())
 }
 
 /// Intervals take prompts to be independent, so copies of one narrow them. Copies within a cluster do not.

@@ -81,3 +81,31 @@ fn an_unmapped_setting_that_differs_between_tools_is_a_limitation_and_between_mo
         assert_eq!(project.read("reports/summary.md").contains("differs between runs of one prompt"), differs);
     }
 }
+
+#[test]
+fn a_setting_in_a_section_is_compared_too() {
+    let shapes: [fn(f64) -> serde_json::Value; 2] =
+        [|it| json!({"score": 1, "config": {"temperature": it}}), |it| json!({"score": 1, "params.top_p": it})];
+    for shape in shapes {
+        let records = [("a", 0.2), ("b", 0.9)].map(|(tool, value)| run(tool, "m", 1, shape(value)));
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "", &records);
+        let summary = project.build(0);
+        let remedy = summary.finding("settings-differ")["remedy"].as_str().unwrap();
+        project.append("bench-report.toml", remedy.split_once("source: ").unwrap().1);
+        assert!(project.build(0).codes().is_empty());
+    }
+}
+
+#[test]
+fn prompts_whose_wording_differs_by_tool_do_not_share_a_text() {
+    let record = |tool, n: usize| {
+        run(
+            tool,
+            "m",
+            n,
+            json!({"score": 1, "prompt": format!("{tool}: question {n}"), "input": format!("page {}", n % 3)}),
+        )
+    };
+    let records = Vec::from_iter((1..=20).flat_map(|n| ["a", "b"].map(|tool| record(tool, n))));
+    assert!(Project::with(&plan(&["a", "b"], &["m"], 20, 1), "", &records).build(0).codes().is_empty());
+}
