@@ -35,6 +35,8 @@ enum Concern {
     Grading,
     /// All of them too, but it is a part of the tool.
     Part,
+    /// The logs of each model, since it says which model that was.
+    Model,
     /// The models of each tool, since it is what tools differ in.
     Tool,
 }
@@ -98,6 +100,11 @@ impl Condition {
     /// For what makes the tool, and so must not change under its name.
     pub fn within_its_tool(self) -> Self {
         Self { concern: Concern::Tool, ..self }
+    }
+
+    /// For what makes the model, and so must not change under its name.
+    pub fn within_its_model(self) -> Self {
+        Self { concern: Concern::Model, ..self }
     }
 
     /// Whether it says how a run was graded, rather than how it was made.
@@ -238,6 +245,7 @@ pub fn differences<'t>(cells: &[Held<'_>]) -> Vec<Notice<'t>> {
     for (cell, pair) in cells.iter().zip(&pairs) {
         for it in &cell.conditions {
             let (within, holder) = match it.concern {
+                Concern::Model => ([None, Some(&*cell.model)], &cell.tool),
                 _ if one_tool => ([None, None], &cell.model),
                 Concern::Tool => ([Some(&*cell.tool), None], &cell.model),
                 Concern::Run => ([None, Some(&*cell.model)], &cell.tool),

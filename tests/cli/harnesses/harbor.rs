@@ -467,3 +467,40 @@ fn a_new_skill_is_the_tools_change_and_another_model_is_not() {
         assert_eq!(serde_json::from_str::<Value>(&ran.exits(0).stdout).unwrap()["changed"], changed);
     }
 }
+
+fn write_trajectory(project: &Project, trial: usize, steps: Value) {
+    let trajectory = json!({"schema_version": "ATIF-v1.5", "steps": steps});
+    project.write(&format!("logs/one/t__{trial}/agent/trajectory.json"), trajectory.to_string());
+}
+
+#[test]
+fn calls_that_failed_are_read_from_their_results() {
+    let project = with_second(json!({}));
+    let calls = [("1", "lookup"), ("2", "bash")].map(|(id, name)| json!({"tool_call_id": id, "function_name": name}));
+    let results = [("2", false), ("1", true)]
+        .map(|(id, failed)| json!({"source_call_id": id, "extra": {"tool_result_is_error": failed}}));
+    let step = json!({"source": "agent", "tool_calls": calls, "observation": {"results": results}});
+    (0..2).for_each(|trial| write_trajectory(&project, trial, json!([step, step])));
+    let summary = built(&project, 0);
+    assert!(summary.finding("calls-failed")["message"].as_str().unwrap().contains("all 4 calls to lookup failed"));
+}
+
+#[test]
+fn with_no_usage_by_model_the_steps_say_which_answered() {
+    for (second, code) in [("heron", 1), ("m-20260105", 0), ("<synthetic>", 0)] {
+        let project = with_second(json!({}));
+        for (trial, model) in ["m", second].into_iter().enumerate() {
+            write_trajectory(&project, trial, json!([{"source": "agent", "message": "Done.", "model_name": model}]));
+        }
+        assert_eq!(built(&project, code).codes().contains(&"mixed-versions"), code == 1, "{second}");
+    }
+}
+
+#[test]
+fn a_trial_in_which_the_model_wrote_nothing_is_noted() {
+    for (tokens, is_noted) in [(0, true), (1, false)] {
+        let project = with_second(json!({"agent_result": {"n_output_tokens": tokens}}));
+        built(&project, 0);
+        assert_eq!(project.read("reports/summary.md").contains("1 run ended with no error and no output"), is_noted);
+    }
+}

@@ -341,3 +341,24 @@ fn a_task_with_no_mean_says_why_it_is_unjudged() {
     write_run(&project, "1", &[("quiz", vec![json!({"bleu": ["a", "b"]})], json!({"bleu,none": 3}))], |_| {});
     project.run(&["build", "logs"]).exits(1).says("has no metric that is a mean over documents");
 }
+
+#[test]
+fn another_commit_of_one_model_is_disclosed() {
+    let [x, y] = [("x", "570744"), ("y", "618282")]
+        .map(|(model, time)| format!("logs/example__model-{model}/results_2026-12-25T03-28-05.{time}.json"));
+    for as_one in [true, false] {
+        let project = with_logs("lm-eval/two-models");
+        let first: Value = serde_json::from_str(&project.read(&x)).unwrap();
+        rewrite(&project, &x, &x, |file| file["config"]["model_sha"] = json!("aaa"));
+        rewrite(&project, &y, &y, |file| {
+            if as_one {
+                (file["config"], file["model_name"]) = (first["config"].clone(), first["model_name"].clone());
+                file["n-shot"] = json!({"sums": 2, "colours": 2});
+            }
+            file["config"]["model_sha"] = json!("bbb");
+        });
+        project.run(&["build", "logs"]).exits(0);
+        let summary = project.summary("reports/sums");
+        assert_eq!(differences(&summary).iter().any(|it| it.contains("`model_sha` differs")), as_one);
+    }
+}

@@ -191,3 +191,13 @@ fn a_graded_folder_with_no_number_blocks() {
     run(&project, "eval-0/with_skill/run-2-retry", 0);
     built(&project, 1).finding("skipped-file");
 }
+
+#[test]
+fn the_executors_time_in_a_grading_comes_before_a_total() {
+    let project = Project::new();
+    run(&project, "eval-0/with_skill", 5);
+    project.write("logs/eval-0/with_skill/timing.json", json!({"total_duration_seconds": 90}).to_string());
+    let grading = "logs/eval-0/with_skill/grading.json";
+    rewrite(&project, grading, grading, |it| it["timing"] = json!({"executor_duration_seconds": 12}));
+    assert_near(&built(&project, 0).list("cells")[0]["latency_ms"]["median"], 12_000.0, 1e-9);
+}

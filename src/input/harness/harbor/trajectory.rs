@@ -1,5 +1,6 @@
 //! An agent's calls and last message, from its trajectory in Harbor's interchange format, ATIF.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::error::ReadError;
@@ -30,12 +31,13 @@ pub fn read(files: &[PathBuf]) -> Result<Fields<'static>, ReadError> {
         if !trajectory.at("schema_version").as_str().is_some_and(|version| version.starts_with("ATIF")) {
             return Ok(Vec::new());
         }
-        let is_own = |step: &&Json<'_>| {
-            step.at("source").as_str() == Some("agent") && step.at("is_copied_context").as_bool() != Some(true)
-        };
         for step in steps.iter().filter(is_own) {
             let call = |call: &Json<'_>| {
-                Json::object([("name", owned(call.at("function_name"))), ("arguments", owned(call.at("arguments")))])
+                Json::Object(fields([
+                    ("name", owned(call.at("function_name"))),
+                    ("arguments", owned(call.at("arguments"))),
+                    ("is_error", has_failed(call, step).map_or(Json::Null, Json::Bool)),
+                ]))
             };
             calls.extend(step.at("tool_calls").items().iter().map(call));
             if let Some(message) = step.at("message").as_str().filter(|message| !message.is_empty()) {
@@ -44,4 +46,29 @@ pub fn read(files: &[PathBuf]) -> Result<Fields<'static>, ReadError> {
         }
     }
     Ok(fields([("tool_calls", (!files.is_empty()).then_some(Json::List(calls)).into()), ("output", output)]))
+}
+
+fn is_own(step: &&Json<'_>) -> bool {
+    step.at("source").as_str() == Some("agent") && step.at("is_copied_context").as_bool() != Some(true)
+}
+
+/// Earlier versions say so on the step, which then has one call.
+fn has_failed(call: &Json<'_>, step: &Json<'_>) -> Option<bool> {
+    let flag = |of: &Json<'_>| of.at("extra.tool_result_is_error").or(of.at("extra.is_error")).as_bool();
+    let mut results = step.at("observation.results").items().iter();
+    let own = results.find(|result| result.at("source_call_id") == call.at("tool_call_id"));
+    own.and_then(flag).or(flag(step).filter(|_| step.at("tool_calls").items().len() == 1))
+}
+
+/// The models that the agent's steps name, each with its number of steps. [`read`] reports a file that is broken.
+pub fn models(files: &[Found]) -> BTreeMap<String, usize> {
+    let mut models = BTreeMap::new();
+    for trajectory in files.iter().filter_map(|file| document(&file.path).ok()) {
+        let named = trajectory.at("steps").items().iter().filter(is_own).filter_map(|it| it.at("model_name").as_str());
+        // An agent may write a step itself, under `<synthetic>`.
+        for model in named.filter(|name| !name.is_empty() && !name.starts_with('<')) {
+            *models.entry(model.to_owned()).or_default() += 1;
+        }
+    }
+    models
 }

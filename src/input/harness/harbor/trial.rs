@@ -1,5 +1,6 @@
 //! One trial as a log, and as a record.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::ending::{Ending, ending};
@@ -21,10 +22,14 @@ use crate::text::loose;
 const STEP_UNSCORED: &str =
     r#"A step has no reward (to count 0: format = "harbor", jq = 'if .reason then .status = "error" else . end')."#;
 
+const IDLE: &str = "ended with no error and no output tokens, so the model may never have answered. The reward stands.";
+
 pub struct TrialResult {
     file: Found,
     trajectories: Vec<Found>,
     result: Json<'static>,
+    /// Where the result has no `model_usage`: how many steps each model took.
+    stepped: BTreeMap<String, usize>,
     /// Null if it is absent, as in older versions, or adds nothing.
     lock: Json<'static>,
 }
@@ -43,7 +48,10 @@ impl TrialResult {
         drop_rollouts(&mut result);
         let lock = tree::file(folder, &["lock.json"]).filter(|_| settings::needs_lock(result.at("config")));
         let lock = lock.and_then(|file| document(&file.path).ok()).unwrap_or_default();
-        Ok(Self { file: file.clone(), trajectories: trajectory::files(folder), result, lock })
+        let trajectories = trajectory::files(folder);
+        let has_usage = !result.at("agent_result.model_usage").entries().is_empty();
+        let stepped = if has_usage { BTreeMap::new() } else { trajectory::models(&trajectories) };
+        Ok(Self { file: file.clone(), trajectories, result, stepped, lock })
     }
 
     pub fn name(&self) -> &str {
@@ -101,8 +109,13 @@ impl TrialResult {
 
     /// The `named` model if the agent used it at all, and else its busiest. It may ask a smaller one for chores.
     fn served(&self, named: Option<&str>) -> Option<String> {
-        let used = || self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
-        let (busiest, _) = used().max_by_key(|(_, usage)| whole(usage.at("n_output_tokens")))?;
+        let stated = self.phases().flat_map(|phase| phase.at("agent_result.model_usage").entries());
+        let mut used =
+            Vec::from_iter(stated.map(|(model, usage)| (model.to_string(), whole(usage.at("n_output_tokens")))));
+        if used.is_empty() {
+            used.extend(self.stepped.iter().map(|(model, &steps)| (model.clone(), Some(steps))));
+        }
+        let (busiest, _) = used.iter().max_by_key(|(_, amount)| *amount)?;
         // Only a date, a revision or an option in brackets may follow the name.
         let is_named = |model: &str, named: &str| {
             let bare = |it: &str| {
@@ -115,7 +128,7 @@ impl TrialResult {
         };
         match named {
             _ if self.has_simulated_user() => None,
-            Some(named) if used().any(|(model, _)| is_named(model, named)) => Some(named.to_owned()),
+            Some(named) if used.iter().any(|(model, _)| is_named(model, named)) => Some(named.to_owned()),
             // It may have broken down after the chores.
             Some(_) if !self.result.at("exception_info").is_null() => None,
             _ => Some(busiest.to_string()),
@@ -245,6 +258,10 @@ impl TrialResult {
             ("had a second grading, which replaces the first.", is_regrade),
         ];
         let notes = notes.iter().filter(|(_, holds)| *holds).map(|(note, _)| (note.to_string(), Some(1)));
+        let is_idle = named.is_some()
+            && ending == Ending::Answered
+            && self.total(|phase| phase.at("agent_result.n_output_tokens").as_f64()).as_f64() == Some(0.0);
+        let idle = is_idle.then(|| (IDLE.to_owned(), Some(1)));
         let cancelled = Notice::new(Code::UnfinishedRun, "this trial was cancelled").remedy(job::RESUME);
         let body = Run {
             record: self.finished().then(|| self.record(scores.clone())),
@@ -293,7 +310,7 @@ impl TrialResult {
             calls_tools: !self.trajectories.is_empty(),
             metrics: given().map(|(name, value)| (Metric::unit(name), in_range(value))).collect(),
             notes: notes.chain(job.note_on_tasks().map(|note| (note, None))).collect(),
-            exceptions: Vec::from_iter(job.note_on_retries().map(|note| (note, None))),
+            exceptions: job.note_on_retries().map(|note| (note, None)).into_iter().chain(idle).collect(),
             notices: Vec::from_iter((!self.finished()).then_some(cancelled)),
             companions: self.trajectories.clone(),
             ..Log::new(&HABITS, self.file.clone(), &data_set(result), body)

@@ -55,6 +55,9 @@ pub fn of_model(results: &Json<'_>, config: &Json<'_>) -> Vec<Condition> {
     let is_apart =
         |key: &str, value: &Json<'_>| key == MOST_TOKENS || !is_compared(key) || value.as_str() == Some("{}");
     let mut all = vec![Condition::of_section("model_args.", &set, is_apart).unless_named()];
+    // A commit may change only the model's card, so another one is told, and does not block.
+    let commit = Some(results.at("config.model_sha")).filter(|it| it.as_str().is_some_and(|sha| !sha.is_empty()));
+    all.extend(commit.map(|commit| Condition::of_run("model_sha", commit).within_its_model()));
     // The task's own limit comes before the model's.
     let generates = config.at("output_type").as_str().is_none_or(|kind| kind == "generate_until");
     if generates && config.at("generation_kwargs").at(MOST_TOKENS).is_null() {

@@ -54,7 +54,7 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
         ("scores", Json::object([(METRIC, rate.map_or(Json::Null, Json::Float))])),
         ("rationale", (!why.is_empty()).then(|| why.join("\n")).into()),
         ("reason", rate.err().into()),
-        ("latency_ms", milliseconds(&timing).or_else(|| milliseconds(grading.at("timing"))).map(Json::Float).into()),
+        ("latency_ms", milliseconds([&timing, grading.at("timing")]).map(Json::Float).into()),
         ("latency_s", rival_seconds(&timing).map(Json::Float).into()),
         ("tokens", owned(timing.at("total_tokens"))),
         ("tool_calls", owned(calls)),
@@ -132,11 +132,17 @@ fn doubt(grading: &Json<'_>, checks: &[Json<'_>], rate: f64) -> Option<Json<'sta
     whole.filter(|_| rate < 1.0).or_else(of_one).map(Json::from)
 }
 
-/// The total includes the grader's time, where that is given.
-fn milliseconds(timing: &Json<'_>) -> Option<f64> {
-    let of = |key: &str| timing.at(key).as_f64();
-    let ungraded = || Some(of("total_duration_seconds")? - of("grader_duration_seconds").unwrap_or(0.0));
-    of("duration_ms").or_else(|| Some(of("executor_duration_seconds").or_else(ungraded)? * 1e3))
+/// A total may include the grader's time, so the executor's own comes first, whichever of the two has it.
+fn milliseconds(timings: [&Json<'_>; 2]) -> Option<f64> {
+    let own =
+        |it: &Json<'_>| it.at("duration_ms").as_f64().or(it.at("executor_duration_seconds").as_f64().map(|s| s * 1e3));
+    let ungraded = |it: &Json<'_>| {
+        Some(
+            (it.at("total_duration_seconds").as_f64()? - it.at("grader_duration_seconds").as_f64().unwrap_or(0.0))
+                * 1e3,
+        )
+    };
+    timings.into_iter().find_map(own).or_else(|| timings.into_iter().find_map(ungraded))
 }
 
 /// The total, where `duration_ms` is about the same number, so that one is in the wrong unit. The record then reads two ways.
