@@ -61,9 +61,11 @@ fn can_be(column: &SampledField) -> bool {
 }
 
 fn verdict(column: &SampledField, value: &str) -> Option<u8> {
-    // Without its opposite, P may be a partial answer, and F one of several letter grades.
+    // Without its opposite or beside another grade, P may be a partial answer, and F a full one or a letter grade.
+    let is_letter = |value: &str| ["p", "P", "f", "F"].contains(&value);
     let has = |letter: &str| column.values.iter().take(MOST_WORDS).any(|it| it.eq_ignore_ascii_case(letter));
-    if ["p", "P", "f", "F"].contains(&value) && has("p") && has("f") {
+    let are_alone = || column.values.iter().all(|it| is_letter(it) || is_failure(it) || is_blank(it));
+    if is_letter(value) && has("p") && has("f") && are_alone() {
         return Some(u8::from(value.eq_ignore_ascii_case("p")));
     }
     // A reason may follow, as in `fail:types`.

@@ -7,7 +7,7 @@ use super::recorded::Recorded;
 use super::sample::{Sample, SampledField, distinct};
 use crate::config::Config;
 use crate::domain::Field;
-use crate::text::list;
+use crate::text::{list, loose};
 
 const FAILURES: [&str; 10] =
     ["skip", "error", "exception", "fail", "timeout", "timedout", "crash", "status", "outcome", "abort"];
@@ -146,7 +146,9 @@ pub fn name(sample: &Sample, mapping: &mut Mapping) {
 }
 
 pub fn may_mark_failures(column: &SampledField) -> bool {
-    has(column, &FAILURES) || column.name() == "state"
+    let is_in_an_error =
+        column.keys.iter().rev().nth(1).is_some_and(|key| ["error", "exception"].contains(&&*loose(key)));
+    has(column, &FAILURES) || column.name() == "state" || is_in_an_error
 }
 
 fn has(column: &SampledField, words: &[&str]) -> bool {

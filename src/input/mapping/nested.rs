@@ -23,7 +23,7 @@ pub struct Nested<'r> {
     /// Each with the keys that lead to it.
     lists: Vec<(Vec<&'r str>, &'r [Json<'r>])>,
     /// The keys of what a whole file holds apart about runs that failed.
-    apart: Vec<&'r str>,
+    apart: Vec<Vec<&'r str>>,
     results: usize,
     has_failure: bool,
     kept: Vec<Field>,
@@ -50,7 +50,11 @@ impl<'r> Nested<'r> {
             };
             is_named && is_error(it)
         };
-        let apart = raw.entries().iter().filter(is_apart).map(|(key, _)| &**key).collect();
+        let mut apart = Vec::from_iter(raw.entries().iter().filter(is_apart).map(|(key, _)| vec![&**key]));
+        apart.extend(raw.entries().iter().filter(counts_failures).map(|(key, _)| vec![&**key]));
+        for header in ["summary", "stats"] {
+            apart.extend(raw.at(header).entries().iter().filter(counts_failures).map(|(key, _)| vec![header, &**key]));
+        }
         Self { raw, lists, apart, results: 0, has_failure: false, kept: Vec::new() }
     }
 
@@ -70,10 +74,11 @@ impl<'r> Nested<'r> {
                 && seen.insert([field.name(), "tool", "model"].map(|it| scalar::id(item.at(it))))
         };
         let (mut notices, mut tries) = (Vec::new(), 0..TRIED);
-        if let Some(key) =
-            self.apart.iter().find(|key| self.results > 1 && !self.has_failure && !unnamed.jq.has_name(key))
+        let is_unnamed = |keys: &&Vec<&str>| keys.last().is_some_and(|key| !unnamed.jq.has_name(key));
+        if let Some(keys) = self.apart.iter().filter(|_| self.results > 1 && !self.has_failure).find(is_unnamed)
             && !unnamed.reads_failures()
         {
+            let key = keys.join(".");
             let cause = format!("the record has `{key}`, but none of the runs that `jq` makes of it failed");
             let remedy = format!(
                 "Have the filter give a run with a failed `status` for each. If they are no runs, open it with: del(.{key}) |"
@@ -104,6 +109,13 @@ impl<'r> Nested<'r> {
         }
         notices
     }
+}
+
+/// As `errors: 3` and `n_timeouts: 1` do. What `failed` counts may be the wrong answers.
+fn counts_failures((key, count): &&(Cow<'_, str>, Json<'_>)) -> bool {
+    let name = ["n_", "num_", "total_"].iter().find_map(|it| key.strip_prefix(it)).unwrap_or(key);
+    let names = ["errors", "errored", "error_count", "exceptions", "timeouts", "timed_out", "timeout_count", "crashed"];
+    count.as_f64().is_some_and(|count| count > 0.0) && names.contains(&name)
 }
 
 fn left_out(unnamed: &Unnamed<'_>, item: &Json<'_>, result: &Json<'_>, at: &Provenance<'_>) -> Vec<Notice<'static>> {

@@ -58,9 +58,10 @@ impl Sides {
 
 /// Two unread fields, alike but for their side, that have B's tool on A's side and A's on B's.
 fn named_otherwise([a, b]: [&str; 2], slots: &Slots<'_>) -> Option<Notice<'static>> {
+    // A plain `a` is left over where `fields` reads the sides from elsewhere.
     let holding = |tool: &'_ str, side: &'static str| {
         let own = slots.extra.iter().filter(|(key, it)| it.as_str() == Some(tool) && has_words(key, side));
-        Vec::from_iter(own.map(|(key, _)| *key).filter(|key| !slots.is_in_filter(key)))
+        Vec::from_iter(own.map(|(key, _)| *key).filter(|key| *key != side && !slots.is_in_filter(key)))
     };
     let (firsts, seconds) = (holding(b, "a"), holding(a, "b"));
     let key = excerpt(firsts.iter().find(|first| seconds.iter().any(|it| it.len() == first.len()))?, 50);

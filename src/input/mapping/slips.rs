@@ -14,7 +14,9 @@ use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
 use crate::limits;
 use crate::secret::excerpt;
-use crate::text::{has_words, loose};
+use crate::text::{has_words, loose, words_of_name};
+
+const JUDGES: [&str; 4] = ["judge", "grader", "scorer", "evaluator"];
 
 pub fn all(source: &Source, Config { sources, benchmark, .. }: &Config) -> Vec<Notice<'static>> {
     let found = [
@@ -133,7 +135,7 @@ fn crossed_sides(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
     let is_second_order = all.iter().any(|it| it.path == source.path && path(it, Field::A).as_ref() == Some(&b));
     (SIDES.iter().any(|[first, second]| is_of(&a, second) && is_of(&b, first)) && !is_second_order).then(|| {
         Notice::new(Code::AmbiguousRecord, "`fields` reads `a` from B's field, and `b` from A's")
-            .remedy("Change them round. If the judge saw them so, map them with `jq` instead.")
+            .remedy("If the judge saw them in this order, map them with `jq` instead. If not, change them round.")
             .severity(Severity::Warning)
     })
 }
@@ -141,7 +143,8 @@ fn crossed_sides(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
 /// The model that answered, read from a field that is named for whoever scored it.
 fn judge_as_model(source: &Source) -> Option<Notice<'static>> {
     let (_, path) = source.fields.iter().find(|(to, _)| to.field == Field::Model)?;
-    let is_the_judges = ["judge", "grader", "scorer", "evaluator"].iter().any(|word| has_words(path, word));
+    // `model_under_judge` and `evaluator_input.model` are the other.
+    let is_the_judges = JUDGES.iter().any(|word| loose(path) == *word || has_words(path, &format!("{word} model")));
     is_the_judges.then(|| {
         Notice::new(Code::AmbiguousRecord, format!("`model` is read from `{path}`, which is named for a judge"))
             .remedy(
@@ -149,6 +152,18 @@ fn judge_as_model(source: &Source) -> Option<Notice<'static>> {
             )
             .severity(Severity::Warning)
     })
+}
+
+/// A run's time, tokens or cost, read from a field that is named for whoever scored it.
+pub fn judges_amounts(source: &Source) -> Option<Notice<'static>> {
+    let is_the_judges = |path: &str| {
+        let first = words_of_name(path).next().unwrap_or_default();
+        JUDGES.iter().any(|word| first.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    let (to, path) = source.fields.iter().find(|(to, path)| to.field.is_amount() && is_the_judges(path))?;
+    let cause = format!("a run's `{to}` is read from `{path}`, which is named for a judge");
+    let remedy = "Map what the run itself used. If judges are what is measured, copy it with `jq` instead.";
+    Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning))
 }
 
 /// A fault that `fields` reads from a merit, or the reverse. A filter that names the field may have turned it round.

@@ -45,7 +45,11 @@ impl<'c> Watch<'c> {
         let sources = &config.sources;
         Self {
             of_settings: slips::all(source, config),
-            of_amounts: lost::counted_twice(source).into_iter().chain(copies::in_seconds(source)).collect(),
+            of_amounts: lost::counted_twice(source)
+                .into_iter()
+                .chain(copies::in_seconds(source))
+                .chain(slips::judges_amounts(source))
+                .collect(),
             further_parts: lost::further_parts(source, sources),
             further_signs: lost::further_signs(source, sources),
             rival_paths: lost::rival_paths(source, sources),

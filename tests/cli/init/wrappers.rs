@@ -270,4 +270,15 @@ fn p_is_a_pass_only_beside_f() {
     assert_means(&graded(["P", "F", "P", "P"]).build(0), "score", &[0.75]);
     // Here it is a partial answer.
     graded(["C", "P", "I", "C"]).build(1);
+    // Full, partial and none.
+    graded(["F", "P", "N", "F"]).build(1);
+}
+
+#[test]
+fn an_error_inside_a_response_is_asked_about() {
+    let row = |n: usize| {
+        let response = if n == 2 { json!({"error": {"message": "Overloaded"}}) } else { json!({"id": n}) };
+        format!("{}\n", json!({"tool": "t", "model": "m", "prompt_id": n, "score": n % 2, "response": response}))
+    };
+    confirm(&initialised(&[("r.jsonl", String::from_iter((1..=4).map(row)))]), "`response.error.message`");
 }

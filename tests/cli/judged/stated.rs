@@ -338,6 +338,8 @@ fn a_score_is_held_against_the_one_that_opens_its_reply() {
         (r#"{"quality": 2, "reason": "Thin.",}"#, &[]),
         ("2", &[]),
         ("Score: 2\nIt has 4 faults.", &[]),
+        ("Score (out of 4): 4\nIt is clear.", &["ambiguous-record"]),
+        ("Facts\nScore: 1\nStyle\nScore: 3\nOverall: 2\nIt is thin.", &[]),
         ("Score: 4\nOn a second reading, it is thin.\nScore: 2", &[]),
     ] {
         assert_eq!(judged(&[json!({"score": 2, "reply": reply})], "").build(0).codes(), codes, "{reply}");
@@ -434,8 +436,15 @@ fn a_judges_model_may_be_nested() {
 
 #[test]
 fn the_ids_in_a_reply_are_held_against_its_record() {
-    for (ids, is_doubted) in [(["q2", "q1"], true), (["q1", "q2"], false), (["1", "2"], false)] {
-        let judgments = ids.map(|id| json!({"reply": json!({"quality": 3, "prompt_id": id, "tool": "t"}).to_string()}));
+    for (ids, tool, is_doubted) in [
+        (["q2", "q1"], "t", true),
+        (["Q2", "Q1"], "System 1", true),
+        (["q1", "q2"], "System 1", false),
+        (["q1", "q2"], "t", false),
+        (["1", "2"], "t", false),
+    ] {
+        let judgments =
+            ids.map(|id| json!({"reply": json!({"quality": 3, "prompt_id": id, "tool": tool}).to_string()}));
         assert_eq!(judged(&judgments, "").build(0).codes().contains(&"ambiguous-record"), is_doubted, "{ids:?}");
     }
 }

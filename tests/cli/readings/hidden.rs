@@ -326,3 +326,18 @@ fn a_list_of_failures_with_causes_is_not_dropped_unsaid() {
         assert_eq!(super::is_doubted(&project.build(0)), doubted);
     }
 }
+
+#[test]
+fn a_files_count_of_errors_is_held_against_its_runs() {
+    let results = [1, 2].map(|n| run("t", "m", n, json!({"score": 1})));
+    for (header, filter, doubted) in [
+        (json!({"summary": {"errors": 10}}), ".results[]", true),
+        (json!({"n_timeouts": 1}), ".results[]", true),
+        (json!({"summary": {"errors": 0, "failed": 2}}), ".results[]", false),
+        (json!({"summary": {"errors": 10}}), "del(.summary.errors) | .results[]", false),
+    ] {
+        let whole = [crate::support::merged(json!({"results": results}), header)];
+        let project = Project::with(&plan(&["t"], &["m"], 2, 1), &format!("jq = '{filter}'"), &whole);
+        assert_eq!(super::is_doubted(&project.build(0)), doubted, "{whole:?}");
+    }
+}

@@ -254,7 +254,7 @@ fn a_filter_that_makes_a_run_for_each_tool_is_checked_as_fields_are() {
 
 #[test]
 fn a_model_from_the_judges_field_is_doubted() {
-    for (path, is_doubted) in [("judge_model", true), ("judged_model", false)] {
+    for (path, is_doubted) in [("judge_model", true), ("judged_model", false), ("model_under_judge", false)] {
         let project = with_run(&format!("fields = {{ model = '{path}' }}"), json!({"score": 1, path: "m"}));
         assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_doubted, "{path}");
     }
@@ -292,5 +292,13 @@ fn a_repeat_that_only_the_ids_name_is_doubted() {
     ] {
         let records = ids.map(|id| run("t", "m", 1, json!({"prompt_id": id, "score": 1})));
         assert_eq!(Project::with("", "", &records).build(0).codes().contains(&"ambiguous-record"), is_doubted);
+    }
+}
+
+#[test]
+fn an_amount_from_the_judges_field_is_doubted() {
+    for (path, is_doubted) in [("judge_tokens", true), ("tokens_without_judge", false)] {
+        let project = with_run(&format!("fields = {{ tokens = '{path}' }}"), json!({"score": 1, path: 90}));
+        assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_doubted, "{path}");
     }
 }

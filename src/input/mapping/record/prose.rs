@@ -7,7 +7,7 @@ use regex::Regex;
 use super::builder::Builder;
 use super::{failure, values};
 use crate::domain::{Mark, Preference, Record};
-use crate::text::{loose, stem};
+use crate::text::{has_one_of, loose, stem};
 
 /// As in "on a 0-4 scale", whose ends are no marks. `Score: 0 - 3 facts are wrong` has one.
 static SCALE: LazyLock<Regex> = LazyLock::new(|| {
@@ -74,13 +74,13 @@ pub fn marked_lines(builder: &Builder<'_, '_>, text: &str) -> String {
     let is_label = |label: &str| {
         let scores = record.scores.iter().map(|mark| builder.metric_of(mark).map_or(&*mark.metric, |it| &it.name));
         let own = scores.chain(record.preferences.iter().map(|mark| &*mark.metric));
-        let label = stem(loose(&SCALE.replace(label, "")).trim_start_matches("final"));
+        let label = stem(bare_label(label).trim_start_matches("final"));
         own.chain(["score", "rating", "grade", "winner", "verdict", "preference", "overall"])
             .any(|name| stem(name) == label)
     };
     let sentences = text.lines().flat_map(|line| line.split(". "));
-    let marked =
-        sentences.filter(|it| it.contains("[[") || it.split_once(':').is_some_and(|(label, _)| is_label(label)));
+    let is_marked = |(label, rest): (&str, &str)| is_label(label) || (sums_up(label) && has_the_mark(record, rest));
+    let marked = sentences.filter(|it| it.contains("[[") || it.split_once(':').is_some_and(is_marked));
     Vec::from_iter(marked).join("\n")
 }
 
@@ -90,17 +90,16 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let label = |label: &str| {
         stem(&String::from_iter(label.split('(').next().unwrap_or(label).chars().filter(|c| c.is_alphabetic())))
     };
-    let named = text.lines().filter_map(|line| line.split_once(':'));
-    let lines = Vec::from_iter(named.map(|(name, mark)| (label(name), trimmed(mark))));
+    let named = || text.lines().filter_map(|line| line.split_once(':'));
+    let lines = Vec::from_iter(named().map(|(name, mark)| (label(name), trimmed(mark))));
     let record = &*builder.record;
     let is_lone = record.scores.len() + record.preferences.len() == 1;
     // A lone mark needs no name: it may be all of the reply, or follow a plain `Score:` or `Winner:`.
-    let is_plain = |name: &str| ["score", "rating", "winner", "verdict"].contains(&&*loose(&SCALE.replace(name, "")));
-    let plain = text
-        .lines()
-        .filter_map(|line| line.split_once(':'))
-        .filter(|(name, _)| is_plain(name))
-        .map(|(_, mark)| trimmed(mark));
+    let is_plain = |name: &str| ["score", "rating", "winner", "verdict"].contains(&&*bare_label(name));
+    // Plain lines may be those of its parts, which another then sums up.
+    let has_plain = named().any(|(name, _)| is_plain(name));
+    let plain =
+        named().filter(|(name, _)| is_plain(name) || (has_plain && sums_up(name))).map(|(_, mark)| trimmed(mark));
     let closing = text.trim().lines().last().filter(|line| line.contains("[[")).map(ending);
     let bare = Some(text.trim()).filter(|text| !text.contains(char::is_whitespace));
     let unnamed = Vec::from_iter(plain.chain(closing).chain(bare).filter(|_| is_lone));
@@ -120,6 +119,16 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     record.scores.iter().any(|it| never(lines_of(it).filter_map(|text| agrees(builder, it, text))))
         || record.preferences.iter().any(|it| never(said(&it.metric).filter_map(|text| prefers(it, text))))
         || ends_in_another_mark(builder, text)
+}
+
+/// Without the scale that it names, as in `Score (out of 4)`.
+fn bare_label(label: &str) -> String {
+    let (name, bracket) = label.split_once('(').unwrap_or((label, ""));
+    loose(&SCALE.replace(if bracket.contains(|c: char| c.is_ascii_digit()) { name } else { label }, ""))
+}
+
+fn sums_up(label: &str) -> bool {
+    has_one_of(label, &["overall", "final", "total", "average"])
 }
 
 fn trimmed(mark: &str) -> &str {
