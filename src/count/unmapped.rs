@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::asked;
 use super::grid::Grid;
 use crate::config::Format;
-use crate::domain::Outcome;
+use crate::domain::{Field, Outcome};
 use crate::error::Result;
 use crate::json::{Json, scalar};
 use crate::secret::excerpt;
@@ -140,6 +140,10 @@ pub fn each(grid: &Grid, records: &Records, visit: &mut dyn FnMut(Given<'_>)) ->
     let planned =
         Vec::from_iter(grid.plan.prompts.iter().map(|prompt| Some(unwrapped(&prompt.text.as_ref()?.to_lowercase()))));
     let wanted = Vec::from_iter(KEYS.iter().map(|key| key.name.as_str()).chain(SECTIONS));
+    // A section's setting that `fields` reads is compared as that field.
+    let mapped = [(Field::Temperature, ".temperature"), (Field::MaxOutputTokens, ".max_tokens")];
+    let is_mapped =
+        |name: &str| mapped.iter().any(|&(field, end)| name.ends_with(end) && records.runs.written.contains(field));
     // `outputs` has one row for each row of `runs`.
     let mut places = places.into_iter();
     tables.scan(Table::Outputs, ["extra"], |[extra]| {
@@ -157,7 +161,7 @@ pub fn each(grid: &Grid, records: &Records, visit: &mut dyn FnMut(Given<'_>)) ->
             // A `metric` may be the score itself.
             let is_a_score = name == "metric" && (text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
             // A run that failed may never have reached its model or its grader.
-            if !is_a_score && (meaning.is_of_prompt() || grid.cells[cell].has_answer(slot)) {
+            if !is_a_score && !is_mapped(name) && (meaning.is_of_prompt() || grid.cells[cell].has_answer(slot)) {
                 let hash = (!holds_the_plans(&text, *meaning)).then(|| hash(&text));
                 visit(Given { key, text: &text, hash, cell, slot });
             }

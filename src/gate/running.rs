@@ -38,9 +38,15 @@ fn rising(case: &Case<'_>, cell: &CellRuns, amount: &Amount) -> Option<Vec<f64>>
     of_first(MANY).and_then(|_| of_first(usize::MAX)).filter(|values| values.len() >= MANY)
 }
 
-/// A total starts at about one step, where sorted amounts start far above theirs. Even steps are a sweep.
+/// A total starts at about one step, where sorted amounts start far above theirs. A sweep's steps are even, or grow.
 fn starts_a_total(values: &[f64]) -> bool {
-    let mut steps = Vec::from_iter(values.windows(2).map(|pair| pair[1] - pair[0]));
-    steps.sort_by(f64::total_cmp);
-    values[0] <= 3.0 * steps[steps.len() / 2] && steps[steps.len() - 1] > 1.01 * steps[0]
+    let steps = Vec::from_iter(values.windows(2).map(|pair| pair[1] - pair[0]));
+    let sorted = |steps: &[f64]| {
+        let mut steps = steps.to_vec();
+        steps.sort_by(f64::total_cmp);
+        steps
+    };
+    let middle = |steps: &[f64]| sorted(steps)[steps.len() / 2];
+    let (all, (early, late)) = (sorted(&steps), steps.split_at(steps.len() / 2));
+    values[0] <= 3.0 * middle(&all) && all[all.len() - 1] > 1.25 * all[0] && middle(late) <= 3.0 * middle(early)
 }

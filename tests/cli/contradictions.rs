@@ -173,7 +173,10 @@ fn amounts_that_only_ever_rise_may_be_a_running_total() {
     let totals = own.iter().scan(0, |sum, more| Some(*sum + more).inspect(|next| *sum = *next));
     let mut sorted = own;
     sorted.sort();
-    for (tokens, is_doubted) in [(Vec::from_iter(totals), true), (own.to_vec(), false), (sorted.to_vec(), false)] {
+    let sweeps: [fn(i32) -> i32; 2] = [|n| 1000 << n, |n| 4000 * n + n * n % 7];
+    let sweeps = sweeps.map(|tokens| (Vec::from_iter((1..=12).map(tokens)), false));
+    let others = [(Vec::from_iter(totals), true), (own.to_vec(), false), (sorted.to_vec(), false)];
+    for (tokens, is_doubted) in others.into_iter().chain(sweeps) {
         let records =
             Vec::from_iter((1..).zip(tokens).map(|(n, it)| run("t", "m", n, json!({"score": 1, "tokens": it}))));
         let project = Project::with(&plan(&["t"], &["m"], 12, 1), "", &records);

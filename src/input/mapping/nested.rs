@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use super::provenance::Provenance;
 use super::record::{Slots, is_error};
 use super::unnamed::{Unnamed, failures, marks};
-use crate::domain::Field;
+use crate::domain::{Field, Status};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::{Json, scalar};
 
@@ -26,6 +26,7 @@ pub struct Nested<'r> {
     apart: Vec<Vec<&'r str>>,
     results: usize,
     has_failure: bool,
+    has_unavailable: bool,
     kept: Vec<Field>,
 }
 
@@ -55,13 +56,14 @@ impl<'r> Nested<'r> {
         for header in ["summary", "stats"] {
             apart.extend(raw.at(header).entries().iter().filter(counts_failures).map(|(key, _)| vec![header, &**key]));
         }
-        Self { raw, lists, apart, results: 0, has_failure: false, kept: Vec::new() }
+        Self { raw, lists, apart, results: 0, has_failure: false, has_unavailable: false, kept: Vec::new() }
     }
 
     pub fn note(&mut self, result: &Json<'_>) {
         self.results += 1;
         if !self.lists.is_empty() || !self.apart.is_empty() {
             self.has_failure |= failures(result).next().is_some();
+            self.has_unavailable |= result.at("status").as_str().and_then(Status::parse) == Some(Status::Unavailable);
             self.kept.extend(Vec::from_iter(marks(result).filter(|field| !self.kept.contains(field))));
         }
     }
@@ -75,7 +77,11 @@ impl<'r> Nested<'r> {
         };
         let (mut notices, mut tries) = (Vec::new(), 0..TRIED);
         let is_unnamed = |keys: &&Vec<&str>| keys.last().is_some_and(|key| !unnamed.jq.has_name(key));
-        if let Some(keys) = self.apart.iter().filter(|_| self.results > 1 && !self.has_failure).find(is_unnamed)
+        if let Some(keys) = self
+            .apart
+            .iter()
+            .filter(|_| self.results > 1 && !self.has_failure && !self.has_unavailable)
+            .find(is_unnamed)
             && !unnamed.reads_failures()
         {
             let key = keys.join(".");

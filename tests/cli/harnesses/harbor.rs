@@ -487,7 +487,7 @@ fn calls_that_failed_are_read_from_their_results() {
 
 #[test]
 fn with_no_usage_by_model_the_steps_say_which_answered() {
-    for (second, code) in [("heron", 1), ("m-20260105", 0), ("<synthetic>", 0)] {
+    for (second, code) in [("heron", 1), ("m-20260105", 0), ("<synthetic>", 0), ("unknown", 0)] {
         let project = with_second(json!({}));
         for (trial, model) in ["m", second].into_iter().enumerate() {
             write_trajectory(&project, trial, json!([{"source": "agent", "message": "Done.", "model_name": model}]));
@@ -498,9 +498,30 @@ fn with_no_usage_by_model_the_steps_say_which_answered() {
 
 #[test]
 fn a_trial_in_which_the_model_wrote_nothing_is_noted() {
-    for (tokens, is_noted) in [(0, true), (1, false)] {
-        let project = with_second(json!({"agent_result": {"n_output_tokens": tokens}}));
+    for (tokens, reward, model, is_noted) in [
+        (0, 0, "<synthetic>", true),
+        (1, 0, "<synthetic>", false),
+        (0, 1, "<synthetic>", false),
+        (0, 0, "unknown", false),
+    ] {
+        let project = with_second(
+            json!({"agent_result": {"n_output_tokens": tokens}, "verifier_result": {"rewards": {"reward": reward}}}),
+        );
+        write_trajectory(&project, 1, json!([{"source": "agent", "message": "Done.", "model_name": model}]));
         built(&project, 0);
-        assert_eq!(project.read("reports/summary.md").contains("1 run ended with no error and no output"), is_noted);
+        assert_eq!(project.read("reports/summary.md").contains("1 run ended with no error, no output"), is_noted);
+    }
+}
+
+#[test]
+fn a_hosts_name_for_the_model_and_a_subagents_model_are_no_other_model() {
+    for named in ["us.acme.otter-4-5-20260105-v1:0", "router/acme/otter-4.5:free"] {
+        let project = Project::new();
+        job(&project, "one", &[by("wren", named, trial("a", 1.0))]);
+        let own = json!({"source": "agent", "model_name": "otter-4-5-20260105"});
+        let chore = json!({"source": "agent", "model_name": "vole", "extra": {"is_sidechain": true}});
+        write_trajectory(&project, 0, json!([own, chore, chore]));
+        built(&project, 0);
+        assert!(!project.read("reports/summary.md").contains("in place of"), "{named}");
     }
 }

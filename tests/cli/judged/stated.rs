@@ -339,6 +339,9 @@ fn a_score_is_held_against_the_one_that_opens_its_reply() {
         ("2", &[]),
         ("Score: 2\nIt has 4 faults.", &[]),
         ("Score (out of 4): 4\nIt is clear.", &["ambiguous-record"]),
+        ("Score: 4\nTotal errors: 2\nIt is clear.", &["ambiguous-record"]),
+        ("Verdict: good\nTotal errors: 0\nIt is clear.", &[]),
+        ("Score (criterion 1): 3\nIt is clear.", &[]),
         ("Facts\nScore: 1\nStyle\nScore: 3\nOverall: 2\nIt is thin.", &[]),
         ("Score: 4\nOn a second reading, it is thin.\nScore: 2", &[]),
     ] {

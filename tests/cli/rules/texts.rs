@@ -97,6 +97,14 @@ fn a_setting_in_a_section_is_compared_too() {
 }
 
 #[test]
+fn a_sections_setting_that_is_mapped_differs_once() {
+    let records = [("a", 0.2), ("b", 0.9)]
+        .map(|(tool, it)| run(tool, "m", 1, json!({"score": 1, "config": {"temperature": it}})));
+    let source = "fields = { temperature = 'config.temperature' }";
+    assert_eq!(Project::with(&plan(&["a", "b"], &["m"], 1, 1), source, &records).build(0).list("findings").len(), 1);
+}
+
+#[test]
 fn prompts_whose_wording_differs_by_tool_do_not_share_a_text() {
     let record = |tool, n: usize| {
         run(

@@ -60,14 +60,15 @@ fn has_failed(call: &Json<'_>, step: &Json<'_>) -> Option<bool> {
     own.and_then(flag).or(flag(step).filter(|_| step.at("tool_calls").items().len() == 1))
 }
 
-/// The models that the agent's steps name, each with its number of steps. [`read`] reports a file that is broken.
-pub fn models(files: &[Found]) -> BTreeMap<String, usize> {
+/// How many steps each model took, of those that the agent names. [`read`] reports a file that is broken.
+pub fn steps_by_model(files: &[Found]) -> BTreeMap<Option<String>, usize> {
     let mut models = BTreeMap::new();
     for trajectory in files.iter().filter_map(|file| document(&file.path).ok()) {
-        let named = trajectory.at("steps").items().iter().filter(is_own).filter_map(|it| it.at("model_name").as_str());
-        // An agent may write a step itself, under `<synthetic>`.
-        for model in named.filter(|name| !name.is_empty() && !name.starts_with('<')) {
-            *models.entry(model.to_owned()).or_default() += 1;
+        let is_delegated = |step: &&Json<'_>| step.at("extra.is_sidechain").as_bool() == Some(true);
+        let steps = trajectory.at("steps").items().iter().filter(|step| is_own(step) && !is_delegated(step));
+        // An agent may write a step itself, with no model behind it.
+        for name in steps.map(|step| step.at("model_name").as_str()).filter(|name| *name != Some("<synthetic>")) {
+            *models.entry(name.filter(|name| !matches!(*name, "" | "unknown")).map(String::from)).or_default() += 1;
         }
     }
     models

@@ -1,6 +1,6 @@
 //! One trial as a log, and as a record.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::ending::{Ending, ending};
@@ -22,14 +22,14 @@ use crate::text::loose;
 const STEP_UNSCORED: &str =
     r#"A step has no reward (to count 0: format = "harbor", jq = 'if .reason then .status = "error" else . end')."#;
 
-const IDLE: &str = "ended with no error and no output tokens, so the model may never have answered. The reward stands.";
+const IDLE: &str = "ended with no error, no output tokens and a reward of 0, so the model may never have answered.";
 
 pub struct TrialResult {
     file: Found,
     trajectories: Vec<Found>,
     result: Json<'static>,
     /// Where the result has no `model_usage`: how many steps each model took.
-    stepped: BTreeMap<String, usize>,
+    stepped: BTreeMap<Option<String>, usize>,
     /// Null if it is absent, as in older versions, or adds nothing.
     lock: Json<'static>,
 }
@@ -50,7 +50,7 @@ impl TrialResult {
         let lock = lock.and_then(|file| document(&file.path).ok()).unwrap_or_default();
         let trajectories = trajectory::files(folder);
         let has_usage = !result.at("agent_result.model_usage").entries().is_empty();
-        let stepped = if has_usage { BTreeMap::new() } else { trajectory::models(&trajectories) };
+        let stepped = if has_usage { BTreeMap::new() } else { trajectory::steps_by_model(&trajectories) };
         Ok(Self { file: file.clone(), trajectories, result, stepped, lock })
     }
 
@@ -113,7 +113,10 @@ impl TrialResult {
         let mut used =
             Vec::from_iter(stated.map(|(model, usage)| (model.to_string(), whole(usage.at("n_output_tokens")))));
         if used.is_empty() {
-            used.extend(self.stepped.iter().map(|(model, &steps)| (model.clone(), Some(steps))));
+            used.extend(self.stepped.iter().filter_map(|(model, &steps)| {
+                let model = model.as_deref()?;
+                Some((named.filter(|named| is_short_for(model, named)).unwrap_or(model).to_owned(), Some(steps)))
+            }));
         }
         let (busiest, _) = used.iter().max_by_key(|(_, amount)| *amount)?;
         // Only a date, a revision or an option in brackets may follow the name.
@@ -260,6 +263,9 @@ impl TrialResult {
         let notes = notes.iter().filter(|(_, holds)| *holds).map(|(note, _)| (note.to_string(), Some(1)));
         let is_idle = named.is_some()
             && ending == Ending::Answered
+            // Some agents write 0 for a usage that they do not know.
+            && self.stepped.is_empty()
+            && given().all(|(_, value)| value.as_f64() == Some(0.0))
             && self.total(|phase| phase.at("agent_result.n_output_tokens").as_f64()).as_f64() == Some(0.0);
         let idle = is_idle.then(|| (IDLE.to_owned(), Some(1)));
         let cancelled = Notice::new(Code::UnfinishedRun, "this trial was cancelled").remedy(job::RESUME);
@@ -316,6 +322,16 @@ impl TrialResult {
             ..Log::new(&HABITS, self.file.clone(), &data_set(result), body)
         }
     }
+}
+
+/// A step has the maker's name for a model, and a job that of whoever serves it, which has the same words and more.
+fn is_short_for(model: &str, named: &str) -> bool {
+    let words = |name: &str| {
+        let words = name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+        let is_date = |word: &String| word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_digit());
+        BTreeSet::from_iter(words.filter(|word| !is_date(word)))
+    };
+    words(model).is_subset(&words(named))
 }
 
 /// They hold every token of a run.

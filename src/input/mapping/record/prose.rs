@@ -7,7 +7,7 @@ use regex::Regex;
 use super::builder::Builder;
 use super::{failure, values};
 use crate::domain::{Mark, Preference, Record};
-use crate::text::{has_one_of, loose, stem};
+use crate::text::{loose, stem};
 
 /// As in "on a 0-4 scale", whose ends are no marks. `Score: 0 - 3 facts are wrong` has one.
 static SCALE: LazyLock<Regex> = LazyLock::new(|| {
@@ -124,11 +124,12 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
 /// Without the scale that it names, as in `Score (out of 4)`.
 fn bare_label(label: &str) -> String {
     let (name, bracket) = label.split_once('(').unwrap_or((label, ""));
-    loose(&SCALE.replace(if bracket.contains(|c: char| c.is_ascii_digit()) { name } else { label }, ""))
+    let is_a_scale = SCALE.is_match(bracket) || ["out of", "max", "/"].iter().any(|it| bracket.starts_with(it));
+    loose(&SCALE.replace(if is_a_scale { name } else { label }, ""))
 }
 
 fn sums_up(label: &str) -> bool {
-    has_one_of(label, &["overall", "final", "total", "average"])
+    ["overall", "final", "total", "average"].contains(&&*stem(&bare_label(label)))
 }
 
 fn trimmed(mark: &str) -> &str {
