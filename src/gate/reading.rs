@@ -15,11 +15,11 @@ pub fn check_reading(benchmark: &Benchmark, grid: &Grid, records: &Records, foun
     let plan = &grid.plan;
     let against_excluded = invalid_only(records, !plan.exclusions.is_empty() && records.verdicts.keys.len > 0, |it| {
         // A notice names only a verdict's A.
-        let Invalid { kind, keys, row } = it;
+        let Stored { kind, keys, row } = it;
         kind == RecordKind::Pairwise
             && plan.excludes(records.verdicts.b.text(row), keys.model.text(row), keys.prompt.text(row))
     });
-    let labels = invalid_only(records, benchmark.judge.reference.is_some(), |Invalid { kind, keys, row }| {
+    let labels = invalid_only(records, benchmark.judge.reference.is_some(), |Stored { kind, keys, row }| {
         kind != RecordKind::Run && benchmark.judge.is_reference(judge_of(keys, row))
     });
     let moot = LazyCell::new(|| of_failed_runs(grid, records));
@@ -41,10 +41,11 @@ pub fn check_reading(benchmark: &Benchmark, grid: &Grid, records: &Records, foun
     })
 }
 
-/// The judgments of runs that say they failed. Those count as the worst score however the judgment is read.
+/// The judgments and verdicts of runs that say they failed. Such a run gets the worst score and forfeits its pair, however
+/// those are read.
 fn of_failed_runs(grid: &Grid, records: &Records) -> BTreeSet<Whereabouts> {
     let mut failed = BTreeSet::new();
-    for cell in grid.cells.iter().filter(|_| records.judgments.keys.len > 0) {
+    for cell in grid.cells.iter().filter(|_| records.judgments.keys.len + records.verdicts.keys.len > 0) {
         for (slot, row) in cell.rows_where(Outcome::is_failure) {
             if !cell.has_answer(slot) && !records.runs.is_null(row, Field::Status) {
                 let (prompt, repeat) = grid.plan.run_at(slot);
@@ -52,10 +53,17 @@ fn of_failed_runs(grid: &Grid, records: &Records) -> BTreeSet<Whereabouts> {
             }
         }
     }
-    invalid_only(records, !failed.is_empty(), |Invalid { kind, keys, row }| {
-        let ids = [&keys.tool, &keys.model, &keys.prompt].map(|ids| ids.text(row));
-        kind == RecordKind::Judgment && failed.contains(&(ids, keys.repeat.int(row)))
-    })
+    let is_moot = |Stored { kind, keys, row }: Stored<'_>| {
+        let has_failed =
+            |tool| failed.contains(&([tool, keys.model.text(row), keys.prompt.text(row)], keys.repeat.int(row)));
+        (kind != RecordKind::Run && has_failed(keys.tool.text(row)))
+            || (kind == RecordKind::Pairwise && has_failed(records.verdicts.b.text(row)))
+    };
+    // A caution leaves its record valid.
+    let prompts = BTreeSet::from_iter(failed.iter().map(|([_, _, prompt], _)| *prompt));
+    let mut all = only(records, !failed.is_empty(), |keys, row| prompts.contains(&keys.prompt.text(row)), is_moot);
+    all.extend(invalid_only(records, !failed.is_empty(), is_moot));
+    all
 }
 
 /// The reference never counts, so a label that cannot be read is only lost.
@@ -73,20 +81,30 @@ fn whereabouts(notice: &Notice<'_>) -> Whereabouts {
     (place, [tool, model, prompt].map(|id| id.as_deref().map(String::from)))
 }
 
-struct Invalid<'r> {
+struct Stored<'r> {
     kind: RecordKind,
     keys: &'r Keys,
     row: usize,
 }
 
 /// The whereabouts at which every invalid record is `such`. None are looked for unless they are `possible`.
-fn invalid_only(records: &Records, possible: bool, such: impl Fn(Invalid<'_>) -> bool) -> BTreeSet<Whereabouts> {
+fn invalid_only(records: &Records, possible: bool, such: impl Fn(Stored<'_>) -> bool) -> BTreeSet<Whereabouts> {
+    only(records, possible, |keys, row| !keys.is_valid(row), such)
+}
+
+/// Likewise, for the records that are `wanted`.
+fn only(
+    records: &Records,
+    possible: bool,
+    wanted: impl Fn(&Keys, usize) -> bool,
+    such: impl Fn(Stored<'_>) -> bool,
+) -> BTreeSet<Whereabouts> {
     let mut all = BTreeMap::new();
     let kinds = [RecordKind::Run, RecordKind::Judgment, RecordKind::Pairwise];
     for (kind, keys) in kinds.into_iter().zip(records.all_keys()).filter(|_| possible) {
-        for row in (0..keys.len).filter(|&row| !keys.is_valid(row)) {
+        for row in (0..keys.len).filter(|&row| wanted(keys, row)) {
             let notice = keys.locate(Notice::new(Code::InvalidRecord, ""), row, None);
-            *all.entry(whereabouts(&notice)).or_insert(true) &= such(Invalid { kind, keys, row });
+            *all.entry(whereabouts(&notice)).or_insert(true) &= such(Stored { kind, keys, row });
         }
     }
     all.into_iter().filter_map(|(at, is_such)| is_such.then_some(at)).collect()

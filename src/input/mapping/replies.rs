@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::provenance::Provenance;
-use super::record::{Slots, has_any_mark, has_the_mark, is_blank};
+use super::record::{Slots, has_any_mark, has_the_mark, is_blank, json_has_the_scores};
 use crate::domain::{Field, Preference, Record};
 use crate::finding::{Code, Notice, Severity};
 
@@ -50,7 +50,12 @@ impl Replies {
         };
         let is_empty = reply.is_null() || reply.as_str().is_some_and(is_blank);
         let prose = reply.as_str().filter(|text| !text.contains('{'));
-        let is_stating = prose.is_none_or(|text| has_the_mark(record, text));
+        let has_own =
+            !slots.marks.is_empty() || [Field::Score, Field::Scores].iter().any(|it| slots.get(*it).is_some());
+        let is_stating = match prose {
+            Some(text) => has_the_mark(record, text),
+            None => !has_own || json_has_the_scores(record) != Some(false),
+        };
         // A 0 or a tie may be told in words, and has a check of its own.
         let is_decided = record.scores.iter().any(|it| it.value > Some(0.0))
             || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)));

@@ -451,3 +451,30 @@ fn the_ids_in_a_reply_are_held_against_its_record() {
         assert_eq!(judged(&judgments, "").build(0).codes().contains(&"ambiguous-record"), is_doubted, "{ids:?}");
     }
 }
+
+#[test]
+fn a_midpoint_that_the_replys_json_does_not_give_is_doubted() {
+    for (odd, is_doubted) in [
+        (json!({"evaluation": {"quality": 1}}), true),
+        (json!({"note": "Too long to read"}), true),
+        (json!({"quality": {"stars": 3}}), true),
+        (json!({"evaluation": {"quality": 2}}), false),
+        (json!({"marks": [{"name": "quality", "points": 2}]}), false),
+    ] {
+        let replies = std::iter::repeat_n(json!({"quality": 2}), 3).chain([odd.clone()]);
+        let judgments = Vec::from_iter(replies.map(|it| json!({"scores": {"quality": 2}, "reply": it.to_string()})));
+        assert_eq!(judged(&judgments, "").build(0).codes().contains(&"ambiguous-record"), is_doubted, "{odd}");
+    }
+}
+
+#[test]
+fn a_placeholder_judgment_of_a_failed_run_is_not_doubted() {
+    for (status, is_doubted) in [("timeout", false), ("ok", true)] {
+        let records = [
+            run("t", "m", 1, json!({"status": status})),
+            judgment("t", 1, json!({"scores": {"quality": 0}, "reply": null})),
+        ];
+        let summary = Project::with(&(plan(&["t"], &["m"], 1, 1) + QUALITY), "", &records).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
+    }
+}

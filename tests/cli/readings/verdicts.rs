@@ -121,3 +121,13 @@ fn sides_that_unread_fields_give_the_other_way_round_are_a_caution() {
         assert_eq!(is_doubted(&with_verdicts(line, &[verdict]).build(0)), doubted);
     }
 }
+
+#[test]
+fn a_placeholder_verdict_of_a_forfeited_pair_is_not_asked_about() {
+    for (statuses, code) in [(["timeout", "ok"], 0), (["ok", "error"], 0), (["ok", "ok"], 1)] {
+        let project = with_verdicts("", &[json!({"preferences": "tie", "skipped": true})]);
+        let runs = [0, 1].map(|at| crate::support::run(["x", "y"][at], "m", 1, json!({"status": statuses[at]})));
+        project.write_lines("own.jsonl", &runs);
+        assert_eq!(is_doubted(&project.build(code)), code == 1, "{statuses:?}");
+    }
+}

@@ -23,6 +23,7 @@ mod unmarked;
 mod values;
 
 pub use ambiguity::IS_TRUE;
+pub use backing::json_has_the_scores;
 pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_failed_call};
