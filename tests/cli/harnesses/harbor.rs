@@ -525,3 +525,15 @@ fn a_hosts_name_for_the_model_and_a_subagents_model_are_no_other_model() {
         assert!(!project.read("reports/summary.md").contains("in place of"), "{named}");
     }
 }
+
+#[test]
+fn a_test_script_that_lacked_a_command_is_noted() {
+    for (output, is_noted) in
+        [("test.sh: line 9: runner: command not found\n", true), ("x: command not found\n1 failed\n", false)]
+    {
+        let project = with_second(json!({"verifier_result": {"rewards": {"reward": 0}}}));
+        project.write("logs/one/t__1/verifier/test-stdout.txt", output);
+        built(&project, 0);
+        assert_eq!(project.read("reports/summary.md").contains("may never have run"), is_noted);
+    }
+}

@@ -362,3 +362,12 @@ fn another_commit_of_one_model_is_disclosed() {
         assert_eq!(differences(&summary).iter().any(|it| it.contains("`model_sha` differs")), as_one);
     }
 }
+
+#[test]
+fn a_dry_run_is_not_the_model_that_it_names() {
+    let (project, results) =
+        (with_logs("lm-eval/two-models"), "logs/example__model-y/results_2026-12-25T03-28-05.618282.json");
+    rewrite(&project, results, results, |file| file["model_source"] = json!("dummy"));
+    project.run(&["build", "logs"]).exits(0);
+    assert_near(&project.summary("reports/colours").cell("0-shot", "dummy")["metrics"]["acc_norm"]["mean"], 0.75, 1e-9);
+}

@@ -7,6 +7,7 @@ use super::ending::{Ending, ending};
 use super::habits::HABITS;
 use super::job::{self, Job};
 use super::{settings, trajectory};
+use crate::container::read_text;
 use crate::domain::{Metric, Timeouts};
 use crate::error::ReadError;
 use crate::finding::{Code, Notice};
@@ -24,8 +25,13 @@ const STEP_UNSCORED: &str =
 
 const IDLE: &str = "ended with no error, no output tokens and a reward of 0, so the model may never have answered.";
 
+const UNTESTED: &str =
+    "got a reward of 0 from a test script that ended in `command not found`, so its tests may never have run.";
+
 pub struct TrialResult {
     file: Found,
+    /// The verifier's output, if that shows that it could not start its tests.
+    untested: Option<Found>,
     trajectories: Vec<Found>,
     result: Json<'static>,
     /// Where the result has no `model_usage`: how many steps each model took.
@@ -51,7 +57,12 @@ impl TrialResult {
         let trajectories = trajectory::files(folder);
         let has_usage = !result.at("agent_result.model_usage").entries().is_empty();
         let stepped = if has_usage { BTreeMap::new() } else { trajectory::steps_by_model(&trajectories) };
-        Ok(Self { file: file.clone(), trajectories, result, stepped, lock })
+        let lacks_a_command = |output: &Found| {
+            result.at("verifier_result.rewards.reward").as_f64() == Some(0.0)
+                && read_text(&output.path).is_ok_and(|text| text.trim_end().ends_with(": command not found"))
+        };
+        let untested = tree::file(folder, &["verifier/test-stdout.txt"]).filter(lacks_a_command);
+        Ok(Self { file: file.clone(), untested, trajectories, result, stepped, lock })
     }
 
     pub fn name(&self) -> &str {
@@ -267,7 +278,8 @@ impl TrialResult {
             && self.stepped.is_empty()
             && given().all(|(_, value)| value.as_f64() == Some(0.0))
             && self.total(|phase| phase.at("agent_result.n_output_tokens").as_f64()).as_f64() == Some(0.0);
-        let idle = is_idle.then(|| (IDLE.to_owned(), Some(1)));
+        let doubts = [(IDLE, is_idle), (UNTESTED, self.untested.is_some())];
+        let doubts = doubts.iter().filter(|(_, holds)| *holds).map(|(note, _)| (note.to_string(), Some(1)));
         let cancelled = Notice::new(Code::UnfinishedRun, "this trial was cancelled").remedy(job::RESUME);
         let body = Run {
             record: self.finished().then(|| self.record(scores.clone())),
@@ -316,9 +328,9 @@ impl TrialResult {
             calls_tools: !self.trajectories.is_empty(),
             metrics: given().map(|(name, value)| (Metric::unit(name), in_range(value))).collect(),
             notes: notes.chain(job.note_on_tasks().map(|note| (note, None))).collect(),
-            exceptions: job.note_on_retries().map(|note| (note, None)).into_iter().chain(idle).collect(),
+            exceptions: job.note_on_retries().map(|note| (note, None)).into_iter().chain(doubts).collect(),
             notices: Vec::from_iter((!self.finished()).then_some(cancelled)),
-            companions: self.trajectories.clone(),
+            companions: self.trajectories.iter().chain(&self.untested).cloned().collect(),
             ..Log::new(&HABITS, self.file.clone(), &data_set(result), body)
         }
     }

@@ -228,6 +228,10 @@ fn log(
 
 /// Checkpoints of one model are different models.
 fn model(results: &Json<'_>) -> String {
+    // A dry run keeps the name of the model that it stands in for.
+    if results.at("model_source").or(results.at("config.model")).as_str() == Some("dummy") {
+        return "dummy".to_owned();
+    }
     let named = ["model_name", "model_source", "config.model"].iter().find_map(|key| scalar::id(results.at(key)));
     let name = named.unwrap_or("unknown".into());
     match results.at("config.model_revision").as_str().filter(|revision| *revision != "main") {

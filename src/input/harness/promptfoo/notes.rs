@@ -11,7 +11,17 @@ use crate::json::Json;
 use crate::text::list;
 
 pub fn exceptions(rows: &[Json<'_>]) -> Vec<(String, Option<usize>)> {
-    vec![unasserted(rows), cut_off(rows), blank(rows), unasked(rows), emptied(rows)]
+    vec![unasserted(rows), cut_off(rows), blank(rows), unasked(rows), emptied(rows), rated(rows)]
+}
+
+fn rated(rows: &[Json<'_>]) -> (String, Option<usize>) {
+    let is_rated = |row: &&Json<'_>| {
+        let result = row.at("gradingResult");
+        let mut parts = result.at("componentResults").items().iter().chain([result]);
+        parts.any(|part| part.at("assertion.type").as_str() == Some("human"))
+    };
+    let note = "had a rating from promptfoo's viewer, which overrides the assertions.";
+    (note.to_owned(), Some(rows.iter().filter(is_rated).count()))
 }
 
 fn unasked(rows: &[Json<'_>]) -> (String, Option<usize>) {
@@ -69,6 +79,7 @@ fn cut_off(rows: &[Json<'_>]) -> (String, Option<usize>) {
         // Some providers put a notice in place of a filtered answer.
         let reason = response.at("finishReason").as_str();
         reason == Some("content_filter")
+            || response.at("guardrails.flagged").as_bool() == Some(true)
             || (reason == Some("length") && (output.is_null() || output.as_str() == Some("")))
     };
     (

@@ -290,3 +290,19 @@ fn an_assertion_is_compared_as_it_was_filled_in() {
         assert_eq!(["text of an assertion", "came to no text"].map(|it| summary.contains(it)), said, "{value}");
     }
 }
+
+#[test]
+fn a_rating_from_the_viewer_and_a_blocked_prompt_are_noted() {
+    let rated =
+        json!({"gradingResult": {"componentResults": [part("contains", false, "No A"), part("human", true, "")]}});
+    let blocked = |flagged: bool| json!({"response": {"guardrails": {"flagged": flagged}}});
+    for (more, note, told) in [
+        (rated, "1 run had a rating", true),
+        (blocked(true), "content filter", true),
+        (blocked(false), "content filter", false),
+    ] {
+        let project = with_last(more);
+        built(&project, 0);
+        assert_eq!(project.read("reports/summary.md").contains(note), told, "{note}");
+    }
+}
