@@ -23,6 +23,10 @@ pub fn guess(
     scored_timeouts(sample, score, mapping);
     amounts::guess(sample, recorded, mapping);
     let output = candidates(sample, Field::Output).into_iter().find(|column| !column.mentions(&["token", "usage"]));
+    // An answer that all of a prompt's runs share is its key.
+    let is_given = |it: &&SampledField| it.of_record && !it.is_scorers() && !it.follows(prompt, &sample.rows());
+    let answers = ["modelanswer", "generatedanswer", "responsetext", "finalanswer", "answer"];
+    let output = output.or_else(|| named(sample, &answers).into_iter().find(is_given).filter(|_| !prompt.is_empty()));
     output.iter().for_each(|column| mapping.take(Field::Output, column));
     // The model that answered shows a fallback.
     let is_free = |column: &&SampledField| !mapping.considered.contains(&column.keys);

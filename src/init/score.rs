@@ -180,7 +180,10 @@ fn as_tools(columns: &[&SampledField], mapping: &Mapping) -> Option<String> {
 /// The columns with a name that means the score, the likeliest first.
 fn exact(sample: &Sample) -> Vec<&SampledField> {
     let mut all = candidates(sample, Field::Score);
-    all.extend(named(sample, &["finalscore", "rating", "points", "result", "verdict", "outcome", "status"]));
+    all.extend(named(
+        sample,
+        &["finalscore", "rating", "points", "result", "verdict", "judgment", "judgement", "outcome", "status"],
+    ));
     all.retain(|column| is_own(Field::Score, column) || (column.of_record && can_be(column) && !is_count(column)));
     // An HTTP code, or a number that was the answer.
     all.retain(|column| !["status", "result"].contains(&&*column.name()) || is_verdict(column) || column.is_flag());

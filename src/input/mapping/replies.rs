@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::provenance::Provenance;
-use super::record::{Slots, has_any_mark, has_the_mark, is_blank, json_has_the_scores};
+use super::record::{Said, Slots, has_any_mark, has_the_mark, is_blank, said_in_json};
 use crate::domain::{Field, Preference, Record};
 use crate::finding::{Code, Notice, Severity};
 
@@ -15,8 +15,8 @@ pub struct Replies(Mutex<BTreeMap<Option<String>, OfJudge>>);
 #[derive(Default)]
 struct OfJudge {
     has_text: bool,
-    /// They hold if it has.
-    empty: Vec<Notice<'static>>,
+    /// They hold if it has, whatever its habit.
+    sure: Vec<Notice<'static>>,
     /// By a record's first metric, since each may be asked for in its own way.
     habits: BTreeMap<String, Habit>,
 }
@@ -52,10 +52,8 @@ impl Replies {
         let prose = reply.as_str().filter(|text| !text.contains('{'));
         let has_own =
             !slots.marks.is_empty() || [Field::Score, Field::Scores].iter().any(|it| slots.get(*it).is_some());
-        let is_stating = match prose {
-            Some(text) => has_the_mark(record, text),
-            None => !has_own || json_has_the_scores(record) != Some(false),
-        };
+        let said = has_own.then(|| said_in_json(record)).flatten().unwrap_or(Said::Same);
+        let is_stating = prose.map_or(said == Said::Same, |text| has_the_mark(record, text));
         // A 0 or a tie may be told in words, and has a check of its own.
         let is_decided = record.scores.iter().any(|it| it.value > Some(0.0))
             || record.preferences.iter().any(|it| matches!(it.value, Some(Preference::A | Preference::B)));
@@ -64,7 +62,9 @@ impl Replies {
         of_judge.has_text |= !is_empty;
         let Some(metric) = metric.filter(|_| is_sound) else { return };
         if is_empty {
-            of_judge.empty.push(doubt("is empty"));
+            of_judge.sure.push(doubt("is empty"));
+        } else if said == Said::Another {
+            of_judge.sure.push(doubt("gives another score"));
         } else if is_decided {
             let habit = of_judge.habits.entry(metric.to_string()).or_default();
             habit.stating += usize::from(is_stating);
@@ -76,9 +76,9 @@ impl Replies {
     pub fn doubts(&self) -> Vec<Notice<'static>> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let mut doubts = Vec::new();
-        for OfJudge { empty, habits, .. } in all.into_values().filter(|it| it.has_text) {
+        for OfJudge { sure, habits, .. } in all.into_values().filter(|it| it.has_text) {
             let usual = habits.into_values().filter(|it| it.stating >= USUAL * it.silent.len());
-            doubts.extend(empty.into_iter().chain(usual.flat_map(|it| it.silent)));
+            doubts.extend(sure.into_iter().chain(usual.flat_map(|it| it.silent)));
         }
         doubts.sort_by(|a, b| (&a.path, a.line, &a.scope.prompt).cmp(&(&b.path, b.line, &b.scope.prompt)));
         doubts

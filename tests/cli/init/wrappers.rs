@@ -282,3 +282,19 @@ fn an_error_inside_a_response_is_asked_about() {
     };
     confirm(&initialised(&[("r.jsonl", String::from_iter((1..=4).map(row)))]), "`response.error.message`");
 }
+
+#[test]
+fn an_answer_is_the_output_unless_it_is_the_prompts() {
+    for (second, is_output) in [("Error: 429", true), ("Paris", false)] {
+        let rows = format!("tool,model,prompt_id,score,answer\nt,m,q1,1,Paris\nu,m,q1,0,{second}\n");
+        let project = initialised(&[("r.csv", rows)]);
+        assert_eq!(project.read("bench-report.toml").contains("output = \"answer\""), is_output);
+        assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_output);
+    }
+}
+
+#[test]
+fn a_judgment_in_words_is_a_rival_of_a_flag() {
+    let rows = "tool,model,prompt_id,passed,judgment\nt,m,q1,true,correct\nt,m,q2,true,partly\nt,m,q3,false,wrong\n";
+    confirm(&initialised(&[("r.csv", rows.to_owned())]), "and not `judgment`");
+}

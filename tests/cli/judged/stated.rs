@@ -478,3 +478,19 @@ fn a_placeholder_judgment_of_a_failed_run_is_not_doubted() {
         assert_eq!(summary.codes().contains(&"ambiguous-record"), is_doubted);
     }
 }
+
+#[test]
+fn wrapped_or_listed_scores_are_held_against_their_own_metric() {
+    let listed = |quality: u8| json!([{"criterion": "quality", "score": quality}, {"criterion": "tone", "score": 3}]);
+    for (reply, code, codes) in [
+        (json!({"evaluation": {"quality": 3, "tone": 2}}), 0, &["ambiguous-record"][..]),
+        (json!({"evaluation": {"quality": 2, "tone": 3}}), 0, &[]),
+        (json!({"criteria": listed(1)}), 0, &["ambiguous-record"]),
+        (json!({"evaluation": {"quality": {"facts": 1, "style": 3}}}), 0, &[]),
+        (listed(2), 0, &[]),
+        (listed(1), 1, &["conflicting-records"]),
+    ] {
+        let summary = judged(&[json!({"scores": {"quality": 2}, "reply": reply.to_string()})], "").build(code);
+        assert_eq!(summary.codes(), codes, "{reply}");
+    }
+}

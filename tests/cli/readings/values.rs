@@ -302,3 +302,16 @@ fn an_amount_from_the_judges_field_is_doubted() {
         assert_eq!(project.build(0).codes().contains(&"ambiguous-record"), is_doubted, "{path}");
     }
 }
+
+#[test]
+fn a_judges_failure_in_a_runs_remark_is_asked_about() {
+    for (key, remark, code) in [
+        ("reasoning", "Judge error: 429 Too Many Requests", 1),
+        ("reason", "Grader call failed", 1),
+        ("feedback", "The judge found an error: the date is wrong", 0),
+        ("reasoning", "Error: the premise is false", 0),
+    ] {
+        let summary = with_run("", json!({"score": 0, key: remark})).build(code);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), code == 1, "{remark}");
+    }
+}

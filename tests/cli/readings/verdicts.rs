@@ -131,3 +131,20 @@ fn a_placeholder_verdict_of_a_forfeited_pair_is_not_asked_about() {
         assert_eq!(is_doubted(&project.build(code)), code == 1, "{statuses:?}");
     }
 }
+
+#[test]
+fn a_verdict_is_held_against_what_its_reply_prefers() {
+    for (own, reply, code) in [
+        ("A", json!({"preferred": "tie"}), 1),
+        ("A", json!({"better_answer": "B"}), 1),
+        ("A", json!({"preferred_response": "A"}), 0),
+        ("tie", json!({"verdict": "A=B"}), 0),
+    ] {
+        let summary = with_verdicts("", &[json!({"preferences": own, "reply": reply.to_string()})]).build(code);
+        assert_eq!(
+            (summary.codes().contains(&"conflicting-records"), is_doubted(&summary)),
+            (code == 1, false),
+            "{reply}"
+        );
+    }
+}

@@ -7,12 +7,11 @@ use super::prose::{gives_another_mark, has_the_mark, marked_lines, states_a_mark
 use super::reply;
 use super::scorer;
 use super::values::{self, Entry, ambiguous};
-use crate::domain::{Field, Mark, Preference, Record};
+use crate::domain::{Field, Mark, Preference};
 use crate::finding::{Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::same_name;
 use crate::secret::excerpt;
-use crate::text::stem;
 
 /// For a record whose marks have been read.
 pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Option<Notice<'static>> {
@@ -84,7 +83,7 @@ pub fn against_its_rationale(builder: &Builder<'_, '_>) -> Option<Notice<'static
 /// The harness may as well have worked it out, so this is only a caution.
 pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     const LOSING: [&str; 9] = ["false", "no", "incorrect", "wrong", "fail", "failed", "i", "unsupported", "bad"];
-    const TIED: [&str; 8] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c"];
+    const TIED: [&str; 10] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c", "a=b", "no_preference"];
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
     // What stands before its JSON may be a draft.
@@ -117,38 +116,6 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let key = excerpt(key, 100);
     let cause = format!("`{key}` does not give the worst score or tie beside it, which may be only a default");
     is_unstated.then(|| perhaps_a_default(cause))
-}
-
-/// Whether the JSON of its reply gives each of its scores, however deep. `None` if the reply has no JSON.
-pub fn json_has_the_scores(record: &Record<'_>) -> Option<bool> {
-    let text = record.get(Field::Reply).text()?;
-    let placed = reply::find(text)?;
-    let mut entries = Vec::new();
-    placed.iter().filter_map(|it| it.value.as_ref()).for_each(|it| flatten("", it, &mut entries));
-    let has = |value: &Json<'_>, score: f64| {
-        let mut parts = Vec::new();
-        flatten("", value, &mut parts);
-        let in_text = |it: &Json<'_>| words(it.as_str()?).next()?.parse().ok();
-        parts.iter().any(|(_, it)| it.as_f64().or(it.as_bool().map(f64::from)).or_else(|| in_text(it)) == Some(score))
-    };
-    let is_given = |mark: &Mark<f64>| {
-        let (name, Some(score)) = (stem(&mark.metric), mark.value) else { return true };
-        let mut own = entries.iter().filter(|(key, _)| stem(key) == name).peekable();
-        if own.peek().is_some() {
-            return own.any(|(_, value)| has(value, score));
-        }
-        // A lone score needs no name, and a list names its metrics in values.
-        let is_listed = entries.iter().any(|(_, it)| it.as_str().is_some_and(|it| same_name(it, &mark.metric)));
-        (record.scores.len() == 1 || is_listed) && words(text).any(|word| word.parse() == Ok(score))
-    };
-    (!entries.is_empty()).then(|| record.scores.iter().all(is_given))
-}
-
-/// The value and all that it holds, each with its key.
-fn flatten<'j>(key: &'j str, value: &'j Json<'j>, all: &mut Vec<(&'j str, &'j Json<'j>)>) {
-    all.push((key, value));
-    value.entries().iter().for_each(|(key, value)| flatten(key, value, all));
-    value.items().iter().for_each(|item| flatten("", item, all));
 }
 
 fn perhaps_a_default(cause: String) -> Notice<'static> {

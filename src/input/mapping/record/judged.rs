@@ -14,7 +14,7 @@ use crate::finding::{Code, Notice, Part};
 use crate::json::scalar::{Decimal, plain_name};
 use crate::json::{Json, time};
 use crate::secret::excerpt;
-use crate::text::stem;
+use crate::text::{loose, stem};
 
 pub fn read(builder: &mut Builder<'_, '_>) {
     let pairwise = builder.record.kind == RecordKind::Pairwise;
@@ -266,9 +266,12 @@ fn conflict<T: PartialEq>(
     let name = |mark: &Mark<T>| plain_name(headline.filter(|_| mark.metric == "score").unwrap_or(&mark.metric));
     let said: BTreeMap<String, &Option<T>> = replied.iter().map(|mark| (name(mark), &mark.value)).collect();
     // A lone mark under such a word can only be the record's lone one.
-    let words =
-        if field == Field::Preferences { ["verdict", "decision", "better"] } else { ["rating", "grade", "mark"] };
-    let is_bare = |it: &Mark<T>| words.contains(&&*plain_name(&it.metric)) && !builder.conventions.declares(&it.metric);
+    let words = match field {
+        Field::Preferences => &["verdict", "decision", "better", "preferred"][..],
+        _ => &["rating", "grade", "mark"],
+    };
+    let is_such = |name: &str| words.contains(&name.trim_end_matches("answer").trim_end_matches("response"));
+    let is_bare = |it: &Mark<T>| is_such(&loose(&it.metric)) && !builder.conventions.declares(&it.metric);
     let is_in_points = fields.first().and_then(|it| builder.metric_of(it)).is_some_and(Metric::is_in_points);
     let has_its_scale = field == Field::Preferences || (is_judges && is_in_points);
     let is_lone = matches!((fields, replied), ([_], [only]) if has_its_scale && is_bare(only));

@@ -17,7 +17,13 @@ pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Box<Noti
 pub fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
     match value {
         Json::Object(entries) => Some(entries.iter().map(|(metric, value)| (&**metric, value)).collect()),
-        Json::List(items) => items.iter().map(|item| Some((metric_name(item)?.as_str()?, item))).collect(),
+        Json::List(items) => {
+            // On one object alone, such a word may only describe its score.
+            let mut others = ["criterion", "dimension", "category"].into_iter().filter(|_| items.len() > 1);
+            let other = others.find(|key| items.iter().all(|item| item.get(key).is_some()));
+            let name = |item: &'j Json<'j>| metric_name(item).or_else(|| item.get(other?));
+            items.iter().map(|item| Some((name(item)?.as_str()?, item))).collect()
+        }
         _ => None,
     }
 }

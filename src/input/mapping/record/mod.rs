@@ -21,9 +21,9 @@ mod scorer;
 mod slots;
 mod unmarked;
 mod values;
+mod wrapped;
 
 pub use ambiguity::IS_TRUE;
-pub use backing::json_has_the_scores;
 pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_failed_call};
@@ -33,3 +33,4 @@ pub use prose::{has_any_mark, has_the_mark};
 pub use reply::find as find_in_reply;
 pub use slots::Slots;
 pub use values::{DIFFERING, deleting, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};
+pub use wrapped::{Said, said_in_json};

@@ -35,7 +35,11 @@ pub fn trusts_replies(builder: &Builder<'_, '_>) -> bool {
 /// For a run, a judgment or a verdict whose marks have been read.
 pub fn sign<'a>(builder: &Builder<'a, '_>) -> Option<Sign<'a>> {
     let (record, slots) = (&*builder.record, builder.slots);
-    if record.kind == RecordKind::Run && slots.has_only_a_number_for_marks() && failed_rationale(builder).is_none() {
+    if record.kind == RecordKind::Run
+        && slots.has_only_a_number_for_marks()
+        && failed_rationale(builder).is_none()
+        && remark_on_its_judge(builder).is_none()
+    {
         return None;
     }
     if let Some(entry) = own_failure(builder) {
@@ -136,6 +140,16 @@ fn lookalike<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Step>)> {
             slots.extra.iter().find(|&&it| is_unexplained && failure::is_own_refusal(it)).map(|&it| (it, Vec::new()))
         })
         .or_else(|| failed_rationale(builder))
+        .or_else(|| remark_on_its_judge(builder).map(|entry| (entry, Vec::new())))
+}
+
+/// A run's `reasoning` or the like may be the tool's, unless it opens with the failure of a judge.
+fn remark_on_its_judge<'a>(builder: &Builder<'a, '_>) -> Option<Entry<'a>> {
+    let is_a_remark = |key: &str| RATIONALE_KEYS.contains(&key) || ["feedback", "comment", "notes"].contains(&key);
+    let names_the_judge = |why: &str| failure::scorers_label(why).is_some() && failure::tells_of_a_failed_call(why);
+    let mut remarks = builder.slots.extra.iter().copied().chain(builder.slots.entry(Field::Reason));
+    let remark = remarks.find(|(key, why)| is_a_remark(key) && why.as_str().is_some_and(names_the_judge));
+    remark.filter(|_| searched(builder) == Within::Run)
 }
 
 /// The columns that hold the other parts of its marks. In a run, a `compile_error` beside `compile` may be the answer's.
