@@ -143,11 +143,11 @@ pub fn each(grid: &Grid, records: &Records, visit: &mut dyn FnMut(Given<'_>)) ->
     // A section's setting that `fields` reads is compared as that field.
     let mapped = [(Field::Temperature, ".temperature"), (Field::MaxOutputTokens, ".max_tokens")];
     let is_mapped =
-        |name: &str| mapped.iter().any(|&(field, end)| name.ends_with(end) && records.runs.written.contains(field));
+        |name: &str, row| mapped.iter().any(|&(field, end)| name.ends_with(end) && records.runs.has(row, field));
     // `outputs` has one row for each row of `runs`.
-    let mut places = places.into_iter();
+    let mut places = places.into_iter().enumerate();
     tables.scan(Table::Outputs, ["extra"], |[extra]| {
-        let Some(((cell, slot), extra)) = places.next().flatten().zip(extra.text()) else { return };
+        let (Some((row, Some((cell, slot)))), Some(extra)) = (places.next(), extra.text()) else { return };
         let (cell, slot) = (cell as usize, slot as usize);
         let (extra, prompt) = (Json::parse_keys(extra, &wanted).unwrap_or_default(), grid.plan.prompt_at(slot));
         // Either may have more around it, such as a tool's instructions or the choices.
@@ -161,7 +161,7 @@ pub fn each(grid: &Grid, records: &Records, visit: &mut dyn FnMut(Given<'_>)) ->
             // A `metric` may be the score itself.
             let is_a_score = name == "metric" && (text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
             // A run that failed may never have reached its model or its grader.
-            if !is_a_score && !is_mapped(name) && (meaning.is_of_prompt() || grid.cells[cell].has_answer(slot)) {
+            if !is_a_score && !is_mapped(name, row) && (meaning.is_of_prompt() || grid.cells[cell].has_answer(slot)) {
                 let hash = (!holds_the_plans(&text, *meaning)).then(|| hash(&text));
                 visit(Given { key, text: &text, hash, cell, slot });
             }

@@ -30,7 +30,7 @@ pub fn check_reading(benchmark: &Benchmark, grid: &Grid, records: &Records, foun
         let Scope { tool, model, prompt, .. } = &notice.scope;
         let excluded =
             plan.excludes(tool.as_deref(), model.as_deref(), prompt.as_deref()) || is_among(&against_excluded, &notice);
-        if notice.code == Code::AmbiguousRecord && is_among(&moot, &notice) {
+        if notice.code == Code::AmbiguousRecord && is_among(moot.of(notice.severity), &notice) {
             return;
         }
         if (!excluded || notice.code == Code::Secret) && Rule::held(&notice).is_none() {
@@ -43,7 +43,7 @@ pub fn check_reading(benchmark: &Benchmark, grid: &Grid, records: &Records, foun
 
 /// The judgments and verdicts of runs that say they failed. Such a run gets the worst score and forfeits its pair, however
 /// those are read.
-fn of_failed_runs(grid: &Grid, records: &Records) -> BTreeSet<Whereabouts> {
+fn of_failed_runs(grid: &Grid, records: &Records) -> Moot {
     let mut failed = BTreeSet::new();
     for cell in grid.cells.iter().filter(|_| records.judgments.keys.len + records.verdicts.keys.len > 0) {
         for (slot, row) in cell.rows_where(Outcome::is_failure) {
@@ -59,11 +59,24 @@ fn of_failed_runs(grid: &Grid, records: &Records) -> BTreeSet<Whereabouts> {
         (kind != RecordKind::Run && has_failed(keys.tool.text(row)))
             || (kind == RecordKind::Pairwise && has_failed(records.verdicts.b.text(row)))
     };
-    // A caution leaves its record valid.
     let prompts = BTreeSet::from_iter(failed.iter().map(|([_, _, prompt], _)| *prompt));
-    let mut all = only(records, !failed.is_empty(), |keys, row| prompts.contains(&keys.prompt.text(row)), is_moot);
-    all.extend(invalid_only(records, !failed.is_empty(), is_moot));
-    all
+    Moot {
+        invalid: invalid_only(records, !failed.is_empty(), is_moot),
+        all: only(records, !failed.is_empty(), |keys, row| prompts.contains(&keys.prompt.text(row)), is_moot),
+    }
+}
+
+/// Where no figure depends on any invalid record, and where none depends on any record at all.
+struct Moot {
+    invalid: BTreeSet<Whereabouts>,
+    all: BTreeSet<Whereabouts>,
+}
+
+impl Moot {
+    /// A caution leaves its record valid.
+    fn of(&self, severity: Severity) -> &BTreeSet<Whereabouts> {
+        if severity == Severity::Error { &self.invalid } else { &self.all }
+    }
 }
 
 /// The reference never counts, so a label that cannot be read is only lost.

@@ -48,5 +48,5 @@ fn starts_a_total(values: &[f64]) -> bool {
     };
     let middle = |steps: &[f64]| sorted(steps)[steps.len() / 2];
     let (all, (early, late)) = (sorted(&steps), steps.split_at(steps.len() / 2));
-    values[0] <= 3.0 * middle(&all) && all[all.len() - 1] > 1.25 * all[0] && middle(late) <= 3.0 * middle(early)
+    values[0] <= 3.0 * middle(&all) && all[all.len() - 1] > 1.05 * all[0] && middle(late) <= 3.0 * middle(early)
 }

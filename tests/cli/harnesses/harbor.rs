@@ -515,14 +515,20 @@ fn a_trial_in_which_the_model_wrote_nothing_is_noted() {
 
 #[test]
 fn a_hosts_name_for_the_model_and_a_subagents_model_are_no_other_model() {
-    for named in ["us.acme.otter-4-5-20260105-v1:0", "router/acme/otter-4.5:free"] {
+    for (named, is_another) in [
+        ("us.acme.otter-4-5-20260105-v1:0", false),
+        ("router/acme/4.5-otter:free", false),
+        ("otter-4-5-mini", true),
+        ("otter-4-5-1", true),
+        ("otter-4-5-20250301", true),
+    ] {
         let project = Project::new();
         job(&project, "one", &[by("wren", named, trial("a", 1.0))]);
         let own = json!({"source": "agent", "model_name": "otter-4-5-20260105"});
         let chore = json!({"source": "agent", "model_name": "vole", "extra": {"is_sidechain": true}});
         write_trajectory(&project, 0, json!([own, chore, chore]));
         built(&project, 0);
-        assert!(!project.read("reports/summary.md").contains("in place of"), "{named}");
+        assert_eq!(project.read("reports/summary.md").contains("in place of"), is_another, "{named}");
     }
 }
 

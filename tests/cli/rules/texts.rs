@@ -105,6 +105,16 @@ fn a_sections_setting_that_is_mapped_differs_once() {
 }
 
 #[test]
+fn one_tools_own_temperature_hides_no_difference_between_others() {
+    let within = |tool, it: f64| run(tool, "m", 1, json!({"score": 1, "config": {"temperature": it}}));
+    let records = [within("a", 0.0), within("b", 1.0), run("c", "m", 1, json!({"score": 1, "temperature": 0}))];
+    assert_eq!(
+        Project::with(&plan(&["a", "b", "c"], &["m"], 1, 1), "", &records).build(0).codes(),
+        ["settings-differ"]
+    );
+}
+
+#[test]
 fn prompts_whose_wording_differs_by_tool_do_not_share_a_text() {
     let record = |tool, n: usize| {
         run(

@@ -73,3 +73,20 @@ pub fn steps_by_model(files: &[Found]) -> BTreeMap<Option<String>, usize> {
     }
     models
 }
+
+/// A step has the maker's name for a model. A job has that of its host, which ends in the same words, in any order.
+pub fn is_short_for(model: &str, named: &str) -> bool {
+    let parts = |name: &str| {
+        let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
+        // As in `-v1:0` and `:free`.
+        let name =
+            name.split_once(':').map_or(&*name, |(name, _)| name.trim_end_matches("-v1").trim_end_matches("-v2"));
+        let words = name.trim_end_matches("-0").split(|c: char| !c.is_alphanumeric()).map(String::from);
+        words.partition::<Vec<_>, _>(|word| word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    let ((date, mut own), (named_date, words)) = (parts(model), parts(named));
+    let mut last = words[words.len().saturating_sub(own.len())..].to_vec();
+    own.sort();
+    last.sort();
+    own == last && (date == named_date || date.is_empty() || named_date.is_empty())
+}

@@ -1,6 +1,6 @@
 //! One trial as a log, and as a record.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::ending::{Ending, ending};
@@ -126,7 +126,10 @@ impl TrialResult {
         if used.is_empty() {
             used.extend(self.stepped.iter().filter_map(|(model, &steps)| {
                 let model = model.as_deref()?;
-                Some((named.filter(|named| is_short_for(model, named)).unwrap_or(model).to_owned(), Some(steps)))
+                Some((
+                    named.filter(|named| trajectory::is_short_for(model, named)).unwrap_or(model).to_owned(),
+                    Some(steps),
+                ))
             }));
         }
         let (busiest, _) = used.iter().max_by_key(|(_, amount)| *amount)?;
@@ -334,16 +337,6 @@ impl TrialResult {
             ..Log::new(&HABITS, self.file.clone(), &data_set(result), body)
         }
     }
-}
-
-/// A step has the maker's name for a model, and a job that of whoever serves it, which has the same words and more.
-fn is_short_for(model: &str, named: &str) -> bool {
-    let words = |name: &str| {
-        let words = name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-        let is_date = |word: &String| word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_digit());
-        BTreeSet::from_iter(words.filter(|word| !is_date(word)))
-    };
-    words(model).is_subset(&words(named))
 }
 
 /// They hold every token of a run.

@@ -1,5 +1,7 @@
 //! One score or preference, in any of the shapes that it is written in.
 
+use std::collections::BTreeSet;
+
 use super::values::{self, Entry, invalid};
 use crate::domain::{Field, Mark, Metric, Preference};
 use crate::finding::Notice;
@@ -11,6 +13,9 @@ use crate::text::stem;
 pub const VALUE_KEYS: [&str; 5] = ["score", "value", "preference", "winner", "choice"];
 pub const RATIONALE_KEYS: [&str; 5] = ["rationale", "reason", "reasoning", "explanation", "justification"];
 
+/// What an item of a list may call its metric, besides `metric` and `name`.
+pub const OTHER_NAMES: [&str; 3] = ["criterion", "dimension", "category"];
+
 pub type Read<'r, T> = &'r dyn Fn(&str, &Json<'_>) -> Result<Option<T>, Box<Notice<'static>>>;
 
 /// An object keyed by metric, or a list of objects that name theirs.
@@ -18,9 +23,11 @@ pub fn by_metric<'j>(value: &'j Json<'j>) -> Option<Vec<Entry<'j>>> {
     match value {
         Json::Object(entries) => Some(entries.iter().map(|(metric, value)| (&**metric, value)).collect()),
         Json::List(items) => {
-            // On one object alone, such a word may only describe its score.
-            let mut others = ["criterion", "dimension", "category"].into_iter().filter(|_| items.len() > 1);
-            let other = others.find(|key| items.iter().all(|item| item.get(key).is_some()));
+            // On one object alone, or with one value twice, such a word only describes a score.
+            let mut others = OTHER_NAMES.into_iter().filter(|_| items.len() > 1);
+            let other = others.find(|key| {
+                BTreeSet::from_iter(items.iter().filter_map(|it| it.get(key)?.as_str())).len() == items.len()
+            });
             let name = |item: &'j Json<'j>| metric_name(item).or_else(|| item.get(other?));
             items.iter().map(|item| Some((name(item)?.as_str()?, item))).collect()
         }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::builder::Builder;
 use super::{failure, values};
 use crate::domain::{Mark, Preference, Record};
-use crate::text::{loose, stem};
+use crate::text::{has_one_of, loose, stem};
 
 /// As in "on a 0-4 scale", whose ends are no marks. `Score: 0 - 3 facts are wrong` has one.
 static SCALE: LazyLock<Regex> = LazyLock::new(|| {
@@ -79,7 +79,7 @@ pub fn marked_lines(builder: &Builder<'_, '_>, text: &str) -> String {
             .any(|name| stem(name) == label)
     };
     let sentences = text.lines().flat_map(|line| line.split(". "));
-    let is_marked = |(label, rest): (&str, &str)| is_label(label) || (sums_up(label) && has_the_mark(record, rest));
+    let is_marked = |line: (&str, &str)| is_label(line.0) || sums_up(record, line);
     let marked = sentences.filter(|it| it.contains("[[") || it.split_once(':').is_some_and(is_marked));
     Vec::from_iter(marked).join("\n")
 }
@@ -96,10 +96,7 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     let is_lone = record.scores.len() + record.preferences.len() == 1;
     // A lone mark needs no name: it may be all of the reply, or follow a plain `Score:` or `Winner:`.
     let is_plain = |name: &str| ["score", "rating", "winner", "verdict"].contains(&&*bare_label(name));
-    // Plain lines may be those of its parts, which another then sums up.
-    let has_plain = named().any(|(name, _)| is_plain(name));
-    let plain =
-        named().filter(|(name, _)| is_plain(name) || (has_plain && sums_up(name))).map(|(_, mark)| trimmed(mark));
+    let plain = named().filter(|&line| is_plain(line.0) || sums_up(record, line)).map(|(_, mark)| trimmed(mark));
     let closing = text.trim().lines().last().filter(|line| line.contains("[[")).map(ending);
     let bare = Some(text.trim()).filter(|text| !text.contains(char::is_whitespace));
     let unnamed = Vec::from_iter(plain.chain(closing).chain(bare).filter(|_| is_lone));
@@ -124,12 +121,16 @@ pub fn gives_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
 /// Without the scale that it names, as in `Score (out of 4)`.
 fn bare_label(label: &str) -> String {
     let (name, bracket) = label.split_once('(').unwrap_or((label, ""));
-    let is_a_scale = SCALE.is_match(bracket) || ["out of", "max", "/"].iter().any(|it| bracket.starts_with(it));
+    let is_a_scale = bracket.starts_with(|c: char| c.is_ascii_digit() || c == '/')
+        || ["out of", "max", "scale"].iter().any(|it| bracket.to_lowercase().starts_with(it));
     loose(&SCALE.replace(if is_a_scale { name } else { label }, ""))
 }
 
-fn sums_up(label: &str) -> bool {
-    ["overall", "final", "total", "average"].contains(&&*stem(&bare_label(label)))
+/// Whether a line gives the record's mark as the sum of its parts. One that gives another number may sum anything.
+fn sums_up(record: &Record<'_>, (label, rest): (&str, &str)) -> bool {
+    has_one_of(label, &["overall", "final", "total", "average"])
+        && !has_one_of(label, &["errors", "issues", "mistakes", "confidence"])
+        && has_the_mark(record, rest)
 }
 
 fn trimmed(mark: &str) -> &str {

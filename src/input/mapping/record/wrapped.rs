@@ -1,5 +1,6 @@
 //! The scores that a reply's JSON gives at any depth. They never count, and are only held against those that do.
 
+use super::mark::{OTHER_NAMES, metric_name};
 use super::prose::words;
 use super::reply;
 use crate::domain::{Field, Mark, Record};
@@ -19,24 +20,30 @@ pub enum Said {
 pub fn said_in_json(record: &Record<'_>) -> Option<Said> {
     let text = record.get(Field::Reply).text()?;
     let placed = reply::find(text)?;
-    let entries = Vec::from_iter(placed.iter().filter_map(|it| it.value.as_ref()).flat_map(|it| flattened("", it)));
+    let answers = || placed.iter().filter_map(|it| it.value.as_ref());
+    let entries = Vec::from_iter(answers().flat_map(|it| flattened("", it)));
     let said = |mark: &Mark<f64>| {
         let (name, score) = (stem(&mark.metric), mark.value?);
         // An item of a list names its metric in a value.
-        let names_it = |it: &Json<'_>| {
-            it.entries().iter().any(|(_, it)| it.as_str().is_some_and(|it| same_name(it, &mark.metric)))
+        let names_it = |item: &Json<'_>| {
+            let mut names = metric_name(item).into_iter().chain(OTHER_NAMES.iter().filter_map(|key| item.get(key)));
+            names.any(|it| it.as_str().is_some_and(|it| same_name(it, &mark.metric)))
         };
-        let own = Vec::from_iter(entries.iter().filter(|(key, value)| stem(key) == name || names_it(value)));
-        let parts = Vec::from_iter(own.iter().flat_map(|(key, value)| flattened(key, value)).map(|(_, part)| part));
+        let own = entries.iter().filter(|(key, value)| stem(key) == name || names_it(value));
+        let parts = Vec::from_iter(own.flat_map(|(key, value)| flattened(key, value)));
         let in_text = |it: &Json<'_>| words(it.as_str()?).next()?.parse().ok();
         let number = |it: &Json<'_>| it.as_f64().or(it.as_bool().map(f64::from)).or_else(|| in_text(it));
+        let is_a_mark = |key: &str| stem(key) == name || ["score", "value", "rating", "points"].contains(&key);
+        let marks = parts.iter().filter(|(key, it)| is_a_mark(key) && it.as_f64().is_some()).count();
         // A lone score needs no name.
-        let is_bare =
-            || own.is_empty() && record.scores.len() == 1 && words(text).any(|word| word.parse() == Ok(score));
-        Some(if parts.iter().any(|it| number(it) == Some(score)) || is_bare() {
+        let is_bare = || {
+            (marks == 0 && words(text).any(|word| word.parse() == Ok(score)))
+                || answers().any(|it| it.at("score").as_f64() == Some(score))
+        };
+        Some(if parts.iter().any(|(_, it)| number(it) == Some(score)) || (record.scores.len() == 1 && is_bare()) {
             Said::Same
-        } else if parts.iter().filter(|it| it.as_f64().is_some()).count() == 1 && mark.metric != "score" {
-            // Several numbers may be the parts that the score was worked out from.
+        } else if marks == 1 && mark.metric != "score" {
+            // Several may be the parts that the score was worked out from.
             Said::Another
         } else {
             Said::Nothing
