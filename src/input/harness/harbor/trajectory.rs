@@ -78,9 +78,9 @@ pub fn steps_by_model(files: &[Found]) -> BTreeMap<Option<String>, usize> {
 pub fn is_short_for(model: &str, named: &str) -> bool {
     let parts = |name: &str| {
         let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
-        // As in `-v1:0` and `:free`.
+        // Any other tag, such as `:70b`, is part of the model's name.
         let name =
-            name.split_once(':').map_or(&*name, |(name, _)| name.trim_end_matches("-v1").trim_end_matches("-v2"));
+            ["-v1:0", "-v2:0", ":free", ":latest"].iter().find_map(|tag| name.strip_suffix(tag)).unwrap_or(&name);
         let words = name.trim_end_matches("-0").split(|c: char| !c.is_alphanumeric()).map(String::from);
         words.partition::<Vec<_>, _>(|word| word.len() == 8 && word.bytes().all(|byte| byte.is_ascii_digit()))
     };

@@ -58,6 +58,7 @@ fn a_hosts_name_for_the_model_and_a_subagents_model_are_no_other_model() {
         ("router/acme/4.5-otter:free", false),
         ("otter-4-5-mini", true),
         ("otter-4-5-1", true),
+        ("local/otter-4-5:70b", true),
         ("otter-4-5-20250301", true),
     ] {
         let project = Project::new();
