@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
+use super::lanewise::{IN_A_JUDGMENT, Lanewise, OF_JUDGING};
 use super::observation::Scorer;
 use super::pairs::Pairings;
 use super::scores::Scoring;
@@ -30,6 +31,9 @@ pub struct JudgeModels {
     /// By the key that names them: those that shared a prompt. Each kind of prompt may have a grader of its own.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub graders: BTreeMap<String, BTreeSet<String>>,
+    /// By any other key about the judging: its values, if each tool has one and they differ.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lanewise: BTreeMap<String, BTreeSet<String>>,
 }
 
 pub fn gather(grid: &Grid, scoring: &Scoring, pairings: &Pairings, records: &Records) -> Result<JudgeModels> {
@@ -76,14 +80,24 @@ fn add(
     rows.sort_unstable();
     rows.dedup_by_key(|row| keys.id(*row));
     let ids = Vec::from_iter(rows.iter().map(|&row| keys.id(row)));
-    let mut first_graders = BTreeMap::new();
+    let (mut first_graders, mut lanewise) = (BTreeMap::new(), Lanewise::default());
+    let is_a_judgment = std::ptr::eq(keys, &records.judgments.keys);
     records.tables.scan_records(table, ["extra"], &ids, |id, [extra]| {
         let may_name = |extra: &&str| {
-            MODEL_KEYS.iter().chain(&RUBRIC_KEYS).chain(&GRADER_KEYS).chain(&["\"judge"]).any(|key| extra.contains(key))
+            MODEL_KEYS
+                .iter()
+                .chain(&RUBRIC_KEYS)
+                .chain(&GRADER_KEYS)
+                .chain(&OF_JUDGING)
+                .chain(IN_A_JUDGMENT.iter().filter(|_| is_a_judgment))
+                .any(|key| extra.contains(key))
         };
         let Some(extra) = extra.text().filter(may_name).and_then(|extra| Json::parse(extra).ok()) else { return };
         let row = rows[ids.partition_point(|&other| other < id)];
         let [judge, judged] = [&keys.judge, &keys.model].map(|it| it.text(row).unwrap_or_default().to_owned());
+        if is_a_judgment || table == Table::Outputs {
+            lanewise.note(&extra, is_a_judgment, [keys.tool.text(row).unwrap_or_default(), &judged]);
+        }
         if let Some(version) = RUBRIC_KEYS.iter().find_map(|key| scalar::id(extra.at(key))) {
             let metric = metrics.text(row).unwrap_or_default().to_owned();
             all.rubric_versions
@@ -109,5 +123,8 @@ fn add(
         {
             all.models.entry(judge).or_default().entry(excerpt(own, 60)).or_default().insert(judged);
         }
-    })
+    })?;
+    let is_known = |key: &str| [&RUBRIC_KEYS[..], &MODEL_KEYS, &NESTED_MODELS, &GRADER_KEYS].concat().contains(&key);
+    all.lanewise.extend(lanewise.differing().into_iter().filter(|(key, _)| !is_known(key)));
+    Ok(())
 }

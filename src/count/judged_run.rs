@@ -18,6 +18,10 @@ pub enum Mismatch {
     Unlike(Copied),
     /// Its quotation is not in the answer, though it opens another, or its source quotes other answers whole.
     Text,
+    /// Its text is also that of a record about another answer.
+    Reused,
+    /// It says that there was no answer, as nearly all about that tool do.
+    Unseen,
     /// It gives another value than its run, in a field that its source copies from the runs.
     Outdated(Copied),
     /// It quotes the whole answer of another run.

@@ -11,6 +11,7 @@ mod grid;
 mod judge_models;
 mod judged_run;
 mod judges;
+mod lanewise;
 mod locate;
 mod metrics;
 mod mismatch;
@@ -33,6 +34,7 @@ mod tags;
 mod twins;
 pub mod unmapped;
 mod verdicts;
+mod worded;
 
 pub use asked::hash as hash_of_question;
 pub use attempts::CHOOSE_ERRORS;

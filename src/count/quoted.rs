@@ -11,6 +11,8 @@ use crate::text::{loose, sha256};
 
 /// With an `a` or a `b` before or after it, a verdict's key for the answer on that side.
 const QUOTE_KEYS: [&str; 3] = ["output", "answer", "response"];
+/// Under these, a judgment may quote its answer.
+const OTHER_KEYS: [&str; 5] = ["answer", "response", "candidate", "model_output", "model_answer"];
 /// In characters. A shorter quotation, such as "42", may be the judge's own words and match by chance.
 const SHORTEST: usize = 20;
 /// A quotation may be cut short, so only this many of its first characters are looked for.
@@ -20,6 +22,8 @@ struct Quote {
     subject: usize,
     gist: String,
     opening: String,
+    /// Whether its key may as well hold the right answer, or the judge's own.
+    is_unsure: bool,
 }
 
 /// By the subject's place.
@@ -36,10 +40,12 @@ pub fn compare(
             Some(side) => quoted_side(extra, side).or_else(|| in_packet(["A", "B"][side])),
             None => in_packet("answer").or(extra.get("output")),
         };
+        let is_unsure = quote.is_none();
+        let quote = quote.or_else(|| OTHER_KEYS.iter().filter(|_| it.side.is_none()).find_map(|key| extra.get(key)));
         let quote = quote.and_then(|quote| if quote.is_null() { Some("") } else { quote.as_str() }).map(str::trim);
         if let Some(quote) = quote.filter(|quote| quote.is_empty() || quote.chars().count() >= SHORTEST) {
             let opening = letters(quote).take(OPENING).collect();
-            quotes.entry(it.run).or_default().push(Quote { subject, gist: gist(quote), opening });
+            quotes.entry(it.run).or_default().push(Quote { subject, gist: gist(quote), opening, is_unsure });
         }
     })?;
     if quotes.is_empty() {
@@ -62,7 +68,20 @@ pub fn compare(
         openings.insert(String::from_iter(text.chars().take(OPENING)));
         answers.extend((own != nothing).then_some(own));
     })?;
+    // The right answer is the same for all the runs of a prompt.
+    let (mut firsts, mut varying) = (HashMap::default(), HashSet::default());
+    for quote in quotes.values().flatten() {
+        let JudgedRun { keys, row, .. } = subjects[quote.subject];
+        if *firsts.entry((source(quote), keys.prompt.text(row))).or_insert(&quote.gist) != &quote.gist {
+            varying.insert(source(quote));
+        }
+    }
     for (quote, may_be_excerpt) in strangers {
+        if quote.is_unsure {
+            let is_due = !may_be_excerpt && [&quoting, &varying].iter().all(|it| it.contains(&source(quote)));
+            found.extend(is_due.then_some((quote.subject, Mismatch::Text)));
+            continue;
+        }
         let opens_another = quote.opening.chars().count() == OPENING && openings.contains(&quote.opening);
         let is_due = opens_another || (!subjects[quote.subject].is_packet && quoting.contains(&source(quote)));
         let other = (!may_be_excerpt && is_due).then_some(Mismatch::Text);

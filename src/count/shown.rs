@@ -15,7 +15,7 @@ use crate::store::{Answer, Keys, Runs};
 use crate::text::sha256;
 
 const IF_NO_QUOTE: &str = "Correct its ids, or judge it again. If the judge did see this answer, drop the quotation \
-    in the judge's source, as in: jq = 'del(.output, .output_a, .output_b, .answer, .answer_A, .answer_B)'";
+    in the judge's source, as in: jq = 'del(.output, .output_a, .output_b, .answer, .response, .candidate, .model_output, .model_answer, .answer_A, .answer_B)'";
 
 pub struct Shown {
     rubric: String,
@@ -85,6 +85,10 @@ impl Current {
                 Mismatch::Date => doubt(maybe_earlier()),
                 Mismatch::Unlike(field) => doubt(maybe_outdated(field, is_among_runs)),
                 Mismatch::Text => doubt(misquoted()),
+                Mismatch::Reused => doubt(by_its_words("the judge's words are the very same for different answers")),
+                Mismatch::Unseen => {
+                    doubt(by_its_words("the judge says that there was no answer, though the run has one"))
+                }
                 Mismatch::Outdated(field) => {
                     _ = mismatched.insert((keys.id(row), run), Stale::Other { field, is_among_runs })
                 }
@@ -181,6 +185,13 @@ impl Stale {
 fn misquoted() -> Notice<'static> {
     Notice::new(Code::AmbiguousRecord, "a judge's record quotes a text that is not in its run's answer")
         .remedy(IF_NO_QUOTE)
+}
+
+fn by_its_words(cause: &'static str) -> Notice<'static> {
+    Notice::new(Code::AmbiguousRecord, cause).remedy(
+        "See that the judge is sent each answer, and that no reply is kept for another, and judge those again. \
+         If it did see them, drop its `rationale` or `reply` with `jq`.",
+    )
 }
 
 fn maybe_outdated(field: Copied, is_among_runs: bool) -> Notice<'static> {

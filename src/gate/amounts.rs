@@ -1,18 +1,10 @@
 //! What makes an amount's figures less than they seem.
 
-use std::collections::BTreeMap;
-
 use super::case::Case;
 use crate::domain::{Amount, Measure, Outcome, Over, Unit};
-use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Part, Scope, Severity};
-use crate::store::Table;
-use crate::text::count;
 
-/// Fewer failed calls than this say little about a tool, whatever their share.
-const FEW_FAILURES: u64 = 3;
-
-pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
+pub fn check(case: &Case<'_>, found: &mut Collector) {
     for amount in case.benchmark.measures.iter().filter(|amount| !case.grid.amounts.contains(amount)) {
         let cause = format!(
             "no run has `{}`, which holds the measure {}",
@@ -43,7 +35,6 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             .for_each(|amount| partial(case, cell, amount, found));
         placeholders(case, cell, found);
     }
-    failed_calls(case, found)
 }
 
 /// One notice for a cell, at the first run that lacks the amount.
@@ -92,37 +83,4 @@ fn placeholders(case: &Case<'_>, index: usize, found: &mut Collector) {
         let remedy = "Write null where it was not measured: `jq = '.latency_ms |= if . == 0 then null else . end'`.";
         found.add(case.at_run(notice.severity(Severity::Warning).remedy(remedy), index, slot));
     }
-}
-
-/// A server that is down leaves the model to answer alone, and its score then says nothing about the server.
-fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
-    let (grid, tables, keys) = (case.grid, &case.records.tables, &case.records.runs.keys);
-    if !tables.has_values(Table::ToolCalls, "is_error")? {
-        return Ok(());
-    }
-    let mut cell_of = vec![None; keys.len];
-    for (index, cell) in grid.cells.iter().enumerate() {
-        cell.rows_where(Outcome::was_run).for_each(|(_, row)| cell_of[row] = Some(index as u32));
-    }
-    // By cell and name: the calls that failed, and all of them.
-    let mut tallies: Vec<BTreeMap<String, (u64, u64)>> = vec![BTreeMap::new(); grid.cells.len()];
-    tables.scan(Table::ToolCalls, ["record_id", "name", "is_error"], |[id, name, is_error]| {
-        let Some(cell) = id.int().and_then(|id| cell_of[keys.row_of(id)?]) else { return };
-        let (failed, all) = tallies[cell as usize].entry(name.text().unwrap_or_default().to_owned()).or_default();
-        (*failed, *all) = (*failed + u64::from(is_error.flag() == Some(true)), *all + 1);
-    })?;
-    for (cell, tallies) in grid.cells.iter().zip(tallies) {
-        for (name, (failed, all)) in
-            tallies.into_iter().filter(|(_, (failed, all))| *failed >= FEW_FAILURES && 2 * failed > *all)
-        {
-            let share =
-                if failed == all { format!("all {}", count(all, "call")) } else { format!("{failed} of {all} calls") };
-            let to = if name.is_empty() { name } else { format!(" to {}", crate::secret::excerpt(&name, 60)) };
-            found.add(
-                Notice::new(Code::CallsFailed, format!("{share}{to} failed"))
-                    .about(Scope::cell(grid.tool(cell), grid.model(cell))),
-            );
-        }
-    }
-    Ok(())
 }

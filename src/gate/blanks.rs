@@ -1,19 +1,30 @@
-//! Empty answers that a judge rewards, as one that looks only for false statements does.
+//! Empty answers that may be failures, or that a judge rewards, as one that looks only for false statements does.
+
+use std::collections::BTreeSet;
 
 use super::case::Case;
 use crate::count::{CellRuns, PairOutcome};
-use crate::domain::{Field, Measure};
+use crate::domain::{Amount, Field, Measure};
 use crate::finding::{Code, Collector, Notice, Severity};
 
 const REMEDY: &str = "Add one line to the source of those runs, with your own name for `output`. If they failed: \
-    jq = 'if .output == \"\" then .status = \"error\" end' If the judge saw more of them: \
-    jq = 'if .output == \"\" then del(.output) end'";
+    jq = 'if (.output // \"\") == \"\" then .status = \"error\" end' If the judge saw more of them: \
+    jq = 'if (.output // \"\") == \"\" then del(.output) end'";
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let (grid, runs) = (case.grid, &case.records.runs);
+    let keeps = |cell: &&CellRuns| {
+        2 * cell.answers().filter(|&(_, row)| runs.has(row, Field::Output)).count() > cell.answers().count()
+    };
+    let keeping = BTreeSet::from_iter(grid.cells.iter().filter(keeps).map(|cell| (cell.tool, cell.model)));
     let size = |cell: &CellRuns, slot: usize| {
-        let row = cell.row(slot).filter(|&row| runs.has(row, Field::Output))?;
-        Some(runs.output_bytes.int(row)? + runs.evidence_items.int(row).unwrap_or(0))
+        // A null among a cell's full answers was not merely left unkept.
+        let is_kept = |row| {
+            runs.has(row, Field::Output)
+                || (runs.is_null(row, Field::Output) && keeping.contains(&(cell.tool, cell.model)))
+        };
+        let row = cell.row(slot).filter(|&row| is_kept(row))?;
+        Some(runs.output_bytes.int(row).unwrap_or(0) + runs.evidence_items.int(row).unwrap_or(0))
     };
     let mut doubt = |cause: String, cell: &CellRuns, slot: usize| {
         let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY).severity(Severity::Warning);
@@ -24,6 +35,11 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         let (middle, observe) = (f64::midpoint(metric.min, metric.max), grid.observer(cell, Measure::Score(metric)));
         for (slot, _) in cell.answers().filter(|&(slot, _)| size(cell, slot) == Some(0)) {
             let is_good = observe(slot).value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0);
+            let is_unspent = || grid.value(cell, Measure::Amount(Amount::TOKENS), slot) == Some(0.0);
+            let is_told = |row| runs.has(row, Field::Error) || runs.has(row, Field::ToolCalls);
+            if !is_good && !cell.row(slot).is_some_and(is_told) && is_unspent() {
+                doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
+            }
             // A test may pass on what an agent did, and not on what it said.
             if is_good && !observe(slot).is_runs_own() {
                 doubt(format!("the judge gave an empty answer a good {}", metric.name), cell, slot);

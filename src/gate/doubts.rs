@@ -148,6 +148,14 @@ fn graders(case: &Case<'_>, found: &mut Collector) {
         );
         found.add(Notice::new(Code::JudgeChanged, cause).remedy(remedy));
     }
+    for (key, values) in &case.counted.judge_models.lanewise {
+        let cause = format!("by their `{key}`, the tools were not judged alike ({})", list(values, 5));
+        let nested = String::from_iter(key.split('.').map(|part| format!("[{part:?}]")));
+        let remedy = format!(
+            "Judge them all alike. If it is not about the judging, add to the source: jq = 'del(.{nested}, .[{key:?}])'"
+        );
+        found.add(Notice::new(Code::JudgeChanged, cause).remedy(remedy));
+    }
 }
 
 fn records_of(judge: &str) -> String {

@@ -24,6 +24,7 @@ mod running;
 mod scales;
 mod shares;
 mod totals;
+mod unserved;
 
 pub use claims::{Ruling, Standing};
 pub use disclosures::{Disclosure, KEPT_SCORE, Topic};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::record::{Slots, is_error};
+use super::record::{Slots, deleting_path, is_error};
 use crate::config::{Combined, Source, Target};
 use crate::domain::{Field, Status, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
@@ -172,11 +172,4 @@ fn part_of_tokens(path: &str) -> Option<&'static str> {
         .fold(key.clone(), |rest, word| rest.replace(word, ""))
         == "total";
     parts.iter().find(|(word, _)| key.contains(word)).map(|(_, part)| *part).or(is_total.then_some("all"))
-}
-
-/// A table has a dotted path as one key.
-fn deleting_path(path: &str) -> String {
-    let nested = String::from_iter(path.split('.').map(|key| format!("[{key:?}]")));
-    let flat = if path.contains('.') { format!(", .[{path:?}]") } else { String::new() };
-    format!("jq = 'del(.{nested}{flat})'")
 }

@@ -226,6 +226,7 @@ impl<'c> Mapper<'c> {
         if !self.source.shape.beside.is_empty() {
             notices.extend(halves::read_by_filter(jq, raw, provenance.all_text, (provenance.path, provenance.index)));
         }
+        self.watch.literals.note(raw);
         let (mut emitted, mut nested, mut copied) = (0_usize, Nested::of(raw), Vec::new());
         let (readings, doubt) = cells.for_filter(jq, raw);
         notices.extend(doubt);
@@ -334,13 +335,16 @@ impl<'c> Mapper<'c> {
         };
         let mut record = Record::new(RecordKind::Run);
         let disagreements = if self.source.shape.is_plain() { Vec::new() } else { shape::disagreements(&slots) };
-        record::build(&mut record, raw, &slots, &conventions, &mut notices);
+        let replies = record::build(&mut record, raw, &slots, &conventions, &mut notices);
         notices.extend(halves::doubts_of_amounts(provenance.graders_amounts, &slots));
         comparisons::excuse(&mut notices, &record, &self.config.benchmark, self.source.errors);
         if record.kind == RecordKind::Run {
             self.paths.note_run(raw, &slots);
         }
         self.key.iter().for_each(|key| self.showings.note(key, &slots));
+        if notices.is_empty() {
+            self.watch.defaults.note(&record, &slots, &replies, provenance);
+        }
         self.watch.note(raw, &record, &slots, provenance, &mut notices);
         if !disagreements.is_empty() {
             // What else is wrong with such a value follows from that.

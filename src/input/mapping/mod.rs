@@ -5,12 +5,14 @@ mod cells;
 mod comparisons;
 mod copies;
 mod decimals;
+mod defaults;
 mod echoes;
 mod filled;
 mod flags;
 mod formulas;
 pub mod guess;
 mod halves;
+mod literals;
 mod lost;
 mod mapper;
 mod nested;
@@ -32,6 +34,8 @@ pub use cells::Cells;
 pub use lost::is_figure;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
-pub use record::{IS_TRUE, Likeness, Owner, is_error, says_failed, sign_of_failure, tells_of_a_failed_call};
+pub use record::{
+    IS_TRUE, Likeness, Owner, is_an_outage, is_error, says_failed, sign_of_failure, tells_of_a_failed_call,
+};
 pub use shape::merge;
 pub use unnamed::failures;

@@ -52,7 +52,8 @@ impl Replies {
         let prose = reply.as_str().filter(|text| !text.contains('{'));
         let has_own =
             !slots.marks.is_empty() || [Field::Score, Field::Scores].iter().any(|it| slots.get(*it).is_some());
-        let said = has_own.then(|| said_in_json(record)).flatten().unwrap_or(Said::Same);
+        let said = record.get(Field::Reply).text().filter(|_| has_own).and_then(|text| said_in_json(record, text));
+        let said = said.unwrap_or(Said::Same);
         let is_stating = prose.map_or(said == Said::Same, |text| has_the_mark(record, text));
         // A 0 or a tie may be told in words, and has a check of its own.
         let is_decided = record.scores.iter().any(|it| it.value > Some(0.0))

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::record::{IS_TRUE, Slots, deleting};
 use crate::domain::{Field, Record, RecordKind};
 use crate::finding::{Code, Notice, Severity};
-use crate::json::scalar;
+use crate::json::{Json, scalar};
 use crate::secret::excerpt;
 use crate::text::{has_words, loose, words_of_name};
 
@@ -23,8 +23,8 @@ impl Sides {
     pub fn note(&self, verdict: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
         let sides = [Field::A, Field::B].map(|side| verdict.get(side).text());
         let ([Some(a), Some(b)], RecordKind::Pairwise) = (sides, verdict.kind) else { return None };
-        if let Some(notice) = named_otherwise([a, b], slots) {
-            return Some(notice);
+        if let Some(key) = named_otherwise([a, b], slots).or_else(|| listed_otherwise([a, b], slots)) {
+            return Some(other_order(key));
         }
         let flag = slots.extra.iter().find(|(key, value)| scalar::boolean(value) == Some(true) && says_turned(key));
         let flag = flag.map(|(key, _)| excerpt(key, 50)).filter(|key| !slots.is_in_filter(key));
@@ -57,20 +57,36 @@ impl Sides {
 }
 
 /// Two unread fields, alike but for their side, that have B's tool on A's side and A's on B's.
-fn named_otherwise([a, b]: [&str; 2], slots: &Slots<'_>) -> Option<Notice<'static>> {
+fn named_otherwise<'a>([a, b]: [&str; 2], slots: &Slots<'a>) -> Option<&'a str> {
     // A plain `a` is left over where `fields` reads the sides from elsewhere.
     let holding = |tool: &'_ str, side: &'static str| {
         let own = slots.extra.iter().filter(|(key, it)| it.as_str() == Some(tool) && has_words(key, side));
         Vec::from_iter(own.map(|(key, _)| *key).filter(|key| *key != side && !slots.is_in_filter(key)))
     };
     let (firsts, seconds) = (holding(b, "a"), holding(a, "b"));
-    let key = excerpt(firsts.iter().find(|first| seconds.iter().any(|it| it.len() == first.len()))?, 50);
+    firsts.into_iter().find(|first| seconds.iter().any(|it| it.len() == first.len()))
+}
+
+/// One unread field that says as much: an object by side, a list in their order, or the tool that was shown first.
+fn listed_otherwise<'a>([a, b]: [&str; 2], slots: &Slots<'a>) -> Option<&'a str> {
+    let is_reversed = |key: &str, value: &Json<'_>| {
+        let under = |side: &str| value.entries().iter().find(|(key, _)| has_words(key, side))?.1.as_str();
+        let is_of_order = || ["order", "shown", "positions"].iter().any(|word| has_words(key, word));
+        (under("a"), under("b")) == (Some(b), Some(a))
+            || (value.items().iter().map(Json::as_str).eq([Some(b), Some(a)]) && is_of_order())
+            || (value.as_str() == Some(b) && has_words(key, "first") && is_of_order())
+    };
+    slots.extra.iter().find(|(key, value)| is_reversed(key, value) && !slots.is_in_filter(key)).map(|(key, _)| *key)
+}
+
+fn other_order(key: &str) -> Notice<'static> {
     let remedy = format!(
         "Read `a` and `b` from the fields that say how the answers were shown. If that is not it: {}",
-        deleting(&key)
+        deleting(key)
     );
-    let cause = format!("a verdict's `{key}` is the tool that its `b` names, so A may mean the other answer");
-    Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
+    let key = excerpt(key, 50);
+    let cause = format!("a verdict's `{key}` puts first the tool that its `b` names, so A may mean the other answer");
+    Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy)
 }
 
 fn says_turned(key: &str) -> bool {

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use super::provenance::Provenance;
 use super::record::{Slots, is_error, is_same_id, is_same_version, says_failed};
 use crate::config::{Config, Source};
-use crate::domain::{DraftPlan, Errors, Field, Metric, Status};
+use crate::domain::{DraftPlan, Errors, Field, JUDGE_MODEL, Metric, Status};
 use crate::finding::{Code, Notice, Part, Scope, Severity};
 use crate::json::jq::Jq;
 use crate::json::{Json, scalar};
@@ -47,6 +47,12 @@ impl<'c> Unnamed<'c> {
                 .into_iter()
                 .chain(self.overwritten(origin, result)),
         );
+        let judge = [JUDGE_MODEL, "config.judge_model"]
+            .iter()
+            .find(|path| result.at(path).is_null() && !origin.at(path).is_null());
+        if let Some(judge) = judge.filter(|_| !self.names(JUDGE_MODEL)).and_then(|path| scalar::id(origin.at(path))) {
+            self.note_version(JUDGE_MODEL, String::new(), &judge);
+        }
         let mut marks = marks(origin).filter(|field| is_gone(field.name())).peekable();
         if marks.peek().is_none() {
             return notices;
@@ -57,12 +63,16 @@ impl<'c> Unnamed<'c> {
             if FLAGS.contains(&field) {
                 notices.push(Notice { part: Part::parse(name), ..lost(name, &format!("a true `{name}`")) });
             } else if let Some(owner) = if field == Field::ToolVersion { tool } else { model } {
-                let mut all = self.versions.lock().unwrap_or_else(PoisonError::into_inner);
-                let seen = all.entry((name, owner.into_owned())).or_default();
-                seen.extend(scalar::id(origin.at(name)).filter(|_| seen.len() < 2).map(String::from));
+                self.note_version(name, owner.into_owned(), &scalar::id(origin.at(name)).unwrap_or_default());
             }
         }
         notices
+    }
+
+    fn note_version(&self, name: &'static str, owner: String, version: &str) {
+        let mut all = self.versions.lock().unwrap_or_else(PoisonError::into_inner);
+        let seen = all.entry((name, owner)).or_default();
+        seen.extend((seen.len() < 2).then(|| version.to_owned()));
     }
 
     /// It blocks where a mean depends on it, unless `origin` may be a whole file's record and not this run's.

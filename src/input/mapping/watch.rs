@@ -2,9 +2,11 @@
 
 use super::copies;
 use super::decimals::Decimals;
+use super::defaults::Defaults;
 use super::echoes::Echoes;
 use super::filled::Constants;
 use super::flags::Flags;
+use super::literals::Literals;
 use super::lost;
 use super::provenance::Provenance;
 use super::record::Slots;
@@ -32,10 +34,13 @@ pub struct Watch<'c> {
     decimals: Option<(Decimal, Decimals)>,
     /// The source's filter notes these.
     pub flags: Flags,
+    /// And what it is given is noted here.
+    pub literals: Literals<'c>,
     sides: Sides,
     /// Unless clusters already keep a prompt's repeats together.
     trials: Option<Trials>,
     replies: Replies,
+    pub defaults: Defaults,
     echoes: Echoes,
     constants: Constants<'c>,
 }
@@ -55,9 +60,11 @@ impl<'c> Watch<'c> {
             rival_paths: lost::rival_paths(source, sources),
             decimals: source.decimal.map(|setting| (setting, Decimals::default())),
             flags: Flags::default(),
+            literals: Literals::new(source),
             sides: Sides::default(),
             trials: (!matches!(config.benchmark.plan.averaging, Some(Averaging::Cluster(_)))).then(Trials::default),
             replies: Replies::default(),
+            defaults: Defaults::default(),
             echoes: Echoes::default(),
             constants: Constants::new(source),
         }
@@ -92,7 +99,13 @@ impl<'c> Watch<'c> {
     /// Once every record is noted.
     pub fn of_source(&self) -> impl Iterator<Item = Notice<'static>> {
         let trials = self.trials.as_ref().and_then(Trials::notice);
-        self.of_settings.iter().cloned().chain(self.sides.notice()).chain(trials).chain(self.constants.doubts())
+        self.of_settings
+            .iter()
+            .cloned()
+            .chain(self.sides.notice())
+            .chain(trials)
+            .chain(self.constants.doubts())
+            .chain(self.literals.doubts())
     }
 
     /// Likewise. Each has its record's place.
@@ -101,6 +114,7 @@ impl<'c> Watch<'c> {
         self.replies
             .doubts()
             .into_iter()
+            .chain(self.defaults.doubts())
             .chain(self.echoes.doubts())
             .chain(decimals)
             .chain(self.flags.doubts())

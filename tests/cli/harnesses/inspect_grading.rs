@@ -348,3 +348,46 @@ fn a_figure_of_any_scorers_own_metric_is_given_where_it_is_not_the_mean() {
     built(&project, 0);
     assert!(summary_says(&project, "own figure for qa is 0.900"));
 }
+
+#[test]
+fn a_grade_that_may_not_be_about_the_answer_is_noted() {
+    let told = |project: Project, note: &str| {
+        built(&project, 0);
+        summary_says(&project, note)
+    };
+    for (unparsed, noted) in [(3, true), (1, false)] {
+        let score = json!({"value": "I", "reason": "invalid_response_format"});
+        let project = with_log(|log| (0..unparsed).for_each(|at| log["samples"][at]["scores"]["qa"] = score.clone()));
+        assert_eq!(told(project, "found no answer"), noted);
+    }
+    for (most, noted) in [(500, true), (1, false)] {
+        let project = with_last(|last| {
+            let call = &mut events(last)[ANSWER];
+            (call["output"]["choices"], call["config"]) =
+                (json!([{"stop_reason": "max_tokens"}]), json!({"max_tokens": most}));
+        });
+        assert_eq!(told(project, "mid-reply"), noted);
+    }
+    for (sent, noted) in [("\nYou are assessing a submitted answer on a given task", true), ("Is it polite?", false)] {
+        let score = json!({"model_graded_qa": {"value": "C", "metadata": {"grading": [{"content": sent}]}}});
+        let blanked = |sample: &mut Value| (sample["target"], sample["scores"]) = (json!(""), score.clone());
+        let project = with_log(|log| {
+            log["eval"]["scorers"][0]["name"] = json!("model_graded_qa");
+            log["samples"].as_array_mut().unwrap().iter_mut().for_each(blanked);
+        });
+        assert_eq!(told(project, "an empty target"), noted);
+    }
+}
+
+#[test]
+fn a_scorer_that_could_not_reach_its_sandbox_is_asked_about() {
+    let why = "Cannot connect to the Docker daemon at unix:///run/docker.sock";
+    built(&with_last(|last| last["scores"]["qa"]["explanation"] = json!(why)), 1).finding("ambiguous-record");
+}
+
+#[test]
+fn a_batch_for_one_tool_only_is_disclosed() {
+    let project = with_log(|_| {});
+    write(&project, "b", |log| log["plan"] = json!({"config": {"batch": true}}));
+    assert!(built(&project, 0).finding("settings-differ")["message"].as_str().unwrap().contains("batch"));
+}

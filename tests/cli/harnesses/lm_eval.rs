@@ -371,3 +371,22 @@ fn a_dry_run_is_not_the_model_that_it_names() {
     project.run(&["build", "logs"]).exits(0);
     assert_near(&project.summary("reports/colours").cell("0-shot", "dummy")["metrics"]["acc_norm"]["mean"], 0.75, 1e-9);
 }
+
+#[test]
+fn choices_that_are_all_certain_read_two_ways() {
+    let project = Project::new();
+    let sample = json!({"filtered_resps": [["0", "True"], ["0", "True"]], "acc": 1});
+    write_run(&project, "1", &[("quiz", vec![sample], json!({"acc,none": 1}))], |_| {});
+    built(&project, 1).finding("ambiguous-record");
+}
+
+#[test]
+fn a_filter_that_mostly_finds_no_answer_is_told() {
+    for (found, told) in [("[invalid]", true), ("7", false)] {
+        let project = Project::new();
+        let samples = ["[invalid]", found, "7", found].map(|it| json!({"filtered_resps": [it], "exact_match": 0}));
+        write_run(&project, "1", &[("quiz", samples.into(), json!({"exact_match,none": 0}))], |_| {});
+        built(&project, 0);
+        assert_eq!(project.read("reports/summary.md").contains("found no answer"), told);
+    }
+}

@@ -201,3 +201,15 @@ fn the_executors_time_in_a_grading_comes_before_a_total() {
     rewrite(&project, grading, grading, |it| it["timing"] = json!({"executor_duration_seconds": 12}));
     assert_near(&built(&project, 0).list("cells")[0]["latency_ms"]["median"], 12_000.0, 1e-9);
 }
+
+#[test]
+fn a_run_that_used_no_tokens_and_met_nothing_is_noted() {
+    for (tokens, noted) in [(0, true), (900, false)] {
+        let project = Project::new();
+        iteration(&project, "", "without_skill", "");
+        run(&project, "eval-0/without_skill", 0);
+        project.write("logs/eval-0/without_skill/timing.json", json!({"total_tokens": tokens}).to_string());
+        built(&project, 0);
+        assert_eq!(project.read("reports/summary.md").contains("may never have answered"), noted);
+    }
+}

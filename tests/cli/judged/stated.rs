@@ -1,6 +1,7 @@
 //! What a judge's records say of the scale, the rubric and the judge itself.
 
 mod defaults;
+mod unread;
 
 use serde_json::{Value, json};
 

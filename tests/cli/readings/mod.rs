@@ -6,6 +6,7 @@ mod fillers;
 mod filters;
 mod hidden;
 mod scales;
+mod unread;
 mod values;
 mod verdicts;
 

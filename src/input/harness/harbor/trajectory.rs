@@ -8,7 +8,9 @@ use crate::input::Found;
 use crate::input::harness::log::Fields;
 use crate::input::harness::tree;
 use crate::input::harness::values::{document, fields, owned};
+use crate::input::mapping::is_an_outage;
 use crate::json::Json;
+use crate::secret::excerpt;
 use crate::text::paths;
 
 /// The trajectory, and those that continue it after its context was summarised.
@@ -19,7 +21,7 @@ pub fn files(trial: &Found) -> Vec<Found> {
     std::iter::once(first).chain(further).collect()
 }
 
-/// What the calls returned is left out: it is the bulk of a job, and holds the secrets that tasks plant.
+/// What the calls returned is left out, but for an outage: it is the bulk of a job, and holds the secrets that tasks plant.
 pub fn read(files: &[PathBuf]) -> Result<Fields<'static>, ReadError> {
     let (mut calls, mut output) = (Vec::new(), Json::Null);
     for path in files {
@@ -36,6 +38,14 @@ pub fn read(files: &[PathBuf]) -> Result<Fields<'static>, ReadError> {
                 Json::Object(fields([
                     ("name", owned(call.at("function_name"))),
                     ("arguments", owned(call.at("arguments"))),
+                    (
+                        "result",
+                        result(call, step)
+                            .and_then(|it| it.at("content").as_str())
+                            .filter(|it| is_an_outage(it))
+                            .map(|it| excerpt(it, 120))
+                            .into(),
+                    ),
                     ("is_error", has_failed(call, step).map_or(Json::Null, Json::Bool)),
                 ]))
             };
@@ -55,9 +65,11 @@ fn is_own(step: &&Json<'_>) -> bool {
 /// Earlier versions say so on the step, which then has one call.
 fn has_failed(call: &Json<'_>, step: &Json<'_>) -> Option<bool> {
     let flag = |of: &Json<'_>| of.at("extra.tool_result_is_error").or(of.at("extra.is_error")).as_bool();
-    let mut results = step.at("observation.results").items().iter();
-    let own = results.find(|result| result.at("source_call_id") == call.at("tool_call_id"));
-    own.and_then(flag).or(flag(step).filter(|_| step.at("tool_calls").items().len() == 1))
+    result(call, step).and_then(flag).or(flag(step).filter(|_| step.at("tool_calls").items().len() == 1))
+}
+
+fn result<'s>(call: &Json<'_>, step: &'s Json<'s>) -> Option<&'s Json<'s>> {
+    step.at("observation.results").items().iter().find(|result| result.at("source_call_id") == call.at("tool_call_id"))
 }
 
 /// How many steps each model took, of those that the agent names. [`read`] reports a file that is broken.

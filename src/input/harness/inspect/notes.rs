@@ -43,6 +43,11 @@ pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
         ("had no answer, since the solver called no model. Such runs keep their score, as in Inspect.", tally.unasked),
         ("had an empty reply. Such runs keep their score, as in Inspect.", tally.blank),
         ("had an empty target, which any answer matches. Such runs pass, as in Inspect.", tally.untargeted),
+        ("reached the limit on output tokens in mid-reply, and earned nothing.", tally.unfinished),
+        (
+            "had a reply in which the scorer found no answer, as most did. Such runs keep their score, as in Inspect.",
+            if 2 * tally.unparsed > tally.finished { tally.unparsed } else { 0 },
+        ),
     ];
     let notes = notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)));
     notes.chain([sent::note(tally.sent.unasked())]).collect()

@@ -59,12 +59,20 @@ pub fn scores<'a>(sample: &'a Json<'a>, transcript: &Transcript<'_>) -> Vec<(Str
     all
 }
 
-/// Whether a scorer that searches the answer passed it for a target that is empty.
+/// Whether a scorer that needs a target passed the answer for a target that is empty.
 pub fn matches_anything(sample: &Json<'_>) -> bool {
     let target = sample.at("target");
     let is_empty = target.items().iter().chain([target]).any(|it| it.as_str().is_some_and(|it| it.trim().is_empty()));
     let passed = |scorer: &str| sample.at("scores").at(scorer).at("value").as_str() == Some("C");
-    is_empty && (passed("includes") || passed("match"))
+    // A template of the user's own may need none.
+    let is_graded = |scorer: &&str| {
+        let sent =
+            text(sample, sample.at("scores").at(scorer).path("metadata.grading.0.content").unwrap_or(&Json::Null));
+        let openings = ["You are assessing a submitted answer", "You are comparing a submitted answer"];
+        passed(scorer) && openings.iter().any(|it| sent.trim_start().starts_with(it))
+    };
+    is_empty
+        && (passed("includes") || passed("match") || ["model_graded_qa", "model_graded_fact"].iter().any(is_graded))
 }
 
 pub fn is_edited(score: &Json<'_>) -> bool {

@@ -19,7 +19,7 @@ const SAMPLING: [&str; 7] =
     ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "system_message"];
 
 /// Concurrency, caching, what is logged, and which samples ran. Every other setting is compared.
-const HARMLESS: [&str; 25] = [
+const HARMLESS: [&str; 24] = [
     "max_connections",
     "adaptive_connections",
     "max_samples",
@@ -27,7 +27,6 @@ const HARMLESS: [&str; 25] = [
     "max_subprocesses",
     "max_sandboxes",
     "max_dataset_memory",
-    "batch",
     "cache",
     "cache_prompt",
     "seed",

@@ -65,6 +65,10 @@ pub struct Census {
     pub blank: usize,
     /// Runs that passed a scorer which finds its empty target in any answer.
     pub untargeted: usize,
+    /// Runs in which a scorer could not find the answer.
+    pub unparsed: usize,
+    /// Runs that earned nothing with a reply which reached the token limit partway.
+    pub unfinished: usize,
     pub sent: Sent,
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
@@ -145,6 +149,10 @@ impl Census {
         self.blank +=
             usize::from(is_blank && !transcript.answer_cut_off() && tool_calls::all(sample, &transcript).is_empty());
         self.untargeted += usize::from(answered && sample::matches_anything(sample));
+        let is_unparsed = |score: &Json<'_>| score.at("reason").as_str() == Some("invalid_response_format");
+        self.unparsed += usize::from(answered && !is_blank && scores.iter().any(|(_, score)| is_unparsed(score)));
+        let earned_nothing = || sample::scores(sample, &transcript).iter().all(|it| it.1.as_f64() == Some(0.0));
+        self.unfinished += usize::from(answered && transcript.answer_cut_short() && earned_nothing());
         let sent = String::from_iter(transcript.last_call().map(|call| given::prompt(sample, call)));
         if !sent.trim().is_empty() {
             self.sent.add(hash(&given::text(sample, sample.at("input"))), hash(&sent));

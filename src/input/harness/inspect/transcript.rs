@@ -184,6 +184,12 @@ impl<'a> Transcript<'a> {
         self.last_call().is_some_and(|call| is_cut_off(call) && is_lost(call))
     }
 
+    /// Whether it was cut off after it had begun. A limit of a few tokens is meant to do that.
+    pub fn answer_cut_short(&self) -> bool {
+        let is_meant = |call: &Json<'_>| call.at("config.max_tokens").as_f64().is_some_and(|most| most <= 32.0);
+        !self.answer_cut_off() && self.last_call().is_some_and(|call| is_cut_off(call) && !is_meant(call))
+    }
+
     /// The solver's calls to models and tools.
     pub fn actions(&self) -> Vec<&'a Json<'a>> {
         let acts = |event: &&Json<'_>| (is(event, "event", "model") || is(event, "event", "tool")) && !grades(event);

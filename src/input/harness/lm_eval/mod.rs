@@ -105,6 +105,7 @@ fn log(
             has_no_key: samples::has_no_key(sample, of_task("configs")),
             request: samples::request(sample, of_task("configs")),
             has_no_reply: samples::has_no_reply(sample),
+            is_unparsed: sample.path("filtered_resps.0").and_then(Json::as_str) == Some("[invalid]"),
         });
         let applies =
             |figure: &&mut StatedMetric<'_>| sample.get("filter").is_none() || figure.filter == filter(sample);

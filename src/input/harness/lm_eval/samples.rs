@@ -22,6 +22,8 @@ pub struct Document {
     pub scores: Vec<(String, Json<'static>)>,
     pub has_no_key: bool,
     pub has_no_reply: bool,
+    /// Whether the first filter found no answer in the reply.
+    pub is_unparsed: bool,
     /// See [`request`].
     pub request: Option<u64>,
 }
@@ -35,6 +37,10 @@ pub fn exceptions<'d>(documents: impl Iterator<Item = &'d Document> + Clone) -> 
             runs(|it| it.has_no_key),
         ),
         ("had an empty reply, which the harness also writes when an API gives none.", runs(|it| it.has_no_reply)),
+        (
+            "had a reply in which the filter found no answer, as most did. Such runs score 0, as in the harness.",
+            runs(|it| it.is_unparsed).map(|runs| if 2 * runs > documents.clone().count() { runs } else { 0 }),
+        ),
     ];
     let mut sent = Sent::default();
     documents
@@ -102,7 +108,9 @@ impl Body for Arc<Samples> {
                     ("output", sample.path("resps.0.0").and_then(Json::as_str).into()),
                     (
                         "error",
-                        has_no_choice(sample).then_some("The model's log-likelihoods are NaN or infinite.").into(),
+                        has_no_choice(sample)
+                            .then_some("The model's log-likelihoods are NaN, all infinite or all 0.")
+                            .into(),
                     ),
                     ("target", sample.at("target").clone()),
                     ("doc", sample.at("doc").clone()),
@@ -114,14 +122,15 @@ impl Body for Arc<Samples> {
     }
 }
 
-/// With a NaN, or no choice that is possible, the harness takes the first such for the model's answer.
+/// With a NaN, or choices that are all impossible or all certain, the harness takes the first such for the model's answer.
 fn has_no_choice(sample: &Json<'_>) -> bool {
     let likelihood = |reply: &Json<'_>| match reply.items() {
         [number, _] => number.as_f64().or_else(|| number.as_str()?.parse().ok()),
         _ => None,
     };
     let all = Vec::from_iter(sample.at("filtered_resps").items().iter().filter_map(likelihood));
-    all.iter().any(|it| it.is_nan()) || (all.len() > 1 && all.iter().all(|it| it.is_infinite()))
+    all.iter().any(|it| it.is_nan())
+        || (all.len() > 1 && (all.iter().all(|it| it.is_infinite()) || all.iter().all(|it| *it == 0.0)))
 }
 
 pub fn filter<'s>(sample: &'s Json<'_>) -> &'s str {

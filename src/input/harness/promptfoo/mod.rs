@@ -1,6 +1,7 @@
 //! promptfoo's JSON output, versions 2 and 3, and its JSON Lines.
 
 mod cases;
+mod exceptions;
 mod grading;
 mod lines;
 mod notes;
@@ -196,6 +197,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
     let called = rows.iter().filter(|row| tool_calls::of(row).is_some_and(|calls| !calls.is_empty()));
     let calling: BTreeSet<usize> = called.filter_map(|row| whole(row.at("promptIdx"))).collect();
     let task = config.at("description").as_str().filter(|name| !name.trim().is_empty()).unwrap_or("promptfoo");
+    let exceptions = exceptions::all(&rows, columns);
     let (calls_tools, path, columns) = (!calling.is_empty(), found.path.clone(), cells.len());
     let body = Results { path, bytes: text.len(), is_lines, columns, calling, places: cases.places, ids };
     Ok(Log {
@@ -215,7 +217,7 @@ fn open(found: &Found) -> Result<Log, ReadError> {
         calls_tools,
         metrics: metrics(&rows),
         notes,
-        exceptions: notes::exceptions(&rows),
+        exceptions,
         notices,
         cells,
         ..Log::new(&HABITS, found.clone(), task, body)

@@ -174,7 +174,13 @@ pub fn status_left_out(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 /// A verdict whose `winner` is not its overall preference. A filter that names it may have turned it round, but not a tie.
 pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (record, slots) = (&*builder.record, builder.slots);
-    let (key, winner) = slots.extra.iter().find(|(key, _)| same_name(key, "winner"))?;
+    let is_a_tie_in_the_filter = |(key, value): &&Entry<'_>| {
+        matches!(value.as_str().and_then(Preference::parse), Some(Preference::Tie | Preference::Indeterminate))
+            && ["result", "verdict", "preferred", "choice", "decision", "better"].contains(key)
+            && slots.is_in_filter(key)
+    };
+    let named = slots.extra.iter().find(|(key, _)| same_name(key, "winner"));
+    let (key, winner) = named.or_else(|| slots.extra.iter().find(is_a_tie_in_the_filter))?;
     let winner = winner.as_str().filter(|_| !slots.is_mapped_at_all(Field::Preferences))?;
     let sides = [(Field::A, Preference::A), (Field::B, Preference::B)];
     let side =
@@ -239,6 +245,21 @@ pub fn verdict_as_status(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
             .remedy(remedy)
             .severity(Severity::Warning)
     })
+}
+
+/// A record that says it was made without its model or its judge.
+pub fn dry_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let says_so = |(key, value): Entry<'_>| {
+        ["dryrun", "isdryrun", "mock", "ismock", "mocked", "stub", "isstub"].iter().any(|it| values::spells(key, it))
+            && scalar::boolean(value) == Some(true)
+    };
+    let &(key, _) = builder.slots.extra.iter().find(|&&entry| says_so(entry))?;
+    let remedy = format!(
+        "Remove those records, and make them in earnest. If they are real, add to the source: {}",
+        deleting(key)
+    );
+    let notice = ambiguous(format!("a record counts, though it has a true `{}`", excerpt(key, 50)));
+    Some(notice.remedy(remedy).severity(Severity::Warning))
 }
 
 fn hiding(Hidden { field, path, own: (key, _) }: Hidden<'_>) -> Notice<'static> {

@@ -3,12 +3,12 @@
 use super::ambiguity::disagreeing;
 use super::builder::Builder;
 use super::failure::is_among;
-use super::values::{self, Entry, ambiguous, deleting};
+use super::values::{self, Entry, ambiguous, deleting_path};
 use super::{IS_TRUE, scorer};
 use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
-use crate::json::scalar;
+use crate::json::{Json, scalar};
 use crate::secret::excerpt;
 use crate::text::{loose, words_of_name};
 
@@ -27,7 +27,8 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
 
 /// A latency that its run's start and end show to be a thousand times too small or too large.
 fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    let record = &*builder.record;
+    // A harness's reader knows its unit.
+    let record = Some(&*builder.record).filter(|_| !builder.conventions.from_harness)?;
     let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
     let (took, span) = (record.get(Field::LatencyMs).float()?, micros as f64 / 1e3);
     // Times may be given to the second. A latency may leave out waiting, so only a close fit shows the unit.
@@ -193,10 +194,22 @@ fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 fn cached_by_another_name(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let is_synonym = |key: &str| synonyms(Field::Cached).iter().any(|name| values::spells(key, name));
     let is_hit = |&&entry: &&Entry<'_>| is_synonym(entry.0) && matches!(values::cached(entry), Ok(Some(true)));
-    let (key, _) = builder.slots.extra.iter().find(is_hit).filter(|_| builder.entry(Field::Cached).is_none())?;
+    // A section of settings says only that there is a cache, and a number further down counts tokens.
+    let within = |&(outer, section): &Entry<'_>| {
+        let inner = section.entries().iter().map(|(key, it)| (&**key, it));
+        let mut inner = inner.chain(outer.rsplit_once('.').map(|(_, key)| (key, section)));
+        let is_true = |value: &Json<'_>| values::spells(&values::text(value), "true");
+        let (key, value) = inner.find(|(key, it)| (*key == "cached" || is_synonym(key)) && is_true(it))?;
+        let path = if std::ptr::eq(value, section) { outer.to_owned() } else { format!("{outer}.{key}") };
+        (!["config", "settings", "args"].iter().any(|it| outer.starts_with(it))).then_some(path)
+    };
+    let extra = Some(&builder.slots.extra).filter(|_| builder.entry(Field::Cached).is_none())?;
+    let own = extra.iter().find(is_hit).map(|(key, _)| (*key).to_owned());
+    let key = own.or_else(|| extra.iter().filter(|_| !builder.conventions.from_harness).find_map(within))?;
+    let key = excerpt(&key, 100);
     let remedy = format!(
         "Add one line to the source. If the answer was replayed: fields = {{ cached = {key:?} }} If it was not: {}",
-        deleting(key)
+        deleting_path(&key)
     );
     let notice = ambiguous(format!("`{key}` may say that an answer came from a cache"));
     Some(notice.remedy(remedy).part(Part::CACHED).severity(Severity::Warning))

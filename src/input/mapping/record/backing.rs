@@ -12,6 +12,7 @@ use crate::finding::{Notice, Severity};
 use crate::json::Json;
 use crate::json::scalar::same_name;
 use crate::secret::excerpt;
+use crate::text::has_words;
 
 /// For a record whose marks have been read.
 pub fn doubt(builder: &Builder<'_, '_>, entry @ (key, reply): Entry<'_>) -> Option<Notice<'static>> {
@@ -83,7 +84,8 @@ pub fn against_its_rationale(builder: &Builder<'_, '_>) -> Option<Notice<'static
 /// The harness may as well have worked it out, so this is only a caution.
 pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     const LOSING: [&str; 9] = ["false", "no", "incorrect", "wrong", "fail", "failed", "i", "unsupported", "bad"];
-    const TIED: [&str; 10] = ["tie", "tied", "draw", "equal", "same", "both", "neither", "c", "a=b", "no_preference"];
+    const TIED: [&str; 11] =
+        ["tie", "tied", "is_tie", "draw", "equal", "same", "both", "neither", "c", "a=b", "no_preference"];
     let (record, (key, reply)) = (&*builder.record, builder.slots.entry(Field::Reply)?);
     let text = values::text(reply);
     // What stands before its JSON may be a draft.
@@ -118,6 +120,22 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     is_unstated.then(|| perhaps_a_default(cause))
 }
 
+/// A worst score with a blank rationale among explained ones, as after a parser filled in a metric.
+pub fn unexplained(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let scores = &builder.record.scores;
+    let is_blank = |mark: &&Mark<f64>| mark.rationale.as_deref().is_some_and(values::is_blank);
+    let is_explained = |mark: &Mark<f64>| mark.rationale.is_some() && !is_blank(&mark);
+    let is_filled_in = |mark: &Mark<f64>| mark.value == Some(builder.worst(mark));
+    let mut blanks = scores.iter().filter(is_blank).peekable();
+    (blanks.peek().is_some()
+        && blanks.all(is_filled_in)
+        && scores.iter().any(is_explained)
+        && !scorer::trusts_replies(builder))
+    .then(|| {
+        perhaps_a_default("only a judgment's worst score has a blank rationale, so it may be a default".to_owned())
+    })
+}
+
 fn perhaps_a_default(cause: String) -> Notice<'static> {
     let remedy = "Judge those again, or read the marks from the reply anew. If they stand, add to the \
         source: set = { judge_error = false }";
@@ -142,7 +160,11 @@ fn withheld<'j>(builder: &Builder<'_, '_>, object: &'j Json<'j>) -> Option<&'j s
     let (record, headline) = (&*builder.record, builder.conventions.headline());
     let scores = record.scores.iter().filter(|it| it.value.is_some()).map(|it| &*it.metric);
     let scores = scores.map(|metric| headline.filter(|_| metric == "score").unwrap_or(metric));
-    let marked = scores.chain(record.preferences.iter().filter(|it| it.value.is_some()).map(|it| &*it.metric));
+    // No winner is how some replies give a tie.
+    let says_tie = object.entries().iter().any(|(key, it)| has_words(key, "tie") && it.as_bool() == Some(true));
+    let preferences =
+        record.preferences.iter().filter(|it| it.value.is_some_and(|it| !says_tie || it != Preference::Tie));
+    let marked = scores.chain(preferences.map(|it| &*it.metric));
     let object = ["scores", "preferences"].iter().find_map(|key| object.get_loosely(key)).unwrap_or(object);
     let under = |object: &'j Json<'j>, name: &str| {
         let found = object.entries().iter().find(|(key, _)| same_name(key, name));

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::builder::{Builder, Conventions};
 use super::slots::Slots;
 use super::values::{self, invalid};
-use super::{ambiguity, amounts, cited, ids, judged, maximum, own};
+use super::wrapped::Said;
+use super::{ambiguity, amounts, cited, ids, judged, maximum, own, unmapped_reply};
 use crate::container::is_formula_error;
 use crate::domain::{Errors, Field, JUDGE_MODEL, PacketTarget, Record, RecordKind, Status, Timeouts, ValueKind};
 use crate::finding::{Code, Notice, Part};
@@ -14,14 +15,14 @@ use crate::json::{Json, scalar, time};
 use crate::secret::excerpt;
 use crate::text::list;
 
-/// Fills an empty `record`, which is too large to hand back cheaply.
+/// Fills an empty `record`, which is too large to hand back cheaply. Gives what its unread fields say of its marks.
 pub fn build<'a>(
     record: &mut Record<'a>,
     raw: &'a Json<'a>,
     slots: &Slots<'a>,
     conventions: &Conventions<'a>,
     notices: &mut Vec<Notice<'static>>,
-) {
+) -> Vec<(&'a str, Said)> {
     let packet_id = slots.get(Field::PacketId).and_then(scalar::id);
     let packet = packet_id.as_ref().and_then(|id| conventions.key?.packets.get(id.trim()));
     let kind = match packet {
@@ -53,13 +54,16 @@ pub fn build<'a>(
     let doubts = ambiguity::hidden_cautions(&builder)
         .into_iter()
         .chain(ambiguity::respelt(&builder))
-        .chain(maximum::doubt(&builder));
+        .chain(maximum::doubt(&builder))
+        .chain(ambiguity::dry_run(&builder));
     builder.notices.extend(doubts);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));
     }
     builder.extra.extend(slots.entry(Field::JudgeError));
+    let replies = unmapped_reply::all(&builder);
     builder.record.extra = values::object_text(builder.extra);
+    replies
 }
 
 fn kind(value: Option<&Json<'_>>, notices: &mut Vec<Notice<'static>>) -> RecordKind {
@@ -273,7 +277,8 @@ impl<'a> Builder<'a, '_> {
         let timed_out = status == Some(Status::Timeout) || late;
         let keeps_score = timed_out && self.conventions.timeouts == Timeouts::KeepScore;
         if status.is_none_or(|status| status == Status::Ok) && !late {
-            self.notices.extend(self.error_as_answer());
+            self.notices.extend(self.error_as_answer().or_else(|| self.error_as_remark()));
+            self.notices.extend(cited::outage(self));
             self.notices.extend(ambiguity::status_left_out(self));
             if self.slots.has_mappings() {
                 self.notices.extend(ambiguity::displaced_failure(self));

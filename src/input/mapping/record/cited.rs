@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::builder::Builder;
+use super::outage::is_an_outage;
 use super::values;
 use crate::domain::{Call, Evidence, Field, ItemField};
 use crate::finding::{Code, Notice, Severity};
@@ -61,7 +62,8 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         // A call that has neither a result nor a flag does not say whether it worked.
         let is_known = |call: &Call| call.is_error.is_some() || call.result.as_deref().is_some_and(|it| it != "null");
         let failed = record.calls.iter().filter(|call| call.is_error == Some(true)).count();
-        record.failed_calls = record.calls.iter().all(is_known).then_some(failed as f64);
+        record.failed_calls =
+            record.calls.iter().all(|call| is_known(call) && !hides_an_outage(call)).then_some(failed as f64);
     }
     let recorded = record.given.contains(Field::Evidence) || record.given.contains(Field::ToolCalls);
     if recorded && !record.given.contains(Field::Grounded) {
@@ -76,6 +78,17 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         record.given.insert(Field::ToolCalls);
         record.calls.push(call);
     }
+}
+
+/// For a run that counts as an answer, though its tools only handed their errors on.
+pub fn outage(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let calls = &builder.record.calls;
+    (calls.iter().any(hides_an_outage) && calls.iter().all(|call| call.is_error == Some(true) || hides_an_outage(call)))
+        .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
+}
+
+fn hides_an_outage(call: &Call) -> bool {
+    call.is_error != Some(true) && call.result.as_deref().is_some_and(is_an_outage)
 }
 
 fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {

@@ -321,6 +321,10 @@ pub fn error_label(text: &str) -> Option<&str> {
         "occurred", "out", "not", "after", "retries", "attempts", "extract", "score", "from", "verdict", "rating",
     ];
     let text = text.trim_start();
+    // What Python says of a reply that is no JSON.
+    if text.starts_with("Expecting value: line ") {
+        return Some("Expecting value:");
+    }
     let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);
     let (mut is_unable, mut is_of_grading) = (false, false);
     for part in text.split_inclusive([' ', ':', '\n']) {
@@ -372,7 +376,7 @@ pub fn scorers_label(error: &str) -> Option<&str> {
 
 /// Whether a harness's explanation of a score, which may be the answer or a test's output, is surely a failed call's.
 pub fn tells_of_a_failed_call(why: &str) -> bool {
-    let Some(label) = error_label(why) else { return false };
+    let Some(label) = error_label(why) else { return why.starts_with("Cannot connect to the Docker daemon") };
     // "Grading failed" may be said of the answer.
     let is_the_scorers = has_any(label, &["judge", "grader"])
         || (scorers_label(why).is_some() && has_any(label, &["call", "request", "api", "error", "timed", "timeout"]));

@@ -61,9 +61,11 @@ pub fn read(builder: &mut Builder<'_, '_>) {
     let entry = builder.entry(Field::Reply).or(builder.entry(field).filter(|_| given.is_none()));
     let doubt = || entry.and_then(|entry| backing::doubt(builder, entry)).map(|it| Sign::Doubt(it.into()));
     match scorer::sign(builder).or_else(doubt) {
-        None if settled && builder.notices.len() == sound => {
-            builder.notices.extend(backing::unstated(builder).or_else(|| backing::against_its_rationale(builder)))
-        }
+        None if settled && builder.notices.len() == sound => builder.notices.extend(
+            backing::unstated(builder)
+                .or_else(|| backing::against_its_rationale(builder))
+                .or_else(|| backing::unexplained(builder)),
+        ),
         None if settled => {}
         Some(Sign::Doubt(question)) if settled => builder.notices.push(*question),
         _ => {

@@ -14,11 +14,13 @@ mod judged;
 mod mark;
 mod marks;
 mod maximum;
+mod outage;
 mod own;
 mod prose;
 mod reply;
 mod scorer;
 mod slots;
+mod unmapped_reply;
 mod unmarked;
 mod values;
 mod wrapped;
@@ -29,8 +31,12 @@ pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_failed_call};
 pub use ids::{is_same_id, is_same_version};
 pub use mark::{RATIONALE_KEYS, VALUE_KEYS};
+pub use outage::is_an_outage;
 pub use prose::{has_any_mark, has_the_mark};
 pub use reply::find as find_in_reply;
 pub use slots::Slots;
-pub use values::{DIFFERING, deleting, invalid, is_blank, is_error, is_error_key, readings, says_failed, two_numbers};
+pub use values::{
+    DIFFERING, deleting, deleting_path, invalid, is_blank, is_error, is_error_key, readings, says_failed, spells,
+    two_numbers,
+};
 pub use wrapped::{Said, said_in_json};

@@ -26,6 +26,11 @@ static SCORE: LazyLock<Regex> = LazyLock::new(|| {
 static TAGGED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"<(\w+)>\s*([\w./]+)\s*</\w+>|\[([A-Z]{5,})\] *([\w./]+)").expect("a fixed pattern"));
 
+const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
+// Most hold their opposite, which a search for that word then finds.
+const LOSING: [&str; 8] =
+    ["i", "incorrect", "not correct", "wrong", "inaccurate", "irrelevant", "unsupported", "unfaithful"];
+
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.'))
 }
@@ -82,6 +87,21 @@ pub fn marked_lines(builder: &Builder<'_, '_>, text: &str) -> String {
     let is_marked = |line: (&str, &str)| is_label(line.0) || sums_up(record, line);
     let marked = sentences.filter(|it| it.contains("[[") || it.split_once(':').is_some_and(is_marked));
     Vec::from_iter(marked).join("\n")
+}
+
+/// Whether it has one of the record's marks where only a mark can stand: after its label, or as its closing word.
+pub fn gives_the_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
+    let (record, text) = (&*builder.record, &*TAGGED.replace_all(text, "\n$1$3: $2$4\n"));
+    let last = Some(ending(text)).filter(|last| !last.contains(' ')).unwrap_or_default();
+    let marked = format!("{}\n{last}", marked_lines(builder, text));
+    let is_undecided =
+        |mark: &Mark<Preference>| matches!(mark.value, Some(Preference::Tie | Preference::Indeterminate));
+    let is_graded = |mark: &Mark<f64>| {
+        failure::is_among(last.as_bytes(), if mark.value == Some(builder.worst(mark)) { &LOSING } else { &WINNING })
+    };
+    has_the_mark(record, &marked)
+        || (record.preferences.iter().any(is_undecided) && states_a_mark(builder, &marked))
+        || record.scores.iter().any(is_graded)
 }
 
 /// Whether it ends in another mark than the record has, or has a line for a metric that gives another.
@@ -163,10 +183,6 @@ fn ends_in_another_mark(builder: &Builder<'_, '_>, text: &str) -> bool {
     ];
     const OF_OTHERS: [&str; 6] =
         ["correct answer", "correct option", "correct choice", "expected", "gold", "hallucinat"];
-    const WINNING: [&str; 7] = ["c", "correct", "right", "yes", "true", "pass", "passed"];
-    // Most hold their opposite, which a search for that word then finds.
-    const LOSING: [&str; 8] =
-        ["i", "incorrect", "not correct", "wrong", "inaccurate", "irrelevant", "unsupported", "unfaithful"];
     let (last, record, line) = (ending(text), &*builder.record, text.trim().lines().last().unwrap_or_default());
     // `Correct answer: C` gives no grade.
     let label = line.rsplit_once(':').filter(|(_, rest)| !rest.contains("[[")).map(|(label, _)| label.to_lowercase());

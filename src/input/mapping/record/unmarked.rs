@@ -4,24 +4,15 @@ use std::borrow::Cow;
 
 use super::ambiguity::IS_TRUE;
 use super::builder::Builder;
+use super::mark::RATIONALE_KEYS;
+use super::outage::{error_opening, names_an_outage};
 use super::values::{self, Entry, deleting};
+use super::{failure, scorer};
 use crate::domain::{Errors, Field, Status};
 use crate::finding::{Notice, Severity};
 use crate::input::mapping::guess;
 use crate::json::scalar;
 use crate::secret::excerpt;
-
-/// How a wrapper's `return str(error)` starts. A named exception, such as `TypeError:`, may be a right answer.
-const ERROR_OPENINGS: [&str; 8] = [
-    "error:",
-    "error code:",
-    "[error]",
-    "exception:",
-    "api error",
-    "mcp error",
-    "request timed out",
-    "connection error.",
-];
 
 /// A key with one of these holds what a grader found.
 const OF_MARKS: [&str; 8] = ["test", "check", "assert", "eval", "verif", "grad", "judg", "scor"];
@@ -74,13 +65,14 @@ impl<'a> Builder<'a, '_> {
 
     /// For a run that counts as an answer. Its text may be right, so it raises a doubt and changes no figure.
     pub(super) fn error_as_answer(&self) -> Option<Notice<'static>> {
-        let output = self.record.get(Field::Output).text()?.trim_start();
-        let start = |opening: &&str| output.get(..opening.len()).filter(|start| start.eq_ignore_ascii_case(opening));
+        // A table needs no answers, so they are often left unmapped.
+        let is_an_answer = |key: &str| key == "answer" || guess::synonyms(Field::Output).contains(&key);
+        let unmapped = || self.slots.extra.iter().copied().find(|(key, _)| is_an_answer(key));
+        let (key, output) = self.slots.entry(Field::Output).or_else(unmapped)?;
         let is_told = self.record.given.contains(Field::Error)
             || self.slots.is_set(Field::Error)
             || self.conventions.errors == Some(Errors::Note);
-        let start = ERROR_OPENINGS.iter().find_map(start).filter(|_| !is_told && !self.earned())?;
-        let (key, _) = self.slots.entry(Field::Output)?;
+        let start = error_opening(output.as_str()?).filter(|_| !is_told && !self.earned())?;
         let remedy = format!(
             "Add one line to the source. If they are answers: set = {{ error = false }} If those runs failed: \
              jq = 'if (.{} // \"\" | ltrim | startswith({start:?})) then .status = \"error\" end'",
@@ -88,6 +80,27 @@ impl<'a> Builder<'a, '_> {
         );
         let cause = format!("an output that opens with `{start}` counts as an answer, and not in the error rate");
         Some(values::ambiguous(cause).severity(Severity::Warning).remedy(remedy))
+    }
+
+    /// A worst score whose remark is a parser's or a caller's error, be that the tool's or its judge's.
+    pub(super) fn error_as_remark(&self) -> Option<Notice<'static>> {
+        let is_due = !self.earned() && !self.record.scores.is_empty() && !self.conventions.from_harness;
+        let is_a_mishap = |why: &str| {
+            failure::error_label(why).is_some_and(|label| {
+                let label = label.to_lowercase();
+                label.contains("pars")
+                    || label.starts_with("expecting")
+                    || (!label.contains("assert") && names_an_outage(why))
+            })
+        };
+        let mut remarks = self.slots.extra.iter().filter(|(key, _)| is_due && RATIONALE_KEYS.contains(key));
+        let &(key, _) = remarks.find(|(_, why)| why.as_str().is_some_and(is_a_mishap))?;
+        let remedy = "Give those records a `judge_error` if their judge failed, or a `status` if the run did. If the \
+            scores stand, add to the source: set = { judge_error = false }";
+        let notice =
+            values::ambiguous(format!("a run counts as a wrong answer, though its `{key}` is an error message"));
+        (!scorer::trusts_replies(self) && scorer::any_sign(self).is_none())
+            .then(|| notice.remedy(remedy).severity(Severity::Warning))
     }
 
     /// Beside an answer that is empty and earned nothing, a field that tells of a failure, here or one level down.

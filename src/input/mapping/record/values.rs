@@ -62,6 +62,13 @@ pub fn deleting(key: &str) -> String {
     format!("jq = 'del(.[{:?}])'", excerpt(key, 50))
 }
 
+/// Likewise, for a path. A table has a dotted path as one key.
+pub fn deleting_path(path: &str) -> String {
+    let nested = String::from_iter(path.split('.').map(|key| format!("[{key:?}]")));
+    let flat = if path.contains('.') { format!(", .[{path:?}]") } else { String::new() };
+    format!("jq = 'del(.{nested}{flat})'")
+}
+
 pub fn two_numbers(key: &str, value: &Json<'_>) -> Notice<'static> {
     ambiguous(format!("`{key}` reads as two different numbers"))
         .detail(format!("it is {}", value.describe()))

@@ -3,7 +3,7 @@
 use super::mark::{OTHER_NAMES, metric_name};
 use super::prose::words;
 use super::reply;
-use crate::domain::{Field, Mark, Record};
+use crate::domain::{Mark, Record};
 use crate::json::Json;
 use crate::json::scalar::same_name;
 use crate::text::stem;
@@ -17,8 +17,7 @@ pub enum Said {
 }
 
 /// The worst that it says of any of the record's scores. `None` if it has no JSON.
-pub fn said_in_json(record: &Record<'_>) -> Option<Said> {
-    let text = record.get(Field::Reply).text()?;
+pub fn said_in_json(record: &Record<'_>, text: &str) -> Option<Said> {
     let placed = reply::find(text)?;
     let answers = || placed.iter().filter_map(|it| it.value.as_ref());
     let entries = Vec::from_iter(answers().flat_map(|it| flattened("", it)));

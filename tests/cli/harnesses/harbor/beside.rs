@@ -82,3 +82,20 @@ fn a_test_script_that_lacked_a_command_is_noted() {
         assert_eq!(project.read("reports/summary.md").contains("may never have run"), is_noted);
     }
 }
+
+#[test]
+fn an_outage_that_a_call_returned_as_text_is_told() {
+    for (content, told) in [("Error: 429 quota exceeded", true), ("Error: no such file", false)] {
+        let project = with_second(json!({}));
+        let (call, result) = (
+            json!({"tool_call_id": "1", "function_name": "lookup"}),
+            json!({"source_call_id": "1", "content": content}),
+        );
+        write_trajectory(
+            &project,
+            0,
+            json!([{"source": "agent", "tool_calls": [call], "observation": {"results": [result]}}]),
+        );
+        assert_eq!(built(&project, 0).codes().contains(&"calls-failed"), told);
+    }
+}

@@ -1,5 +1,6 @@
 //! What promptfoo's rows do and do not say of an answer. They are made up, in promptfoo's shape.
 
+mod exceptions;
 mod failures;
 mod providers;
 mod scores;

@@ -1,0 +1,88 @@
+//! Tools that did not serve the runs which bear their name.
+
+use std::collections::BTreeMap;
+
+use super::case::Case;
+use crate::domain::{Amount, Outcome};
+use crate::error::Result;
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::store::Table;
+use crate::text::{count, has_one_of};
+
+/// Fewer failed calls than this say little about a tool, whatever their share.
+const FEW_FAILURES: u64 = 3;
+
+pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
+    never_called(case, found);
+    failed_calls(case, found)
+}
+
+/// A tool with no calls beside a baseline that is named for having no tool, and has them.
+fn never_called(case: &Case<'_>, found: &mut Collector) {
+    let (grid, has_no_tool) = (case.grid, |id: &str| has_one_of(id, &["baseline", "none", "no", "without"]));
+    let cells = || {
+        grid.cells
+            .iter()
+            .zip(&case.figures.cells)
+            .filter_map(|(cell, it)| Some((cell, it.whole().usage(Amount::CALLS).all?)))
+    };
+    let calling = cells().filter(|(cell, calls)| {
+        Some(cell.tool) == grid.plan.baseline && has_no_tool(grid.tool(cell)) && calls.p25 > 0.0
+    });
+    for (baseline, _) in calling {
+        let idle = cells()
+            .filter(|(cell, calls)| cell.model == baseline.model && calls.max == 0.0 && !has_no_tool(grid.tool(cell)));
+        for (cell, _) in idle {
+            let remedy = "See that their labels are not swapped, and that the tool was offered. If it needs no call, \
+                waive `inconsistent-source`.";
+            let notice = Notice::new(Code::InconsistentSource, "no run made a call, though most of the baseline's did");
+            found.add(
+                notice.remedy(remedy).severity(Severity::Warning).about(Scope::cell(grid.tool(cell), grid.model(cell))),
+            );
+        }
+    }
+}
+
+/// A server that is down leaves the model to answer alone, and its score then says nothing about the server.
+fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
+    let (grid, tables, keys) = (case.grid, &case.records.tables, &case.records.runs.keys);
+    if !tables.has_values(Table::ToolCalls, "is_error")? {
+        return Ok(());
+    }
+    let mut cell_of = vec![None; keys.len];
+    for (index, cell) in grid.cells.iter().enumerate() {
+        cell.rows_where(Outcome::was_run).for_each(|(_, row)| cell_of[row] = Some(index as u32));
+    }
+    // By cell and name: the calls that failed, and all of them.
+    let mut tallies: Vec<BTreeMap<String, (u64, u64)>> = vec![BTreeMap::new(); grid.cells.len()];
+    // By row: whether all of the run's calls failed, if it made any.
+    let mut stranded = vec![None; keys.len];
+    tables.scan(Table::ToolCalls, ["record_id", "name", "is_error"], |[id, name, is_error]| {
+        let Some((row, cell)) = id.int().and_then(|id| keys.row_of(id)).and_then(|row| Some((row, cell_of[row]?)))
+        else {
+            return;
+        };
+        *stranded[row].get_or_insert(true) &= is_error.flag() == Some(true);
+        let (failed, all) = tallies[cell as usize].entry(name.text().unwrap_or_default().to_owned()).or_default();
+        (*failed, *all) = (*failed + u64::from(is_error.flag() == Some(true)), *all + 1);
+    })?;
+    for (cell, tallies) in grid.cells.iter().zip(tallies) {
+        let down = tallies.into_iter().filter(|(_, (failed, all))| *failed >= FEW_FAILURES && 2 * failed > *all);
+        let mut causes = Vec::from_iter(down.map(|(name, (failed, all))| {
+            let share =
+                if failed == all { format!("all {}", count(all, "call")) } else { format!("{failed} of {all} calls") };
+            let to = if name.is_empty() { name } else { format!(" to {}", crate::secret::excerpt(&name, 60)) };
+            format!("{share}{to} failed")
+        }));
+        // As when a quota runs out partway. A search that finds nothing fails a few.
+        let (answers, unserved) =
+            (cell.answers().count(), cell.answers().filter(|&(_, row)| stranded[row] == Some(true)).count());
+        if causes.is_empty() && unserved as u64 >= FEW_FAILURES && 4 * unserved >= answers {
+            causes.push(format!("every call failed in {unserved} of {}", count(answers, "answer")));
+        }
+        for cause in causes {
+            found.add(Notice::new(Code::CallsFailed, cause).about(Scope::cell(grid.tool(cell), grid.model(cell))));
+        }
+    }
+    Ok(())
+}
