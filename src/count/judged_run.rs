@@ -18,6 +18,8 @@ pub enum Mismatch {
     Unlike(Copied),
     /// Its quotation is not in the answer, though it opens another, or its source quotes other answers whole.
     Text,
+    /// The prompt that it keeps lacks the answer, or has B's before A's.
+    Prompt,
     /// Its text is also that of a record about another answer.
     Reused,
     /// It says that there was no answer, as nearly all about that tool do.

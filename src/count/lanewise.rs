@@ -32,7 +32,9 @@ impl Lanewise {
             let ending = String::from_iter(loose(key).chars().filter(|c| c.is_alphabetic()));
             OF_JUDGING.iter().chain(IN_A_JUDGMENT.iter().filter(|_| is_a_judgment)).any(|word| has_words(key, word))
                 && OF_JUDGING.iter().chain(&IN_A_JUDGMENT).chain(&ENDINGS).any(|word| ending.ends_with(word))
-                && !["system", "agent", "tool", "run"].iter().any(|word| has_words(key, word))
+                // A judgment may repeat these from its run.
+                && !["model_id", "model_name", "prompt_template"].contains(&key)
+                && !["system", "agent", "tool", "run", "batch", "job", "output"].iter().any(|word| has_words(key, word))
         };
         for (outer, value) in extra.entries() {
             let inner = value.entries().iter().map(|(key, it)| (format!("{outer}.{key}"), it));

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::grid::CellRuns;
 use super::judged_run::{self, JudgedRun, Mismatch};
 use super::locate::Context;
-use super::{quoted, stated, worded};
+use super::{prompted, quoted, stated, worded};
 use crate::error::Result;
 
 /// The records that do not fit their runs.
@@ -17,7 +17,7 @@ pub fn all<'a>(context: &Context<'a>, cells: &[CellRuns]) -> Result<Vec<(JudgedR
     let asked = Vec::from_iter(subjects.iter().map(|it| (it.id(), it.run, it.tool_version, it.model_version)));
     let mut found = context.records.tables.recall("mismatches", &asked, || {
         let (quoted, stated) = (quoted::compare(context, cells, &subjects)?, stated::compare(context, &subjects)?);
-        Ok([quoted, stated, worded::compare(context, &subjects)?].concat())
+        Ok([quoted, stated, worded::compare(context, &subjects)?, prompted::compare(context, &subjects)?].concat())
     })?;
     // The gravest comes last, and stands.
     found.sort_unstable();

@@ -20,6 +20,7 @@ mod offers;
 mod pairs;
 mod panel;
 mod plan;
+mod prompted;
 mod quoted;
 mod recorded;
 mod repeats;

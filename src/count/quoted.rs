@@ -14,9 +14,9 @@ const QUOTE_KEYS: [&str; 3] = ["output", "answer", "response"];
 /// Under these, a judgment may quote its answer.
 const OTHER_KEYS: [&str; 5] = ["answer", "response", "candidate", "model_output", "model_answer"];
 /// In characters. A shorter quotation, such as "42", may be the judge's own words and match by chance.
-const SHORTEST: usize = 20;
+pub const SHORTEST: usize = 20;
 /// A quotation may be cut short, so only this many of its first characters are looked for.
-const OPENING: usize = 60;
+pub const OPENING: usize = 60;
 
 struct Quote {
     subject: usize,
@@ -92,7 +92,7 @@ pub fn compare(
 }
 
 /// Its letters and digits, so that wrapping, markup and a closing ellipsis make no difference.
-fn letters(text: &str) -> impl Iterator<Item = char> {
+pub fn letters(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(|c| c.is_alphanumeric())
 }
 

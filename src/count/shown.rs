@@ -85,6 +85,7 @@ impl Current {
                 Mismatch::Date => doubt(maybe_earlier()),
                 Mismatch::Unlike(field) => doubt(maybe_outdated(field, is_among_runs)),
                 Mismatch::Text => doubt(misquoted()),
+                Mismatch::Prompt => doubt(misprompted()),
                 Mismatch::Reused => doubt(by_its_words("the judge's words are the very same for different answers")),
                 Mismatch::Unseen => {
                     doubt(by_its_words("the judge says that there was no answer, though the run has one"))
@@ -185,6 +186,13 @@ impl Stale {
 fn misquoted() -> Notice<'static> {
     Notice::new(Code::AmbiguousRecord, "a judge's record quotes a text that is not in its run's answer")
         .remedy(IF_NO_QUOTE)
+}
+
+fn misprompted() -> Notice<'static> {
+    Notice::new(Code::AmbiguousRecord, "the prompt in a judge's record lacks its answer, or has B's before A's").remedy(
+        "Correct its ids, or judge it again. If the record is right, add to the source: \
+         jq = 'del(.judge_prompt, .grader_prompt)'",
+    )
 }
 
 fn by_its_words(cause: &'static str) -> Notice<'static> {

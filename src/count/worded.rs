@@ -36,6 +36,10 @@ struct Worded {
     subject: usize,
     prompt: Option<usize>,
     size: i64,
+    /// A judgment's first.
+    score: Option<f64>,
+    /// Among its source's records of that kind.
+    place: usize,
 }
 
 /// By the subject's place.
@@ -58,29 +62,46 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
         let (all, unseen) = by_lane.entry((source, runs.keys.tool.code(it.run))).or_default();
         *all += 1;
         unseen.extend(words.saw_nothing.then_some(subject));
-        if words.count >= WORDS && it.side != Some(1) {
-            let alike: &mut BTreeMap<u64, Vec<Worded>> = by_source.entry(source).or_default();
-            alike.entry(words.hash).or_default().push(Worded { subject, prompt: it.keys.prompt.code(it.row), size });
+        if it.side != Some(1) {
+            let (place, alike): &mut (usize, BTreeMap<u64, Vec<Worded>>) = by_source.entry(source).or_default();
+            *place += 1;
+            let score = it.side.is_none().then(|| context.records.judgments.score.float(it.row)).flatten();
+            let worded = Worded { subject, prompt: it.keys.prompt.code(it.row), size, score, place: *place };
+            if words.count >= WORDS {
+                alike.entry(words.hash).or_default().push(worded);
+            }
         }
     }
     // A judge may say so of a refusal, but hardly of all that a lane wrote.
     let unseen = by_lane.into_values().filter(|(all, unseen)| *all >= MANY && 10 * unseen.len() >= 9 * all);
     let unseen = unseen.flat_map(|(_, subjects)| subjects).map(|subject| (subject, Mismatch::Unseen));
-    Ok(by_source.values().flat_map(reused).map(|subject| (subject, Mismatch::Reused)).chain(unseen).collect())
+    Ok(by_source
+        .values()
+        .flat_map(|(_, by_text)| reused(by_text))
+        .map(|subject| (subject, Mismatch::Reused))
+        .chain(unseen)
+        .collect())
 }
 
-/// The records that share their text though their answers differ. A program that has a text for each mark shares
-/// several, each between prompts.
+/// The records that share their text though their answers differ. A stock sentence for a mark recurs all through a source.
 fn reused(by_text: &BTreeMap<u64, Vec<Worded>>) -> Vec<usize> {
-    let all: usize = by_text.values().map(Vec::len).sum();
+    let all = Vec::from_iter(by_text.values().flatten());
+    // Two right answers may well get the same words.
+    let best = all.iter().filter_map(|it| it.score).reduce(f64::max);
     let shared = by_text.values().filter(|alike| alike.iter().any(|it| it.size != alike[0].size));
-    let (within, between): (Vec<_>, Vec<_>) =
-        shared.partition(|alike| alike.iter().all(|it| it.prompt == alike[0].prompt));
-    let subjects = |groups: &[&Vec<Worded>]| Vec::from_iter(groups.iter().copied().flatten().map(|it| it.subject));
-    let (of_one_prompt, of_several) = (subjects(&within), subjects(&between));
-    // As after a cache whose key leaves out the tool or the repeat.
-    let is_cached = of_one_prompt.len() >= MANY.max(all / 10).max(3 * of_several.len());
-    // As after a failed call that left the last reply in place.
-    let is_left_over = between.len() == 1 && of_several.len() >= MANY.max(all / 5);
-    [(is_cached, of_one_prompt), (is_left_over, of_several)].into_iter().filter(|it| it.0).flat_map(|it| it.1).collect()
+    let (mut cached, mut left_over, mut stock) = (Vec::new(), Vec::new(), 0);
+    for alike in shared {
+        let subjects = alike.iter().map(|it| it.subject);
+        if alike.iter().all(|it| it.prompt == alike[0].prompt) {
+            // As after a cache whose key leaves out the tool or the repeat.
+            cached.extend(subjects.filter(|_| best.is_none() || alike[0].score != best));
+        } else if by_text.len() >= MANY && alike.windows(2).all(|pair| pair[0].place + 1 == pair[1].place) {
+            // As after a failed call that left the last reply in place.
+            left_over.extend(subjects);
+        } else {
+            stock += alike.len();
+        }
+    }
+    let least = MANY.max(all.len() / 10).max(3 * stock);
+    [cached, left_over].into_iter().filter(|subjects| subjects.len() >= least).flatten().collect()
 }

@@ -3,20 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::case::Case;
+use crate::count::unmapped::own_sources;
 use crate::count::{CellRuns, PairOutcome};
 use crate::domain::{Amount, Field, Measure};
+use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Severity};
 
 const REMEDY: &str = "Add one line to the source of those runs, with your own name for `output`. If they failed: \
-    jq = 'if (.output // \"\") == \"\" then .status = \"error\" end' If the judge saw more of them: \
+    jq = 'if has(\"output\") and (.output // \"\") == \"\" then .status = \"error\" end' If the judge saw more of them: \
     jq = 'if (.output // \"\") == \"\" then del(.output) end'";
 
-pub fn check(case: &Case<'_>, found: &mut Collector) {
+pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     let (grid, runs) = (case.grid, &case.records.runs);
     let keeps = |cell: &&CellRuns| {
         2 * cell.answers().filter(|&(_, row)| runs.has(row, Field::Output)).count() > cell.answers().count()
     };
     let keeping = BTreeSet::from_iter(grid.cells.iter().filter(keeps).map(|cell| (cell.tool, cell.model)));
+    let is_own = |row: usize| own_sources(case.records).map(|own| own[runs.keys.source(row)]);
     let size = |cell: &CellRuns, slot: usize| {
         // A null among a cell's full answers was not merely left unkept.
         let is_kept = |row| {
@@ -33,16 +36,24 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     };
     for (cell, metric) in grid.cells.iter().filter_map(|cell| Some((cell, grid.metrics.first()?))) {
         let (middle, observe) = (f64::midpoint(metric.min, metric.max), grid.observer(cell, Measure::Score(metric)));
-        for (slot, _) in cell.answers().filter(|&(slot, _)| size(cell, slot) == Some(0)) {
+        let empty = Vec::from_iter(cell.answers().filter(|&(slot, _)| size(cell, slot) == Some(0)));
+        let tokens = |(slot, _)| grid.value(cell, Measure::Amount(Amount::TOKENS), slot);
+        let spends = !empty.is_empty() && cell.answers().filter_map(tokens).any(|it| it > 0.0);
+        // A harness's reader has a note of its own, and a cell with no answer at all may only not have kept them.
+        let answers = cell.answers().count();
+        let is_often = empty.len() >= 3.max(answers.div_ceil(4)) && empty.len() < answers && is_own(empty[0].1)?;
+        for (slot, _) in empty {
             let is_good = observe(slot).value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0);
-            let is_unspent = || grid.value(cell, Measure::Amount(Amount::TOKENS), slot) == Some(0.0);
-            let is_told = |row| runs.has(row, Field::Error) || runs.has(row, Field::ToolCalls);
-            if !is_good && !cell.row(slot).is_some_and(is_told) && is_unspent() {
-                doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
-            }
+            let is_unspent = spends && grid.value(cell, Measure::Amount(Amount::TOKENS), slot) == Some(0.0);
+            let is_told = cell.row(slot).is_some_and(|row| runs.has(row, Field::Error));
             // A test may pass on what an agent did, and not on what it said.
+            let has_acted = cell.row(slot).is_some_and(|row| runs.has(row, Field::ToolCalls));
             if is_good && !observe(slot).is_runs_own() {
                 doubt(format!("the judge gave an empty answer a good {}", metric.name), cell, slot);
+            } else if !is_good && !is_told && !has_acted && is_unspent {
+                doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
+            } else if is_often && !is_told && !(is_good && has_acted) {
+                doubt("a quarter or more of the answers are empty".to_owned(), cell, slot);
             }
         }
     }
@@ -59,4 +70,5 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             }
         }
     }
+    Ok(())
 }

@@ -7,6 +7,7 @@ use super::reference;
 use crate::domain::Field;
 use crate::figures::judging::{Agreement, JudgeFigures};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::input::mapping::deleting_path;
 use crate::stats::sign_test;
 use crate::text::{count, grouped, is_same_model, list};
 
@@ -150,10 +151,8 @@ fn graders(case: &Case<'_>, found: &mut Collector) {
     }
     for (key, values) in &case.counted.judge_models.lanewise {
         let cause = format!("by their `{key}`, the tools were not judged alike ({})", list(values, 5));
-        let nested = String::from_iter(key.split('.').map(|part| format!("[{part:?}]")));
-        let remedy = format!(
-            "Judge them all alike. If it is not about the judging, add to the source: jq = 'del(.{nested}, .[{key:?}])'"
-        );
+        let remedy =
+            format!("Judge them all alike. If it is not about the judging, add to the source: {}", deleting_path(key));
         found.add(Notice::new(Code::JudgeChanged, cause).remedy(remedy));
     }
 }

@@ -13,6 +13,7 @@ mod failures;
 mod hashes;
 mod inverted;
 mod judges;
+mod leftovers;
 mod namesakes;
 mod obstacles;
 mod reading;

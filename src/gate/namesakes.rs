@@ -1,4 +1,4 @@
-//! Runs under one model's name whose version is that of another, as when a harness ignored its argument.
+//! Runs under another's name: two tools' names that are swapped, or a model's version that is another model's.
 
 use super::case::Case;
 use crate::domain::Field;
@@ -18,6 +18,18 @@ fn is_with_a_setting(own: &str, other: &str) -> bool {
 }
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
+    let plan = &case.grid.plan;
+    for tool in &plan.tools {
+        let name = tool.name.as_deref().map(loose).filter(|name| *name != loose(&tool.id));
+        let is_named = |id: &str, name: Option<&str>| name.is_some_and(|name| loose(name) == loose(id));
+        if let Some(other) =
+            plan.tools.iter().find(|it| is_named(&it.id, name.as_deref()) && is_named(&tool.id, it.name.as_deref()))
+        {
+            let notice =
+                Notice::new(Code::AmbiguousRecord, format!("the plan gives {} the name of {}", tool.id, other.id));
+            found.add(case.at_config(notice.remedy("Change the two names round.").severity(Severity::Warning)));
+        }
+    }
     let mut named = foldhash::HashMap::default();
     let versions_of = |model: &str| {
         let cells = case.figures.cells.iter().filter(|cell| cell.id.model == model);

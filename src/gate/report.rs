@@ -7,8 +7,8 @@ use super::claims::{self, Ruling};
 use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
-    amounts, blanks, cautions, copied_judge, doubts, failures, inverted, namesakes, reading, release, rules, running,
-    scales, shares, totals, unserved,
+    amounts, blanks, cautions, copied_judge, doubts, failures, inverted, leftovers, namesakes, reading, release, rules,
+    running, scales, shares, totals, unserved,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -112,7 +112,8 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     amounts::check(&case, &mut found);
     unserved::check(&case, &mut found)?;
     namesakes::check(&case, &mut found);
-    blanks::check(&case, &mut found);
+    blanks::check(&case, &mut found)?;
+    leftovers::check(&case, &mut found);
     scales::check(&case, &mut found);
     shares::check(&case, &mut found);
     totals::check(&case, &mut found);

@@ -19,7 +19,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
 
 /// A tool with no calls beside a baseline that is named for having no tool, and has them.
 fn never_called(case: &Case<'_>, found: &mut Collector) {
-    let (grid, has_no_tool) = (case.grid, |id: &str| has_one_of(id, &["baseline", "none", "no", "without"]));
+    let (grid, has_no_tool) = (case.grid, |id: &str| has_one_of(id, &["none", "no", "without"]));
     let cells = || {
         grid.cells
             .iter()

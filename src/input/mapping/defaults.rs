@@ -112,7 +112,8 @@ impl Defaults {
             let mut all = self.grades.lock().unwrap_or_else(PoisonError::into_inner);
             all.entry((*key).to_owned()).or_default().add(is_right, level(record), || Some(doubted()));
         }
-        let names_an_outcome = |key: &str| ["success", "ok", "valid"].iter().any(|name| spells(key, name));
+        let names_an_outcome =
+            |key: &str| spells(key, "success") || spells(key, "ok") || (!is_run && spells(key, "valid"));
         for (key, value) in slots.extra.iter().filter(|(key, _)| is_due && names_an_outcome(key)) {
             let Some(is_raised) = scalar::boolean(value) else { continue };
             let mut all = self.flags.lock().unwrap_or_else(PoisonError::into_inner);

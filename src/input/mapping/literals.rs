@@ -13,8 +13,8 @@ use crate::text::loose;
 
 /// A field with more values holds no classes.
 const VALUES: usize = 12;
-/// Two spellings of a word open alike.
-const OPENING: usize = 4;
+/// A shorter word opens many that mean something else.
+const SHORTEST: usize = 4;
 /// As far as the runs in a file's list.
 const DEPTH: usize = 4;
 
@@ -63,8 +63,9 @@ impl<'c> Literals<'c> {
                 seen.iter().filter(|value| seen.len() <= VALUES && !self.filter.contains(&format!("\"{value}\"")));
             let is_respelt = |word: &str, value: &str| {
                 let (word, value) = (loose(word), loose(value));
-                word.get(..OPENING).is_some_and(|opening| value.starts_with(opening))
-                    && !word.contains(|c: char| c.is_ascii_digit())
+                word.len().min(value.len()) >= SHORTEST
+                    && (value.starts_with(&word) || word.starts_with(&value))
+                    && !format!("{word}{value}").contains(|c: char| c.is_ascii_digit())
             };
             let mut unmet = words.iter().filter(|word| !seen.contains(**word));
             let (word, value) =

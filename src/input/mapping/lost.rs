@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::record::{Slots, deleting_path, is_error};
 use crate::config::{Combined, Source, Target};
-use crate::domain::{Field, Status, ValueKind};
+use crate::domain::{Benchmark, Field, Status, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
 use crate::json::{Json, scalar};
-use crate::text::loose;
+use crate::text::{has_words, loose};
 
 const SIGNS: [Field; 6] =
     [Field::Error, Field::Status, Field::Cached, Field::Cold, Field::ModelVersion, Field::ToolVersion];
@@ -32,6 +32,29 @@ pub fn counted_twice(source: &Source) -> Option<Notice<'static>> {
         )
         .remedy("List either the total or its parts. If the total leaves that out, add them with `jq` instead.");
         Some(Notice { part: Part::parse(name), ..notice }.severity(Severity::Warning))
+    })
+}
+
+/// A part that `fields` reads as the whole, with nothing in print to say so.
+pub fn only_a_part(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
+    source.fields.iter().find_map(|(to, path)| {
+        let remedy = match to.field {
+            Field::Tokens
+                if benchmark.token_label.is_none()
+                    && matches!(part_of_tokens(path), Some("in" | "out"))
+                    && !has_words(path, "tool") =>
+            {
+                "Read their total, or say which they are: under `[tokens]`, label = \"output tokens\""
+            }
+            Field::LatencyMs | Field::LatencyS if has_words(path, "ttft") || has_words(path, "first token") => {
+                "Read the run's whole time, and declare this one in `[[measures]]`."
+            }
+            _ => return None,
+        };
+        let name = to.field.stored_as().name();
+        let notice =
+            Notice::new(Code::AmbiguousRecord, format!("`{name}` is read from `{path}`, which is only a part of it"));
+        Some(Notice { part: Part::parse(name), ..notice }.remedy(remedy).severity(Severity::Warning))
     })
 }
 

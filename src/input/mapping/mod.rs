@@ -15,6 +15,7 @@ mod halves;
 mod literals;
 mod lost;
 mod mapper;
+mod mishaps;
 mod nested;
 mod paths;
 mod provenance;
@@ -35,7 +36,8 @@ pub use lost::is_figure;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
 pub use record::{
-    IS_TRUE, Likeness, Owner, is_an_outage, is_error, says_failed, sign_of_failure, tells_of_a_failed_call,
+    IS_TRUE, Likeness, Owner, deleting_path, is_an_outage, is_error, says_failed, sign_of_failure,
+    tells_of_a_failed_call,
 };
 pub use shape::merge;
 pub use unnamed::failures;

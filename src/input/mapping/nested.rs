@@ -120,19 +120,19 @@ impl<'r> Nested<'r> {
     /// A file that says of itself that it lacks runs. A plan that was taken from it would not know.
     fn unfinished(&self, unnamed: &Unnamed<'_>) -> Option<Notice<'static>> {
         let longest = self.raw.entries().iter().map(|(_, it)| it.items().len()).max().filter(|_| self.results > 1)?;
+        // A plan that lists them all finds what is missing by itself.
+        let planned = unnamed.plan.prompts.as_ref().map_or(0, Vec::len);
         let says_so = |(key, value): &&(Cow<'_, str>, Json<'_>)| match &**key {
             "completed" | "complete" | "finished" => value.as_bool() == Some(false),
             "interrupted" | "aborted" | "partial" => value.as_bool() == Some(true),
             _ => {
                 let noun = ["n_", "num_", "total_"].iter().find_map(|it| key.strip_prefix(it));
-                noun.is_some_and(|noun| ["questions", "prompts", "tasks", "samples", "cases"].contains(&noun))
-                    && value.as_f64().is_some_and(|count| count > longest.max(self.results) as f64)
+                noun.is_some_and(|noun| ["questions", "prompts", "tasks", "samples"].contains(&noun))
+                    && value.as_f64().is_some_and(|count| count > longest.max(self.results).max(planned) as f64)
             }
         };
         let (key, _) = self.raw.entries().iter().filter(says_so).find(|(key, _)| !unnamed.jq.has_name(key))?;
-        let remedy = format!(
-            "Finish the run. If it is whole, or the plan lists all that is due, open the filter with: del(.{key}) |"
-        );
+        let remedy = format!("Finish the run. If only this part is meant, open the filter with: del(.{key}) |");
         let notice = Notice::new(Code::AmbiguousRecord, format!("by its `{key}`, a file holds only some of its runs"));
         (longest > 1).then(|| notice.remedy(remedy).severity(Severity::Warning))
     }

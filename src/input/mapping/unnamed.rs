@@ -22,7 +22,7 @@ const IDS: [Field; 6] =
 pub struct Unnamed<'c> {
     pub source: &'c Source,
     pub jq: &'c Jq,
-    plan: &'c DraftPlan,
+    pub plan: &'c DraftPlan,
     metrics: &'c [Metric],
     /// Whether another source reads the same files, and may take what this one drops.
     is_shared: bool,

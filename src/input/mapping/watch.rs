@@ -8,6 +8,7 @@ use super::filled::Constants;
 use super::flags::Flags;
 use super::literals::Literals;
 use super::lost;
+use super::mishaps::Mishaps;
 use super::provenance::Provenance;
 use super::record::Slots;
 use super::replies::Replies;
@@ -42,6 +43,7 @@ pub struct Watch<'c> {
     replies: Replies,
     pub defaults: Defaults,
     echoes: Echoes,
+    mishaps: Mishaps,
     constants: Constants<'c>,
 }
 
@@ -54,6 +56,7 @@ impl<'c> Watch<'c> {
                 .into_iter()
                 .chain(copies::in_seconds(source))
                 .chain(slips::judges_amounts(source))
+                .chain(lost::only_a_part(source, &config.benchmark))
                 .collect(),
             further_parts: lost::further_parts(source, sources),
             further_signs: lost::further_signs(source, sources),
@@ -66,6 +69,7 @@ impl<'c> Watch<'c> {
             replies: Replies::default(),
             defaults: Defaults::default(),
             echoes: Echoes::default(),
+            mishaps: Mishaps::default(),
             constants: Constants::new(source),
         }
     }
@@ -83,6 +87,7 @@ impl<'c> Watch<'c> {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
             notices.extend(self.of_amounts.iter().cloned());
+            self.mishaps.note(record, slots, at);
             self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {
             notices.extend(self.sides.note(record, slots));
@@ -116,6 +121,7 @@ impl<'c> Watch<'c> {
             .into_iter()
             .chain(self.defaults.doubts())
             .chain(self.echoes.doubts())
+            .chain(self.mishaps.doubts())
             .chain(decimals)
             .chain(self.flags.doubts())
             .collect()

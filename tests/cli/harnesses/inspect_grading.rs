@@ -368,6 +368,19 @@ fn a_grade_that_may_not_be_about_the_answer_is_noted() {
         });
         assert_eq!(told(project, "mid-reply"), noted);
     }
+    for (reason, noted) in [("tool_calls", true), ("stop", false)] {
+        let project = with_last(|last| {
+            last["output"]["completion"] = json!("");
+            events(last)[ANSWER]["output"]["choices"] = json!([{"stop_reason": reason}]);
+        });
+        assert_eq!(told(project, "ended on a call"), noted);
+    }
+    for (runs, noted) in [(3, true), (1, false)] {
+        let cut = json!({"event": "tool", "function": "docs", "result": "A page", "truncated": [20_000, 16_384]});
+        let project =
+            with_log(|log| (0..runs).for_each(|at| events(&mut log["samples"][at]).insert(ANSWER, cut.clone())));
+        assert_eq!(told(project, "every call cut short"), noted);
+    }
     for (sent, noted) in [("\nYou are assessing a submitted answer on a given task", true), ("Is it polite?", false)] {
         let score = json!({"model_graded_qa": {"value": "C", "metadata": {"grading": [{"content": sent}]}}});
         let blanked = |sample: &mut Value| (sample["target"], sample["scores"]) = (json!(""), score.clone());

@@ -5,6 +5,7 @@ mod decimals;
 mod fillers;
 mod filters;
 mod hidden;
+mod mishaps;
 mod scales;
 mod unread;
 mod values;
@@ -25,6 +26,11 @@ fn with_csv(source: &str, columns: &str, cells: &str) -> Project {
 
 fn with_run(source: &str, more: Value) -> Project {
     Project::with(&plan(&["t"], &["m"], 1, 1), source, &[run("t", "m", 1, more)])
+}
+
+fn with_runs(source: &str, runs: &[Value]) -> Summary {
+    let records = Vec::from_iter(runs.iter().zip(1..).map(|(more, n)| run("t", "m", n, more.clone())));
+    Project::with(&plan(&["t"], &["m"], runs.len(), 1), source, &records).build(0)
 }
 
 fn built_with(source: &str, more: &Value) -> Summary {

@@ -1,14 +1,9 @@
 //! Fields that no mapping reads, and that contradict what is counted.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{is_doubted, with_run, with_verdicts};
-use crate::support::{Project, Summary, plan, run};
-
-fn with_runs(source: &str, runs: &[Value]) -> Summary {
-    let records = Vec::from_iter(runs.iter().zip(1..).map(|(more, n)| run("t", "m", n, more.clone())));
-    Project::with(&plan(&["t"], &["m"], runs.len(), 1), source, &records).build(0)
-}
+use super::{is_doubted, with_run, with_runs, with_verdicts};
+use crate::support::{Project, plan, run};
 
 #[test]
 fn a_run_that_says_in_passing_that_it_is_no_answer_is_doubted() {
@@ -18,8 +13,12 @@ fn a_run_that_says_in_passing_that_it_is_no_answer_is_doubted() {
         (json!({"score": 0, "answer": "[ERROR] Connection refused"}), true),
         (json!({"score": 0, "output": "TIMEOUT"}), true),
         (json!({"score": 0, "answer": "Timeout is in seconds"}), false),
-        (json!({"score": 0, "output": "", "tokens": 0}), true),
-        (json!({"score": 0, "output": "", "tokens": 90}), false),
+        (json!({"score": 0, "output": "litellm.RateLimitError: slow down"}), true),
+        (json!({"score": 0, "output": " Paris\n", "expected": "Paris"}), true),
+        (json!({"score": 0, "output": " Lyon\n", "expected": "Paris"}), false),
+        (json!({"score": 0, "output": "{oops", "reason": "Expecting value: line 1 column 2"}), false),
+        (json!({"score": 0, "reason": "TimeoutError: the solution took over 3 s"}), false),
+        (json!({"score": 1, "latency_ms": 4, "docker_image": {"cached": true}}), false),
         (json!({"score": 0, "reasoning": "Could not parse judge output"}), true),
         (json!({"score": 0, "reasoning": "Expecting value: line 1 column 1 (char 0)"}), true),
         (json!({"score": 0, "reasoning": "Error: Connection error."}), true),
@@ -62,6 +61,7 @@ fn a_word_in_a_filter_that_the_records_spell_otherwise_is_doubted() {
         ("partially_correct", r#" # "partially_correct""#, false),
         ("partial", "", false),
         ("correct", "", false),
+        ("parts_missing", "", false),
     ] {
         let runs = ["correct", "incorrect", third].map(|it| json!({"grade": it}));
         assert_eq!(is_doubted(&with_runs(&source(note), &runs)), doubted, "{third}");
@@ -77,8 +77,7 @@ fn a_file_that_says_it_is_unfinished_is_doubted() {
     ] {
         let results = [1, 2].map(|n| run("t", "m", n, json!({"score": 1})));
         let file = crate::support::merged(header, json!({"results": results}));
-        let summary = Project::with(&plan(&["t"], &["m"], 2, 1), "jq = '.results[]'", &[file]).build(0);
-        assert_eq!(is_doubted(&summary), doubted);
+        assert_eq!(is_doubted(&Project::with("", "jq = '.results[]'", &[file]).build(0)), doubted);
     }
 }
 
@@ -106,9 +105,9 @@ fn a_shuffle_that_contradicts_the_sides_is_doubted() {
 }
 
 #[test]
-fn a_filter_may_not_make_a_win_of_a_tie_under_any_name() {
+fn a_win_that_a_filter_makes_of_a_tie_is_doubted_under_any_name() {
     let source = r#"jq = '.preferences = if .result == .a then "A" else "B" end'"#;
-    with_verdicts(source, &[json!({"result": "tie"})]).build(1).finding("ambiguous-record");
+    with_verdicts(source, &[json!({"result": "tie"})]).build(0).finding("ambiguous-record");
     assert!(with_verdicts(source, &[json!({"result": "y"})]).build(0).codes().is_empty());
 }
 
@@ -122,28 +121,34 @@ fn no_winner_beside_a_flag_for_a_tie_is_a_tie() {
 }
 
 #[test]
-fn runs_that_no_call_served_are_told() {
-    let calling = |call: &Value| json!({"score": 0, "tool_calls": [call]});
-    let sound = json!({"name": "search", "result": "A page"});
-    for (call, runs, told) in [
-        (json!({"name": "search", "is_error": true}), 3, true),
-        (json!({"name": "search", "is_error": true}), 2, false),
-        (json!({"name": "search", "is_error": false, "result": "Error: 401 Unauthorized"}), 1, true),
-        (json!({"name": "search", "result": {"error": {"code": 429}}}), 1, true),
-        (json!({"name": "search", "result": "Error: no such page"}), 3, false),
-        (json!({"name": "search", "result": {"error": null, "text": "A connection"}}), 3, false),
-    ] {
-        let all = Vec::from_iter((0..10).map(|n| calling(if n < runs { &call } else { &sound })));
-        assert_eq!(with_runs("", &all).codes().contains(&"calls-failed"), told, "{call}");
+fn a_tie_that_a_filter_makes_of_an_indeterminate_is_doubted() {
+    let source = r#"jq = '.preferences = if .winner == .a then "A" elif .winner == .b then "B" else "tie" end'"#;
+    for (winner, doubted) in [("indeterminate", true), ("tie", false)] {
+        assert_eq!(is_doubted(&with_verdicts(source, &[json!({"winner": winner})]).build(0)), doubted);
     }
 }
 
 #[test]
-fn calls_by_the_baseline_alone_are_doubted() {
-    for (caller, doubted) in [("no-tool", true), ("docs", false)] {
-        let records = ["no-tool", "docs"]
-            .map(|tool| run(tool, "m", 1, json!({"score": 1, "tool_calls": u8::from(tool == caller)})));
-        let config = plan(&["no-tool", "docs"], &["m"], 1, 1) + "baseline = 'no-tool'\n";
-        assert_eq!(Project::with(&config, "", &records).build(0).codes().contains(&"inconsistent-source"), doubted);
+fn a_judge_that_cannot_tell_has_not_failed() {
+    for (preference, why, code) in [
+        ("indeterminate", "Cannot judge: both lack evidence.", 0),
+        ("indeterminate", "Judge error: 429", 1),
+        ("tie", "Max retries exceeded", 1),
+        ("tie", "Judge returned invalid JSON", 1),
+        ("tie", "Max retries exceeded is what both answers explain", 0),
+    ] {
+        let summary = with_verdicts("", &[json!({"preferences": preference, "rationale": why})]).build(code);
+        assert_eq!(is_doubted(&summary), code == 1, "{why}");
+    }
+}
+
+#[test]
+fn a_prompt_that_shows_the_answers_the_other_way_round_is_doubted() {
+    let answers = ["The first tool's long answer", "What the second one had to say"];
+    for (shown, doubted) in [([0, 1], false), ([1, 0], true)] {
+        let prompt = format!("Answer A:\n{}\nAnswer B:\n{}", answers[shown[0]], answers[shown[1]]);
+        let project = with_verdicts("", &[json!({"preferences": "A", "judge_prompt": prompt})]);
+        project.write_lines("own.jsonl", &[0, 1].map(|at| run(["x", "y"][at], "m", 1, json!({"output": answers[at]}))));
+        assert_eq!(is_doubted(&project.build(0)), doubted);
     }
 }

@@ -28,6 +28,7 @@ pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> 
 }
 
 pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
+    let if_most = |runs: usize| if 2 * runs > tally.finished { runs } else { 0 };
     let notes = [
         ("failed at first. Inspect retried, and the last attempt counts.", tally.retried),
         ("had a score edited afterwards. The edited score counts, as in Inspect.", tally.edited),
@@ -44,9 +45,11 @@ pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
         ("had an empty reply. Such runs keep their score, as in Inspect.", tally.blank),
         ("had an empty target, which any answer matches. Such runs pass, as in Inspect.", tally.untargeted),
         ("reached the limit on output tokens in mid-reply, and earned nothing.", tally.unfinished),
+        ("ended on a call to a tool, with no answer. Such runs keep their score, as in Inspect.", tally.calling),
+        ("had the result of every call cut short by `max_tool_output`, as most did.", if_most(tally.truncated)),
         (
             "had a reply in which the scorer found no answer, as most did. Such runs keep their score, as in Inspect.",
-            if 2 * tally.unparsed > tally.finished { tally.unparsed } else { 0 },
+            if_most(tally.unparsed),
         ),
     ];
     let notes = notes.into_iter().map(|(note, runs)| (note.to_owned(), Some(runs)));

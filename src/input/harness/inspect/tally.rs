@@ -69,6 +69,10 @@ pub struct Census {
     pub unparsed: usize,
     /// Runs that earned nothing with a reply which reached the token limit partway.
     pub unfinished: usize,
+    /// Runs that earned nothing, and whose last reply only called a tool.
+    pub calling: usize,
+    /// Runs in which Inspect cut the result of every call.
+    pub truncated: usize,
     pub sent: Sent,
     pub calls_tools: bool,
     pub served_by: BTreeSet<String>,
@@ -153,6 +157,12 @@ impl Census {
         self.unparsed += usize::from(answered && !is_blank && scores.iter().any(|(_, score)| is_unparsed(score)));
         let earned_nothing = || sample::scores(sample, &transcript).iter().all(|it| it.1.as_f64() == Some(0.0));
         self.unfinished += usize::from(answered && transcript.answer_cut_short() && earned_nothing());
+        let stopped = transcript.last_call().and_then(|call| call.path("output.choices.0.stop_reason")?.as_str());
+        self.calling +=
+            usize::from(ending == Ending::Answered && is_blank && stopped == Some("tool_calls") && earned_nothing());
+        let results =
+            Vec::from_iter(transcript.actions().into_iter().filter(|it| it.at("event").as_str() == Some("tool")));
+        self.truncated += usize::from(!results.is_empty() && results.iter().all(|it| !it.at("truncated").is_null()));
         let sent = String::from_iter(transcript.last_call().map(|call| given::prompt(sample, call)));
         if !sent.trim().is_empty() {
             self.sent.add(hash(&given::text(sample, sample.at("input"))), hash(&sent));

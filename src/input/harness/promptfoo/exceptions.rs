@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::grading;
 use super::row::answers;
-use super::{providers, settings};
+use super::{providers, settings, tool_calls};
 use crate::input::harness::sent::{self, Sent};
 use crate::input::harness::values::{hash, whole};
 use crate::json::Json;
@@ -39,6 +39,16 @@ pub fn all(rows: &[Json<'_>], columns: &[Json<'_>]) -> Vec<(String, Option<usize
         runs("had a `rubricPrompt` that does not show the grader the output.", &is_graded_unseen),
         runs("reached the limit on output tokens in mid-reply, and failed.", &|row| {
             has_failed(row) && row.at("response.finishReason").as_str() == Some("length") && !output(row).is_empty()
+                // A limit of a few tokens is meant to do that.
+                && row.at("response.tokenUsage.completion").as_f64().is_none_or(|tokens| tokens > 32.0)
+        }),
+        runs("failed an assertion on text with a call to a tool as the output, which nothing ran.", &|row| {
+            let is_on_text = |part: &Json<'_>| {
+                part.at("pass").as_bool() == Some(false)
+                    && matches!(part.at("assertion.type").as_str(), Some("contains" | "icontains" | "regex"))
+            };
+            let is_a_call = row.at("response.metadata.toolCalls").is_null() && tool_calls::of(row).is_some();
+            is_a_call && row.at("testCase.options.transform").is_null() && parts(row).iter().any(is_on_text)
         }),
         runs("failed with the model's thinking as part of the output. `showThinking: false` leaves it out.", &|row| {
             let quotes_it = |part: &Json<'_>| part.at("reason").as_str().is_some_and(|it| it.contains("\"Thinking: "));

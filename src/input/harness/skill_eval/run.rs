@@ -15,7 +15,7 @@ use crate::json::Json;
 pub const GRADING: [&str; 2] = ["grading.json", "outputs/grading.json"];
 pub const TIMING: [&str; 2] = ["timing.json", "outputs/timing.json"];
 const METRIC: &str = "pass_rate";
-const IDLE: &str = "used no tokens and met no expectation, so the model may never have answered.";
+const IDLE: &str = "met no expectation, with no tokens or after an API's error, so the model may never have answered.";
 /// Graders write the rate with two decimals.
 const ROUNDING: f64 = 0.01;
 
@@ -64,7 +64,8 @@ pub fn log(folder: &Found, task: &str, prompt: &str, repeat: u32, metadata: &Jso
     record.extend(rate.ok().and_then(|rate| doubt(&grading, checks, rate)).map(|sign| ("grader_error".into(), sign)));
     let conditions = expectations(checks).map(|it| Condition::of_grading("expectations", &it).for_prompt(prompt));
     let calls_tools = calls.as_f64().is_some();
-    let is_idle = rate == Ok(0.0) && timing.at("total_tokens").as_f64() == Some(0.0);
+    let is_idle = rate == Ok(0.0)
+        && (timing.at("total_tokens").as_f64() == Some(0.0) || why.iter().any(|it| it.contains("API Error: ")));
     let mut files = files.into_iter().flatten();
     let file = files.next().unwrap_or_else(|| folder.clone());
     Log {

@@ -211,12 +211,19 @@ pub fn other_winner(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     };
     let own = overall.value.filter(|_| only.is_none())?;
     let is_decided = |it: Preference| matches!(it, Preference::A | Preference::B);
+    // A claim gains by a tie, which an indeterminate is no evidence of.
+    if (said, own) == (Preference::Indeterminate, Preference::Tie) && slots.is_in_filter(key) {
+        let remedy = format!("Have it give \"indeterminate\" there. If they are ties, end it with: | del(.[{key:?}])");
+        let notice = ambiguous(format!("the source's `jq` filter gives a tie where `{key}` is indeterminate"));
+        return (!slots.is_in_filter(winner)).then(|| notice.remedy(remedy).severity(Severity::Warning));
+    }
     (said != own && (!slots.is_in_filter(key) || (!is_decided(said) && is_decided(own)))).then(|| {
         if slots.is_in_filter(key) {
             let remedy =
                 format!("Have it give a tie there. If the preference is right, end it with: | del(.[{key:?}])");
             return ambiguous(format!("the source's `jq` filter gives a winner where `{key}` names none"))
-                .remedy(remedy);
+                .remedy(remedy)
+                .severity(if same_name(key, "winner") { Severity::Error } else { Severity::Warning });
         }
         let remedy = format!(
             "Add one line to the source. If it is right: {} If it is not: {}",

@@ -21,7 +21,7 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
         all.extend(named_otherwise(builder).chain(from_the_opposite(builder)).chain(in_another_currency(builder)));
     }
     all.extend(cached_by_another_name(builder));
-    all.extend(above_their_total(builder));
+    all.extend(above_their_total(builder).or_else(|| without_the_cache(builder)));
     all
 }
 
@@ -190,18 +190,36 @@ fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     })
 }
 
+/// Anthropic's `input_tokens` leaves out what was read from the cache, or written to it.
+fn without_the_cache(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let (slots, (sum, _)) = (builder.slots, builder.entry(Field::Tokens)?);
+    let input = sum.split(" + ").find(|part| part.ends_with("input_tokens")).filter(|_| !sum.contains("cache"))?;
+    let is_cached = |(key, value): &Entry<'_>| {
+        ["cache_read_input_tokens", "cache_creation_input_tokens"].contains(key)
+            && values::number(key, value, builder.conventions.decimal, true).is_ok_and(|tokens| tokens > 0.0)
+    };
+    let (key, _) = slots.beside(input).chain(slots.extra.iter().copied()).find(is_cached)?;
+    (!slots.is_in_filter(key)).then(|| {
+        let remedy = format!("List it among the parts. If they hold it, or it is not to count, add: jq = '. # {key}'");
+        let notice = ambiguous(format!("`tokens` leaves out `{key}`")).remedy(remedy).severity(Severity::Warning);
+        Notice { part: Part::parse(Field::Tokens.name()), ..notice }
+    })
+}
+
 /// A run that may say under another name that it came from a cache. It may as well mean a cache within the tool.
 fn cached_by_another_name(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let is_synonym = |key: &str| synonyms(Field::Cached).iter().any(|name| values::spells(key, name));
     let is_hit = |&&entry: &&Entry<'_>| is_synonym(entry.0) && matches!(values::cached(entry), Ok(Some(true)));
-    // A section of settings says only that there is a cache, and a number further down counts tokens.
+    // Any other section is about a part of the run, and a number further down counts tokens.
     let within = |&(outer, section): &Entry<'_>| {
         let inner = section.entries().iter().map(|(key, it)| (&**key, it));
         let mut inner = inner.chain(outer.rsplit_once('.').map(|(_, key)| (key, section)));
         let is_true = |value: &Json<'_>| values::spells(&values::text(value), "true");
         let (key, value) = inner.find(|(key, it)| (*key == "cached" || is_synonym(key)) && is_true(it))?;
         let path = if std::ptr::eq(value, section) { outer.to_owned() } else { format!("{outer}.{key}") };
-        (!["config", "settings", "args"].iter().any(|it| outer.starts_with(it))).then_some(path)
+        path.split_once('.')
+            .is_some_and(|(section, _)| ["metadata", "meta", "response"].contains(&section))
+            .then_some(path)
     };
     let extra = Some(&builder.slots.extra).filter(|_| builder.entry(Field::Cached).is_none())?;
     let own = extra.iter().find(is_hit).map(|(key, _)| (*key).to_owned());

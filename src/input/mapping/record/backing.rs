@@ -123,7 +123,17 @@ pub fn unstated(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 /// A worst score with a blank rationale among explained ones, as after a parser filled in a metric.
 pub fn unexplained(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let scores = &builder.record.scores;
-    let is_blank = |mark: &&Mark<f64>| mark.rationale.as_deref().is_some_and(values::is_blank);
+    // Python's words for a reply that is no JSON. Beside a lone score, they may be a check's finding about the answer.
+    let is_unparsed =
+        builder.record.get(Field::Rationale).text().is_some_and(|why| why.starts_with("Expecting value: line "));
+    if is_unparsed && scores.len() > 1 && !scorer::trusts_replies(builder) {
+        return Some(perhaps_a_default(
+            "a judgment's rationale is a parser's error, so its scores may be defaults".to_owned(),
+        ));
+    }
+    let is_blank = |mark: &&Mark<f64>| {
+        mark.rationale.as_deref().is_some_and(|why| values::is_blank(why) || values::spells(why, "notapplicable"))
+    };
     let is_explained = |mark: &Mark<f64>| mark.rationale.is_some() && !is_blank(&mark);
     let is_filled_in = |mark: &Mark<f64>| mark.value == Some(builder.worst(mark));
     let mut blanks = scores.iter().filter(is_blank).peekable();
@@ -131,9 +141,7 @@ pub fn unexplained(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         && blanks.all(is_filled_in)
         && scores.iter().any(is_explained)
         && !scorer::trusts_replies(builder))
-    .then(|| {
-        perhaps_a_default("only a judgment's worst score has a blank rationale, so it may be a default".to_owned())
-    })
+    .then(|| perhaps_a_default("only a judgment's worst score has no reasons, so it may be a default".to_owned()))
 }
 
 fn perhaps_a_default(cause: String) -> Notice<'static> {

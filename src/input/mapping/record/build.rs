@@ -278,7 +278,7 @@ impl<'a> Builder<'a, '_> {
         let keeps_score = timed_out && self.conventions.timeouts == Timeouts::KeepScore;
         if status.is_none_or(|status| status == Status::Ok) && !late {
             self.notices.extend(self.error_as_answer().or_else(|| self.error_as_remark()));
-            self.notices.extend(cited::outage(self));
+            self.notices.extend(self.right_but_for_spaces());
             self.notices.extend(ambiguity::status_left_out(self));
             if self.slots.has_mappings() {
                 self.notices.extend(ambiguity::displaced_failure(self));
@@ -293,6 +293,9 @@ impl<'a> Builder<'a, '_> {
         }
         if !late {
             self.notices.extend(judged::error_of_the_scorer(self));
+        }
+        if status == Some(Status::Error) && !late {
+            self.notices.extend(self.timeout_as_error());
         }
         if status == Some(Status::Error) && scored {
             self.notices.extend(ambiguity::verdict_as_status(self));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::builder::Builder;
-use super::outage::is_an_outage;
+use super::outage::hides_an_outage;
 use super::values;
 use crate::domain::{Call, Evidence, Field, ItemField};
 use crate::finding::{Code, Notice, Severity};
@@ -78,17 +78,6 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         record.given.insert(Field::ToolCalls);
         record.calls.push(call);
     }
-}
-
-/// For a run that counts as an answer, though its tools only handed their errors on.
-pub fn outage(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    let calls = &builder.record.calls;
-    (calls.iter().any(hides_an_outage) && calls.iter().all(|call| call.is_error == Some(true) || hides_an_outage(call)))
-        .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
-}
-
-fn hides_an_outage(call: &Call) -> bool {
-    call.is_error != Some(true) && call.result.as_deref().is_some_and(is_an_outage)
 }
 
 fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {

@@ -37,6 +37,16 @@ const HTTP_CODE: [&str; 6] = ["http", "status", "code", "statuscode", "api", "re
 /// How far below a record's own keys the search goes. An API's whole response needs this much.
 pub const DEPTH: usize = 4;
 
+/// What a wrapper says when it stops calling its judge, as a whole clause.
+static GAVE_UP: LazyLock<Regex> = LazyLock::new(|| {
+    let clauses = [
+        "max(imum)? retries (exceeded|reached)|all (retries|attempts) failed|failed after [0-9]+ (retries|attempts)",
+        "rate limit (exceeded|reached)|no (response|reply) from (the )?(judge|grader)",
+        "(judge|grader) (is unavailable|unavailable|returned (invalid|no) [a-z]+)",
+    ];
+    Regex::new(&format!(r"(?i-u)^({})(:|\.?\s*$)", clauses.join("|"))).expect("a fixed pattern")
+});
+
 /// How much a scorer's marks look like what a failure leaves behind.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
@@ -321,9 +331,8 @@ pub fn error_label(text: &str) -> Option<&str> {
         "occurred", "out", "not", "after", "retries", "attempts", "extract", "score", "from", "verdict", "rating",
     ];
     let text = text.trim_start();
-    // What Python says of a reply that is no JSON.
-    if text.starts_with("Expecting value: line ") {
-        return Some("Expecting value:");
+    if let Some(found) = GAVE_UP.find(text) {
+        return Some(found.as_str().trim_end());
     }
     let (mut end, mut fails, mut is_error, mut names_scorer, mut has_more) = (0, false, false, false, false);
     let (mut is_unable, mut is_of_grading) = (false, false);

@@ -71,10 +71,22 @@ pub fn against_its_key(builder: &Builder<'_, '_>, packet: &PacketTarget) -> Opti
             format!("Judge the packet as it was written. If the key is right, add to the source: {}", deleting(key));
         return Some(ambiguous("the reply has A and B the other way round than the key".to_owned()).remedy(remedy));
     }
-    let (own, reply) = (values::text(builder.entry(Field::PacketId)?.1), values::text(builder.entry(Field::Reply)?.1));
+    let own = values::text(builder.entry(Field::PacketId)?.1);
+    let is_anothers =
+        |id: &str| id != own.trim() && builder.conventions.key.is_some_and(|key| key.packets.contains_key(id));
+    if builder.slots.extra.iter().any(|(key, id)| *key == "custom_id" && id.as_str().is_some_and(is_anothers)) {
+        let remedy = format!(
+            "A batch keeps no order, so add to the source: fields = {{ packet_id = \"custom_id\" }} If `packet_id` is right: {}",
+            deleting("custom_id")
+        );
+        return Some(
+            ambiguous("a reply's `custom_id` is another packet than its `packet_id`".to_owned()).remedy(remedy),
+        );
+    }
+    let reply = values::text(builder.entry(Field::Reply)?.1);
     let echoed =
         reply.split_once("\"packet_id\"")?.1.split(|c: char| !c.is_alphanumeric()).find(|it| !it.is_empty())?;
-    (echoed != own.trim() && builder.conventions.key?.packets.contains_key(echoed)).then(|| {
+    is_anothers(echoed).then(|| {
         let remedy = "Give each reply the id of its own packet. If the judge miscopied it, add to the source: \
             jq = '.reply |= gsub(\"packet_id\"; \"echo\")'";
         ambiguous("the judge's reply names another packet than its record does".to_owned()).remedy(remedy)

@@ -4,10 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::failure::is_among;
 use super::values;
+use crate::domain::Call;
+use crate::json::Json;
+use crate::text::words_of_name;
+
+/// In bytes. A longer result is a page, or a log that was asked for.
+const LONGEST: usize = 500;
 
 /// How a wrapper's `return str(error)` starts. A named exception, such as `TypeError:`, may be a right answer.
-const ERROR_OPENINGS: [&str; 8] = [
+const ERROR_OPENINGS: [&str; 9] = [
     "error:",
     "error code:",
     "[error]",
@@ -16,26 +23,47 @@ const ERROR_OPENINGS: [&str; 8] = [
     "mcp error",
     "request timed out",
     "connection error.",
+    "agent stopped due to",
 ];
 
 pub fn error_opening(text: &str) -> Option<&str> {
     let text = text.trim();
     let start = |opening: &&str| text.get(..opening.len()).filter(|start| start.eq_ignore_ascii_case(opening));
-    ERROR_OPENINGS.iter().find_map(start).or(["TIMEOUT", "ERROR"].contains(&text).then_some(text))
+    // As `litellm.RateLimitError:` is.
+    let of_a_client = || {
+        let (name, _) = text.split_at(text.bytes().take(60).position(|byte| byte == b':')?);
+        let kinds = ["RateLimitError", "APIError", "APIConnectionError", "APITimeoutError", "AuthenticationError"];
+        (!name.contains(' ') && kinds.iter().any(|kind| name.ends_with(kind))).then_some(name)
+    };
+    ERROR_OPENINGS.iter().find_map(start).or(["TIMEOUT", "ERROR"].contains(&text).then_some(text)).or_else(of_a_client)
 }
 
 pub fn names_an_outage(text: &str) -> bool {
     static CAUSES: LazyLock<Regex> = LazyLock::new(|| {
-        let causes = r"\b(40[123]|429|50[0234])\b|quota|rate[ _-]?limit|unauthori[sz]ed|api[ _-]key|connection|timed out|timeout";
-        Regex::new(&format!("(?i-u){causes}")).expect("a fixed pattern")
+        let causes = "40[123]|429|5(0[0234]|29)|quota|rate[ _-]?limit[a-z]*|unauthori[sz]ed|api[ _-]key|connection[a-z]*|timed out|timeout";
+        Regex::new(&format!(r"(?i-u)\b({causes})\b")).expect("a fixed pattern")
     });
     CAUSES.is_match(&String::from_iter(text.chars().take(120)))
 }
 
-/// Whether a call's result is the error of a service that was down or refused it, and not one that was asked for.
+/// Whether a call's result is the error of a service that was down or refused it, and not one that was asked for: it
+/// is short, opens with a failure, and names such a cause.
 pub fn is_an_outage(result: &str) -> bool {
-    let is_an_object =
-        || result.trim_start().strip_prefix('{').is_some_and(|it| it.trim_start().starts_with("\"error\""));
-    (error_opening(result).is_some() || (is_an_object() && values::has_error(&values::structured(&result.into()))))
-        && names_an_outage(result)
+    const OPENING: usize = 4;
+    if result.len() > LONGEST {
+        return false;
+    }
+    let opens_so = || match &*values::structured(&result.into()) {
+        object @ Json::Object(_) => values::has_error(object),
+        _ => {
+            let clause = result.trim_start().split([':', '.', '\n']).next().unwrap_or_default();
+            let fails = |word: &[u8]| is_among(word, &["error", "exception", "failed", "unauthorized", "limited"]);
+            words_of_name(clause).take(OPENING).any(fails) || error_opening(result).is_some()
+        }
+    };
+    names_an_outage(result) && opens_so()
+}
+
+pub fn hides_an_outage(call: &Call) -> bool {
+    call.is_error != Some(true) && call.result.as_deref().is_some_and(is_an_outage)
 }

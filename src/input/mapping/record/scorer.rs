@@ -14,6 +14,7 @@ use crate::finding::{Notice, Severity};
 use crate::json::{Json, scalar};
 use crate::limits;
 use crate::secret::excerpt;
+use crate::text::loose;
 
 pub enum Sign<'a> {
     /// The field that says so.
@@ -180,17 +181,25 @@ fn failed_rationale<'a>(builder: &Builder<'a, '_>) -> Option<(Entry<'a>, Vec<Ste
     let within = searched(builder);
     let reason = builder.slots.entry(Field::Reason).filter(|_| within == Within::Judgment);
     let search = Search { within, likeness: Likeness::Opinion, cut_off: false };
-    builder.slots.entry(Field::Rationale).into_iter().chain(reason).find_map(|entry @ (_, why)| {
-        let by_metric = why.entries().iter().map(|(key, it)| (key.to_string(), it));
-        let mut parts = by_metric.chain(why.items().iter().enumerate().map(|(at, it)| (at.to_string(), it)));
-        // Beside a good mark, a part may be a list of the answer's faults.
-        let below = || {
-            parts
-                .find(|(_, it)| search.is_failed_rationale(it) && likeness(builder) != Likeness::Opinion)
-                .map(|(key, _)| vec![Step::Key(key)])
-        };
-        Some((entry, search.is_failed_rationale(why).then(Vec::new).or_else(below)?))
-    })
+    // "Cannot judge" is what an indeterminate verdict means.
+    let is_undecided = builder.record.preferences.iter().any(|it| it.value == Some(Preference::Indeterminate));
+    let declines = |why: &Json<'_>| {
+        let label = why.as_str().and_then(failure::error_label).map(loose);
+        is_undecided && label.is_some_and(|it| ["cannotjudge", "unabletojudge", "couldnotjudge"].contains(&&*it))
+    };
+    builder.slots.entry(Field::Rationale).into_iter().chain(reason).filter(|(_, why)| !declines(why)).find_map(
+        |entry @ (_, why)| {
+            let by_metric = why.entries().iter().map(|(key, it)| (key.to_string(), it));
+            let mut parts = by_metric.chain(why.items().iter().enumerate().map(|(at, it)| (at.to_string(), it)));
+            // Beside a good mark, a part may be a list of the answer's faults.
+            let below = || {
+                parts
+                    .find(|(_, it)| search.is_failed_rationale(it) && likeness(builder) != Likeness::Opinion)
+                    .map(|(key, _)| vec![Step::Key(key)])
+            };
+            Some((entry, search.is_failed_rationale(why).then(Vec::new).or_else(below)?))
+        },
+    )
 }
 
 /// To a value below a record's field: with dots, and as `jq` writes it after its first dot.

@@ -6,7 +6,7 @@ use super::prose::{gives_another_mark, gives_the_mark, has_any_mark, has_the_mar
 use super::scorer;
 use super::values::{self, Entry};
 use super::wrapped::{Said, said_in_json};
-use crate::domain::{Field, Outcome, RecordKind};
+use crate::domain::{Field, Mark, Metric, Outcome, RecordKind};
 use crate::json::Json;
 use crate::text::words_of_name;
 
@@ -41,7 +41,12 @@ fn said(builder: &Builder<'_, '_>, reply: &Json<'_>) -> Option<Said> {
     // An API's whole response has its text within.
     let text = values::text(reply).replace("\\n", "\n").replace("\\\"", "\"");
     let lines = text.replace(['{', '}', ','], "\n");
-    if values::is_nothing(reply) || values::is_blank(&text) || failure::error_label(&text).is_some() {
+    if values::is_nothing(reply) || values::is_blank(&text) {
+        // An exact match may need no judge.
+        let is_best = |mark: &Mark<f64>| mark.value == Some(builder.metric_of(mark).map_or(1.0, Metric::best));
+        return (!builder.record.scores.iter().any(is_best)).then_some(Said::Nothing);
+    }
+    if failure::error_label(&text).is_some() {
         return Some(Said::Nothing);
     }
     match said_in_json(builder.record, &values::text(reply)) {

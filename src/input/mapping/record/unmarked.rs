@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::ambiguity::IS_TRUE;
 use super::builder::Builder;
-use super::mark::RATIONALE_KEYS;
 use super::outage::{error_opening, names_an_outage};
 use super::values::{self, Entry, deleting};
 use super::{failure, scorer};
@@ -85,15 +84,16 @@ impl<'a> Builder<'a, '_> {
     /// A worst score whose remark is a parser's or a caller's error, be that the tool's or its judge's.
     pub(super) fn error_as_remark(&self) -> Option<Notice<'static>> {
         let is_due = !self.earned() && !self.record.scores.is_empty() && !self.conventions.from_harness;
+        // An answer in JSON may itself be what could not be parsed.
+        let may_be_malformed = self.record.get(Field::Output).text().is_some_and(|it| it.contains('{'));
         let is_a_mishap = |why: &str| {
-            failure::error_label(why).is_some_and(|label| {
-                let label = label.to_lowercase();
-                label.contains("pars")
-                    || label.starts_with("expecting")
-                    || (!label.contains("assert") && names_an_outage(why))
-            })
+            let label = failure::error_label(why).map(str::to_lowercase);
+            let is_a_parsers =
+                why.starts_with("Expecting value: line ") || label.as_ref().is_some_and(|it| it.contains("pars"));
+            let is_a_tests = |label: &str| label.contains("assert") || label.starts_with("time");
+            (is_a_parsers && !may_be_malformed) || label.is_some_and(|it| !is_a_tests(&it) && names_an_outage(why))
         };
-        let mut remarks = self.slots.extra.iter().filter(|(key, _)| is_due && RATIONALE_KEYS.contains(key));
+        let mut remarks = self.slots.extra.iter().filter(|(key, _)| is_due && failure::names_rationale(key));
         let &(key, _) = remarks.find(|(_, why)| why.as_str().is_some_and(is_a_mishap))?;
         let remedy = "Give those records a `judge_error` if their judge failed, or a `status` if the run did. If the \
             scores stand, add to the source: set = { judge_error = false }";
@@ -101,6 +101,38 @@ impl<'a> Builder<'a, '_> {
             values::ambiguous(format!("a run counts as a wrong answer, though its `{key}` is an error message"));
         (!scorer::trusts_replies(self) && scorer::any_sign(self).is_none())
             .then(|| notice.remedy(remedy).severity(Severity::Warning))
+    }
+
+    /// A worst score for the very answer that was expected, as after a scorer that strips nothing.
+    pub(super) fn right_but_for_spaces(&self) -> Option<Notice<'static>> {
+        let output = self.record.get(Field::Output).text().filter(|it| it.trim() != *it && !it.trim().is_empty())?;
+        let is_the_key = |(key, value): &&Entry<'_>| {
+            ["expected", "expected_answer", "expected_output", "target", "ground_truth", "answer_key"].contains(key)
+                && value.as_str() == Some(output.trim())
+        };
+        let (key, _) = self.slots.extra.iter().find(is_the_key)?;
+        let remedy = format!("Score them again. If spaces are to count, add to the source: {}", deleting(key));
+        let notice = values::ambiguous(format!("an answer that is its `{key}` but for spaces has the worst score"));
+        (self.record.scores.iter().any(|it| it.value.is_some()) && !self.earned())
+            .then(|| notice.remedy(remedy).severity(Severity::Warning))
+    }
+
+    /// An error that is a timeout in all but its status. With no statuses, no timeout rate is given.
+    pub(super) fn timeout_as_error(&self) -> Option<Notice<'static>> {
+        let error = self.record.get(Field::Error).text().filter(|_| !self.conventions.from_harness)?;
+        let name = error.split([':', '(']).next().unwrap_or(error).rsplit('.').next().unwrap_or(error);
+        let is_one = ["timeout", "timedout", "timeouterror"].iter().any(|it| values::spells(name, it));
+        let (key, _) = self.slots.entry(Field::Error).filter(|_| is_one && !self.slots.is_in_filter("timeout"))?;
+        let path = |field| self.slots.entry(field).map(|entry| scorer::paths(entry, &[], self.slots).1);
+        let (error, status) = (path(Field::Error)?, path(Field::Status)?);
+        let remedy = format!(
+            "Add one line to the source. If they are timeouts: \
+             jq = 'if .{error} | tostring | test(\"^[a-z.]*timed?.?out\"; \"i\") then .{status} = \"timeout\" end' \
+             If they are errors: jq = '. # timeout'"
+        );
+        let cause =
+            format!("a run whose `{}` tells of a timeout is in the error rate, not the timeout rate", excerpt(key, 50));
+        Some(values::ambiguous(cause).remedy(remedy).severity(Severity::Warning))
     }
 
     /// Beside an answer that is empty and earned nothing, a field that tells of a failure, here or one level down.

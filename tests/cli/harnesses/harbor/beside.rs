@@ -84,8 +84,8 @@ fn a_test_script_that_lacked_a_command_is_noted() {
 }
 
 #[test]
-fn an_outage_that_a_call_returned_as_text_is_told() {
-    for (content, told) in [("Error: 429 quota exceeded", true), ("Error: no such file", false)] {
+fn an_outage_that_a_call_returned_as_text_is_kept_and_no_other_result() {
+    for (content, kept) in [("Error: 429 quota exceeded", true), ("Error: no such file", false)] {
         let project = with_second(json!({}));
         let (call, result) = (
             json!({"tool_call_id": "1", "function_name": "lookup"}),
@@ -96,6 +96,7 @@ fn an_outage_that_a_call_returned_as_text_is_told() {
             0,
             json!([{"source": "agent", "tool_calls": [call], "observation": {"results": [result]}}]),
         );
-        assert_eq!(built(&project, 0).codes().contains(&"calls-failed"), told);
+        built(&project, 0);
+        assert_eq!(project.query("SELECT result FROM tool_calls")[0]["result"], json!(kept.then_some(content)));
     }
 }

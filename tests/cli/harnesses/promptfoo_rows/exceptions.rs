@@ -23,12 +23,20 @@ fn a_grade_that_may_not_be_about_the_answer_is_noted() {
     let failed = |why: &str, response| merged(graded(&[part("equals", false, why)]), json!({"response": response}));
     let (thought, cut) =
         (json!({"output": "Thinking: hm\n\nA"}), |why: &str| json!({"output": "It", "finishReason": why}));
+    let call = json!({"response": {"output": [{"type": "function", "function": {"name": "search"}}]}});
+    let uncalled = |kind| merged(graded(&[part(kind, false, "Expected B")]), call.clone());
     for (note, noted, sound) in [
         ("the grader scored 0", rubric(json!({"score": 0})), rubric(json!({"score": 0.5}))),
         ("does not show the grader", template("Grade {{response}}"), template("Grade {{ output | trim }}")),
         ("came to no text", value("Says {{answr}}"), value("Says {{q}}")),
         ("came to nothing", json!({"prompt": {"raw": "Docs: [object Object]"}}), json!({"prompt": {"raw": "Docs"}})),
         ("thinking", failed("Expected \"Thinking: hm", thought.clone()), failed("Expected B", thought)),
+        ("which nothing ran", uncalled("contains"), uncalled("is-valid-openai-tools-call")),
+        (
+            "mid-reply",
+            failed("Expected B", cut("length")),
+            failed("Expected B", merged(cut("length"), json!({"tokenUsage": {"completion": 1}}))),
+        ),
         ("mid-reply", failed("Expected B", cut("length")), failed("Expected B", cut("stop"))),
     ] {
         assert_eq!([noted, sound].map(|row| says(&with_last(row), note)), [true, false], "{note}");

@@ -67,9 +67,14 @@ fn one_text_for_different_answers_is_doubted() {
         |about: String| json!({"rationale": format!("It names the source and the date, but leaves out {about}.")});
     let doubted = |judge: &dyn Fn(&str, usize) -> Value| is_doubted(&lanes("", judge).build(0));
     assert!(doubted(&|_, n| why(format!("{n}"))), "a cache by prompt");
-    assert!(doubted(&|tool, n| why(if n > 4 { "4".to_owned() } else { format!("{tool} {n}") })), "the last reply");
+    assert!(doubted(&|tool, n| why(if n > 6 { "6".to_owned() } else { format!("{tool} {n}") })), "the last reply");
     assert!(!doubted(&|tool, n| why(format!("{tool} {n}"))));
     assert!(!doubted(&|_, n| why(format!("{}", n % 3))), "a text for each mark");
+    assert!(
+        !doubted(&|tool, n| why(if n % 2 == 0 { "nothing".to_owned() } else { format!("{tool} {n}") })),
+        "a stock one"
+    );
+    assert!(!doubted(&|_, n| merged(why(format!("{n}")), json!({"score": 4}))), "two right answers");
 }
 
 #[test]
@@ -96,6 +101,7 @@ fn a_setting_of_the_judge_that_goes_with_the_tool_is_disclosed() {
         (json!({"scale": "0-4"}), json!({"scale": "1-5"}), true),
         (json!({"rubric_id": "r1"}), json!({"rubric_id": "r1"}), false),
         (json!({"judge_file": "a.jsonl"}), json!({"judge_file": "b.jsonl"}), false),
+        (json!({"model_id": "x", "judge_batch_id": "1"}), json!({"model_id": "y", "judge_batch_id": "2"}), false),
         (json!({"batch": "1", "judge_tokens": 5}), json!({"batch": "2", "judge_tokens": 6}), false),
     ] {
         let built = |source| lanes(source, |tool, _| if tool == "a" { a.clone() } else { b.clone() }).build(0);
@@ -123,5 +129,62 @@ fn a_null_among_full_answers_is_an_empty_one() {
         let both = |(output, n)| [run("t", "m", n, json!({"output": output})), judgment("t", n, json!({"score": 4}))];
         let records = Vec::from_iter(outputs.into_iter().zip(1..).flat_map(both));
         assert_eq!(is_doubted(&Project::with(&(plan(&["t"], &["m"], 3, 1) + QUALITY), "", &records).build(0)), doubted);
+    }
+}
+
+#[test]
+fn a_full_score_needs_no_reply() {
+    let judgments = [(1, json!("Score: 1")), (2, json!("Score: 2")), (4, json!(null))]
+        .map(|(score, it)| json!({"score": score, "judge_output": it}));
+    assert!(judged(&judgments, "").build(0).codes().is_empty());
+}
+
+#[test]
+fn a_kept_prompt_must_hold_its_answer_if_the_others_do() {
+    for (holding, doubted) in [(&["a"][..], true), (&["a", "b"], false), (&[], false)] {
+        let shown = |tool: &str, n| if holding.contains(&tool) { answer(tool, n) } else { "None".to_owned() };
+        let project = lanes("", |tool, n| json!({"judge_prompt": format!("Grade {n}.\nAnswer:\n{}", shown(tool, n))}));
+        assert_eq!(is_doubted(&project.build(0)), doubted);
+    }
+}
+
+#[test]
+fn two_metrics_that_never_differ_are_doubted() {
+    for (last, doubted) in [(0, true), (1, false)] {
+        let both = |n: usize| {
+            let scores = json!({"quality": n % 5, "tone": if n == 50 { last } else { n % 5 }});
+            [run("t", "m", n, json!({})), judgment("t", n, json!({"scores": scores}))]
+        };
+        let config = plan(&["t"], &["m"], 50, 1) + QUALITY + "[[metrics]]\nname = 'tone'\nmax = 4\n";
+        let summary = Project::with(&config, "", &Vec::from_iter((1..=50).flat_map(both))).build(0);
+        assert_eq!(summary.codes().contains(&"inconsistent-source"), doubted);
+    }
+}
+
+#[test]
+fn a_reply_whose_batch_id_is_another_packet_blocks() {
+    let project = Project::with(
+        &(plan(&["t"], &["m"], 2, 1) + QUALITY),
+        "",
+        &[1, 2].map(|n| run("t", "m", n, json!({"output": answer("a", n)}))),
+    );
+    project.run(&["blind", "--out", "judging", "--seed", "1"]).exits(0);
+    project.append("bench-report.toml", "\n[[sources]]\npath = 'replies.jsonl'\nkey = 'judging/key.json'\n");
+    let packets = project.read("judging/packets/runs.jsonl");
+    let ids =
+        Vec::from_iter(packets.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["packet_id"].clone()));
+    for shift in [0, 1] {
+        let reply =
+            |at: usize| json!({"packet_id": ids[at], "custom_id": ids[(at + shift) % 2], "reply": "{\"quality\": 3}"});
+        project.write_lines("replies.jsonl", &[0, 1].map(reply));
+        assert_eq!(is_doubted(&project.build(shift as i32)), shift == 1);
+    }
+}
+
+#[test]
+fn a_parsers_error_is_doubted_beside_several_scores() {
+    for (scores, doubted) in [(json!({"quality": 0, "tone": 0}), true), (json!({"quality": 0}), false)] {
+        let judgment = json!({"scores": scores, "rationale": "Expecting value: line 1 column 1 (char 0)"});
+        assert_eq!(is_doubted(&judged(&[judgment], "").build(0)), doubted);
     }
 }

@@ -1,0 +1,71 @@
+//! Values that a script took from elsewhere: from the run before, or from another metric.
+
+use super::case::Case;
+use crate::domain::{Amount, Measure};
+use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::text::count;
+
+/// Fewer pairs of runs may be alike by chance.
+const REPEATED: usize = 5;
+/// A judge may well give two metrics the same score in fewer runs.
+const ALIKE: usize = 50;
+
+pub fn check(case: &Case<'_>, found: &mut Collector) {
+    let mut doubt = |cause: String, remedy: &str, scope: Scope<'_>| {
+        let notice = Notice::new(Code::InconsistentSource, cause).severity(Severity::Warning).about(scope);
+        found.add(notice.remedy(format!("{remedy} If they are right, waive `inconsistent-source`.")));
+    };
+    let grid = case.grid;
+    for (index, cell) in grid.cells.iter().enumerate() {
+        let runs = repeated_runs(case, index);
+        if runs >= REPEATED {
+            let cause = format!("{} the latency, tokens and length of the one before", count(runs, "run") + " repeat");
+            doubt(cause, "Run those again.", Scope::cell(grid.tool(cell), grid.model(cell)));
+        }
+    }
+    if let Some([one, other]) = copied_metric(case) {
+        let cause = format!("the judge's {one} and {other} never differ, so one may be a copy");
+        doubt(cause, "Read each from the judge's reply anew.", Scope::default());
+    }
+}
+
+/// The answers that are like the record before them, which is of another prompt, in a cell whose others all differ.
+fn repeated_runs(case: &Case<'_>, cell: usize) -> usize {
+    let (grid, runs, cell) = (case.grid, &case.records.runs, &case.grid.cells[cell]);
+    if runs.output_bytes.is_absent() || ![Amount::LATENCY, Amount::TOKENS].iter().all(|it| grid.amounts.contains(it)) {
+        return 0;
+    }
+    let print = |(slot, row): (usize, usize)| {
+        let amount = |amount| grid.value(cell, Measure::Amount(amount), slot).filter(|it| *it > 0.0).map(f64::to_bits);
+        Some((
+            row,
+            grid.plan.prompt_at(slot),
+            (amount(Amount::LATENCY)?, amount(Amount::TOKENS)?, runs.output_bytes.int(row)?),
+        ))
+    };
+    let mut all = Vec::from_iter(cell.answers().filter_map(print));
+    all.sort_unstable_by_key(|it| it.0);
+    let repeated = all.windows(2).filter(|pair| pair[0].2 == pair[1].2 && pair[0].1 != pair[1].1).count();
+    if repeated < REPEATED {
+        return 0;
+    }
+    let distinct = foldhash::HashSet::from_iter(all.iter().map(|it| it.2)).len();
+    if distinct + repeated == all.len() && distinct >= 2 * REPEATED { repeated } else { 0 }
+}
+
+/// Two metrics of a judge's that are the same in every run, though they take three values or more.
+fn copied_metric<'c>(case: &'c Case<'_>) -> Option<[&'c str; 2]> {
+    let grid = case.grid;
+    let scores = |metric| {
+        grid.cells.iter().flat_map(move |cell| {
+            let observe = grid.observer(cell, Measure::Score(metric));
+            cell.answers().map(move |(slot, _)| observe(slot).value().filter(|_| !observe(slot).is_runs_own()))
+        })
+    };
+    let judged = if case.records.judgments.keys.len > 0 { &grid.metrics[..] } else { &[] };
+    judged.iter().enumerate().find_map(|(at, one)| {
+        let other = judged[at + 1..].iter().find(|other| scores(one).eq(scores(other)))?;
+        let values = foldhash::HashSet::from_iter(scores(one).flatten().map(f64::to_bits));
+        (values.len() >= 3 && scores(one).flatten().count() >= ALIKE).then_some([&*one.name, &*other.name])
+    })
+}

@@ -1,0 +1,60 @@
+//! Runs that count as answers, though something stood in their way. One or two say little about a tool.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use super::provenance::Provenance;
+use super::record::{Slots, deleting, hides_an_outage, is_cut_off};
+use crate::domain::{Call, Field, Outcome, Record};
+use crate::finding::{Code, Notice, Severity};
+use crate::secret::excerpt;
+
+const SEVERAL: usize = 3;
+/// A shorter answer, such as a choice's letter, was meant to end there.
+const BRIEF: usize = 10;
+
+/// By cause, tool and model.
+#[derive(Default)]
+pub struct Mishaps(Mutex<BTreeMap<[String; 3], Vec<Notice<'static>>>>);
+
+impl Mishaps {
+    pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, at: &Provenance<'_>) {
+        let is_an_answer = || run.get(Field::Status).text().is_none_or(|it| it == Outcome::Ok.as_str());
+        let cut_off = || cut_off(run, slots).filter(|_| !at.from_harness);
+        let Some(notice) = unserved(&run.calls).or_else(cut_off).filter(|_| is_an_answer()) else { return };
+        let id = |field| run.get(field).text().unwrap_or_default().to_owned();
+        let key = [notice.cause.to_string(), id(Field::Tool), id(Field::Model)];
+        let notice = notice.about(run.scope().into_owned());
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.entry(key).or_default().push(Notice {
+            path: Some(at.path.to_owned().into()),
+            line: Some(at.line),
+            ..notice
+        });
+    }
+
+    pub fn doubts(&self) -> Vec<Notice<'static>> {
+        let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut doubts = Vec::from_iter(all.into_values().filter(|alike| alike.len() >= SEVERAL).flatten());
+        doubts.sort_by(|a, b| (&a.path, a.line, &a.scope.prompt).cmp(&(&b.path, b.line, &b.scope.prompt)));
+        doubts
+    }
+}
+
+fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
+    (calls.iter().any(hides_an_outage) && calls.iter().all(|call| call.is_error == Some(true) || hides_an_outage(call)))
+        .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
+}
+
+/// Beside a `reply`, the reason is the judge's.
+fn cut_off(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let is_the_tools = |key: &str| ["finish_reason", "stop_reason", "done_reason"].contains(&key);
+    let &(key, _) = slots.extra.iter().find(|&&entry| is_the_tools(entry.0) && is_cut_off(entry))?;
+    let is_brief = run.get(Field::Output).text().is_some_and(|it| (1..=BRIEF).contains(&it.len()));
+    let is_told = slots.get(Field::Reply).is_some() || run.given.contains(Field::Error) || slots.is_in_filter(key);
+    (!is_brief && !is_told && !run.scores.iter().any(|it| it.value > Some(0.0))).then(|| {
+        let remedy = format!("Run them again with a higher limit. If the limit is part of the test: {}", deleting(key));
+        let cause = format!("by its `{}`, an answer was cut off", excerpt(key, 50));
+        Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
+    })
+}
