@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::judged_run::{JudgedRun, Mismatch, each_unread};
 use super::locate::Context;
-use super::quoted::{OPENING, SHORTEST, letters};
+use super::quoted::{OPENING, SHORTEST};
 use crate::error::Result;
 
 const KEYS: [&str; 2] = ["judge_prompt", "grader_prompt"];
@@ -19,15 +19,14 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
         return Ok(Vec::new());
     }
     records.tables.each_answer(&records.runs, rows.into_iter().collect(), &mut |row, answer| {
-        let opening = String::from_iter(letters(answer.output.as_deref().unwrap_or_default()).take(OPENING));
-        openings.extend((opening.chars().count() >= SHORTEST).then_some((row, opening)));
+        openings.extend(answer.output.as_deref().and_then(probe).map(|it| (row, it.to_owned())));
     })?;
-    // Each subject with where its answer stands in the prompt.
+    // Each subject with where its answer first and last stands in the prompt.
     let mut places = Vec::new();
     each_unread(context, subjects, &mut |subject, extra| {
         let prompt = KEYS.iter().find_map(|key| extra.get(key)?.as_str());
         if let Some((prompt, opening)) = prompt.zip(openings.get(&subjects[subject].run)) {
-            places.push((subject, String::from_iter(letters(prompt)).find(opening.as_str())));
+            places.push((subject, prompt.find(opening.as_str()).zip(prompt.rfind(opening.as_str()))));
         }
     })?;
     let source = |subject: usize| subjects[subject].keys.source(subjects[subject].row);
@@ -35,8 +34,16 @@ pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<
     let absent = places.iter().filter(|&&(subject, at)| at.is_none() && quoting.contains(&source(subject)));
     // A verdict's A comes just before its B.
     let turned = places.windows(2).filter_map(|pair| match *pair {
-        [(a, Some(first)), (b, Some(second))] if subjects[a].id() == subjects[b].id() && second < first => Some(a),
+        [(a, Some((first, _))), (b, Some((_, second)))] if subjects[a].id() == subjects[b].id() && second < first => {
+            Some(a)
+        }
         _ => None,
     });
     Ok(absent.map(|&(subject, _)| subject).chain(turned).map(|subject| (subject, Mismatch::Prompt)).collect())
+}
+
+/// The first stretch of an answer, past its thinking, that no escaping or indenting would change.
+fn probe(answer: &str) -> Option<&str> {
+    let plain = answer.rsplit("</think>").next()?.split(|c: char| !c.is_ascii_alphanumeric() && !" ,.".contains(c));
+    plain.map(str::trim).find(|it| it.len() >= SHORTEST).map(|it| &it[..it.len().min(OPENING)])
 }

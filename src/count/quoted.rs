@@ -92,7 +92,7 @@ pub fn compare(
 }
 
 /// Its letters and digits, so that wrapping, markup and a closing ellipsis make no difference.
-pub fn letters(text: &str) -> impl Iterator<Item = char> {
+fn letters(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(|c| c.is_alphanumeric())
 }
 

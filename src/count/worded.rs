@@ -88,20 +88,25 @@ fn reused(by_text: &BTreeMap<u64, Vec<Worded>>) -> Vec<usize> {
     let all = Vec::from_iter(by_text.values().flatten());
     // Two right answers may well get the same words.
     let best = all.iter().filter_map(|it| it.score).reduce(f64::max);
-    let shared = by_text.values().filter(|alike| alike.iter().any(|it| it.size != alike[0].size));
+    let is_due = |alike: &&Vec<Worded>| {
+        alike.iter().any(|it| it.size != alike[0].size) && (best.is_none() || alike[0].score != best)
+    };
     let (mut cached, mut left_over, mut stock) = (Vec::new(), Vec::new(), 0);
-    for alike in shared {
-        let subjects = alike.iter().map(|it| it.subject);
+    for alike in by_text.values().filter(is_due) {
         if alike.iter().all(|it| it.prompt == alike[0].prompt) {
             // As after a cache whose key leaves out the tool or the repeat.
-            cached.extend(subjects.filter(|_| best.is_none() || alike[0].score != best));
+            cached.extend(alike);
         } else if by_text.len() >= MANY && alike.windows(2).all(|pair| pair[0].place + 1 == pair[1].place) {
             // As after a failed call that left the last reply in place.
-            left_over.extend(subjects);
+            left_over.extend(alike);
         } else {
             stock += alike.len();
         }
     }
+    // A program tells each wrong answer to a prompt the same.
+    if best.is_some() && cached.iter().all(|it| it.score == cached[0].score) {
+        cached.clear();
+    }
     let least = MANY.max(all.len() / 10).max(3 * stock);
-    [cached, left_over].into_iter().filter(|subjects| subjects.len() >= least).flatten().collect()
+    [cached, left_over].into_iter().filter(|subjects| subjects.len() >= least).flatten().map(|it| it.subject).collect()
 }

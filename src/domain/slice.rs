@@ -80,13 +80,13 @@ impl Slice {
         self.tagged().map(|(tag, _)| tag)
     }
 
-    /// "in the category live only", or "only where difficulty is hard". `None` for all the prompts.
+    /// "in the category live only", or "on the prompts where difficulty is hard". `None` for all the prompts.
     pub fn only(&self) -> Option<String> {
         let (tag, value) = self.tagged()?;
         Some(if tag == CATEGORY {
             format!("in the {tag} {value} only")
         } else {
-            format!("only where {tag} is {value}")
+            format!("on the prompts where {tag} is {value}")
         })
     }
 

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Severity};
 
 const REMEDY: &str = "Add one line to the source of those runs, with your own name for `output`. If they failed: \
-    jq = 'if has(\"output\") and (.output // \"\") == \"\" then .status = \"error\" end' If the judge saw more of them: \
+    jq = 'if has(\"output\") and (.output // \"\") == \"\" then .status = \"error\" end' If they are answers, or the judge saw more of them: \
     jq = 'if (.output // \"\") == \"\" then del(.output) end'";
 
 pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
@@ -41,18 +41,20 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         let spends = !empty.is_empty() && cell.answers().filter_map(tokens).any(|it| it > 0.0);
         // A harness's reader has a note of its own, and a cell with no answer at all may only not have kept them.
         let answers = cell.answers().count();
-        let is_often = empty.len() >= 3.max(answers.div_ceil(4)) && empty.len() < answers && is_own(empty[0].1)?;
+        let is_good = |slot| observe(slot).value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0);
+        let lost = empty.iter().filter(|&&(slot, _)| !is_good(slot)).count();
+        let is_often = lost >= 3.max(answers.div_ceil(4)) && empty.len() < answers && is_own(empty[0].1)?;
         for (slot, _) in empty {
-            let is_good = observe(slot).value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0);
+            let is_good = is_good(slot);
             let is_unspent = spends && grid.value(cell, Measure::Amount(Amount::TOKENS), slot) == Some(0.0);
             let is_told = cell.row(slot).is_some_and(|row| runs.has(row, Field::Error));
-            // A test may pass on what an agent did, and not on what it said.
             let has_acted = cell.row(slot).is_some_and(|row| runs.has(row, Field::ToolCalls));
+            // A test may pass on what an agent did, and not on what it said.
             if is_good && !observe(slot).is_runs_own() {
                 doubt(format!("the judge gave an empty answer a good {}", metric.name), cell, slot);
             } else if !is_good && !is_told && !has_acted && is_unspent {
                 doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
-            } else if is_often && !is_told && !(is_good && has_acted) {
+            } else if is_often && !is_told && !is_good {
                 doubt("a quarter or more of the answers are empty".to_owned(), cell, slot);
             }
         }

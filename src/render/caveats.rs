@@ -1,7 +1,7 @@
 //! What goes along with a figure that stands away from its table.
 
-use crate::domain::{Assertion, Claim};
-use crate::figures::{CellId, Marked, Trial};
+use crate::domain::{Amount, Assertion, Claim, Over, Plan, Timeouts};
+use crate::figures::{CellFigures, CellId, Marked, Trial};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
 use crate::text::{count, list};
@@ -48,22 +48,61 @@ pub fn failures(cells: &[Rates<'_>], percent: fn(f64) -> String) -> String {
 
 /// What a reader must know of an amount before comparing it.
 pub fn of_amount(marked: Marked, with_cold: bool) -> Vec<String> {
+    marks(marked, with_cold).map(|mark| format!("with {mark}")).collect()
+}
+
+/// The same as a clause, for a chart.
+pub fn included(marked: Marked) -> Option<String> {
+    Some(list(marks(marked, true), usize::MAX)).filter(|all| !all.is_empty()).map(|all| format!("that includes {all}"))
+}
+
+fn marks(marked: Marked, with_cold: bool) -> impl Iterator<Item = String> {
     let cold = if with_cold { marked.cold } else { 0 };
     let told = [(marked.cached, "from a cache"), (cold, "from a cold start"), (marked.zero, "recorded as 0")];
     let told = told.map(|(runs, how)| (runs, "answer", how)).into_iter();
     let told = told.chain([(marked.cut_short, "unfinished run", "recorded as 0")]).filter(|it| it.0 > 0);
-    told.map(|(runs, noun, how)| format!("with {} {how}", count(runs, noun))).collect()
+    told.map(|(runs, noun, how)| format!("{} {how}", count(runs, noun)))
+}
+
+/// [`included`] for all the cells that a chart shows, as sentences with a space before each.
+pub fn of_charted_amount(report: &Report, amount: &Amount) -> String {
+    const NAMED: usize = 4;
+    let (plan, cells) = (report.plan(), &report.figures.cells);
+    let told = |cell: &CellFigures| {
+        let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
+        Some(format!(" For {tool} with {model}, {}.", included(cell.whole().usage(amount).marked)?))
+    };
+    let all = Vec::from_iter(cells.iter().filter_map(told));
+    let rest = (all.len() > NAMED).then(|| format!(" So it is for {}.", count(all.len() - NAMED, "more cell")));
+    let replaced = cells.iter().any(|cell| leaves_out_attempts(cell, amount)).then(|| format!(" {REPLACED}"));
+    all.into_iter().take(NAMED).chain(rest).chain(replaced).collect()
+}
+
+pub const REPLACED: &str = "Attempts that a retry replaced are left out.";
+
+/// Whether an amount that covers failed runs still lacks some.
+pub fn leaves_out_attempts(cell: &CellFigures, amount: &Amount) -> bool {
+    cell.retries_replaced > 0 && amount.over == Over::Runs
+}
+
+/// Those that an amount over answers leaves out.
+pub fn unanswered(plan: &Plan) -> &'static str {
+    if plan.timeouts == Timeouts::KeepScore { "failed runs with no score" } else { "failed runs" }
 }
 
 /// For a claim on an amount. Two tools with as many answers from a cache may be compared, but not unsaid.
-pub fn cache<'t>(report: &Report, claim: &Claim, mut trials: impl Iterator<Item = &'t Trial>) -> Option<String> {
-    let Assertion::Less { of, .. } = &claim.assertion else { return None };
-    let amount = report.counted.grid.amounts.iter().find(|it| it.name == of.name())?;
-    let has_some = |id: &CellId| {
-        let cells = report.figures.cells.iter().filter(|cell| cell.id == *id);
-        cells.map(|cell| cell.over(&claim.slice).unwrap_or(cell.whole())).any(|it| it.usage(amount).marked.cached > 0)
-    };
-    trials.any(|trial| trial.failures.iter().any(|it| has_some(&it.id))).then(|| "with answers from a cache".to_owned())
+pub fn of_amount_claimed<'t>(report: &Report, claim: &Claim, trials: impl Iterator<Item = &'t Trial>) -> Vec<String> {
+    let Assertion::Less { of, .. } = &claim.assertion else { return Vec::new() };
+    let Some(amount) = report.counted.grid.amounts.iter().find(|it| it.name == of.name()) else { return Vec::new() };
+    let ids = Vec::from_iter(trials.flat_map(|trial| &trial.failures).map(|it| &it.id));
+    let cells = || report.figures.cells.iter().filter(|cell| ids.contains(&&cell.id));
+    let is_cached =
+        |cell: &CellFigures| cell.over(&claim.slice).unwrap_or(cell.whole()).usage(amount).marked.cached > 0;
+    let told = [
+        (cells().any(is_cached), "with answers from a cache"),
+        (cells().any(|cell| leaves_out_attempts(cell, amount)), "without the attempts that a retry replaced"),
+    ];
+    told.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect()
 }
 
 /// A preference's pairs, by their outcome.

@@ -204,7 +204,7 @@ impl<'r> Words<'r> {
             "n = {}",
             number::size(trial.prompts, trial.clusters, trial.failures.iter().map(|it| it.repeats))
         ));
-        parts.extend(caveats::cache(self.report, self.claim, std::iter::once(trial)));
+        parts.extend(caveats::of_amount_claimed(self.report, self.claim, std::iter::once(trial)));
         if trial.unpaired > 0 {
             parts.push(format!("{} left out, which only the other tool failed", trial.unpaired));
         }

@@ -295,6 +295,14 @@ impl<'r> Asked<'r, '_> {
         let common = rows.first().and_then(|row| [&*row.b.tool, &*row.a.tool].into_iter().find(is_common));
         let is_judged = |tool: &&str| rows.iter().any(|row| row.a.tool == *tool || row.b.tool == *tool);
         let opponent = report.plan().compared_baseline().filter(is_judged).or(common);
+        // Asked for alone, the opponent of one other tool is held against that tool.
+        let asked = &report.figures.cells[self.cells.clone()];
+        let opponent = match (asked, &report.plan().tools[..]) {
+            ([only], both @ [_, _]) if opponent == Some(&only.id.tool) && report.plan().baseline.is_none() => {
+                both.iter().map(|tool| &*tool.id).find(|id| *id != only.id.tool)
+            }
+            _ => opponent,
+        };
         let label = opponent.map_or("", |tool| report.plan().tool_label(tool));
         let entry = |cell: &CellFigures, _| {
             let faces = |ours: &CellId, theirs: &CellId| *ours == cell.id && Some(&*theirs.tool) == opponent;
@@ -324,7 +332,7 @@ impl<'r> Asked<'r, '_> {
         };
         let on = metric.filter(|name| *name != "overall").map(|name| format!(" on {name}")).unwrap_or_default();
         let lack = match opponent {
-            Some(_) => format!("it was not judged against {label}"),
+            Some(_) => format!("it is {label}, or was not judged against it"),
             None => "the tools were not judged against one opponent".to_owned(),
         };
         Reading {
@@ -338,12 +346,15 @@ impl<'r> Asked<'r, '_> {
         let summaries = || self.report.figures.cells.iter().filter_map(|cell| cell.over(self.slice));
         let drops_runs =
             |summary: &Summary| amount.over == Over::Answers && summary.tally.runs.those(Outcome::is_failure) > 0;
-        let entry = |_, summary: &Summary| {
+        let unanswered = caveats::unanswered(self.report.plan());
+        let entry = |cell: &CellFigures, summary: &Summary| {
             let (usage, spread) = (summary.usage(amount), summary.usage(amount).all?);
             let value = value(usage, &spread)?;
             let lead = number::amount_to(&amount.unit, value, self.column.digits);
             let partial = spread.is_partial().then(|| format!("from only {} of {} runs", spread.runs, spread.of));
-            let dropped = drops_runs(summary).then(|| "failed runs left out".to_owned());
+            let dropped = drops_runs(summary).then(|| format!("{unanswered} left out"));
+            let dropped =
+                dropped.or(caveats::leaves_out_attempts(cell, amount).then(|| "replaced attempts left out".to_owned()));
             let marked = caveats::of_amount(usage.marked, true);
             let in_table = [counted(unbroken(&lead), &spread)].into_iter().chain(marked.iter().cloned());
             let (in_table, remarks) =
@@ -367,7 +378,10 @@ impl<'r> Asked<'r, '_> {
         };
         let is_partial = summaries().any(|summary| summary.usage(amount).all.is_some_and(|it| it.is_partial()));
         let partial = is_partial.then(|| format!("{PARTIAL} From fewer runs than it should be. It supports no claim."));
-        let dropped = summaries().any(drops_runs).then(|| format!("Failed runs are left out of {noun}."));
+        let dropped =
+            summaries().any(drops_runs).then(|| format!("{} are left out of {noun}.", capitalised(unanswered)));
+        let is_retried = self.report.figures.cells.iter().any(|cell| caveats::leaves_out_attempts(cell, amount));
+        let dropped = dropped.or(is_retried.then(|| format!("Attempts that a retry replaced are left out of {noun}.")));
         let planned = || summaries().map(|summary| summary.tally.runs.planned());
         let uneven = (key == "total" && planned().min() != planned().max())
             .then(|| "The totals cover different numbers of runs, and so cannot be compared.".to_owned());

@@ -167,12 +167,13 @@ pub fn dollars(value: f64) -> String {
     format!("${}", fixed(value, if value < 1.0 { 4 } else { 2 }, &[0.0]))
 }
 
-/// Three digits or so, and none after the point of a whole number.
+/// Two or three digits that count, and none after the point of a whole number.
 fn figure(value: f64) -> String {
     match value {
         _ if value >= 99.95 || value.fract() == 0.0 => whole(value),
         0.995.. => fixed(value, 1, &[]),
-        _ => fixed(value, 2, &[0.0]),
+        0.0995.. => fixed(value, 2, &[]),
+        _ => fixed(value, (1.0 - value.log10().floor()).clamp(3.0, 12.0) as usize, &[0.0]),
     }
 }
 
@@ -236,6 +237,7 @@ mod tests {
         assert_eq!(fixed(-1e-17, 2, &[0.0]), "0.00");
         assert_eq!(fixed(-0.126, 2, &[0.0]), "−0.13");
         assert_eq!(duration(21_265.1), "21.3 s");
+        assert_eq!([0.0148, 0.0053, 0.25, 0.0].map(figure), ["0.015", "0.0053", "0.25", "0"]);
     }
 
     #[test]

@@ -43,7 +43,9 @@ fn clause(claims: &[Short<'_>]) -> String {
     let most = trials().map(|(_, trial)| trial).max_by_key(|trial| trial.prompts + trial.unpaired);
     facts.extend(most.map(|it| number::size(it.prompts + it.unpaired, it.clusters, repeats.iter().copied())));
     let rates = Vec::from_iter(trials().flat_map(|(claim, trial)| claim.rates(trial)));
-    facts.extend(claims.iter().find_map(|it| caveats::cache(it.report, it.claim, it.trials.iter())));
+    facts.extend(distinct(
+        claims.iter().flat_map(|it| caveats::of_amount_claimed(it.report, it.claim, it.trials.iter())),
+    ));
     facts.push(caveats::failures(&rates, |rate| number::percent_toward(rate, Toward::Up)));
     format!("{} {} ({})", claims[0].frame(), list(predicates, usize::MAX), facts.join("; "))
 }

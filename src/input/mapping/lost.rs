@@ -38,16 +38,18 @@ pub fn counted_twice(source: &Source) -> Option<Notice<'static>> {
 /// A part that `fields` reads as the whole, with nothing in print to say so.
 pub fn only_a_part(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
     source.fields.iter().find_map(|(to, path)| {
-        let remedy = match to.field {
-            Field::Tokens
-                if benchmark.token_label.is_none()
-                    && matches!(part_of_tokens(path), Some("in" | "out"))
-                    && !has_words(path, "tool") =>
-            {
-                "Read their total, or say which they are: under `[tokens]`, label = \"output tokens\""
+        let half = match ["input", "prompt", "output", "completion"].map(|word| loose(path).contains(word)) {
+            _ if has_words(path, "tool") || !matches!(part_of_tokens(path), Some("in" | "out")) => None,
+            [false, false, ..] => Some("output"),
+            [.., false, false] => Some("input"),
+            _ => None,
+        };
+        let remedy = match (to.field, half) {
+            (Field::Tokens, Some(half)) if benchmark.token_label.is_none() => {
+                format!("Read their total, or say which they are: under `[tokens]`, label = \"{half} tokens\"")
             }
-            Field::LatencyMs | Field::LatencyS if has_words(path, "ttft") || has_words(path, "first token") => {
-                "Read the run's whole time, and declare this one in `[[measures]]`."
+            (Field::LatencyMs | Field::LatencyS, _) if has_words(path, "ttft") || has_words(path, "first token") => {
+                "Read the run's whole time, and declare this one in `[[measures]]`.".to_owned()
             }
             _ => return None,
         };

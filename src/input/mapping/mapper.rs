@@ -332,6 +332,7 @@ impl<'c> Mapper<'c> {
             metrics: self.config.benchmark.metrics.as_deref().unwrap_or_default(),
             only_metric: provenance.only_metric,
             strict_json: self.config.benchmark.judge.strict_json,
+            has_token_label: self.config.benchmark.token_label.is_some(),
         };
         let mut record = Record::new(RecordKind::Run);
         let disagreements = if self.source.shape.is_plain() { Vec::new() } else { shape::disagreements(&slots) };

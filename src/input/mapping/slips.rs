@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::copies;
+use super::guess::synonyms;
 use super::lost::is_figure;
-use super::record::VALUE_KEYS;
+use super::record::{Slots, VALUE_KEYS, deleting};
 use crate::config::{Config, Source};
 use crate::domain::{Benchmark, Better, Field, may_be_a_harm};
 use crate::finding::{Code, Notice, Severity};
@@ -79,6 +80,15 @@ fn crossed(source: &Source, all: &[Source]) -> Option<Notice<'static>> {
                 .severity(Severity::Warning),
         )
     })
+}
+
+/// A run whose `condition` or the like is one of the `others`, which its source does not set.
+pub fn named_for_another(others: &[String], slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let mut fields = slots.extra.iter().filter(|(key, _)| !others.is_empty() && synonyms(Field::Tool).contains(key));
+    let (key, _) = fields.find(|(_, value)| others.iter().any(|it| value.as_str() == Some(it)))?;
+    let notice = Notice::new(Code::AmbiguousRecord, format!("a run's `{key}` names another tool than its source sets"));
+    let remedy = format!("Correct `set`. If it is right, add to the source: {}", deleting(key));
+    (!slots.is_in_filter(key)).then(|| notice.remedy(remedy).severity(Severity::Warning))
 }
 
 /// A source that sets one tool or model, and reads a figure from a column that is named for another that is set.

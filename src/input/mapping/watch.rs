@@ -16,7 +16,7 @@ use super::sides::Sides;
 use super::slips;
 use super::trials::Trials;
 use crate::config::{Config, Source, Target};
-use crate::domain::{Averaging, Field, Record, RecordKind};
+use crate::domain::{Averaging, Field, Metric, Record, RecordKind};
 use crate::finding::Notice;
 use crate::json::Json;
 use crate::json::scalar::Decimal;
@@ -44,6 +44,10 @@ pub struct Watch<'c> {
     pub defaults: Defaults,
     echoes: Echoes,
     mishaps: Mishaps,
+    /// Of the headline metric.
+    worst: f64,
+    /// The other tools that sources `set`, if this one sets its own.
+    set_tools: Vec<String>,
     constants: Constants<'c>,
 }
 
@@ -70,6 +74,12 @@ impl<'c> Watch<'c> {
             defaults: Defaults::default(),
             echoes: Echoes::default(),
             mishaps: Mishaps::default(),
+            worst: config.benchmark.metrics.iter().flatten().next().map_or(0.0, Metric::worst),
+            set_tools: sources
+                .iter()
+                .filter_map(|it| it.sets(Field::Tool))
+                .filter(|it| source.sets(Field::Tool).is_some_and(|own| own != *it))
+                .collect(),
             constants: Constants::new(source),
         }
     }
@@ -87,7 +97,8 @@ impl<'c> Watch<'c> {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
             notices.extend(self.of_amounts.iter().cloned());
-            self.mishaps.note(record, slots, at);
+            self.mishaps.note(record, slots, self.worst, at);
+            notices.extend(slips::named_for_another(&self.set_tools, slots));
             self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {
             notices.extend(self.sides.note(record, slots));

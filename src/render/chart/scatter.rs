@@ -9,8 +9,8 @@ use crate::domain::{Amount, Better, Over, Unit};
 use crate::figures::Spread;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
-use crate::render::sheets;
 use crate::render::view::View;
+use crate::render::{caveats, sheets};
 use crate::stats::Estimate;
 use crate::text::capitalised;
 
@@ -63,16 +63,20 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
     spreads().find(|spread| typical(spread) > 0.0)?;
     let mut notes =
         format!("A dot is the mean score, and its bar the {} interval.", number::level(report.benchmark.confidence));
-    // A figure from too few runs beats nothing, and nothing is marked beside it, or in a draft.
+    // A figure from too few runs, or from a cache, beats nothing, and nothing is marked beside it, or in a draft.
     let is_final = report.publishable().is_some();
     let merits = |point: &Point<'_>| {
-        let (estimate, spread) = point.at.filter(|(_, spread)| is_final && !spread.is_partial())?;
+        let is_fresh = point.subject.cell.whole().usage(amount).marked.cached == 0;
+        let (estimate, spread) = point.at.filter(|(_, spread)| is_final && is_fresh && !spread.is_partial())?;
         let signed = |value: f64, better: Better| if better == Better::Higher { value } else { -value };
         Some([signed(estimate.mean, metric.better), signed(typical(&spread), amount.better)])
     };
     notes += " A letter that would cover another stands aside, on a line from its point.";
     if is_final {
         notes += " A ring marks each that no other beats on both, by these figures and without a test.";
+    }
+    if is_final && points.iter().any(|point| point.subject.cell.whole().usage(amount).marked.cached > 0) {
+        notes += " None is marked beside answers from a cache.";
     }
     if spreads().any(|spread| spread.is_partial()) {
         notes += &format!(" † marks a {figure} from fewer runs than it should have.");
@@ -82,8 +86,11 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
     }
     let (name, runs) =
         (frame::brief(kind.unwrap_or(&amount.label)), if amount.over == Over::Answers { "answered" } else { "all" });
-    let subtitle =
-        format!("Up: mean {}. Across: {figure} {name} of {runs} runs, on a log scale.", frame::scale(metric));
+    let subtitle = format!(
+        "Up: mean {}. Across: {figure} {name} of {runs} runs, on a log scale.{}",
+        frame::scale(metric),
+        caveats::of_charted_amount(report, amount)
+    );
     let tick = match amount.unit {
         Unit::Milliseconds => round_duration,
         Unit::Seconds => |seconds| round_duration(seconds * 1e3),

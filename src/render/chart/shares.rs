@@ -143,6 +143,8 @@ pub fn preferences(report: &Report) -> Option<Scene> {
     let rival =
         all.iter().all(|pairwise| pairwise.b.tool == first.b.tool).then(|| report.plan().tool_label(&first.b.tool));
     let parts = &PARTS[..if all.iter().any(|pairwise| pairwise.gaps > 0) { 5 } else { 4 }];
+    let forfeits = |it: &Pairwise| [it.forfeits.wins, it.forfeits.ties, it.forfeits.losses];
+    let has_forfeits = all.iter().any(|pairwise| forfeits(pairwise) != [0; 3]);
     let row = |pairwise: &&Pairwise| {
         let (a, b) = (*subjects.get(&pairwise.a)?, subjects.get(&pairwise.b)?);
         let view = View::pair(&pairwise.a, &pairwise.b).with("metric", &pairwise.metric);
@@ -166,6 +168,9 @@ pub fn preferences(report: &Report) -> Option<Scene> {
             ],
             None => vec![(String::new(), Weight::Quiet), ("incomplete".to_owned(), Weight::Alert)],
         };
+        if has_forfeits {
+            entries.insert(0, (forfeits(pairwise).map(|it| it.to_string()).join("/"), Weight::Plain));
+        }
         entries.insert(0, (counts[..4].iter().map(u64::to_string).collect::<Vec<_>>().join("/"), Weight::Plain));
         let detail =
             if rival.is_some() { pairwise.metric.clone() } else { format!("vs {}, {}", b.name, pairwise.metric) };
@@ -174,12 +179,18 @@ pub fn preferences(report: &Report) -> Option<Scene> {
     let judge = first.judge.as_deref().map_or("the judge".to_owned(), frame::brief);
     let frame = Frame {
         title: rival.map_or("Preferences".to_owned(), |name| format!("Preferences against {name}")),
-        subtitle: format!("Pairs of answers to one prompt, as {judge} saw them."),
+        subtitle: match has_forfeits {
+            true => format!("Pairs of runs of one prompt, decided by {judge}, or by forfeit where a run failed."),
+            false => format!("Pairs of answers to one prompt, as {judge} saw them."),
+        },
         key: parts.iter().map(|&(name, ink)| (ink, name.to_owned())).collect(),
         notes: "A bar is all the planned pairs, and its numbers count them. A failed run loses to an answer. A win rate counts \
                 a tie or an indeterminate as half a win, and is bold where the preference is established."
             .to_owned(),
     };
-    let headers = ["W/T/I/L", "Win rate", &format!("{level} interval")].map(String::from).into();
+    let mut headers = Vec::from(["W/T/I/L", "Win rate", &format!("{level} interval")].map(String::from));
+    if has_forfeits {
+        headers.insert(1, "By forfeit W/T/L".to_owned());
+    }
     RowChart { frame, axis: Axis::percent(), headers, rows: all.iter().filter_map(row).collect() }.scene(report)
 }

@@ -7,6 +7,7 @@ use super::scene::Scene;
 use crate::domain::{Amount, Outcome};
 use crate::figures::CellFigures;
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, Digits};
 use crate::render::view::View;
 
@@ -94,7 +95,10 @@ pub fn latency(report: &Report) -> Option<Scene> {
     if spreads().any(|spread| spread.min <= 0.0) {
         notes += " A time of zero is drawn at the left edge.";
     }
-    let subtitle = "Time for one run, on a log scale. Failed runs are included.".to_owned();
+    let subtitle = format!(
+        "Time for one run, on a log scale. Failed runs are included.{}",
+        caveats::of_charted_amount(report, Amount::LATENCY)
+    );
     let ends = spreads().flat_map(|spread| [spread.min, spread.p25, spread.median, spread.max]).chain(limit);
     RowChart {
         frame: Frame { title: "Latency".to_owned(), subtitle, key: Vec::new(), notes },

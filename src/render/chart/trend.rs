@@ -133,6 +133,18 @@ fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plot
     let drafts = trend.builds[first..].iter().filter(|stage| !stage.publishable);
     let mut told = Vec::from_iter(drafts.map(|stage| format!("{} is a draft: not publishable.", stage.label)));
     told.extend(words::changes(trend));
+    if let Plotted::Median(amount) = figure {
+        let marked = cells.iter().flat_map(|cell| cell.points[first..].iter().map(move |point| (cell, point)));
+        let marked = marked.filter_map(|(cell, point)| {
+            let included = caveats::included(point.measures.get(&amount.name)?.marked)?;
+            Some(format!("For {} at {}, {included}.", plot.subject(cell), point.build))
+        });
+        let marked = Vec::from_iter(marked);
+        told.extend(marked.iter().take(CAVEATS).cloned());
+        told.extend(
+            (marked.len() > CAVEATS).then(|| format!("So it is for {}.", count(marked.len() - CAVEATS, "more dot"))),
+        );
+    }
     let caveats = caveats::of_builds(&reports[first..]);
     // The start of a caveat may give the count of one cell among many.
     told.extend(caveats.iter().take(CAVEATS).map(|caveat| match escape::line(caveat) {

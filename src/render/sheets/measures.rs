@@ -6,10 +6,12 @@ use super::parts::{PARTIAL, counted, per_cell, title};
 use crate::domain::{Amount, Better, Over};
 use crate::figures::{CellFigures, CellId, Ratio, Side, Spread};
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, NONE, p_value};
 use crate::render::sheet::{Heading, Sheet};
 use crate::render::text::Text;
 use crate::render::view::View;
+use crate::text::capitalised;
 
 /// The declared measures that a terminal has room for.
 const BRIEF: usize = 6;
@@ -46,9 +48,9 @@ pub fn measure(report: &Report, amount: &Amount) -> Sheet {
         sheet.note(format!("{PARTIAL} The row is from fewer runs than it should be, and supports no claim."));
     }
     sheet.note(match amount.over {
-        Over::Answers => "Failed runs are left out.",
-        Over::Runs => "Failed runs are included.",
-        Over::Attempts => "Failed runs, and attempts that a retry replaced, are included.",
+        Over::Answers => format!("{} are left out.", capitalised(caveats::unanswered(report.plan()))),
+        Over::Runs => "Failed runs are included.".to_owned(),
+        Over::Attempts => "Failed runs, and attempts that a retry replaced, are included.".to_owned(),
     });
     sheet.finish()
 }

@@ -35,7 +35,9 @@ fn a_tag_from_the_runs_gets_figures_comparisons_a_chart_and_claims() {
     assert_eq!(summary.list("comparisons").len(), 1);
     let tagged = summary.list("tag_comparisons").iter().map(|row| (row["value"].clone(), row["favours"].clone()));
     assert_eq!(Vec::from_iter(tagged), [(json!("hard"), json!("a")), (json!("easy"), Value::Null)]);
-    assert!(summary.list("claims")[0]["sentence"].as_str().unwrap().contains("only where difficulty is hard"));
+    assert!(
+        summary.list("claims")[0]["sentence"].as_str().unwrap().contains("on the prompts where difficulty is hard")
+    );
     assert!(project.read("reports/charts/by-difficulty.svg").contains("Scores by difficulty"));
     assert!(project.read("reports/report.md").contains("## Paired differences by difficulty"));
     // The tables alone give the same.

@@ -1,6 +1,7 @@
 //! Charts, `report.html` and the terminal's tables.
 
 mod browser;
+mod caveats;
 mod charts;
 mod html;
 

@@ -23,6 +23,7 @@ fn runs_that_no_call_served_are_told() {
         (json!({"result": "Error executing tool search: Connection refused"}), 3, true),
         (json!({"result": {"error": {"code": 429}}}), 3, true),
         (json!({"result": "Error: no page named asyncio.timeout_at"}), 3, false),
+        (json!({"result": "Error handling\nSet a timeout on each request."}), 3, false),
         (json!({"result": "Set the timeout, or the call has failed"}), 3, false),
         (json!({"result": {"error": null, "text": "A connection"}}), 3, false),
     ] {
@@ -49,7 +50,10 @@ fn answers_that_are_cut_off_or_empty_are_told() {
         (json!({"score": 1, "output": "It is Paris, since", "finish_reason": "length"}), 3, false),
         (json!({"score": 0, "output": "B", "finish_reason": "length"}), 3, false),
         (json!({"score": 0, "output": "", "tokens": 9}), 3, true),
-        (json!({"score": 1, "output": null, "tokens": 9}), 3, true),
+        (json!({"score": 0, "output": null, "tokens": 9}), 3, true),
+        (json!({"score": 1, "output": "", "tokens": 9}), 3, false),
+        (json!({"score": 0, "answer": "B", "stop_reason": "max_tokens"}), 3, false),
+        (json!({"score": 0, "output": "I cannot help with that", "stop_reason": "refusal"}), 3, false),
         (json!({"score": 0, "output": "", "tokens": 9}), 2, false),
         (json!({"score": 0, "output": "", "tokens": 0}), 1, true),
     ] {
@@ -69,7 +73,7 @@ fn the_line_for_empty_answers_spares_those_that_were_not_kept() {
 
 #[test]
 fn an_error_that_is_a_timeout_is_doubted_until_the_source_says_which() {
-    for error in ["timeout", "Timed out", "asyncio.TimeoutError: after 30 s"] {
+    for error in ["timeout", "Timed out", "concurrent.futures._base.TimeoutError: after 30 s"] {
         let failed = json!({"status": "error", "error": error});
         let summary = with_run("", failed.clone()).build(0);
         for (line, rate) in [(first_line(&summary), 0.5), ("jq = '. # timeout'", 0.0)] {
@@ -86,11 +90,13 @@ fn an_error_that_is_a_timeout_is_doubted_until_the_source_says_which() {
 
 #[test]
 fn a_part_that_is_read_as_the_whole_is_doubted() {
-    let usage = json!({"score": 1, "input_tokens": 5, "output_tokens": 7, "ttft_ms": 90, "total_ms": 800});
+    let usage = json!({"score": 1, "input_tokens": 5, "output_tokens": 7, "ttft_ms": 90, "total_ms": 800, "input_output_tokens": 12});
     let cached = crate::support::merged(usage.clone(), json!({"cache_read_input_tokens": 900}));
     for (source, record, doubted) in [
         ("fields = { tokens = 'output_tokens' }", &usage, true),
         ("fields = { tokens = 'output_tokens' }\n[tokens]\nlabel = 'output tokens'", &usage, false),
+        ("fields = { tokens = 'input_output_tokens' }", &usage, false),
+        ("fields = { tokens = 'input_tokens' }\n[tokens]\nlabel = 'uncached input'", &cached, false),
         ("fields = { latency_ms = 'ttft_ms' }", &usage, true),
         ("fields = { tokens = ['input_tokens', 'output_tokens'] }", &usage, false),
         ("fields = { tokens = ['input_tokens', 'output_tokens'] }", &cached, true),

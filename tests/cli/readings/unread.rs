@@ -15,6 +15,11 @@ fn a_run_that_says_in_passing_that_it_is_no_answer_is_doubted() {
         (json!({"score": 0, "answer": "Timeout is in seconds"}), false),
         (json!({"score": 0, "output": "litellm.RateLimitError: slow down"}), true),
         (json!({"score": 0, "output": " Paris\n", "expected": "Paris"}), true),
+        (json!({"score": 1, "output": "", "expected": "Paris"}), true),
+        (json!({"score": 1, "output": "", "expected": ""}), false),
+        (json!({"score": 0, "output": "Credit balance is too low"}), true),
+        (json!({"score": 0, "status": "ok", "response": {"error": {"type": "overloaded_error"}}}), true),
+        (json!({"score": 0, "status": "ok", "response": {"error": null}}), false),
         (json!({"score": 0, "output": " Lyon\n", "expected": "Paris"}), false),
         (json!({"score": 0, "output": "{oops", "reason": "Expecting value: line 1 column 2"}), false),
         (json!({"score": 0, "reason": "TimeoutError: the solution took over 3 s"}), false),
@@ -134,6 +139,7 @@ fn a_judge_that_cannot_tell_has_not_failed() {
         ("indeterminate", "Cannot judge: both lack evidence.", 0),
         ("indeterminate", "Judge error: 429", 1),
         ("tie", "Max retries exceeded", 1),
+        ("tie", "All attempts failed: neither agent got the tests to pass", 0),
         ("tie", "Judge returned invalid JSON", 1),
         ("tie", "Max retries exceeded is what both answers explain", 0),
     ] {
@@ -144,11 +150,44 @@ fn a_judge_that_cannot_tell_has_not_failed() {
 
 #[test]
 fn a_prompt_that_shows_the_answers_the_other_way_round_is_doubted() {
-    let answers = ["The first tool's long answer", "What the second one had to say"];
+    let answers = ["The long answer of the first tool", "What the second one had to say"];
     for (shown, doubted) in [([0, 1], false), ([1, 0], true)] {
         let prompt = format!("Answer A:\n{}\nAnswer B:\n{}", answers[shown[0]], answers[shown[1]]);
         let project = with_verdicts("", &[json!({"preferences": "A", "judge_prompt": prompt})]);
         project.write_lines("own.jsonl", &[0, 1].map(|at| run(["x", "y"][at], "m", 1, json!({"output": answers[at]}))));
         assert_eq!(is_doubted(&project.build(0)), doubted);
     }
+}
+
+#[test]
+fn a_run_that_names_the_tool_of_another_source_is_doubted() {
+    for (conditions, doubted) in [(["b", "a"], true), (["a", "b"], false)] {
+        let project = Project::new();
+        let mut config = plan(&["a", "b"], &["m"], 1, 1);
+        for (at, (tool, condition)) in ["a", "b"].into_iter().zip(conditions).enumerate() {
+            project.write_lines(
+                &format!("{at}.jsonl"),
+                &[json!({"model": "m", "prompt_id": "q1", "score": at, "condition": condition})],
+            );
+            config += &format!("[[sources]]\npath = '{at}.jsonl'\nset = {{ tool = '{tool}' }}\n");
+        }
+        project.write("bench-report.toml", config);
+        assert_eq!(is_doubted(&project.build(0)), doubted);
+    }
+}
+
+#[test]
+fn either_of_two_lanes_has_a_win_rate_of_its_own() {
+    let project = with_verdicts("", &["A", "A", "A", "B"].map(|it| json!({"preferences": it})));
+    project.edit(
+        "bench-report.toml",
+        "[plan]",
+        "methodology = 'https://example.org/m'\n[publish]\nfiles = ['README.md']\n[plan]",
+    );
+    let value = |tool| format!("{tool}: <!-- bench-report:value tool=\"{tool}\" --><!-- /bench-report:value -->\n\n");
+    project.write("README.md", value("x") + &value("y"));
+    project.edit("bench-report.toml", r#""x", "y""#, "{ id = 'x', version = '1' }, { id = 'y', version = '1' }");
+    project.build(0);
+    let readme = project.read("README.md");
+    assert!(readme.contains("75% (win rate of x") && readme.contains("25% (win rate of y"), "{readme}");
 }

@@ -193,13 +193,14 @@ fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 /// Anthropic's `input_tokens` leaves out what was read from the cache, or written to it.
 fn without_the_cache(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (slots, (sum, _)) = (builder.slots, builder.entry(Field::Tokens)?);
-    let input = sum.split(" + ").find(|part| part.ends_with("input_tokens")).filter(|_| !sum.contains("cache"))?;
+    let input = sum.split(" + ").find(|part| part.ends_with("input_tokens")).filter(|part| !part.contains("cache"))?;
     let is_cached = |(key, value): &Entry<'_>| {
         ["cache_read_input_tokens", "cache_creation_input_tokens"].contains(key)
+            && !sum.contains(key)
             && values::number(key, value, builder.conventions.decimal, true).is_ok_and(|tokens| tokens > 0.0)
     };
     let (key, _) = slots.beside(input).chain(slots.extra.iter().copied()).find(is_cached)?;
-    (!slots.is_in_filter(key)).then(|| {
+    (!slots.is_in_filter(key) && !builder.conventions.has_token_label).then(|| {
         let remedy = format!("List it among the parts. If they hold it, or it is not to count, add: jq = '. # {key}'");
         let notice = ambiguous(format!("`tokens` leaves out `{key}`")).remedy(remedy).severity(Severity::Warning);
         Notice { part: Part::parse(Field::Tokens.name()), ..notice }

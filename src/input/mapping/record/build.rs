@@ -278,7 +278,7 @@ impl<'a> Builder<'a, '_> {
         let keeps_score = timed_out && self.conventions.timeouts == Timeouts::KeepScore;
         if status.is_none_or(|status| status == Status::Ok) && !late {
             self.notices.extend(self.error_as_answer().or_else(|| self.error_as_remark()));
-            self.notices.extend(self.right_but_for_spaces());
+            self.notices.extend(self.against_its_key());
             self.notices.extend(ambiguity::status_left_out(self));
             if self.slots.has_mappings() {
                 self.notices.extend(ambiguity::displaced_failure(self));

@@ -27,6 +27,8 @@ pub struct Conventions<'a> {
     /// The one that the record is about, to which a mark with no name then belongs.
     pub only_metric: Option<&'a str>,
     pub strict_json: bool,
+    /// Whether the config says which tokens are counted.
+    pub has_token_label: bool,
 }
 
 impl<'a> Conventions<'a> {

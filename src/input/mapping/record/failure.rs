@@ -39,12 +39,10 @@ pub const DEPTH: usize = 4;
 
 /// What a wrapper says when it stops calling its judge, as a whole clause.
 static GAVE_UP: LazyLock<Regex> = LazyLock::new(|| {
-    let clauses = [
-        "max(imum)? retries (exceeded|reached)|all (retries|attempts) failed|failed after [0-9]+ (retries|attempts)",
-        "rate limit (exceeded|reached)|no (response|reply) from (the )?(judge|grader)",
-        "(judge|grader) (is unavailable|unavailable|returned (invalid|no) [a-z]+)",
-    ];
-    Regex::new(&format!(r"(?i-u)^({})(:|\.?\s*$)", clauses.join("|"))).expect("a fixed pattern")
+    // One that names no scorer may go on to tell of the answer.
+    let whole = "max(imum)? retries (exceeded|reached)|all (retries|attempts) failed|failed after [0-9]+ (retries|attempts)|rate limit (exceeded|reached)";
+    let named = "no (response|reply) from (the )?(judge|grader)|(judge|grader) (is unavailable|unavailable|returned (invalid|no) [a-z]+)";
+    Regex::new(&format!(r"(?i-u)^(({whole}|{named})\.?\s*$|({named}):)")).expect("a fixed pattern")
 });
 
 /// How much a scorer's marks look like what a failure leaves behind.

@@ -28,7 +28,7 @@ mod wrapped;
 pub use ambiguity::IS_TRUE;
 pub use build::build;
 pub use builder::Conventions;
-pub use failure::{Likeness, Owner, error_label, is_cut_off, sign_of_failure, tells_of_a_failed_call};
+pub use failure::{Likeness, Owner, error_label, sign_of_failure, tells_of_a_failed_call};
 pub use ids::{is_same_id, is_same_version};
 pub use mark::{RATIONALE_KEYS, VALUE_KEYS};
 pub use outage::{hides_an_outage, is_an_outage};

@@ -14,7 +14,7 @@ use crate::text::words_of_name;
 const LONGEST: usize = 500;
 
 /// How a wrapper's `return str(error)` starts. A named exception, such as `TypeError:`, may be a right answer.
-const ERROR_OPENINGS: [&str; 9] = [
+const ERROR_OPENINGS: [&str; 11] = [
     "error:",
     "error code:",
     "[error]",
@@ -24,6 +24,8 @@ const ERROR_OPENINGS: [&str; 9] = [
     "request timed out",
     "connection error.",
     "agent stopped due to",
+    "credit balance is too low",
+    "invalid api key",
 ];
 
 pub fn error_opening(text: &str) -> Option<&str> {
@@ -61,7 +63,9 @@ pub fn is_an_outage(result: &str) -> bool {
             words_of_name(clause).take(OPENING).any(fails) || error_opening(result).is_some()
         }
     };
-    names_an_outage(result) && opens_so()
+    let is_an_object = result.trim_start().starts_with('{');
+    names_an_outage(if is_an_object { result } else { result.trim_start().lines().next().unwrap_or_default() })
+        && opens_so()
 }
 
 pub fn hides_an_outage(call: &Call) -> bool {

@@ -52,8 +52,13 @@ impl<'a> Builder<'a, '_> {
         (timed_out && self.conventions.errors == Some(Errors::Fail)).then_some(Status::Timeout)
     }
 
-    /// An HTTP error code in a run that has nothing to show. Beside an answer it may be one that the tool got past.
+    /// An HTTP error code, or an API's error, in a run that has nothing to show. Beside an answer it may be one that the
+    /// tool got past.
     fn refusal(&self) -> Option<Cow<'a, str>> {
+        let response = self.slots.extra.iter().find(|(key, _)| *key == "response");
+        if let Some(error) = response.and_then(|(_, it)| values::error_text(it.get("error")?)) {
+            return (!self.earned() && !self.has_output() && !self.record.scores.is_empty()).then_some(error);
+        }
         let is_code = |key: &str| {
             ["statuscode", "httpstatus", "httpcode", "httpstatuscode"].iter().any(|name| values::spells(key, name))
         };
@@ -103,18 +108,28 @@ impl<'a> Builder<'a, '_> {
             .then(|| notice.remedy(remedy).severity(Severity::Warning))
     }
 
-    /// A worst score for the very answer that was expected, as after a scorer that strips nothing.
-    pub(super) fn right_but_for_spaces(&self) -> Option<Notice<'static>> {
-        let output = self.record.get(Field::Output).text().filter(|it| it.trim() != *it && !it.trim().is_empty())?;
-        let is_the_key = |(key, value): &&Entry<'_>| {
-            ["expected", "expected_answer", "expected_output", "target", "ground_truth", "answer_key"].contains(key)
-                && value.as_str() == Some(output.trim())
+    /// A score that its answer key contradicts, as after a scorer that strips nothing, or searches it for the answer.
+    pub(super) fn against_its_key(&self) -> Option<Notice<'static>> {
+        const KEYS: [&str; 6] =
+            ["expected", "expected_answer", "expected_output", "target", "ground_truth", "answer_key"];
+        let output = self.record.get(Field::Output).text().filter(|it| it.is_empty() || it.trim() != *it)?;
+        let (key, due) =
+            self.slots.extra.iter().find_map(|(key, it)| Some((key, it.as_str().filter(|_| KEYS.contains(key))?)))?;
+        let is_scored = self.record.scores.iter().any(|it| it.value.is_some()) && !values::is_blank(due);
+        // An agent may pass by what it did, and a harness has its own note.
+        let is_silent =
+            output.is_empty() && self.slots.get(Field::ToolCalls).is_none() && !self.conventions.from_harness;
+        let cause = match self.earned() {
+            false if is_scored && due == output.trim() => {
+                format!("an answer that is its `{key}` but for spaces has the worst score")
+            }
+            true if is_scored && is_silent && self.record.scores.len() == 1 => {
+                format!("an empty answer earned a score, though its `{key}` is not empty")
+            }
+            _ => return None,
         };
-        let (key, _) = self.slots.extra.iter().find(is_the_key)?;
-        let remedy = format!("Score them again. If spaces are to count, add to the source: {}", deleting(key));
-        let notice = values::ambiguous(format!("an answer that is its `{key}` but for spaces has the worst score"));
-        (self.record.scores.iter().any(|it| it.value.is_some()) && !self.earned())
-            .then(|| notice.remedy(remedy).severity(Severity::Warning))
+        let remedy = format!("Score them again. If the scores stand, add to the source: {}", deleting(key));
+        Some(values::ambiguous(cause).remedy(remedy).severity(Severity::Warning))
     }
 
     /// An error that is a timeout in all but its status. With no statuses, no timeout rate is given.
@@ -127,7 +142,7 @@ impl<'a> Builder<'a, '_> {
         let (error, status) = (path(Field::Error)?, path(Field::Status)?);
         let remedy = format!(
             "Add one line to the source. If they are timeouts: \
-             jq = 'if .{error} | tostring | test(\"^[a-z.]*timed?.?out\"; \"i\") then .{status} = \"timeout\" end' \
+             jq = 'if .{error} | tostring | test(\"^([a-z0-9_]+[.])*timed?.?out(error)? *([:(]|$)\"; \"i\") then .{status} = \"timeout\" end' \
              If they are errors: jq = '. # timeout'"
         );
         let cause =

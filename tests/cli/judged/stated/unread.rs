@@ -75,6 +75,10 @@ fn one_text_for_different_answers_is_doubted() {
         "a stock one"
     );
     assert!(!doubted(&|_, n| merged(why(format!("{n}")), json!({"score": 4}))), "two right answers");
+    let scripted = |tool: &str, n| {
+        if n > 6 { merged(why(format!("{n}")), json!({"score": 0})) } else { why(format!("{tool} {n}")) }
+    };
+    assert!(!doubted(&scripted), "two wrong ones");
 }
 
 #[test]
