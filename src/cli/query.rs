@@ -95,10 +95,11 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     };
     let (tables, benchmark) = open()?;
     let result = query::run(&sql, &tables, &benchmark)?;
-    let caveats =
-        Vec::from_iter(result.is_draft.then_some(DRAFT).into_iter().chain(benchmark.simulated.then_some(SIMULATED)));
+    let of_amounts = query::doubts_of_amounts(&sql, &tables, &benchmark)?;
+    let flags = result.is_draft.then_some(DRAFT).into_iter().chain(benchmark.simulated.then_some(SIMULATED));
+    let caveats = Vec::from_iter(flags.chain(of_amounts.iter().map(String::as_str)));
     args.format.print(&result.columns(), &mut result.rows(), &caveats, console)?;
-    result.doubts.iter().for_each(|doubt| console.warn(doubt));
+    result.doubts.iter().chain(&of_amounts).for_each(|doubt| console.warn(doubt));
     if result.is_draft {
         console.warn("this build is not publishable, so its figures are a draft; `bench-report report` says why");
     }
@@ -109,7 +110,7 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
         );
     }
     if let Some(Averaging::WeighBy(tag)) = &benchmark.plan.averaging
-        && saved.is_some_and(|saved| saved.name == "leaderboard")
+        && saved.map_or(result.averages_scores && !sql.contains(tag.as_str()), |saved| saved.name == "leaderboard")
     {
         console.warn(&format!("every run weighs the same here; `figures` has the published means, weighted by {tag}"));
     }

@@ -149,7 +149,7 @@ fn counting(case: &Case<'_>) -> Vec<String> {
     let (plan, whole) = (&case.grid.plan, &case.grid.subsets[0]);
     let averaging = plan.averaging.as_ref().zip(whole.design.groups()).map(|(averaging, groups)| match averaging {
         Averaging::Cluster(tag) => format!("Prompts with the same {tag} are not independent, so intervals and tests count {}", count(groups, "cluster")),
-        Averaging::WeighBy(tag) => format!("Each {tag}, of {groups}, weighs the same in the scores and win rates over all the prompts. No figure for a part of them is weighted, nor any failure rate or amount"),
+        Averaging::WeighBy(tag) => format!("Each {tag}, of {groups}, weighs the same in the scores and win rates over all the prompts. No figure for a part of them is weighted, nor any median, distribution, failure rate or amount"),
     });
     let timeouts = (plan.timeouts == Timeouts::KeepScore).then(|| KEPT_SCORE.to_owned());
     averaging.into_iter().chain(timeouts).collect()

@@ -1,5 +1,6 @@
 //! SQL over the tables, with DuckDB's results. The only user of polars.
 
+mod amounts;
 mod census;
 mod fields;
 mod frames;
@@ -10,6 +11,7 @@ mod saved;
 
 use polars::prelude::{AnyValue, DataFrame, PolarsError, TimeUnit};
 
+pub use amounts::doubts_of_amounts;
 pub use saved::SAVED;
 
 use crate::domain::Benchmark;
@@ -30,6 +32,8 @@ pub struct QueryResult {
     pub skips_gaps: bool,
     /// Whether it averages scores as recorded, not as they count.
     pub drops_failures: bool,
+    /// Whether it averages the scores that count.
+    pub averages_scores: bool,
     /// Whether it adds a run up once for each metric.
     pub repeats_runs: bool,
     /// Whether it reads or works out the figures of a build that was not publishable.
@@ -110,6 +114,9 @@ pub fn run(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<QueryRes
         is_draft,
         pools_models: needs.averages_across_models && models.len() > 1,
         drops_failures: needs.averages_recorded_scores(),
+        averages_scores: needs.averages
+            && needs.tables.contains(&Table::Results)
+            && sql.to_lowercase().replace(' ', "").contains("avg(score)"),
         skips_gaps: needs.averages && !complete,
         repeats_runs: repeats_runs(&needs, tables)?,
     })

@@ -1,7 +1,8 @@
 //! What goes along with a figure that stands away from its table.
 
+use super::number::percent;
 use crate::domain::{Amount, Assertion, Claim, Over, Plan, Timeouts};
-use crate::figures::{CellFigures, CellId, Marked, Trial};
+use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
 use crate::text::{count, list};
@@ -78,7 +79,23 @@ pub fn of_charted_amount(report: &Report, amount: &Amount) -> String {
     all.into_iter().take(NAMED).chain(rest).chain(replaced).collect()
 }
 
-pub const REPLACED: &str = "Attempts that a retry replaced are left out.";
+/// For a chart of an amount, as a sentence with a space before it. A run that fails may well be fast and cheap.
+pub fn often_failing(report: &Report) -> String {
+    const OFTEN: f64 = 0.1;
+    let plan = report.plan();
+    let told = report.figures.cells.iter().filter_map(|cell| {
+        let rate = cell.whole().tally.error_rate.filter(|&rate| rate >= OFTEN)?;
+        Some(format!(
+            "{} for {} with {}",
+            percent(rate),
+            plan.tool_label(&cell.id.tool),
+            plan.model_label(&cell.id.model)
+        ))
+    });
+    Some(list(told, 4)).filter(|all| !all.is_empty()).map(|all| format!(" Errors: {all}.")).unwrap_or_default()
+}
+
+const REPLACED: &str = "Attempts that a retry replaced are left out.";
 
 /// Whether an amount that covers failed runs still lacks some.
 pub fn leaves_out_attempts(cell: &CellFigures, amount: &Amount) -> bool {
@@ -109,7 +126,30 @@ pub fn of_amount_claimed<'t>(report: &Report, claim: &Claim, trials: impl Iterat
 pub fn verdicts(trial: &Trial) -> Option<String> {
     let [wins, losses, ties, open] = trial.counts?;
     let forfeits = trial.won_by_forfeit.map(|won| format!(" ({won} by forfeit)")).unwrap_or_default();
-    Some(format!("won {wins}{forfeits}, lost {losses}, tied {ties}, indeterminate {open}"))
+    let repeats = trial.failures.iter().map(|it| it.repeats);
+    Some(format!("won {wins}{forfeits}, lost {losses}, tied {ties}, indeterminate {open}{}", paired(repeats)))
+}
+
+/// For two cells with these numbers of repeats. Only those that both have make pairs.
+pub fn paired(repeats: impl Iterator<Item = u32> + Clone) -> String {
+    let fewest = repeats.clone().min().filter(|&fewest| Some(fewest) != repeats.max());
+    fewest.map(|fewest| format!(", pairing only {}", count(fewest, "repeat"))).unwrap_or_default()
+}
+
+/// For a claim on an amount where there are no scores: its tool's win rate, if the other is established as preferred.
+pub fn losing_win_rate(report: &Report, claim: &Claim, trial: &Trial) -> Option<f64> {
+    let ([ours, theirs], Assertion::Less { .. }, []) =
+        (&trial.failures[..], &claim.assertion, &report.grid().metrics[..])
+    else {
+        return None;
+    };
+    let rows = report.figures.pairwise.iter().filter(|row| row.slice == claim.slice);
+    let mut rows = rows.filter(|row| Some(&row.metric) == report.counted.pairings.metrics.first());
+    rows.find_map(|row| match (row.inference.favours()?, row.inference.estimate()?.mean) {
+        (Side::B, rate) if (&row.a, &row.b) == (&ours.id, &theirs.id) => Some(rate),
+        (Side::A, rate) if (&row.b, &row.a) == (&ours.id, &theirs.id) => Some(1.0 - rate),
+        _ => None,
+    })
 }
 
 /// The exceptions, conditions and cautions that bear on a claim.
@@ -130,21 +170,32 @@ pub fn of_cells(report: &Report, cells: &[&CellId]) -> Vec<Disclosure> {
     };
     let shown = |tool: &str| cells.iter().any(|cell| cell.tool == tool);
     let told = report.disclosures.iter().filter(|it| it.goes_with(shown) || (it.topic == Topic::Caution && bears(it)));
-    // A table has these among its limitations.
+    told.cloned().chain(differing_settings(report, covers)).collect()
+}
+
+/// All that must stand beside figures of the whole benchmark that are shown away from its table.
+pub fn of_all(report: &Report) -> Vec<Disclosure> {
+    let told = report.disclosures.iter().filter(|it| it.goes_with_all()).cloned();
+    // They come first, since a chart has room for only a few.
+    differing_settings(report, |_| true).chain(told).collect()
+}
+
+/// A table has these among its limitations.
+fn differing_settings(report: &Report, covers: impl Fn(&Cells) -> bool) -> impl Iterator<Item = Disclosure> {
     let differing = report.findings.iter().filter(|it| it.code == Code::SettingsDiffer && it.waived.is_none());
-    let caution = |it: &Finding| Disclosure::new(Topic::Caution, format!("{} ({}).", it.message, it.code));
-    told.cloned().chain(differing.filter(|it| it.cells.iter().any(covers)).map(caution)).collect()
+    let differing = differing.filter(move |it| it.cells.iter().any(&covers));
+    differing.map(|it| Disclosure::new(Topic::Caution, format!("{} ({}).", it.message, it.code)))
 }
 
 /// What must stand beside any build's figures. Each is said once, with the builds that it is about.
 pub fn of_builds(reports: &[(&str, &Report)]) -> Vec<String> {
-    let mut all: Vec<(&Disclosure, Vec<&str>)> = Vec::new();
+    let mut all: Vec<(Disclosure, Vec<&str>)> = Vec::new();
     let is_last = |report: &Report| reports.last().is_some_and(|(_, last)| std::ptr::eq(*last, report));
     for &(label, report) in reports {
         // An earlier build's own averaging is not what is shown.
         let applies =
-            |told: &&Disclosure| told.topic != Topic::Counting || told.text.starts_with(KEPT_SCORE) || is_last(report);
-        for told in report.disclosures.iter().filter(|it| it.goes_with_all()).filter(applies) {
+            |told: &Disclosure| told.topic != Topic::Counting || told.text.starts_with(KEPT_SCORE) || is_last(report);
+        for told in of_all(report).into_iter().filter(applies) {
             match all.iter_mut().find(|(known, _)| known.text == told.text) {
                 Some((_, labels)) => labels.push(label),
                 None => all.push((told, vec![label])),

@@ -232,6 +232,10 @@ impl<'r> Words<'r> {
             let [ours, theirs] = means.map(|mean| Digits::new(metric, plan).score(mean));
             format!(" But it scores worse on {}: {ours} against {theirs}.", metric.name)
         });
+        let losing = caveats::losing_win_rate(self.report, self.claim, trial);
+        let scores = scores
+            .or(losing
+                .map(|rate| format!(" But it loses by the verdicts, with a win rate of {}.", number::percent(rate))));
         let result = match trial.effect.is_infinite() {
             true => format!("there is no {name}, since at least half of the prompts failed or have none"),
             false => format!("the {name} is {}", self.effect(trial.effect)),

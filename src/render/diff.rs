@@ -208,7 +208,7 @@ pub fn undecided(diff: &Diff) -> Option<Fatal> {
                 "the mean `{measure}` of {} rose past the limit, and its total did not, since more runs failed",
                 named(cell)
             ),
-            "Run those that failed again, or limit a measure that covers every attempt.".to_owned(),
+            "Run those that failed again.".to_owned(),
         ),
         Doubt::NoTotal { measure, cell } => (
             format!("{} lacks a total of `{measure}` in one build or both", named(cell)),

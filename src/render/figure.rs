@@ -320,7 +320,8 @@ impl<'r> Asked<'r, '_> {
             let forfeits = Some(row.forfeits.wins + row.forfeits.losses + row.forfeits.ties).filter(|&it| it > 0);
             let forfeits = forfeits.map(|it| format!(", {it} of them by forfeit")).unwrap_or_default();
             let counts = format!("won {wins}, lost {losses}, tied {}, indeterminate {}", row.ties, row.indeterminate);
-            let remark = format!("{standing}: {counts}{forfeits}");
+            let both = report.figures.cells.iter().filter(|it| it.id == row.a || it.id == row.b);
+            let remark = format!("{standing}: {counts}{forfeits}{}", caveats::paired(both.map(|it| it.repeats)));
             let entry = Entry::estimate(rate, digits.score(rate), digits.range(low, high));
             let in_table = entry.in_table.clone().then(format!(", {remark}"));
             Some(Entry {

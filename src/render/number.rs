@@ -164,7 +164,12 @@ pub fn whole(value: f64) -> String {
 }
 
 pub fn dollars(value: f64) -> String {
-    format!("${}", fixed(value, if value < 1.0 { 4 } else { 2 }, &[0.0]))
+    format!("${}", fixed(value, if value < 1.0 { two_digits(value).max(4) } else { 2 }, &[0.0]))
+}
+
+/// The places that show two digits of a small value.
+fn two_digits(value: f64) -> usize {
+    if value > 0.0 { (1.0 - value.log10().floor()).clamp(0.0, 12.0) as usize } else { 0 }
 }
 
 /// Two or three digits that count, and none after the point of a whole number.
@@ -173,7 +178,7 @@ fn figure(value: f64) -> String {
         _ if value >= 99.95 || value.fract() == 0.0 => whole(value),
         0.995.. => fixed(value, 1, &[]),
         0.0995.. => fixed(value, 2, &[]),
-        _ => fixed(value, (1.0 - value.log10().floor()).clamp(3.0, 12.0) as usize, &[0.0]),
+        _ => fixed(value, two_digits(value), &[0.0]),
     }
 }
 
@@ -238,6 +243,7 @@ mod tests {
         assert_eq!(fixed(-0.126, 2, &[0.0]), "−0.13");
         assert_eq!(duration(21_265.1), "21.3 s");
         assert_eq!([0.0148, 0.0053, 0.25, 0.0].map(figure), ["0.015", "0.0053", "0.25", "0"]);
+        assert_eq!([0.000_054, 0.000_147, 0.0148, 0.0].map(dollars), ["$0.000054", "$0.00015", "$0.0148", "$0.0000"]);
     }
 
     #[test]

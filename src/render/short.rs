@@ -205,11 +205,20 @@ impl<'r> Short<'r> {
     fn lower_scores(&self) -> Vec<String> {
         let (plan, headline) = (self.report.plan(), self.report.grid().metrics.first());
         let worse = |trial: &'r Trial| {
+            let (subject, other) = (self.label(self.claim.subject.id()), self.label(trial.against.as_ref()?));
+            // The sentence may follow a claim about other prompts or models.
+            let model = matches!(self.claim.subject, Subject::Tool(_)) && plan.models.len() > 1;
+            let model = model.then(|| format!("with {}", plan.model_label(&trial.model)));
+            let place = String::from_iter(model.into_iter().chain(self.claim.slice.only()).map(|it| format!(", {it}")));
+            if let Some(rate) = caveats::losing_win_rate(self.report, self.claim, trial) {
+                return Some(format!(
+                    "But {subject} loses to {other} by the verdicts{place}, with a win rate of {}.",
+                    number::percent(rate)
+                ));
+            }
             let (means, metric) = trial.lower_scores.zip(headline)?;
             let [ours, theirs] =
                 means.map(|mean| Digits::new(metric, plan).styled(metric.max == 1.0, None).score(mean));
-            let (subject, other) = (self.label(self.claim.subject.id()), self.label(trial.against.as_ref()?));
-            let place = self.place(trial).map(|place| format!(", {place}")).unwrap_or_default();
             Some(format!("But {subject} scores worse than {other} on {}{place}: {ours} against {theirs}.", metric.name))
         };
         self.trials.iter().filter_map(worse).collect()

@@ -71,6 +71,10 @@ pub(super) fn changes(trend: &Trend) -> Vec<String> {
                 stage.label
             ));
         }
+        let read_otherwise = list(stage.settings.iter().filter(|it| it.is_of_reading()).map(|it| &it.name), 4);
+        if !read_otherwise.is_empty() {
+            all.push(format!("At {}, the config reads the records otherwise: {read_otherwise}.", stage.label));
+        }
         let changed =
             || trend.cells.iter().flat_map(|cell| cell.points[index].changed.iter().map(move |what| (*what, cell)));
         for what in BTreeSet::from_iter(changed().map(|(what, _)| what)) {

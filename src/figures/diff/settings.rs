@@ -9,12 +9,21 @@ use crate::domain::{Averaging, CellPlan, Field, HarnessSetting, Over, Timeouts};
 use crate::text::{is_same_model, list};
 
 const AVERAGING: &str = "averaging";
+const TOKEN_LABEL: &str = "token label";
+const MEASURE: &str = "measure ";
+const OF_SOURCES: &str = " of the sources";
 const REGROUPED: &str = "groups of the averaging";
 
 impl Setting {
     /// Whether it makes a figure of the old build differ from that build's own.
     pub fn is_of_averaging(&self) -> bool {
         [AVERAGING, REGROUPED].contains(&&*self.name)
+    }
+
+    /// Whether it may give an old figure's name another meaning.
+    pub fn is_of_reading(&self) -> bool {
+        let is_redefined = self.name.starts_with(MEASURE) && self.value.old.is_some() && self.value.new.is_some();
+        is_redefined || self.name == TOKEN_LABEL || self.name.ends_with(OF_SOURCES)
     }
 }
 
@@ -110,7 +119,7 @@ fn read_otherwise(builds: Both<Build<'_>>) -> Vec<Setting> {
         return Vec::new();
     };
     let setting = |key: &String| Setting {
-        name: format!("{key} of the sources"),
+        name: format!("{key}{OF_SOURCES}"),
         value: Both { old, new }.map(|all| Some(list(all.get(key)?, 20))),
     };
     BTreeSet::from_iter(old.keys().chain(new.keys())).into_iter().map(setting).collect()
@@ -139,7 +148,7 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
         ("timeouts", (plan.timeouts == Timeouts::KeepScore).then(|| "keep-score".to_owned())),
         (AVERAGING, plan.averaging.as_ref().map(Averaging::to_string)),
         ("confidence", Some(benchmark.confidence.level().to_string())),
-        ("token label", benchmark.token_label.clone()),
+        (TOKEN_LABEL, benchmark.token_label.clone()),
         ("rubric hash", build.rubric_hash.get(..16).map(String::from)),
         ("rubric version", rubric_version(build)),
         ("evidence_fields of the judge", Some(list(&benchmark.judge.evidence_fields, 20)).filter(|it| !it.is_empty())),
@@ -157,7 +166,7 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
         let runs = if amount.over == Over::Answers { "answers" } else { "all runs" };
         let from = amount.path.iter().filter(|path| **path != amount.name).map(|path| format!(" from {path}"));
         let (unit, from) = (amount.unit.as_str().unwrap_or("a number"), String::from_iter(from));
-        (format!("measure {}", amount.name), format!("{unit}{from} over {runs}"))
+        (format!("{MEASURE}{}", amount.name), format!("{unit}{from} over {runs}"))
     }));
     all.extend(benchmark.environment.iter().map(|fact| (fact.name.clone(), fact.value.clone())));
     all.extend(benchmark.exclusions.iter().map(|e| (format!("exclusion of {}", e.subject()), e.reason.clone())));

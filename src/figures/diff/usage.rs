@@ -10,7 +10,7 @@ use crate::figures::cells::CellFigures;
 use crate::figures::compare::mean_scores;
 use crate::figures::contrast::PerPrompt;
 use crate::figures::repeats;
-use crate::stats::{Confidence, Design, Stratified};
+use crate::stats::{self, Confidence, Design, Stratified};
 
 #[derive(Clone, Copy)]
 pub struct CellOver<'b> {
@@ -34,6 +34,9 @@ pub struct Taken {
     /// The share of its runs that came from a cache, and the share that is recorded as 0.
     #[serde(skip)]
     pub unpaid: [f64; 2],
+    /// The share of its runs that are answers, and their mean.
+    #[serde(skip)]
+    pub answers: (f64, Option<f64>),
 }
 
 impl<'b> CellOver<'b> {
@@ -95,6 +98,10 @@ impl<'b> CellOver<'b> {
         let unpaid =
             [marked.cached, marked.zero + marked.cut_short].map(|runs| runs as f64 / self.runs().outcomes.len() as f64);
         let total = total / f64::from(self.runs().repeats);
-        Some(Taken { total, mean, median, median_interval, p95, marked, unpaid })
+        let answered = self.runs().slots_of(self.prompts).filter(|&slot| self.runs().has_answer(slot));
+        let values =
+            Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
+        let answers = (self.share(Outcome::is_answer), stats::mean(&values));
+        Some(Taken { total, mean, median, median_interval, p95, marked, unpaid, answers })
     }
 }

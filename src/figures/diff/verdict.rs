@@ -51,7 +51,7 @@ pub struct Held {
     /// Whether more of the new build's runs came from a cache or are recorded as 0, which could hide a rise.
     #[serde(skip)]
     is_flattered: bool,
-    /// Whether the total is within the limit only because it covers fewer runs.
+    /// Whether the total is within the limit only because more runs failed.
     #[serde(skip)]
     is_thinned: bool,
 }
@@ -199,7 +199,10 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
         // A long sum may overshoot a limit that it only meets.
         let is_past = |old: f64, new: f64| new > old * (1.0 + limit.share) * (1.0 + 1e-9);
         let exceeded = old.zip(new).map(|(old, new)| is_past(old.total, new.total));
-        let is_thinned = old.zip(new).is_some_and(|(old, new)| is_past(old.mean, new.mean));
+        let is_thinned = old.zip(new).is_some_and(|(old, new)| {
+            let of_answers = old.answers.1.zip(new.answers.1).filter(|_| new.answers.0 < old.answers.0);
+            is_past(old.mean, new.mean) || of_answers.is_some_and(|(old, new)| is_past(old, new))
+        });
         let is_flattered =
             old.zip(new).is_some_and(|(old, new)| old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a));
         Some(Held {

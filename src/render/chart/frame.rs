@@ -6,7 +6,7 @@ use super::scene::{Anchor, LEFT, RIGHT, Scene};
 use crate::domain::{Better, CellPlan, Metric};
 use crate::figures::{CellFigures, CellId};
 use crate::gate::Report;
-use crate::render::{escape, number};
+use crate::render::{caveats, escape, number};
 use crate::secret::excerpt;
 use crate::text::count;
 
@@ -133,13 +133,13 @@ impl Frame {
             notes += &format!(" Left out: {}, in summary.json.", count(total - tips.len(), "more row"));
         }
         // A chart is shown far from its table.
-        let told = Vec::from_iter(report.disclosures.iter().filter(|it| it.goes_with_all()));
-        for disclosure in told.iter().take(CAVEATS) {
-            notes += &format!(" {}: {}", disclosure.topic, excerpt(&escape::line(&disclosure.text), 240));
-        }
-        if told.len() > CAVEATS {
-            notes += &format!(" summary.md has {}.", count(told.len() - CAVEATS, "more caveat"));
-        }
+        let told = caveats::of_all(report);
+        let shown =
+            told.iter().take(CAVEATS).map(|it| format!(" {}: {}", it.topic, excerpt(&escape::line(&it.text), 240)));
+        let rest =
+            (told.len() > CAVEATS).then(|| format!(" summary.md has {}.", count(told.len() - CAVEATS, "more caveat")));
+        let told = String::from_iter(shown.chain(rest));
+        notes += &told;
         scene.height += 12.0;
         for line in SMALL.wrap(&notes, RIGHT - LEFT) {
             scene.text((LEFT, scene.height), &line, SMALL, Anchor::Start, ink::MUTED);
@@ -150,7 +150,7 @@ impl Frame {
         if total > SPELT_OUT {
             scene.alt += &format!(" And {} more.", total - SPELT_OUT);
         }
-        scene.alt = escape::line(&scene.alt).into_owned();
+        scene.alt = escape::line(&(scene.alt + &told)).into_owned();
         scene
     }
 }

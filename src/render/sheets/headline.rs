@@ -130,6 +130,9 @@ fn score_columns(
     let direction = if metric.better == Better::Lower { ", lower is better" } else { "" };
     let title = if full { format!("{} ({level} interval{direction})", metric.name) } else { metric.name.clone() };
     sheet.column(Heading::words(title), |&row| score(row, metric, digits, layout));
+    if !full && metric.better == Better::Lower {
+        sheet.note(format!("A lower {} is better.", metric.name));
+    }
     let differences = against_baseline(report, metric, slice);
     if !differences.is_empty()
         && let Some(baseline) = plan.compared_baseline()

@@ -43,9 +43,15 @@ pub fn preferences(report: &Report, wanted: impl Fn(&Slice) -> bool, layout: Lay
         }
     });
     let counts = |row: &Pairwise| [row.wins, row.losses, row.ties, row.indeterminate].map(|count| count.to_string());
+    let forfeits = |row: &Pairwise| row.forfeits.wins + row.forfeits.losses + row.forfeits.ties;
+    let has_forfeits = sheet.items.iter().any(|row| forfeits(row) > 0);
     if layout == Layout::Narrow {
         sheet.column(Heading::number("W/L/T/I"), |row| counts(row).join("/"));
         sheet.note("W/L/T/I are wins, losses, ties and indeterminates.");
+        if has_forfeits {
+            let most = sheet.items.iter().map(|row| forfeits(row)).max().unwrap_or_default();
+            sheet.note(format!("A failed run forfeits its pair, as up to {most} in a row did."));
+        }
         return Some(sheet.finish());
     }
     let kinds = [("Wins", "win"), ("Losses", "loss"), ("Ties", "tie"), ("Indeterminate", "indeterminate")];
@@ -53,8 +59,7 @@ pub fn preferences(report: &Report, wanted: impl Fn(&Slice) -> bool, layout: Lay
         sheet.column(Heading::number(title).leading_to(pairs(outcome)), |row| counts(row)[index].clone());
     }
     sheet.note("A win rate counts a tie or an indeterminate as half a win; its interval takes an indeterminate as a loss at the lower end and a win at the upper.");
-    let forfeits = |row: &Pairwise| row.forfeits.wins + row.forfeits.losses + row.forfeits.ties;
-    if sheet.items.iter().any(|row| forfeits(row) > 0) {
+    if has_forfeits {
         sheet.column(Heading::number("Forfeits").leading_to(pairs("forfeit")), |row| forfeits(row).to_string());
         sheet.note("Forfeits are the pairs, among those counted, that a failed run decided: the run that answered wins, and two failures tie.");
     }

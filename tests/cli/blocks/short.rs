@@ -82,3 +82,17 @@ fn the_judge_gets_no_credit_for_forfeits() {
         assert_has(&readme, &["Wren beats plain", "by forfeits and the verdicts", "won 26 (20 by forfeit), lost 4"]);
     }
 }
+
+#[test]
+fn a_worse_score_names_the_prompts_that_it_is_for() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'faster'\ntool = 'wren'\ncategory = 'small'\nstyle = 'short'\n";
+    let project = benchmark(
+        &["m"],
+        claim,
+        |wren, _, n| json!({"score": wren != (n <= 10), "latency_ms": n + if wren { 50 } else { 900 }}),
+    );
+    assert_has(
+        &built(&project, &pair("claim c"), 0),
+        &["scores worse than plain on score, in the category small only: 0% against 100%"],
+    );
+}

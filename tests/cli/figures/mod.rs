@@ -7,6 +7,7 @@ mod leaderboards;
 mod measures;
 mod published;
 mod tags;
+mod unearned;
 
 use serde_json::Value;
 

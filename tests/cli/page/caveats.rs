@@ -78,3 +78,25 @@ fn forfeits_are_not_credited_to_the_judge() {
         assert_eq!([chart.contains("as j saw them"), chart.contains("By forfeit")], [!has_forfeit, has_forfeit]);
     }
 }
+
+#[test]
+fn a_chart_and_its_alternative_text_tell_of_settings_that_differ() {
+    for (temperature, told) in [(1, true), (0, false)] {
+        let records =
+            [("a", 0), ("b", temperature)].map(|(tool, it)| run(tool, "m", 1, json!({"score": 1, "temperature": it})));
+        let project = Project::with(&plan(&["a", "b"], &["m"], 1, 1), "", &records);
+        project.build(0);
+        let chart = project.read("reports/charts/scores.svg");
+        let (opening, drawing) = chart.split_once("aria-label=").unwrap().1.split_once('\n').unwrap();
+        assert_eq!([opening, drawing].map(|it| it.contains("(settings-differ)")), [told; 2]);
+    }
+}
+
+#[test]
+fn a_chart_of_an_amount_tells_of_many_errors() {
+    let project = with_second(json!({"status": "error", "score": null}));
+    project.build(0);
+    for name in ["latency", "score-latency"] {
+        assert!(project.read(&format!("reports/charts/{name}.svg")).contains("Errors: 100% for b with m."), "{name}");
+    }
+}

@@ -6,6 +6,7 @@ mod base;
 mod formats;
 mod gate;
 mod trend;
+mod unlike;
 
 use std::process::Command;
 

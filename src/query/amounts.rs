@@ -1,0 +1,32 @@
+//! What a report says beside an amount, for a query that may show one.
+
+use std::collections::BTreeSet;
+
+use crate::domain::Benchmark;
+use crate::error::Result;
+use crate::store::{Table, Tables};
+use crate::text::list;
+
+/// A query shows an amount if it names it, or the kinds of row that hold them all.
+pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<Vec<String>> {
+    let sql = sql.to_lowercase();
+    let words = BTreeSet::from_iter(sql.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let has_any = |wanted: &[&str]| wanted.iter().any(|word| words.contains(word));
+    let shows = |name: &str| {
+        let is_a_figure = has_any(&["figures", "comparisons", "sum", "avg", "median", "quantile_cont"]);
+        is_a_figure && has_any(&[&name.to_lowercase(), "amount", "ratio"])
+    };
+    if !tables.holds(Table::Figures) || !benchmark.amounts().any(|amount| shows(&amount.name)) {
+        return Ok(Vec::new());
+    }
+    let (mut partial, mut is_cached) = (BTreeSet::new(), false);
+    tables.scan(Table::Figures, ["kind", "measure", "runs", "runs_due"], |[kind, measure, runs, due]| {
+        let is_partial = kind.text() == Some("amount") && runs.int() < due.int();
+        partial.extend(measure.text().filter(|name| is_partial && shows(name)).map(String::from));
+    })?;
+    tables.scan(Table::Runs, ["cached"], |[cached]| is_cached |= cached.flag() == Some(true))?;
+    let partial = (!partial.is_empty())
+        .then(|| format!("some runs have no {}, so a total is too low and a mean is of the rest", list(partial, 4)));
+    let cached = is_cached.then(|| "some answers came from a cache, which flatters their time and cost".to_owned());
+    Ok(partial.into_iter().chain(cached).collect())
+}

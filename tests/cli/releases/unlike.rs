@@ -1,0 +1,52 @@
+//! Changes that are not the tool's, and must not pass for its own.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, plan, run};
+
+fn of_runs(config: &str, source: &str, each: impl Fn(usize) -> Value) -> Project {
+    Project::with(config, source, &Vec::from_iter((1..=10).map(|n| run("t", "m", n, each(n)))))
+}
+
+fn config_of(project: &Project) -> String {
+    project.path("bench-report.toml").to_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_trend_chart_says_that_the_score_is_read_from_another_field() {
+    for (field, told) in [("lenient", true), ("strict", false)] {
+        let [old, new] = ["strict", field].map(|field| {
+            let source = format!("fields = {{ score = '{field}' }}");
+            of_runs(&plan(&["t"], &["m"], 10, 1), &source, |n| json!({"strict": n % 2, "lenient": 1}))
+        });
+        new.run(&["trend", &config_of(&old), "bench-report.toml", "--chart", "t.svg"]).exits(0);
+        assert_eq!(new.read("t.svg").contains("reads the records otherwise: fields.score"), told);
+    }
+}
+
+#[test]
+fn an_answer_key_in_the_list_of_prompts_is_part_of_the_grading() {
+    for (key, told) in [("b", true), ("a", false)] {
+        let [old, new] = ["a", key].map(|key| {
+            let project = of_runs("[plan]\nprompts = 'prompts.json'\n", "", |_| json!({"score": key == "b"}));
+            let prompts = Vec::from_iter((1..=10).map(|n| json!({"id": format!("q{n}"), "expected": key})));
+            project.write("prompts.json", json!(prompts).to_string());
+            project
+        });
+        let diff = new.run(&["diff", &config_of(&old), "bench-report.toml", "--format", "markdown"]).exits(0);
+        assert_eq!(diff.stdout.contains("The grading changed too"), told);
+    }
+}
+
+#[test]
+fn cheap_errors_do_not_keep_a_total_under_its_limit() {
+    let config = plan(&["t"], &["m"], 10, 1);
+    let old = of_runs(&config, "", |_| json!({"status": "ok", "score": 1, "latency_ms": 1000}));
+    for (took, code) in [(1400, 2), (1100, 0)] {
+        let new = of_runs(&config, "", |n| match n {
+            1 | 2 => json!({"status": "error", "latency_ms": 50}),
+            _ => json!({"status": "ok", "score": 1, "latency_ms": took}),
+        });
+        new.run(&["diff", &config_of(&old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(code);
+    }
+}
