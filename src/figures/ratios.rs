@@ -84,6 +84,11 @@ impl Paired {
         self.contrast_of(&self.by_prompt, bar)
     }
 
+    /// The same, with nothing held against a prompt for its failures.
+    pub fn contrast_as_recorded(&self, bar: f64) -> Contrast {
+        self.contrast_of(&self.recorded, bar)
+    }
+
     fn contrast_of(&self, ratios: &[f64], bar: f64) -> Contrast {
         let wins = |tie: f64| {
             let win = |&ratio: &f64| if is_at(ratio, bar) { tie } else { f64::from(self.is_better(ratio, bar)) };
@@ -134,7 +139,7 @@ fn family(grid: &Grid, pairs: &[(usize, usize)], amount: &Amount, confidence: Co
     let inferences = establish(paired.iter().map(|paired| Some(paired.as_ref()?.contrast(1.0))), confidence);
     // A failure counts against its row so that it earns nothing. It must not establish the opposite either.
     let has_failures = paired.iter().flatten().any(|it| it.recorded != it.by_prompt);
-    let recorded = paired.iter().map(|paired| paired.as_ref().map(|it| it.contrast_of(&it.recorded, 1.0)));
+    let recorded = paired.iter().map(|paired| paired.as_ref().map(|it| it.contrast_as_recorded(1.0)));
     let recorded = has_failures.then(|| establish(recorded, confidence));
     let is_earned =
         |at: usize, side| side == Side::A || recorded.as_ref().is_none_or(|all| all[at].favours() == Some(side));

@@ -160,12 +160,15 @@ impl Question<'_> {
                 })
             }
         };
-        let tested = tested.ok_or(NO_PROMPTS)?;
+        let mut tested = tested.ok_or(NO_PROMPTS)?;
         let ends = |estimate: Estimate| Interval { low: estimate.low, high: estimate.high };
         let ((effect, interval), of_totals, totals_agree) = match (self.test, b) {
             (Test::Less { amount, bar }, Some(b)) => {
                 let paired = Paired::new(grid, amount, [a, b], &subset.prompts)?;
                 let median = paired.median(self.confidence).ok_or(NO_PROMPTS)?;
+                // Failures cost a claim its support, but do not show its opposite.
+                let recorded = || establish([Some(paired.contrast_as_recorded(bar))], self.confidence)[0].favours();
+                tested.favours = tested.favours.filter(|&side| side == Side::A || recorded() == Some(side));
                 (median, paired.of_totals(), paired.totals_favour(bar) == Some(Side::A))
             }
             _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, true),

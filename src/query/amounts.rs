@@ -7,15 +7,16 @@ use crate::error::Result;
 use crate::store::{Table, Tables};
 use crate::text::list;
 
-/// A query shows an amount if it names it, or the kinds of row that hold them all.
+/// A query shows an amount if it names it, or names none but the kinds of row that hold them all.
 pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<Vec<String>> {
-    let sql = sql.to_lowercase();
+    let sql = Vec::from_iter(sql.lines().filter(|line| !line.trim_start().starts_with("--"))).join(" ").to_lowercase();
     let words = BTreeSet::from_iter(sql.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let has_any = |wanted: &[&str]| wanted.iter().any(|word| words.contains(word));
-    let shows = |name: &str| {
-        let is_a_figure = has_any(&["figures", "comparisons", "sum", "avg", "median", "quantile_cont"]);
-        is_a_figure && has_any(&[&name.to_lowercase(), "amount", "ratio"])
-    };
+    let is_named = |name: &str| has_any(&[&name.to_lowercase()]);
+    let of_figures = has_any(&["figures", "comparisons"]);
+    let shows_all = of_figures && has_any(&["amount", "ratio"]) && !benchmark.amounts().any(|it| is_named(&it.name));
+    let is_a_figure = of_figures || has_any(&["sum", "avg", "mean", "median", "quantile_cont"]);
+    let shows = |name: &str| shows_all || (is_a_figure && is_named(name));
     if !tables.holds(Table::Figures) || !benchmark.amounts().any(|amount| shows(&amount.name)) {
         return Ok(Vec::new());
     }
@@ -27,6 +28,7 @@ pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> R
     tables.scan(Table::Runs, ["cached"], |[cached]| is_cached |= cached.flag() == Some(true))?;
     let partial = (!partial.is_empty())
         .then(|| format!("some runs have no {}, so a total is too low and a mean is of the rest", list(partial, 4)));
-    let cached = is_cached.then(|| "some answers came from a cache, which flatters their time and cost".to_owned());
+    let cached = (is_cached && !has_any(&["cached"]))
+        .then(|| "some answers came from a cache, which flatters their time and cost".to_owned());
     Ok(partial.into_iter().chain(cached).collect())
 }

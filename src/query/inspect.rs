@@ -60,6 +60,10 @@ impl Needs {
         self.averages && self.words.contains("score") && self.tables.iter().any(recorded)
     }
 
+    pub fn averages_counted_scores(&self) -> bool {
+        self.averages && self.words.contains("score") && self.tables.contains(&Table::Results)
+    }
+
     /// Whether it averages published figures with no regard to their slice.
     pub fn averages_across_slices(&self, table: Table) -> bool {
         self.averages && self.tables.contains(&table) && !["tag", "value"].iter().any(|it| self.words.contains(*it))

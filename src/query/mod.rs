@@ -114,9 +114,7 @@ pub fn run(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<QueryRes
         is_draft,
         pools_models: needs.averages_across_models && models.len() > 1,
         drops_failures: needs.averages_recorded_scores(),
-        averages_scores: needs.averages
-            && needs.tables.contains(&Table::Results)
-            && sql.to_lowercase().replace(' ', "").contains("avg(score)"),
+        averages_scores: needs.averages_counted_scores(),
         skips_gaps: needs.averages && !complete,
         repeats_runs: repeats_runs(&needs, tables)?,
     })

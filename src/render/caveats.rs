@@ -1,5 +1,7 @@
 //! What goes along with a figure that stands away from its table.
 
+use std::cmp::Reverse;
+
 use super::number::percent;
 use crate::domain::{Amount, Assertion, Claim, Over, Plan, Timeouts};
 use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
@@ -65,34 +67,28 @@ fn marks(marked: Marked, with_cold: bool) -> impl Iterator<Item = String> {
     told.map(|(runs, noun, how)| format!("{} {how}", count(runs, noun)))
 }
 
-/// [`included`] for all the cells that a chart shows, as sentences with a space before each.
-pub fn of_charted_amount(report: &Report, amount: &Amount) -> String {
-    const NAMED: usize = 4;
-    let (plan, cells) = (report.plan(), &report.figures.cells);
-    let told = |cell: &CellFigures| {
-        let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
-        Some(format!(" For {tool} with {model}, {}.", included(cell.whole().usage(amount).marked)?))
-    };
-    let all = Vec::from_iter(cells.iter().filter_map(told));
-    let rest = (all.len() > NAMED).then(|| format!(" So it is for {}.", count(all.len() - NAMED, "more cell")));
-    let replaced = cells.iter().any(|cell| leaves_out_attempts(cell, amount)).then(|| format!(" {REPLACED}"));
-    all.into_iter().take(NAMED).chain(rest).chain(replaced).collect()
-}
-
-/// For a chart of an amount, as a sentence with a space before it. A run that fails may well be fast and cheap.
-pub fn often_failing(report: &Report) -> String {
+/// What a chart of an amount says of its cells, the worst first, as sentences with a space before each. A run that
+/// fails may well be fast and cheap. `brief` shortens a name.
+pub fn of_charted_amount(report: &Report, amount: &Amount, brief: fn(&str) -> String) -> String {
+    const NAMED: usize = 3;
     const OFTEN: f64 = 0.1;
-    let plan = report.plan();
-    let told = report.figures.cells.iter().filter_map(|cell| {
-        let rate = cell.whole().tally.error_rate.filter(|&rate| rate >= OFTEN)?;
-        Some(format!(
-            "{} for {} with {}",
-            percent(rate),
-            plan.tool_label(&cell.id.tool),
-            plan.model_label(&cell.id.model)
-        ))
-    });
-    Some(list(told, 4)).filter(|all| !all.is_empty()).map(|all| format!(" Errors: {all}.")).unwrap_or_default()
+    let (plan, cells) = (report.plan(), &report.figures.cells);
+    let name =
+        |id: &CellId| format!("{} with {}", brief(plan.tool_label(&id.tool)), brief(plan.model_label(&id.model)));
+    let rate = |cell: &CellFigures| cell.whole().tally.error_rate.filter(|&rate| rate >= OFTEN);
+    let mut failing = Vec::from_iter(cells.iter().filter_map(|cell| Some((rate(cell)?, &cell.id))));
+    failing.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let failing = list(failing.into_iter().map(|(rate, id)| format!("{} for {}", percent(rate), name(id))), NAMED);
+    let mut marked = Vec::from_iter(cells.iter().map(|cell| (cell.whole().usage(amount).marked, &cell.id)));
+    marked.sort_by_key(|(it, _)| Reverse(it.cached + it.cold + it.zero + it.cut_short));
+    let marked = Vec::from_iter(
+        marked.into_iter().filter_map(|(it, id)| Some(format!(" For {}, {}.", name(id), included(it)?))),
+    );
+    let rest = (marked.len() > NAMED)
+        .then(|| format!(" There are such runs in {}.", count(marked.len() - NAMED, "more cell")));
+    let replaced = cells.iter().any(|cell| leaves_out_attempts(cell, amount)).then(|| format!(" {REPLACED}"));
+    let failing = (!failing.is_empty()).then(|| format!(" Errors: {failing}."));
+    failing.into_iter().chain(marked.into_iter().take(NAMED)).chain(rest).chain(replaced).collect()
 }
 
 const REPLACED: &str = "Attempts that a retry replaced are left out.";
@@ -117,7 +113,7 @@ pub fn of_amount_claimed<'t>(report: &Report, claim: &Claim, trials: impl Iterat
         |cell: &CellFigures| cell.over(&claim.slice).unwrap_or(cell.whole()).usage(amount).marked.cached > 0;
     let told = [
         (cells().any(is_cached), "with answers from a cache"),
-        (cells().any(|cell| leaves_out_attempts(cell, amount)), "without the attempts that a retry replaced"),
+        (cells().any(|cell| leaves_out_attempts(cell, amount)), "without any attempt that a retry replaced"),
     ];
     told.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect()
 }
@@ -202,5 +198,20 @@ pub fn of_builds(reports: &[(&str, &Report)]) -> Vec<String> {
             }
         }
     }
-    all.into_iter().map(|(told, labels)| format!("{} ({}): {}", told.topic, list(labels, 5), told.text)).collect()
+    let told = all.into_iter().map(|(told, labels)| format!("{} ({}): {}", told.topic, list(labels, 5), told.text));
+    let later = reports.iter().skip(1);
+    told.chain(later.filter_map(|(label, report)| Some(format!("{} ({label}): {}", Topic::Caution, replayed(report)?))))
+        .collect()
+}
+
+/// A cache that outlived a change gives the answers from before it.
+fn replayed(report: &Report) -> Option<String> {
+    let cached = |cell: &CellFigures| report.grid().amounts.iter().map(|it| cell.whole().usage(it).marked.cached).max();
+    let told = report.figures.cells.iter().filter_map(|cell| {
+        let answers = count(cached(cell).filter(|&runs| runs > 0)?, "answer");
+        Some(format!("{answers} of {} with {}", cell.id.tool, cell.id.model))
+    });
+    Some(list(told, 4))
+        .filter(|all| !all.is_empty())
+        .map(|all| format!("{all} came from a cache, and may be an earlier build's."))
 }

@@ -200,12 +200,15 @@ pub fn undecided(diff: &Diff) -> Option<Fatal> {
             },
         ),
         Doubt::MoreUnpaid { measure, cell } => (
-            format!("in the new build, more answers of {} came from a cache or have a `{measure}` of 0", named(cell)),
-            "Run both builds with no cache and record every value, or remove that `--max-increase`.".to_owned(),
+            format!(
+                "in the new build, more answers of {} came from a cache or have a `{measure}` of 0, or fewer from a cold start",
+                named(cell)
+            ),
+            "Run both builds alike, with no cache, and record every value, or remove that `--max-increase`.".to_owned(),
         ),
         Doubt::FewerAnswers { measure, cell } => (
             format!(
-                "the mean `{measure}` of {} rose past the limit, and its total did not, since more runs failed",
+                "the mean `{measure}` of {}, or that of its answers, rose past the limit, and its total did not, since more runs failed",
                 named(cell)
             ),
             "Run those that failed again.".to_owned(),

@@ -35,7 +35,7 @@ pub fn sentence(report: Publishable<'_>, rulings: &[&Ruling]) -> Option<String> 
 
 /// Of claims with one subject, about the same models and prompts.
 fn clause(claims: &[Short<'_>]) -> String {
-    let has_same_others = |at: usize| at > 0 && claims[at - 1].claim.others() == claims[at].claim.others();
+    let has_same_others = |at: usize| at > 0 && claims.iter().all(|it| it.claim.others() == claims[at].claim.others());
     let predicates = claims.iter().enumerate().map(|(at, claim)| claim.predicate(has_same_others(at)));
     let trials = || claims.iter().flat_map(|claim| claim.trials.iter().map(move |trial| (claim, trial)));
     let mut facts = Vec::from_iter(claims.iter().filter_map(Short::estimate));

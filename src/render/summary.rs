@@ -179,6 +179,10 @@ pub(super) fn method(report: &Report) -> String {
     let failures = cells.iter().any(|cell| cell.whole().tally.runs.those(Outcome::is_failure) > 0);
     let is_shown = |amount: &Amount| cells.iter().any(|cell| cell.whole().usage(amount).all.is_some());
     match (is_shown(Amount::LATENCY), is_shown(Amount::TOKENS)) {
+        (latency, true) if failures && report.plan().timeouts == Timeouts::KeepScore => {
+            parts.extend(latency.then(|| "Latency includes failed runs.".to_owned()));
+            parts.push("Tokens leave out failed runs with no score.".to_owned());
+        }
         (true, true) if failures => parts.push("Latency includes failed runs; tokens do not.".to_owned()),
         (true, false) if failures => parts.push("Latency includes failed runs.".to_owned()),
         (false, true) if failures => parts.push("Tokens leave out failed runs.".to_owned()),

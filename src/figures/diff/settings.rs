@@ -20,6 +20,11 @@ impl Setting {
         [AVERAGING, REGROUPED].contains(&&*self.name)
     }
 
+    /// A tool's is what a trend is about, and a model's is marked on it.
+    pub fn is_a_version(&self) -> bool {
+        ["version of ", "tool_version of ", "model_version of "].iter().any(|start| self.name.starts_with(start))
+    }
+
     /// Whether it may give an old figure's name another meaning.
     pub fn is_of_reading(&self) -> bool {
         let is_redefined = self.name.starts_with(MEASURE) && self.value.old.is_some() && self.value.new.is_some();

@@ -48,7 +48,7 @@ pub struct Held {
     pub limit: f64,
     /// `None` when either build lacks the total.
     pub exceeded: Option<bool>,
-    /// Whether more of the new build's runs came from a cache or are recorded as 0, which could hide a rise.
+    /// Whether more of the new build's runs came from a cache, are recorded as 0 or were warm, which could hide a rise.
     #[serde(skip)]
     is_flattered: bool,
     /// Whether the total is within the limit only because more runs failed.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::count::Counted;
+use crate::count::{Counted, PairOutcome, PairSet};
 use crate::stats;
 use crate::stats::agreement::Level;
 use crate::text::natural_cmp;
@@ -18,6 +18,9 @@ pub struct Agreement {
     pub judges: Vec<String>,
     /// Runs or pairs that at least two judges rated.
     pub units: usize,
+    /// Those on which they all agree.
+    #[serde(skip)]
+    pub unanimous: usize,
     pub level: Level,
     /// Krippendorff's alpha.
     pub alpha: Option<f64>,
@@ -25,6 +28,20 @@ pub struct Agreement {
 
 /// What each judge gave to one run or pair.
 type Ratings<'c> = Vec<(&'c str, f64)>;
+
+/// By set: whether its outcomes must be turned before they are pooled with other sets'. Unless all of a model's have
+/// one tool on one side, the plan's order would decide what is a win, so the tool that won more comes first.
+pub(super) fn turned_sets(Counted { grid, pairings, .. }: &Counted) -> Vec<bool> {
+    let is_turned = |set: &PairSet| {
+        let model = grid.cells[set.a].model;
+        let all = || pairings.sets.iter().filter(|it| grid.cells[it.a].model == model);
+        let is_one_sided = all().all(|it| it.b == set.b) || all().all(|it| it.a == set.a);
+        let count = |wanted| set.outcomes.iter().flatten().filter(|it| **it == wanted).count();
+        let lead = |outcome, cell: usize| (count(outcome), grid.tool(&grid.cells[cell]));
+        !is_one_sided && lead(PairOutcome::Win, set.a) < lead(PairOutcome::Loss, set.b)
+    };
+    pairings.sets.iter().map(is_turned).collect()
+}
 
 pub fn all(counted: &Counted) -> Vec<Agreement> {
     let Counted { grid, pairings, scoring, .. } = counted;
@@ -35,10 +52,12 @@ pub fn all(counted: &Counted) -> Vec<Agreement> {
         scores.entry((grid.cells[cell].model, metric)).or_default().push(ratings);
     }
     let mut by_pair: BTreeMap<(usize, usize, usize), Ratings<'_>> = BTreeMap::new();
+    let turned = turned_sets(counted);
     for (judge, ballots) in pairings.ballots.iter().filter(|(judge, _)| pairings.reference.as_ref() != Some(judge)) {
         for (pair, outcome) in
             ballots.iter().map(|(pair, votes)| (*pair, votes.combined())).filter(|(_, it)| !it.is_gap())
         {
+            let outcome = if turned[pair.0] { outcome.turned() } else { outcome };
             by_pair.entry(pair).or_default().push((judge, f64::from(outcome as u8)));
         }
     }
@@ -58,6 +77,7 @@ pub fn all(counted: &Counted) -> Vec<Agreement> {
             of,
             judges,
             units: units.iter().filter(|unit| unit.len() > 1).count(),
+            unanimous: units.iter().filter(|unit| unit.len() > 1 && unit.iter().all(|it| *it == unit[0])).count(),
             level,
             alpha: stats::agreement::krippendorff_alpha(&units, level),
         }

@@ -33,7 +33,7 @@ pub struct Split {
 /// The cell and slot of each of a model's answered runs.
 fn runs(counted: &Counted, model: usize) -> impl Iterator<Item = (usize, usize)> {
     let cells = counted.grid.cells.iter().enumerate().filter(move |(_, cell)| cell.model == model);
-    cells.flat_map(|(index, cell)| cell.rows_where(Outcome::is_answer).map(move |(slot, _)| (index, slot)))
+    cells.flat_map(|(index, cell)| cell.answers().map(move |(slot, _)| (index, slot)))
 }
 
 /// The set and slot of each of a model's pairs that a judge decides.
@@ -79,7 +79,9 @@ pub fn splits(counted: &Counted) -> Vec<Split> {
     let Counted { grid, scoring, pairings, .. } = counted;
     let scores_differ = |(cell, slot): (usize, usize)| {
         let given = |metric| scoring.jury.0.iter().map(move |judge| scoring.score_by(judge, cell, metric, slot));
-        (grid.cells[cell].outcomes[slot] == Outcome::Ok).then(|| (0..grid.metrics.len()).map(given).any(differ))
+        let (runs, is_late) = (&grid.cells[cell], grid.cells[cell].outcomes[slot] == Outcome::Timeout);
+        (runs.outcomes[slot] == Outcome::Ok || (is_late && !runs.is_late_and_unjudged(slot)))
+            .then(|| (0..grid.metrics.len()).map(given).any(differ))
     };
     let verdicts_differ = |(set, slot): (usize, usize)| {
         let given = |metric| pairings.votes(set, metric, slot).map(|votes| votes.combined());

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::agreement::turned_sets;
 use crate::count::{Counted, PairOutcome, UNNAMED};
 use crate::domain::{Better, Measure};
 use crate::stats::agreement::{Level, cohen_kappa, shift_test};
@@ -130,7 +131,8 @@ fn of_verdicts(counted: &Counted) -> Vec<Validation> {
             add(panel, pairings.sets[set].outcomes[metric][slot]);
         }
     }
-    let mut all = Vec::new();
+    let (mut all, turned) = (Vec::new(), turned_sets(counted));
+    let turn = |it: Labelled<PairOutcome>| Labelled { given: it.given.turned(), label: it.label.turned(), ..it };
     for ((model, metric, aside, judge), labelled) in groups {
         let row = |labelled: &[Labelled<PairOutcome>]| {
             let code = |outcome: PairOutcome| f64::from(outcome as u8);
@@ -139,16 +141,12 @@ fn of_verdicts(counted: &Counted) -> Vec<Validation> {
             let (model, metric) = (&grid.plan.models[model].id, &pairings.metrics[metric]);
             agreement(judge, model, metric, !aside, &Vec::from_iter(coded), Level::Nominal)
         };
-        all.push(row(&labelled));
+        all.push(row(&Vec::from_iter(labelled.iter().map(|&it| if turned[it.unit.0] { turn(it) } else { it }))));
         let mut by_cell: BTreeMap<usize, Vec<Labelled<PairOutcome>>> = BTreeMap::new();
         for it in labelled {
             let set = &pairings.sets[it.unit.0];
             by_cell.entry(set.a).or_default().push(it);
-            by_cell.entry(set.b).or_default().push(Labelled {
-                given: it.given.turned(),
-                label: it.label.turned(),
-                ..it
-            });
+            by_cell.entry(set.b).or_default().push(turn(it));
         }
         for (cell, own) in by_cell {
             let offset = |it: &Labelled<PairOutcome>| points(it.given) - points(it.label);

@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use super::guess::synonyms;
 use super::provenance::Provenance;
 use super::record::{Slots, deleting, hides_an_outage};
-use crate::domain::{Call, Field, Outcome, Record};
+use crate::domain::{Call, Field, Metric, Outcome, Record};
 use crate::finding::{Code, Notice, Severity};
+use crate::json::scalar::same_name;
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
@@ -18,10 +19,9 @@ const BRIEF: usize = 10;
 pub struct Mishaps(Mutex<BTreeMap<[String; 3], Vec<Notice<'static>>>>);
 
 impl Mishaps {
-    /// `worst` is that of the headline metric.
-    pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, worst: f64, at: &Provenance<'_>) {
+    pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>, at: &Provenance<'_>) {
         let is_an_answer = || run.get(Field::Status).text().is_none_or(|it| it == Outcome::Ok.as_str());
-        let cut_off = || cut_off(run, slots, worst).filter(|_| !at.from_harness);
+        let cut_off = || cut_off(run, slots, headline).filter(|_| !at.from_harness);
         let Some(notice) = unserved(&run.calls).or_else(cut_off).filter(|_| is_an_answer()) else { return };
         let id = |field| run.get(field).text().unwrap_or_default().to_owned();
         let key = [notice.cause.to_string(), id(Field::Tool), id(Field::Model)];
@@ -47,8 +47,8 @@ fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
         .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
 }
 
-/// For a run with the `worst` score. Beside a `reply`, the reason is the judge's.
-fn cut_off(run: &Record<'_>, slots: &Slots<'_>, worst: f64) -> Option<Notice<'static>> {
+/// For a run with the worst headline score. Beside a `reply`, the reason is the judge's.
+fn cut_off(run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>) -> Option<Notice<'static>> {
     let &(key, _) = slots.extra.iter().find(|(key, why)| {
         ["finish_reason", "stop_reason", "done_reason"].contains(key)
             && matches!(why.as_str(), Some("length" | "max_tokens" | "MAX_TOKENS" | "max_output_tokens"))
@@ -56,8 +56,10 @@ fn cut_off(run: &Record<'_>, slots: &Slots<'_>, worst: f64) -> Option<Notice<'st
     let unmapped = || slots.extra.iter().find(|(key, _)| *key == "answer" || synonyms(Field::Output).contains(key));
     let output = run.get(Field::Output).text().or_else(|| unmapped()?.1.as_str());
     let is_brief = output.is_some_and(|it| (1..=BRIEF).contains(&it.len()));
+    let is_the_headline = |name: &str| name == "score" || headline.is_some_and(|it| same_name(&it.name, name));
+    let score = run.scores.iter().find(|it| run.scores.len() == 1 || is_the_headline(&it.metric));
     let is_told = slots.get(Field::Reply).is_some() || run.given.contains(Field::Error) || slots.is_in_filter(key);
-    (!is_brief && !is_told && run.scores.first()?.value == Some(worst)).then(|| {
+    (!is_brief && !is_told && score?.value == Some(headline.map_or(0.0, Metric::worst))).then(|| {
         let remedy = format!("Run them again with a higher limit. If the limit is part of the test: {}", deleting(key));
         let cause = format!("by its `{key}`, an answer with the worst score was cut off");
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)

@@ -44,8 +44,7 @@ pub struct Watch<'c> {
     pub defaults: Defaults,
     echoes: Echoes,
     mishaps: Mishaps,
-    /// Of the headline metric.
-    worst: f64,
+    headline: Option<&'c Metric>,
     /// The other tools that sources `set`, if this one sets its own.
     set_tools: Vec<String>,
     constants: Constants<'c>,
@@ -74,7 +73,7 @@ impl<'c> Watch<'c> {
             defaults: Defaults::default(),
             echoes: Echoes::default(),
             mishaps: Mishaps::default(),
-            worst: config.benchmark.metrics.iter().flatten().next().map_or(0.0, Metric::worst),
+            headline: config.benchmark.metrics.iter().flatten().next(),
             set_tools: sources
                 .iter()
                 .filter_map(|it| it.sets(Field::Tool))
@@ -97,7 +96,7 @@ impl<'c> Watch<'c> {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
             notices.extend(self.of_amounts.iter().cloned());
-            self.mishaps.note(record, slots, self.worst, at);
+            self.mishaps.note(record, slots, self.headline, at);
             notices.extend(slips::named_for_another(&self.set_tools, slots));
             self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {

@@ -86,11 +86,10 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
     }
     let (name, runs) =
         (frame::brief(kind.unwrap_or(&amount.label)), if amount.over == Over::Answers { "answered" } else { "all" });
-    let failing = caveats::often_failing(report);
     let subtitle = format!(
-        "Up: mean {}. Across: {figure} {name} of {runs} runs, on a log scale.{failing}{}",
+        "Up: mean {}. Across: {figure} {name} of {runs} runs, on a log scale.{}",
         frame::scale(metric),
-        caveats::of_charted_amount(report, amount)
+        caveats::of_charted_amount(report, amount, frame::brief)
     );
     let tick = match amount.unit {
         Unit::Milliseconds => round_duration,

@@ -169,7 +169,7 @@ pub fn preferences(report: &Report) -> Option<Scene> {
             None => vec![(String::new(), Weight::Quiet), ("incomplete".to_owned(), Weight::Alert)],
         };
         if has_forfeits {
-            entries.insert(0, (forfeits(pairwise).map(|it| it.to_string()).join("/"), Weight::Plain));
+            entries.insert(0, (format!("{}/{}", pairwise.forfeits.wins, pairwise.forfeits.losses), Weight::Plain));
         }
         entries.insert(0, (counts[..4].iter().map(u64::to_string).collect::<Vec<_>>().join("/"), Weight::Plain));
         let detail =
@@ -180,7 +180,7 @@ pub fn preferences(report: &Report) -> Option<Scene> {
     let frame = Frame {
         title: rival.map_or("Preferences".to_owned(), |name| format!("Preferences against {name}")),
         subtitle: match has_forfeits {
-            true => format!("Pairs of runs of one prompt, decided by {judge}, or by forfeit where a run failed."),
+            true => format!("Pairs of runs of one prompt, decided by {judge}, or by forfeit where a run failed. Forfeit gives the wins and losses of that kind."),
             false => format!("Pairs of answers to one prompt, as {judge} saw them."),
         },
         key: parts.iter().map(|&(name, ink)| (ink, name.to_owned())).collect(),
@@ -190,7 +190,7 @@ pub fn preferences(report: &Report) -> Option<Scene> {
     };
     let mut headers = Vec::from(["W/T/I/L", "Win rate", &format!("{level} interval")].map(String::from));
     if has_forfeits {
-        headers.insert(1, "By forfeit W/T/L".to_owned());
+        headers.insert(1, "Forfeit".to_owned());
     }
     RowChart { frame, axis: Axis::percent(), headers, rows: all.iter().filter_map(row).collect() }.scene(report)
 }

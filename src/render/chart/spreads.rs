@@ -96,9 +96,8 @@ pub fn latency(report: &Report) -> Option<Scene> {
         notes += " A time of zero is drawn at the left edge.";
     }
     let subtitle = format!(
-        "Time for one run, on a log scale. Failed runs are included.{}{}",
-        caveats::often_failing(report),
-        caveats::of_charted_amount(report, Amount::LATENCY)
+        "Time for one run, on a log scale. Failed runs are included.{}",
+        caveats::of_charted_amount(report, Amount::LATENCY, frame::brief)
     );
     let ends = spreads().flat_map(|spread| [spread.min, spread.p25, spread.median, spread.max]).chain(limit);
     RowChart {

@@ -1,5 +1,7 @@
 //! One figure of each cell over several builds: a panel for each model, with its numbers below.
 
+use std::collections::BTreeSet;
+
 use super::axis::Axis;
 use super::font::{BODY, SMALL, STRONG};
 use super::frame::{self, Frame};
@@ -14,7 +16,7 @@ use crate::gate::Report;
 use crate::render::number::{self, Digits};
 use crate::render::{caveats, escape, trend as words};
 use crate::secret::excerpt;
-use crate::text::{count, suggest};
+use crate::text::{count, list, suggest};
 
 pub const NAME: &str = "trend";
 
@@ -133,6 +135,12 @@ fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plot
     let drafts = trend.builds[first..].iter().filter(|stage| !stage.publishable);
     let mut told = Vec::from_iter(drafts.map(|stage| format!("{} is a draft: not publishable.", stage.label)));
     told.extend(words::changes(trend));
+    for stage in &trend.builds[first..] {
+        let others =
+            stage.settings.iter().filter(|it| !it.is_of_reading() && !it.is_of_averaging() && !it.is_a_version());
+        let names = BTreeSet::from_iter(others.map(|it| it.name.split(" of ").next().unwrap_or(&it.name)));
+        told.extend((!names.is_empty()).then(|| format!("At {}, settings changed: {}.", stage.label, list(names, 8))));
+    }
     if let Plotted::Median(amount) = figure {
         let marked = cells.iter().flat_map(|cell| cell.points[first..].iter().map(move |point| (cell, point)));
         let marked = marked.filter_map(|(cell, point)| {
@@ -142,7 +150,8 @@ fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plot
         let marked = Vec::from_iter(marked);
         told.extend(marked.iter().take(CAVEATS).cloned());
         told.extend(
-            (marked.len() > CAVEATS).then(|| format!("So it is for {}.", count(marked.len() - CAVEATS, "more dot"))),
+            (marked.len() > CAVEATS)
+                .then(|| format!("There are such runs in {}.", count(marked.len() - CAVEATS, "more dot"))),
         );
     }
     let caveats = caveats::of_builds(&reports[first..]);

@@ -40,7 +40,10 @@ fn differences<'r>(
 
 pub fn comparisons<'r>(report: &'r Report, rows: impl Iterator<Item = &'r Comparison>) -> Sheet {
     let mut sheet = differences(report, rows);
-    sheet.column(Heading::number("n").leading_to(View::unlisted()), |(row, _)| row.prompts.to_string());
+    sheet.column(Heading::number("n").leading_to(View::unlisted()), |(row, _)| {
+        let clusters = report.grid().subset(&row.slice).and_then(|subset| subset.design.clusters());
+        clusters.map_or_else(|| row.prompts.to_string(), |clusters| format!("{clusters} ({})", row.prompts))
+    });
     sheet.column(Heading::number("p"), |(row, _)| row.inference.tested.map_or(NONE.to_owned(), |it| p_value(it.p)));
     sheet.column(Heading::number("Adjusted p"), |(row, _)| {
         row.inference.tested.map_or(NONE.to_owned(), |it| p_value(it.p_adjusted))

@@ -50,7 +50,7 @@ pub fn preferences(report: &Report, wanted: impl Fn(&Slice) -> bool, layout: Lay
         sheet.note("W/L/T/I are wins, losses, ties and indeterminates.");
         if has_forfeits {
             let most = sheet.items.iter().map(|row| forfeits(row)).max().unwrap_or_default();
-            sheet.note(format!("A failed run forfeits its pair, as up to {most} in a row did."));
+            sheet.note(format!("A failed run forfeits its pair, and no row here has more than {most} such."));
         }
         return Some(sheet.finish());
     }

@@ -96,3 +96,25 @@ fn a_worse_score_names_the_prompts_that_it_is_for() {
         &["scores worse than plain on score, in the category small only: 0% against 100%"],
     );
 }
+
+#[test]
+fn joined_claims_against_different_tools_each_name_their_own() {
+    let claim = |id: &str, kind: &str, against: &str| {
+        format!("[[claims]]\nid = '{id}'\nkind = '{kind}'\ntool = 'wren'\nagainst = '{against}'\n")
+    };
+    let config = claim("a", "better", "plain") + &claim("b", "faster", "plain") + &claim("c", "better", "lark");
+    let project =
+        benchmark(&["m"], &config, |wren, _, n| json!({"score": wren, "latency_ms": n + if wren { 50 } else { 900 }}));
+    project.edit("bench-report.toml", "tools = [", "tools = [{ id = 'lark', version = '1' }, ");
+    let third = |n: usize| {
+        crate::support::run(
+            "lark",
+            "m",
+            n,
+            json!({"score": 0, "latency_ms": 9, "category": if n <= 10 { "small" } else { "large" }}),
+        )
+    };
+    project.write_lines("lark.jsonl", &Vec::from_iter((1..=30).map(third)));
+    project.append("bench-report.toml", "\n[[sources]]\npath = 'lark.jsonl'\n");
+    assert_has(&built(&project, &pair("claim a b c"), 0), &["takes less time than plain"]);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, merged, plan, run};
+use crate::support::{Project, assert_near, merged, plan, run};
 
 const METHOD: &str = "methodology = 'https://example.org/m'\n";
 
@@ -17,13 +17,16 @@ fn of_runs(repeats: u32, more: &str, each: impl Fn(&str, usize, u32) -> Value) -
 
 #[test]
 fn failures_alone_do_not_establish_that_a_tool_takes_more() {
-    for (usual, favours) in [(60, json!(null)), (150, json!("b"))] {
-        let project = of_runs(2, "", |tool, n, k| match (tool, k) {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'fewer-tokens'\ntool = 'b'\n";
+    for (usual, favours, standing) in [(60, json!(null), "inconclusive"), (150, json!("b"), "contradicted")] {
+        let project = of_runs(2, claim, |tool, n, k| match (tool, k) {
             ("a", _) => json!({"score": 1, "tokens": 100}),
             (_, 1) => json!({"status": "error"}),
             _ => json!({"score": 1, "tokens": if n == 1 { 5000 } else { usual }}),
         });
-        assert_eq!(project.build(0).list("ratios")[0]["favours"], favours);
+        let summary = project.build(1);
+        assert_eq!(summary.list("ratios")[0]["favours"], favours);
+        assert!(summary.finding("claim-not-supported")["message"].as_str().unwrap().contains(standing));
     }
 }
 
@@ -75,4 +78,76 @@ fn a_win_rate_says_how_many_repeats_it_pairs() {
     let summary =
         Project::with(&format!("{METHOD}{config}{claim}"), "", &Vec::from_iter((1..=9).flat_map(both))).build(0);
     assert!(summary.list("claims")[0]["explanation"].as_str().unwrap().contains("pairing only 1 repeat"));
+}
+
+#[test]
+fn the_summary_tells_of_cold_starts_that_one_tool_has_more_of() {
+    for (cold, told) in [(&["a"][..], true), (&["a", "b"], false)] {
+        let project = of_runs(1, "", |tool, _, _| json!({"score": 1, "latency_ms": 900, "cold": cold.contains(&tool)}));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("20 answers from a cold start"), told);
+    }
+}
+
+#[test]
+fn a_timeout_that_keeps_its_score_is_among_the_judged_and_in_the_tokens() {
+    let both = |n: usize| {
+        let made = json!({"status": if n == 1 { "timeout" } else { "ok" }, "tokens": 9, "latency_ms": 9});
+        [run("t", "m", n, made), run("t", "m", n, json!({"type": "judgment", "judge": "j", "score": 1}))]
+    };
+    let config = plan(&["t"], &["m"], 3, 1) + "timeouts = 'keep-score'\n";
+    let project = Project::with(&config, "", &Vec::from_iter((1..=3).flat_map(both)));
+    assert_eq!(project.build(0).list("judging_progress")[0]["judged"], 3);
+    assert!(project.read("reports/summary.md").contains("Tokens leave out failed runs with no score."));
+}
+
+#[test]
+fn agreement_on_verdicts_does_not_depend_on_the_order_of_the_tools() {
+    // Each judge prefers the stronger tool but on its own three prompts of twelve, so they agree only by chance.
+    let verdicts = [("x", "y"), ("x", "z"), ("y", "z")].into_iter().flat_map(|(a, b)| {
+        [("j", 1..=3), ("k", 4..=6), ("gold", 7..=9)].into_iter().flat_map(move |(judge, odd)| {
+            (1..=12).map(move |n| {
+                let choice = if odd.contains(&n) { "B" } else { "A" };
+                json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{n}"), "judge": judge, "a": a, "b": b, "preferences": choice})
+            })
+        })
+    });
+    let runs = ["x", "y", "z"].into_iter().flat_map(|tool| (1..=12).map(move |n| run(tool, "m", n, json!({}))));
+    let records = Vec::from_iter(runs.chain(verdicts));
+    for tools in [["x", "y", "z"], ["y", "x", "z"], ["z", "x", "y"]] {
+        let config = plan(&tools, &["m"], 12, 1) + "[judge]\nname = 'j'\nreference = 'gold'\n";
+        let summary = Project::with(&config, "", &records).build(0);
+        // They agree on 6 of 12, where chance gives 7.5.
+        assert_near(&summary.list("validation")[0]["kappa"], -1.0 / 3.0, 1e-9);
+        assert_near(&summary.list("agreement")[0]["alpha"], 1.0 - 71.0 * 36.0 / (2.0 * 54.0 * 18.0), 1e-9);
+    }
+}
+
+#[test]
+fn a_difference_gives_its_clusters_as_n() {
+    let project = of_runs(
+        1,
+        "tags = ['page']\n[statistics]\ncluster = 'page'\n",
+        |_, n, _| json!({"score": n % 2, "page": n % 7}),
+    );
+    project.build(0);
+    let report = project.read("reports/report.md");
+    assert!(
+        report.split("## Paired differences").nth(1).unwrap().split("\n## ").next().unwrap().contains("| 7 (20) |")
+    );
+}
+
+#[test]
+fn judges_who_nearly_always_agree_are_not_said_to_disagree() {
+    for (odd, told) in [(1, false), (4, true)] {
+        let judged = |n: usize| {
+            let scores = [("j", n > odd), ("k", n <= 20 - odd)];
+            let judgments = scores
+                .map(|(judge, score)| run("t", "m", n, json!({"type": "judgment", "judge": judge, "score": score})));
+            judgments.into_iter().chain([run("t", "m", n, json!({}))])
+        };
+        let config = plan(&["t"], &["m"], 20, 1) + "[judge]\nname = 'j'\n";
+        let summary = Project::with(&config, "", &Vec::from_iter((1..=20).flat_map(judged))).build(0);
+        assert_eq!(summary.codes().contains(&"judges-disagree"), told);
+    }
 }

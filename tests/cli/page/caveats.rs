@@ -60,7 +60,7 @@ fn a_time_says_that_replaced_attempts_are_left_out() {
         );
         let summary = project.build(0);
         let sentence = summary.list("claims")[0]["explanation"].as_str().unwrap();
-        assert_eq!(sentence.contains("without the attempts that a retry replaced"), retries);
+        assert_eq!(sentence.contains("without any attempt that a retry replaced"), retries);
         assert_eq!(project.read("reports/charts/latency.svg").contains("a retry replaced are left out"), retries);
     }
 }
@@ -75,7 +75,7 @@ fn forfeits_are_not_credited_to_the_judge() {
         let project = Project::with(&plan(&["a", "b"], &["m"], 2, 1), "", &records);
         project.build(0);
         let chart = project.read("reports/charts/preferences.svg");
-        assert_eq!([chart.contains("as j saw them"), chart.contains("By forfeit")], [!has_forfeit, has_forfeit]);
+        assert_eq!([chart.contains("as j saw them"), chart.contains("Forfeit gives")], [!has_forfeit, has_forfeit]);
     }
 }
 

@@ -50,3 +50,37 @@ fn cheap_errors_do_not_keep_a_total_under_its_limit() {
         new.run(&["diff", &config_of(&old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(code);
     }
 }
+
+#[test]
+fn a_trend_chart_names_the_other_settings_that_changed() {
+    for (temperature, told) in [(1, true), (0, false)] {
+        let [old, new] = [(0, "1"), (temperature, "2")].map(|(it, version)| {
+            of_runs(
+                &plan(&["t"], &["m"], 10, 1),
+                "",
+                |_| json!({"score": 1, "temperature": it, "tool_version": version}),
+            )
+        });
+        new.run(&["trend", &config_of(&old), "bench-report.toml", "--chart", "t.svg"]).exits(0);
+        assert_eq!(["settings changed", "changed: temperature."].map(|it| new.read("t.svg").contains(it)), [told; 2]);
+    }
+}
+
+#[test]
+fn a_diff_says_that_new_answers_came_from_a_cache() {
+    let [fresh, cached] = [false, true]
+        .map(|it| of_runs(&plan(&["t"], &["m"], 10, 1), "", |_| json!({"score": 1, "latency_ms": 9, "cached": it})));
+    for (old, new, told) in [(&fresh, &cached, true), (&cached, &fresh, false)] {
+        let diff = new.run(&["diff", &config_of(old), "bench-report.toml", "--format", "markdown", "--changed-only"]);
+        assert_eq!(diff.exits(0).stdout.contains("10 answers of t with m came from a cache"), told);
+    }
+}
+
+#[test]
+fn cold_starts_in_the_old_build_do_not_keep_a_total_under_its_limit() {
+    let [cold, warm] = [true, false]
+        .map(|it| of_runs(&plan(&["t"], &["m"], 10, 1), "", |_| json!({"score": 1, "latency_ms": 900, "cold": it})));
+    for (old, code) in [(&cold, 2), (&warm, 0)] {
+        warm.run(&["diff", &config_of(old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(code);
+    }
+}

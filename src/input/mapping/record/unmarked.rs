@@ -113,8 +113,9 @@ impl<'a> Builder<'a, '_> {
         const KEYS: [&str; 6] =
             ["expected", "expected_answer", "expected_output", "target", "ground_truth", "answer_key"];
         let output = self.record.get(Field::Output).text().filter(|it| it.is_empty() || it.trim() != *it)?;
-        let (key, due) =
-            self.slots.extra.iter().find_map(|(key, it)| Some((key, it.as_str().filter(|_| KEYS.contains(key))?)))?;
+        let keys =
+            self.slots.extra.iter().filter_map(|(key, it)| Some((key, it.as_str().filter(|_| KEYS.contains(key))?)));
+        let (key, due) = keys.min_by_key(|(_, due)| *due != output.trim())?;
         let is_scored = self.record.scores.iter().any(|it| it.value.is_some()) && !values::is_blank(due);
         // An agent may pass by what it did, and a harness has its own note.
         let is_silent =
@@ -123,7 +124,10 @@ impl<'a> Builder<'a, '_> {
             false if is_scored && due == output.trim() => {
                 format!("an answer that is its `{key}` but for spaces has the worst score")
             }
-            true if is_scored && is_silent && self.record.scores.len() == 1 => {
+            true if is_scored
+                && is_silent
+                && matches!(&self.record.scores[..], [only] if self.worst(only) < only.value.unwrap_or_default()) =>
+            {
                 format!("an empty answer earned a score, though its `{key}` is not empty")
             }
             _ => return None,
