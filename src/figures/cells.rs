@@ -42,6 +42,8 @@ pub struct CellFigures {
     pub repeats: u32,
     /// Why its repeats give no run-to-run interval.
     pub repeats_doubt: Option<&'static str>,
+    /// Its answers that came from a cache.
+    pub cached: usize,
     /// Among the cells that it competes with, once they are all complete.
     pub rank: Option<Rank>,
     /// One for each of the grid's subsets, so the first is over all the prompts.
@@ -132,6 +134,7 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
             complete: cell.is_complete(),
             repeats: cell.repeats,
             repeats_doubt: repeats::doubt(grid, runs, cell),
+            cached: cached(runs, cell),
             rank: None,
             summaries,
             credited_without_evidence: credited_without_evidence(grid, runs, cell),
@@ -164,4 +167,9 @@ fn settings(runs: &Runs, cell: &CellRuns) -> Named<Vec<String>> {
     };
     let may_be_recorded = |field: &Field| runs.written.contains(*field) || !runs.field(*field).is_absent();
     Named(Field::SETTINGS.into_iter().chain([Field::Judge]).filter(may_be_recorded).filter_map(values).collect())
+}
+
+fn cached(runs: &Runs, cell: &CellRuns) -> usize {
+    let cached = runs.field(Field::Cached);
+    if cached.is_absent() { 0 } else { cell.answers().filter(|&(_, row)| cached.flag(row) == Some(true)).count() }
 }

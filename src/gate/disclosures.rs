@@ -106,9 +106,16 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
         tell(Topic::Excluded, format!("{}: {reason}", list(subjects, usize::MAX)));
     }
     for used in waivers.iter().filter(|used| used.count > 0) {
+        let waived = format!("{}, {}: {}", used.waiver.describe(), count(used.count, "time"), used.waiver.reason);
+        // Its reason may have been written for another setting, and this one alone would block a claim.
+        let of_model = findings.iter().find(|it| {
+            it.code == Code::SettingsDiffer
+                && it.waived.as_ref() == Some(&used.waiver.reason)
+                && it.message.starts_with("`model_version` differs")
+        });
         tell(
             Topic::Waived,
-            format!("{}, {}: {}", used.waiver.describe(), count(used.count, "time"), used.waiver.reason),
+            of_model.map_or(waived.clone(), |it| format!("{} It covers that {}", sentence(&waived), it.message)),
         );
     }
     let retried = case.figures.cells.iter().filter(|cell| cell.retries_replaced > 0);

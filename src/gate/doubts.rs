@@ -177,10 +177,12 @@ fn absent_members(case: &Case<'_>, found: &mut Collector) {
 
 fn disagreement(case: &Case<'_>, found: &mut Collector) {
     let counts = |name: &String| case.figures.judging.judges.iter().any(|judge| judge.counts && judge.judge == *name);
-    for Agreement { model, metric, of, judges, units, unanimous, alpha, .. } in &case.figures.judging.agreement {
+    for Agreement { model, metric, of, judges, units, is_nearly_unanimous, alpha, .. } in
+        &case.figures.judging.agreement
+    {
         if let Some(alpha) = alpha.filter(|&alpha| alpha < NEAR_CHANCE && *units as u64 >= ENOUGH)
             // Alpha is near 0 too where nearly every mark is the same.
-            && 10 * unanimous < 9 * units
+            && !is_nearly_unanimous
             && judges.iter().any(counts)
         {
             let cause = format!(

@@ -68,13 +68,12 @@ fn marks(marked: Marked, with_cold: bool) -> impl Iterator<Item = String> {
 }
 
 /// What a chart of an amount says of its cells, the worst first, as sentences with a space before each. A run that
-/// fails may well be fast and cheap. `brief` shortens a name.
-pub fn of_charted_amount(report: &Report, amount: &Amount, brief: fn(&str) -> String) -> String {
+/// fails may well be fast and cheap.
+pub fn of_charted_amount(report: &Report, amount: &Amount) -> String {
     const NAMED: usize = 3;
     const OFTEN: f64 = 0.1;
     let (plan, cells) = (report.plan(), &report.figures.cells);
-    let name =
-        |id: &CellId| format!("{} with {}", brief(plan.tool_label(&id.tool)), brief(plan.model_label(&id.model)));
+    let name = |id: &CellId| format!("{} with {}", plan.tool_label(&id.tool), plan.model_label(&id.model));
     let rate = |cell: &CellFigures| cell.whole().tally.error_rate.filter(|&rate| rate >= OFTEN);
     let mut failing = Vec::from_iter(cells.iter().filter_map(|cell| Some((rate(cell)?, &cell.id))));
     failing.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -206,12 +205,17 @@ pub fn of_builds(reports: &[(&str, &Report)]) -> Vec<String> {
 
 /// A cache that outlived a change gives the answers from before it.
 fn replayed(report: &Report) -> Option<String> {
-    let cached = |cell: &CellFigures| report.grid().amounts.iter().map(|it| cell.whole().usage(it).marked.cached).max();
-    let told = report.figures.cells.iter().filter_map(|cell| {
-        let answers = count(cached(cell).filter(|&runs| runs > 0)?, "answer");
-        Some(format!("{answers} of {} with {}", cell.id.tool, cell.id.model))
-    });
-    Some(list(told, 4))
-        .filter(|all| !all.is_empty())
-        .map(|all| format!("{all} came from a cache, and may be an earlier build's."))
+    Some(format!("{} came from a cache, and may be an earlier build's.", cached_answers(report)?))
+}
+
+/// For figures on how repeats vary.
+pub fn of_repeats(report: &Report) -> Option<String> {
+    let answers = cached_answers(report).filter(|_| report.plan().repeat_range().1 > 1)?;
+    Some(format!("{answers} came from a cache, so repeats may be copies of one try."))
+}
+
+fn cached_answers(report: &Report) -> Option<String> {
+    let cells = report.figures.cells.iter().filter(|cell| cell.cached > 0);
+    let told = cells.map(|cell| format!("{} of {} with {}", count(cell.cached, "answer"), cell.id.tool, cell.id.model));
+    Some(list(told, 4)).filter(|all| !all.is_empty())
 }

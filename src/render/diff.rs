@@ -387,7 +387,10 @@ fn measures(diff: &Diff, shown: Rows) -> Sheet {
     for (amount, cell) in diff.cells.iter().flat_map(|cell| diff.amounts.iter().map(move |amount| (amount, cell))) {
         let Some(moved) = cell.measures.get(&amount.name) else { continue };
         let (limit, is_known) = (exceeded(diff, cell, amount), moved.taken.old.or(moved.taken.new).is_some());
-        let is_notable = moved.increase.map_or(is_known, |share| share.abs() >= NOTABLE);
+        // A few long runs can hold a total still while all the others change.
+        let medians = moved.taken.old.zip(moved.taken.new).map(|(old, new)| [old.median, new.median]);
+        let is_notable = moved.increase.map_or(is_known, |share| share.abs() >= NOTABLE)
+            || medians.is_some_and(|[old, new]| new != old && (new - old).abs() >= NOTABLE * old);
         if shown == Rows::All || limit.is_some() || is_notable {
             rows.push((&cell.id, Row { amount, moved, limit }));
         }

@@ -273,7 +273,12 @@ impl<'r> Asked<'r, '_> {
         let entry = |cell: &CellFigures, summary: &Summary| {
             let (any, all) = chances(cell, summary.scores.get(&metric.name)?)?;
             let chance = if every { all } else { any };
-            Some(Entry::plain(chance, digits.score(chance)))
+            let remarks = Vec::from_iter(
+                (cell.cached > 0 && k > 1).then(|| format!("with {} from a cache", count(cell.cached, "answer"))),
+            );
+            let in_table =
+                Vec::from_iter([digits.score(chance)].into_iter().chain(remarks.iter().cloned())).join(", ").into();
+            Some(Entry { in_table, remarks, ..Entry::plain(chance, digits.score(chance)) })
         };
         let (sign, which) = if every { ('^', "each") } else { ('@', "at least one") };
         let name = format!("pass{sign}{k}");
@@ -294,7 +299,9 @@ impl<'r> Asked<'r, '_> {
         let is_common = |tool: &&str| rows.iter().all(|row| row.a.tool == *tool || row.b.tool == *tool);
         let common = rows.first().and_then(|row| [&*row.b.tool, &*row.a.tool].into_iter().find(is_common));
         let is_judged = |tool: &&str| rows.iter().any(|row| row.a.tool == *tool || row.b.tool == *tool);
-        let opponent = report.plan().compared_baseline().filter(is_judged).or(common);
+        // A rank goes by the common one.
+        let baseline = report.plan().compared_baseline().filter(is_judged);
+        let opponent = baseline.filter(is_common).or(common).or(baseline);
         // Asked for alone, the opponent of one other tool is held against that tool.
         let asked = &report.figures.cells[self.cells.clone()];
         let opponent = match (asked, &report.plan().tools[..]) {

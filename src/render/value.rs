@@ -3,7 +3,7 @@
 use super::caveats::{self, Rates};
 use super::figure::{self, Reading};
 use super::number;
-use crate::domain::{Figure, PrintedFigure, Slice};
+use crate::domain::{Figure, Outcome, PrintedFigure, Slice};
 use crate::error::{Fatal, Result};
 use crate::figures::CellFigures;
 use crate::gate::{Disclosure, Publishable, Report};
@@ -66,12 +66,19 @@ impl Value {
         let compared =
             Vec::from_iter([cell].into_iter().chain(cells.iter().filter(|it| Some(&it.id) == entry.against)));
         facts.push(number::size(subset.prompts.len(), subset.design.clusters(), compared.iter().map(|it| it.repeats)));
+        let rivals = plan.rivals().into_iter().find(|rivals| rivals.contains(&index) && column.figure == Figure::Rank);
+        // A rank may be owed to a rival's failures.
+        let failed = |it: &CellFigures| {
+            it.whole().tally.runs.those(Outcome::is_failure) as f64 / it.whole().tally.runs.planned() as f64
+        };
+        let worst =
+            rivals.clone().and_then(|rivals| cells[rivals].iter().max_by(|a, b| failed(a).total_cmp(&failed(b))));
+        let failing = compared.iter().copied().chain(worst.filter(|it| failed(it) > failed(cell)));
         facts.push(caveats::failures(
-            &Vec::from_iter(compared.iter().filter_map(|it| rates(report, it, slice))),
+            &Vec::from_iter(failing.filter_map(|it| rates(report, it, slice))),
             number::percent,
         ));
 
-        let rivals = plan.rivals().into_iter().find(|rivals| rivals.contains(&index) && column.figure == Figure::Rank);
         let concerned = compared.iter().copied().chain(rivals.into_iter().flat_map(|rivals| &cells[rivals]));
         let within = slice.only().map(|only| format!(", {only}")).unwrap_or_default();
         let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));

@@ -20,9 +20,11 @@ impl Setting {
         [AVERAGING, REGROUPED].contains(&&*self.name)
     }
 
-    /// A tool's is what a trend is about, and a model's is marked on it.
-    pub fn is_a_version(&self) -> bool {
-        ["version of ", "tool_version of ", "model_version of "].iter().any(|start| self.name.starts_with(start))
+    /// A tool's version is what a trend is about. A model's, and what was asked, are marked on it.
+    pub fn is_told_apart(&self) -> bool {
+        ["version of ", "tool_version of ", "model_version of ", "what the runs of "]
+            .iter()
+            .any(|start| self.name.starts_with(start))
     }
 
     /// Whether it may give an old figure's name another meaning.

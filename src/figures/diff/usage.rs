@@ -31,9 +31,12 @@ pub struct Taken {
     /// Among all the cell's answers.
     #[serde(skip)]
     pub marked: Marked,
-    /// The share of its runs that came from a cache, the share that is recorded as 0, and the share that was not cold.
+    /// The share of its runs that came from a cache, and the share that is recorded as 0.
     #[serde(skip)]
-    pub unpaid: [f64; 3],
+    pub unpaid: [f64; 2],
+    /// The share of its runs that were answers from a cold start.
+    #[serde(skip)]
+    pub cold: f64,
     /// The share of its runs that are answers, and their mean.
     #[serde(skip)]
     pub answers: (f64, Option<f64>),
@@ -95,13 +98,13 @@ impl<'b> CellOver<'b> {
         let Spread { total, mean, median, median_interval, p95, .. } =
             Spread::of(&series, design, confidence).filter(|spread| !spread.is_partial())?;
         let marked = self.figures().whole().usage(own).marked;
-        let unpaid = [marked.cached, marked.zero + marked.cut_short, self.runs().outcomes.len() - marked.cold]
+        let [cached, zero, cold] = [marked.cached, marked.zero + marked.cut_short, marked.cold]
             .map(|runs| runs as f64 / self.runs().outcomes.len() as f64);
         let total = total / f64::from(self.runs().repeats);
         let answered = self.runs().slots_of(self.prompts).filter(|&slot| self.runs().has_answer(slot));
         let values =
             Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
         let answers = (self.share(Outcome::is_answer), stats::mean(&values));
-        Some(Taken { total, mean, median, median_interval, p95, marked, unpaid, answers })
+        Some(Taken { total, mean, median, median_interval, p95, marked, unpaid: [cached, zero], cold, answers })
     }
 }

@@ -8,6 +8,9 @@ use super::builds::{Both, Direction, Shift};
 use super::cells::{CellChange, Change};
 use crate::figures::cells::CellId;
 
+/// A smaller fall in the share of cold starts may be one run's, and hides little.
+const FEWER_COLD: f64 = 0.25;
+
 /// What counts as a regression.
 #[derive(Clone, Default, Serialize)]
 pub struct Gate {
@@ -203,8 +206,9 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
             let of_answers = old.answers.1.zip(new.answers.1).filter(|_| new.answers.0 < old.answers.0);
             is_past(old.mean, new.mean) || of_answers.is_some_and(|(old, new)| is_past(old, new))
         });
-        let is_flattered =
-            old.zip(new).is_some_and(|(old, new)| old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a));
+        let is_flattered = old.zip(new).is_some_and(|(old, new)| {
+            old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a) || old.cold - new.cold >= FEWER_COLD
+        });
         Some(Held {
             id: cell.id.clone(),
             measure: limit.measure.clone(),

@@ -18,9 +18,9 @@ pub struct Agreement {
     pub judges: Vec<String>,
     /// Runs or pairs that at least two judges rated.
     pub units: usize,
-    /// Those on which they all agree.
+    /// Whether they all agree on nine in ten, for each tool or pair of tools.
     #[serde(skip)]
-    pub unanimous: usize,
+    pub is_nearly_unanimous: bool,
     pub level: Level,
     /// Krippendorff's alpha.
     pub alpha: Option<f64>,
@@ -28,17 +28,25 @@ pub struct Agreement {
 
 /// What each judge gave to one run or pair.
 type Ratings<'c> = Vec<(&'c str, f64)>;
+/// With its cell or set, in their order.
+type Rated<'c> = (usize, Ratings<'c>);
 
-/// By set: whether its outcomes must be turned before they are pooled with other sets'. Unless all of a model's have
-/// one tool on one side, the plan's order would decide what is a win, so the tool that won more comes first.
+/// By set: whether its outcomes must be turned before they are pooled with other sets', so that the plan's order does
+/// not decide what is a win. A tool that is in all of a model's sets comes second, and otherwise the one that won less.
 pub(super) fn turned_sets(Counted { grid, pairings, .. }: &Counted) -> Vec<bool> {
+    // By model: the cells that are in all its sets.
+    let mut common = BTreeMap::new();
+    for set in &pairings.sets {
+        common
+            .entry(grid.cells[set.a].model)
+            .or_insert_with(|| vec![set.b, set.a])
+            .retain(|it| [set.a, set.b].contains(it));
+    }
     let is_turned = |set: &PairSet| {
-        let model = grid.cells[set.a].model;
-        let all = || pairings.sets.iter().filter(|it| grid.cells[it.a].model == model);
-        let is_one_sided = all().all(|it| it.b == set.b) || all().all(|it| it.a == set.a);
         let count = |wanted| set.outcomes.iter().flatten().filter(|it| **it == wanted).count();
         let lead = |outcome, cell: usize| (count(outcome), grid.tool(&grid.cells[cell]));
-        !is_one_sided && lead(PairOutcome::Win, set.a) < lead(PairOutcome::Loss, set.b)
+        let opponent = common[&grid.cells[set.a].model].first();
+        opponent.map_or_else(|| lead(PairOutcome::Win, set.a) < lead(PairOutcome::Loss, set.b), |&it| it == set.a)
     };
     pairings.sets.iter().map(is_turned).collect()
 }
@@ -46,10 +54,10 @@ pub(super) fn turned_sets(Counted { grid, pairings, .. }: &Counted) -> Vec<bool>
 pub fn all(counted: &Counted) -> Vec<Agreement> {
     let Counted { grid, pairings, scoring, .. } = counted;
     // By model and metric.
-    let mut scores: BTreeMap<(usize, usize), Vec<Ratings<'_>>> = BTreeMap::new();
+    let mut scores: BTreeMap<(usize, usize), Vec<Rated<'_>>> = BTreeMap::new();
     for (&(cell, metric, _), given) in &scoring.by_judge {
         let ratings = given.iter().map(|(judge, score)| (judge.as_str(), *score)).collect();
-        scores.entry((grid.cells[cell].model, metric)).or_default().push(ratings);
+        scores.entry((grid.cells[cell].model, metric)).or_default().push((cell, ratings));
     }
     let mut by_pair: BTreeMap<(usize, usize, usize), Ratings<'_>> = BTreeMap::new();
     let turned = turned_sets(counted);
@@ -61,23 +69,27 @@ pub fn all(counted: &Counted) -> Vec<Agreement> {
             by_pair.entry(pair).or_default().push((judge, f64::from(outcome as u8)));
         }
     }
-    let mut verdicts: BTreeMap<(usize, usize), Vec<Ratings<'_>>> = BTreeMap::new();
+    let mut verdicts: BTreeMap<(usize, usize), Vec<Rated<'_>>> = BTreeMap::new();
     for ((set, metric, _), ratings) in by_pair {
-        verdicts.entry((grid.cells[pairings.sets[set].a].model, metric)).or_default().push(ratings);
+        verdicts.entry((grid.cells[pairings.sets[set].a].model, metric)).or_default().push((set, ratings));
     }
-    let one = |model: usize, metric: &str, of: &'static str, level: Level, rated: &[Ratings<'_>]| {
-        let judges: BTreeSet<&str> = rated.iter().flatten().map(|(judge, _)| *judge).collect();
+    let one = |model: usize, metric: &str, of: &'static str, level: Level, rated: &[Rated<'_>]| {
+        let judges: BTreeSet<&str> = rated.iter().flat_map(|it| &it.1).map(|(judge, _)| *judge).collect();
         let mut judges: Vec<String> = judges.into_iter().map(String::from).collect();
         judges.sort_by(|a, b| natural_cmp(a, b));
         let units: Vec<Vec<f64>> =
-            rated.iter().map(|ratings| ratings.iter().map(|(_, value)| *value).collect()).collect();
+            rated.iter().map(|(_, ratings)| ratings.iter().map(|(_, value)| *value).collect()).collect();
         Agreement {
             model: grid.plan.models[model].id.clone(),
             metric: metric.to_owned(),
             of,
             judges,
             units: units.iter().filter(|unit| unit.len() > 1).count(),
-            unanimous: units.iter().filter(|unit| unit.len() > 1 && unit.iter().all(|it| *it == unit[0])).count(),
+            is_nearly_unanimous: rated.chunk_by(|a, b| a.0 == b.0).all(|alike| {
+                let shared = alike.iter().filter(|(_, ratings)| ratings.len() > 1);
+                10 * shared.clone().filter(|(_, ratings)| ratings.iter().any(|it| it.1 != ratings[0].1)).count()
+                    <= shared.count()
+            }),
             level,
             alpha: stats::agreement::krippendorff_alpha(&units, level),
         }

@@ -89,7 +89,7 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
     let subtitle = format!(
         "Up: mean {}. Across: {figure} {name} of {runs} runs, on a log scale.{}",
         frame::scale(metric),
-        caveats::of_charted_amount(report, amount, frame::brief)
+        caveats::of_charted_amount(report, amount)
     );
     let tick = match amount.unit {
         Unit::Milliseconds => round_duration,

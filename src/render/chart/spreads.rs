@@ -30,7 +30,7 @@ pub fn repeats(report: &Report) -> Option<Scene> {
     };
     let frame = Frame {
         title: "Spread between repeats".to_owned(),
-        subtitle: format!("Each repeat's mean {}.", frame::scale(metric)),
+        subtitle: format!("Each repeat's mean {}.{}", frame::scale(metric), caveats::of_repeats(report).map(|it| format!(" {it}")).unwrap_or_default()),
         key: Vec::new(),
         notes: "A dot is one repeat's mean over all prompts, and equal means share a dot. The line joins the lowest to the \
                 highest; it is not an interval."
@@ -97,7 +97,7 @@ pub fn latency(report: &Report) -> Option<Scene> {
     }
     let subtitle = format!(
         "Time for one run, on a log scale. Failed runs are included.{}",
-        caveats::of_charted_amount(report, Amount::LATENCY, frame::brief)
+        caveats::of_charted_amount(report, Amount::LATENCY)
     );
     let ends = spreads().flat_map(|spread| [spread.min, spread.p25, spread.median, spread.max]).chain(limit);
     RowChart {

@@ -137,7 +137,7 @@ fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plot
     told.extend(words::changes(trend));
     for stage in &trend.builds[first..] {
         let others =
-            stage.settings.iter().filter(|it| !it.is_of_reading() && !it.is_of_averaging() && !it.is_a_version());
+            stage.settings.iter().filter(|it| !it.is_of_reading() && !it.is_of_averaging() && !it.is_told_apart());
         let names = BTreeSet::from_iter(others.map(|it| it.name.split(" of ").next().unwrap_or(&it.name)));
         told.extend((!names.is_empty()).then(|| format!("At {}, settings changed: {}.", stage.label, list(names, 8))));
     }

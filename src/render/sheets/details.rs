@@ -5,6 +5,7 @@ use crate::count::Subset;
 use crate::domain::{CATEGORY, Metric, Outcome};
 use crate::figures::{CellFigures, Score};
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, Digits, NONE};
 use crate::render::sheet::{Align, Heading, Sheet, SheetBuilder};
 use crate::render::view::{Mark, View};
@@ -59,6 +60,7 @@ pub fn scores(report: &Report, metric: &Metric) -> Sheet {
         let heading = Heading::number("Credited without evidence").leading_to(View::default().only(Mark::Ungrounded));
         sheet.sparse(heading, |(cell, _)| cell.credited_without_evidence.map(|count| count.to_string()));
     }
+    caveats::of_repeats(report).into_iter().for_each(|note| sheet.note(note));
     sheet.finish()
 }
 
@@ -92,6 +94,7 @@ pub fn pass_curve(report: &Report, metric: &Metric) -> Option<Sheet> {
     sheet.column(Heading::number("pass@k"), |(_, point)| number::percent(point.pass_at_k));
     sheet.column(Heading::number("pass^k"), |(_, point)| number::percent(point.pass_all_k));
     sheet.note("pass@k is the chance that at least one of k runs of a prompt passes, and pass^k that all do.");
+    caveats::of_repeats(report).into_iter().for_each(|note| sheet.note(note));
     (most > 2 || fewest < most).then(|| sheet.finish())
 }
 

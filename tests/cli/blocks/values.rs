@@ -109,3 +109,30 @@ fn a_label_does_not_hide_which_statistic_it_is() {
         &["total cost is the mean"],
     );
 }
+
+#[test]
+fn a_rank_gives_the_failures_of_a_rival_that_has_more() {
+    let project = benchmark(&["m"], "", |wren, _, n| {
+        if !wren && n > 12 { json!({"status": "error"}) } else { json!({"status": "ok", "score": !wren || n > 6}) }
+    });
+    assert_has(
+        &built(&project, &pair("value figure=\"rank\" tool=\"wren\""), 0),
+        &["1 of 2", "0% for Wren and 60% for plain"],
+    );
+}
+
+#[test]
+fn a_chance_of_passing_every_try_tells_of_a_cache() {
+    let project = benchmark(&["m"], "", |_, _, n| json!({"score": n % 2}));
+    project.edit("bench-report.toml", "repeats = 1", "repeats = 2");
+    let again = |(tool, n): (&str, usize)| {
+        let category = if n <= 10 { "small" } else { "large" };
+        run(tool, "m", n, json!({"repeat": 2, "score": n % 2, "cached": tool == "wren", "category": category}))
+    };
+    project.write_lines("again.jsonl", &Vec::from_iter((1..=30).flat_map(|n| [("plain", n), ("wren", n)]).map(again)));
+    project.append("bench-report.toml", "\n[[sources]]\npath = 'again.jsonl'\n");
+    for (tool, told) in [("wren", true), ("plain", false)] {
+        let readme = built(&project, &pair(&format!("value figure=\"pass^2\" tool=\"{tool}\"")), 0);
+        assert_eq!(readme.contains("with 30 answers from a cache"), told, "{readme}");
+    }
+}

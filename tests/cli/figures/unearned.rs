@@ -151,3 +151,49 @@ fn judges_who_nearly_always_agree_are_not_said_to_disagree() {
         assert_eq!(summary.codes().contains(&"judges-disagree"), told);
     }
 }
+
+#[test]
+fn figures_on_repeats_tell_of_a_cache() {
+    for cached in [true, false] {
+        let project = of_runs(2, "", |tool, n, k| json!({"score": n % 2, "cached": cached && tool == "b" && k == 2}));
+        project.build(0);
+        for name in ["report.md", "charts/repeats.svg"] {
+            assert_eq!(
+                project.read(&format!("reports/{name}")).contains("20 answers of b with m came from a cache"),
+                cached
+            );
+        }
+    }
+}
+
+#[test]
+fn a_waiver_says_that_it_covers_another_version_of_the_model() {
+    let waiver = "[[waivers]]\ncode = 'settings-differ'\nreason = 'It fixes its own temperature'\n";
+    for (version, told) in [("v2", true), ("v1", false)] {
+        let project = of_runs(
+            1,
+            waiver,
+            |tool, _, _| json!({"score": 1, "temperature": u8::from(tool == "b"), "model_version": if tool == "b" { version } else { "v1" }}),
+        );
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("temperature. It covers that"), told);
+    }
+}
+
+#[test]
+fn a_win_rate_is_against_the_opponent_that_ranks_go_by() {
+    let verdict = |(tool, n): (&str, usize)| {
+        let choice = if n <= if tool == "a" { 5 } else { 15 } { "A" } else { "B" };
+        json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{n}"), "a": tool, "b": "expert", "preferences": choice})
+    };
+    let each = |tools: &'static [&'static str]| tools.iter().flat_map(|tool| (1..=20).map(move |n| (*tool, n)));
+    let runs = each(&["a", "b", "expert"]).map(|(tool, n)| run(tool, "m", n, json!({"tool_version": "1"})));
+    let config = format!(
+        "{METHOD}publish = {{ files = ['README.md'] }}\n{}baseline = 'a'\n",
+        plan(&["a", "b", "expert"], &["m"], 20, 1)
+    );
+    let project = Project::with(&config, "", &Vec::from_iter(runs.chain(each(&["a", "b"]).map(verdict))));
+    project.write("README.md", "It has <!-- bench-report:value tool=\"b\" --><!-- /bench-report:value -->\n");
+    project.build(0);
+    assert!(project.read("README.md").contains("75% (win rate of b with m; against expert"));
+}

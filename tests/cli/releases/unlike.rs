@@ -68,8 +68,8 @@ fn a_trend_chart_names_the_other_settings_that_changed() {
 
 #[test]
 fn a_diff_says_that_new_answers_came_from_a_cache() {
-    let [fresh, cached] = [false, true]
-        .map(|it| of_runs(&plan(&["t"], &["m"], 10, 1), "", |_| json!({"score": 1, "latency_ms": 9, "cached": it})));
+    let [fresh, cached] =
+        [false, true].map(|it| of_runs(&plan(&["t"], &["m"], 10, 1), "", |_| json!({"score": 1, "cached": it})));
     for (old, new, told) in [(&fresh, &cached, true), (&cached, &fresh, false)] {
         let diff = new.run(&["diff", &config_of(old), "bench-report.toml", "--format", "markdown", "--changed-only"]);
         assert_eq!(diff.exits(0).stdout.contains("10 answers of t with m came from a cache"), told);
@@ -83,4 +83,13 @@ fn cold_starts_in_the_old_build_do_not_keep_a_total_under_its_limit() {
     for (old, code) in [(&cold, 2), (&warm, 0)] {
         warm.run(&["diff", &config_of(old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(code);
     }
+}
+
+#[test]
+fn a_median_that_moved_is_shown_though_the_total_did_not() {
+    let config = plan(&["t"], &["m"], 10, 1);
+    let old = of_runs(&config, "", |n| json!({"score": 1, "latency_ms": if n == 1 { 1100 } else { 100 }}));
+    let new = of_runs(&config, "", |_| json!({"score": 1, "latency_ms": 200}));
+    new.run(&["diff", &config_of(&old), "bench-report.toml", "--changed-only", "--format", "markdown"])
+        .says("100 ms → 200 ms");
 }
