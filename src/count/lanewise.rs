@@ -17,9 +17,9 @@ const FEW: usize = 3;
 
 /// By key, then by the model under test and the tool.
 #[derive(Default)]
-pub struct Lanewise(BTreeMap<(String, String), BTreeMap<String, Held>>);
+pub struct Lanewise(BTreeMap<(String, String), BTreeMap<String, Constant>>);
 
-struct Held {
+struct Constant {
     /// `None` once it has varied.
     value: Option<String>,
     records: usize,
@@ -41,8 +41,9 @@ impl Lanewise {
             for (key, value) in inner.chain([(outer.to_string(), value)]).filter(|(key, _)| is_of_judging(key)) {
                 let Some(value) = scalar::id(value) else { continue };
                 let lanes = self.0.entry((key, model.to_owned())).or_default();
-                let held =
-                    lanes.entry(tool.to_owned()).or_insert_with(|| Held { value: Some(value.to_string()), records: 0 });
+                let held = lanes
+                    .entry(tool.to_owned())
+                    .or_insert_with(|| Constant { value: Some(value.to_string()), records: 0 });
                 held.records += 1;
                 held.value.take_if(|first| *first != value);
             }
@@ -51,8 +52,8 @@ impl Lanewise {
 
     /// The keys that differ, each with its values. One that names its tool is a label.
     pub fn differing(self) -> BTreeMap<String, BTreeSet<String>> {
-        let of_key = |((key, _), lanes): ((String, String), BTreeMap<String, Held>)| {
-            let constant = |(tool, held): (String, Held)| {
+        let of_key = |((key, _), lanes): ((String, String), BTreeMap<String, Constant>)| {
+            let constant = |(tool, held): (String, Constant)| {
                 held.value.filter(|value| held.records >= FEW && !has_words(value, &tool))
             };
             let values: BTreeSet<String> = lanes.into_iter().map(constant).collect::<Option<_>>()?;

@@ -25,7 +25,7 @@ static SAW_NOTHING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// All the text of one record.
 #[derive(Default)]
-struct Words {
+struct Written {
     hash: u64,
     count: usize,
     saw_nothing: bool,
@@ -44,7 +44,7 @@ struct Worded {
 
 /// By the subject's place.
 pub fn compare(context: &Context<'_>, subjects: &[JudgedRun<'_>]) -> Result<Vec<(usize, Mismatch)>> {
-    let (runs, mut texts) = (&context.records.runs, HashMap::<i64, Words>::default());
+    let (runs, mut texts) = (&context.records.runs, HashMap::<i64, Written>::default());
     let mut ids = Vec::from_iter(subjects.iter().map(JudgedRun::id));
     ids.dedup();
     context.records.tables.scan_records(Table::Rationales, ["rationale", "reply"], &ids, |id, parts| {

@@ -28,7 +28,7 @@ pub struct Defaults {
 struct Reply {
     /// The records whose marks it gives.
     stating: usize,
-    stated: Span,
+    stated: Levels,
     silent: Vec<Doubted>,
     differing: Vec<Doubted>,
 }
@@ -36,8 +36,8 @@ struct Reply {
 /// A field that says yes or no, of the answer or of the call.
 #[derive(Default)]
 struct Flag {
-    raised: Span,
-    lowered: Span,
+    raised: Levels,
+    lowered: Levels,
     doubted: Vec<Doubted>,
 }
 
@@ -53,9 +53,9 @@ impl Flag {
 
 /// The least and the greatest of some records' [`level`].
 #[derive(Default)]
-struct Span(Option<[f64; 2]>);
+struct Levels(Option<[f64; 2]>);
 
-impl Span {
+impl Levels {
     fn add(&mut self, level: f64) {
         self.0 = Some(self.0.map_or([level; 2], |[least, most]| [least.min(level), most.max(level)]));
     }
