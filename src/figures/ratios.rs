@@ -1,5 +1,7 @@
 //! One cell's amounts against another's, paired by prompt.
 
+use std::cell::LazyCell;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -37,8 +39,6 @@ pub struct Ratio {
 pub struct Paired {
     /// The worst there is where the first cell failed, and absent where the second has no value.
     by_prompt: Vec<f64>,
-    /// The same, but as they were recorded where the first cell failed, and 1 where it has no value.
-    recorded: Vec<f64>,
     design: Design,
     totals: [f64; 2],
     better: Better,
@@ -56,19 +56,17 @@ impl Paired {
             }
         });
         let (a, b, ours) = (a?, b?, &grid.cells[pair[0]]);
-        let (mut by_prompt, mut recorded, mut paired, mut totals) = (Vec::new(), Vec::new(), Vec::new(), [0.0; 2]);
+        let (mut by_prompt, mut paired, mut totals) = (Vec::new(), Vec::new(), [0.0; 2]);
         for (&prompt, (a, b)) in prompts.iter().zip(a.by_prompt().zip(b.by_prompt())) {
             let means = stats::mean(a).zip(stats::mean(b));
             if let Some((ours, theirs)) = means {
                 totals = [totals[0] + ours, totals[1] + theirs];
             }
-            let plain = means.map(|(ours, theirs)| if ours == theirs { 1.0 } else { ours / theirs });
             let ratio = match ours.slots(prompt).any(|slot| ours.outcomes[slot].is_failure()) {
                 true => Some(if amount.better == Better::Lower { f64::INFINITY } else { 0.0 }),
-                false => plain,
+                false => means.map(|(ours, theirs)| if ours == theirs { 1.0 } else { ours / theirs }),
             };
             by_prompt.extend(ratio);
-            recorded.extend(ratio.map(|_| plain.unwrap_or(1.0)));
             paired.extend(ratio.and(Some(prompt)));
         }
         // Amounts are never weighted.
@@ -76,23 +74,14 @@ impl Paired {
             Some(Averaging::Cluster(_)) => Subset::new(&grid.plan, Slice::All, paired).design,
             _ => Design::Independent,
         };
-        Ok(Self { by_prompt, recorded, design, totals, better: amount.better })
+        Ok(Self { by_prompt, design, totals, better: amount.better })
     }
 
     /// On wins and losses the `bounded` test is the sign test. A tie is evidence for neither side.
     pub fn contrast(&self, bar: f64) -> Contrast {
-        self.contrast_of(&self.by_prompt, bar)
-    }
-
-    /// The same, with nothing held against a prompt for its failures.
-    pub fn contrast_as_recorded(&self, bar: f64) -> Contrast {
-        self.contrast_of(&self.recorded, bar)
-    }
-
-    fn contrast_of(&self, ratios: &[f64], bar: f64) -> Contrast {
         let wins = |tie: f64| {
             let win = |&ratio: &f64| if is_at(ratio, bar) { tie } else { f64::from(self.is_better(ratio, bar)) };
-            ratios.iter().map(win).collect()
+            self.by_prompt.iter().map(win).collect()
         };
         Contrast::of_wins(PerPrompt { least: wins(0.0), even: wins(0.5), most: wins(1.0) }, &self.design)
     }
@@ -134,15 +123,12 @@ pub fn all(grid: &Grid, confidence: Confidence) -> Vec<Ratio> {
 }
 
 fn family(grid: &Grid, pairs: &[(usize, usize)], amount: &Amount, confidence: Confidence) -> Vec<Ratio> {
-    let paired =
-        Vec::from_iter(pairs.iter().map(|&(a, b)| Paired::new(grid, amount, [a, b], &grid.subsets[0].prompts).ok()));
+    let pair = |cells: [usize; 2]| Paired::new(grid, amount, cells, &grid.subsets[0].prompts).ok();
+    let paired = Vec::from_iter(pairs.iter().map(|&(a, b)| pair([a, b])));
     let inferences = establish(paired.iter().map(|paired| Some(paired.as_ref()?.contrast(1.0))), confidence);
-    // A failure counts against its row so that it earns nothing. It must not establish the opposite either.
-    let has_failures = paired.iter().flatten().any(|it| it.recorded != it.by_prompt);
-    let recorded = paired.iter().map(|paired| paired.as_ref().map(|it| it.contrast_as_recorded(1.0)));
-    let recorded = has_failures.then(|| establish(recorded, confidence));
-    let is_earned =
-        |at: usize, side| side == Side::A || recorded.as_ref().is_none_or(|all| all[at].favours() == Some(side));
+    // The second cell must earn its lead as the first would: with its own failures held against it.
+    let turned = LazyCell::new(|| establish(pairs.iter().map(|&(a, b)| Some(pair([b, a])?.contrast(1.0))), confidence));
+    let is_earned = |at: usize, side| side == Side::A || turned[at].favours() == Some(Side::A);
     let ratios =
         pairs.iter().zip(paired).zip(inferences).enumerate().filter_map(|(at, ((&(a, b), paired), inference))| {
             let (paired, tested) = paired.zip(inference.tested)?;

@@ -166,9 +166,10 @@ impl Question<'_> {
             (Test::Less { amount, bar }, Some(b)) => {
                 let paired = Paired::new(grid, amount, [a, b], &subset.prompts)?;
                 let median = paired.median(self.confidence).ok_or(NO_PROMPTS)?;
-                // Failures cost a claim its support, but do not show its opposite.
-                let recorded = || establish([Some(paired.contrast_as_recorded(bar))], self.confidence)[0].favours();
-                tested.favours = tested.favours.filter(|&side| side == Side::A || recorded() == Some(side));
+                // The opposite is the other tool's claim, and neither tool's failures earn it that.
+                let turned = Paired::new(grid, amount, [b, a], &subset.prompts)?.contrast(1.0 / bar);
+                let is_opposed = establish([Some(turned)], self.confidence)[0].favours() == Some(Side::A);
+                tested.favours = tested.favours.filter(|&side| side == Side::A || is_opposed);
                 (median, paired.of_totals(), paired.totals_favour(bar) == Some(Side::A))
             }
             _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, true),

@@ -197,3 +197,18 @@ fn a_win_rate_is_against_the_opponent_that_ranks_go_by() {
     project.build(0);
     assert!(project.read("README.md").contains("75% (win rate of b with m; against expert"));
 }
+
+#[test]
+fn a_baseline_that_crashes_quickly_is_not_established_to_be_faster() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'faster'\ntool = 'b'\n";
+    for (status, favours, standing) in [("error", json!(null), "inconclusive"), ("ok", json!("b"), "contradicted")] {
+        let project = of_runs(1, claim, |tool, n, _| match (tool, n) {
+            ("a", ..=17) => json!({"status": status, "score": 0, "latency_ms": 20 + n}),
+            ("a", _) => json!({"score": 1, "latency_ms": 2000 + n}),
+            _ => json!({"score": 1, "latency_ms": 900 + n}),
+        });
+        let summary = project.build(1);
+        assert_eq!(summary.list("ratios")[0]["favours"], favours);
+        assert!(summary.finding("claim-not-supported")["message"].as_str().unwrap().contains(standing));
+    }
+}
