@@ -57,6 +57,8 @@ pub struct Usage {
     /// For latency: of the runs that are marked as a cold start, and as a warm one.
     pub cold: Option<Spread>,
     pub warm: Option<Spread>,
+    /// For a time: of the runs that are not marked as a cold start.
+    pub mean_unless_cold: Option<f64>,
     /// For latency: of the timeouts alone.
     pub timeouts: Option<Spread>,
     /// Runs that are left out because their value is approximate.
@@ -81,10 +83,7 @@ impl Marked {
 
     fn new(grid: &Grid, runs: &Runs, cell: &CellRuns, amount: &Amount, prompts: &[usize], series: &Series) -> Self {
         let answers = || cell.slots_of(prompts).filter(|&slot| cell.outcomes[slot].is_answer());
-        let flagged = |field: Field| match runs.field(field) {
-            flags if flags.is_absent() => 0,
-            flags => answers().filter(|&slot| cell.row(slot).and_then(|row| flags.flag(row)) == Some(true)).count(),
-        };
+        let flagged = |field: Field| flagged(runs, cell, prompts, field);
         let has_zero = !amount.unit.may_be_a_count() && series.values().contains(&0.0);
         let is_zero = |slot: &usize| grid.value(cell, Measure::Amount(amount), *slot) == Some(0.0);
         Self {
@@ -102,6 +101,7 @@ impl Usage {
         per_success: None,
         cold: None,
         warm: None,
+        mean_unless_cold: None,
         timeouts: None,
         approximate: 0,
         marked: Marked::NONE,
@@ -123,17 +123,18 @@ impl Usage {
         let all = Spread::of(&series, design, confidence);
         let whole = all.filter(|spread| !spread.is_partial()).zip(passed.filter(|&passed| passed > 0));
         let per_success = whole.map(|(spread, passed)| spread.total / passed as f64);
-        let usage = Self { all, per_success, marked: Marked::new(grid, runs, cell, amount, prompts, &series), ..usage };
-        if amount != Amount::LATENCY {
-            return usage;
-        }
         let over = |wanted: &dyn Fn(usize) -> bool| {
             Spread::of(&grid.series_where(cell, Measure::Amount(amount), prompts, wanted), design, confidence)
         };
         let starts = Some(runs.field(Field::Cold)).filter(|column| !column.is_absent());
-        let started = |cold: bool| {
-            starts.and_then(|starts| over(&|slot| cell.row(slot).and_then(|row| starts.flag(row)) == Some(cold)))
-        };
+        let start = |slot: usize| starts?.flag(cell.row(slot)?);
+        let marked = Marked::new(grid, runs, cell, amount, prompts, &series);
+        let unless_cold = if marked.cold > 0 { over(&|slot| start(slot) != Some(true)) } else { all };
+        let usage = Self { all, per_success, marked, mean_unless_cold: unless_cold.map(|it| it.mean), ..usage };
+        if amount != Amount::LATENCY {
+            return usage;
+        }
+        let started = |cold: bool| starts.and_then(|_| over(&|slot| start(slot) == Some(cold)));
         Self {
             cold: started(true),
             warm: started(false),
@@ -147,4 +148,12 @@ impl Usage {
 pub fn median_interval(series: &Series, design: &Design, confidence: Confidence) -> Option<Interval> {
     let medians = Sorted::new(series.prompt_medians()).filter(|_| design.clusters().is_none());
     medians?.median_interval(confidence).map(|(low, high)| Interval { low, high })
+}
+
+/// How many of the answers to these prompts have the flag.
+pub fn flagged(runs: &Runs, cell: &CellRuns, prompts: &[usize], field: Field) -> usize {
+    let flags = runs.field(field);
+    let has_it =
+        |&slot: &usize| cell.outcomes[slot].is_answer() && cell.row(slot).and_then(|row| flags.flag(row)) == Some(true);
+    if flags.is_absent() { 0 } else { cell.slots_of(prompts).filter(has_it).count() }
 }

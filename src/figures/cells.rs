@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::amounts::Usage;
+use super::amounts::{Usage, flagged};
 use super::evidence::{self, EvidenceFigures};
 use super::named::Named;
 use super::repeats;
@@ -42,8 +42,6 @@ pub struct CellFigures {
     pub repeats: u32,
     /// Why its repeats give no run-to-run interval.
     pub repeats_doubt: Option<&'static str>,
-    /// Its answers that came from a cache.
-    pub cached: usize,
     /// Among the cells that it competes with, once they are all complete.
     pub rank: Option<Rank>,
     /// One for each of the grid's subsets, so the first is over all the prompts.
@@ -85,6 +83,8 @@ pub struct Rank {
 pub struct Summary {
     pub slice: Slice,
     pub tally: Tally,
+    /// The answers that came from a cache.
+    pub cached: usize,
     /// By metric.
     pub scores: Named<Score>,
     /// Only the amounts that some run records.
@@ -121,6 +121,7 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
             Summary {
                 slice: subset.slice.clone(),
                 tally: Tally::new(grid, cell, &subset.prompts, reported),
+                cached: flagged(runs, cell, &subset.prompts, Field::Cached),
                 amounts: Named(grid.amounts.iter().map(usage).collect()),
                 scores,
             }
@@ -134,7 +135,6 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
             complete: cell.is_complete(),
             repeats: cell.repeats,
             repeats_doubt: repeats::doubt(grid, runs, cell),
-            cached: cached(runs, cell),
             rank: None,
             summaries,
             credited_without_evidence: credited_without_evidence(grid, runs, cell),
@@ -167,9 +167,4 @@ fn settings(runs: &Runs, cell: &CellRuns) -> Named<Vec<String>> {
     };
     let may_be_recorded = |field: &Field| runs.written.contains(*field) || !runs.field(*field).is_absent();
     Named(Field::SETTINGS.into_iter().chain([Field::Judge]).filter(may_be_recorded).filter_map(values).collect())
-}
-
-fn cached(runs: &Runs, cell: &CellRuns) -> usize {
-    let cached = runs.field(Field::Cached);
-    if cached.is_absent() { 0 } else { cell.answers().filter(|&(_, row)| cached.flag(row) == Some(true)).count() }
 }

@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::cells::CellId;
-use super::contrast::{Contrast, Inference, PerPrompt, establish};
+use super::contrast::{Contrast, Inference, PerPrompt, Side, establish};
 use crate::count::{Counted, Grid, PairOutcome, PairSet, Subset};
 use crate::domain::Slice;
 use crate::stats::Confidence;
@@ -26,6 +26,8 @@ pub struct Pairwise {
     pub gaps: u64,
     /// The part of the wins, losses and ties that a failed run decided.
     pub forfeits: Forfeits,
+    #[serde(skip)]
+    pub lead: Lead,
     #[serde(flatten, serialize_with = "as_win_rate")]
     pub inference: Inference,
 }
@@ -35,6 +37,13 @@ pub struct Forfeits {
     pub wins: u64,
     pub losses: u64,
     pub ties: u64,
+}
+
+/// The side that wins more, if either does, with the prompts weighed as in the win rate.
+#[derive(Debug, Clone, Copy)]
+pub struct Lead {
+    pub by_verdicts: Option<Side>,
+    pub by_forfeits: Option<Side>,
 }
 
 fn as_win_rate<S: Serializer>(inference: &Inference, out: S) -> Result<S::Ok, S::Error> {
@@ -87,6 +96,16 @@ fn pairwise(counted: &Counted, set: &PairSet, metric: usize, subset: &Subset, in
     let count = |wanted: PairOutcome| slots().filter(|&slot| outcomes[slot] == wanted).count() as u64;
     let forfeited =
         |wanted: PairOutcome| slots().filter(|&slot| outcomes[slot] == wanted && set.forfeits[slot]).count() as u64;
+    let lead = |by_forfeit: bool| {
+        let worth = |slot: usize| {
+            f64::from(outcomes[slot] == PairOutcome::Win) - f64::from(outcomes[slot] == PairOutcome::Loss)
+        };
+        let net = |&prompt: &usize| {
+            set.shorter(&grid.cells).slots(prompt).filter(|&slot| set.forfeits[slot] == by_forfeit).map(worth).sum()
+        };
+        let mean = subset.design.mean(&Vec::from_iter(subset.prompts.iter().map(net)))?;
+        (mean.abs() > 1e-12).then_some(if mean > 0.0 { Side::A } else { Side::B })
+    };
     Pairwise {
         a: CellId::of(grid, &grid.cells[set.a]),
         b: CellId::of(grid, &grid.cells[set.b]),
@@ -105,6 +124,7 @@ fn pairwise(counted: &Counted, set: &PairSet, metric: usize, subset: &Subset, in
             losses: forfeited(PairOutcome::Loss),
             ties: forfeited(PairOutcome::Tie),
         },
+        lead: Lead { by_verdicts: lead(false), by_forfeits: lead(true) },
         inference,
     }
 }

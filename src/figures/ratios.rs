@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::amounts::Interval;
 use super::cells::CellId;
 use super::contrast::{Contrast, PerPrompt, Side, establish};
-use crate::count::{Grid, Subset};
+use crate::count::{CellRuns, Grid, Subset};
 use crate::domain::{Amount, Averaging, Better, Measure, Slice};
 use crate::stats::{self, Confidence, Design, Sorted};
 
@@ -28,6 +28,9 @@ pub struct Ratio {
     /// The prompts on which `a` has less, and more. One that it failed counts against it.
     pub less_on: usize,
     pub more_on: usize,
+    /// The prompts on which a run of `a` failed.
+    #[serde(skip)]
+    pub failed_on: usize,
     pub p: f64,
     pub p_adjusted: f64,
     pub family: usize,
@@ -62,7 +65,7 @@ impl Paired {
             if let Some((ours, theirs)) = means {
                 totals = [totals[0] + ours, totals[1] + theirs];
             }
-            let ratio = match ours.slots(prompt).any(|slot| ours.outcomes[slot].is_failure()) {
+            let ratio = match fails(ours, prompt) {
                 true => Some(if amount.better == Better::Lower { f64::INFINITY } else { 0.0 }),
                 false => means.map(|(ours, theirs)| if ours == theirs { 1.0 } else { ours / theirs }),
             };
@@ -109,6 +112,10 @@ impl Paired {
     }
 }
 
+fn fails(cell: &CellRuns, prompt: usize) -> bool {
+    cell.slots(prompt).any(|slot| cell.outcomes[slot].is_failure())
+}
+
 /// 7 over 10 is at the bar of 1 − 0.3, although the two differ in their last bit.
 fn is_at(ratio: f64, bar: f64) -> bool {
     (ratio - bar).abs() < 1e-14
@@ -147,6 +154,7 @@ fn family(grid: &Grid, pairs: &[(usize, usize)], amount: &Amount, confidence: Co
                 prompts: paired.by_prompt.len(),
                 less_on: count(|ratio| ratio < 1.0),
                 more_on: count(|ratio| ratio > 1.0),
+                failed_on: grid.subsets[0].prompts.iter().filter(|&&prompt| fails(&grid.cells[a], prompt)).count(),
                 p: tested.p,
                 p_adjusted: tested.p_adjusted,
                 family: inference.family,

@@ -95,7 +95,7 @@ pub struct Trial {
     pub failures: Vec<FailureRates>,
     /// For a preference: wins, losses, ties and indeterminates.
     pub counts: Option<[u64; 4]>,
-    /// The wins that are forfeits, if they outnumber the losses that are. The lead is then not the judge's alone.
+    /// The wins that are forfeits, if they outweigh the losses that are. The lead is then not the judge's alone.
     #[serde(skip)]
     pub won_by_forfeit: Option<u64>,
     /// When neither side is established.
@@ -174,14 +174,15 @@ impl Question<'_> {
             }
             _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, true),
         };
-        let counts = b.and_then(|b| self.pairwise(a, b)).map(|row| {
-            let Pairwise { wins, losses, ties, indeterminate, forfeits, .. } = *row;
-            match row.a == self.figures.cells[a].id {
-                true => ([wins, losses, ties, indeterminate], [forfeits.wins, forfeits.losses]),
-                false => ([losses, wins, ties, indeterminate], [forfeits.losses, forfeits.wins]),
-            }
+        let pairs = b.and_then(|b| self.pairwise(a, b)).map(|row| {
+            let Pairwise { wins, losses, ties, indeterminate, forfeits, lead, .. } = *row;
+            let (side, counts, forfeited) = match row.a == self.figures.cells[a].id {
+                true => (Some(Side::A), [wins, losses, ties, indeterminate], forfeits.wins),
+                false => (Some(Side::B), [losses, wins, ties, indeterminate], forfeits.losses),
+            };
+            (counts, lead.by_verdicts == side, (lead.by_forfeits == side).then_some(forfeited))
         });
-        let judge_agrees = counts.is_none_or(|([wins, losses, ..], [won, lost])| wins - won > losses - lost);
+        let judge_agrees = pairs.is_none_or(|(_, agrees, _)| agrees);
         let undercut = (!totals_agree).then_some(Undercut::Totals).or((!judge_agrees).then_some(Undercut::Verdicts));
         let undercut = undercut.filter(|_| tested.favours == Some(Side::A));
         let failures = |index: usize| {
@@ -212,8 +213,8 @@ impl Question<'_> {
             family,
             favours: tested.favours.filter(|_| undercut.is_none()),
             failures: std::iter::once(a).chain(b).map(failures).collect(),
-            counts: counts.map(|(counts, _)| counts),
-            won_by_forfeit: counts.and_then(|(_, [won, lost])| (won > lost).then_some(won)),
+            counts: pairs.map(|(counts, ..)| counts),
+            won_by_forfeit: pairs.and_then(|(.., won)| won),
             outlook: has_outlook.then(|| Outlook::new(&contrast, subset, scope, family, self.confidence)),
         })
     }

@@ -108,15 +108,15 @@ pub fn all(case: &Case<'_>, findings: &[Finding], waivers: &[WaiverUse]) -> Vec<
     for used in waivers.iter().filter(|used| used.count > 0) {
         let waived = format!("{}, {}: {}", used.waiver.describe(), count(used.count, "time"), used.waiver.reason);
         // Its reason may have been written for another setting, and this one alone would block a claim.
-        let of_model = findings.iter().find(|it| {
-            it.code == Code::SettingsDiffer
+        let version =
+            if case.grid.plan.is_leaderboard() { "`tool_version` differs" } else { "`model_version` differs" };
+        let covered = findings.iter().filter(|it| {
+            [Code::SettingsDiffer, Code::UnfairComparison].contains(&it.code)
                 && it.waived.as_ref() == Some(&used.waiver.reason)
-                && it.message.starts_with("`model_version` differs")
+                && it.message.starts_with(version)
         });
-        tell(
-            Topic::Waived,
-            of_model.map_or(waived.clone(), |it| format!("{} It covers that {}", sentence(&waived), it.message)),
-        );
+        let covered = covered.map(|it| format!(" It covers that {}", sentence(&it.message)));
+        tell(Topic::Waived, sentence(&waived) + &String::from_iter(covered));
     }
     let retried = case.figures.cells.iter().filter(|cell| cell.retries_replaced > 0);
     let retried = list(

@@ -1,4 +1,4 @@
-//! What a report says beside an amount, for a query that may show one.
+//! What a report says beside an amount or a figure on repeats, for a query that may show one.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,10 @@ pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> R
     let shows_all = of_figures && has_any(&["amount", "ratio"]) && !benchmark.amounts().any(|it| is_named(&it.name));
     let is_a_figure = of_figures || has_any(&["sum", "avg", "mean", "median", "quantile_cont"]);
     let shows = |name: &str| shows_all || (is_a_figure && is_named(name));
-    if !tables.holds(Table::Figures) || !benchmark.amounts().any(|amount| shows(&amount.name)) {
+    let shows_amounts = benchmark.amounts().any(|amount| shows(&amount.name));
+    let shows_repeats =
+        has_any(&["pass_at_k", "pass_all_k", "repeat_sd"]) || (has_any(&["score"]) && has_any(&["spread"]));
+    if !tables.holds(Table::Figures) || !(shows_amounts || shows_repeats) {
         return Ok(Vec::new());
     }
     let (mut partial, mut is_cached) = (BTreeSet::new(), false);
@@ -28,7 +31,8 @@ pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> R
     tables.scan(Table::Runs, ["cached"], |[cached]| is_cached |= cached.flag() == Some(true))?;
     let partial = (!partial.is_empty())
         .then(|| format!("some runs have no {}, so a total is too low and a mean is of the rest", list(partial, 4)));
-    let cached = (is_cached && !has_any(&["cached"]))
-        .then(|| "some answers came from a cache, which flatters their time and cost".to_owned());
+    let effect =
+        if shows_amounts { "which flatters their time and cost" } else { "so repeats may be copies of one try" };
+    let cached = (is_cached && !has_any(&["cached"])).then(|| format!("some answers came from a cache, {effect}"));
     Ok(partial.into_iter().chain(cached).collect())
 }

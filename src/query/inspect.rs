@@ -44,7 +44,6 @@ pub struct Needs {
     every_column: bool,
     /// Whether it counts rows, adds up anything, or averages `score`.
     sums: bool,
-    has_mean_score: bool,
     /// Whether some part shows, filters or groups by the metric. To join on it is not enough.
     minds_metric: bool,
     relations: Vec<String>,
@@ -62,7 +61,7 @@ impl Needs {
     }
 
     pub fn averages_counted_scores(&self) -> bool {
-        self.has_mean_score && self.tables.contains(&Table::Results)
+        self.averages && self.words.contains("score") && self.tables.contains(&Table::Results)
     }
 
     /// Whether it averages published figures with no regard to their slice.
@@ -157,7 +156,6 @@ impl Needs {
             self.minds_metric |= is_column(expr, "metric");
             self.averages |= average(expr).is_some();
             self.sums |= matches!(expr, Expr::Function(function) if ["sum", "total"].contains(&&*function.name.to_string().to_lowercase()));
-            self.has_mean_score |= averages_score(expr);
             self.sums |= averages_score(expr) || (has_metric_rows && counts_rows(expr));
             ControlFlow::<()>::Continue(())
         };

@@ -215,7 +215,8 @@ pub fn of_repeats(report: &Report) -> Option<String> {
 }
 
 fn cached_answers(report: &Report) -> Option<String> {
-    let cells = report.figures.cells.iter().filter(|cell| cell.cached > 0);
-    let told = cells.map(|cell| format!("{} of {} with {}", count(cell.cached, "answer"), cell.id.tool, cell.id.model));
+    let cells = report.figures.cells.iter().filter(|cell| cell.whole().cached > 0);
+    let told = cells
+        .map(|cell| format!("{} of {} with {}", count(cell.whole().cached, "answer"), cell.id.tool, cell.id.model));
     Some(list(told, 4)).filter(|all| !all.is_empty())
 }

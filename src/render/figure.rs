@@ -274,7 +274,7 @@ impl<'r> Asked<'r, '_> {
             let (any, all) = chances(cell, summary.scores.get(&metric.name)?)?;
             let chance = if every { all } else { any };
             let remarks = Vec::from_iter(
-                (cell.cached > 0 && k > 1).then(|| format!("with {} from a cache", count(cell.cached, "answer"))),
+                (summary.cached > 0 && k > 1).then(|| format!("with {} from a cache", count(summary.cached, "answer"))),
             );
             let in_table =
                 Vec::from_iter([digits.score(chance)].into_iter().chain(remarks.iter().cloned())).join(", ").into();
@@ -299,15 +299,16 @@ impl<'r> Asked<'r, '_> {
         let is_common = |tool: &&str| rows.iter().all(|row| row.a.tool == *tool || row.b.tool == *tool);
         let common = rows.first().and_then(|row| [&*row.b.tool, &*row.a.tool].into_iter().find(is_common));
         let is_judged = |tool: &&str| rows.iter().any(|row| row.a.tool == *tool || row.b.tool == *tool);
-        // A rank goes by the common one.
+        // With no scores, a rank goes by the common one.
         let baseline = report.plan().compared_baseline().filter(is_judged);
-        let opponent = baseline.filter(is_common).or(common).or(baseline);
-        // Asked for alone, the opponent of one other tool is held against that tool.
+        let opponent = baseline.filter(|it| is_common(it) || !report.grid().metrics.is_empty()).or(common).or(baseline);
+        // Asked for alone, the opponent is held against the one other tool, or the baseline.
         let asked = &report.figures.cells[self.cells.clone()];
         let opponent = match (asked, &report.plan().tools[..]) {
             ([only], both @ [_, _]) if opponent == Some(&only.id.tool) && report.plan().baseline.is_none() => {
                 both.iter().map(|tool| &*tool.id).find(|id| *id != only.id.tool)
             }
+            ([only], _) if opponent == Some(&only.id.tool) => baseline.or(opponent),
             _ => opponent,
         };
         let label = opponent.map_or("", |tool| report.plan().tool_label(tool));

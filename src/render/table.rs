@@ -30,9 +30,14 @@ pub fn table(report: Publishable<'_>, layout: &TableLayout, link: Option<&str>) 
     // The columns of a tag may be many, and must not push the failure rates out of sight.
     let (split, whole): (Vec<&PrintedFigure>, Vec<&PrintedFigure>) =
         columns[ranks..].iter().partition(|column| column.by.is_some());
-    whole.iter().try_for_each(|column| draft.add(column, false))?;
+    whole.iter().try_for_each(|column| draft.add(column, Naming::Value))?;
     draft.counts();
-    split.iter().try_for_each(|column| draft.add(column, split.len() > 1))?;
+    let naming = match split.iter().any(|column| column.by != split[0].by) {
+        true => Naming::FigureAndTag,
+        false if split.len() > 1 => Naming::Figure,
+        false => Naming::Value,
+    };
+    split.iter().try_for_each(|column| draft.add(column, naming))?;
     if (layout.sort.is_some() || report.is_ranking()) && !columns.iter().any(|column| column.figure == Figure::Rank) {
         draft.note("The order of the rows establishes no difference.".to_owned());
     }
@@ -91,6 +96,14 @@ fn order(report: &Report, sort: Option<&Sort>) -> Result<Vec<usize>> {
     Ok(cells)
 }
 
+/// What the heading of a tag's column must name beside the value, to be told from the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    Value,
+    Figure,
+    FigureAndTag,
+}
+
 struct Draft<'r> {
     report: &'r Report,
     /// Its items are the indices of cells.
@@ -134,7 +147,7 @@ impl<'r> Draft<'r> {
             true => self.unless_shared(Heading::name("Tool"), tool, |name| format!("tool {name}")),
             false => self.unless_shared(Heading::model(), model, |name| format!("model {name}")),
         }
-        ranks.iter().try_for_each(|column| self.add(column, false))?;
+        ranks.iter().try_for_each(|column| self.add(column, Naming::Value))?;
         match plan.is_leaderboard() {
             true => self.sheet.column(Heading::name("Model"), |&cell| model(&cells[cell])),
             false => self.sheet.column(Heading::name("Tool"), |&cell| tool(&cells[cell])),
@@ -160,8 +173,7 @@ impl<'r> Draft<'r> {
         rate("timeouts", |tally| tally.timeout_rate);
     }
 
-    /// `titled` says that a value of its tag would not be heading enough.
-    fn add(&mut self, column: &PrintedFigure, titled: bool) -> Result<()> {
+    fn add(&mut self, column: &PrintedFigure, naming: Naming) -> Result<()> {
         let (report, whole) = (self.report, Reading::of(self.report, column, &Slice::All)?);
         let title = column.label.as_ref().unwrap_or(&whole.title);
         let qualified = whole
@@ -182,8 +194,12 @@ impl<'r> Draft<'r> {
         let subsets = || slices.iter().filter_map(|slice| report.grid().subset(slice));
         for subset in subsets() {
             let size = number::size(subset.prompts.len(), subset.design.clusters(), std::iter::empty());
-            let name = format!("{title} for {}", subset.slice.name());
-            let heading = format!("{} ({})", if titled { &name } else { subset.slice.name() }, unbroken(&size));
+            let value = subset.slice.name();
+            let name = match naming {
+                Naming::FigureAndTag => format!("{title} for {tag} {value}"),
+                Naming::Figure | Naming::Value => format!("{title} for {value}"),
+            };
+            let heading = format!("{} ({})", if naming == Naming::Value { value } else { &name }, unbroken(&size));
             self.show(heading, &name, column, &Reading::of(report, column, &subset.slice)?, &subset.slice);
         }
         let untagged = report.plan().prompts.len() - subsets().map(|subset| subset.prompts.len()).sum::<usize>();

@@ -8,9 +8,6 @@ use super::builds::{Both, Direction, Shift};
 use super::cells::{CellChange, Change};
 use crate::figures::cells::CellId;
 
-/// A smaller fall in the share of cold starts may be one run's, and hides little.
-const FEWER_COLD: f64 = 0.25;
-
 /// What counts as a regression.
 #[derive(Clone, Default, Serialize)]
 pub struct Gate {
@@ -207,7 +204,8 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
             is_past(old.mean, new.mean) || of_answers.is_some_and(|(old, new)| is_past(old, new))
         });
         let is_flattered = old.zip(new).is_some_and(|(old, new)| {
-            old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a) || old.cold - new.cold >= FEWER_COLD
+            let warm_holds = old.cold.1.zip(new.cold.1).is_some_and(|(old, new)| !is_past(old, new));
+            old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a) || (new.cold.0 < old.cold.0 && !warm_holds)
         });
         Some(Held {
             id: cell.id.clone(),

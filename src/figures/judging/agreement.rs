@@ -18,7 +18,7 @@ pub struct Agreement {
     pub judges: Vec<String>,
     /// Runs or pairs that at least two judges rated.
     pub units: usize,
-    /// Whether they all agree on nine in ten, for each tool or pair of tools.
+    /// Whether they all agree on nine in ten: in all, and but for one, for each tool or pair of tools.
     #[serde(skip)]
     pub is_nearly_unanimous: bool,
     pub level: Level,
@@ -49,6 +49,13 @@ pub(super) fn turned_sets(Counted { grid, pairings, .. }: &Counted) -> Vec<bool>
         opponent.map_or_else(|| lead(PairOutcome::Win, set.a) < lead(PairOutcome::Loss, set.b), |&it| it == set.a)
     };
     pairings.sets.iter().map(is_turned).collect()
+}
+
+/// Whether the judges differ on at most one in ten, or on no more than `allowed`.
+fn is_rarely_split(rated: &[Rated<'_>], allowed: usize) -> bool {
+    let shared = rated.iter().filter(|(_, ratings)| ratings.len() > 1);
+    let split = shared.clone().filter(|(_, ratings)| ratings.iter().any(|it| it.1 != ratings[0].1));
+    split.count() <= allowed.max(shared.count() / 10)
 }
 
 pub fn all(counted: &Counted) -> Vec<Agreement> {
@@ -85,11 +92,8 @@ pub fn all(counted: &Counted) -> Vec<Agreement> {
             of,
             judges,
             units: units.iter().filter(|unit| unit.len() > 1).count(),
-            is_nearly_unanimous: rated.chunk_by(|a, b| a.0 == b.0).all(|alike| {
-                let shared = alike.iter().filter(|(_, ratings)| ratings.len() > 1);
-                10 * shared.clone().filter(|(_, ratings)| ratings.iter().any(|it| it.1 != ratings[0].1)).count()
-                    <= shared.count()
-            }),
+            is_nearly_unanimous: is_rarely_split(rated, 0)
+                && rated.chunk_by(|a, b| a.0 == b.0).all(|alike| is_rarely_split(alike, 1)),
             level,
             alpha: stats::agreement::krippendorff_alpha(&units, level),
         }

@@ -57,7 +57,8 @@ fn cut_off(run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>) -> Op
     let output = run.get(Field::Output).text().or_else(|| unmapped()?.1.as_str());
     let is_brief = output.is_some_and(|it| (1..=BRIEF).contains(&it.len()));
     let is_the_headline = |name: &str| name == "score" || headline.is_some_and(|it| same_name(&it.name, name));
-    let score = run.scores.iter().find(|it| headline.is_none() || run.scores.len() == 1 || is_the_headline(&it.metric));
+    let first = run.scores.first().filter(|_| headline.is_none() || run.scores.len() == 1);
+    let score = run.scores.iter().find(|it| is_the_headline(&it.metric)).or(first);
     let is_told = slots.get(Field::Reply).is_some() || run.given.contains(Field::Error) || slots.is_in_filter(key);
     (!is_brief && !is_told && score?.value == Some(headline.map_or(0.0, Metric::worst))).then(|| {
         let remedy = format!("Run them again with a higher limit. If the limit is part of the test: {}", deleting(key));

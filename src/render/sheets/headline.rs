@@ -59,7 +59,7 @@ pub fn headline(report: &Report, slice: &Slice, layout: Layout) -> Sheet {
     let cold = cells_over(report, slice)
         .map(|(_, it)| it.usage(Amount::LATENCY).marked.cold as f64 / it.tally.runs.planned() as f64);
     let (least, most) = cold.fold((1.0_f64, 0.0_f64), |(least, most), share| (least.min(share), most.max(share)));
-    let is_unevenly_cold = most - least >= 0.05;
+    let is_unevenly_cold = most - least >= 0.05 - 1e-9;
     for (cell, summary) in cells_over(report, slice) {
         let tally = &summary.tally;
         if amounts().any(|amount| summary.usage(amount).all.is_some_and(|spread| spread.is_partial())) {

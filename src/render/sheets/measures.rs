@@ -91,13 +91,17 @@ pub fn ratios(report: &Report, amount: &Amount) -> Sheet {
     sheet.column(Heading::number("Less on").leading_to(View::unlisted()), |row| {
         format!("{} of {}", row.less_on, row.prompts)
     });
+    sheet.sparse(Heading::number("Failed on").leading_to(View::unlisted()), |row| {
+        (row.failed_on > 0).then(|| format!("{} of {}", row.failed_on, row.prompts))
+    });
     sheet.column(Heading::number("Adjusted p"), |row| p_value(row.p_adjusted));
-    sheet.note("Ratios are paired by prompt, and a prompt with a failed run counts against its row. The totals have no interval, and must agree for a difference to be established.");
+    let worst = if amount.better == Better::Lower { "∞" } else { "0" };
+    sheet.note(format!("Ratios are paired by prompt, and a prompt with a failed run counts against its row, as a ratio of {worst}. The totals have no interval, and must agree for a difference to be established."));
     sheet.finish()
 }
 
 /// Like a difference of scores, it leads with whether it is established.
-pub fn ratio_text(ratio: &Ratio, amount: &Amount) -> Text {
+fn ratio_text(ratio: &Ratio, amount: &Amount) -> Text {
     let (median, ends) = (number::ratio(ratio.median), ratio.low.zip(ratio.high));
     let interval = ends.map(|(low, high)| format!("{} to {}", number::ratio(low), number::ratio(high)));
     match ratio.favours {

@@ -212,3 +212,92 @@ fn a_baseline_that_crashes_quickly_is_not_established_to_be_faster() {
         assert!(summary.finding("claim-not-supported")["message"].as_str().unwrap().contains(standing));
     }
 }
+
+#[test]
+fn forfeits_and_verdicts_are_weighed_as_the_win_rate_is() {
+    let config = "[statistics]\nweigh_by = 'category'\n[[claims]]\nid = 'c'\nkind = 'preferred'\ntool = 'b'\n";
+    // Of 200 short prompts and 30 long ones: those that each tool fails, and those on which the judge prefers `b`.
+    for (fails, wins, code, said) in [
+        ([201..=225, 1..=26], [27..=130, 226..=228], 0, "b beats a, by forfeits and"),
+        ([201..=227, 1..=28], [29..=116, 0..=0], 1, "the lead comes from failed runs"),
+        ([0..=0, 0..=0], [1..=80, 201..=230], 0, "the judge prefers b to a"),
+    ] {
+        let all = |n: usize| {
+            let category = if n <= 200 { "short" } else { "long" };
+            let status = |at: usize| if fails[at].contains(&n) { "timeout" } else { "ok" };
+            let runs = [0, 1].map(|at| {
+                run(["a", "b"][at], "m", n, json!({"status": status(at), "category": category, "tool_version": "1"}))
+            });
+            let choice = if wins.iter().any(|it| it.contains(&n)) { "B" } else { "A" };
+            let verdict = json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{n}"), "a": "a", "b": "b", "preferences": choice});
+            runs.into_iter().chain((status(0) == status(1)).then_some(verdict))
+        };
+        let config = format!("{METHOD}{}baseline = 'a'\n{config}", plan(&["a", "b"], &["m"], 230, 1));
+        let summary = Project::with(&config, "", &Vec::from_iter((1..=230).flat_map(all))).build(code);
+        let explanation = summary.list("claims")[0]["explanation"].as_str().unwrap();
+        assert!(explanation.contains(said), "{explanation}");
+    }
+}
+
+#[test]
+fn a_ratio_says_on_how_many_prompts_its_row_failed() {
+    let project = of_runs(1, "", |tool, n, _| match (tool, n) {
+        ("b", ..=3) => json!({"status": "error", "latency_ms": 5}),
+        _ => json!({"score": 1, "latency_ms": 900}),
+    });
+    project.build(0);
+    assert!(project.read("reports/report.md").contains("| 0 of 20 | 3 of 20 |"));
+}
+
+#[test]
+fn columns_name_their_tag_and_count_only_their_own_cache() {
+    let table = "tags = ['long', 'odd']\n[publish]\nfiles = ['README.md']\n[[tables]]\nid = 't'\n\
+        columns = [{ figure = 'pass^k', by = 'long' }, { figure = 'pass^k', by = 'odd' }]\n";
+    let project = of_runs(
+        2,
+        table,
+        |tool, n, k| json!({"score": 1, "long": n <= 4, "odd": n % 2 == 1, "cached": tool == "b" && n <= 4 && k == 2}),
+    );
+    project.write("README.md", "<!-- bench-report:table t -->\n<!-- /bench-report:table -->\n");
+    project.build(0);
+    let page = project.read("README.md");
+    assert!(page.contains("for long true") && page.contains("for odd true"), "{page}");
+    let counts = [4, 2].map(|it| page.matches(&format!("with {it} answers from a cache")).count());
+    assert_eq!(counts, [1, 2], "{page}");
+    let asked = project.run(&["query", "SELECT tool, model, pass_all_k FROM figures"]).exits(0);
+    assert!(asked.stderr.contains("repeats may be copies"));
+}
+
+#[test]
+fn a_waiver_names_every_model_whose_version_differs() {
+    let waiver = "[[waivers]]\ncode = 'settings-differ'\nreason = 'Known'\n";
+    let cells = ["a", "b"].into_iter().flat_map(|tool| ["m1", "m2"].map(|model| (tool, model)));
+    let runs =
+        cells.map(|(tool, model)| run(tool, model, 1, json!({"score": 1, "model_version": format!("{model}-{tool}")})));
+    let project = Project::with(&(plan(&["a", "b"], &["m1", "m2"], 1, 1) + waiver), "", &Vec::from_iter(runs));
+    project.build(0);
+    let summary = project.read("reports/summary.md");
+    let waived = summary.lines().find(|line| line.contains("Known")).unwrap();
+    assert!(waived.contains("m1-b for b") && waived.contains("m2-b for b"), "{waived}");
+}
+
+#[test]
+fn a_tool_that_met_the_baseline_and_a_rival_has_its_win_rate_against_the_baseline() {
+    for marks in [json!({"score": 1, "tool_version": "1"}), json!({"tool_version": "1"})] {
+        let verdict = |(tool, n): (&str, usize)| {
+            let choice = if n <= if tool == "a" { 18 } else { 10 } { "A" } else { "B" };
+            json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{n}"), "a": "ours", "b": tool, "preferences": choice})
+        };
+        let each = |tools: &'static [&'static str]| tools.iter().flat_map(|tool| (1..=20).map(move |n| (*tool, n)));
+        let runs = each(&["a", "b", "ours"]).map(|(tool, n)| run(tool, "m", n, marks.clone()));
+        let plan = plan(&["a", "b", "ours"], &["m"], 20, 1);
+        let config = format!("{METHOD}publish = {{ files = ['README.md'] }}\n{plan}baseline = 'a'\n");
+        let project = Project::with(&config, "", &Vec::from_iter(runs.chain(each(&["a", "b"]).map(verdict))));
+        project.write(
+            "README.md",
+            "It has <!-- bench-report:value figure=\"win_rate\" tool=\"ours\" --><!-- /bench-report:value -->\n",
+        );
+        project.build(0);
+        assert!(project.read("README.md").contains("90% (win rate of ours with m; against a"));
+    }
+}

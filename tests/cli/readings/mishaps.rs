@@ -124,3 +124,12 @@ fn two_tools_with_each_others_names_are_doubted() {
         assert_eq!(is_doubted(&Project::with(&config, "", &records).build(0)), doubted);
     }
 }
+
+#[test]
+fn a_cut_off_answer_is_held_against_its_score_whatever_key_comes_first() {
+    for (other, score, told) in [(0, 1, false), (1, 0, true)] {
+        let cut = json!({"scores": {"abstained": other, "score": score}, "output": "First we need to", "finish_reason": "length"});
+        let sound = json!({"scores": {"abstained": 0, "score": 1}, "output": "Paris"});
+        assert_eq!(is_doubted(&with_runs("", &among_ten(3, &cut, &sound))), told);
+    }
+}

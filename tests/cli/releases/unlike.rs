@@ -93,3 +93,14 @@ fn a_median_that_moved_is_shown_though_the_total_did_not() {
     new.run(&["diff", &config_of(&old), "bench-report.toml", "--changed-only", "--format", "markdown"])
         .says("100 ms → 200 ms");
 }
+
+#[test]
+fn one_old_cold_start_does_not_hide_a_rise_in_the_other_runs() {
+    let config = plan(&["t"], &["m"], 10, 1);
+    let old =
+        of_runs(&config, "", |n| json!({"score": 1, "latency_ms": if n == 1 { 30_000 } else { 100 }, "cold": n == 1}));
+    for (latency, code) in [(1000, 2), (110, 0)] {
+        let new = of_runs(&config, "", |_| json!({"score": 1, "latency_ms": latency}));
+        new.run(&["diff", &config_of(&old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(code);
+    }
+}
