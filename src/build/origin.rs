@@ -57,10 +57,17 @@ pub fn changed_file(folder: &Path, benchmark: &Benchmark, tables: &Tables) -> Op
         Some(_) => Config::load(&origin).ok()?,
         None => Config::for_results(&origin, Format::Auto),
     };
+    // An earlier build of the trend is meant to stay as it was.
+    if config.trend.builds.iter().any(|build| paths::same_file(build, folder)) {
+        return None;
+    }
     let built = folder.join(TABLES).join(Table::Files.file_name()).metadata().ok()?.modified().ok()?;
     let is_newer = |path: &Path| touched(path).is_some_and(|time| time >= built);
     let mut known = foldhash::HashSet::default();
     let mut changed = config.file.clone().filter(|file| hash(file) != benchmark.config_hash);
+    let is_another_config = || benchmark.config_digest.as_ref().is_some_and(|then| *then != config_digest(&config));
+    changed = changed
+        .or_else(|| config.own_files.iter().find(|file| is_newer(file)).filter(|_| is_another_config()).cloned());
     let compare = tables.scan(Table::Files, ["path", "blake3", "bytes"], |[shown, stored, bytes]| {
         let shown = shown.text().unwrap_or_default();
         let path = config.dir.join(shown);

@@ -55,7 +55,9 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     let (mut all, mut worst) = (Vec::new(), Exit::Yes);
     let one = |job: &Result<Job>| match job {
         Ok(job) if args.guard_only => publish::check_guard(job, &peers, &root),
-        Ok(job) => publish::check(job, &peers, &root, &console.progress()),
+        Ok(job) => {
+            publish::check(job, &peers, [args.path.as_deref().unwrap_or(Path::new(".")), &root], &console.progress())
+        }
         Err(failure) => Checked::from(failure.clone()),
     };
     let stored = |dir: &Path| -> Result<Checked> {

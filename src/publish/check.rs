@@ -17,8 +17,8 @@ use crate::text::paths;
 /// Findings that are shown with their source line.
 const SNIPPETS: usize = 25;
 
-/// Paths in the result are relative to `root`.
-pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress) -> Checked {
+/// `asked` is the command's PATH. Paths in the result are relative to `root`.
+pub fn check(job: &Job, peers: &[&Config], [asked, root]: [&Path; 2], progress: &dyn Progress) -> Checked {
     let output = &job.config.output;
     // Only a page quotes answers, and not that of a slim build.
     let quotes = output.join("report.html").exists() && !build::holds_slim_tables(output);
@@ -28,7 +28,9 @@ pub fn check(job: &Job, peers: &[&Config], root: &Path, progress: &dyn Progress)
         report.benchmark.report.answers &= quotes;
         (records, report)
     });
-    cite(hold(job, data, peers, root), &job.config, root)
+    let mut checked = hold(job, data, peers, root);
+    checked.findings.extend(unrefreshed::passed_over(&job.config, peers, asked).into_iter().map(plain));
+    cite(checked, &job.config, root)
 }
 
 /// The same from the tables in `folder`, which must have been built with the config as it now is.

@@ -8,7 +8,7 @@ use super::blocks::{Filling, Writer};
 use super::file::{self, Document};
 use super::markers::Marked;
 use super::opening::Content;
-use super::owners::Owners;
+use super::owners::{self, Owners};
 use super::search;
 use crate::build::Job;
 use crate::config::Config;
@@ -89,7 +89,10 @@ pub fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> 
             broken(Some(*line), why.clone(), Severity::Error);
         }
         let (mut due, mut links, mut badges) = (Vec::new(), Vec::new(), Vec::new());
-        for block in Owners::new(config, name, peers, &document).ours(&mut broken) {
+        let owners = Owners::new(config, name, peers, &document);
+        let (ours, known) = (owners.ours(&mut broken), owners.others);
+        let is_sole_owner = ours.iter().all(|block| owners::contested(block, name, &known).is_none());
+        for block in ours {
             match writer.fill(block, path) {
                 Ok(None) => {}
                 Ok(Some(Filling { markdown, linked, badge })) => {
@@ -101,6 +104,16 @@ pub fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> 
             }
         }
         let file = PublishedFile { document, due, links, badges };
+        // Other configs are looked for only when there is something to overwrite.
+        if is_sole_owner && file.stale().next().is_some() {
+            let others = owners::neighbours(config, &file.document).into_iter();
+            let others = Vec::from_iter(others.map(|other| other.benchmark.name));
+            for (block, _) in file.stale() {
+                if let Some(fault) = owners::contested(block, name, &others) {
+                    broken(Some(block.line), fault, Severity::Error);
+                }
+            }
+        }
         // Inside indented HTML, say, the new text would turn the closing marker into code.
         if file.document.parsed.broken.is_empty()
             && let Some((block, _)) = file.stale().next()

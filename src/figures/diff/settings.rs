@@ -6,7 +6,7 @@ use super::builds::{Both, Build, Setting};
 use super::{harness, unmapped};
 use crate::count::unmapped::Meaning;
 use crate::domain::{Averaging, CellPlan, Field, HarnessSetting, Over, Timeouts};
-use crate::text::{is_same_model, list};
+use crate::text::{is_same_model, list, loose};
 
 const AVERAGING: &str = "averaging";
 const TOKEN_LABEL: &str = "token label";
@@ -56,7 +56,7 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
 /// What makes two of a cell's scores answer different questions. A new version of the tool is what is being measured.
 pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
     let parts = Both { old: (builds.old, cell.old), new: (builds.new, cell.new) };
-    let rubric = builds.map(|build| (build.rubric_hash, rubric_version(build), &build.benchmark.judge.evidence_fields));
+    let rubric = builds.map(|build| (rubric_version(build), &build.benchmark.judge.evidence_fields));
     let has_verdicts = [builds.old, builds.new].iter().all(|build| !build.counted.pairings.sets.is_empty());
     let judge = parts.map(|(build @ Build { counted, benchmark, figures, .. }, cell)| {
         let counting = figures.judging.judges.iter().filter(|judge| judge.counts);
@@ -83,16 +83,32 @@ pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
         .iter()
         .any(|(name, value)| name == HarnessSetting::MODEL && is_another(value))
         || unmapped.iter().any(|(meaning, setting)| *meaning == Meaning::Served && is_another(&setting.value));
+    let Both { old, new } = parts.map(|(build, cell)| {
+        let plan = &build.counted.grid.plan;
+        let model = &plan.models[plan.cells[cell].model];
+        [&model.name, &model.provider].map(|it| it.as_deref().map(loose))
+    });
+    let is_renamed = old.into_iter().zip(new).any(|(old, new)| old.zip(new).is_some_and(|(old, new)| old != new));
     let limit = builds.map(|build| (build.counted.grid.plan.timeout_ms, build.counted.grid.plan.timeouts));
     let all = [
         ("the prompts' text", asked_otherwise(builds).is_some() || has_changed(Meaning::Question)),
-        ("the rubric", rubric.old != rubric.new),
+        ("the rubric", rubric.old != rubric.new || has_another_rubric(builds)),
         ("the judge", judge.old != judge.new || has_changed(Meaning::Grader)),
         ("the grading", !harness::changed(builds, &[cell], true).is_empty() || has_changed(Meaning::AnswerKey)),
         ("the model's version", model.old != model.new || is_served_otherwise),
+        ("the model's name or provider", is_renamed),
         ("the rule for timeouts", limit.old != limit.new),
     ];
     all.into_iter().filter_map(|(what, differs)| differs.then_some(what)).collect()
+}
+
+/// A judge sees all the metrics at once. With none, a metric that comes or goes leaves the others as they were.
+fn has_another_rubric(builds: Both<Build<'_>>) -> bool {
+    let is_judged = [builds.old, builds.new].iter().any(|build| !build.figures.judging.judges.is_empty());
+    let Both { old, new } = builds.map(|build| &build.counted.grid.metrics);
+    let is_redefined = || old.iter().any(|old| new.iter().any(|new| new.name == old.name && new != old));
+    let words = builds.map(|build| (&build.benchmark.judge.instructions, &build.benchmark.judge.template));
+    builds.old.rubric_hash != builds.new.rubric_hash && (is_judged || is_redefined() || words.old != words.new)
 }
 
 /// The prompts that moved to another cluster or weight, each with its group.
@@ -189,6 +205,12 @@ fn settings(build: Build<'_>, cells: impl Iterator<Item = usize>) -> BTreeMap<St
         all.extend(
             versions.into_iter().filter_map(|(id, version)| Some((format!("version of {id}"), version.clone()?))),
         );
+        let names = [
+            ("tool name", &cell.id.tool, &plan.tools[tool].name),
+            ("model name", &cell.id.model, &plan.models[model].name),
+            ("provider", &cell.id.model, &plan.models[model].provider),
+        ];
+        all.extend(names.into_iter().filter_map(|(what, id, value)| Some((format!("{what} of {id}"), value.clone()?))));
         let named = |name: &str| format!("{name} of {} with {}", cell.id.tool, cell.id.model);
         all.extend((cell.repeats != plan.repeats).then(|| (named("repeats"), cell.repeats.to_string())));
         all.extend(cell.settings.0.iter().map(|(name, values)| (named(name), list(values, 20))));

@@ -57,7 +57,7 @@ pub struct Course {
 #[derive(Default, Serialize)]
 pub struct Point {
     pub build: String,
-    /// Why it has no score: "not run", "incomplete" or "not publishable".
+    /// Why it has no score: "not run", "excluded", "incomplete" or "not publishable".
     pub gap: Option<&'static str>,
     /// Which of the prompts' text, the rubric, the judge, the model's version and the rule for timeouts differ from the cell's last build.
     pub changed: Vec<&'static str>,
@@ -112,6 +112,14 @@ impl Trend {
             for ((&(label, build), places), prompts) in builds.iter().zip(&places).zip(&shared) {
                 let part = places.get(id).map(|&cell| CellOver { build, cell, prompts });
                 let point = match part {
+                    None if build
+                        .benchmark
+                        .exclusions
+                        .iter()
+                        .any(|it| it.covers(Some(&id.tool), Some(&id.model), None)) =>
+                    {
+                        Point { gap: Some("excluded"), ..Point::default() }
+                    }
                     None => Point { gap: Some("not run"), ..Point::default() },
                     Some(_) if !build.publishable && drafts == Drafts::Withheld => {
                         Point { gap: Some("not publishable"), ..Point::default() }

@@ -137,6 +137,47 @@ fn several_benchmarks_share_a_readme() {
     project.run(&["build"]).exits(1).says("several benchmarks would write this block");
 }
 
+/// `Birds` at the root, and a second benchmark in `more/` that publishes into its README.
+fn with_a_nested_benchmark(readme: &str) -> Project {
+    let (project, nested) = (clear_win(PUBLISH), clear_win("[publish]\nfiles = [\"../README.md\"]"));
+    project.write("README.md", readme);
+    project.run(&["build", "--draft"]).exits(0);
+    nested.edit("bench-report.toml", "Birds", "More");
+    nested.edit("bench-report.toml", "[publish]", "[statistics]\nconfidence = 0.99\n[publish]");
+    project.copy(&nested.path(""), "more");
+    project
+}
+
+#[test]
+fn building_one_benchmark_does_not_overwrite_the_unnamed_blocks_of_another() {
+    let project = with_a_nested_benchmark(SUMMARY);
+    let before = project.read("README.md");
+    project.run(&["build", "more"]).exits(1).says("several benchmarks would write this block");
+    assert_eq!(project.read("README.md"), before);
+    project.run(&["check"]).exits(0);
+}
+
+#[test]
+fn a_check_says_which_benchmark_below_it_was_passed_over() {
+    let named = |name: &str| SUMMARY.replacen("summary", &format!("summary name=\"{name}\""), 1);
+    let project = with_a_nested_benchmark(&named("Birds"));
+    project.append("README.md", &named("More"));
+    project.run(&["build", "more"]).exits(0);
+    project.run(&["check"]).exits(0).says("the blocks of \"More\" were not checked").says("more/bench-report.toml");
+    assert_eq!(project.run(&["check", "more"]).exits(0).stderr, "");
+}
+
+#[test]
+fn a_link_into_the_folder_that_the_output_left_is_told() {
+    let project = clear_win(PUBLISH);
+    project.write("README.md", format!("{SUMMARY}\n![Scores](reports/charts/scores.svg)\n"));
+    project.build(0);
+    assert_eq!(project.run(&["check"]).exits(0).stderr, "");
+    project.write("bench-report.toml", format!("output = 'site'\n{}", project.read("bench-report.toml")));
+    project.run(&["build"]).exits(0);
+    project.run(&["check"]).exits(0).says("this links into reports");
+}
+
 #[test]
 fn a_block_that_nobody_owns_cannot_pass() {
     let project = clear_win(&format!("{}{PUBLISH}guard_blocks = true", claim("better", "")));

@@ -104,3 +104,33 @@ fn one_old_cold_start_does_not_hide_a_rise_in_the_other_runs() {
         new.run(&["diff", &config_of(&old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(code);
     }
 }
+
+#[test]
+fn a_trend_says_that_a_model_has_another_name_but_not_that_a_further_metric_is_another_rubric() {
+    let of = |name: &str, metrics: &str| {
+        let config = plan(&["t"], &["m"], 10, 1).replacen(r#""m""#, &format!("{{ id = 'm', name = '{name}' }}"), 1);
+        of_runs(&(config + metrics), "", |n| json!({"scores": {"right": n % 2, "brief": 1}}))
+    };
+    let old = of("Otter 4", "[[metrics]]\nname = 'right'\nmin = 0\nmax = 1\n");
+    for (name, told) in [("Otter 5", true), ("otter-4", false)] {
+        let new =
+            of(name, "[[metrics]]\nname = 'right'\nmin = 0\nmax = 1\n[[metrics]]\nname = 'brief'\nmin = 0\nmax = 1\n");
+        let trend = new.run(&["trend", &config_of(&old), "bench-report.toml", "--format", "markdown"]).exits(0).stdout;
+        assert_eq!(trend.contains("the model's name or provider changed"), told, "{trend}");
+        assert!(!trend.contains("the rubric changed"), "{trend}");
+    }
+}
+
+#[test]
+fn a_query_warns_that_the_list_of_prompts_has_changed() {
+    let config = "[plan]\ntools = ['t']\nmodels = ['m']\nprompts = 'prompts.json'\n";
+    let project = of_runs(config, "", |_| json!({"score": 1}));
+    let listed =
+        |prompts: usize| json!(Vec::from_iter((1..=prompts).map(|n| json!({"id": format!("q{n}")})))).to_string();
+    project.write("prompts.json", listed(10));
+    project.build(0);
+    for (prompts, told) in [(10, false), (11, true)] {
+        project.write("prompts.json", listed(prompts));
+        assert_eq!(project.run(&["query", "todo"]).exits(0).stderr.contains("prompts.json has changed"), told);
+    }
+}
