@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::case::Case;
-use crate::domain::Field;
+use crate::domain::{Exclusion, Field};
 use crate::finding::{Code, Collector, Notice, Scope, Severity, how_to_waive};
 use crate::secret;
 use crate::text::list;
@@ -101,6 +101,18 @@ pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
     {
         let cause = format!("the exclusion of {} matches nothing in the plan or the records", exclusion.subject());
         found.add(case.at_config(Notice::new(Code::UnusedExclusion, cause)));
+    }
+    let keys = &case.records.runs.keys;
+    let says_unrun = |it: &&Exclusion| {
+        !it.from_source && ["was not run", "not been run"].iter().any(|words| it.reason.contains(words))
+    };
+    for exclusion in case.benchmark.exclusions.iter().filter(says_unrun) {
+        if (0..keys.len).any(|row| exclusion.covers(keys.tool.text(row), keys.model.text(row), keys.prompt.text(row))) {
+            let cause = format!("the exclusion of {} says that it was not run, but it has runs", exclusion.subject());
+            found.add(
+                case.at_config(Notice::new(Code::UnusedExclusion, cause).remedy("Remove it, or correct its `reason`.")),
+            );
+        }
     }
     // Published files are searched later, and not by `report`.
     let unused = found.waivers().iter().filter(|used| used.count == 0 && used.waiver.code != Code::UnbackedComparison);

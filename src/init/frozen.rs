@@ -59,8 +59,9 @@ impl Frozen {
             };
             let last: Vec<usize> = (0..plan.prompts.len()).filter_map(last_run).map(|(repeat, _)| repeat).collect();
             let why = match last.len() {
-                0 => Some("It was not run."),
-                asked => (asked * 10 < plan.prompts.len() * 9).then_some("It was run on only some of the prompts."),
+                0 => Some("It had not been run when the plan was frozen."),
+                asked => (asked * 10 < plan.prompts.len() * 9)
+                    .then_some("It had been run on only some prompts when the plan was frozen."),
             };
             match why {
                 Some(why) => sparse.push((cell, why)),
@@ -69,7 +70,9 @@ impl Frozen {
             depths.extend(last.iter().max().map(|last| ([tool, model], *last as u32 + 1)));
         }
         let (partly_scored, unscored) = unscored(grid, whole).unwrap_or_default();
-        sparse.extend(partly_scored.into_iter().map(|cell| (cell, "Only some of its runs have a score.")));
+        sparse.extend(
+            partly_scored.into_iter().map(|cell| (cell, "Only some of its runs had a score when the plan was frozen.")),
+        );
         let may_exclude = keeps_most(grid, &sparse, &unscored);
         let sparse: Vec<(String, String, &str)> = Vec::from_iter(
             sparse.into_iter().map(|(cell, why)| (grid.tool(cell).into(), grid.model(cell).into(), why)),

@@ -3,6 +3,8 @@
 //! The records are seen through the config's mapping, so what it settles is not asked about. Each guess says what the
 //! config does as it stands.
 
+use std::collections::BTreeSet;
+
 use super::layout::Arrangement;
 use super::mapping::{Mapping, all_quoted, is_own};
 use super::recorded::Recorded;
@@ -11,6 +13,7 @@ use super::{amounts, copies, identity, mapped, measures, score, unmapped};
 use crate::config::{Config, Format, Source};
 use crate::domain::{Field, Metric};
 use crate::input::{self, Found};
+use crate::text::list;
 
 /// Adds its guesses to `asked`. `jq` is the text of the source's filter.
 pub fn recheck(config: &Config, source: &Source, jq: &str, asked: &mut Mapping) {
@@ -30,6 +33,7 @@ pub fn recheck(config: &Config, source: &Source, jq: &str, asked: &mut Mapping) 
     }
     cache_tokens(&sample, asked);
     sample.columns.retain(|column| Field::named(&column.keys[0]).is_some() || !is_read(column, source, jq));
+    further_columns(&sample, jq, asked);
     repeats(config, source, &files, (&sample, &runs), asked);
     failures(config, &sample, asked);
     scales(config, &sample, asked);
@@ -56,6 +60,30 @@ fn cache_tokens(sample: &Sample, asked: &mut Mapping) {
     {
         let guess = format!("`tokens` should leave out {}", all_quoted(&parts[2..]));
         asked.unsure(&[], guess, "To count them, list every part under `tokens` in `fields`.");
+    }
+}
+
+/// A filter that makes a run of each of some columns knows nothing of one that came since, such as `run4`.
+fn further_columns(sample: &Sample, jq: &str, asked: &mut Mapping) {
+    let removed = Vec::from_iter(jq.split("del(.").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0)));
+    let stems = |name: &str| {
+        let (prefix, suffix) = (name.split_once('_').map(|it| it.0), name.rsplit_once('_').map(|it| it.1));
+        [
+            name.strip_suffix(|c: char| c.is_ascii_digit()).map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit())),
+            prefix,
+            suffix,
+        ]
+        .map(|stem| stem.map(String::from))
+    };
+    let is_like =
+        |name: &str, other: &str| stems(name).into_iter().zip(stems(other)).any(|(a, b)| a.is_some() && a == b);
+    let names = BTreeSet::from_iter(sample.columns.iter().map(|column| &column.keys[0]));
+    let is_further =
+        |name: &&String| Field::named(name).is_none() && removed.iter().filter(|it| is_like(name, it)).count() > 1;
+    let further = list(names.into_iter().filter(is_further).map(|name| format!("`{name}`")), 6);
+    if !further.is_empty() && ["{tool:", "{model:", "{repeat:"].iter().any(|it| jq.contains(it)) {
+        let guess = format!("no further tool or repeat is in {further}");
+        asked.unsure(&[], guess, "If one is, give it a line in `jq` like the others'.");
     }
 }
 

@@ -141,7 +141,9 @@ fn exclusions(plan: &Frozen) -> Option<String> {
     let exclusion = |(tool, model, why): &(String, String, &str)| {
         format!("{{ tool = {}, model = {}, reason = {} }}", string(tool), string(model), string(why))
     };
-    let prompt = |id: &String| format!("{{ prompt = {}, reason = \"Not every run of it has a score.\" }}", string(id));
+    let prompt = |id: &String| {
+        format!("{{ prompt = {}, reason = \"Not every run of it had a score when the plan was frozen.\" }}", string(id))
+    };
     let cells = plan.sparse.iter().take(MOST_SUGGESTED).map(exclusion);
     let entries: Vec<String> = cells.chain(plan.unscored.iter().map(prompt)).collect();
     (!entries.is_empty()).then(|| format!("\n# exclusions = [{}]", entries.join(", ")))

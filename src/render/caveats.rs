@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::number::percent;
-use crate::domain::{Amount, Assertion, Claim, Over, Plan, Timeouts};
+use crate::domain::{Amount, Assertion, Claim, Metric, Over, Plan, Timeouts};
 use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
@@ -102,6 +102,12 @@ pub fn unanswered(plan: &Plan) -> &'static str {
     if plan.timeouts == Timeouts::KeepScore { "failed runs with no score" } else { "failed runs" }
 }
 
+/// For a chart of scores.
+pub fn worst_score(plan: &Plan, metric: &Metric) -> String {
+    let kept = if plan.timeouts == Timeouts::KeepScore { ", but for timeouts with a score" } else { "" };
+    format!("Failed runs count as {}{kept}.", metric.worst())
+}
+
 /// For a claim on an amount. Two tools with as many answers from a cache may be compared, but not unsaid.
 pub fn of_amount_claimed<'t>(report: &Report, claim: &Claim, trials: impl Iterator<Item = &'t Trial>) -> Vec<String> {
     let Assertion::Less { of, .. } = &claim.assertion else { return Vec::new() };
@@ -171,8 +177,10 @@ pub fn of_cells(report: &Report, cells: &[&CellId]) -> Vec<Disclosure> {
 /// All that must stand beside figures of the whole benchmark that are shown away from its table.
 pub fn of_all(report: &Report) -> Vec<Disclosure> {
     let told = report.disclosures.iter().filter(|it| it.goes_with_all()).cloned();
-    // They come first, since a chart has room for only a few.
-    differing_settings(report, |_| true).chain(told).collect()
+    let mut all = Vec::from_iter(differing_settings(report, |_| true).chain(told));
+    // A chart has room for only a few, so those that change what the figures mean go first.
+    all.sort_by_key(|it| (it.topic != Topic::Counting, it.topic != Topic::Caution));
+    all
 }
 
 /// A table has these among its limitations.

@@ -1,18 +1,20 @@
 //! A question, an answer key or a setting that no mapping reads is still the same in the runs that are compared.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
 use foldhash::{HashMap, HashSet};
 
 use super::noted::Noted;
 use super::texts::{Text, shared_texts};
+use crate::count::CellRuns;
 use crate::count::unmapped::Meaning::{self, AnswerKey, Grader, Input, OfTool, Question, Served, Setting};
 use crate::count::unmapped::{Given, KEYS, Key, each, hash};
 use crate::domain::Field;
 use crate::error::Result;
 use crate::finding::{Code, Notice, Scope};
 use crate::gate::case::Case;
+use crate::text::list;
 
 /// The runs that should agree: by prompt, and for a setting, in which models may differ, by model. A tool's, by cell.
 type Group = (usize, usize);
@@ -55,6 +57,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
         return Ok(());
     }
     let plan = &case.grid.plan;
+    versions_not_planned(case, found);
     let mut by_key = Vec::from_iter(KEYS.iter().map(|_| HashMap::<Group, Values>::default()));
     each(case.grid, case.records, &mut |it| by_key[it.key].entry(group(case, &it)).or_default().add(it.hash))?;
     let asking = Vec::from_iter(by_key.iter().zip(&*KEYS).filter(|(_, key)| matches!(key.meaning, Question | Input)));
@@ -107,6 +110,31 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
         );
         found.add(case.at_run(notice.remedy(remedy), cell, slot));
     })
+}
+
+/// The plan's version is the one that is published.
+fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
+    let (plan, of_cells) = (&case.grid.plan, &case.counted.unmapped.of_cells);
+    // A record's own `tool_version` is here only where `fields` reads another in its place.
+    let keys =
+        KEYS.iter().filter(|key| key.meaning == OfTool && key.name.ends_with("_version") && key.name != "tool_version");
+    for (key, by_cell) in keys.filter_map(|key| Some((&key.name, of_cells.get(&key.name)?))) {
+        let agrees = |(cell, values): (&CellRuns, &BTreeMap<u64, String>)| {
+            let planned = plan.tools[cell.tool].version.as_ref().filter(|_| !values.is_empty())?;
+            Some(values.values().any(|value| planned.contains(value.trim_start_matches('v'))))
+        };
+        // One that every cell has alike may be the harness's.
+        let is_the_tools = by_cell.iter().any(|values| values != &by_cell[0]);
+        for (cell, values) in
+            case.grid.cells.iter().zip(by_cell).filter(|&it| is_the_tools && agrees(it) == Some(false))
+        {
+            let cause = format!("`{key}` is {}, which is not the version in the plan", list(values.values(), 4));
+            let remedy =
+                format!("Correct the plan. If that is not the tool's version, add to the source: jq = 'del(.{key})'");
+            let scope = Scope::cell(case.grid.tool(cell), case.grid.model(cell));
+            found.add(Notice::new(Code::SettingsDiffer, cause).remedy(remedy).about(scope));
+        }
+    }
 }
 
 fn setting_differs<'a>(key: &str, meaning: Meaning, model: &'a str) -> Notice<'a> {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::guess::synonyms;
 use super::provenance::Provenance;
-use super::record::{Slots, deleting, hides_an_outage};
+use super::record::{Slots, deleting, hides_an_outage, names_an_outage, names_failure};
 use crate::domain::{Call, Field, Metric, Outcome, Record};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
@@ -21,8 +21,9 @@ pub struct Mishaps(Mutex<BTreeMap<[String; 3], Vec<Notice<'static>>>>);
 impl Mishaps {
     pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>, at: &Provenance<'_>) {
         let is_an_answer = || run.get(Field::Status).text().is_none_or(|it| it == Outcome::Ok.as_str());
-        let cut_off = || cut_off(run, slots, headline).filter(|_| !at.from_harness);
-        let Some(notice) = unserved(&run.calls).or_else(cut_off).filter(|_| is_an_answer()) else { return };
+        let has_the_worst = || !at.from_harness && has_the_worst_score(run, headline);
+        let hindered = || cut_off(run, slots).or_else(|| unread_error(run, slots)).filter(|_| has_the_worst());
+        let Some(notice) = unserved(&run.calls).or_else(hindered).filter(|_| is_an_answer()) else { return };
         let id = |field| run.get(field).text().unwrap_or_default().to_owned();
         let key = [notice.cause.to_string(), id(Field::Tool), id(Field::Model)];
         let notice = notice.about(run.scope().into_owned());
@@ -47,8 +48,28 @@ fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
         .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
 }
 
-/// For a run with the worst headline score. Beside a `reply`, the reason is the judge's.
-fn cut_off(run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>) -> Option<Notice<'static>> {
+fn has_the_worst_score(run: &Record<'_>, headline: Option<&Metric>) -> bool {
+    let is_the_headline = |name: &str| name == "score" || headline.is_some_and(|it| same_name(&it.name, name));
+    let first = run.scores.first().filter(|_| headline.is_none() || run.scores.len() == 1);
+    let score = run.scores.iter().find(|it| is_the_headline(&it.metric)).or(first);
+    score.is_some_and(|it| it.value == Some(headline.map_or(0.0, Metric::worst)))
+}
+
+/// A field for a failure that no mapping reads, and that tells of an outage. One such as `wrong_answer` is a grade.
+fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let &(key, _) = slots.extra.iter().find(|(key, value)| {
+        value.as_str().is_some_and(|text| names_failure(key) && names_an_outage(text)) && !slots.is_in_filter(key)
+    })?;
+    (!run.given.contains(Field::Error)).then(|| {
+        let remedy =
+            format!("Add error = {key:?} to the source's `fields`. If such runs did answer: {}", deleting(key));
+        let cause = format!("by its `{key}`, a run that counts as a wrong answer failed");
+        Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
+    })
+}
+
+/// Beside a `reply`, the reason is the judge's.
+fn cut_off(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
     let &(key, _) = slots.extra.iter().find(|(key, why)| {
         ["finish_reason", "stop_reason", "done_reason"].contains(key)
             && matches!(why.as_str(), Some("length" | "max_tokens" | "MAX_TOKENS" | "max_output_tokens"))
@@ -56,11 +77,8 @@ fn cut_off(run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>) -> Op
     let unmapped = || slots.extra.iter().find(|(key, _)| *key == "answer" || synonyms(Field::Output).contains(key));
     let output = run.get(Field::Output).text().or_else(|| unmapped()?.1.as_str());
     let is_brief = output.is_some_and(|it| (1..=BRIEF).contains(&it.len()));
-    let is_the_headline = |name: &str| name == "score" || headline.is_some_and(|it| same_name(&it.name, name));
-    let first = run.scores.first().filter(|_| headline.is_none() || run.scores.len() == 1);
-    let score = run.scores.iter().find(|it| is_the_headline(&it.metric)).or(first);
     let is_told = slots.get(Field::Reply).is_some() || run.given.contains(Field::Error) || slots.is_in_filter(key);
-    (!is_brief && !is_told && score?.value == Some(headline.map_or(0.0, Metric::worst))).then(|| {
+    (!is_brief && !is_told).then(|| {
         let remedy = format!("Run them again with a higher limit. If the limit is part of the test: {}", deleting(key));
         let cause = format!("by its `{key}`, an answer with the worst score was cut off");
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)

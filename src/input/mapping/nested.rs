@@ -30,6 +30,8 @@ pub struct Nested<'r> {
     kept: Vec<Field>,
 }
 
+const CAUSES: [&str; 4] = ["reason", "message", "error", "exception"];
+
 impl<'r> Nested<'r> {
     pub fn of(raw: &'r Json<'r>) -> Self {
         let mut lists = Vec::new();
@@ -46,7 +48,7 @@ impl<'r> Nested<'r> {
                 // An object of them holds settings.
                 "timeouts" => matches!(it, Json::List(_)),
                 // With no cause, they may be the wrong answers.
-                "failures" | "failed" => it.items().iter().any(|run| !run.at("reason").or(run.at("message")).is_null()),
+                "failures" | "failed" => it.items().iter().any(|run| CAUSES.iter().any(|key| !run.at(key).is_null())),
                 _ => false,
             };
             is_named && is_error(it)

@@ -7,6 +7,7 @@ use super::scene::Scene;
 use crate::domain::Slice;
 use crate::figures::{CellFigures, Comparison, Side};
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, Digits};
 use crate::render::sheets;
 use crate::render::view::View;
@@ -57,7 +58,7 @@ pub fn scores(report: &Report) -> Option<Scene> {
         })
         .collect();
     let mut notes =
-        format!("A dot is the mean, and its bar the {level} interval. Failed runs count as {}.", metric.worst());
+        format!("A dot is the mean, and its bar the {level} interval. {}", caveats::worst_score(report.plan(), metric));
     if is_ranked && report.figures.cells.iter().any(|cell| cell.rank.is_some()) {
         notes += " A rank's range holds every place that the tests of all pairs leave open.";
     }

@@ -8,6 +8,7 @@ use super::scene::Scene;
 use crate::domain::Outcome;
 use crate::figures::{Pairwise, Score};
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, Digits, percent};
 use crate::render::view::View;
 
@@ -122,8 +123,8 @@ pub fn distribution(report: &Report) -> Option<Scene> {
         subtitle: format!("Runs at each value of {}.", frame::scales(&metrics)),
         key,
         notes: format!(
-            "A bar is all the planned runs, and its numbers count them. Failed runs count as {}.",
-            headline.worst()
+            "A bar is all the planned runs, and its numbers count them. {}",
+            caveats::worst_score(report.plan(), headline)
         ),
     };
     RowChart { frame, axis: Axis::percent(), headers: vec!["Median".to_owned()], rows }.scene(report)

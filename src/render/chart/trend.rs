@@ -97,7 +97,7 @@ fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plot
         Plotted::Mean(metric, _) => (
             Axis::linear(metric.min, metric.max),
             format!("Mean {}.", frame::scale(metric)),
-            format!("Failed runs count as {}.", metric.worst()),
+            caveats::worst_score(last.plan(), metric),
         ),
         Plotted::Median(amount) => {
             let mut axis = Axis::linear(0.0, highest * 1.05);

@@ -301,3 +301,55 @@ fn a_tool_that_met_the_baseline_and_a_rival_has_its_win_rate_against_the_baselin
         assert!(project.read("README.md").contains("90% (win rate of ours with m; against a"));
     }
 }
+
+#[test]
+fn the_judge_of_an_excluded_prompt_is_not_among_the_versions() {
+    let both = |n: usize| {
+        let version = if n == 3 { "j2" } else { "j1" };
+        [
+            run("t", "m", n, json!({})),
+            run("t", "m", n, json!({"type": "judgment", "judge": "j", "judge_version": version, "score": 1})),
+        ]
+    };
+    let config =
+        plan(&["t"], &["m"], 3, 1) + "[judge]\nversion = 'j1'\n[[exclusions]]\nprompt = 'q3'\nreason = 'Dated'\n";
+    let summary = Project::with(&config, "", &Vec::from_iter((1..=3).flat_map(both))).build(0);
+    assert_eq!(summary.list("judges")[0]["versions"], json!(["j1"]));
+}
+
+#[test]
+fn exclusions_do_not_crowd_the_way_of_counting_out_of_a_chart() {
+    let exclusions =
+        String::from_iter((1..=5).map(|n| format!("[[exclusions]]\nprompt = 'q{n}'\nreason = 'Fault {n}'\n")));
+    let config = format!("timeouts = 'keep-score'\n[statistics]\nweigh_by = 'category'\n{exclusions}");
+    let project =
+        of_runs(1, &config, |_, n, _| json!({"score": n % 2, "category": if n < 9 { "few" } else { "many" }}));
+    project.build(0);
+    let chart = project.read("reports/charts/scores.svg");
+    assert!(chart.contains("weighs the same") && chart.contains("keeps its score"), "{chart}");
+}
+
+#[test]
+fn a_servers_version_is_held_against_the_plan() {
+    for (versions, told) in [(["1.0", "1.0"], false), (["1.0", "2.0"], true), (["2.0", "2.0"], true)] {
+        let runs = [1, 2].into_iter().flat_map(|n| {
+            [
+                run("a", "m", n, json!({"score": 1})),
+                run("b", "m", n, json!({"score": 1, "server_version": versions[n - 1]})),
+            ]
+        });
+        let config = plan(&["a", "b"], &["m"], 2, 1).replacen(r#""b""#, "{ id = 'b', version = 'v1.0' }", 1);
+        let project = Project::with(&config, "", &Vec::from_iter(runs));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("server_version"), told, "{versions:?}");
+    }
+}
+
+#[test]
+fn an_exclusion_of_what_was_not_run_is_doubted_once_it_has_runs() {
+    for (reason, told) in [("It was not run.", true), ("It broke the rules.", false)] {
+        let project =
+            of_runs(1, &format!("[[exclusions]]\ntool = 'b'\nreason = '{reason}'\n"), |_, _, _| json!({"score": 1}));
+        assert_eq!(project.build(0).codes().contains(&"unused-exclusion"), told);
+    }
+}

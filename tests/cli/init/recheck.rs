@@ -122,3 +122,22 @@ fn a_filter_sees_cells_by_the_decimal_mark_as_in_a_build() {
     assert!(!project.read(CONFIG).contains("timed out"));
     assert_means(&project.build(0), "score", &[0.5]);
 }
+
+#[test]
+fn a_column_for_a_further_tool_is_asked_about() {
+    let table = |tools: &[&str]| {
+        let heading =
+            format!("question_id,model,{}\n", Vec::from_iter(tools.iter().map(|it| format!("{it}_score"))).join(","));
+        let row = |n: usize| {
+            format!(
+                "q{n},m,{}\n",
+                Vec::from_iter((2..tools.len() + 2).map(|it| u8::from(n % it == 0).to_string())).join(",")
+            )
+        };
+        heading + &String::from_iter((0..12).map(row))
+    };
+    let project = initialised(&[("all.csv", table(&["baseline", "wren"]))]);
+    project.run(&["init", "--freeze"]).exits(0).says("already frozen");
+    project.write("results/all.csv", table(&["baseline", "wren", "kite"]));
+    asks_once(&project, "no further tool or repeat is in `kite_score`");
+}

@@ -320,7 +320,11 @@ fn repeats_of_another_checkpoint_or_metric_are_disclosed() {
 #[test]
 fn a_list_of_failures_with_causes_is_not_dropped_unsaid() {
     let results = [1, 2].map(|n| run("t", "m", n, json!({"score": 1})));
-    for (failure, doubted) in [(json!({"id": "q3", "reason": "timeout"}), true), (json!({"id": "q2"}), false)] {
+    for (failure, doubted) in [
+        (json!({"id": "q3", "reason": "timeout"}), true),
+        (json!({"id": "q3", "error": "timeout"}), true),
+        (json!({"id": "q2"}), false),
+    ] {
         let whole = [json!({"results": results, "failures": [failure]})];
         let project = Project::with(&plan(&["t"], &["m"], 2, 1), "jq = '.results[]'", &whole);
         assert_eq!(super::is_doubted(&project.build(0)), doubted);

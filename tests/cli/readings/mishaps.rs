@@ -56,6 +56,10 @@ fn answers_that_are_cut_off_or_empty_are_told() {
         (json!({"score": 0, "output": "I cannot help with that", "stop_reason": "refusal"}), 3, false),
         (json!({"score": 0, "output": "", "tokens": 9}), 2, false),
         (json!({"score": 0, "output": "", "tokens": 0}), 1, true),
+        (json!({"score": 0, "failure_reason": "ConnectionError"}), 3, true),
+        (json!({"score": 0, "api_error": "429 Too Many Requests"}), 3, true),
+        (json!({"score": 0, "failure_reason": "wrong_answer"}), 3, false),
+        (json!({"score": 1, "last_error": "429 Too Many Requests"}), 3, false),
     ] {
         let all = among_ten(runs, &odd, &json!({"score": 1, "output": "Paris", "tokens": 9}));
         assert_eq!(is_doubted(&with_runs("", &all)), told, "{odd} {runs}");
