@@ -19,6 +19,9 @@ pub struct Exclusion {
 }
 
 impl Exclusion {
+    /// The reason that `init` offers for a cell with no runs.
+    pub const NOT_RUN: &str = "It had not been run when the plan was frozen.";
+
     /// By ids alone. Only the whole plan knows which prompts a slice holds.
     pub fn covers(&self, tool: Option<&str>, model: Option<&str>, prompt: Option<&str>) -> bool {
         let same = |wanted: &Option<String>, found: Option<&str>| wanted.is_none() || wanted.as_deref() == found;

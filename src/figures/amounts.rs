@@ -57,8 +57,8 @@ pub struct Usage {
     /// For latency: of the runs that are marked as a cold start, and as a warm one.
     pub cold: Option<Spread>,
     pub warm: Option<Spread>,
-    /// For a time: of the runs that are not marked as a cold start.
-    pub mean_unless_cold: Option<f64>,
+    /// For a time: the mean of the runs that are marked as a cold start, and of the rest.
+    pub by_start: [Option<f64>; 2],
     /// For latency: of the timeouts alone.
     pub timeouts: Option<Spread>,
     /// Runs that are left out because their value is approximate.
@@ -101,7 +101,7 @@ impl Usage {
         per_success: None,
         cold: None,
         warm: None,
-        mean_unless_cold: None,
+        by_start: [None; 2],
         timeouts: None,
         approximate: 0,
         marked: Marked::NONE,
@@ -129,8 +129,9 @@ impl Usage {
         let starts = Some(runs.field(Field::Cold)).filter(|column| !column.is_absent());
         let start = |slot: usize| starts?.flag(cell.row(slot)?);
         let marked = Marked::new(grid, runs, cell, amount, prompts, &series);
-        let unless_cold = if marked.cold > 0 { over(&|slot| start(slot) != Some(true)) } else { all };
-        let usage = Self { all, per_success, marked, mean_unless_cold: unless_cold.map(|it| it.mean), ..usage };
+        let part = |cold: bool| over(&|slot| (start(slot) == Some(true)) == cold);
+        let by_start = if marked.cold > 0 { [part(true), part(false)] } else { [None, all] };
+        let usage = Self { all, per_success, marked, by_start: by_start.map(|it| Some(it?.mean)), ..usage };
         if amount != Amount::LATENCY {
             return usage;
         }

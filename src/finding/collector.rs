@@ -202,10 +202,10 @@ fn is_one_question(code: Code) -> bool {
     code == Code::AmbiguousRecord
 }
 
-/// A hash that tells one run from another. Until its repeat is known, its place stands in.
+/// A hash that tells one run from another. Verdicts may share a run, and are told apart by their places.
 fn run_of(notice: &Notice<'_>) -> Option<u64> {
     let Scope { tool, model, prompt, repeat } = &notice.scope;
-    let place = repeat.is_none().then_some((&notice.path, notice.line));
+    let place = (&notice.path, notice.line);
     Some(FixedState::default().hash_one((tool, model, prompt.as_ref()?, repeat, place)))
 }
 

@@ -103,9 +103,7 @@ pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
         found.add(case.at_config(Notice::new(Code::UnusedExclusion, cause)));
     }
     let keys = &case.records.runs.keys;
-    let says_unrun = |it: &&Exclusion| {
-        !it.from_source && ["was not run", "not been run"].iter().any(|words| it.reason.contains(words))
-    };
+    let says_unrun = |it: &&Exclusion| [Exclusion::NOT_RUN, "It was not run."].contains(&&*it.reason);
     for exclusion in case.benchmark.exclusions.iter().filter(says_unrun) {
         if (0..keys.len).any(|row| exclusion.covers(keys.tool.text(row), keys.model.text(row), keys.prompt.text(row))) {
             let cause = format!("the exclusion of {} says that it was not run, but it has runs", exclusion.subject());

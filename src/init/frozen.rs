@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::mapping::asking;
 use crate::count::{CellRuns, Grid};
-use crate::domain::{Averaging, DraftPlan, Outcome, Prompt, Tags, Timeouts};
+use crate::domain::{Averaging, DraftPlan, Exclusion, Outcome, Prompt, Tags, Timeouts};
 use crate::secret::{self, excerpt};
 use crate::text::{count, list, loose};
 
@@ -59,7 +59,7 @@ impl Frozen {
             };
             let last: Vec<usize> = (0..plan.prompts.len()).filter_map(last_run).map(|(repeat, _)| repeat).collect();
             let why = match last.len() {
-                0 => Some("It had not been run when the plan was frozen."),
+                0 => Some(Exclusion::NOT_RUN),
                 asked => (asked * 10 < plan.prompts.len() * 9)
                     .then_some("It had been run on only some prompts when the plan was frozen."),
             };

@@ -140,8 +140,13 @@ pub fn guess(sample: &Sample, runs: Sides<'_>, mapping: &mut Mapping) -> bool {
     for (winner, shown) in [(first, [a, b])].into_iter().chain(second.map(|second| (second, [b, a]))) {
         let [left, right] = shown.map(SampledField::jq);
         let preference = preference(winner, [a, b], shown);
+        let why = winner
+            .name()
+            .strip_suffix("winner")
+            .and_then(|game| named(sample, &[&format!("{game}judgment")]).first().copied());
+        let why = why.filter(|_| second.is_some()).map(|why| format!(", rationale: {}", why.jq())).unwrap_or_default();
         records.push(format!(
-            "{rest} + $run\n  + {{type: \"pairwise\"{judge}, a: {left}, b: {right},\n    preferences: {{overall: ({preference})}}}}"
+            "{rest} + $run\n  + {{type: \"pairwise\"{judge}{why}, a: {left}, b: {right},\n    preferences: {{overall: ({preference})}}}}"
         ));
     }
     mapping.jq.push(format!("{{{}}} as $run\n| {}", run.join(", "), records.join(",\n  ")));

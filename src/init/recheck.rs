@@ -3,13 +3,11 @@
 //! The records are seen through the config's mapping, so what it settles is not asked about. Each guess says what the
 //! config does as it stands.
 
-use std::collections::BTreeSet;
-
 use super::layout::Arrangement;
 use super::mapping::{Mapping, all_quoted, is_own};
 use super::recorded::Recorded;
 use super::sample::{Sample, SampledField, distinct, jq_key};
-use super::{amounts, copies, identity, mapped, measures, score, unmapped};
+use super::{amounts, copies, identity, mapped, measures, score, unmapped, wide};
 use crate::config::{Config, Format, Source};
 use crate::domain::{Field, Metric};
 use crate::input::{self, Found};
@@ -33,7 +31,9 @@ pub fn recheck(config: &Config, source: &Source, jq: &str, asked: &mut Mapping) 
     }
     cache_tokens(&sample, asked);
     sample.columns.retain(|column| Field::named(&column.keys[0]).is_some() || !is_read(column, source, jq));
-    further_columns(&sample, jq, asked);
+    if !jq.is_empty() {
+        further_columns(&files, jq, asked);
+    }
     repeats(config, source, &files, (&sample, &runs), asked);
     failures(config, &sample, asked);
     scales(config, &sample, asked);
@@ -64,26 +64,15 @@ fn cache_tokens(sample: &Sample, asked: &mut Mapping) {
 }
 
 /// A filter that makes a run of each of some columns knows nothing of one that came since, such as `run4`.
-fn further_columns(sample: &Sample, jq: &str, asked: &mut Mapping) {
-    let removed = Vec::from_iter(jq.split("del(.").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0)));
-    let stems = |name: &str| {
-        let (prefix, suffix) = (name.split_once('_').map(|it| it.0), name.rsplit_once('_').map(|it| it.1));
-        [
-            name.strip_suffix(|c: char| c.is_ascii_digit()).map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit())),
-            prefix,
-            suffix,
-        ]
-        .map(|stem| stem.map(String::from))
-    };
-    let is_like =
-        |name: &str, other: &str| stems(name).into_iter().zip(stems(other)).any(|(a, b)| a.is_some() && a == b);
-    let names = BTreeSet::from_iter(sample.columns.iter().map(|column| &column.keys[0]));
-    let is_further =
-        |name: &&String| Field::named(name).is_none() && removed.iter().filter(|it| is_like(name, it)).count() > 1;
-    let further = list(names.into_iter().filter(is_further).map(|name| format!("`{name}`")), 6);
-    if !further.is_empty() && ["{tool:", "{model:", "{repeat:"].iter().any(|it| jq.contains(it)) {
-        let guess = format!("no further tool or repeat is in {further}");
-        asked.unsure(&[], guess, "If one is, give it a line in `jq` like the others'.");
+fn further_columns(files: &[Found], jq: &str, asked: &mut Mapping) {
+    let (known, further): (Vec<_>, Vec<_>) =
+        wide::labels(&Sample::read(files)).into_iter().partition(|(_, label)| jq.contains(label));
+    if known.len() > 1 && !further.is_empty() {
+        let guess = format!(
+            "{} is no further tool, model or repeat",
+            list(further.iter().map(|(name, _)| format!("`{name}`")), 6)
+        );
+        asked.unsure(&[], guess, "If it is, give it a line in `jq` like the others'.");
     }
 }
 

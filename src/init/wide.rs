@@ -15,16 +15,12 @@ const OF_A_RUN: [&str; 8] = ["token", "latency", "duration", "cost", "output", "
 pub fn unfold(sample: &Sample, mapping: &mut Mapping) -> Option<Sample> {
     let (parts, objects, gone) = nested(sample).or_else(|| flat(sample))?;
     let names = || parts.iter().map(|part| &part.name);
-    let field = match () {
-        _ if names_repeats(names()) => Field::Repeat,
-        _ if names_models(names()) => Field::Model,
-        _ => Field::Tool,
-    };
+    let field = field_of(&parts);
     // Where the records already differ in that, the parts are something else.
     if super::mapping::candidates(sample, field).iter().any(|it| it.keys.len() == 1 && it.values.len() > 1) {
         return None;
     }
-    let run = |(name, object): (&String, String)| format!("{object} + {{{}: {}}}", field.name(), jq_text(name));
+    let run = |(name, object): (&String, String)| format!("{object} + {}", label(field, name));
     let runs: Vec<String> = names().zip(objects).map(run).collect();
     let gone: Vec<String> = gone.iter().map(|path| format!("del({path})")).collect();
     mapping.jq.push(format!("({}) + (\n  {})", gone.join(" | "), runs.join(",\n  ")));
@@ -36,6 +32,26 @@ pub fn unfold(sample: &Sample, mapping: &mut Mapping) -> Option<Sample> {
     }
     mapping.guesses.push(("runs", format!("one under each of {shown}")));
     Some(sample.unfold(field, &parts))
+}
+
+/// The name of each run that a record holds, with the words that [`unfold`]'s filter has for it.
+pub fn labels(sample: &Sample) -> Vec<(String, String)> {
+    let Some((parts, ..)) = nested(sample).or_else(|| flat(sample)) else { return Vec::new() };
+    parts.iter().map(|part| (part.name.clone(), label(field_of(&parts), &part.name))).collect()
+}
+
+fn label(field: Field, name: &str) -> String {
+    format!("{{{}: {}}}", field.name(), jq_text(name))
+}
+
+/// What the parts differ in.
+fn field_of(parts: &[Part<'_>]) -> Field {
+    let names = || parts.iter().map(|part| &part.name);
+    match () {
+        _ if names_repeats(names()) => Field::Repeat,
+        _ if names_models(names()) => Field::Model,
+        _ => Field::Tool,
+    }
 }
 
 /// The parts, the filter that gives each as an object, and the paths that they are taken from.

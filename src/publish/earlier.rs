@@ -16,7 +16,7 @@ use crate::domain::Slice;
 use crate::gate::Report;
 use crate::render::json::{self, EDITION};
 use crate::render::sheets::Layout;
-use crate::render::{edition_mark, markdown, summary};
+use crate::render::{claims, edition_mark, markdown, summary};
 use crate::secret::excerpt;
 
 /// Keys of `summary.json` that hold wording, or a p-value and what is worked out from it. A release may correct these.
@@ -40,6 +40,11 @@ pub fn may_be_earlier(folder: &Path) -> bool {
     let mark = edition_mark();
     let is_marked = |name: &String| has_mark(&folder.join(name), &mark);
     summary.map_or_else(|| !possible_names(folder).iter().any(is_marked), |summary| summary.edition != EDITION)
+}
+
+/// A claim's sentence as earlier editions worded it.
+pub fn as_released(sentence: &str) -> String {
+    sentence.replace(claims::TESTED, ", ")
 }
 
 /// All that this release shows of the data.
@@ -138,6 +143,7 @@ fn changed(then: &Value, now: &Value) -> Option<String> {
             (0..).zip(then).zip(now).find_map(|((index, then), now)| Some(format!("[{index}]{}", changed(then, now)?)))
         }
         _ if then == now => None,
+        (Value::String(then), Value::String(now)) if *then == as_released(now) => None,
         _ => Some(format!(" was {}, and is {}", excerpt(&then.to_string(), 60), excerpt(&now.to_string(), 60))),
     }
 }

@@ -16,7 +16,7 @@ const DEPTH: usize = 6;
 pub struct Owners<'a> {
     name: &'a str,
     /// The other benchmarks that are known to publish into the file.
-    pub others: Vec<String>,
+    others: Vec<String>,
     /// Whether a config that may publish here is broken or unnamed, so that `others` may lack it.
     unsure: bool,
     /// Whether this benchmark publishes into the file, and does not only guard it.
@@ -54,9 +54,13 @@ impl<'a> Owners<'a> {
         let (ours, theirs): (Vec<&Marked>, Vec<&Marked>) =
             parsed.blocks.iter().partition(|block| block.name.as_deref().is_none_or(|named| named == name));
         for block in &ours {
-            if let Some(fault) = contested(block, name, &self.others) {
-                broken(Some(block.line), fault, Severity::Error);
-            }
+            let remedy = match &block.name {
+                _ if self.others.is_empty() => break,
+                None => format!("Say whose block it is, as in `name=\"{name}\"`."),
+                Some(named) if self.others.contains(named) => "Give each benchmark its own `name`.".to_owned(),
+                Some(_) => continue,
+            };
+            broken(Some(block.line), Fatal::new("several benchmarks would write this block", remedy), Severity::Error);
         }
         for (block, named) in theirs.iter().filter_map(|block| Some((block, block.name.as_ref()?))) {
             if !self.others.contains(named) {
@@ -76,26 +80,21 @@ impl<'a> Owners<'a> {
     }
 }
 
+fn is_itself(other: &Config, config: &Config) -> bool {
+    other.file.as_ref().zip(config.file.as_ref()).is_some_and(|(a, b)| paths::same_file(a, b))
+}
+
 fn shares(other: &Config, config: &Config, document: &Document) -> bool {
-    let itself = other.file.as_ref().zip(config.file.as_ref()).is_some_and(|(a, b)| paths::same_file(a, b));
-    !itself && other.publish.files.iter().any(|file| paths::same_file(file, &document.path))
+    !is_itself(other, config) && other.publish.files.iter().any(|file| paths::same_file(file, &document.path))
 }
 
 /// The project's other benchmarks that publish into the file. A config with the same output is a variant of this one.
 pub fn neighbours(config: &Config, document: &Document) -> Vec<Config> {
-    let is_another =
-        |other: &Config| shares(other, config, document) && !paths::same_file(&other.output, &config.output);
-    nearby(&document.path, config).into_iter().flatten().filter(is_another).collect()
-}
-
-/// For a block of the benchmark `name`, which one of the `others` would write as well.
-pub fn contested(block: &Marked, name: &str, others: &[String]) -> Option<Fatal> {
-    let remedy = match &block.name {
-        None if !others.is_empty() => format!("Say whose block it is, as in `name=\"{name}\"`."),
-        Some(named) if others.contains(named) => "Give each benchmark its own `name`.".to_owned(),
-        _ => return None,
-    };
-    Some(Fatal::new("several benchmarks would write this block", remedy))
+    let mut all = Vec::from_iter(nearby(&document.path, config).into_iter().flatten());
+    // As it is written, whatever `--out` says.
+    let own = all.iter().find(|it| is_itself(it, config)).map_or(&config.output, |it| &it.output).clone();
+    all.retain(|other| shares(other, config, document) && !paths::same_file(&other.output, &own));
+    all
 }
 
 /// The project's configs that may publish into `file`, so that checking one gives the same answer as checking all.

@@ -1,7 +1,7 @@
 //! The published files as they are and as the data would have them, and bringing them up to date.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::badges::{self, Badge};
 use super::blocks::{Filling, Writer};
@@ -43,9 +43,13 @@ pub fn refresh(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<
     let config = &job.config;
     let _locks = file::lock(&config.publish.files);
     config.publish.files.iter().for_each(|path| file::sweep(path));
-    let Published { files, findings } = read_published(job, report, peers)?;
+    let Published { files, mut findings } = read_published(job, report, peers)?;
+    let is_broken = |findings: &[Finding]| findings.iter().any(|it| it.code == Code::BrokenMarker && it.blocks());
+    if !is_broken(&findings) {
+        findings.extend(claimed_by_others(config, &files));
+    }
     let mut changed = Vec::new();
-    if !findings.iter().any(|finding| finding.code == Code::BrokenMarker && finding.blocks()) {
+    if !is_broken(&findings) {
         if !job.redirected && report.is_some_and(|report| report.publishable().is_some()) {
             badges::write(&config.output, &Vec::from_iter(files.iter().flat_map(|file| &file.badges)))?;
         }
@@ -55,6 +59,28 @@ pub fn refresh(job: &Job, report: Option<&Report>, peers: &[&Config]) -> Result<
         }
     }
     Ok(Refreshed { changed, findings })
+}
+
+/// The blocks about to be rewritten that a benchmark outside this command may have written.
+fn claimed_by_others(config: &Config, files: &[PublishedFile]) -> Vec<Finding> {
+    let (mut found, name) = (Collector::new(&[]), &config.benchmark.name);
+    for file in files.iter().filter(|file| file.stale().next().is_some()) {
+        for other in owners::neighbours(config, &file.document) {
+            let is_its = |block: &Marked| block.name.as_ref().is_none_or(|named| *named == other.benchmark.name);
+            let Some(((block, _), path)) = file.stale().find(|(block, _)| is_its(block)).zip(other.file.as_ref())
+            else {
+                continue;
+            };
+            let path = paths::relative(path, Path::new("."));
+            let remedy = format!(
+                "Give each its own `name`, and say whose block it is, as in `name=\"{name}\"`. Or take this file out of the other's `[publish]`."
+            );
+            let notice =
+                Notice::new(Code::BrokenMarker, format!("several benchmarks would write this block: {path} would too"));
+            found.add(notice.remedy(remedy).at(paths::relative(&file.document.path, &config.dir), Some(block.line)));
+        }
+    }
+    found.findings(PlanSize::default())
 }
 
 impl PublishedFile {
@@ -89,10 +115,7 @@ pub fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> 
             broken(Some(*line), why.clone(), Severity::Error);
         }
         let (mut due, mut links, mut badges) = (Vec::new(), Vec::new(), Vec::new());
-        let owners = Owners::new(config, name, peers, &document);
-        let (ours, known) = (owners.ours(&mut broken), owners.others);
-        let is_sole_owner = ours.iter().all(|block| owners::contested(block, name, &known).is_none());
-        for block in ours {
+        for block in Owners::new(config, name, peers, &document).ours(&mut broken) {
             match writer.fill(block, path) {
                 Ok(None) => {}
                 Ok(Some(Filling { markdown, linked, badge })) => {
@@ -104,16 +127,6 @@ pub fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> 
             }
         }
         let file = PublishedFile { document, due, links, badges };
-        // Other configs are looked for only when there is something to overwrite.
-        if is_sole_owner && file.stale().next().is_some() {
-            let others = owners::neighbours(config, &file.document).into_iter();
-            let others = Vec::from_iter(others.map(|other| other.benchmark.name));
-            for (block, _) in file.stale() {
-                if let Some(fault) = owners::contested(block, name, &others) {
-                    broken(Some(block.line), fault, Severity::Error);
-                }
-            }
-        }
         // Inside indented HTML, say, the new text would turn the closing marker into code.
         if file.document.parsed.broken.is_empty()
             && let Some((block, _)) = file.stale().next()

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::badges;
-use super::earlier::{Current, may_be_earlier};
+use super::earlier::{Current, as_released, may_be_earlier};
 use super::opening::Content;
 use super::published::PublishedFile;
 use super::quote::differences;
@@ -54,7 +54,9 @@ impl Check<'_> {
             let after_description =
                 |body: &str| body.rsplit_once("](").map(|(_, rest)| Vec::from_iter(rest.lines().map(String::from)));
             let is_chart = matches!(block.content, Content::Chart(_));
-            if is_chart && after_description(found) == after_description(due) && self.is_backed(found) {
+            let is_redrawn = is_chart && after_description(found) == after_description(due) && self.is_backed(found);
+            let is_reworded = matches!(block.content, Content::Claim(_)) && found.lines().eq(as_released(due).lines());
+            if is_redrawn || (is_reworded && (self.current)().is_some()) {
                 self.outdated(Code::StaleBlock, "block", path, Some(block.line));
             } else {
                 let lines = differences(found, due, line_at(text, block.body.start));

@@ -1,9 +1,10 @@
 //! Finds the places where a figure could stay wrong unseen, since a check does not reach them.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
-use pulldown_cmark::{Event, Parser, Tag};
+use regex::Regex;
 use serde_json::Value;
 
 use super::file::Document;
@@ -33,12 +34,15 @@ pub fn all(config: &Config, name: &str, peers: &[&Config], root: &Path) -> Vec<F
         }
     }
     for document in config.publish.files.iter().filter_map(|file| Document::read(file).ok()) {
-        if let Some((line, folder)) = link_to_an_old_output(config, name, &document) {
+        if let Some((line, folder)) = link_to_an_old_output(config, name, &document, root) {
             let cause = format!(
                 "this links into {}, an output folder that nothing refreshes or checks",
                 paths::relative(&folder, root)
             );
-            let remedy = format!("Link to {}, and remove the old folder.", paths::relative(&config.output, root));
+            let remedy = format!(
+                "Link to {} instead. If it is an archive, allow it: `[[waivers]]` with `code = \"unrefreshed-marker\"` and a `reason`.",
+                paths::relative(&config.output, root)
+            );
             let notice = Notice::new(Code::UnrefreshedMarker, cause).remedy(remedy);
             found.add(notice.at(paths::relative(&document.path, &config.dir), Some(line)));
         }
@@ -66,7 +70,7 @@ pub fn passed_over(config: &Config, peers: &[&Config], asked: &Path) -> Vec<Find
 }
 
 /// The first one's line and folder. It is what stays behind when `output` moves.
-fn link_to_an_old_output(config: &Config, name: &str, document: &Document) -> Option<(u64, PathBuf)> {
+fn link_to_an_old_output(config: &Config, name: &str, document: &Document, root: &Path) -> Option<(u64, PathBuf)> {
     let is_kept =
         |folder: &Path| config.trend.builds.iter().chain([&config.output]).any(|it| paths::same_file(it, folder));
     let is_ours = |folder: &Path| {
@@ -74,13 +78,15 @@ fn link_to_an_old_output(config: &Config, name: &str, document: &Document) -> Op
             read_text(&folder.join("summary.json")).ok().and_then(|text| serde_json::from_str::<Value>(&text).ok());
         summary.is_some_and(|it| it["generator"] == SIGNATURE && it["name"] == name)
     };
-    Parser::new(&document.text).into_offset_iter().find_map(|(event, at)| {
-        let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { return None };
-        let way = percent_decode_str(dest_url.split('#').next()?).decode_utf8_lossy();
-        let target = Some(document.path.parent()?.join(&*way)).filter(|it| it.is_file())?;
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:\]\(|\]: |(?:src|href)=")([^ \r\n)"?#]+)"#).expect("a fixed pattern"));
+    LINK.captures_iter(&document.text).find_map(|link| {
+        let (at, way) = (link.get(1)?.range(), percent_decode_str(&link[1]).decode_utf8_lossy());
+        let target = way.strip_prefix('/').map_or(document.path.parent()?.join(&*way), |way| root.join(way));
         let is_in_a_block = document.parsed.blocks.iter().any(|block| block.body.contains(&at.start));
-        // A chart lies one folder down.
-        let folder = target.ancestors().skip(1).take(2).find(|it| !is_in_a_block && !is_kept(it) && is_ours(it))?;
+        // The link is to the folder, a file in it, or a chart one folder down.
+        let mut folders = target.ancestors().take(3).filter(|_| !is_in_a_block && target.exists());
+        let folder = folders.find(|it| !is_kept(it) && is_ours(it))?;
         Some((document.text[..at.start].matches('\n').count() as u64 + 1, folder.to_owned()))
     })
 }

@@ -11,6 +11,7 @@ use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
+use crate::domain::Amount;
 use crate::error::{Fatal, Result};
 use crate::secret::excerpt;
 use crate::store::{Kind, Table, TableLayout};
@@ -44,6 +45,7 @@ pub struct Needs {
     every_column: bool,
     /// Whether it counts rows, adds up anything, or averages `score`.
     sums: bool,
+    has_mean_score: bool,
     /// Whether some part shows, filters or groups by the metric. To join on it is not enough.
     minds_metric: bool,
     relations: Vec<String>,
@@ -61,7 +63,10 @@ impl Needs {
     }
 
     pub fn averages_counted_scores(&self) -> bool {
-        self.averages && self.words.contains("score") && self.tables.contains(&Table::Results)
+        // Under an alias it cannot be seen, but beside an amount it is likelier to be a filter.
+        let is_of_amounts = Amount::BUILT_IN.iter().any(|amount| self.words.contains(&*amount.name));
+        let may_be_aliased = self.averages && self.words.contains("score") && !is_of_amounts;
+        (self.has_mean_score || may_be_aliased) && self.tables.contains(&Table::Results)
     }
 
     /// Whether it averages published figures with no regard to their slice.
@@ -156,6 +161,7 @@ impl Needs {
             self.minds_metric |= is_column(expr, "metric");
             self.averages |= average(expr).is_some();
             self.sums |= matches!(expr, Expr::Function(function) if ["sum", "total"].contains(&&*function.name.to_string().to_lowercase()));
+            self.has_mean_score |= averages_score(expr);
             self.sums |= averages_score(expr) || (has_metric_rows && counts_rows(expr));
             ControlFlow::<()>::Continue(())
         };

@@ -4,13 +4,16 @@ use super::caveats;
 use super::doc::Block;
 use super::number::{self, Digits, Toward};
 use super::text::Text;
-use crate::domain::{Assertion, Better, Claim, Metric, Quantity, Reach, Subject};
+use crate::domain::{Assertion, Better, Claim, Metric, Over, Quantity, Reach, Subject};
 use crate::figures::{FailureRates, Interval, Outlook, Trial};
 use crate::gate::{Publishable, Report, Ruling, Standing};
 use crate::text::{count, list};
 
 /// Models whose figures are spelt out for one claim.
 const MODELS: usize = 40;
+
+/// Before the models or prompts that a claim is narrowed to. Without it, "only" would say that it fails on the others.
+pub const TESTED: &str = ", tested ";
 
 pub const WITHDRAWN: &str = "A claim was withdrawn here: the current results do not support it.";
 
@@ -144,10 +147,10 @@ impl<'r> Words<'r> {
         if matches!(claim.subject, Subject::Model(_)) {
             text += &format!(", with {}", plan.tools[0].label());
         }
-        text.extend(claim.slice.only().map(|only| format!(", {only}")));
+        text.extend(claim.slice.only().map(|only| format!("{TESTED}{only}")));
         let named = claim.models.as_ref().filter(|ids| plan.models.iter().any(|model| !ids.contains(&model.id)));
         text.extend(
-            named.map(|ids| format!(", under {} only", list(ids.iter().map(|id| plan.model_label(id)), MODELS))),
+            named.map(|ids| format!("{TESTED}under {} only", list(ids.iter().map(|id| plan.model_label(id)), MODELS))),
         );
         text
     }
@@ -199,7 +202,14 @@ impl<'r> Words<'r> {
         );
         let totals =
             trial.of_totals.filter(|&it| (shows_totals || it > least_saving + 0.05) && trial.undercut.is_none());
-        parts.extend(totals.map(|ratio| format!("ratio of the totals {}", self.effect(ratio))));
+        let has_failures = trial.failures.iter().any(|it| it.error_rate > Some(0.0) || it.timeout_rate > Some(0.0));
+        let is_of_answers =
+            |of: &Quantity| self.report.benchmark.amounts().any(|it| it.name == of.name() && it.over == Over::Answers);
+        let basis = match &self.claim.assertion {
+            Assertion::Less { of, .. } if has_failures && is_of_answers(of) => ", taking each prompt's mean answer",
+            _ => "",
+        };
+        parts.extend(totals.map(|ratio| format!("ratio of the totals {}{basis}", self.effect(ratio))));
         parts.push(format!(
             "n = {}",
             number::size(trial.prompts, trial.clusters, trial.failures.iter().map(|it| it.repeats))

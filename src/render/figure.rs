@@ -302,13 +302,21 @@ impl<'r> Asked<'r, '_> {
         // With no scores, a rank goes by the common one.
         let baseline = report.plan().compared_baseline().filter(is_judged);
         let opponent = baseline.filter(|it| is_common(it) || !report.grid().metrics.is_empty()).or(common).or(baseline);
-        // Asked for alone, the opponent is held against the one other tool, or the baseline.
+        // Asked for alone, a tool is held against one that it met.
         let asked = &report.figures.cells[self.cells.clone()];
         let opponent = match (asked, &report.plan().tools[..]) {
             ([only], both @ [_, _]) if opponent == Some(&only.id.tool) && report.plan().baseline.is_none() => {
                 both.iter().map(|tool| &*tool.id).find(|id| *id != only.id.tool)
             }
-            ([only], _) if opponent == Some(&only.id.tool) => baseline.or(opponent),
+            ([only], _) => {
+                let is_pair = |row: &Pairwise, other: &str| {
+                    [(&row.a, &row.b), (&row.b, &row.a)]
+                        .iter()
+                        .any(|(ours, theirs)| **ours == only.id && theirs.tool == other)
+                };
+                let has_met = |other: &&str| rows.iter().any(|row| is_pair(row, other));
+                [opponent, baseline, common].into_iter().flatten().find(has_met).or(opponent)
+            }
             _ => opponent,
         };
         let label = opponent.map_or("", |tool| report.plan().tool_label(tool));

@@ -89,7 +89,7 @@ impl<'r> Short<'r> {
             Subject::Tool(_) => Self::each_of(distinct(self.trials.iter().map(|it| plan.model_label(&it.model)))),
             Subject::Model(_) => plan.tools[0].label().to_owned(),
         };
-        let within = claim.slice.only().map(|only| format!("{only}, "));
+        let within = claim.slice.only().map(|only| format!("tested {only}, "));
         let these = if claim.reach == Reach::ThesePrompts { "on these very prompts, " } else { "" };
         format!("with {with}, {}{these}{}", within.unwrap_or_default(), self.label(claim.subject.id()))
     }

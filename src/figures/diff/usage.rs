@@ -34,9 +34,9 @@ pub struct Taken {
     /// The share of its runs that came from a cache, and the share that is recorded as 0.
     #[serde(skip)]
     pub unpaid: [f64; 2],
-    /// The share of its runs that were answers from a cold start, and the mean of the runs that were not.
+    /// The share of its runs that were answers from a cold start, and the means of the cold runs and the rest.
     #[serde(skip)]
-    pub cold: (f64, Option<f64>),
+    pub cold: (f64, [Option<f64>; 2]),
     /// The share of its runs that are answers, and their mean.
     #[serde(skip)]
     pub answers: (f64, Option<f64>),
@@ -104,7 +104,7 @@ impl<'b> CellOver<'b> {
         let answered = self.runs().slots_of(self.prompts).filter(|&slot| self.runs().has_answer(slot));
         let values =
             Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
-        let cold = (cold, self.figures().whole().usage(own).mean_unless_cold);
+        let cold = (cold, self.figures().whole().usage(own).by_start);
         let answers = (self.share(Outcome::is_answer), stats::mean(&values));
         Some(Taken { total, mean, median, median_interval, p95, marked, unpaid: [cached, zero], cold, answers })
     }

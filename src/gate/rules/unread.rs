@@ -119,14 +119,22 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
     let keys =
         KEYS.iter().filter(|key| key.meaning == OfTool && key.name.ends_with("_version") && key.name != "tool_version");
     for (key, by_cell) in keys.filter_map(|key| Some((&key.name, of_cells.get(&key.name)?))) {
-        let agrees = |(cell, values): (&CellRuns, &BTreeMap<u64, String>)| {
-            let planned = plan.tools[cell.tool].version.as_ref().filter(|_| !values.is_empty())?;
-            Some(values.values().any(|value| planned.contains(value.trim_start_matches('v'))))
+        let is_another = |(cell, values): (&CellRuns, &BTreeMap<u64, String>)| {
+            let planned = numbers(plan.tools[cell.tool].version.as_ref()?)?;
+            Some(
+                values
+                    .values()
+                    .map(|value| numbers(value))
+                    .collect::<Option<Vec<_>>>()?
+                    .iter()
+                    .all(|it| *it != planned),
+            )
+            .filter(|_| !values.is_empty())
         };
         // One that every cell has alike may be the harness's.
         let is_the_tools = by_cell.iter().any(|values| values != &by_cell[0]);
         for (cell, values) in
-            case.grid.cells.iter().zip(by_cell).filter(|&it| is_the_tools && agrees(it) == Some(false))
+            case.grid.cells.iter().zip(by_cell).filter(|&it| is_the_tools && is_another(it) == Some(true))
         {
             let cause = format!("`{key}` is {}, which is not the version in the plan", list(values.values(), 4));
             let remedy =
@@ -135,6 +143,12 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
             found.add(Notice::new(Code::SettingsDiffer, cause).remedy(remedy).about(scope));
         }
     }
+}
+
+/// "1.4" of "wren/1.4.0+abc". `None` for a version with no dot, such as a commit.
+fn numbers(version: &str) -> Option<&str> {
+    let mut runs = version.split(|c: char| !c.is_ascii_digit() && c != '.').map(|it| it.trim_matches('.'));
+    Some(runs.find(|it| it.contains('.'))?.trim_end_matches(".0"))
 }
 
 fn setting_differs<'a>(key: &str, meaning: Meaning, model: &'a str) -> Notice<'a> {

@@ -5,10 +5,11 @@ use std::sync::{Mutex, PoisonError};
 
 use super::guess::synonyms;
 use super::provenance::Provenance;
-use super::record::{Slots, deleting, hides_an_outage, names_an_outage, names_failure};
+use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_an_outage, names_failure};
 use crate::domain::{Call, Field, Metric, Outcome, Record};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
+use crate::text::words_of_name;
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
@@ -58,7 +59,7 @@ fn has_the_worst_score(run: &Record<'_>, headline: Option<&Metric>) -> bool {
 /// A field for a failure that no mapping reads, and that tells of an outage. One such as `wrong_answer` is a grade.
 fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
     let &(key, _) = slots.extra.iter().find(|(key, value)| {
-        value.as_str().is_some_and(|text| names_failure(key) && names_an_outage(text)) && !slots.is_in_filter(key)
+        value.as_str().is_some_and(|text| names_failure(key) && is_of_an_outage(text)) && !slots.is_in_filter(key)
     })?;
     (!run.given.contains(Field::Error)).then(|| {
         let remedy =
@@ -66,6 +67,14 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
         let cause = format!("by its `{key}`, a run that counts as a wrong answer failed");
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
     })
+}
+
+/// An error's name, an HTTP status or an error's message. A grader's prose may well mention a timeout.
+fn is_of_an_outage(text: &str) -> bool {
+    let opening = text.split([' ', ':']).next().unwrap_or_default();
+    let words = Vec::from_iter(words_of_name(opening).map(String::from_utf8_lossy)).join(" ");
+    let is_a_status = opening.parse::<u16>().is_ok() && names_an_outage(opening);
+    is_a_status || (!text.contains(' ') && names_an_outage(&words)) || is_an_outage(text)
 }
 
 /// Beside a `reply`, the reason is the judge's.

@@ -331,7 +331,13 @@ fn exclusions_do_not_crowd_the_way_of_counting_out_of_a_chart() {
 
 #[test]
 fn a_servers_version_is_held_against_the_plan() {
-    for (versions, told) in [(["1.0", "1.0"], false), (["1.0", "2.0"], true), (["2.0", "2.0"], true)] {
+    for (versions, told) in [
+        (["1.0", "1.0"], false),
+        (["1.0", "2.0"], true),
+        (["2.0", "2.0"], true),
+        (["b/1.0.0+ab"; 2], false),
+        (["1.0.1"; 2], true),
+    ] {
         let runs = [1, 2].into_iter().flat_map(|n| {
             [
                 run("a", "m", n, json!({"score": 1})),

@@ -139,5 +139,5 @@ fn a_column_for_a_further_tool_is_asked_about() {
     let project = initialised(&[("all.csv", table(&["baseline", "wren"]))]);
     project.run(&["init", "--freeze"]).exits(0).says("already frozen");
     project.write("results/all.csv", table(&["baseline", "wren", "kite"]));
-    asks_once(&project, "no further tool or repeat is in `kite_score`");
+    asks_once(&project, "`kite` is no further tool");
 }

@@ -59,6 +59,12 @@ fn answers_that_are_cut_off_or_empty_are_told() {
         (json!({"score": 0, "failure_reason": "ConnectionError"}), 3, true),
         (json!({"score": 0, "api_error": "429 Too Many Requests"}), 3, true),
         (json!({"score": 0, "failure_reason": "wrong_answer"}), 3, false),
+        (json!({"score": 0, "failure_reason": "did not mention the timeout parameter"}), 3, false),
+        (json!({"score": 0, "failure_reason": "Expected 429 but got 430"}), 3, false),
+        (json!({"score": 0, "failure_reason": "APIConnectionError"}), 3, true),
+        (json!({"score": 0, "failure_reason": "ReadTimeout"}), 3, true),
+        (json!({"score": 0, "failure_reason": "rate_limit_exceeded"}), 3, true),
+        (json!({"score": 0, "failure_reason": "timed_out"}), 3, true),
         (json!({"score": 1, "last_error": "429 Too Many Requests"}), 3, false),
     ] {
         let all = among_ten(runs, &odd, &json!({"score": 1, "output": "Paris", "tokens": 9}));
