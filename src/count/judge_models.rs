@@ -36,17 +36,27 @@ pub struct JudgeModels {
     pub lanewise: BTreeMap<String, BTreeSet<String>>,
 }
 
-pub fn gather(grid: &Grid, scoring: &Scoring, pairings: &Pairings, records: &Records) -> Result<JudgeModels> {
-    let Records { tables, runs, judgments, verdicts, .. } = records;
-    let answers = || grid.cells.iter().enumerate().flat_map(|(at, cell)| cell.answers().map(move |run| (at, run)));
-    let scored = answers().flat_map(|(cell, (slot, _))| scoring.judgments_of(cell, slot)).copied();
-    let is_own = |&(cell, (slot, _)): &(usize, (usize, usize))| {
-        grid.cells[cell].scores.iter().any(|it| it[slot].origin().is_some_and(|by| by.scorer != Scorer::Judge))
-    };
+/// The rows of the judgments that count, and of the verdicts.
+pub fn counted_rows<'c>(
+    grid: &'c Grid,
+    scoring: &'c Scoring,
+    pairings: &'c Pairings,
+) -> (impl Iterator<Item = usize> + 'c, impl Iterator<Item = usize> + 'c) {
+    let answers = grid.cells.iter().enumerate().flat_map(|(at, cell)| cell.answers().map(move |(slot, _)| (at, slot)));
     let pairs =
         pairings.sets.iter().enumerate().flat_map(|(at, set)| set.contested(&grid.cells).map(move |it| (at, it)));
     let decided =
-        pairs.flat_map(|(set, slot)| (0..pairings.metrics.len()).flat_map(move |it| pairings.rows(set, it, slot)));
+        pairs.flat_map(move |(set, slot)| (0..pairings.metrics.len()).flat_map(move |it| pairings.rows(set, it, slot)));
+    (answers.flat_map(|(cell, slot)| scoring.judgments_of(cell, slot)).copied(), decided)
+}
+
+pub fn gather(grid: &Grid, scoring: &Scoring, pairings: &Pairings, records: &Records) -> Result<JudgeModels> {
+    let Records { tables, runs, judgments, verdicts, .. } = records;
+    let answers = || grid.cells.iter().enumerate().flat_map(|(at, cell)| cell.answers().map(move |run| (at, run)));
+    let is_own = |&(cell, (slot, _)): &(usize, (usize, usize))| {
+        grid.cells[cell].scores.iter().any(|it| it[slot].origin().is_some_and(|by| by.scorer != Scorer::Judge))
+    };
+    let (scored, decided) = counted_rows(grid, scoring, pairings);
     let all = tables.recall("judges' models", &records.all_keys().map(|keys| keys.len), || {
         let mut all = JudgeModels::default();
         add(

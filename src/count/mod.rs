@@ -43,6 +43,7 @@ pub use counted::{Counted, NoGap};
 pub use export::export;
 pub use gaps::reasons;
 pub use grid::{CellRuns, Grid};
+pub use judge_models::counted_rows;
 pub use judges::{Coverage, UNNAMED, judge_of, own_judges};
 pub use pairs::{Ballots, PairOutcome, PairSet, Votes};
 pub use scores::is_runs_own;

@@ -67,6 +67,16 @@ impl<'r> Vouched<'r> {
             let has_status = |(_, row)| runs.field(Field::Status).code(row).is_some();
             vouched.known[index].1 = vouched.known[index].1 || cell.rows_where(Outcome::was_run).all(has_status);
         }
+        // So does a good run that is left out, which would otherwise vouch for a script that writes no status.
+        let statuses = runs.field(Field::Status);
+        if let Some(ok) = statuses.names().iter().position(|name| *name == Outcome::Ok.as_str()) {
+            let mut counts = vec![false; runs.keys.len];
+            cells.iter().flat_map(|cell| cell.rows_where(|_| true)).for_each(|(_, row)| counts[row] = true);
+            for row in (0..runs.keys.len).filter(|&row| !counts[row] && statuses.code(row) == Some(ok)) {
+                let index = vouched.index(row);
+                vouched.known[index].1 = true;
+            }
+        }
         vouched
     }
 

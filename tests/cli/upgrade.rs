@@ -118,6 +118,21 @@ fn a_chart_that_is_committed_alone_is_held_to_its_figures() {
 }
 
 #[test]
+fn a_narrowed_claim_may_keep_its_earlier_words_until_the_next_build() {
+    let project = released();
+    project
+        .append("bench-report.toml", "\n[[claims]]\nid = 'easy'\nkind = 'better'\ntool = 'wren'\ncategory = 'easy'\n");
+    project.append("README.md", "\n<!-- bench-report:claim easy -->\n<!-- /bench-report:claim -->\n");
+    project.build(0);
+    for name in ["README.md", "reports/summary.json"] {
+        project.edit(name, ", tested in the category easy only", ", in the category easy only");
+    }
+    project.run(&["check"]).exits(1).says("error[stale-block]");
+    project.edit("reports/summary.json", r#""edition": 5"#, r#""edition": 1"#);
+    project.run(&["check"]).exits(0).says("warning[stale-block]");
+}
+
+#[test]
 fn its_tables_open_in_report_query_and_diff() {
     let project = released();
     project.run(&["report", "reports"]).exits(0).says("3.81 (3.04 to 3.95)");

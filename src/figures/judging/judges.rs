@@ -1,15 +1,13 @@
 //! How each judge behaves. Like every figure, these stay within one model.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, is_runs_own, judge_of, own_judges};
+use super::versions::Versions;
+use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, is_runs_own, own_judges};
 use crate::domain::{Benchmark, Field, Measure, Outcome};
 use crate::json::scalar::same_name;
 use crate::stats::{self, TwoByTwo};
-use crate::store::{Column, Keys, Records, Runs};
+use crate::store::{Column, Records, Runs};
 use crate::text::loose;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -71,36 +69,9 @@ pub struct Length {
 }
 
 pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<JudgeFigures> {
-    let (Counted { grid, pairings, scoring, .. }, mut unversioned) = (counted, BTreeMap::new());
-    let Records { runs, judgments, verdicts, .. } = records;
-    let mut versions: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
-    let prompts = HashSet::from_iter(grid.plan.prompts.iter().map(|prompt| &*prompt.id));
-    let is_kept = |keys: &Keys, row: usize| {
-        let is_excluded = |tool| benchmark.exclusions.iter().any(|it| it.covers(tool, keys.model.text(row), None));
-        let other = std::ptr::eq(keys, &verdicts.keys).then(|| verdicts.b.text(row));
-        benchmark.exclusions.is_empty()
-            || (keys.prompt.text(row).is_some_and(|id| prompts.contains(id))
-                && !std::iter::once(keys.tool.text(row)).chain(other).any(is_excluded))
-    };
-    for (keys, version) in [(&judgments.keys, &judgments.judge_version), (&verdicts.keys, &verdicts.judge_version)] {
-        for (row, model) in (0..keys.len)
-            .filter(|&row| keys.is_valid(row) && is_kept(keys, row))
-            .filter_map(|row| Some((row, keys.model.text(row)?)))
-        {
-            versions.entry((model, judge_of(keys, row))).or_default().extend(version.text(row));
-        }
-    }
-    let has_marks: [&dyn Fn(usize) -> bool; 2] =
-        [&|row| judgments.score.float(row).is_some(), &|row| verdicts.preference.code(row).is_some()];
-    let tables = [(&judgments.keys, &judgments.judge_version), (&verdicts.keys, &verdicts.judge_version)];
+    let (Counted { grid, pairings, scoring, .. }, runs) = (counted, &records.runs);
+    let Versions { named: mut versions, mut unversioned } = Versions::of_records(benchmark, counted, records);
     let is_due = |versions: &Column| benchmark.judge.version.is_some() || !versions.is_absent();
-    for ((keys, version), has_mark) in tables.into_iter().zip(has_marks).filter(|((_, versions), _)| is_due(versions)) {
-        let kept = keys.records().filter(|rows| is_kept(keys, rows.start));
-        for rows in kept.filter(|rows| version.code(rows.start).is_none() && rows.clone().any(has_mark)) {
-            let model = keys.model.text(rows.start).unwrap_or_default();
-            *unversioned.entry((model, judge_of(keys, rows.start))).or_default() += 1;
-        }
-    }
     for cell in &grid.cells {
         for judge in own_judges(&runs.keys, cell) {
             versions.entry((grid.model(cell), judge)).or_default();

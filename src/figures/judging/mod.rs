@@ -4,6 +4,7 @@ mod agreement;
 mod judges;
 mod progress;
 mod validation;
+mod versions;
 
 use serde::Serialize;
 

@@ -28,6 +28,8 @@ use crate::text::{count, grouped, list, natural_cmp};
 pub struct Declaration<'t> {
     pub declared: Declared,
     pub notices: Vec<Notice<'t>>,
+    /// By log: whether exclusions take out all its runs.
+    pub excluded: Vec<bool>,
     /// By log: the repeat of each trial.
     pub turns: Vec<Option<u32>>,
     /// The `model_version` of the cells that need one.
@@ -38,6 +40,8 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let logs = &task.logs[..];
     let (mut cells, mut baseline) = (LogsByCell::new(), None);
     let (mut held, mut members, mut of_cells) = (Vec::new(), Vec::new(), Vec::new());
+    // By log: how many of its cells are excluded.
+    let mut left_out = vec![0; logs.len()];
     for (number, log) in logs.iter().enumerate() {
         let mapper = &mappers[log.source];
         for (column, cell) in log.cells.iter().enumerate() {
@@ -51,11 +55,25 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
                     members.push(Member { place: (number, column), log, cell, tool, model });
                 }
                 baseline = baseline.or(ids.0.clone().filter(|_| cell.is_baseline));
+            } else {
+                left_out[number] += 1;
             }
             cells.entry(ids).or_default().push(number);
         }
     }
-    let mut notes = [notes(logs, &cells), of_cells].concat();
+    let excluded =
+        Vec::from_iter(logs.iter().zip(&left_out).map(|(log, &cells)| cells > 0 && cells == log.cells.len()));
+    // A log that is excluded has no say in what is measured or told, unless they all are.
+    let counts = |number: &usize| !excluded[*number] || !excluded.contains(&false);
+    let kept = Vec::from_iter((0..logs.len()).filter(counts).map(|number| &logs[number]));
+    let told = Vec::from_iter(
+        (0..logs.len())
+            .filter(counts)
+            .map(|number| (&logs[number], left_out[number] > 0 || has_an_excluded_prompt(&logs[number], config))),
+    );
+    let parts = cells.values().filter(|numbers| numbers.iter().any(counts)).filter_map(|numbers| part(logs, numbers));
+    let parts = BTreeSet::from_iter(parts);
+    let mut notes = [notes(logs, &told, &parts), of_cells].concat();
     let maps = |field: Field| {
         logs.iter().any(|log| config.sources[log.source].fields.iter().any(|(target, _)| target.field == field))
     };
@@ -64,12 +82,12 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
         tools: distinct(cells.keys().map(|(tool, _)| tool), Tool::new),
         models: distinct(cells.keys().map(|(_, model)| model), Model::new),
         baseline,
-        timeouts: logs.iter().find_map(|log| log.timeouts),
+        timeouts: kept.iter().find_map(|log| log.timeouts),
         ..DraftPlan::default()
     };
     if !maps(Field::PromptId) {
-        plan.prompts = Some(prompts(logs));
-        plan.averaging = logs.iter().find_map(|log| log.averaging.clone());
+        plan.prompts = Some(prompts(&kept));
+        plan.averaging = kept.iter().find_map(|log| log.averaging.clone());
     }
     if !maps(Field::Repeat) {
         repeats::plan(&mut plan, logs, &cells, &turns, config);
@@ -77,17 +95,18 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     let metrics = match maps(Field::Score) {
         true => Some(vec![Metric::unit("score")]),
         false if maps(Field::Scores) || config.benchmark.metrics.is_some() => None,
-        false => metrics(logs, &mut notes),
+        false => metrics(&kept, &mut notes),
     };
     let reversed = doubts::reversed_metric(logs, config, config.benchmark.metrics.as_deref().or(metrics.as_deref()));
     let is_reshaped = maps(Field::Score) || maps(Field::Scores) || config.sources.iter().any(|it| it.jq.is_some());
     notes.extend(doubts::stand_in(logs, &config.benchmark).filter(|_| !is_reshaped));
-    let versions: BTreeSet<&str> = logs.iter().filter_map(|log| log.version.as_deref()).collect();
+    let versions: BTreeSet<&str> = kept.iter().filter_map(|log| log.version.as_deref()).collect();
     let harness = format!("{} {}", logs[0].harness.name, list(versions, 5));
     let environment = vec![Fact { name: "Harness".to_owned(), value: harness.trim_end().to_owned() }];
     let (name, exclusions) = (Some(task.name.clone()), unplanned(logs, &cells, config));
-    let mut exceptions = totalled(logs.iter().flat_map(|log| &log.exceptions));
-    exceptions.extend(BTreeSet::from_iter(cells.values().filter_map(|numbers| part(logs, numbers))));
+    let mut exceptions =
+        totalled(told.iter().flat_map(|&(log, mixed)| log.exceptions.iter().map(move |it| (it, mixed))));
+    exceptions.extend(parts);
     let settings = Some([conditions::to_keep(&held), vec![questions(logs), models(&members)]].concat());
     let declared =
         Declared { name, plan, metrics, exclusions, environment, notes, exceptions, settings, ..Declared::default() };
@@ -103,10 +122,15 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
     notices.extend(pooling::renamed(&members).into_iter().chain(pooling::shared_caches(&members)));
-    Declaration { declared, notices, turns, versions: pooling::versions(&members) }
+    Declaration { declared, notices, excluded, turns, versions: pooling::versions(&members) }
 }
 
-fn prompts(logs: &[Log]) -> Vec<Prompt> {
+fn has_an_excluded_prompt(log: &Log, config: &Config) -> bool {
+    let is_here = |id: &String| log.prompts.iter().any(|(own, _)| own == id);
+    config.benchmark.exclusions.iter().any(|it| it.slice.is_some() || it.prompt.as_ref().is_some_and(is_here))
+}
+
+fn prompts(logs: &[&Log]) -> Vec<Prompt> {
     let tags: HashMap<&String, &Tags> = logs.iter().rev().flat_map(|log| &log.tags).collect();
     let mut seen = HashSet::default();
     let ids = logs.iter().flat_map(|log| &log.prompts).map(|(id, _)| id).filter(|id| seen.insert(*id));
@@ -181,22 +205,24 @@ fn distinct<'a, T>(ids: impl Iterator<Item = &'a Option<String>>, make: fn(&str)
     Some(ids.into_iter().map(make).collect())
 }
 
-fn notes(logs: &[Log], cells: &LogsByCell) -> Vec<String> {
-    let parts = cells.values().filter_map(|numbers| part(logs, numbers));
-    let general = Vec::from_iter(logs.iter().filter_map(strays).chain(parts).map(|note| (note, None)));
-    totalled(general.iter().chain(logs.iter().flat_map(|log| log.notes.iter().chain(&log.exceptions))))
+/// `told` are the logs that count, each with whether it also holds runs that are excluded.
+fn notes(logs: &[Log], told: &[(&Log, bool)], parts: &BTreeSet<String>) -> Vec<String> {
+    let general = Vec::from_iter(logs.iter().filter_map(strays).chain(parts.iter().cloned()).map(|note| (note, None)));
+    let own = told.iter().flat_map(|&(log, mixed)| log.notes.iter().chain(&log.exceptions).map(move |it| (it, mixed)));
+    totalled(general.iter().map(|note| (note, false)).chain(own))
 }
 
-/// Each note once, with its runs in all the logs.
-fn totalled<'n>(notes: impl Iterator<Item = &'n (String, Option<usize>)>) -> Vec<String> {
-    let mut totals = BTreeMap::<&str, Option<usize>>::new();
-    for (note, runs) in notes.filter(|(_, runs)| *runs != Some(0)) {
-        let total = totals.entry(note).or_default();
-        *total = runs.map(|runs| runs + total.unwrap_or(0));
+/// Each note once, with its runs in all the logs. A log counts its runs before any is excluded.
+fn totalled<'n>(notes: impl Iterator<Item = (&'n (String, Option<usize>), bool)>) -> Vec<String> {
+    let mut totals = BTreeMap::<&str, (Option<usize>, bool)>::new();
+    for ((note, runs), mixed) in notes.filter(|((_, runs), _)| *runs != Some(0)) {
+        let (total, has_excluded) = totals.entry(note).or_default();
+        (*total, *has_excluded) = (runs.map(|runs| runs + total.unwrap_or(0)), *has_excluded || mixed);
     }
-    let worded = |(note, runs): (&str, Option<usize>)| match runs {
-        Some(runs) => format!("{} {note}", count(runs, "run")),
-        None => note.to_owned(),
+    let worded = |(note, total): (&str, (Option<usize>, bool))| match total {
+        (Some(runs), true) => format!("Before exclusions, {} {note}", count(runs, "run")),
+        (Some(runs), false) => format!("{} {note}", count(runs, "run")),
+        (None, _) => note.to_owned(),
     };
     totals.into_iter().map(worded).collect()
 }
@@ -220,8 +246,8 @@ fn strays(log: &Log) -> Option<String> {
 }
 
 /// The headline, and each further metric that every scored log has on a scale from 0 to 1.
-fn metrics(logs: &[Log], notes: &mut Vec<String>) -> Option<Vec<Metric>> {
-    let scored: Vec<&Log> = logs.iter().filter(|log| !log.metrics.is_empty()).collect();
+fn metrics(logs: &[&Log], notes: &mut Vec<String>) -> Option<Vec<Metric>> {
+    let scored: Vec<&Log> = logs.iter().copied().filter(|log| !log.metrics.is_empty()).collect();
     let (mut kept, mut left, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (metric, _) in
         scored.iter().flat_map(|log| &log.metrics).filter(|(metric, _)| seen.insert(plain_name(&metric.name)))

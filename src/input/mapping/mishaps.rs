@@ -9,7 +9,7 @@ use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_an_out
 use crate::domain::{Call, Field, Metric, Outcome, Record};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
-use crate::text::words_of_name;
+use crate::text::loose;
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
@@ -71,10 +71,10 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
 
 /// An error's name, an HTTP status or an error's message. A grader's prose may well mention a timeout.
 fn is_of_an_outage(text: &str) -> bool {
-    let opening = text.split([' ', ':']).next().unwrap_or_default();
-    let words = Vec::from_iter(words_of_name(opening).map(String::from_utf8_lossy)).join(" ");
-    let is_a_status = opening.parse::<u16>().is_ok() && names_an_outage(opening);
-    is_a_status || (!text.contains(' ') && names_an_outage(&words)) || is_an_outage(text)
+    const NAMES: [&str; 6] = ["connection", "econn", "timeout", "timedout", "ratelimit", "quota"];
+    let is_a_name = !text.contains(' ') && NAMES.iter().any(|name| loose(text).contains(name));
+    let is_a_status = text.split([' ', ':']).next().is_some_and(|it| it.parse::<u16>().is_ok() && names_an_outage(it));
+    is_a_name || is_a_status || is_an_outage(text)
 }
 
 /// Beside a `reply`, the reason is the judge's.

@@ -61,7 +61,8 @@ fn a_cheaper_tool_that_scores_worse_says_so() {
 #[test]
 fn a_claim_about_one_category_keeps_to_it() {
     let project = benchmark(&["m"], &claim("c", "better", "category = \"large\""), usual);
-    let parts = ["with m, tested in the category large only, Wren scores better", "20 prompts; failed runs: 5% for Wren"];
+    let parts =
+        ["with m, tested in the category large only, Wren scores better", "20 prompts; failed runs: 5% for Wren"];
     assert_has(&built(&project, &pair("claim c"), 0), &parts);
 }
 

@@ -359,3 +359,32 @@ fn an_exclusion_of_what_was_not_run_is_doubted_once_it_has_runs() {
         assert_eq!(project.build(0).codes().contains(&"unused-exclusion"), told);
     }
 }
+
+#[test]
+fn a_judgment_that_does_not_count_gives_no_version() {
+    let both = |k: u32| {
+        let judgment =
+            json!({"type": "judgment", "repeat": k, "judge": "j", "judge_version": format!("v{k}"), "score": 1});
+        [run("t", "m", 1, json!({"repeat": k})), run("t", "m", 1, judgment)]
+    };
+    let config = plan(&["t"], &["m"], 1, 1) + "[[waivers]]\ncode = 'unplanned-run'\nreason = 'A spare'\n";
+    let summary = Project::with(&config, "", &Vec::from_iter((1..=2).flat_map(both))).build(0);
+    assert_eq!(summary.list("judges")[0]["versions"], json!(["v1"]));
+}
+
+#[test]
+fn an_excluded_tools_status_does_not_vouch_for_the_others() {
+    let bare = json!({"tool": "a", "model": "m", "prompt_id": "q1", "score": 1});
+    let config = plan(&["a", "b"], &["m"], 1, 1) + "[[exclusions]]\ntool = 'b'\nreason = 'A pilot'\n";
+    let summary = Project::with(&config, "", &[bare, run("b", "m", 1, json!({"status": "ok", "score": 1}))]).build(0);
+    assert_eq!(summary.cell("a", "m").get("error_rate"), Some(&Value::Null));
+}
+
+#[test]
+fn a_short_run_whose_latency_is_in_seconds_is_doubted() {
+    for (latency, told) in [(1.166, true), (1166.0, false), (0.9, false)] {
+        let times = json!({"score": 1, "latency_ms": latency, "started_at": "2026-01-01T00:00:00Z", "completed_at": "2026-01-01T00:00:01.166Z"});
+        let summary = Project::with(&plan(&["t"], &["m"], 1, 1), "", &[run("t", "m", 1, times)]).build(0);
+        assert_eq!(summary.codes().contains(&"ambiguous-record"), told, "{latency}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Other people's results: the harnesses' logs, `init`, and files as they get saved.
 
 mod configs;
+mod excluded;
 mod files;
 mod harbor;
 mod init;

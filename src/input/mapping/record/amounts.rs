@@ -32,7 +32,8 @@ fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>>
     let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
     let (took, span) = (record.get(Field::LatencyMs).float()?, micros as f64 / 1e3);
     // Times may be given to the second. A latency may leave out waiting, so only a close fit shows the unit.
-    let fits = |ms: f64| (2e3..12e4).contains(&span) && (ms - span).abs() <= 1e3;
+    let slack = if span < 2e3 { span / 100.0 } else { 1e3 };
+    let fits = |ms: f64| (100.0..12e4).contains(&span) && (ms - span).abs() <= slack;
     ((fits(took * 1e3) && took % 1.0 != 0.0) || fits(took / 1e3)).then(|| {
         let remedy = format!(
             "Map a time in seconds to `latency_s`, and one in milliseconds to `latency_ms`, with `fields`. {}",
