@@ -107,7 +107,9 @@ pub struct Pairings {
     pub jury: Jury,
     pub reference: Option<String>,
     pub stale: StalePairs,
-    /// What a verdict states a preference on; `overall` comes first.
+    /// The place among `metrics` of the one that ranks, doubts and claims go by, unless they name another.
+    pub overall: usize,
+    /// What a verdict states a preference on.
     pub metrics: Vec<String>,
     pub sets: Vec<PairSet>,
     /// By judge.
@@ -132,6 +134,10 @@ impl PairSet {
 }
 
 impl Pairings {
+    pub fn overall_name(&self) -> Option<&str> {
+        self.metrics.get(self.overall).map(String::as_str)
+    }
+
     /// The judge whose verdicts count, if its records name it.
     pub fn named_judge(&self) -> Option<&str> {
         self.judge.as_deref().filter(|name| *name != UNNAMED)

@@ -68,6 +68,9 @@ pub struct Benchmark {
 }
 
 impl Benchmark {
+    /// Opens a note whose count may take in runs that are excluded.
+    pub const BEFORE_EXCLUSIONS: &str = "Before exclusions, ";
+
     pub fn errors_of(&self, source: usize) -> Option<Errors> {
         self.errors.get(source).copied().flatten()
     }

@@ -150,7 +150,13 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
 fn credited_without_evidence(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<u64> {
     let (metric, grounded) = (grid.metrics.first()?, runs.field(Field::Grounded));
     let answers = cell.rows_where(Outcome::is_answer);
-    if !cell.is_complete() || grounded.is_absent() || answers.clone().all(|(_, row)| grounded.flag(row).is_none()) {
+    // Calls that could not be read may well have found something.
+    let is_unread = |(_, row)| grounded.flag(row).is_none() && runs.has(row, Field::ToolCalls);
+    if !cell.is_complete()
+        || grounded.is_absent()
+        || answers.clone().all(|(_, row)| grounded.flag(row).is_none())
+        || answers.clone().any(is_unread)
+    {
         return None;
     }
     let credited = answers.filter(|&(slot, _)| grid.value(cell, Measure::Score(metric), slot) != Some(metric.worst()));

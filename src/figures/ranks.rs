@@ -47,7 +47,7 @@ fn entrants(counted: &Counted, rivals: Range<usize>) -> Option<(Vec<(usize, PerP
         |cell: &usize| sets.len() + 1 == rivals.len() && sets.iter().all(|set| [set.a, set.b].contains(cell));
     let opponent = [sets.first()?.b, sets[0].a].into_iter().find(is_common)?;
     let entrants = sets.iter().map(|set| {
-        let rates = win_rates(grid, set, 0, prompts)?;
+        let rates = win_rates(grid, set, counted.pairings.overall, prompts)?;
         Some(if set.b == opponent { (set.a, rates) } else { (set.b, rates.turned()) })
     });
     Some((entrants.collect::<Option<_>>()?, Scale::UNIT))

@@ -192,8 +192,7 @@ fn score<'c>(case: &Case<'c>, name: &mut Option<String>) -> Resolved<&'c Metric>
 /// The same among the verdicts' preferences, where the default is the overall one.
 fn preference(case: &Case<'_>, name: &mut Option<String>) -> Resolved<usize> {
     let names: Vec<&str> = case.counted.pairings.metrics.iter().map(String::as_str).collect();
-    let overall = case.benchmark.judge.overall.as_deref().into_iter().chain(["overall"]);
-    let default = overall.filter(|name| names.contains(name)).chain(names.first().copied()).next();
+    let default = names.get(case.counted.pairings.overall).copied();
     let name = name.get_or_insert_with(|| default.unwrap_or_default().to_owned());
     match names.iter().position(|known| known == name) {
         Some(index) => Ok(index),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::reference;
-use crate::domain::Field;
+use crate::domain::{Better, Field};
 use crate::figures::judging::{Agreement, JudgeFigures};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::input::mapping::deleting_path;
@@ -38,7 +38,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             )));
         };
         position(figures, &mut doubt);
-        length(figures, &mut doubt);
+        length(figures, case.grid.metrics.first().is_some_and(|it| it.better == Better::Lower), &mut doubt);
         if let Some(share) =
             figures.overall_is_mean.filter(|share| share.of >= 2 * ENOUGH && share.value * 100 >= share.of * 95)
         {
@@ -220,7 +220,7 @@ fn position(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
     }
 }
 
-fn length(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
+fn length(figures: &JudgeFigures, lower_is_better: bool, doubt: &mut dyn FnMut(Code, String)) {
     let by_verdicts = figures.length.as_ref().filter(|length| {
         let lopsided =
             sign_test(length.longer_won as usize, (length.decided - length.longer_won) as usize).above < ALPHA;
@@ -236,13 +236,17 @@ fn length(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
             Code::LengthBias,
             format!("preferred the longer answer in {} of {} decided pairs{caveat}", length.longer_won, length.decided),
         );
-    } else if let Some(share) = figures.length_correlation.filter(|share| share.of >= 3 * ENOUGH && share.value >= 0.5)
+    } else if let Some(share) = figures
+        .length_correlation
+        .filter(|share| share.of >= 3 * ENOUGH && (share.value >= 0.5 || (lower_is_better && share.value <= -0.5)))
     {
         doubt(
             Code::LengthBias,
             format!(
-                "gives longer answers higher scores (correlation {:.2} within tools, over {} answers)",
-                share.value, share.of
+                "gives longer answers {} scores (correlation {:.2} within tools, over {} answers)",
+                if share.value > 0.0 { "higher" } else { "better" },
+                share.value,
+                share.of
             ),
         );
     }

@@ -13,7 +13,7 @@ const ALPHA: f64 = 0.01;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let (grid, pairings) = (case.grid, &case.counted.pairings);
-    let Some(preference) = pairings.metrics.first() else { return };
+    let Some(preference) = pairings.overall_name() else { return };
     let is_overall = |name: &str| loose(name).contains("overall");
     let own = grid
         .metrics
@@ -22,7 +22,9 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     // An overall preference with no score of its own may go against any one score, but not against them all.
     let metrics = Vec::from_iter(grid.metrics.iter().filter(|it| own.map_or(is_overall(preference), |own| own == *it)));
     for set in &pairings.sets {
-        let counts = Vec::from_iter(metrics.iter().map(|metric| prompts_against(grid, set, metric)));
+        let counts = Vec::from_iter(
+            metrics.iter().map(|metric| prompts_against(grid, (set, &set.outcomes[pairings.overall]), metric)),
+        );
         let is_inverted = |&(against, with): &(usize, usize)| sign_test(against, with).above < ALPHA;
         let Some((against, with)) = counts.first().filter(|_| counts.iter().all(is_inverted)) else { continue };
         let [a, b] = [set.a, set.b].map(|cell| grid.tool(&grid.cells[cell]));
@@ -39,13 +41,12 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
 }
 
 /// The prompts on which most verdicts go against the scores, and those on which most go with them.
-fn prompts_against(grid: &Grid, set: &PairSet, metric: &Metric) -> (usize, usize) {
+fn prompts_against(grid: &Grid, (set, outcomes): (&PairSet, &[PairOutcome]), metric: &Metric) -> (usize, usize) {
     let mut leads = vec![0_i64; grid.plan.prompts.len()];
     for slot in set.contested(&grid.cells) {
         let [a, b] = [set.a, set.b].map(|cell| grid.value(&grid.cells[cell], Measure::Score(metric), slot));
         let Some((a, b)) = a.zip(b).filter(|(a, b)| a != b) else { continue };
-        leads[grid.plan.prompt_at(slot)] += match (set.outcomes[0][slot], (a > b) == (metric.better == Better::Higher))
-        {
+        leads[grid.plan.prompt_at(slot)] += match (outcomes[slot], (a > b) == (metric.better == Better::Higher)) {
             (PairOutcome::Win, true) | (PairOutcome::Loss, false) => 1,
             (PairOutcome::Win, false) | (PairOutcome::Loss, true) => -1,
             _ => 0,

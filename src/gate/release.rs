@@ -113,7 +113,9 @@ pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
         }
     }
     // Published files are searched later, and not by `report`.
-    let unused = found.waivers().iter().filter(|used| used.count == 0 && used.waiver.code != Code::UnbackedComparison);
+    let unused = found.waivers().iter().filter(|used| {
+        used.count == 0 && ![Code::UnbackedComparison, Code::UnrefreshedMarker].contains(&used.waiver.code)
+    });
     let causes: Vec<String> =
         unused.map(|used| format!("the waiver of {} matches no finding", used.waiver.describe())).collect();
     causes.into_iter().for_each(|cause| found.add(case.at_config(Notice::new(Code::UnusedWaiver, cause))));

@@ -8,7 +8,7 @@ use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
     amounts, blanks, cautions, copied_judge, doubts, failures, inverted, leftovers, namesakes, reading, release, rules,
-    running, scales, shares, totals, unserved,
+    running, scales, shares, time_limits, totals, unserved,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -109,6 +109,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     let case = Case { benchmark: &benchmark, records, counted: &counted, grid: &counted.grid, figures: &figures };
     rules::check(&case, &mut found)?;
     failures::check(&case, &mut found);
+    time_limits::check(&case, &mut found);
     amounts::check(&case, &mut found);
     unserved::check(&case, &mut found)?;
     namesakes::check(&case, &mut found);

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::build::{OutputFile, Stability, has_mark, possible_names};
 use crate::container::read_text;
-use crate::domain::Slice;
+use crate::domain::{Benchmark, Slice};
 use crate::gate::Report;
 use crate::render::json::{self, EDITION};
 use crate::render::sheets::Layout;
@@ -42,9 +42,9 @@ pub fn may_be_earlier(folder: &Path) -> bool {
     summary.map_or_else(|| !possible_names(folder).iter().any(is_marked), |summary| summary.edition != EDITION)
 }
 
-/// A claim's sentence as earlier editions worded it.
+/// Without the words that only make a claim's or a note's scope plainer.
 pub fn as_released(sentence: &str) -> String {
-    sentence.replace(claims::TESTED, ", ")
+    sentence.replace(claims::TESTED, ", ").replace(Benchmark::BEFORE_EXCLUSIONS, "")
 }
 
 /// All that this release shows of the data.

@@ -55,7 +55,7 @@ impl Check<'_> {
                 |body: &str| body.rsplit_once("](").map(|(_, rest)| Vec::from_iter(rest.lines().map(String::from)));
             let is_chart = matches!(block.content, Content::Chart(_));
             let is_redrawn = is_chart && after_description(found) == after_description(due) && self.is_backed(found);
-            let is_reworded = matches!(block.content, Content::Claim(_)) && found.lines().eq(as_released(due).lines());
+            let is_reworded = found.lines().eq(as_released(due).lines());
             if is_redrawn || (is_reworded && (self.current)().is_some()) {
                 self.outdated(Code::StaleBlock, "block", path, Some(block.line));
             } else {
@@ -99,7 +99,11 @@ impl Check<'_> {
             let is_data = output.stability == Stability::Data;
             let correction = is_data.then(self.current).flatten().map(|current| current.correction(&found, &due));
             let figures_hold = match output.stability {
-                Stability::Fixed => (self.current)().is_some_and(|current| found.lines().eq(current.summary.lines())),
+                Stability::Fixed => (self.current)().is_some_and(|current| {
+                    [&current.summary, &*due]
+                        .iter()
+                        .any(|it| found.lines().eq(it.lines()) || found.lines().eq(as_released(it).lines()))
+                }),
                 Stability::Pixels => false,
                 Stability::Data => correction == Some(None),
                 Stability::Drawing => self.is_backed(&found),

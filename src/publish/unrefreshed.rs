@@ -79,7 +79,7 @@ fn link_to_an_old_output(config: &Config, name: &str, document: &Document, root:
         summary.is_some_and(|it| it["generator"] == SIGNATURE && it["name"] == name)
     };
     static LINK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:\]\(|\]: |(?:src|href)=")([^ \r\n)"?#]+)"#).expect("a fixed pattern"));
+        LazyLock::new(|| Regex::new(r#"(?:\]\(<?|\]: +|(?:src|href)=")([^ \r\n)>"?#]+)"#).expect("a fixed pattern"));
     LINK.captures_iter(&document.text).find_map(|link| {
         let (at, way) = (link.get(1)?.range(), percent_decode_str(&link[1]).decode_utf8_lossy());
         let target = way.strip_prefix('/').map_or(document.path.parent()?.join(&*way), |way| root.join(way));

@@ -145,7 +145,7 @@ pub fn losing_win_rate(report: &Report, claim: &Claim, trial: &Trial) -> Option<
         return None;
     };
     let rows = report.figures.pairwise.iter().filter(|row| row.slice == claim.slice);
-    let mut rows = rows.filter(|row| Some(&row.metric) == report.counted.pairings.metrics.first());
+    let mut rows = rows.filter(|row| Some(&*row.metric) == report.counted.pairings.overall_name());
     rows.find_map(|row| match (row.inference.favours()?, row.inference.estimate()?.mean) {
         (Side::B, rate) if (&row.a, &row.b) == (&ours.id, &theirs.id) => Some(rate),
         (Side::A, rate) if (&row.b, &row.a) == (&ours.id, &theirs.id) => Some(1.0 - rate),

@@ -149,8 +149,9 @@ impl<'r> Words<'r> {
         }
         text.extend(claim.slice.only().map(|only| format!("{TESTED}{only}")));
         let named = claim.models.as_ref().filter(|ids| plan.models.iter().any(|model| !ids.contains(&model.id)));
+        let opening = if claim.slice.is_all() { TESTED } else { ", " };
         text.extend(
-            named.map(|ids| format!("{TESTED}under {} only", list(ids.iter().map(|id| plan.model_label(id)), MODELS))),
+            named.map(|ids| format!("{opening}under {} only", list(ids.iter().map(|id| plan.model_label(id)), MODELS))),
         );
         text
     }

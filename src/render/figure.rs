@@ -291,9 +291,7 @@ impl<'r> Asked<'r, '_> {
     fn win_rate(&self) -> Reading<'r> {
         let report = self.report;
         let digits = Digits::new(&Metric::unit(""), report.plan()).styled(true, self.column.digits);
-        let names = &report.counted.pairings.metrics;
-        let overall = report.benchmark.judge.overall.as_deref().into_iter().chain(["overall"]);
-        let metric = overall.chain(names.first().map(String::as_str)).find(|name| names.iter().any(|it| it == name));
+        let metric = report.counted.pairings.overall_name();
         let is_wanted = |row: &&Pairwise| Some(&*row.metric) == metric && row.slice == *self.slice;
         let rows = Vec::from_iter(report.figures.pairwise.iter().filter(is_wanted));
         let is_common = |tool: &&str| rows.iter().all(|row| row.a.tool == *tool || row.b.tool == *tool);

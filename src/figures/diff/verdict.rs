@@ -204,8 +204,10 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
             is_past(old.mean, new.mean) || of_answers.is_some_and(|(old, new)| is_past(old, new))
         });
         let is_flattered = old.zip(new).is_some_and(|(old, new)| {
-            let alike = || old.cold.1.into_iter().zip(new.cold.1).filter_map(|(old, new)| old.zip(new));
-            let holds_alike = alike().next().is_some() && alike().all(|(old, new)| !is_past(old, new));
+            let holds = |(old, new): (Option<f64>, Option<f64>)| {
+                new.is_none_or(|new| old.is_some_and(|old| !is_past(old, new)))
+            };
+            let holds_alike = old.cold.1.into_iter().zip(new.cold.1).all(holds);
             old.unpaid.iter().zip(&new.unpaid).any(|(a, b)| b > a) || (new.cold.0 < old.cold.0 && !holds_alike)
         });
         Some(Held {

@@ -34,7 +34,7 @@ pub struct Share<T> {
     pub of: u64,
 }
 
-/// On the first preference, which is `overall` when there is one.
+/// On the overall preference.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Position {
     pub verdicts: u64,
@@ -122,7 +122,7 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
     all
 }
 
-/// The index of each of a model's pair sets, with its votes on the first preference by slot.
+/// The index of each of a model's pair sets, with its votes on the overall preference by slot.
 fn votes_under<'c>(
     counted: &'c Counted,
     ballots: &'c Ballots,
@@ -130,7 +130,10 @@ fn votes_under<'c>(
 ) -> impl Iterator<Item = (usize, Vec<(usize, Votes)>)> + 'c {
     let sets =
         counted.pairings.sets.iter().enumerate().filter(move |(_, set)| counted.grid.cells[set.a].model == model);
-    sets.map(|(set, _)| (set, ballots.range((set, 0, 0)..(set, 1, 0)).map(|(key, votes)| (key.2, *votes)).collect()))
+    let at = counted.pairings.overall;
+    sets.map(move |(set, _)| {
+        (set, ballots.range((set, at, 0)..(set, at + 1, 0)).map(|(key, votes)| (key.2, *votes)).collect())
+    })
 }
 
 fn position(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Position> {

@@ -120,16 +120,8 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
         KEYS.iter().filter(|key| key.meaning == OfTool && key.name.ends_with("_version") && key.name != "tool_version");
     for (key, by_cell) in keys.filter_map(|key| Some((&key.name, of_cells.get(&key.name)?))) {
         let is_another = |(cell, values): (&CellRuns, &BTreeMap<u64, String>)| {
-            let planned = numbers(plan.tools[cell.tool].version.as_ref()?)?;
-            Some(
-                values
-                    .values()
-                    .map(|value| numbers(value))
-                    .collect::<Option<Vec<_>>>()?
-                    .iter()
-                    .all(|it| *it != planned),
-            )
-            .filter(|_| !values.is_empty())
+            let planned = plan.tools[cell.tool].version.as_ref().filter(|_| !values.is_empty())?;
+            Some(!values.values().any(|value| may_be_one_version(planned, value)))
         };
         // One that every cell has alike may be the harness's.
         let is_the_tools = by_cell.iter().any(|values| values != &by_cell[0]);
@@ -145,10 +137,14 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
     }
 }
 
-/// "1.4" of "wren/1.4.0+abc". `None` for a version with no dot, such as a commit.
-fn numbers(version: &str) -> Option<&str> {
-    let mut runs = version.split(|c: char| !c.is_ascii_digit() && c != '.').map(|it| it.trim_matches('.'));
-    Some(runs.find(|it| it.contains('.'))?.trim_end_matches(".0"))
+/// Whether one is the other with more around it, as `wren/1.4.0+abc` is `v1.4`.
+fn may_be_one_version(one: &str, other: &str) -> bool {
+    let parts = |version: &str| {
+        let parts = version.split(|c: char| !c.is_alphanumeric()).map(|part| part.to_lowercase());
+        format!(".{}.", Vec::from_iter(parts.map(|part| part.trim_start_matches('v').to_owned())).join("."))
+    };
+    let [one, other] = [one, other].map(parts);
+    one.contains(&other) || other.contains(&one)
 }
 
 fn setting_differs<'a>(key: &str, meaning: Meaning, model: &'a str) -> Notice<'a> {

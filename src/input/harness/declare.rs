@@ -12,7 +12,8 @@ use super::values::fields;
 use super::{author_of, doubts, regrades, repeats};
 use crate::config::Config;
 use crate::domain::{
-    DraftPlan, Exclusion, Fact, Field, HarnessSetting, Metric, Model, Prompt, Retries, SettingValue, Tags, Tool,
+    Benchmark, DraftPlan, Exclusion, Fact, Field, HarnessSetting, Metric, Model, Prompt, Retries, SettingValue, Tags,
+    Tool,
 };
 use crate::finding::{Code, Notice, Scope};
 use crate::input::head::Head;
@@ -28,8 +29,6 @@ use crate::text::{count, grouped, list, natural_cmp};
 pub struct Declaration<'t> {
     pub declared: Declared,
     pub notices: Vec<Notice<'t>>,
-    /// By log: whether exclusions take out all its runs.
-    pub excluded: Vec<bool>,
     /// By log: the repeat of each trial.
     pub turns: Vec<Option<u32>>,
     /// The `model_version` of the cells that need one.
@@ -122,7 +121,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     notices.extend(absent(logs).chain(conditions::differences(&held)));
     notices.extend(members.iter().flat_map(pooling::stand_ins).chain(pooling::graders(&members)));
     notices.extend(pooling::renamed(&members).into_iter().chain(pooling::shared_caches(&members)));
-    Declaration { declared, notices, excluded, turns, versions: pooling::versions(&members) }
+    Declaration { declared, notices, turns, versions: pooling::versions(&members) }
 }
 
 fn has_an_excluded_prompt(log: &Log, config: &Config) -> bool {
@@ -220,7 +219,7 @@ fn totalled<'n>(notes: impl Iterator<Item = (&'n (String, Option<usize>), bool)>
         (*total, *has_excluded) = (runs.map(|runs| runs + total.unwrap_or(0)), *has_excluded || mixed);
     }
     let worded = |(note, total): (&str, (Option<usize>, bool))| match total {
-        (Some(runs), true) => format!("Before exclusions, {} {note}", count(runs, "run")),
+        (Some(runs), true) => format!("{}{} {note}", Benchmark::BEFORE_EXCLUSIONS, count(runs, "run")),
         (Some(runs), false) => format!("{} {note}", count(runs, "run")),
         (None, _) => note.to_owned(),
     };

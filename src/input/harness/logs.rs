@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::container::Checksum;
 use crate::domain::Field;
 use crate::error::Result;
-use crate::finding::{Code, Notice, Scope};
+use crate::finding::{Notice, Scope};
 use crate::input::mapping::{Mapper, Provenance, screen};
 use crate::input::{Declared, FileInfo, Found, Reader, Sink, Work};
 use crate::json::Json;
@@ -25,8 +25,6 @@ pub struct Logs<'c> {
     mappers: Vec<Mapper<'c>>,
     declared: Declared,
     notices: Vec<Notice<'c>>,
-    /// By log: whether exclusions take out all its runs.
-    excluded: Vec<bool>,
     /// By log: the repeat of each trial.
     turns: Vec<Option<u32>>,
     versions: BTreeMap<CellPlace, String>,
@@ -41,7 +39,7 @@ impl<'c> Logs<'c> {
         }
         let mappers: Vec<_> =
             (0..config.sources.len()).map(|index| Mapper::new(config, index)).collect::<Result<_>>()?;
-        let Declaration { mut declared, notices, excluded, turns, versions } =
+        let Declaration { mut declared, notices, turns, versions } =
             task.map(|task| declare(task, config, &mappers)).unwrap_or_default();
         if !strays.unread.is_empty() {
             let names = list(strays.unread.iter().map(|file| &file.shown), 5);
@@ -49,7 +47,7 @@ impl<'c> Logs<'c> {
         }
         let logs: &[Log] = task.map_or(&[], |task| &task.logs);
         let calls_tools = logs.iter().any(|log| log.calls_tools);
-        Ok(Some(Self { logs, strays, mappers, declared, notices, excluded, turns, versions, calls_tools }))
+        Ok(Some(Self { logs, strays, mappers, declared, notices, turns, versions, calls_tools }))
     }
 
     fn read(&self, number: usize, part: usize, sink: &mut dyn Sink) {
@@ -108,8 +106,8 @@ impl Reader for Logs<'_> {
 
     fn finish(&self, sink: &mut dyn Sink) {
         self.strays.broken.iter().for_each(|(file, error)| sink.notice(unreadable(file, error)));
-        for (log, &is_excluded) in self.logs.iter().zip(&self.excluded) {
-            for notice in log.notices.iter().filter(|it| !is_excluded || it.code != Code::UnfinishedRun).cloned() {
+        for log in self.logs {
+            for notice in log.notices.iter().cloned() {
                 let is_placed = notice.path.as_ref().is_some_and(|path| !path.is_empty());
                 sink.notice(if is_placed { notice } else { notice.at(&log.file.shown, None) });
             }

@@ -1,15 +1,16 @@
 //! Runs that count as answers, though something stood in their way. One or two say little about a tool.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use regex::Regex;
 
 use super::guess::synonyms;
 use super::provenance::Provenance;
-use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_an_outage, names_failure};
+use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_failure};
 use crate::domain::{Call, Field, Metric, Outcome, Record};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
-use crate::text::loose;
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
@@ -71,10 +72,12 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
 
 /// An error's name, an HTTP status or an error's message. A grader's prose may well mention a timeout.
 fn is_of_an_outage(text: &str) -> bool {
-    const NAMES: [&str; 6] = ["connection", "econn", "timeout", "timedout", "ratelimit", "quota"];
-    let is_a_name = !text.contains(' ') && NAMES.iter().any(|name| loose(text).contains(name));
-    let is_a_status = text.split([' ', ':']).next().is_some_and(|it| it.parse::<u16>().is_ok() && names_an_outage(it));
-    is_a_name || is_a_status || is_an_outage(text)
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        let name = "[a-z.]*(timeout|connection|ratelimit)(error|exception)?(:|$)|econn[a-z]+|(http )?(40[123]|429|5[02][0-9])\\b";
+        let message = "connection[ _](reset|refused|error|closed)|rate[ _-]limit|timed[ _]out|timeout after|(you exceeded your current )?quota\\b";
+        Regex::new(&format!("(?i-u)^({name}|{message})")).expect("a fixed pattern")
+    });
+    OPENING.is_match(text) || is_an_outage(text)
 }
 
 /// Beside a `reply`, the reason is the judge's.

@@ -31,7 +31,9 @@ struct Point<'r> {
 impl Point<'_> {
     /// Whether no other point of its panel is at least as good on both counts, and better on one.
     fn is_unbeaten(&self, panel: &[Self], merits: impl Fn(&Self) -> Option<[f64; 2]>) -> bool {
-        let beats = |theirs: [f64; 2], ours: [f64; 2]| theirs != ours && theirs[0] >= ours[0] && theirs[1] >= ours[1];
+        // Equal means may differ in their last bits.
+        let leads = |a: [f64; 2], b: [f64; 2]| (0..2).any(|at| a[at] - b[at] > 1e-12 * a[at].abs());
+        let beats = |theirs, ours| leads(theirs, ours) && !leads(ours, theirs);
         let all: Option<Vec<[f64; 2]>> = panel.iter().map(&merits).collect();
         merits(self).zip(all).is_some_and(|(ours, all)| all.len() > 1 && !all.iter().any(|&theirs| beats(theirs, ours)))
     }

@@ -39,6 +39,10 @@ fn judges(report: &Report) -> Sheet {
     sheet.sparse(Heading::number("Overall is the mean"), |judge| {
         judge.overall_is_mean.and_then(|it| share(it.value, it.of))
     });
+    let pairings = &report.counted.pairings;
+    if let Some(name) = pairings.overall_name().filter(|_| pairings.metrics.len() > 1) {
+        sheet.note(format!("The counts of verdicts are those on {name}."));
+    }
     let settings = &report.benchmark.judge;
     for judge in
         report.figures.judging.judges.iter().filter(|it| it.counts && it.unversioned > 0 && it.versions.is_empty())

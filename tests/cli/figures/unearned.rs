@@ -336,7 +336,8 @@ fn a_servers_version_is_held_against_the_plan() {
         (["1.0", "2.0"], true),
         (["2.0", "2.0"], true),
         (["b/1.0.0+ab"; 2], false),
-        (["1.0.1"; 2], true),
+        (["1.01"; 2], true),
+        (["abc1234"; 2], true),
     ] {
         let runs = [1, 2].into_iter().flat_map(|n| {
             [
@@ -387,4 +388,41 @@ fn a_short_run_whose_latency_is_in_seconds_is_doubted() {
         let summary = Project::with(&plan(&["t"], &["m"], 1, 1), "", &[run("t", "m", 1, times)]).build(0);
         assert_eq!(summary.codes().contains(&"ambiguous-record"), told, "{latency}");
     }
+}
+
+#[test]
+fn ranks_and_doubts_go_by_the_overall_preference_wherever_it_stands() {
+    // On brevity `x` always wins. On quality the answer shown first does, and `y` is shown first more often.
+    let verdict = |(tool, n): (&str, usize)| {
+        let is_first = n <= if tool == "x" { 10 } else { 30 };
+        let [a, b] = if is_first { [tool, "plain"] } else { ["plain", tool] };
+        let brevity = if (tool == "x") == is_first { "A" } else { "B" };
+        json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{n}"), "a": a, "b": b, "preferences": {"brevity": brevity, "quality": "A"}})
+    };
+    let each = |tools: &'static [&'static str]| tools.iter().flat_map(|tool| (1..=40).map(move |n| (*tool, n)));
+    let runs = each(&["plain", "x", "y"]).map(|(tool, n)| run(tool, "m", n, json!({})));
+    let config = plan(&["plain", "x", "y"], &["m"], 40, 1) + "baseline = 'plain'\n[judge]\noverall = 'quality'\n";
+    let summary = Project::with(&config, "", &Vec::from_iter(runs.chain(each(&["x", "y"]).map(verdict)))).build(0);
+    assert_eq!(["x", "y"].map(|tool| summary.cell(tool, "m")["rank"]["place"].clone()), [2, 1]);
+    assert!(summary.finding("position-bias")["message"].as_str().unwrap().contains("A 80 times and B 0"));
+}
+
+#[test]
+fn a_tool_that_was_stopped_sooner_than_its_rival_is_told() {
+    for (slowest, told) in [(14_000, true), (9_000, false)] {
+        let project = of_runs(1, "", |tool, n, _| match (tool, n) {
+            ("a", ..=5) => json!({"status": "timeout", "latency_ms": 10_000 + n}),
+            ("b", ..=5) => json!({"score": 1, "latency_ms": slowest}),
+            _ => json!({"score": 1, "latency_ms": 900 + n}),
+        });
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("time out at 10.0 s"), told);
+    }
+}
+
+#[test]
+fn calls_that_cannot_be_read_are_not_a_lack_of_evidence() {
+    let calls = |n: usize| if n == 1 { json!([]) } else { json!("[{'name': 'search', 'result': 'A page'}]") };
+    let summary = of_runs(1, "", |_, n, _| json!({"score": 1, "tool_calls": calls(n)})).build(0);
+    assert_eq!(summary.cell("b", "m").get("credited_without_evidence"), Some(&Value::Null));
 }
