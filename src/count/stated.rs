@@ -12,7 +12,7 @@ use crate::store::{Keys, Runs, Table};
 use crate::text::unwrapped;
 
 /// Names for when a record was written, or when anything else was.
-const VAGUE_DATES: [&str; 6] = ["timestamp", "created_at", "start_time", "run_at", "finished_at", "end_time"];
+const VAGUE_DATES: [&str; 2] = ["timestamp", "created_at"];
 
 /// What lies among a record's long text.
 #[derive(Default)]

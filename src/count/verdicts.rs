@@ -45,7 +45,7 @@ pub fn join(
     let (ballots, stale) = reading.read(&sides, found);
     let (judge, reference) = (jury.name(), settings.reference.clone());
     let mut names = settings.overall.as_deref().into_iter().chain(["overall"]);
-    let overall = names.find_map(|name| metrics.iter().position(|it| it == name)).unwrap_or(0);
+    let overall = names.find_map(|name| metrics.iter().position(|it| same_name(it, name))).unwrap_or(0);
     let mut pairings = Pairings { judge, jury, reference, stale, overall, metrics, sets: Vec::new(), ballots };
     for (index, mut set) in sets.into_iter().enumerate() {
         let (a, b, size) = (&cells[set.a], &cells[set.b], size_of(&set));

@@ -150,17 +150,14 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
 fn credited_without_evidence(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<u64> {
     let (metric, grounded) = (grid.metrics.first()?, runs.field(Field::Grounded));
     let answers = cell.rows_where(Outcome::is_answer);
-    // Calls that could not be read may well have found something.
-    let is_unread = |(_, row)| grounded.flag(row).is_none() && runs.has(row, Field::ToolCalls);
-    if !cell.is_complete()
-        || grounded.is_absent()
-        || answers.clone().all(|(_, row)| grounded.flag(row).is_none())
-        || answers.clone().any(is_unread)
-    {
+    if !cell.is_complete() || grounded.is_absent() || answers.clone().all(|(_, row)| grounded.flag(row).is_none()) {
         return None;
     }
     let credited = answers.filter(|&(slot, _)| grid.value(cell, Measure::Score(metric), slot) != Some(metric.worst()));
-    Some(credited.filter(|&(_, row)| grounded.flag(row) != Some(true)).count() as u64)
+    // Calls that could not be read may well have found something.
+    let is_unread = |(_, row)| grounded.flag(row).is_none() && runs.has(row, Field::ToolCalls);
+    (!credited.clone().any(is_unread))
+        .then(|| credited.filter(|&(_, row)| grounded.flag(row) != Some(true)).count() as u64)
 }
 
 fn settings(runs: &Runs, cell: &CellRuns) -> Named<Vec<String>> {

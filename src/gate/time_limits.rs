@@ -1,5 +1,7 @@
 //! A cell that was stopped sooner than its rivals, as when the limit was raised and only some were run again.
 
+use foldhash::HashSet;
+
 use super::case::Case;
 use crate::count::CellRuns;
 use crate::domain::{Field, Outcome};
@@ -12,17 +14,29 @@ const OVERRUN: f64 = 1.1;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let (grid, latency) = (case.grid, case.records.runs.field(Field::LatencyMs));
-    let span = |cell: &CellRuns, wanted: Outcome| {
-        let times = cell.rows_where(move |it| it == wanted).filter_map(|(_, row)| latency.float(row));
-        times.fold((0, f64::INFINITY, 0.0_f64), |(runs, least, most), time| (runs + 1, least.min(time), most.max(time)))
+    // Each such run's prompt and time.
+    let times = |cell: &CellRuns, wanted: Outcome| {
+        let runs = cell.rows_where(move |it| it == wanted);
+        Vec::from_iter(runs.filter_map(|(slot, row)| Some((grid.plan.prompt_at(slot), latency.float(row)?))))
     };
     for rivals in grid.plan.rivals() {
-        for cell in &grid.cells[rivals.clone()] {
-            let (timeouts, first, last) = span(cell, Outcome::Timeout);
-            let answers_later = |cell: &CellRuns| span(cell, Outcome::Ok).2 > last * OVERRUN;
-            let is_a_limit = timeouts >= SEVERAL && first > 0.0 && last <= first * OVERRUN && !answers_later(cell);
-            if is_a_limit && grid.cells[rivals.clone()].iter().any(answers_later) {
-                let cause = format!("its runs time out at {:.1} s, though a rival's later answers count", first / 1e3);
+        let timeouts = Vec::from_iter(grid.cells[rivals.clone()].iter().map(|cell| times(cell, Outcome::Timeout)));
+        let cells = || grid.cells[rivals.clone()].iter().zip(&timeouts);
+        for (cell, own) in cells().filter(|(_, own)| own.len() >= SEVERAL) {
+            let limit = own.iter().map(|it| it.1).fold(f64::INFINITY, f64::min);
+            let is_later = |&(_, time): &(usize, f64)| time > limit * OVERRUN;
+            if limit == 0.0 || own.iter().any(is_later) || times(cell, Outcome::Ok).iter().any(is_later) {
+                continue;
+            }
+            // Each prompt may have a limit of its own.
+            let prompts = HashSet::from_iter(own.iter().map(|it| it.0));
+            let had_longer = |(rival, theirs): (&CellRuns, &Vec<(usize, f64)>)| {
+                theirs.iter().all(is_later)
+                    && times(rival, Outcome::Ok).iter().any(|it| is_later(it) && prompts.contains(&it.0))
+            };
+            if cells().any(had_longer) {
+                let cause =
+                    format!("runs timed out at {:.1} s on prompts where a rival's later answers count", limit / 1e3);
                 let remedy =
                     "Run them all with one limit, or hold them all to the lower one: `timeout_ms` in `[plan]`.";
                 let scope = Scope::cell(grid.tool(cell), grid.model(cell));

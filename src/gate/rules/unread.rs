@@ -137,14 +137,19 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
     }
 }
 
-/// Whether one is the other with more around it, as `wren/1.4.0+abc` is `v1.4`.
+/// By their dotted numbers, of which one may go further, as in `wren/1.4.0+abc` and `v1.4`. Without any, by their text.
 fn may_be_one_version(one: &str, other: &str) -> bool {
-    let parts = |version: &str| {
-        let parts = version.split(|c: char| !c.is_alphanumeric()).map(|part| part.to_lowercase());
-        format!(".{}.", Vec::from_iter(parts.map(|part| part.trim_start_matches('v').to_owned())).join("."))
+    let numbers = |version: &str| {
+        let runs = version.split(|c: char| !c.is_ascii_digit() && c != '.').map(|it| it.trim_matches('.'));
+        Vec::from_iter(runs.filter(|it| it.contains('.')).map(|it| format!("{it}.")))
     };
-    let [one, other] = [one, other].map(parts);
-    one.contains(&other) || other.contains(&one)
+    let extends = |a: &str, b: &str| a.starts_with(b) || b.starts_with(a);
+    match [one, other].map(numbers) {
+        [ours, theirs] if ours.is_empty() || theirs.is_empty() => {
+            extends(one.trim_start_matches('v'), other.trim_start_matches('v'))
+        }
+        [ours, theirs] => ours.iter().any(|a| theirs.iter().any(|b| extends(a, b))),
+    }
 }
 
 fn setting_differs<'a>(key: &str, meaning: Meaning, model: &'a str) -> Notice<'a> {

@@ -73,9 +73,11 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
 /// An error's name, an HTTP status or an error's message. A grader's prose may well mention a timeout.
 fn is_of_an_outage(text: &str) -> bool {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-        let name = "[a-z.]*(timeout|connection|ratelimit)(error|exception)?(:|$)|econn[a-z]+|(http )?(40[123]|429|5[02][0-9])\\b";
+        let name =
+            "[a-z_.]*(timeout|timed_?out|connection|rate_?limit|quota)_?(error|exception|exceeded)?(:|$)|econn[a-z]+";
+        let status = "(http )?(40[123]|429|5[02][0-9])(:|$| (?-i:[A-Z]))";
         let message = "connection[ _](reset|refused|error|closed)|rate[ _-]limit|timed[ _]out|timeout after|(you exceeded your current )?quota\\b";
-        Regex::new(&format!("(?i-u)^({name}|{message})")).expect("a fixed pattern")
+        Regex::new(&format!("(?i-u)^({name}|{status}|{message})")).expect("a fixed pattern")
     });
     OPENING.is_match(text) || is_an_outage(text)
 }

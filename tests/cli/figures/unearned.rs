@@ -338,6 +338,7 @@ fn a_servers_version_is_held_against_the_plan() {
         (["b/1.0.0+ab"; 2], false),
         (["1.01"; 2], true),
         (["abc1234"; 2], true),
+        (["2.1.0"; 2], true),
     ] {
         let runs = [1, 2].into_iter().flat_map(|n| {
             [
@@ -409,14 +410,14 @@ fn ranks_and_doubts_go_by_the_overall_preference_wherever_it_stands() {
 
 #[test]
 fn a_tool_that_was_stopped_sooner_than_its_rival_is_told() {
-    for (slowest, told) in [(14_000, true), (9_000, false)] {
+    for (slow, slowest, told) in [(5, 14_000, true), (5, 9_000, false), (6, 14_000, false)] {
         let project = of_runs(1, "", |tool, n, _| match (tool, n) {
             ("a", ..=5) => json!({"status": "timeout", "latency_ms": 10_000 + n}),
-            ("b", ..=5) => json!({"score": 1, "latency_ms": slowest}),
+            ("b", _) if n == slow => json!({"score": 1, "latency_ms": slowest}),
             _ => json!({"score": 1, "latency_ms": 900 + n}),
         });
         project.build(0);
-        assert_eq!(project.read("reports/summary.md").contains("time out at 10.0 s"), told);
+        assert_eq!(project.read("reports/summary.md").contains("timed out at 10.0 s"), told);
     }
 }
 

@@ -131,7 +131,7 @@ fn a_column_for_a_further_tool_is_asked_about() {
         let row = |n: usize| {
             format!(
                 "q{n},m,{}\n",
-                Vec::from_iter((2..tools.len() + 2).map(|it| u8::from(n % it == 0).to_string())).join(",")
+                Vec::from_iter((2..tools.len() + 2).map(|it| u8::from(n.is_multiple_of(it)).to_string())).join(",")
             )
         };
         heading + &String::from_iter((0..12).map(row))
