@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Claim, DraftPlan, Exclusion, JudgeSettings, Metric, Rule};
+use super::{Amount, Assertion, Claim, DraftPlan, Exclusion, JudgeSettings, Metric, Rule};
 use crate::finding::Waiver;
 use crate::stats::Confidence;
 
@@ -68,6 +68,19 @@ pub struct Benchmark {
 }
 
 impl Benchmark {
+    /// Of these metrics, the headline and each that a claim names: those whose scores are looked at for doubts.
+    pub fn watched<'m>(&'m self, metrics: &'m [Metric]) -> impl Iterator<Item = (usize, &'m Metric)> {
+        let is_claimed = |metric: &Metric| self.claims.iter().any(|claim| claim.scored_on() == Some(&*metric.name));
+        metrics.iter().enumerate().filter(move |(at, metric)| *at == 0 || is_claimed(metric))
+    }
+
+    /// Whether a claim of preference names this one.
+    pub fn claims_preference(&self, name: &str) -> bool {
+        self.claims
+            .iter()
+            .any(|claim| matches!(&claim.assertion, Assertion::Preferred { metric: Some(it) } if it == name))
+    }
+
     /// Opens a note whose count may take in runs that are excluded.
     pub const BEFORE_EXCLUSIONS: &str = "Before exclusions, ";
 

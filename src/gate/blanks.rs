@@ -34,7 +34,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         let Some(row) = cell.row(slot) else { return };
         found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
     };
-    for (cell, metric) in grid.cells.iter().filter_map(|cell| Some((cell, grid.metrics.first()?))) {
+    let watched = || case.benchmark.watched(&grid.metrics);
+    for (cell, (at, metric)) in grid.cells.iter().flat_map(|cell| watched().map(move |it| (cell, it))) {
         let (middle, observe) = (f64::midpoint(metric.min, metric.max), grid.observer(cell, Measure::Score(metric)));
         let empty = Vec::from_iter(cell.answers().filter(|&(slot, _)| size(cell, slot) == Some(0)));
         let tokens = |(slot, _)| grid.value(cell, Measure::Amount(Amount::TOKENS), slot);
@@ -52,6 +53,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             // A test may pass on what an agent did, and not on what it said.
             if is_good && !observe(slot).is_runs_own() {
                 doubt(format!("the judge gave an empty answer a good {}", metric.name), cell, slot);
+            } else if at > 0 {
+                continue;
             } else if !is_good && !is_told && !has_acted && is_unspent {
                 doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
             } else if is_often && !is_told && !is_good {
@@ -59,7 +62,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             }
         }
     }
-    for (set, outcomes) in case.counted.pairings.sets.iter().filter_map(|set| Some((set, set.outcomes.first()?))) {
+    let pairings = &case.counted.pairings;
+    for (set, outcomes) in pairings.sets.iter().filter_map(|set| Some((set, set.outcomes.get(pairings.overall)?))) {
         for slot in set.contested(&grid.cells) {
             let [winner, loser] = match outcomes[slot] {
                 PairOutcome::Win => [set.a, set.b],

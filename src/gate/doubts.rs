@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::reference;
-use crate::domain::{Better, Field};
-use crate::figures::judging::{Agreement, JudgeFigures};
+use crate::domain::{Better, Field, Metric};
+use crate::figures::judging::{Agreement, JudgeFigures, Position, Share};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::input::mapping::deleting_path;
 use crate::stats::sign_test;
@@ -37,8 +37,22 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 None,
             )));
         };
-        position(figures, &mut doubt);
-        length(figures, case.grid.metrics.first().is_some_and(|it| it.better == Better::Lower), &mut doubt);
+        if let Some(overall) = &figures.position {
+            position(overall, "", &mut doubt);
+            order(overall, &mut doubt);
+        }
+        figures.claimed_positions.iter().for_each(|(name, it)| position(it, &format!(" on {name}"), &mut doubt));
+        let is_told = prefers_length(figures, &mut doubt);
+        let headline = figures.length_correlation.filter(|_| !is_told).map(|it| (0, it));
+        for (at, share) in headline.into_iter().chain(figures.claimed_correlations.iter().copied()) {
+            let metric = &case.grid.metrics[at];
+            scores_length(
+                share,
+                metric,
+                &if at == 0 { String::new() } else { format!(" on {}", metric.name) },
+                &mut doubt,
+            );
+        }
         if let Some(share) =
             figures.overall_is_mean.filter(|share| share.of >= 2 * ENOUGH && share.value * 100 >= share.of * 95)
         {
@@ -195,23 +209,32 @@ fn disagreement(case: &Case<'_>, found: &mut Collector) {
     }
 }
 
-fn position(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
-    let Some(position) = &figures.position else { return };
+/// `on` names the preference, unless it is the overall one.
+fn position(position: &Position, on: &str, doubt: &mut dyn FnMut(Code, String)) {
     if position.p.is_some_and(|p| p < ALPHA)
         && let Some(side) = position.leans
     {
         doubt(
             Code::PositionBias,
-            format!("favours position {side} (it chose A {} times and B {} times)", position.chose_a, position.chose_b),
+            format!(
+                "favours position {side}{on} (it chose A {} times and B {} times)",
+                position.chose_a, position.chose_b
+            ),
         );
     }
     if position.both_orders >= ENOUGH && position.consistent * 4 < position.both_orders * 3 {
         let changed = position.both_orders - position.consistent;
         doubt(
             Code::OrderInconsistent,
-            format!("changed its verdict on {changed} of {} pairs when the order was swapped", position.both_orders),
+            format!(
+                "changed its verdict on {changed} of {} pairs when the order was swapped{on}",
+                position.both_orders
+            ),
         );
     }
+}
+
+fn order(position: &Position, doubt: &mut dyn FnMut(Code, String)) {
     for first in position.shown_first.iter().filter(|first| first.of >= ENOUGH && first.times * 100 >= first.of * 85) {
         doubt(
             Code::UnbalancedOrder,
@@ -220,7 +243,8 @@ fn position(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) {
     }
 }
 
-fn length(figures: &JudgeFigures, lower_is_better: bool, doubt: &mut dyn FnMut(Code, String)) {
+/// Whether its verdicts do.
+fn prefers_length(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) -> bool {
     let by_verdicts = figures.length.as_ref().filter(|length| {
         let lopsided =
             sign_test(length.longer_won as usize, (length.decided - length.longer_won) as usize).above < ALPHA;
@@ -236,14 +260,16 @@ fn length(figures: &JudgeFigures, lower_is_better: bool, doubt: &mut dyn FnMut(C
             Code::LengthBias,
             format!("preferred the longer answer in {} of {} decided pairs{caveat}", length.longer_won, length.decided),
         );
-    } else if let Some(share) = figures
-        .length_correlation
-        .filter(|share| share.of >= 3 * ENOUGH && (share.value >= 0.5 || (lower_is_better && share.value <= -0.5)))
-    {
+    }
+    by_verdicts.is_some()
+}
+
+fn scores_length(share: Share<f64>, metric: &Metric, on: &str, doubt: &mut dyn FnMut(Code, String)) {
+    if share.of >= 3 * ENOUGH && (share.value >= 0.5 || (metric.better == Better::Lower && share.value <= -0.5)) {
         doubt(
             Code::LengthBias,
             format!(
-                "gives longer answers {} scores (correlation {:.2} within tools, over {} answers)",
+                "gives longer answers {} scores{on} (correlation {:.2} within tools, over {} answers)",
                 if share.value > 0.0 { "higher" } else { "better" },
                 share.value,
                 share.of
@@ -253,7 +279,10 @@ fn length(figures: &JudgeFigures, lower_is_better: bool, doubt: &mut dyn FnMut(C
 }
 
 fn is_under_test(case: &Case<'_>, judge: &JudgeFigures) -> bool {
-    let declared = if judge.counts { case.benchmark.judge.model.as_ref() } else { None };
+    let settings = &case.benchmark.judge;
+    let is_another = settings.verdicts_by.as_ref() == Some(&judge.judge)
+        && settings.name.as_ref().is_some_and(|it| *it != judge.judge);
+    let declared = settings.model.as_ref().filter(|_| judge.counts && !is_another);
     let versions = judge.versions.iter().filter(|it| is_model_name(it));
     [&judge.judge].into_iter().chain(declared).chain(versions).any(|name| goes_by(case, &judge.model, name))
 }

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::count::CellRuns;
-use crate::domain::Measure;
+use crate::domain::{Measure, Metric};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::{has_one_of, names_a_total};
 
@@ -17,13 +17,15 @@ const MANY: usize = 10;
 
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     rows_of_totals(case, found);
-    copied_means(case, found);
+    case.benchmark.watched(&case.grid.metrics).for_each(|(_, metric)| copied_means(case, metric, found));
 }
 
 /// Every cell has one score throughout, and some cell's is a share of its prompts.
-fn copied_means(case: &Case<'_>, found: &mut Collector) {
+fn copied_means(case: &Case<'_>, metric: &Metric, found: &mut Collector) {
     let (grid, prompts) = (case.grid, case.grid.plan.prompts.len());
-    let Some(metric) = grid.metrics.first().filter(|it| it.max == 1.0 && prompts >= MANY) else { return };
+    if metric.max != 1.0 || prompts < MANY {
+        return;
+    }
     let constant = |cell: &CellRuns| {
         let observe = grid.observer(cell, Measure::Score(metric));
         let mut scores = cell.answers().filter_map(|(slot, _)| observe(slot).value());

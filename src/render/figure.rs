@@ -178,7 +178,21 @@ impl<'r> Asked<'r, '_> {
             let remarks = Vec::from_iter(lower.then(|| "lower is better".to_owned()));
             Some(Entry { remarks, ..Entry::estimate(it.mean, digits.score(it.mean), digits.range(it.low, it.high)) })
         };
+        // The method's line gives the headline's.
+        let range = |it: &Metric| (it.min, it.max, it.better);
+        let own =
+            self.report.grid().metrics.first().is_some_and(|headline| range(headline) != range(metric)).then(|| {
+                let worst = caveats::worst_score(self.report.plan(), metric);
+                format!(
+                    "{} runs from {} to {}. {}",
+                    metric.name,
+                    metric.min,
+                    metric.max,
+                    worst.replacen("Failed", "On it, failed", 1)
+                )
+            });
         Reading {
+            notes: Vec::from_iter(own),
             qualifier: Some(self.interval() + if lower { ", lower is better" } else { "" }),
             metric: Some(metric),
             ..self.reading(&metric.name, "it was not scored", entry)

@@ -24,6 +24,12 @@ pub struct JudgeFigures {
     pub length: Option<Length>,
     /// Between an answer's length and its headline score, within each tool.
     pub length_correlation: Option<Share<f64>>,
+    /// The same for each further metric that a claim names, by its place.
+    #[serde(skip)]
+    pub claimed_correlations: Vec<(usize, Share<f64>)>,
+    /// Its position on each further preference that a claim names.
+    #[serde(skip)]
+    pub claimed_positions: Vec<(String, Position)>,
     /// How often the overall score is the rounded mean of the others, where those differ.
     pub overall_is_mean: Option<Share<u64>>,
 }
@@ -106,15 +112,27 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
                 false => grid.value(&grid.cells[cell], Measure::Score(&grid.metrics[metric]), slot),
             };
             let ballots = pairings.ballots.get(*judge);
+            let correlation =
+                |metric: usize| scores.then(|| length_correlation(counted, runs, (index, metric), &score))?;
+            let claimed = pairings.metrics.iter().enumerate();
+            let claimed = claimed.filter(|(at, name)| *at != pairings.overall && benchmark.claims_preference(name));
             all.push(JudgeFigures {
                 judge: (*judge).to_owned(),
                 model: model.id.clone(),
                 counts: scores || pairings.jury.has(judge),
                 unversioned: unversioned.get(&(model.id.as_str(), *judge)).copied().unwrap_or(0),
                 versions: versions.iter().take(20).map(|&version| version.to_owned()).collect(),
-                position: ballots.and_then(|ballots| position(counted, ballots, index)),
+                position: ballots.and_then(|ballots| position(counted, ballots, (index, pairings.overall))),
+                claimed_positions: claimed
+                    .filter_map(|(at, name)| Some((name.clone(), position(counted, ballots?, (index, at))?)))
+                    .collect(),
                 length: ballots.and_then(|ballots| length(counted, runs, ballots, index)),
-                length_correlation: scores.then(|| length_correlation(counted, runs, index, &score)).flatten(),
+                length_correlation: correlation(0),
+                claimed_correlations: benchmark
+                    .watched(&grid.metrics)
+                    .skip(1)
+                    .filter_map(|(at, _)| Some((at, correlation(at)?)))
+                    .collect(),
                 overall_is_mean: scores.then(|| overall_is_mean(benchmark, counted, index, &score)).flatten(),
             });
         }
@@ -122,25 +140,25 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
     all
 }
 
-/// The index of each of a model's pair sets, with its votes on the overall preference by slot.
+/// The index of each of a model's pair sets, with its votes on one preference by slot.
 fn votes_under<'c>(
     counted: &'c Counted,
     ballots: &'c Ballots,
-    model: usize,
+    (model, at): (usize, usize),
 ) -> impl Iterator<Item = (usize, Vec<(usize, Votes)>)> + 'c {
     let sets =
         counted.pairings.sets.iter().enumerate().filter(move |(_, set)| counted.grid.cells[set.a].model == model);
-    let at = counted.pairings.overall;
     sets.map(move |(set, _)| {
         (set, ballots.range((set, at, 0)..(set, at + 1, 0)).map(|(key, votes)| (key.2, *votes)).collect())
     })
 }
 
-fn position(counted: &Counted, ballots: &Ballots, model: usize) -> Option<Position> {
+/// `of` is the model and the preference.
+fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize)) -> Option<Position> {
     use PairOutcome::{Loss, Win};
     let mut position = Position::default();
     let (mut tables, mut always) = (Vec::<TwoByTwo>::new(), [0, 0]);
-    for (set, votes) in votes_under(counted, ballots, model) {
+    for (set, votes) in votes_under(counted, ballots, of) {
         let (mut table, mut shown) = (TwoByTwo::default(), [0, 0]);
         for (_, votes) in votes {
             let orders = votes.outcomes().map(|vote| vote.filter(|outcome| !outcome.is_gap()));
@@ -179,7 +197,7 @@ fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Op
     /// Each tool must be the longer one this often before length and tool can be told apart.
     const EACH_WAY: u64 = 5;
     let mut tables = Vec::<TwoByTwo>::new();
-    for (set, votes) in votes_under(counted, ballots, model) {
+    for (set, votes) in votes_under(counted, ballots, (model, counted.pairings.overall)) {
         let set = &counted.pairings.sets[set];
         let mut table = TwoByTwo::default();
         for (slot, votes) in votes {
@@ -201,10 +219,15 @@ fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Op
 /// One judge's score, by cell, metric and slot.
 type Scores<'s> = &'s dyn Fn(usize, usize, usize) -> Option<f64>;
 
-fn length_correlation(counted: &Counted, runs: &Runs, model: usize, scores: Scores<'_>) -> Option<Share<f64>> {
+fn length_correlation(
+    counted: &Counted,
+    runs: &Runs,
+    (model, metric): (usize, usize),
+    scores: Scores<'_>,
+) -> Option<Share<f64>> {
     counted.grid.metrics.first()?;
     let points = |(index, cell): (usize, &CellRuns)| {
-        let point = |(slot, row)| Some(((runs.output_bytes.int(row)? as f64).ln_1p(), scores(index, 0, slot)?));
+        let point = |(slot, row)| Some(((runs.output_bytes.int(row)? as f64).ln_1p(), scores(index, metric, slot)?));
         cell.rows_where(|outcome| outcome == Outcome::Ok).filter_map(point).collect()
     };
     let groups: Vec<Vec<(f64, f64)>> =

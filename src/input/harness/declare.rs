@@ -116,6 +116,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
     }
     notices.extend(doubts::repeated_questions(logs, &config.benchmark).filter(|_| !maps(Field::PromptId)));
     notices.extend(reversed.into_iter().chain(doubts::shadowed_metric(logs, &config.benchmark)));
+    notices.extend(doubts::averaged_unalike(&kept).filter(|_| !maps(Field::PromptId)));
     notices.extend(doubts::perhaps_reversed(logs, config));
     notices.extend(doubts::moved_weights(logs, config).filter(|_| !maps(Field::PromptId)));
     notices.extend(absent(logs).chain(conditions::differences(&held)));

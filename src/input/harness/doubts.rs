@@ -78,6 +78,17 @@ pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>
     Some(Notice::new(Code::InconsistentSource, cause).remedy(remedy).severity(Severity::Warning))
 }
 
+/// Every cell is averaged in one way, so some figures are then not the harness's own.
+pub fn averaged_unalike(logs: &[&Log]) -> Option<Notice<'static>> {
+    // One in which every run failed may not say.
+    let mut scored = logs.iter().filter(|log| !log.metrics.is_empty());
+    let first = scored.next()?;
+    scored.any(|log| log.averaging != first.averaging).then(|| {
+        let cause = "the logs weigh or cluster their prompts in different ways, and one way is used for all";
+        Notice::new(Code::SettingsDiffer, cause).remedy("Run them all with one way of averaging.")
+    })
+}
+
 /// The harness weighs its own categories alike, and a source puts others in their place.
 pub fn moved_weights(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
     let replaces = |source: &Source| {

@@ -8,7 +8,7 @@ use super::log::Log;
 use super::{names, naming, regrades};
 use crate::error::{Fatal, Result};
 use crate::finding::{Code, Notice, Severity};
-use crate::text::{list, natural_cmp, suggest};
+use crate::text::{list, natural_cmp, paths, suggest};
 
 /// Logs that ask the same prompts.
 pub struct Task {
@@ -26,8 +26,9 @@ pub fn choose(logs: Vec<Log>, wanted: Option<&str>) -> Result<Vec<Log>> {
     let named = |name: &str| tasks.iter().position(|task| task.name == name);
     if let Some(index) = named(wanted).or_else(|| named(wanted.strip_suffix(" #1")?)) {
         let namesake = named(&format!("{wanted} #2")).map(|at| namesake(wanted, &tasks[at].logs[0]));
+        let moved = renumbered(wanted, &tasks);
         let mut logs = tasks.swap_remove(index).logs;
-        logs[0].notices.extend(namesake);
+        logs[0].notices.extend(namesake.or(moved));
         return Ok(logs);
     }
     let remedy = suggest(wanted, tasks.iter().map(|task| task.name.as_str()));
@@ -45,6 +46,20 @@ fn namesake(name: &str, other: &Log) -> Notice<'static> {
     );
     let notice = Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy);
     notice.detail(format!("the second has {}", other.file.shown))
+}
+
+/// Numbers follow the logs' paths. Where their names, which start with the time, are in another order, a move may have
+/// given this number to other logs.
+fn renumbered(wanted: &str, tasks: &[Task]) -> Option<Notice<'static>> {
+    let (name, _) = wanted.rsplit_once(" #")?;
+    let namesakes = tasks.iter().filter(|task| task.name == name || task.name.starts_with(&format!("{name} #")));
+    let firsts = Vec::from_iter(namesakes.map(|task| paths::name_of(&task.logs[0].file.path)));
+    (firsts.iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit())) && !firsts.is_sorted()).then(|| {
+        let cause =
+            format!("`{wanted}` is numbered by where the logs lie, which is not the order in which they were made");
+        let remedy = "Let the source's `path` name only the logs that count, and take the number out of `task`.";
+        Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy)
+    })
 }
 
 /// The benchmarks, with their tools named.

@@ -21,9 +21,9 @@ const BRIEF: usize = 10;
 pub struct Mishaps(Mutex<BTreeMap<[String; 3], Vec<Notice<'static>>>>);
 
 impl Mishaps {
-    pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, headline: Option<&Metric>, at: &Provenance<'_>) {
+    pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, watched: &[&Metric], at: &Provenance<'_>) {
         let is_an_answer = || run.get(Field::Status).text().is_none_or(|it| it == Outcome::Ok.as_str());
-        let has_the_worst = || !at.from_harness && has_the_worst_score(run, headline);
+        let has_the_worst = || !at.from_harness && has_the_worst_score(run, watched);
         let hindered = || cut_off(run, slots).or_else(|| unread_error(run, slots)).filter(|_| has_the_worst());
         let Some(notice) = unserved(&run.calls).or_else(hindered).filter(|_| is_an_answer()) else { return };
         let id = |field| run.get(field).text().unwrap_or_default().to_owned();
@@ -50,11 +50,16 @@ fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
         .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
 }
 
-fn has_the_worst_score(run: &Record<'_>, headline: Option<&Metric>) -> bool {
+/// On the headline, which is the first of the `watched` metrics, or on another of them.
+fn has_the_worst_score(run: &Record<'_>, watched: &[&Metric]) -> bool {
+    let headline = watched.first().copied();
+    let is_at_worst = |metric: &&Metric| {
+        run.scores.iter().any(|it| same_name(&metric.name, &it.metric) && it.value == Some(metric.worst()))
+    };
     let is_the_headline = |name: &str| name == "score" || headline.is_some_and(|it| same_name(&it.name, name));
     let first = run.scores.first().filter(|_| headline.is_none() || run.scores.len() == 1);
     let score = run.scores.iter().find(|it| is_the_headline(&it.metric)).or(first);
-    score.is_some_and(|it| it.value == Some(headline.map_or(0.0, Metric::worst)))
+    score.is_some_and(|it| it.value == Some(headline.map_or(0.0, Metric::worst))) || watched.iter().any(is_at_worst)
 }
 
 /// A field for a failure that no mapping reads, and that tells of an outage. One such as `wrong_answer` is a grade.

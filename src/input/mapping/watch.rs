@@ -44,7 +44,7 @@ pub struct Watch<'c> {
     pub defaults: Defaults,
     echoes: Echoes,
     mishaps: Mishaps,
-    headline: Option<&'c Metric>,
+    watched: Vec<&'c Metric>,
     /// The other tools that sources `set`, if this one sets its own.
     set_tools: Vec<String>,
     constants: Constants<'c>,
@@ -73,7 +73,11 @@ impl<'c> Watch<'c> {
             defaults: Defaults::default(),
             echoes: Echoes::default(),
             mishaps: Mishaps::default(),
-            headline: config.benchmark.metrics.iter().flatten().next(),
+            watched: config
+                .benchmark
+                .watched(config.benchmark.metrics.as_deref().unwrap_or_default())
+                .map(|it| it.1)
+                .collect(),
             set_tools: sources
                 .iter()
                 .filter_map(|it| it.sets(Field::Tool))
@@ -96,7 +100,7 @@ impl<'c> Watch<'c> {
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
             notices.extend(self.of_amounts.iter().cloned());
-            self.mishaps.note(record, slots, self.headline, at);
+            self.mishaps.note(record, slots, &self.watched, at);
             notices.extend(slips::named_for_another(&self.set_tools, slots));
             self.trials.iter().for_each(|trials| trials.note(record, slots));
         } else {

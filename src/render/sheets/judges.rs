@@ -43,6 +43,11 @@ fn judges(report: &Report) -> Sheet {
     if let Some(name) = pairings.overall_name().filter(|_| pairings.metrics.len() > 1) {
         sheet.note(format!("The counts of verdicts are those on {name}."));
     }
+    if let [headline, _, ..] = &report.grid().metrics[..]
+        && report.figures.judging.judges.iter().any(|judge| judge.length_correlation.is_some())
+    {
+        sheet.note(format!("Length is held against {}.", headline.name));
+    }
     let settings = &report.benchmark.judge;
     for judge in
         report.figures.judging.judges.iter().filter(|it| it.counts && it.unversioned > 0 && it.versions.is_empty())

@@ -4,6 +4,7 @@ mod amounts;
 mod check;
 mod diff;
 mod guard;
+mod other_metrics;
 mod publishing;
 mod simulation;
 mod unearned;

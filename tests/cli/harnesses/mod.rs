@@ -15,6 +15,7 @@ mod partitions;
 mod promptfoo;
 mod promptfoo_rows;
 mod skill_eval;
+mod together;
 
 use std::path::Path;
 
