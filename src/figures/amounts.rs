@@ -1,5 +1,6 @@
 //! What runs took of an amount, such as time, tokens or money.
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::count::{CellRuns, Grid, Series, Subset};
@@ -57,8 +58,6 @@ pub struct Usage {
     /// For latency: of the runs that are marked as a cold start, and as a warm one.
     pub cold: Option<Spread>,
     pub warm: Option<Spread>,
-    /// For a time: the mean of the runs that are marked as a cold start, and of the rest.
-    pub by_start: [Option<f64>; 2],
     /// For latency: of the timeouts alone.
     pub timeouts: Option<Spread>,
     /// Runs that are left out because their value is approximate.
@@ -81,14 +80,20 @@ pub struct Marked {
 impl Marked {
     const NONE: Self = Self { cached: 0, cold: 0, zero: 0, cut_short: 0 };
 
-    fn new(grid: &Grid, runs: &Runs, cell: &CellRuns, amount: &Amount, prompts: &[usize], series: &Series) -> Self {
+    pub fn new(
+        grid: &Grid,
+        flags: &Flagged,
+        cell: &CellRuns,
+        amount: &Amount,
+        prompts: &[usize],
+        series: &Series,
+    ) -> Self {
         let answers = || cell.slots_of(prompts).filter(|&slot| cell.outcomes[slot].is_answer());
-        let flagged = |field: Field| flagged(runs, cell, prompts, field);
         let has_zero = !amount.unit.may_be_a_count() && series.values().contains(&0.0);
         let is_zero = |slot: &usize| grid.value(cell, Measure::Amount(amount), *slot) == Some(0.0);
         Self {
-            cached: flagged(Field::Cached),
-            cold: if amount.unit.is_time() { flagged(Field::Cold) } else { 0 },
+            cached: among(&flags.cached, cell, prompts),
+            cold: if amount.unit.is_time() { among(&flags.cold, cell, prompts) } else { 0 },
             zero: if has_zero { answers().filter(is_zero).count() } else { 0 },
             cut_short: if has_zero { grid.cut_short_for_nothing(cell, amount, prompts) } else { 0 },
         }
@@ -101,7 +106,6 @@ impl Usage {
         per_success: None,
         cold: None,
         warm: None,
-        by_start: [None; 2],
         timeouts: None,
         approximate: 0,
         marked: Marked::NONE,
@@ -109,7 +113,7 @@ impl Usage {
 
     pub fn new(
         grid: &Grid,
-        runs: &Runs,
+        (runs, flags): (&Runs, &Flagged),
         cell: &CellRuns,
         amount: &Amount,
         (Subset { prompts, design, .. }, passed): (&Subset, Option<u64>),
@@ -123,19 +127,18 @@ impl Usage {
         let all = Spread::of(&series, design, confidence);
         let whole = all.filter(|spread| !spread.is_partial()).zip(passed.filter(|&passed| passed > 0));
         let per_success = whole.map(|(spread, passed)| spread.total / passed as f64);
+        let usage =
+            Self { all, per_success, marked: Marked::new(grid, flags, cell, amount, prompts, &series), ..usage };
+        if amount != Amount::LATENCY {
+            return usage;
+        }
         let over = |wanted: &dyn Fn(usize) -> bool| {
             Spread::of(&grid.series_where(cell, Measure::Amount(amount), prompts, wanted), design, confidence)
         };
         let starts = Some(runs.field(Field::Cold)).filter(|column| !column.is_absent());
-        let start = |slot: usize| starts?.flag(cell.row(slot)?);
-        let marked = Marked::new(grid, runs, cell, amount, prompts, &series);
-        let part = |cold: bool| over(&|slot| (start(slot) == Some(true)) == cold);
-        let by_start = if marked.cold > 0 { [part(true), part(false)] } else { [None, all] };
-        let usage = Self { all, per_success, marked, by_start: by_start.map(|it| Some(it?.mean)), ..usage };
-        if amount != Amount::LATENCY {
-            return usage;
-        }
-        let started = |cold: bool| starts.and_then(|_| over(&|slot| start(slot) == Some(cold)));
+        let started = |cold: bool| {
+            starts.and_then(|starts| over(&|slot| cell.row(slot).and_then(|row| starts.flag(row)) == Some(cold)))
+        };
         Self {
             cold: started(true),
             warm: started(false),
@@ -151,10 +154,27 @@ pub fn median_interval(series: &Series, design: &Design, confidence: Confidence)
     medians?.median_interval(confidence).map(|(low, high)| Interval { low, high })
 }
 
-/// How many of the answers to these prompts have the flag.
-pub fn flagged(runs: &Runs, cell: &CellRuns, prompts: &[usize], field: Field) -> usize {
-    let flags = runs.field(field);
-    let has_it =
-        |&slot: &usize| cell.outcomes[slot].is_answer() && cell.row(slot).and_then(|row| flags.flag(row)) == Some(true);
-    if flags.is_absent() { 0 } else { cell.slots_of(prompts).filter(has_it).count() }
+/// The slots of a cell's answers that came from a cache, and from a cold start.
+#[derive(Debug)]
+pub struct Flagged {
+    pub cached: HashSet<usize>,
+    pub cold: HashSet<usize>,
+}
+
+impl Flagged {
+    pub fn new(runs: &Runs, cell: &CellRuns) -> Self {
+        let slots = |field: Field| match runs.field(field) {
+            flags if flags.is_absent() => HashSet::default(),
+            flags => {
+                let answers = cell.rows_where(Outcome::is_answer);
+                answers.filter(|&(_, row)| flags.flag(row) == Some(true)).map(|(slot, _)| slot).collect()
+            }
+        };
+        Self { cached: slots(Field::Cached), cold: slots(Field::Cold) }
+    }
+}
+
+/// How many of `slots` are those of these prompts.
+pub fn among(slots: &HashSet<usize>, cell: &CellRuns, prompts: &[usize]) -> usize {
+    if slots.is_empty() { 0 } else { cell.slots_of(prompts).filter(|slot| slots.contains(slot)).count() }
 }

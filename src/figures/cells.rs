@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::amounts::{Usage, flagged};
+use super::amounts::{Flagged, Usage, among};
 use super::evidence::{self, EvidenceFigures};
 use super::named::Named;
 use super::repeats;
@@ -42,6 +42,7 @@ pub struct CellFigures {
     pub repeats: u32,
     /// Why its repeats give no run-to-run interval.
     pub repeats_doubt: Option<&'static str>,
+    pub flagged: Flagged,
     /// Among the cells that it competes with, once they are all complete.
     pub rank: Option<Rank>,
     /// One for each of the grid's subsets, so the first is over all the prompts.
@@ -103,7 +104,7 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
     let (evidence, reasons) =
         (evidence::by_cell(grid, records)?, count::reasons(grid, records, |outcome| outcome == Outcome::Unavailable)?);
     let one = |(cell, evidence): (&CellRuns, Option<EvidenceFigures>)| {
-        let reported = vouched.of(cell);
+        let (reported, flagged) = (vouched.of(cell), Flagged::new(runs, cell));
         let mut by_metric: Vec<_> = (0..grid.metrics.len())
             .map(|metric| scores::by_subset(grid, cell, metric, confidence).into_iter())
             .collect();
@@ -116,12 +117,15 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
             let scores = Named(scores.collect());
             let passed = scores.0.first().and_then(|(_, score): &(_, Score)| score.passed);
             let usage = |amount: &Amount| {
-                (amount.name.to_string(), Usage::new(grid, runs, cell, amount, (subset, passed), confidence))
+                (
+                    amount.name.to_string(),
+                    Usage::new(grid, (runs, &flagged), cell, amount, (subset, passed), confidence),
+                )
             };
             Summary {
                 slice: subset.slice.clone(),
                 tally: Tally::new(grid, cell, &subset.prompts, reported),
-                cached: flagged(runs, cell, &subset.prompts, Field::Cached),
+                cached: among(&flagged.cached, cell, &subset.prompts),
                 amounts: Named(grid.amounts.iter().map(usage).collect()),
                 scores,
             }
@@ -135,6 +139,7 @@ pub fn all(benchmark: &Benchmark, grid: &Grid, records: &Records) -> Result<Vec<
             complete: cell.is_complete(),
             repeats: cell.repeats,
             repeats_doubt: repeats::doubt(grid, runs, cell),
+            flagged,
             rank: None,
             summaries,
             credited_without_evidence: credited_without_evidence(grid, runs, cell),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use crate::count::unmapped::own_sources;
-use crate::count::{CellRuns, PairOutcome};
+use crate::count::{CellRuns, PairOutcome, Subset};
 use crate::domain::{Amount, Field, Measure};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Severity};
@@ -34,17 +34,25 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         let Some(row) = cell.row(slot) else { return };
         found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
     };
+    let any_is_full = grid.cells.iter().any(|cell| cell.answers().any(|(slot, _)| size(cell, slot) > Some(0)));
     let watched = || case.benchmark.watched(&grid.metrics);
     for (cell, (at, metric)) in grid.cells.iter().flat_map(|cell| watched().map(move |it| (cell, it))) {
         let (middle, observe) = (f64::midpoint(metric.min, metric.max), grid.observer(cell, Measure::Score(metric)));
         let empty = Vec::from_iter(cell.answers().filter(|&(slot, _)| size(cell, slot) == Some(0)));
         let tokens = |(slot, _)| grid.value(cell, Measure::Amount(Amount::TOKENS), slot);
         let spends = !empty.is_empty() && cell.answers().filter_map(tokens).any(|it| it > 0.0);
-        // A harness's reader has a note of its own, and a cell with no answer at all may only not have kept them.
-        let answers = cell.answers().count();
         let is_good = |slot| observe(slot).value().is_some_and(|it| (it - middle) * (metric.best() - middle) > 0.0);
-        let lost = empty.iter().filter(|&&(slot, _)| !is_good(slot)).count();
-        let is_often = lost >= 3.max(answers.div_ceil(4)) && empty.len() < answers && is_own(empty[0].1)?;
+        // A cell with no answer at all may only not have kept them, but then it would earn something.
+        let is_unkept = empty.len() == cell.answers().count()
+            && (!any_is_full || empty.iter().any(|&(slot, _)| observe(slot).value() != Some(metric.worst())));
+        let is_often_in = |subset: &&Subset| {
+            let answers = || cell.slots_of(&subset.prompts).filter(|&slot| cell.has_answer(slot));
+            let lost = answers().filter(|&slot| size(cell, slot) == Some(0) && !is_good(slot)).count();
+            lost >= 3.max(answers().count().div_ceil(4))
+        };
+        // A harness's reader has a note of its own.
+        let may_be_often = at == 0 && !empty.is_empty() && !is_unkept && is_own(empty[0].1)?;
+        let often = case.watched_subsets().filter(|_| may_be_often).find(is_often_in).map(|subset| &subset.slice);
         for (slot, _) in empty {
             let is_good = is_good(slot);
             let is_unspent = spends && grid.value(cell, Measure::Amount(Amount::TOKENS), slot) == Some(0.0);
@@ -57,13 +65,19 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
                 continue;
             } else if !is_good && !is_told && !has_acted && is_unspent {
                 doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
-            } else if is_often && !is_told && !is_good {
-                doubt("a quarter or more of the answers are empty".to_owned(), cell, slot);
+            } else if let Some(slice) =
+                often.filter(|it| !is_told && !is_good && it.holds(&grid.plan.prompts[grid.plan.prompt_at(slot)].tags))
+            {
+                let within = slice.tagged().map(|(_, value)| format!(" in {value}")).unwrap_or_default();
+                doubt(format!("a quarter or more of the answers{within} are empty"), cell, slot);
             }
         }
     }
     let pairings = &case.counted.pairings;
-    for (set, outcomes) in pairings.sets.iter().filter_map(|set| Some((set, set.outcomes.get(pairings.overall)?))) {
+    let is_watched = |at: &usize| *at == pairings.overall || case.benchmark.claims_preference(&pairings.metrics[*at]);
+    let watched = Vec::from_iter((0..pairings.metrics.len()).filter(is_watched));
+    for (set, outcomes) in pairings.sets.iter().flat_map(|set| watched.iter().map(move |&at| (set, &set.outcomes[at])))
+    {
         for slot in set.contested(&grid.cells) {
             let [winner, loser] = match outcomes[slot] {
                 PairOutcome::Win => [set.a, set.b],

@@ -1,6 +1,6 @@
 //! What every rule may look at.
 
-use crate::count::{Counted, Grid};
+use crate::count::{Counted, Grid, Subset};
 use crate::domain::Benchmark;
 use crate::figures::Figures;
 use crate::finding::Notice;
@@ -15,6 +15,12 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    /// All the prompts, and then each part that a claim is about: a fault that is rare in all may fill a part.
+    pub fn watched_subsets(&self) -> impl Iterator<Item = &Subset> {
+        let is_claimed = |subset: &&Subset| self.benchmark.claims.iter().any(|claim| claim.slice == subset.slice);
+        self.grid.subsets.iter().filter(move |subset| subset.slice.is_all() || is_claimed(subset))
+    }
+
     /// Locates a notice at the config, when there is one.
     pub fn at_config<'n>(&'n self, notice: Notice<'n>) -> Notice<'n> {
         match &self.benchmark.config {

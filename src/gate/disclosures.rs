@@ -155,8 +155,8 @@ pub const KEPT_SCORE: &str = "A run that timed out keeps its score, if it has on
 fn counting(case: &Case<'_>) -> Vec<String> {
     let (plan, whole) = (&case.grid.plan, &case.grid.subsets[0]);
     let averaging = plan.averaging.as_ref().zip(whole.design.groups()).map(|(averaging, groups)| match averaging {
-        Averaging::Cluster(tag) => format!("Prompts with the same {tag} are not independent, so intervals and tests count {}", count(groups, "cluster")),
-        Averaging::WeighBy(tag) => format!("Each {tag}, of {groups}, weighs the same in the scores and win rates over all the prompts. No figure for a part of them is weighted, nor any median, distribution, failure rate or amount"),
+        Averaging::Cluster(tag) => format!("Prompts with the same {tag} are not independent, so intervals and tests count {} over all the prompts, and only its own for a part", count(groups, "cluster")),
+        Averaging::WeighBy(tag) => format!("Each {tag}, of {groups}, weighs the same in the scores and win rates over all the prompts. No figure for one value of a tag is weighted, nor any median, distribution, failure rate or amount"),
     });
     let timeouts = (plan.timeouts == Timeouts::KeepScore).then(|| KEPT_SCORE.to_owned());
     averaging.into_iter().chain(timeouts).collect()

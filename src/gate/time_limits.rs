@@ -31,7 +31,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             // Each prompt may have a limit of its own.
             let prompts = HashSet::from_iter(own.iter().map(|it| it.0));
             let had_longer = |(rival, theirs): (&CellRuns, &Vec<(usize, f64)>)| {
-                theirs.iter().all(is_later)
+                theirs.iter().all(|it| is_later(it) || it.1 * OVERRUN < limit)
                     && times(rival, Outcome::Ok).iter().any(|it| is_later(it) && prompts.contains(&it.0))
             };
             if cells().any(had_longer) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::case::Case;
+use crate::count::Subset;
 use crate::domain::{Amount, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
@@ -75,10 +76,17 @@ fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             format!("{share}{to} failed")
         }));
         // As when a quota runs out partway. A search that finds nothing fails a few.
-        let (answers, unserved) =
-            (cell.answers().count(), cell.answers().filter(|&(_, row)| stranded[row] == Some(true)).count());
-        if causes.is_empty() && unserved as u64 >= FEW_FAILURES && 4 * unserved >= answers {
-            causes.push(format!("every call failed in {unserved} of {}", count(answers, "answer")));
+        let often = |subset: &Subset| {
+            let rows = || {
+                cell.slots_of(&subset.prompts).filter(|&slot| cell.has_answer(slot)).filter_map(|slot| cell.row(slot))
+            };
+            let (answers, unserved) = (rows().count(), rows().filter(|&row| stranded[row] == Some(true)).count());
+            let within = subset.slice.tagged().map(|(_, value)| format!(" in {value}")).unwrap_or_default();
+            (unserved as u64 >= FEW_FAILURES && 4 * unserved >= answers)
+                .then(|| format!("every call failed in {unserved} of {}{within}", count(answers, "answer")))
+        };
+        if causes.is_empty() {
+            causes.extend(case.watched_subsets().find_map(often));
         }
         for cause in causes {
             found.add(Notice::new(Code::CallsFailed, cause).about(Scope::cell(grid.tool(cell), grid.model(cell))));

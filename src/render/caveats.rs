@@ -3,11 +3,16 @@
 use std::cmp::Reverse;
 
 use super::number::percent;
-use crate::domain::{Amount, Assertion, Claim, Metric, Over, Plan, Timeouts};
+use crate::domain::{Amount, Assertion, Claim, Metric, Outcome, Over, Plan, Slice, Timeouts};
 use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
 use crate::finding::{Cells, Code, Finding};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
 use crate::text::{count, list};
+
+/// The cells that a chart names in a note.
+const NAMED: usize = 3;
+/// The share of failed runs from which a chart names a cell.
+const OFTEN: f64 = 0.1;
 
 /// One cell's error rate and timeout rate, with the name that a sentence knows it by.
 pub type Rates<'r> = (&'r str, Option<f64>, Option<f64>);
@@ -70,8 +75,6 @@ fn marks(marked: Marked, with_cold: bool) -> impl Iterator<Item = String> {
 /// What a chart of an amount says of its cells, the worst first, as sentences with a space before each. A run that
 /// fails may well be fast and cheap.
 pub fn of_charted_amount(report: &Report, amount: &Amount) -> String {
-    const NAMED: usize = 3;
-    const OFTEN: f64 = 0.1;
     let (plan, cells) = (report.plan(), &report.figures.cells);
     let name = |id: &CellId| format!("{} with {}", plan.tool_label(&id.tool), plan.model_label(&id.model));
     let rate = |cell: &CellFigures| cell.whole().tally.error_rate.filter(|&rate| rate >= OFTEN);
@@ -88,6 +91,21 @@ pub fn of_charted_amount(report: &Report, amount: &Amount) -> String {
     let replaced = cells.iter().any(|cell| leaves_out_attempts(cell, amount)).then(|| format!(" {REPLACED}"));
     let failing = (!failing.is_empty()).then(|| format!(" Errors: {failing}."));
     failing.into_iter().chain(marked.into_iter().take(NAMED)).chain(rest).chain(replaced).collect()
+}
+
+/// The same for a chart of scores over these `slices` that has no column for failures.
+pub fn of_charted_scores(report: &Report, metric: &Metric, slices: &[&Slice]) -> String {
+    let (plan, mut failing) = (report.plan(), Vec::new());
+    for (cell, slice) in report.figures.cells.iter().flat_map(|cell| slices.iter().map(move |slice| (cell, slice))) {
+        let Some(runs) = cell.over(slice).map(|summary| summary.tally.runs) else { continue };
+        let rate = runs.those(Outcome::is_failure) as f64 / runs.planned() as f64;
+        let within = slice.tagged().map(|(_, value)| format!(" in {value}")).unwrap_or_default();
+        let name = format!("{} with {}{within}", plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
+        failing.extend((rate >= OFTEN).then_some((rate, name)));
+    }
+    failing.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let failing = list(failing.into_iter().map(|(rate, name)| format!("{} for {name}", percent(rate))), NAMED);
+    if failing.is_empty() { failing } else { format!(" {} Most often: {failing}.", worst_score(plan, metric)) }
 }
 
 const REPLACED: &str = "Attempts that a retry replaced are left out.";

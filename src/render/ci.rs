@@ -12,7 +12,7 @@ use super::{claims, escape, json, markdown, summary};
 use crate::domain::Slice;
 use crate::error::Fatal;
 use crate::finding::{Code, Finding};
-use crate::gate::{Report, Standing};
+use crate::gate::{Report, Standing, Topic};
 use crate::text::count;
 
 /// Findings of one benchmark that are printed or annotated. JSON has them all.
@@ -306,6 +306,9 @@ fn summary_parts(checked: &Checked) -> [String; 3] {
     details.push(summary::findings(checked.findings.iter().map(|cited| &cited.finding)));
     details.extend(checked.report.iter().flat_map(claims::blocks));
     let report = checked.report.as_ref().and_then(Report::publishable);
+    // The findings have the cautions.
+    let qualifies = |topic: Topic| topic.is_exception() || matches!(topic, Topic::Conditions | Topic::Note);
+    details.extend(report.map(|report| Block::List(summary::told(&report, qualifies))));
     let table = report.map(|report| summary::tables(&report, &Slice::All, Layout::Full)).unwrap_or_default();
     [vec![Block::Heading(2, checked.headline())], details, table].map(|blocks| match markdown::fragment(&blocks) {
         text if text.is_empty() => text,

@@ -225,7 +225,8 @@ impl<'r> Draft<'r> {
         let heading = Heading::words(heading).aligned(if is_phrase { Align::Left } else { Align::Right });
         self.sheet.column(heading, |&cell| match &reading.entries[cell] {
             Some(entry) => entry.in_table.clone().then(failed_within(&cells[cell], slice)),
-            None => Text::from(if is_baseline(cell) { "baseline" } else { NONE }),
+            None if is_baseline(cell) => Text::from("baseline").then(failed_within(&cells[cell], slice)),
+            None => Text::from(NONE),
         });
         if (0..cells.len()).any(|cell| reading.entries[cell].is_none() && !is_baseline(cell)) {
             self.note(format!("“{name}” is {NONE} where {}.", reading.lack));

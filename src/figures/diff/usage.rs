@@ -28,7 +28,6 @@ pub struct Taken {
     pub median: f64,
     pub median_interval: Option<Interval>,
     pub p95: f64,
-    /// Among all the cell's answers.
     #[serde(skip)]
     pub marked: Marked,
     /// The share of its runs that came from a cache, and the share that is recorded as 0.
@@ -97,14 +96,19 @@ impl<'b> CellOver<'b> {
         let series = self.grid().series(self.runs(), Measure::Amount(own), self.prompts);
         let Spread { total, mean, median, median_interval, p95, .. } =
             Spread::of(&series, design, confidence).filter(|spread| !spread.is_partial())?;
-        let marked = self.figures().whole().usage(own).marked;
+        let flagged = &self.figures().flagged;
+        let marked = Marked::new(self.grid(), flagged, self.runs(), own, self.prompts, &series);
         let [cached, zero, cold] = [marked.cached, marked.zero + marked.cut_short, marked.cold]
-            .map(|runs| runs as f64 / self.runs().outcomes.len() as f64);
+            .map(|runs| runs as f64 / self.runs().slots_of(self.prompts).count() as f64);
         let total = total / f64::from(self.runs().repeats);
         let answered = self.runs().slots_of(self.prompts).filter(|&slot| self.runs().has_answer(slot));
         let values =
             Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
-        let cold = (cold, self.figures().whole().usage(own).by_start);
+        let started = |is_cold: bool| {
+            let wanted = |slot: usize| (marked.cold > 0 && flagged.cold.contains(&slot)) == is_cold;
+            stats::mean(self.grid().series_where(self.runs(), Measure::Amount(own), self.prompts, &wanted).values())
+        };
+        let cold = (cold, [true, false].map(started));
         let answers = (self.share(Outcome::is_answer), stats::mean(&values));
         Some(Taken { total, mean, median, median_interval, p95, marked, unpaid: [cached, zero], cold, answers })
     }

@@ -14,7 +14,7 @@ use crate::domain::Field;
 use crate::error::Result;
 use crate::finding::{Code, Notice, Scope};
 use crate::gate::case::Case;
-use crate::text::list;
+use crate::text::{list, loose};
 
 /// The runs that should agree: by prompt, and for a setting, in which models may differ, by model. A tool's, by cell.
 type Group = (usize, usize);
@@ -146,7 +146,8 @@ fn may_be_one_version(one: &str, other: &str) -> bool {
     let extends = |a: &str, b: &str| a.starts_with(b) || b.starts_with(a);
     match [one, other].map(numbers) {
         [ours, theirs] if ours.is_empty() || theirs.is_empty() => {
-            extends(one.trim_start_matches('v'), other.trim_start_matches('v'))
+            let [one, other] = [one, other].map(|it| loose(it.trim_start_matches(['v', 'V'])));
+            one.contains(&other) || other.contains(&one)
         }
         [ours, theirs] => ours.iter().any(|a| theirs.iter().any(|b| extends(a, b))),
     }

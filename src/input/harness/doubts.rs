@@ -81,7 +81,7 @@ pub fn perhaps_reversed(logs: &[Log], config: &Config) -> Option<Notice<'static>
 /// Every cell is averaged in one way, so some figures are then not the harness's own.
 pub fn averaged_unalike(logs: &[&Log]) -> Option<Notice<'static>> {
     // One in which every run failed may not say.
-    let mut scored = logs.iter().filter(|log| !log.metrics.is_empty());
+    let mut scored = logs.iter().filter(|log| !log.metrics.is_empty() && !log.fits_any_averaging);
     let first = scored.next()?;
     scored.any(|log| log.averaging != first.averaging).then(|| {
         let cause = "the logs weigh or cluster their prompts in different ways, and one way is used for all";

@@ -70,6 +70,8 @@ pub struct Log {
     /// By prompt, for the tag that `averaging` names.
     pub tags: BTreeMap<String, Tags>,
     pub averaging: Option<Averaging>,
+    /// Whether its figures would be the same with another `averaging`, and so do not show which it used.
+    pub fits_any_averaging: bool,
     pub timeouts: Option<Timeouts>,
     /// How many prompts the task has, before any limit.
     pub size: usize,
@@ -119,6 +121,7 @@ impl Log {
             prompts: Vec::new(),
             tags: BTreeMap::new(),
             averaging: None,
+            fits_any_averaging: false,
             timeouts: None,
             size: 0,
             part_note: None,

@@ -1,6 +1,7 @@
 //! Sorts logs into benchmarks, by the prompts that they ask.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 
@@ -48,13 +49,17 @@ fn namesake(name: &str, other: &Log) -> Notice<'static> {
     notice.detail(format!("the second has {}", other.file.shown))
 }
 
-/// Numbers follow the logs' paths. Where their names, which start with the time, are in another order, a move may have
-/// given this number to other logs.
+/// Numbers follow the logs' paths, so a move into a subfolder may have given this one to other logs. Their names, which
+/// hold the time, are then out of order.
 fn renumbered(wanted: &str, tasks: &[Task]) -> Option<Notice<'static>> {
     let (name, _) = wanted.rsplit_once(" #")?;
     let namesakes = tasks.iter().filter(|task| task.name == name || task.name.starts_with(&format!("{name} #")));
-    let firsts = Vec::from_iter(namesakes.map(|task| paths::name_of(&task.logs[0].file.path)));
-    (firsts.iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit())) && !firsts.is_sorted()).then(|| {
+    let firsts = Vec::from_iter(namesakes.map(|task| &task.logs[0].file.path));
+    let is_moved = |pair: &[&PathBuf]| {
+        pair[0].components().count() != pair[1].components().count()
+            && natural_cmp(&paths::name_of(pair[0]), &paths::name_of(pair[1])).is_gt()
+    };
+    firsts.windows(2).any(is_moved).then(|| {
         let cause =
             format!("`{wanted}` is numbered by where the logs lie, which is not the order in which they were made");
         let remedy = "Let the source's `path` name only the logs that count, and take the number out of `task`.";

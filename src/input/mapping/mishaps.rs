@@ -78,9 +78,9 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
 /// An error's name, an HTTP status or an error's message. A grader's prose may well mention a timeout.
 fn is_of_an_outage(text: &str) -> bool {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-        let name =
-            "[a-z_.]*(timeout|timed_?out|connection|rate_?limit|quota)_?(error|exception|exceeded)?(:|$)|econn[a-z]+";
-        let status = "(http )?(40[123]|429|5[02][0-9])(:|$| (?-i:[A-Z]))";
+        let name = "([a-z.]*|(request|agent|tool|read|api|insufficient)_)(timeout|timed_?out|connection|rate_?limit|quota)_?(error|exception|exceeded)?(:|$)|econn[a-z]+";
+        let status =
+            r"http [45][0-9]{2}\b|(40[123]|429|5[02][0-9])(:|$| -| too many| service| bad gateway| (?-i:[A-Z]))";
         let message = "connection[ _](reset|refused|error|closed)|rate[ _-]limit|timed[ _]out|timeout after|(you exceeded your current )?quota\\b";
         Regex::new(&format!("(?i-u)^({name}|{status}|{message})")).expect("a fixed pattern")
     });

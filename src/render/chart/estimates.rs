@@ -5,7 +5,7 @@ use super::frame::{self, Frame};
 use super::rows::{Figure, Row, RowChart, Weight};
 use super::scene::Scene;
 use crate::domain::Slice;
-use crate::figures::{CellFigures, Comparison, Side};
+use crate::figures::{CellFigures, Comparison, Side, Tally};
 use crate::gate::Report;
 use crate::render::caveats;
 use crate::render::number::{self, Digits};
@@ -23,9 +23,14 @@ fn verdict(comparison: &Comparison, size: Option<Digits>) -> (String, Weight) {
 }
 
 fn failed(cell: &CellFigures) -> (String, Weight) {
-    let rate =
-        cell.whole().tally.error_rate.zip(cell.whole().tally.timeout_rate).map(|(errors, timeouts)| errors + timeouts);
-    (rate.map(number::percent).unwrap_or_default(), if rate > Some(0.0) { Weight::Plain } else { Weight::Quiet })
+    let Tally { error_rate, timeout_rate, .. } = cell.whole().tally;
+    let known = error_rate.unwrap_or(0.0) + timeout_rate.unwrap_or(0.0);
+    let text = match error_rate.and(timeout_rate).is_some() || known == 1.0 {
+        true => number::percent(known),
+        false if known > 0.0 => format!("at least {}", number::percent(known)),
+        false => String::new(),
+    };
+    (text, if known > 0.0 { Weight::Plain } else { Weight::Quiet })
 }
 
 pub fn scores(report: &Report) -> Option<Scene> {
@@ -119,7 +124,11 @@ pub fn differences(report: &Report) -> Option<Scene> {
         comparisons.iter().filter_map(|c| c.inference.estimate()).map(|estimate| estimate.high.max(-estimate.low));
     let frame = Frame {
         title: baseline.map_or("Differences between pairs".to_owned(), |name| format!("Difference from {name}")),
-        subtitle: format!("Paired by prompt, in points of {}.", frame::scales(&metrics)),
+        subtitle: format!(
+            "Paired by prompt, in points of {}.{}",
+            frame::scales(&metrics),
+            caveats::of_charted_scores(report, headline, &[&Slice::All])
+        ),
         key: Vec::new(),
         notes: format!(
             "A dot is the mean difference, and its bar the {level} interval. A hollow dot is not established, even if \

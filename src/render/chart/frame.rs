@@ -15,6 +15,7 @@ pub const MOST: usize = 400;
 /// Those that the alternative text spells out.
 const SPELT_OUT: usize = 12;
 const CAVEATS: usize = 5;
+const CAVEAT_CHARS: usize = 600;
 
 pub struct Frame {
     pub title: String,
@@ -134,8 +135,12 @@ impl Frame {
         }
         // A chart is shown far from its table.
         let told = caveats::of_all(report);
-        let shown =
-            told.iter().take(CAVEATS).map(|it| format!(" {}: {}", it.topic, excerpt(&escape::line(&it.text), 240)));
+        let shown = told.iter().take(CAVEATS).map(|it| {
+            let line = escape::line(&it.text);
+            let more =
+                if line.chars().count() > CAVEAT_CHARS { " (This is only its start: see summary.md.)" } else { "" };
+            format!(" {}: {}{more}", it.topic, excerpt(&line, CAVEAT_CHARS))
+        });
         let rest =
             (told.len() > CAVEATS).then(|| format!(" summary.md has {}.", count(told.len() - CAVEATS, "more caveat")));
         let told = String::from_iter(shown.chain(rest));

@@ -6,6 +6,7 @@ use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
 use crate::count::Subset;
 use crate::gate::{Disclosure, Report};
+use crate::render::caveats;
 use crate::render::left_out::{LeftOut, Part};
 use crate::render::number::{self, Digits};
 use crate::render::sheets::score_text;
@@ -35,11 +36,13 @@ pub fn by_tag(report: &Report, tag: &str) -> Option<Scene> {
         let place = LeftOut::of(report).place(Part::Figures, tag);
         notes += &format!(" Left out: {} of {}, in {place}.", all.len() - shown.len(), count(all.len(), tag));
     }
-    notes.extend(Disclosure::untagged(report.plan(), Some(tag)).map(|it| format!(" {}", it.text)));
+    // These are in the subtitle, which the image's description repeats.
+    let mut told = caveats::of_charted_scores(report, metric, &Vec::from_iter(shown.iter().map(|it| &it.slice)));
+    told.extend(Disclosure::untagged(report.plan(), Some(tag)).map(|it| format!(" {}", it.text)));
     let steps = (0..5).map(|step| metric.min + (metric.max - metric.min) * f64::from(step) / 4.0);
     let frame = Frame {
         title: format!("Scores by {tag}"),
-        subtitle: format!("Mean {}.", frame::scale(metric)),
+        subtitle: format!("Mean {}.{told}", frame::scale(metric)),
         key: steps.map(|value| (shade(value), digits.score(value))).collect(),
         notes,
     };

@@ -46,7 +46,7 @@ fn judges(report: &Report) -> Sheet {
     if let [headline, _, ..] = &report.grid().metrics[..]
         && report.figures.judging.judges.iter().any(|judge| judge.length_correlation.is_some())
     {
-        sheet.note(format!("Length is held against {}.", headline.name));
+        sheet.note(format!("“Length and score” is for {}.", headline.name));
     }
     let settings = &report.benchmark.judge;
     for judge in

@@ -5,6 +5,7 @@ mod caveats;
 mod claims;
 mod leaderboards;
 mod measures;
+mod parts;
 mod published;
 mod tags;
 mod unearned;

@@ -37,3 +37,12 @@ fn logs_that_cluster_differently_are_told() {
         assert_eq!(project.read("reports/summary.md").contains("cluster their prompts in different ways"), told);
     }
 }
+
+#[test]
+fn a_note_on_limits_goes_with_the_figures_away_from_the_table() {
+    let project = Project::new();
+    write(&project, "a", |log| log["samples"][3]["limit"] = json!({"type": "message", "limit": 4}));
+    project.write("bench-report.toml", "[[sources]]\npath = 'logs'\n");
+    project.build(0);
+    assert!(project.read("reports/charts/scores.svg").contains("1 run hit a limit other than time"));
+}

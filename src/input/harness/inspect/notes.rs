@@ -16,10 +16,6 @@ pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> 
             tally.scored_errors,
         ),
         ("hit the time limit. Inspect counts such runs at their score; here they count as failures.", tally.timeouts),
-        (
-            "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
-            tally.limited,
-        ),
         ("could not be graded, because a scorer failed. That is no failure of the tool.", tally.ungraded),
         ("had a score excluded in Inspect. Such runs are unjudged, unless their prompt is excluded.", tally.excluded),
         ("came from a cache, wholly or in part, and so gave no latency.", tally.cached),
@@ -30,6 +26,10 @@ pub fn of_runs(tally: &Census) -> impl Iterator<Item = (String, Option<usize>)> 
 pub fn exceptions(tally: &Census) -> Vec<(String, Option<usize>)> {
     let if_most = |runs: usize| if 2 * runs > tally.finished { runs } else { 0 };
     let notes = [
+        (
+            "hit a limit other than time, such as on tokens or messages. Such runs keep their score, as in Inspect.",
+            tally.limited,
+        ),
         ("failed at first. Inspect retried, and the last attempt counts.", tally.retried),
         ("had a score edited afterwards. The edited score counts, as in Inspect.", tally.edited),
         ("also called another model while solving. Its tokens and cost are counted too.", tally.helped),

@@ -62,6 +62,7 @@ fn log(results: &Json<'_>, group: &str, members: &[&Subtask]) -> Option<Log> {
     // The results file does not record `weight_by_size`, so the figures must show it.
     let telling = weighings.iter().find(|it| near(it.stated, it.by_document) != near(it.stated, it.by_subtask));
     let equal = telling.is_some_and(|it| near(it.stated, it.by_subtask));
+    let fits_any_averaging = telling.is_none();
     let logs = || members.iter().map(|(log, _)| log);
     let mut cell = cell(group, &logs().collect::<Vec<_>>())?;
     for it in weighings.iter().filter(|it| !near(it.stated, if equal { it.by_subtask } else { it.by_document })) {
@@ -88,6 +89,7 @@ fn log(results: &Json<'_>, group: &str, members: &[&Subtask]) -> Option<Log> {
         model_traits: first.model_traits.clone(),
         prompts,
         averaging: equal.then(|| Averaging::WeighBy(CATEGORY.to_owned())),
+        fits_any_averaging,
         size,
         metrics: weighings.into_iter().map(|it| (it.metric, true)).collect(),
         notes: Vec::from_iter(part.map(|note| (note, None))),

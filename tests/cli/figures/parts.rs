@@ -1,0 +1,90 @@
+//! What is said beside a part of the prompts belongs to that part, and no failure is lost on the way.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, merged, plan, run};
+
+/// `b` against the baseline `a`, on 50 prompts of which the first 10 are `live`.
+fn of_runs(more: &str, each: impl Fn(&str, usize) -> Value) -> Project {
+    let one = |(tool, n): (&str, usize)| {
+        let usual = json!({"tool_version": "1", "category": if n <= 10 { "live" } else { "api" }, "score": 1, "output": "Paris"});
+        run(tool, "m", n, merged(usual, each(tool, n)))
+    };
+    let slots = ["a", "b"].into_iter().flat_map(|tool| (1..=50).map(move |n| (tool, n)));
+    let config =
+        format!("methodology = 'https://example.org/m'\n{}baseline = 'a'\n{more}", plan(&["a", "b"], &["m"], 50, 1));
+    Project::with(&config, "", &Vec::from_iter(slots.map(one)))
+}
+
+const LIVE: &str = "[[claims]]\nid = 'c'\nkind = 'better'\ntool = 'b'\ncategory = 'live'\n";
+
+#[test]
+fn a_claim_on_a_category_tells_of_what_fills_that_category() {
+    for (fault, told) in [
+        (json!({"score": 0, "output": ""}), "the answers in live are empty"),
+        (
+            json!({"score": 0, "tool_calls": [{"name": "search", "is_error": true}]}),
+            "failed in 10 of 10 answers in live",
+        ),
+    ] {
+        let sound = json!({"tool_calls": [{"name": "search", "is_error": false}]});
+        let project = of_runs(LIVE, |tool, n| if tool == "a" && n <= 10 { fault.clone() } else { sound.clone() });
+        let claim = project.build(0).list("claims")[0].to_string();
+        assert!(claim.contains(told), "{claim}");
+    }
+}
+
+#[test]
+fn a_tool_whose_every_answer_is_empty_is_told_unless_it_earns_something() {
+    for (score, told) in [(0, true), (1, false)] {
+        let project = of_runs("", |tool, n| {
+            if tool == "a" { json!({"output": "", "score": if n == 1 { score } else { 0 }}) } else { json!({}) }
+        });
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("answers are empty"), told);
+    }
+}
+
+#[test]
+fn a_baseline_that_failed_in_one_category_is_told_in_its_column_and_in_the_charts() {
+    let table = "[publish]\nfiles = ['README.md']\n[[tables]]\nid = 't'\ncolumns = [{ figure = 'difference', by = 'category' }]\n";
+    let project =
+        of_runs(
+            table,
+            |tool, n| if tool == "a" && n <= 10 { json!({"status": "timeout", "score": 0}) } else { json!({}) },
+        );
+    project.write("README.md", "<!-- bench-report:table t -->\n<!-- /bench-report:table -->\n");
+    project.build(0);
+    assert!(project.read("README.md").contains("baseline, 100% failed"));
+    assert!(project.read("reports/charts/categories.svg").contains("100% for a with m in live"));
+    assert!(project.read("reports/charts/differences.svg").contains("20% for a with m"));
+}
+
+#[test]
+fn a_chart_gives_the_failures_of_a_tool_that_records_only_errors() {
+    let failed = json!({"status": "error", "error": "401 Unauthorized", "score": null, "output": null});
+    let project = of_runs("", |tool, _| if tool == "a" { failed.clone() } else { json!({}) });
+    project.build(0);
+    assert!(project.read("reports/charts/scores.svg").contains("baseline; failed: 100%"));
+}
+
+#[test]
+fn a_diff_counts_the_cache_among_the_prompts_that_it_compares() {
+    let of = |prompts: usize| {
+        let runs = (1..=prompts).map(|n| run("t", "m", n, json!({"score": 1, "cost_usd": 0.01, "cached": n > 10})));
+        Project::with(&plan(&["t"], &["m"], prompts, 1), "", &Vec::from_iter(runs))
+    };
+    let (old, new) = (of(10), of(15));
+    let old = old.path("bench-report.toml");
+    let diff =
+        ["diff", old.to_str().unwrap(), "bench-report.toml", "--common-prompts", "--max-increase", "cost_usd=20%"];
+    assert!(!new.run(&diff).exits(0).stdout.contains("new with 5"));
+}
+
+#[test]
+fn the_job_summary_says_what_its_figures_leave_out() {
+    let project = of_runs("[[exclusions]]\ncategory = 'live'\nreason = 'The site moved'\n", |_, _| json!({}));
+    let mut check = project.command(&["check", "--format", "github"]);
+    assert!(check.env("GITHUB_STEP_SUMMARY", project.path("job.md")).output().unwrap().status.success());
+    assert!(project.read("job.md").contains("The site moved"));
+}
