@@ -154,7 +154,7 @@ pub fn median_interval(series: &Series, design: &Design, confidence: Confidence)
     medians?.median_interval(confidence).map(|(low, high)| Interval { low, high })
 }
 
-/// The slots of a cell's answers that came from a cache, and from a cold start.
+/// The slots of a cell's runs that came from a cache, and from a cold start.
 #[derive(Debug)]
 pub struct Flagged {
     pub cached: HashSet<usize>,
@@ -166,15 +166,19 @@ impl Flagged {
         let slots = |field: Field| match runs.field(field) {
             flags if flags.is_absent() => HashSet::default(),
             flags => {
-                let answers = cell.rows_where(Outcome::is_answer);
-                answers.filter(|&(_, row)| flags.flag(row) == Some(true)).map(|(slot, _)| slot).collect()
+                let made = cell.rows_where(Outcome::was_run);
+                made.filter(|&(_, row)| flags.flag(row) == Some(true)).map(|(slot, _)| slot).collect()
             }
         };
         Self { cached: slots(Field::Cached), cold: slots(Field::Cold) }
     }
 }
 
-/// How many of `slots` are those of these prompts.
+/// How many of `slots` are answers to these prompts.
 pub fn among(slots: &HashSet<usize>, cell: &CellRuns, prompts: &[usize]) -> usize {
-    if slots.is_empty() { 0 } else { cell.slots_of(prompts).filter(|slot| slots.contains(slot)).count() }
+    if slots.is_empty() {
+        0
+    } else {
+        cell.slots_of(prompts).filter(|slot| slots.contains(slot) && cell.outcomes[*slot].is_answer()).count()
+    }
 }

@@ -30,4 +30,4 @@ pub use preferences::Pairwise;
 pub use ratios::Ratio;
 pub use scores::Score;
 pub use tally::Tally;
-pub use trial::{FailureRates, Question, Test, Trial};
+pub use trial::{FailureRates, Question, Test, Trial, Undercut};

@@ -9,7 +9,7 @@ use super::amounts::Interval;
 use super::cells::CellId;
 use super::contrast::{Contrast, PerPrompt, Side, establish};
 use crate::count::{CellRuns, Grid, Subset};
-use crate::domain::{Amount, Averaging, Better, Measure, Slice};
+use crate::domain::{Amount, Averaging, Better, Measure, Over, Slice};
 use crate::stats::{self, Confidence, Design, Sorted};
 
 /// `a`'s amount over `b`'s.
@@ -44,6 +44,8 @@ pub struct Paired {
     by_prompt: Vec<f64>,
     design: Design,
     totals: [f64; 2],
+    /// What the failed runs recorded for one repeat, where the amount leaves them out.
+    lost: [f64; 2],
     better: Better,
 }
 
@@ -77,7 +79,14 @@ impl Paired {
             Some(Averaging::Cluster(_)) => Subset::new(&grid.plan, Slice::All, paired).design,
             _ => Design::Independent,
         };
-        Ok(Self { by_prompt, design, totals, better: amount.better })
+        let of_runs = Amount { over: Over::Runs, ..amount.clone() };
+        let lost = pair.map(|cell| {
+            let cell = &grid.cells[cell];
+            let is_left_out = |slot: usize| amount.over == Over::Answers && !cell.has_answer(slot);
+            let series = grid.series_where(cell, Measure::Amount(&of_runs), prompts, &is_left_out);
+            series.values().iter().sum::<f64>() / f64::from(cell.repeats)
+        });
+        Ok(Self { by_prompt, design, totals, lost, better: amount.better })
     }
 
     /// On wins and losses the `bounded` test is the sign test. A tie is evidence for neither side.
@@ -99,6 +108,12 @@ impl Paired {
     /// Over the prompts that both have a value for.
     pub fn of_totals(&self) -> Option<f64> {
         (self.totals[1] > 0.0).then(|| self.totals[0] / self.totals[1])
+    }
+
+    /// Whether failed runs used so much that, with them, the totals are no longer on this side.
+    pub fn is_outspent(&self, side: Side, bar: f64) -> bool {
+        let ratio = (self.totals[0] + self.lost[0]) / (self.totals[1] + self.lost[1]);
+        self.better == Better::Lower && self.lost != [0.0; 2] && (ratio < bar) != (side == Side::A)
     }
 
     /// The side of the bar that the totals are on.
@@ -158,7 +173,9 @@ fn family(grid: &Grid, pairs: &[(usize, usize)], amount: &Amount, confidence: Co
                 p: tested.p,
                 p_adjusted: tested.p_adjusted,
                 family: inference.family,
-                favours: tested.favours.filter(|&side| paired.totals_favour(1.0) == Some(side) && is_earned(at, side)),
+                favours: tested.favours.filter(|&side| {
+                    paired.totals_favour(1.0) == Some(side) && !paired.is_outspent(side, 1.0) && is_earned(at, side)
+                }),
             })
         });
     ratios.collect()

@@ -105,6 +105,8 @@ pub struct Trial {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Undercut {
     Totals,
+    /// Failed runs, which the amount leaves out, used what the answers saved.
+    Failures,
     /// Forfeits make the lead, and the judge itself gave no more wins than losses.
     Verdicts,
 }
@@ -116,6 +118,7 @@ impl Undercut {
                 "the totals do not differ by that much"
             }
             Self::Totals => "the totals go the other way",
+            Self::Failures => "its failed runs used what its answers saved",
             Self::Verdicts => "the lead comes from failed runs, not from the judge's verdicts",
         }
     }
@@ -162,7 +165,7 @@ impl Question<'_> {
         };
         let mut tested = tested.ok_or(NO_PROMPTS)?;
         let ends = |estimate: Estimate| Interval { low: estimate.low, high: estimate.high };
-        let ((effect, interval), of_totals, totals_agree) = match (self.test, b) {
+        let ((effect, interval), of_totals, by_totals) = match (self.test, b) {
             (Test::Less { amount, bar }, Some(b)) => {
                 let paired = Paired::new(grid, amount, [a, b], &subset.prompts)?;
                 let median = paired.median(self.confidence).ok_or(NO_PROMPTS)?;
@@ -170,9 +173,14 @@ impl Question<'_> {
                 let turned = Paired::new(grid, amount, [b, a], &subset.prompts)?.contrast(1.0 / bar);
                 let is_opposed = establish([Some(turned)], self.confidence)[0].favours() == Some(Side::A);
                 tested.favours = tested.favours.filter(|&side| side == Side::A || is_opposed);
-                (median, paired.of_totals(), paired.totals_favour(bar) == Some(Side::A))
+                let by_totals = (paired.totals_favour(bar) != Some(Side::A)).then_some(Undercut::Totals);
+                (
+                    median,
+                    paired.of_totals(),
+                    by_totals.or(paired.is_outspent(Side::A, bar).then_some(Undercut::Failures)),
+                )
             }
-            _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, true),
+            _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, None),
         };
         let pairs = b.and_then(|b| self.pairwise(a, b)).map(|row| {
             let Pairwise { wins, losses, ties, indeterminate, forfeits, lead, .. } = *row;
@@ -183,7 +191,7 @@ impl Question<'_> {
             (counts, lead.by_verdicts == side, (lead.by_forfeits == side).then_some(forfeited))
         });
         let judge_agrees = pairs.is_none_or(|(_, agrees, _)| agrees);
-        let undercut = (!totals_agree).then_some(Undercut::Totals).or((!judge_agrees).then_some(Undercut::Verdicts));
+        let undercut = by_totals.or((!judge_agrees).then_some(Undercut::Verdicts));
         let undercut = undercut.filter(|_| tested.favours == Some(Side::A));
         let failures = |index: usize| {
             let cell = &self.figures.cells[index];

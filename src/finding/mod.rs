@@ -85,6 +85,8 @@ pub enum Part {
     JudgeTime,
     /// The field of this name, on which only amounts rest.
     Usage(&'static str),
+    /// The prompts of the grid's subset in this place, where it matters only to a claim about them. It is never stored.
+    Subset(usize),
 }
 
 impl Part {
@@ -108,6 +110,7 @@ impl Part {
             Self::RunTime => "run-time",
             Self::JudgeTime => "judge-time",
             Self::Usage(field) => field,
+            Self::Subset(_) => "subset",
         }
     }
 

@@ -7,7 +7,7 @@ use crate::count::unmapped::own_sources;
 use crate::count::{CellRuns, PairOutcome, Subset};
 use crate::domain::{Amount, Field, Measure};
 use crate::error::Result;
-use crate::finding::{Code, Collector, Notice, Severity};
+use crate::finding::{Code, Collector, Notice, Part, Severity};
 
 const REMEDY: &str = "Add one line to the source of those runs, with your own name for `output`. If they failed: \
     jq = 'if has(\"output\") and (.output // \"\") == \"\" then .status = \"error\" end' If they are answers, or the judge saw more of them: \
@@ -29,10 +29,10 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         let row = cell.row(slot).filter(|&row| is_kept(row))?;
         Some(runs.output_bytes.int(row).unwrap_or(0) + runs.evidence_items.int(row).unwrap_or(0))
     };
-    let mut doubt = |cause: String, cell: &CellRuns, slot: usize| {
+    let mut doubt = |cause: String, part: Option<Part>, cell: &CellRuns, slot: usize| {
         let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(REMEDY).severity(Severity::Warning);
         let Some(row) = cell.row(slot) else { return };
-        found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
+        found.add(runs.keys.locate(Notice { part, ..notice }, row, None).about(cell.scope(&grid.plan, slot)));
     };
     let any_is_full = grid.cells.iter().any(|cell| cell.answers().any(|(slot, _)| size(cell, slot) > Some(0)));
     let watched = || case.benchmark.watched(&grid.metrics);
@@ -45,14 +45,14 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         // A cell with no answer at all may only not have kept them, but then it would earn something.
         let is_unkept = empty.len() == cell.answers().count()
             && (!any_is_full || empty.iter().any(|&(slot, _)| observe(slot).value() != Some(metric.worst())));
-        let is_often_in = |subset: &&Subset| {
+        let is_often_in = |subset: &Subset| {
             let answers = || cell.slots_of(&subset.prompts).filter(|&slot| cell.has_answer(slot));
             let lost = answers().filter(|&slot| size(cell, slot) == Some(0) && !is_good(slot)).count();
             lost >= 3.max(answers().count().div_ceil(4))
         };
         // A harness's reader has a note of its own.
         let may_be_often = at == 0 && !empty.is_empty() && !is_unkept && is_own(empty[0].1)?;
-        let often = case.watched_subsets().filter(|_| may_be_often).find(is_often_in).map(|subset| &subset.slice);
+        let often = case.wherever(|subset| may_be_often && is_often_in(subset));
         for (slot, _) in empty {
             let is_good = is_good(slot);
             let is_unspent = spends && grid.value(cell, Measure::Amount(Amount::TOKENS), slot) == Some(0.0);
@@ -60,16 +60,16 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             let has_acted = cell.row(slot).is_some_and(|row| runs.has(row, Field::ToolCalls));
             // A test may pass on what an agent did, and not on what it said.
             if is_good && !observe(slot).is_runs_own() {
-                doubt(format!("the judge gave an empty answer a good {}", metric.name), cell, slot);
+                doubt(format!("the judge gave an empty answer a good {}", metric.name), None, cell, slot);
             } else if at > 0 {
                 continue;
             } else if !is_good && !is_told && !has_acted && is_unspent {
-                doubt("a run with no output and no tokens counts as an answer".to_owned(), cell, slot);
-            } else if let Some(slice) =
-                often.filter(|it| !is_told && !is_good && it.holds(&grid.plan.prompts[grid.plan.prompt_at(slot)].tags))
-            {
-                let within = slice.tagged().map(|(_, value)| format!(" in {value}")).unwrap_or_default();
-                doubt(format!("a quarter or more of the answers{within} are empty"), cell, slot);
+                doubt("a run with no output and no tokens counts as an answer".to_owned(), None, cell, slot);
+            } else if !is_told && !is_good {
+                let tags = &grid.plan.prompts[grid.plan.prompt_at(slot)].tags;
+                for (_, within, part) in often.iter().filter(|(subset, ..)| subset.slice.holds(tags)) {
+                    doubt(format!("a quarter or more of the answers{within} are empty"), *part, cell, slot);
+                }
             }
         }
     }
@@ -86,7 +86,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             }
             .map(|cell| &grid.cells[cell]);
             if size(winner, slot) == Some(0) && size(loser, slot) > Some(0) {
-                doubt("the judge preferred an empty answer to a full one".to_owned(), winner, slot);
+                doubt("the judge preferred an empty answer to a full one".to_owned(), None, winner, slot);
             }
         }
     }

@@ -3,7 +3,7 @@
 use crate::count::{Counted, Grid, Subset};
 use crate::domain::Benchmark;
 use crate::figures::Figures;
-use crate::finding::Notice;
+use crate::finding::{Notice, Part};
 use crate::store::Records;
 
 pub struct Case<'a> {
@@ -15,10 +15,16 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// All the prompts, and then each part that a claim is about: a fault that is rare in all may fill a part.
-    pub fn watched_subsets(&self) -> impl Iterator<Item = &Subset> {
-        let is_claimed = |subset: &&Subset| self.benchmark.claims.iter().any(|claim| claim.slice == subset.slice);
-        self.grid.subsets.iter().filter(move |subset| subset.slice.is_all() || is_claimed(subset))
+    /// Where a fault is `common`: in all the prompts, or else in each part that a claim is about, since one that is rare
+    /// in all may fill a part. Each comes with the words that name it, and what its finding bears on.
+    pub fn wherever(&self, common: impl Fn(&Subset) -> bool) -> Vec<(&Subset, String, Option<Part>)> {
+        let mut subsets = self.grid.subsets.iter().enumerate();
+        if let Some((_, all)) = subsets.next().filter(|(_, all)| common(all)) {
+            return vec![(all, String::new(), None)];
+        }
+        let claimed =
+            subsets.filter(|(_, it)| self.benchmark.claims.iter().any(|claim| claim.slice == it.slice) && common(it));
+        claimed.map(|(at, it)| (it, format!(" in {}", it.slice.name()), Some(Part::Subset(at)))).collect()
     }
 
     /// Locates a notice at the config, when there is one.

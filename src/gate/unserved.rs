@@ -69,27 +69,30 @@ fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     })?;
     for (cell, tallies) in grid.cells.iter().zip(tallies) {
         let down = tallies.into_iter().filter(|(_, (failed, all))| *failed >= FEW_FAILURES && 2 * failed > *all);
-        let mut causes = Vec::from_iter(down.map(|(name, (failed, all))| {
+        let causes = Vec::from_iter(down.map(|(name, (failed, all))| {
             let share =
                 if failed == all { format!("all {}", count(all, "call")) } else { format!("{failed} of {all} calls") };
             let to = if name.is_empty() { name } else { format!(" to {}", crate::secret::excerpt(&name, 60)) };
             format!("{share}{to} failed")
         }));
         // As when a quota runs out partway. A search that finds nothing fails a few.
-        let often = |subset: &Subset| {
+        let unserved = |subset: &Subset| {
             let rows = || {
                 cell.slots_of(&subset.prompts).filter(|&slot| cell.has_answer(slot)).filter_map(|slot| cell.row(slot))
             };
-            let (answers, unserved) = (rows().count(), rows().filter(|&row| stranded[row] == Some(true)).count());
-            let within = subset.slice.tagged().map(|(_, value)| format!(" in {value}")).unwrap_or_default();
-            (unserved as u64 >= FEW_FAILURES && 4 * unserved >= answers)
-                .then(|| format!("every call failed in {unserved} of {}{within}", count(answers, "answer")))
+            (rows().filter(|&row| stranded[row] == Some(true)).count(), rows().count())
         };
-        if causes.is_empty() {
-            causes.extend(case.watched_subsets().find_map(often));
-        }
-        for cause in causes {
-            found.add(Notice::new(Code::CallsFailed, cause).about(Scope::cell(grid.tool(cell), grid.model(cell))));
+        let is_common = |subset: &Subset| {
+            let (unserved, answers) = unserved(subset);
+            causes.is_empty() && unserved as u64 >= FEW_FAILURES && 4 * unserved >= answers
+        };
+        let often = case.wherever(is_common).into_iter().map(|(subset, within, part)| {
+            let (unserved, answers) = unserved(subset);
+            (format!("every call failed in {unserved} of {}{within}", count(answers, "answer")), part)
+        });
+        for (cause, part) in causes.into_iter().map(|cause| (cause, None)).chain(often) {
+            let notice = Notice::new(Code::CallsFailed, cause).about(Scope::cell(grid.tool(cell), grid.model(cell)));
+            found.add(Notice { part, ..notice });
         }
     }
     Ok(())

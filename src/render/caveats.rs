@@ -108,6 +108,12 @@ pub fn of_charted_scores(report: &Report, metric: &Metric, slices: &[&Slice]) ->
     if failing.is_empty() { failing } else { format!(" {} Most often: {failing}.", worst_score(plan, metric)) }
 }
 
+/// For a column of totals.
+pub fn of_totals(report: &Report) -> Option<String> {
+    let (fewest, most) = report.plan().repeat_range();
+    (fewest != most).then(|| "The totals cover different numbers of runs, and so cannot be compared.".to_owned())
+}
+
 const REPLACED: &str = "Attempts that a retry replaced are left out.";
 
 /// Whether an amount that covers failed runs still lacks some.

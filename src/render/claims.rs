@@ -5,7 +5,7 @@ use super::doc::Block;
 use super::number::{self, Digits, Toward};
 use super::text::Text;
 use crate::domain::{Assertion, Better, Claim, Metric, Over, Quantity, Reach, Subject};
-use crate::figures::{FailureRates, Interval, Outlook, Trial};
+use crate::figures::{FailureRates, Interval, Outlook, Trial, Undercut};
 use crate::gate::{Publishable, Report, Ruling, Standing};
 use crate::text::{count, list};
 
@@ -222,7 +222,10 @@ impl<'r> Words<'r> {
         parts.push(format!("failed runs: {}", list(trial.failures.iter().map(|rates| self.failures(rates)), 2)));
         let outlook = match (trial.undercut, &trial.outlook) {
             (Some(undercut), _) => {
-                let ratio = trial.of_totals.map(|ratio| format!(": their ratio is {}", self.effect(ratio)));
+                let ratio = trial
+                    .of_totals
+                    .filter(|_| undercut == Undercut::Totals)
+                    .map(|ratio| format!(": their ratio is {}", self.effect(ratio)));
                 format!(" But {}{}.", undercut.as_str(self.claim), ratio.unwrap_or_default())
             }
             (None, Some(outlook)) => self.outlook(trial, outlook),

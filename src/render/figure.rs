@@ -411,9 +411,7 @@ impl<'r> Asked<'r, '_> {
             summaries().any(drops_runs).then(|| format!("{} are left out of {noun}.", capitalised(unanswered)));
         let is_retried = self.report.figures.cells.iter().any(|cell| caveats::leaves_out_attempts(cell, amount));
         let dropped = dropped.or(is_retried.then(|| format!("Attempts that a retry replaced are left out of {noun}.")));
-        let planned = || summaries().map(|summary| summary.tally.runs.planned());
-        let uneven = (key == "total" && planned().min() != planned().max())
-            .then(|| "The totals cover different numbers of runs, and so cannot be compared.".to_owned());
+        let uneven = caveats::of_totals(self.report).filter(|_| key == "total");
         Reading {
             title,
             notes: partial.into_iter().chain(dropped).chain(uneven).collect(),

@@ -105,7 +105,7 @@ impl<'b> CellOver<'b> {
         let values =
             Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
         let started = |is_cold: bool| {
-            let wanted = |slot: usize| (marked.cold > 0 && flagged.cold.contains(&slot)) == is_cold;
+            let wanted = |slot: usize| flagged.cold.contains(&slot) == is_cold;
             stats::mean(self.grid().series_where(self.runs(), Measure::Amount(own), self.prompts, &wanted).values())
         };
         let cold = (cold, [true, false].map(started));

@@ -49,14 +49,15 @@ fn namesake(name: &str, other: &Log) -> Notice<'static> {
     notice.detail(format!("the second has {}", other.file.shown))
 }
 
-/// Numbers follow the logs' paths, so a move into a subfolder may have given this one to other logs. Their names, which
-/// hold the time, are then out of order.
+/// Numbers follow the logs' paths, so a move into a subfolder may have given this one to other logs. Names that
+/// start with the time are then out of order.
 fn renumbered(wanted: &str, tasks: &[Task]) -> Option<Notice<'static>> {
     let (name, _) = wanted.rsplit_once(" #")?;
     let namesakes = tasks.iter().filter(|task| task.name == name || task.name.starts_with(&format!("{name} #")));
     let firsts = Vec::from_iter(namesakes.map(|task| &task.logs[0].file.path));
     let is_moved = |pair: &[&PathBuf]| {
         pair[0].components().count() != pair[1].components().count()
+            && pair.iter().all(|path| paths::name_of(path).starts_with(|c: char| c.is_ascii_digit()))
             && natural_cmp(&paths::name_of(pair[0]), &paths::name_of(pair[1])).is_gt()
     };
     firsts.windows(2).any(is_moved).then(|| {

@@ -4,6 +4,7 @@ use super::parts::{counted, per_cell, title};
 use crate::domain::{Amount, Unit};
 use crate::figures::{CellFigures, Spread, Summary};
 use crate::gate::Report;
+use crate::render::caveats;
 use crate::render::number::{self, duration};
 use crate::render::sheet::{Align, Heading, Sheet};
 use crate::render::view::{Mark, View};
@@ -73,5 +74,7 @@ pub fn costs(report: &Report) -> Sheet {
         }
     }
     sheet.note("Counts and times are medians, and cost per run is a mean. Tokens cover answered runs with exact counts; billed tokens and cost cover failures too. † marks a figure from fewer runs than it should have.");
+    let has_totals = sheet.items.iter().any(|(_, whole)| whole.usage(Amount::COST).all.is_some());
+    caveats::of_totals(report).filter(|_| has_totals).into_iter().for_each(|note| sheet.note(note));
     sheet.finish()
 }

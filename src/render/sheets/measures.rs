@@ -47,6 +47,7 @@ pub fn measure(report: &Report, amount: &Amount) -> Sheet {
     if sheet.items.iter().any(|(_, spread)| spread.is_partial()) {
         sheet.note(format!("{PARTIAL} The row is from fewer runs than it should be, and supports no claim."));
     }
+    caveats::of_totals(report).into_iter().for_each(|note| sheet.note(note));
     sheet.note(match amount.over {
         Over::Answers => format!("{} are left out.", capitalised(caveats::unanswered(report.plan()))),
         Over::Runs => "Failed runs are included.".to_owned(),
@@ -96,7 +97,7 @@ pub fn ratios(report: &Report, amount: &Amount) -> Sheet {
     });
     sheet.column(Heading::number("Adjusted p"), |row| p_value(row.p_adjusted));
     let worst = if amount.better == Better::Lower { "∞" } else { "0" };
-    sheet.note(format!("Ratios are paired by prompt, and a prompt with a failed run counts against its row, as a ratio of {worst}. The totals have no interval, and must agree for a difference to be established."));
+    sheet.note(format!("Ratios are paired by prompt, and a prompt with a failed run counts against its row, as a ratio of {worst}. The totals are of each prompt's mean, over the prompts that both have a value for. They have no interval, and must agree for a difference to be established.{}", caveats::of_charted_amount(report, amount)));
     sheet.finish()
 }
 

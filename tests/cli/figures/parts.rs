@@ -31,6 +31,7 @@ fn a_claim_on_a_category_tells_of_what_fills_that_category() {
         let project = of_runs(LIVE, |tool, n| if tool == "a" && n <= 10 { fault.clone() } else { sound.clone() });
         let claim = project.build(0).list("claims")[0].to_string();
         assert!(claim.contains(told), "{claim}");
+        assert!(!project.read("reports/summary.md").contains(told));
     }
 }
 

@@ -427,3 +427,34 @@ fn calls_that_cannot_be_read_are_not_a_lack_of_evidence() {
     let summary = of_runs(1, "", |_, n, _| json!({"score": 1, "tool_calls": calls(n)})).build(0);
     assert_eq!(summary.cell("b", "m").get("credited_without_evidence"), Some(&Value::Null));
 }
+
+#[test]
+fn tokens_that_failed_runs_burnt_undo_a_saving() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'fewer-tokens'\ntool = 'b'\n";
+    // The answers save 19 × 30.
+    for (burnt, code, favours) in [(5000, 1, json!(null)), (100, 0, json!("a"))] {
+        let project = of_runs(1, claim, |tool, n, _| match (tool, n) {
+            ("b", 1) => json!({"status": "timeout", "tokens": burnt}),
+            _ => json!({"score": 1, "tokens": if tool == "a" { 100 } else { 70 }}),
+        });
+        let summary = project.build(code);
+        assert_eq!(summary.list("ratios")[0]["favours"], favours);
+        assert_eq!(
+            summary.list("claims")[0].to_string().contains("failed runs used what its answers saved"),
+            code == 1
+        );
+    }
+}
+
+#[test]
+fn a_ratio_has_its_cache_beside_it() {
+    let project = of_runs(
+        1,
+        "",
+        |tool, _, _| json!({"score": 1, "latency_ms": if tool == "b" { 5 } else { 900 }, "cached": tool == "b"}),
+    );
+    project.build(0);
+    assert!(
+        project.read("reports/report.md").contains("established. For b with m, that includes 20 answers from a cache")
+    );
+}
