@@ -44,8 +44,8 @@ pub struct Paired {
     by_prompt: Vec<f64>,
     design: Design,
     totals: [f64; 2],
-    /// What the failed runs recorded for one repeat, where the amount leaves them out.
-    lost: [f64; 2],
+    /// The totals with the failed runs that the amount leaves out, if the first cell has any.
+    with_failures: Option<[f64; 2]>,
     better: Better,
 }
 
@@ -79,14 +79,10 @@ impl Paired {
             Some(Averaging::Cluster(_)) => Subset::new(&grid.plan, Slice::All, paired).design,
             _ => Design::Independent,
         };
-        let of_runs = Amount { over: Over::Runs, ..amount.clone() };
-        let lost = pair.map(|cell| {
-            let cell = &grid.cells[cell];
-            let is_left_out = |slot: usize| amount.over == Over::Answers && !cell.has_answer(slot);
-            let series = grid.series_where(cell, Measure::Amount(&of_runs), prompts, &is_left_out);
-            series.values().iter().sum::<f64>() / f64::from(cell.repeats)
-        });
-        Ok(Self { by_prompt, design, totals, lost, better: amount.better })
+        let leaves_out = amount.over == Over::Answers && ours.slots_of(prompts).any(|slot| !ours.has_answer(slot));
+        let with_failures =
+            (leaves_out && amount.better == Better::Lower).then(|| with_failures(grid, amount, pair, prompts));
+        Ok(Self { by_prompt, design, totals, with_failures, better: amount.better })
     }
 
     /// On wins and losses the `bounded` test is the sign test. A tie is evidence for neither side.
@@ -110,10 +106,9 @@ impl Paired {
         (self.totals[1] > 0.0).then(|| self.totals[0] / self.totals[1])
     }
 
-    /// Whether failed runs used so much that, with them, the totals are no longer on this side.
-    pub fn is_outspent(&self, side: Side, bar: f64) -> bool {
-        let ratio = (self.totals[0] + self.lost[0]) / (self.totals[1] + self.lost[1]);
-        self.better == Better::Lower && self.lost != [0.0; 2] && (ratio < bar) != (side == Side::A)
+    /// Whether the first cell's failed runs used so much that, with them, its total is not below the bar.
+    pub fn is_outspent(&self, bar: f64) -> bool {
+        self.with_failures.is_some_and(|[ours, theirs]| ours >= bar * theirs)
     }
 
     /// The side of the bar that the totals are on.
@@ -125,6 +120,21 @@ impl Paired {
     fn is_better(&self, ratio: f64, bar: f64) -> bool {
         (ratio < bar) == (self.better == Better::Lower)
     }
+}
+
+/// Over the prompts that the second cell answered. A failure may raise a prompt's mean, but never lowers it.
+fn with_failures(grid: &Grid, amount: &Amount, pair: [usize; 2], prompts: &[usize]) -> [f64; 2] {
+    let of_runs = Amount { over: Over::Runs, ..amount.clone() };
+    let [ours, theirs] = pair.map(|cell| {
+        let [answers, runs] = [amount, &of_runs].map(|it| grid.series(&grid.cells[cell], Measure::Amount(it), prompts));
+        Vec::from_iter(
+            answers.by_prompt().zip(runs.by_prompt()).map(|(answers, runs)| [answers, runs].map(stats::mean)),
+        )
+    });
+    let most = |means: &[Option<f64>; 2]| means.iter().flatten().copied().reduce(f64::max);
+    let both = ours.iter().zip(&theirs).filter(|(_, theirs)| theirs[0].is_some());
+    both.filter_map(|(ours, theirs)| most(ours).zip(most(theirs)))
+        .fold([0.0; 2], |[a, b], (ours, theirs)| [a + ours, b + theirs])
 }
 
 fn fails(cell: &CellRuns, prompt: usize) -> bool {
@@ -150,10 +160,16 @@ fn family(grid: &Grid, pairs: &[(usize, usize)], amount: &Amount, confidence: Co
     let inferences = establish(paired.iter().map(|paired| Some(paired.as_ref()?.contrast(1.0))), confidence);
     // The second cell must earn its lead as the first would: with its own failures held against it.
     let turned = LazyCell::new(|| establish(pairs.iter().map(|&(a, b)| Some(pair([b, a])?.contrast(1.0))), confidence));
-    let is_earned = |at: usize, side| side == Side::A || turned[at].favours() == Some(Side::A);
+    let is_earned = |at: usize, side| match side {
+        Side::A => paired[at].as_ref().is_some_and(|it| !it.is_outspent(1.0)),
+        Side::B => {
+            turned[at].favours() == Some(Side::A)
+                && pair([pairs[at].1, pairs[at].0]).is_some_and(|it| !it.is_outspent(1.0))
+        }
+    };
     let ratios =
-        pairs.iter().zip(paired).zip(inferences).enumerate().filter_map(|(at, ((&(a, b), paired), inference))| {
-            let (paired, tested) = paired.zip(inference.tested)?;
+        pairs.iter().zip(&paired).zip(inferences).enumerate().filter_map(|(at, ((&(a, b), paired), inference))| {
+            let (paired, tested) = paired.as_ref().zip(inference.tested)?;
             let (median, interval) = paired.median(confidence)?;
             let count = |side: fn(f64) -> bool| {
                 paired.by_prompt.iter().filter(|&&ratio| !is_at(ratio, 1.0) && side(ratio)).count()
@@ -173,9 +189,7 @@ fn family(grid: &Grid, pairs: &[(usize, usize)], amount: &Amount, confidence: Co
                 p: tested.p,
                 p_adjusted: tested.p_adjusted,
                 family: inference.family,
-                favours: tested.favours.filter(|&side| {
-                    paired.totals_favour(1.0) == Some(side) && !paired.is_outspent(side, 1.0) && is_earned(at, side)
-                }),
+                favours: tested.favours.filter(|&side| paired.totals_favour(1.0) == Some(side) && is_earned(at, side)),
             })
         });
     ratios.collect()

@@ -174,11 +174,7 @@ impl Question<'_> {
                 let is_opposed = establish([Some(turned)], self.confidence)[0].favours() == Some(Side::A);
                 tested.favours = tested.favours.filter(|&side| side == Side::A || is_opposed);
                 let by_totals = (paired.totals_favour(bar) != Some(Side::A)).then_some(Undercut::Totals);
-                (
-                    median,
-                    paired.of_totals(),
-                    by_totals.or(paired.is_outspent(Side::A, bar).then_some(Undercut::Failures)),
-                )
+                (median, paired.of_totals(), by_totals.or(paired.is_outspent(bar).then_some(Undercut::Failures)))
             }
             _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, None),
         };

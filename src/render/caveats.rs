@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use super::number::percent;
 use crate::domain::{Amount, Assertion, Claim, Metric, Outcome, Over, Plan, Slice, Timeouts};
 use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
-use crate::finding::{Cells, Code, Finding};
+use crate::finding::{Cells, Code, Finding, Part};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
-use crate::text::{count, list};
+use crate::text::{capitalised, count, list};
 
 /// The cells that a chart names in a note.
 const NAMED: usize = 3;
@@ -105,7 +105,11 @@ pub fn of_charted_scores(report: &Report, metric: &Metric, slices: &[&Slice]) ->
     }
     failing.sort_by(|a, b| b.0.total_cmp(&a.0));
     let failing = list(failing.into_iter().map(|(rate, name)| format!("{} for {name}", percent(rate))), NAMED);
-    if failing.is_empty() { failing } else { format!(" {} Most often: {failing}.", worst_score(plan, metric)) }
+    if failing.is_empty() {
+        failing
+    } else {
+        format!(" {} Highest failure rates: {failing}.", worst_score(plan, metric))
+    }
 }
 
 /// For a column of totals.
@@ -196,6 +200,14 @@ pub fn of_cells(report: &Report, cells: &[&CellId]) -> Vec<Disclosure> {
     let shown = |tool: &str| cells.iter().any(|cell| cell.tool == tool);
     let told = report.disclosures.iter().filter(|it| it.goes_with(shown) || (it.topic == Topic::Caution && bears(it)));
     told.cloned().chain(differing_settings(report, covers)).collect()
+}
+
+/// The cautions that are about one part of the prompts alone.
+pub fn of_part(report: &Report, slice: &Slice) -> Vec<Disclosure> {
+    let is_ours =
+        |it: &&Finding| matches!(it.part, Some(Part::Subset(at)) if report.grid().subsets[at].slice == *slice);
+    let found = report.findings.iter().filter(is_ours).filter(|it| it.waived.is_none());
+    found.map(|it| Disclosure::new(Topic::Caution, format!("{} ({}).", capitalised(&it.message), it.code))).collect()
 }
 
 /// All that must stand beside figures of the whole benchmark that are shown away from its table.

@@ -1,5 +1,6 @@
 //! `summary.md`, and the same text for a README.
 
+use super::caveats;
 use super::doc::Block;
 use super::number;
 use super::sheet::Sheet;
@@ -61,6 +62,7 @@ pub fn table(report: Publishable<'_>, slice: &Slice, layout: Layout, link: Optio
         told.push(labelled("Caution", text));
     }
     told.extend(Disclosure::untagged(plan, slice.tag()).map(|it| labelled("Caution", it.text)));
+    told.extend(caveats::of_part(&report, slice).into_iter().map(|it| labelled("Caution", it.text)));
     blocks.push(Block::List(told));
     blocks.extend(limitations(&report));
     blocks

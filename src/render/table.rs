@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::caveats;
 use super::doc::Block;
 use super::figure::{self, Reading, unbroken};
 use super::number::{self, NONE};
@@ -231,6 +232,7 @@ impl<'r> Draft<'r> {
         if (0..cells.len()).any(|cell| reading.entries[cell].is_none() && !is_baseline(cell)) {
             self.note(format!("“{name}” is {NONE} where {}.", reading.lack));
         }
+        caveats::of_part(self.report, slice).into_iter().for_each(|it| self.note(it.text));
         reading.notes.iter().for_each(|note| self.note(note.clone()));
     }
 }

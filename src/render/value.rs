@@ -84,7 +84,7 @@ impl Value {
         let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
         let name = column.label.as_ref().unwrap_or(&reading.name);
         let mut caveats = caveats::of_cells(report, &Vec::from_iter(concerned.map(|it| &it.id)));
-        caveats.extend(Disclosure::untagged(plan, slice.tag()));
+        caveats.extend(Disclosure::untagged(plan, slice.tag()).into_iter().chain(caveats::of_part(report, slice)));
         Ok(Self {
             lead: entry.lead.clone(),
             subject: format!("{name} of {tool} with {model}{within}"),

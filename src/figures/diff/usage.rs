@@ -33,7 +33,7 @@ pub struct Taken {
     /// The share of its runs that came from a cache, and the share that is recorded as 0.
     #[serde(skip)]
     pub unpaid: [f64; 2],
-    /// The share of its runs that were answers from a cold start, and the means of the cold runs and the rest.
+    /// The share of its runs that were a cold start, and the means of the cold runs and the rest.
     #[serde(skip)]
     pub cold: (f64, [Option<f64>; 2]),
     /// The share of its runs that are answers, and their mean.
@@ -98,7 +98,9 @@ impl<'b> CellOver<'b> {
             Spread::of(&series, design, confidence).filter(|spread| !spread.is_partial())?;
         let flagged = &self.figures().flagged;
         let marked = Marked::new(self.grid(), flagged, self.runs(), own, self.prompts, &series);
-        let [cached, zero, cold] = [marked.cached, marked.zero + marked.cut_short, marked.cold]
+        let cold =
+            self.runs().slots_of(self.prompts).filter(|slot| own.unit.is_time() && flagged.cold.contains(slot)).count();
+        let [cached, zero, cold] = [marked.cached, marked.zero + marked.cut_short, cold]
             .map(|runs| runs as f64 / self.runs().slots_of(self.prompts).count() as f64);
         let total = total / f64::from(self.runs().repeats);
         let answered = self.runs().slots_of(self.prompts).filter(|&slot| self.runs().has_answer(slot));
@@ -106,7 +108,7 @@ impl<'b> CellOver<'b> {
             Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
         let started = |is_cold: bool| {
             let wanted = |slot: usize| flagged.cold.contains(&slot) == is_cold;
-            stats::mean(self.grid().series_where(self.runs(), Measure::Amount(own), self.prompts, &wanted).values())
+            stats::mean(self.grid().series_where(self.runs(), Measure::Amount(own), self.prompts, wanted).values())
         };
         let cold = (cold, [true, false].map(started));
         let answers = (self.share(Outcome::is_answer), stats::mean(&values));

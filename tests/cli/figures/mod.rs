@@ -3,8 +3,10 @@
 mod averages;
 mod caveats;
 mod claims;
+mod conditions;
 mod leaderboards;
 mod measures;
+mod of_judges;
 mod parts;
 mod published;
 mod tags;

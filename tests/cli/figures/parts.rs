@@ -32,6 +32,7 @@ fn a_claim_on_a_category_tells_of_what_fills_that_category() {
         let claim = project.build(0).list("claims")[0].to_string();
         assert!(claim.contains(told), "{claim}");
         assert!(!project.read("reports/summary.md").contains(told));
+        assert!(project.read("reports/charts/categories.svg").contains(told));
     }
 }
 

@@ -99,7 +99,7 @@ fn a_cold_timeout_is_not_among_the_warm_runs() {
     let config = plan(&["t"], &["m"], 10, 1);
     let old = of_runs(&config, "", |n| match n {
         1 => json!({"status": "timeout", "latency_ms": 30_000, "cold": true}),
-        _ => json!({"score": 1, "latency_ms": 1000, "cold": n == 2}),
+        _ => json!({"score": 1, "latency_ms": 1000}),
     });
     let new = of_runs(&config, "", |_| json!({"score": 1, "latency_ms": 2000}));
     new.run(&["diff", &config_of(&old), "bench-report.toml", "--max-increase", "latency_ms=20%"]).exits(2);
