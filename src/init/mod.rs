@@ -6,6 +6,7 @@ mod files;
 mod freeze;
 mod frozen;
 mod identity;
+mod judgments;
 mod layout;
 mod lists;
 mod mapped;
@@ -307,7 +308,8 @@ fn guess(bare: &Job, results: &Path, dir: &Path, progress: &dyn Progress) -> Res
     if battles(&sample, Sides::Within, &layout, &mut mapping) {
         return Ok(mapping);
     }
-    let sample = wide::unfold(&sample, &mut mapping).unwrap_or(sample);
+    let mut sample = wide::unfold(&sample, &mut mapping).unwrap_or(sample);
+    judgments::mark(&mut sample, &files, &mut mapping);
     let runs = sample.runs();
     let identity = identity::guess(&sample, &runs, &layout, &mut mapping);
     mapping.paths = layout.paths(&identity.captures);

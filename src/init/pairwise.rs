@@ -6,6 +6,7 @@ use super::sample::{Sample, SampledField, jq_key, jq_text};
 use super::unmapped::may_mark_failures;
 use crate::domain::Field;
 use crate::input::Found;
+use crate::secret::excerpt;
 use crate::text::loose;
 
 const SIDES: [&str; 9] = ["model", "tool", "lane", "system", "agent", "variant", "generator", "arm", ""];
@@ -178,21 +179,41 @@ pub fn guess(sample: &Sample, runs: Sides<'_>, mapping: &mut Mapping) -> bool {
             format!("in {}, the first side is always {}, however the answers were shown", all_quoted(used), quoted(a));
         mapping.unsure(&[], guess, "If it is not, change `preferences` in `jq`.");
     }
+    // As where the tools are called A and B, and were shown in both orders.
+    let reads_two_ways =
+        |value: &&String| place(value, first, [a, b], [a, b]).is_some_and(|place| [b, a][place].values.contains(value));
+    if let Some(value) = first.values.iter().find(reads_two_ways) {
+        let guess = format!("{} in {} is the tool of that name, and not a place", excerpt(value, 60), quoted(first));
+        let advice = format!(
+            "If it is a place, take the comparisons with {} and {} out of `preferences` in `jq`.",
+            a.jq(),
+            b.jq()
+        );
+        mapping.unsure(&[], guess, &advice);
+    }
     true
+}
+
+/// The place at which a `value` of the `winner` says that it was `shown`, if it is a word or a number for one.
+fn place(value: &str, winner: &SampledField, sides: [&SampledField; 2], shown: [&SampledField; 2]) -> Option<usize> {
+    // Beside a negative number, 1 and 2 may be margins, or -1 no verdict.
+    let is_signed = || winner.values.iter().any(|it| it.parse::<f64>().is_ok_and(|it| it < 0.0));
+    if value.parse::<f64>().is_ok() && is_signed() {
+        return None;
+    }
+    let word = loose(value);
+    shown.iter().position(|side| {
+        let marks = if side.is(sides[0]) { ["a", "1"] } else { ["b", "2"] };
+        word == side.name()
+            || marks.iter().any(|mark| word == *mark || ANSWERS.iter().any(|it| word == format!("{it}{mark}")))
+    })
 }
 
 /// The filter for the place at which the winner was `shown`. A word that is not known is kept, to be refused.
 fn preference(winner: &SampledField, sides: [&SampledField; 2], shown: [&SampledField; 2]) -> String {
     let entry = |value: &String| {
-        let word = loose(value);
-        let names = |side: &&SampledField| {
-            let name = side.name();
-            let marks = if side.is(sides[0]) { ["a", "1"] } else { ["b", "2"] };
-            word == name
-                || marks.iter().any(|mark| word == *mark || ANSWERS.iter().any(|it| word == format!("{it}{mark}")))
-        };
-        let place = shown.iter().position(names).map(|place| ["A", "B"][place]);
-        Some(format!("{}: \"{}\"", jq_text(value), place.or(TIES.contains(&&*word).then_some("tie"))?))
+        let place = place(value, winner, sides, shown).map(|place| ["A", "B"][place]);
+        Some(format!("{}: \"{}\"", jq_text(value), place.or(TIES.contains(&&*loose(value)).then_some("tie"))?))
     };
     let words = Vec::from_iter(winner.values.iter().filter_map(entry)).join(", ");
     let ([a, b], winner) = (shown.map(SampledField::jq), winner.jq());

@@ -4,6 +4,7 @@ mod amounts;
 mod arms;
 mod freeze;
 mod guesses;
+mod judged;
 mod published;
 mod recheck;
 mod shapes;
