@@ -51,7 +51,7 @@ const NAMES: [(Meaning, &[&str]); 7] = [
         "response_model", "actual_model", "served_model", "model_used", "model_name", "model_id", "model",
         "model_version",
     ]),
-    (Meaning::OfTool, &["checkpoint", "tool_version", "server_version", "agent_version"]),
+    (Meaning::OfTool, &["checkpoint", "tool_version", "server_version", "agent_version", "version"]),
 ];
 const SAMPLING: [&str; 6] = ["temperature", "max_tokens", "max_turns", "reasoning_effort", "thinking_budget", "top_p"];
 const SECTIONS: [&str; 4] = ["config", "settings", "params", "args"];

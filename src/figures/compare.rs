@@ -111,7 +111,7 @@ pub fn run_to_run(
     subset: &Subset,
 ) -> Result<RunToRun, String> {
     let mean = |cell: usize| {
-        repeats::mean(grid, &grid.cells[cell], cells[cell].repeats_doubt, metric, &subset.prompts)
+        repeats::mean(grid, &grid.cells[cell], cells[cell].repeats_doubt, metric, (&subset.prompts, &subset.design))
             .map_err(|why| format!("the repeats of {} {why}", grid.rival(cell)))
     };
     let (a, b) = (mean(a)?, b.map(mean).transpose()?);

@@ -44,9 +44,16 @@ pub struct Paired {
     by_prompt: Vec<f64>,
     design: Design,
     totals: [f64; 2],
-    /// The totals with the failed runs that the amount leaves out, if the first cell has any.
-    with_failures: Option<[f64; 2]>,
+    /// Empty unless a run of the first cell failed.
+    with_failures: Vec<Spent>,
     better: Better,
+}
+
+/// Two cells' means on one prompt, where a failure may raise a mean but never lowers it.
+struct Spent {
+    ours: f64,
+    theirs: f64,
+    is_answered: bool,
 }
 
 impl Paired {
@@ -62,11 +69,14 @@ impl Paired {
         });
         let (a, b, ours) = (a?, b?, &grid.cells[pair[0]]);
         let (mut by_prompt, mut paired, mut totals) = (Vec::new(), Vec::new(), [0.0; 2]);
+        // Amounts are skewed, so one run is usually below the mean of three, even of the same tool.
+        let shared = ours.repeats.min(grid.cells[pair[1]].repeats) as usize;
+        let mean_of_shared = |values: &[f64]| stats::mean(&values[..values.len().min(shared)]);
         for (&prompt, (a, b)) in prompts.iter().zip(a.by_prompt().zip(b.by_prompt())) {
-            let means = stats::mean(a).zip(stats::mean(b));
-            if let Some((ours, theirs)) = means {
+            if let Some((ours, theirs)) = stats::mean(a).zip(stats::mean(b)) {
                 totals = [totals[0] + ours, totals[1] + theirs];
             }
+            let means = mean_of_shared(a).zip(mean_of_shared(b));
             let ratio = match fails(ours, prompt) {
                 true => Some(if amount.better == Better::Lower { f64::INFINITY } else { 0.0 }),
                 false => means.map(|(ours, theirs)| if ours == theirs { 1.0 } else { ours / theirs }),
@@ -79,9 +89,8 @@ impl Paired {
             Some(Averaging::Cluster(_)) => Subset::new(&grid.plan, Slice::All, paired).design,
             _ => Design::Independent,
         };
-        let leaves_out = amount.over == Over::Answers && ours.slots_of(prompts).any(|slot| !ours.has_answer(slot));
-        let with_failures =
-            (leaves_out && amount.better == Better::Lower).then(|| with_failures(grid, amount, pair, prompts));
+        let may_gain = amount.better == Better::Lower && ours.slots_of(prompts).any(|slot| !ours.has_answer(slot));
+        let with_failures = if may_gain { with_failures(grid, amount, pair, prompts) } else { Vec::new() };
         Ok(Self { by_prompt, design, totals, with_failures, better: amount.better })
     }
 
@@ -106,9 +115,10 @@ impl Paired {
         (self.totals[1] > 0.0).then(|| self.totals[0] / self.totals[1])
     }
 
-    /// Whether the first cell's failed runs used so much that, with them, its total is not below the bar.
+    /// Whether the first cell's total misses the bar once its failed runs pay for what they used, and save nothing.
     pub fn is_outspent(&self, bar: f64) -> bool {
-        self.with_failures.is_some_and(|[ours, theirs]| ours >= bar * theirs)
+        let excess = |it: &Spent| (it.ours - bar * it.theirs).max(if it.is_answered { f64::NEG_INFINITY } else { 0.0 });
+        !self.with_failures.is_empty() && self.with_failures.iter().map(excess).sum::<f64>() >= 0.0
     }
 
     /// The side of the bar that the totals are on.
@@ -122,19 +132,24 @@ impl Paired {
     }
 }
 
-/// Over the prompts that the second cell answered. A failure may raise a prompt's mean, but never lowers it.
-fn with_failures(grid: &Grid, amount: &Amount, pair: [usize; 2], prompts: &[usize]) -> [f64; 2] {
-    let of_runs = Amount { over: Over::Runs, ..amount.clone() };
+/// Over the prompts for which the second cell has a value of the amount.
+fn with_failures(grid: &Grid, amount: &Amount, pair: [usize; 2], prompts: &[usize]) -> Vec<Spent> {
+    let of_runs =
+        Amount { over: if amount.over == Over::Answers { Over::Runs } else { amount.over }, ..amount.clone() };
     let [ours, theirs] = pair.map(|cell| {
-        let [answers, runs] = [amount, &of_runs].map(|it| grid.series(&grid.cells[cell], Measure::Amount(it), prompts));
+        let cell = &grid.cells[cell];
+        let answers = grid.series_where(cell, Measure::Amount(amount), prompts, |slot| cell.has_answer(slot));
+        let runs = grid.series(cell, Measure::Amount(&of_runs), prompts);
         Vec::from_iter(
             answers.by_prompt().zip(runs.by_prompt()).map(|(answers, runs)| [answers, runs].map(stats::mean)),
         )
     });
     let most = |means: &[Option<f64>; 2]| means.iter().flatten().copied().reduce(f64::max);
-    let both = ours.iter().zip(&theirs).filter(|(_, theirs)| theirs[0].is_some());
-    both.filter_map(|(ours, theirs)| most(ours).zip(most(theirs)))
-        .fold([0.0; 2], |[a, b], (ours, theirs)| [a + ours, b + theirs])
+    let both = ours.iter().zip(&theirs).filter(|(_, theirs)| amount.over != Over::Answers || theirs[0].is_some());
+    let spent = |(ours, theirs): (&[Option<f64>; 2], _)| {
+        Some(Spent { ours: most(ours)?, theirs: most(theirs)?, is_answered: ours[0].is_some() })
+    };
+    both.filter_map(spent).collect()
 }
 
 fn fails(cell: &CellRuns, prompt: usize) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::count::{CellRuns, Grid};
 use crate::domain::{Averaging, Field, Measure, Metric, Outcome};
-use crate::stats::Stratified;
+use crate::stats::{Design, Stratified};
 use crate::store::Runs;
 
 /// Why a cell's repeats give no run-to-run interval, as the end of "its repeats…". `None` if they do.
@@ -43,11 +43,12 @@ pub fn mean(
     cell: &CellRuns,
     doubt: Option<&'static str>,
     metric: &Metric,
-    prompts: &[usize],
+    (prompts, design): (&[usize], &Design),
 ) -> Result<Stratified, &'static str> {
     if let Some(why) = doubt.or((!cell.is_complete()).then_some("are incomplete")) {
         return Err(why);
     }
     let series = grid.series(cell, Measure::Score(metric), prompts);
-    Stratified::of_runs(&Vec::from_iter(series.by_prompt()), metric.scale()).ok_or("are of no prompt")
+    Stratified::of_runs(&Vec::from_iter(series.by_prompt()), design.clustered(), metric.scale())
+        .ok_or("are of no prompt")
 }

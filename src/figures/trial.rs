@@ -12,7 +12,7 @@ use super::preferences::{Pairwise, win_rates};
 use super::ratios::Paired;
 use super::tally::Tally;
 use crate::count::{Counted, Subset};
-use crate::domain::{Amount, Assertion, Better, Claim, Metric, Slice};
+use crate::domain::{Amount, Assertion, Better, Claim, Metric, Over, Slice};
 use crate::stats::{Confidence, Design, Estimate};
 
 /// What a claim says, with its names resolved.
@@ -107,6 +107,8 @@ pub enum Undercut {
     Totals,
     /// Failed runs, which the amount leaves out, used what the answers saved.
     Failures,
+    /// Failed runs, which the amount takes in, make the saving.
+    CheapFailures,
     /// Forfeits make the lead, and the judge itself gave no more wins than losses.
     Verdicts,
 }
@@ -119,6 +121,7 @@ impl Undercut {
             }
             Self::Totals => "the totals go the other way",
             Self::Failures => "its failed runs used what its answers saved",
+            Self::CheapFailures => "the totals agree only because its failed runs took little",
             Self::Verdicts => "the lead comes from failed runs, not from the judge's verdicts",
         }
     }
@@ -174,9 +177,12 @@ impl Question<'_> {
                 let is_opposed = establish([Some(turned)], self.confidence)[0].favours() == Some(Side::A);
                 tested.favours = tested.favours.filter(|&side| side == Side::A || is_opposed);
                 let by_totals = (paired.totals_favour(bar) != Some(Side::A)).then_some(Undercut::Totals);
-                (median, paired.of_totals(), by_totals.or(paired.is_outspent(bar).then_some(Undercut::Failures)))
+                let by_failures =
+                    if amount.over == Over::Answers { Undercut::Failures } else { Undercut::CheapFailures };
+                (median, paired.of_totals(), by_totals.or(paired.is_outspent(bar).then_some(by_failures)))
             }
-            _ => ((tested.estimate.mean, Some(ends(tested.estimate))), None, None),
+            // A run-to-run estimate is the same mean, summed in another order, and could round the other way.
+            _ => ((usual.estimate().unwrap_or(tested.estimate).mean, Some(ends(tested.estimate))), None, None),
         };
         let pairs = b.and_then(|b| self.pairwise(a, b)).map(|row| {
             let Pairwise { wins, losses, ties, indeterminate, forfeits, lead, .. } = *row;

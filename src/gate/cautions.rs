@@ -17,8 +17,6 @@ enum BearsOn {
     Judging,
     /// The amounts that rest on the field of this name.
     Usage(&'static str),
-    /// Only the claims about the subset in this place.
-    Subset(usize),
     All,
 }
 
@@ -27,9 +25,6 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
     use Code::*;
     if let Some(Part::Usage(field)) = finding.part {
         return case.grid.amounts.iter().any(|amount| amount.rests_on(field)).then_some(BearsOn::Usage(field));
-    }
-    if let Some(Part::Subset(at)) = finding.part {
-        return Some(BearsOn::Subset(at));
     }
     Some(match finding.code {
         UnreadableTime if finding.part.is_some() && could_be_stale(case, findings) => BearsOn::Judging,
@@ -56,14 +51,14 @@ fn could_be_stale(case: &Case<'_>, findings: &[Finding]) -> bool {
 /// A table lists the settings that differ among its limitations instead.
 pub fn of_table(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
     spell(findings, |finding| {
-        bears(case, findings, finding).is_some_and(|it| !matches!(it, BearsOn::Subset(_)))
+        bears(case, findings, finding).is_some()
+            && !matches!(finding.part, Some(Part::Subset(_)))
             && finding.code != Code::SettingsDiffer
     })
 }
 
 pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<String> {
     let is_of_its_kind = |bears: BearsOn| match claim.assertion {
-        _ if let BearsOn::Subset(at) = bears => case.grid.subsets[at].slice == claim.slice,
         Assertion::Preferred { .. } => !matches!(bears, BearsOn::Table | BearsOn::Usage(_)),
         Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
             matches!(bears, BearsOn::Judging | BearsOn::All)
@@ -80,6 +75,7 @@ pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<Str
     };
     spell(findings, |finding| {
         bears(case, findings, finding).is_some_and(is_of_its_kind)
+            && !matches!(finding.part, Some(Part::Subset(at)) if case.grid.subsets[at].slice != claim.slice)
             && finding
                 .cells
                 .iter()

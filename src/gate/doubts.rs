@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::case::Case;
 use super::reference;
 use crate::domain::{Better, Field, Metric};
-use crate::figures::judging::{Agreement, JudgeFigures, Position, Share};
-use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::figures::judging::{Agreement, JudgeFigures, Position, Share, ShownFirst};
+use crate::finding::{Code, Collector, Notice, Part, Scope, Severity};
 use crate::input::mapping::deleting_path;
 use crate::stats::sign_test;
 use crate::text::{count, grouped, is_same_model, list};
@@ -29,18 +29,18 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         .iter()
         .filter(|judge| judge.counts || !(chosen || settings.is_reference(&judge.judge)))
     {
-        let mut doubt = |code: Code, what: String| {
-            found.add(Notice::new(code, format!("the judge {} {what}", figures.judge)).about(Scope::new(
-                None,
-                Some(&figures.model),
-                None,
-                None,
-            )));
+        let notice = |code: Code, what: String| {
+            let scope = Scope::new(None, Some(&figures.model), None, None);
+            Notice::new(code, format!("the judge {} {what}", figures.judge)).about(scope)
         };
-        if let Some(overall) = &figures.position {
-            position(overall, "", &mut doubt);
-            order(overall, &mut doubt);
+        let overall = figures.position.as_ref().map(|it| of_order(it, "")).unwrap_or_default();
+        for (at, within) in &figures.positions_within {
+            let doubts = of_order(within, &format!(" in {}", case.grid.subsets[*at].slice.name()));
+            let untold = doubts.into_iter().filter(|(code, _)| overall.iter().all(|(told, _)| told != code));
+            untold.for_each(|(code, what)| found.add(notice(code, what).part(Part::Subset(*at))));
         }
+        let mut doubt = |code: Code, what: String| found.add(notice(code, what));
+        overall.into_iter().for_each(|(code, what)| doubt(code, what));
         figures.claimed_positions.iter().for_each(|(name, it)| position(it, &format!(" on {name}"), &mut doubt));
         let is_told = prefers_length(figures, &mut doubt);
         let headline = figures.length_correlation.filter(|_| !is_told).map(|it| (0, it));
@@ -209,7 +209,7 @@ fn disagreement(case: &Case<'_>, found: &mut Collector) {
     }
 }
 
-/// `on` names the preference, unless it is the overall one.
+/// `on` names the preference or the prompts, unless it is the overall one on them all.
 fn position(position: &Position, on: &str, doubt: &mut dyn FnMut(Code, String)) {
     if position.p.is_some_and(|p| p < ALPHA)
         && let Some(side) = position.leans
@@ -234,13 +234,16 @@ fn position(position: &Position, on: &str, doubt: &mut dyn FnMut(Code, String)) 
     }
 }
 
-fn order(position: &Position, doubt: &mut dyn FnMut(Code, String)) {
-    for first in position.shown_first.iter().filter(|first| first.of >= ENOUGH && first.times * 100 >= first.of * 85) {
-        doubt(
-            Code::UnbalancedOrder,
-            format!("saw {} before {} in {} of {} verdicts", first.tool, first.against, first.times, first.of),
-        );
+/// `within` names the prompts, unless they are all.
+fn of_order(figures: &Position, within: &str) -> Vec<(Code, String)> {
+    let mut doubts = Vec::new();
+    position(figures, within, &mut |code, what| doubts.push((code, what)));
+    for first in figures.shown_first.iter().filter(|first| first.of >= ENOUGH && first.times * 100 >= first.of * 85) {
+        let ShownFirst { tool, against, times, of } = first;
+        doubts
+            .push((Code::UnbalancedOrder, format!("saw {tool} before {against} in {times} of {of} verdicts{within}")));
     }
+    doubts
 }
 
 /// Whether its verdicts do.

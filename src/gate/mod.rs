@@ -24,6 +24,7 @@ mod rules;
 mod running;
 mod scales;
 mod shares;
+mod swings;
 mod time_limits;
 mod totals;
 mod unserved;

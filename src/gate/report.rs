@@ -8,7 +8,7 @@ use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
     amounts, blanks, cautions, copied_judge, doubts, failures, inverted, leftovers, namesakes, reading, release, rules,
-    running, scales, shares, time_limits, totals, unserved,
+    running, scales, shares, swings, time_limits, totals, unserved,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -119,6 +119,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     shares::check(&case, &mut found);
     totals::check(&case, &mut found);
     running::check(&case, &mut found);
+    swings::check(&case, &mut found);
     doubts::check(&case, &mut found);
     inverted::check(&case, &mut found);
     copied_judge::check(&case, &mut found);

@@ -118,6 +118,8 @@ pub fn of_totals(report: &Report) -> Option<String> {
     (fewest != most).then(|| "The totals cover different numbers of runs, and so cannot be compared.".to_owned())
 }
 
+pub const PAIRED_ALIKE: &str = "taking equally many repeats of each";
+
 const REPLACED: &str = "Attempts that a retry replaced are left out.";
 
 /// Whether an amount that covers failed runs still lacks some.
@@ -140,11 +142,13 @@ pub fn worst_score(plan: &Plan, metric: &Metric) -> String {
 pub fn of_amount_claimed<'t>(report: &Report, claim: &Claim, trials: impl Iterator<Item = &'t Trial>) -> Vec<String> {
     let Assertion::Less { of, .. } = &claim.assertion else { return Vec::new() };
     let Some(amount) = report.counted.grid.amounts.iter().find(|it| it.name == of.name()) else { return Vec::new() };
-    let ids = Vec::from_iter(trials.flat_map(|trial| &trial.failures).map(|it| &it.id));
+    let pairs = Vec::from_iter(trials.map(|trial| &trial.failures));
+    let ids = Vec::from_iter(pairs.iter().copied().flatten().map(|it| &it.id));
     let cells = || report.figures.cells.iter().filter(|cell| ids.contains(&&cell.id));
     let is_cached =
         |cell: &CellFigures| cell.over(&claim.slice).unwrap_or(cell.whole()).usage(amount).marked.cached > 0;
     let told = [
+        (pairs.iter().any(|pair| pair.iter().any(|it| it.repeats != pair[0].repeats)), PAIRED_ALIKE),
         (cells().any(is_cached), "with answers from a cache"),
         (cells().any(|cell| leaves_out_attempts(cell, amount)), "without any attempt that a retry replaced"),
     ];

@@ -208,7 +208,7 @@ pub fn undecided(diff: &Diff) -> Option<Fatal> {
         ),
         Doubt::FewerAnswers { measure, cell } => (
             format!(
-                "the mean `{measure}` of {}, or that of its answers, rose past the limit, and its total did not, since more runs failed",
+                "the mean `{measure}` of {}, or that of its answers, rose past the limit, and its total did not, since runs failed",
                 named(cell)
             ),
             "Run those that failed again.".to_owned(),

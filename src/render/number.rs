@@ -65,8 +65,17 @@ impl Digits {
         if self.coarse { [self.rounded(low, Toward::Down), self.rounded(high, Toward::Up)] } else { [low, high] }
     }
 
+    /// A share is rounded before it is scaled, so that 0.475 is not both 0.47 and 48%.
+    fn written(self, value: f64, landmarks: &[f64]) -> String {
+        if self.percent != Some(100.0) {
+            return fixed(value, self.places, landmarks);
+        }
+        let (rounded, places) = rounded(value, self.places + 2, landmarks);
+        fixed(rounded * 100.0, places - 2, &[])
+    }
+
     pub fn score(self, value: f64) -> String {
-        fixed(self.scaled(value), self.places, &[self.min, self.scaled(self.max)]) + self.sign()
+        self.written(value, &[self.min, self.max]) + self.sign()
     }
 
     /// A standard deviation or the like, which is small beside the scale.
@@ -75,13 +84,13 @@ impl Digits {
     }
 
     pub fn difference(self, value: f64) -> String {
-        let text = fixed(self.scaled(value), self.places, &[0.0]);
+        let text = self.written(value, &[0.0]);
         if value > NOISE { format!("+{text}") } else { text }
     }
 
     /// "0.27 to 0.51".
     pub fn range(self, low: f64, high: f64) -> String {
-        self.ends(low, high).map(|end| fixed(self.scaled(end), self.places, &[]) + self.sign()).join(" to ")
+        self.ends(low, high).map(|end| self.written(end, &[]) + self.sign()).join(" to ")
     }
 
     /// "−0.13 to +0.17".
@@ -124,12 +133,16 @@ pub fn percent_toward(share: f64, toward: Toward) -> String {
 /// What is left of zero after a long sum.
 const NOISE: f64 = 1e-12;
 
-/// Adds places until `value` no longer looks like a `landmark` that it is not.
+/// The rounded value and its places, which grow until it no longer looks like a `landmark` that it is not.
+fn rounded(value: f64, places: usize, landmarks: &[f64]) -> (f64, usize) {
+    let to = |places: usize| (format!("{value:.places$}").parse().unwrap_or(value), places);
+    let misleads = |near: f64| landmarks.contains(&near) && (value - near).abs() > NOISE;
+    (places..places + 8).map(to).find(|&(near, _)| !misleads(near)).unwrap_or_else(|| to(places))
+}
+
 pub fn fixed(value: f64, places: usize, landmarks: &[f64]) -> String {
-    let misleads =
-        |text: &String| landmarks.iter().any(|mark| text.parse() == Ok(*mark) && (value - mark).abs() > NOISE);
-    let spelt = |places: usize| format!("{value:.places$}");
-    let text = (places..places + 8).map(spelt).find(|text| !misleads(text)).unwrap_or_else(|| spelt(places));
+    let (_, places) = rounded(value, places, landmarks);
+    let text = format!("{value:.places$}");
     match text.strip_prefix('-') {
         Some(digits) if text.parse() == Ok(0.0) => digits.to_owned(),
         Some(digits) => format!("−{digits}"),

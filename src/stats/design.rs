@@ -19,7 +19,11 @@ pub enum Design {
 impl Design {
     /// How many clusters there are, if n counts those.
     pub fn clusters(&self) -> Option<usize> {
-        if let Self::Clustered(groups) = self { Some(groups.len()) } else { None }
+        self.clustered().map(<[_]>::len)
+    }
+
+    pub fn clustered(&self) -> Option<&[Vec<usize>]> {
+        if let Self::Clustered(groups) = self { Some(groups) } else { None }
     }
 
     pub fn groups(&self) -> Option<usize> {
@@ -137,8 +141,9 @@ mod tests {
                 };
                 let mut drops = |_: &usize| {
                     let (a, b) = (draw(), draw());
-                    let [a, b] = [a, b]
-                        .map(|runs| Stratified::of_runs(&Vec::from_iter(runs.chunks(repeats)), Scale::UNIT).unwrap());
+                    let [a, b] = [a, b].map(|runs| {
+                        Stratified::of_runs(&Vec::from_iter(runs.chunks(repeats)), None, Scale::UNIT).unwrap()
+                    });
                     a.minus(b).tails(0.0).below < 0.025
                 };
                 worst = worst.max((0..TRIALS).filter(&mut drops).count() as f64 / TRIALS as f64);
@@ -146,5 +151,37 @@ mod tests {
         }
         println!("run to run: the worst miss is {worst}");
         assert!(worst <= 0.025, "{worst}");
+    }
+
+    #[test]
+    fn run_to_run_keeps_the_limit_where_a_cluster_shares_its_luck() {
+        let (mut random, mut worst, mut ignored) = (fastrand::Rng::with_seed(4), 0.0_f64, 0.0_f64);
+        for (sizes, repeats) in [(vec![10; 10], 2), (vec![5; 20], 3), ([vec![2; 15], vec![12; 5]].concat(), 2)] {
+            // A cluster's sandbox is up or down for a whole repeat.
+            for (up, pass) in [(0.5, 1.0), (0.85, 0.9)] {
+                let mut miss = |design: &Design| {
+                    let is_missed = |_: &usize| {
+                        let mut runs: Vec<Vec<f64>> = Vec::new();
+                        for &size in &sizes {
+                            let ups = Vec::from_iter((0..repeats).map(|_| random.f64() < up));
+                            runs.extend(
+                                (0..size).map(|_| ups.iter().map(|&up| f64::from(up && random.f64() < pass)).collect()),
+                            );
+                        }
+                        let sum = Stratified::of_runs(
+                            &Vec::from_iter(runs.iter().map(Vec::as_slice)),
+                            design.clustered(),
+                            Scale::UNIT,
+                        );
+                        sum.unwrap().tails(up * pass).above < 0.025
+                    };
+                    (0..TRIALS).filter(is_missed).count() as f64 / TRIALS as f64
+                };
+                worst = worst.max(miss(&Design::Clustered(groups(&sizes))));
+                ignored = ignored.max(miss(&Design::Independent));
+            }
+        }
+        println!("run to run, in clusters: the worst miss is {worst}, and {ignored} when they are ignored");
+        assert!(worst <= 0.025 && ignored > 0.05, "{worst} {ignored}");
     }
 }

@@ -29,14 +29,37 @@ impl Stratified {
 
     /// The mean on these very prompts, where the only chance is from run to run. The runs are by prompt, then repeat.
     /// `None` with fewer than two repeats.
-    pub fn of_runs(prompts: &[&[f64]], scale: Scale) -> Option<Self> {
-        let (weight, repeats) = (1.0 / prompts.len() as f64, prompts.first()?.len());
-        let sum = Self::new(prompts.iter().map(|&runs| (runs, weight)), scale)?;
+    pub fn of_runs(prompts: &[&[f64]], clusters: Option<&[Vec<usize>]>, scale: Scale) -> Option<Self> {
+        let (sum, between) = Self::within_and_between(prompts, clusters, scale)?;
         // Whole repeats may be better or worse together, which the prompts taken singly do not show.
-        let of_repeat =
-            |repeat: usize| mean(&prompts.iter().map(|runs| runs.get(repeat).copied()).collect::<Option<Vec<_>>>()?);
-        let between = sample_sd(&(0..repeats).map(of_repeat).collect::<Option<Vec<_>>>()?)?;
-        Some(Self { variance: sum.variance.max(between * between / repeats as f64), ..sum })
+        Some(Self { variance: sum.variance.max(between), ..sum })
+    }
+
+    /// The p-value that whole repeats are not better or worse together. It errs on the high side.
+    pub fn repeats_alike(prompts: &[&[f64]], clusters: Option<&[Vec<usize>]>, scale: Scale) -> Option<f64> {
+        let (sum, between) = Self::within_and_between(prompts, clusters, scale)?;
+        let shape = (prompts.first()?.len() - 1) as f64 / 2.0;
+        (sum.variance > 0.0).then(|| gamma_above(shape, shape * between / sum.variance))
+    }
+
+    /// The mean with the variance that its prompts or clusters give it, and the variance that its repeats' means give.
+    fn within_and_between(prompts: &[&[f64]], clusters: Option<&[Vec<usize>]>, scale: Scale) -> Option<(Self, f64)> {
+        let (weight, repeats) = (1.0 / prompts.len() as f64, prompts.first()?.len());
+        let by_repeat = |members: &[usize]| -> Option<Vec<f64>> {
+            let of_repeat =
+                |repeat| members.iter().map(|&at| prompts[at].get(repeat).copied()).collect::<Option<Vec<_>>>();
+            (0..repeats).map(|repeat| mean(&of_repeat(repeat)?)).collect()
+        };
+        let sum = match clusters {
+            // A cluster's prompts may share their luck within a repeat.
+            Some(groups) => {
+                let means = groups.iter().map(|group| by_repeat(group)).collect::<Option<Vec<_>>>()?;
+                Self::new(means.iter().zip(groups).map(|(it, group)| (&it[..], weight * group.len() as f64)), scale)
+            }
+            None => Self::new(prompts.iter().map(|&runs| (runs, weight)), scale),
+        };
+        let between = sample_sd(&by_repeat(&Vec::from_iter(0..prompts.len()))?)?;
+        Some((sum?, between * between / repeats as f64))
     }
 
     /// Both are on one scale, and independent.

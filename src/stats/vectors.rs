@@ -60,7 +60,7 @@ fn the_vectors_of_clusters_weights_and_repeats_are_met() {
     for (input, expected) in cases("these_prompts") {
         let [a, b] = ["a", "b"].map(|side| {
             let runs = of::<Option<Vec<Vec<f64>>>>(&input[side])?;
-            Stratified::of_runs(&Vec::from_iter(runs.iter().map(Vec::as_slice)), scale(&input))
+            Stratified::of_runs(&Vec::from_iter(runs.iter().map(Vec::as_slice)), None, scale(&input))
         });
         assert_eq!(a.is_none(), expected.is_null());
         if expected.is_null() {

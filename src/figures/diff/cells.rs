@@ -9,7 +9,7 @@ use crate::domain::{Amount, Better, Metric, Slice};
 use crate::figures::cells::CellId;
 use crate::figures::contrast::{Contrast, Inference, PerPrompt, RunToRun, Side, establish};
 use crate::figures::named::Named;
-use crate::stats::Design;
+use crate::stats::{self, Design};
 
 #[derive(Serialize)]
 pub struct CellChange {
@@ -58,6 +58,9 @@ pub struct Moved {
     pub taken: Both<Option<Taken>>,
     /// Of the total, as a share of the old one. `None` for a rise from nothing.
     pub increase: Option<f64>,
+    /// The answers' totals over the prompts that both builds answered, since those that fail may be the heavy ones.
+    #[serde(skip)]
+    pub where_answered: Both<f64>,
 }
 
 #[derive(Serialize)]
@@ -89,7 +92,7 @@ pub fn changes(
     for (cell, parts) in changes.iter_mut().zip(&parts) {
         for change in &mut cell.metrics {
             let Some(metric) = metrics.iter().find(|metric| metric.name == change.metric) else { continue };
-            match run_to_run(*parts, metric) {
+            match run_to_run(*parts, metric, &design) {
                 Ok(contrast) => {
                     family.push(Some(contrast));
                     members.push(change);
@@ -141,8 +144,8 @@ fn of_model(parts: &[Both<CellOver<'_>>], metrics: &[&Metric], amounts: &[Amount
     changes
 }
 
-fn run_to_run(parts: Both<CellOver<'_>>, metric: &Metric) -> Result<RunToRun, String> {
-    match (parts.old.run_to_run(metric), parts.new.run_to_run(metric)) {
+fn run_to_run(parts: Both<CellOver<'_>>, metric: &Metric, design: &Design) -> Result<RunToRun, String> {
+    match (parts.old.run_to_run(metric, design), parts.new.run_to_run(metric, design)) {
         (Ok(old), Ok(new)) => Ok(RunToRun { sum: new.minus(old), bar: 0.0, better: metric.better }),
         (_, Err(why)) => Err(format!("the new build's repeats {why}")),
         (Err(why), _) => Err(format!("the old build's repeats {why}")),
@@ -155,7 +158,7 @@ fn untested(parts: Both<CellOver<'_>>, amounts: &[Amount], design: &Design) -> C
         let increase =
             |(old, new): (Taken, Taken)| if old.total == new.total { 0.0 } else { new.total / old.total - 1.0 };
         let increase = taken.old.zip(taken.new).map(increase).filter(|share| share.is_finite());
-        (amount.name.to_string(), Moved { taken, increase })
+        (amount.name.to_string(), Moved { taken, increase, where_answered: where_answered(parts, amount) })
     };
     let recorded = amounts.iter().filter(|amount| parts.old.records(amount) || parts.new.records(amount));
     let measures = Named(recorded.map(moved).collect());
@@ -176,6 +179,12 @@ fn untested(parts: Both<CellOver<'_>>, amounts: &[Amount], design: &Design) -> C
         measures,
         flipped: Vec::new(),
     }
+}
+
+fn where_answered(parts: Both<CellOver<'_>>, amount: &Amount) -> Both<f64> {
+    let [old, new] = [parts.old, parts.new].map(|part| part.answers(amount).unwrap_or_default());
+    let means = old.by_prompt().zip(new.by_prompt()).filter_map(|(old, new)| stats::mean(old).zip(stats::mean(new)));
+    means.fold(Both { old: 0.0, new: 0.0 }, |sum, (old, new)| Both { old: sum.old + old, new: sum.new + new })
 }
 
 fn flips(build: Build<'_>, prompts: &[usize], means: Both<&[f64]>, metric: &Metric) -> Vec<Flip> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::builds::Build;
-use crate::count::{CellRuns, Grid};
+use crate::count::{CellRuns, Grid, Series};
 use crate::domain::{Amount, Measure, Metric, Outcome, OutcomeCounts};
 use crate::figures::amounts::{Interval, Marked, Spread};
 use crate::figures::cells::CellFigures;
@@ -60,9 +60,9 @@ impl<'b> CellOver<'b> {
     }
 
     /// The error ends "its repeats…".
-    pub fn run_to_run(self, metric: &Metric) -> Result<Stratified, &'static str> {
+    pub fn run_to_run(self, metric: &Metric, design: &Design) -> Result<Stratified, &'static str> {
         let doubt = self.figures().repeats_doubt.or(self.runs().may_hold_copies.then_some("may be copies"));
-        repeats::mean(self.grid(), self.runs(), doubt, metric, self.prompts)
+        repeats::mean(self.grid(), self.runs(), doubt, metric, (self.prompts, design))
     }
 
     fn share(self, which: fn(Outcome) -> bool) -> f64 {
@@ -90,9 +90,19 @@ impl<'b> CellOver<'b> {
     }
 
     /// `None` too where the build has the name with another unit, or over other runs.
-    pub fn taken(self, amount: &Amount, design: &Design, confidence: Confidence) -> Option<Taken> {
+    fn own(self, amount: &Amount) -> Option<&'b Amount> {
         let is_alike = |own: &&Amount| (&own.name, &own.unit, own.over) == (&amount.name, &amount.unit, amount.over);
-        let own = self.grid().amounts.iter().find(is_alike).filter(|_| self.runs().all_run())?;
+        self.grid().amounts.iter().find(is_alike).filter(|_| self.runs().all_run())
+    }
+
+    /// What its answers took.
+    pub fn answers(self, amount: &Amount) -> Option<Series> {
+        let is_answer = |slot: usize| self.runs().has_answer(slot);
+        Some(self.grid().series_where(self.runs(), Measure::Amount(self.own(amount)?), self.prompts, is_answer))
+    }
+
+    pub fn taken(self, amount: &Amount, design: &Design, confidence: Confidence) -> Option<Taken> {
+        let own = self.own(amount)?;
         let series = self.grid().series(self.runs(), Measure::Amount(own), self.prompts);
         let Spread { total, mean, median, median_interval, p95, .. } =
             Spread::of(&series, design, confidence).filter(|spread| !spread.is_partial())?;
@@ -103,15 +113,12 @@ impl<'b> CellOver<'b> {
         let [cached, zero, cold] = [marked.cached, marked.zero + marked.cut_short, cold]
             .map(|runs| runs as f64 / self.runs().slots_of(self.prompts).count() as f64);
         let total = total / f64::from(self.runs().repeats);
-        let answered = self.runs().slots_of(self.prompts).filter(|&slot| self.runs().has_answer(slot));
-        let values =
-            Vec::from_iter(answered.filter_map(|slot| self.grid().value(self.runs(), Measure::Amount(own), slot)));
         let started = |is_cold: bool| {
             let wanted = |slot: usize| flagged.cold.contains(&slot) == is_cold;
             stats::mean(self.grid().series_where(self.runs(), Measure::Amount(own), self.prompts, wanted).values())
         };
         let cold = (cold, [true, false].map(started));
-        let answers = (self.share(Outcome::is_answer), stats::mean(&values));
+        let answers = (self.share(Outcome::is_answer), stats::mean(self.answers(amount)?.values()));
         Some(Taken { total, mean, median, median_interval, p95, marked, unpaid: [cached, zero], cold, answers })
     }
 }

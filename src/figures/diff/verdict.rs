@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::builds::{Both, Direction, Shift};
-use super::cells::{CellChange, Change};
+use super::cells::{CellChange, Change, Moved};
 use crate::figures::cells::CellId;
 
 /// What counts as a regression.
@@ -51,7 +51,7 @@ pub struct Held {
     /// Whether more of the new build's runs came from a cache, are recorded as 0 or were warm, which could hide a rise.
     #[serde(skip)]
     is_flattered: bool,
-    /// Whether the total is within the limit only because more runs failed.
+    /// Whether the total is within the limit only because runs failed.
     #[serde(skip)]
     is_thinned: bool,
 }
@@ -195,13 +195,15 @@ impl Gate {
 /// One for each cell that records the measure in either build.
 fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = Held> + 'c {
     cells.iter().filter_map(|cell| {
-        let Both { old, new } = cell.measures.get(&limit.measure)?.taken;
+        let &Moved { taken: Both { old, new }, where_answered, .. } = cell.measures.get(&limit.measure)?;
         // A long sum may overshoot a limit that it only meets.
         let is_past = |old: f64, new: f64| new > old * (1.0 + limit.share) * (1.0 + 1e-9);
         let exceeded = old.zip(new).map(|(old, new)| is_past(old.total, new.total));
         let is_thinned = old.zip(new).is_some_and(|(old, new)| {
             let of_answers = old.answers.1.zip(new.answers.1).filter(|_| new.answers.0 < old.answers.0);
-            is_past(old.mean, new.mean) || of_answers.is_some_and(|(old, new)| is_past(old, new))
+            is_past(old.mean, new.mean)
+                || of_answers.is_some_and(|(old, new)| is_past(old, new))
+                || (new.answers.0 < 1.0 && is_past(where_answered.old, where_answered.new))
         });
         let is_flattered = old.zip(new).is_some_and(|(old, new)| {
             let holds = |(old, new): (Option<f64>, Option<f64>)| {

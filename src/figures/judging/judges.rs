@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::versions::Versions;
-use crate::count::{Ballots, CellRuns, Counted, PairOutcome, UNNAMED, Votes, is_runs_own, own_judges};
-use crate::domain::{Benchmark, Field, Measure, Outcome};
+use crate::count::{Ballots, CellRuns, Counted, PairOutcome, Subset, UNNAMED, Votes, is_runs_own, own_judges};
+use crate::domain::{Assertion, Benchmark, Field, Measure, Outcome};
 use crate::json::scalar::same_name;
 use crate::stats::{self, TwoByTwo};
 use crate::store::{Column, Records, Runs};
@@ -30,6 +30,9 @@ pub struct JudgeFigures {
     /// Its position on each further preference that a claim names.
     #[serde(skip)]
     pub claimed_positions: Vec<(String, Position)>,
+    /// Its position on the overall preference, within each subset that a claim of preference is about.
+    #[serde(skip)]
+    pub positions_within: Vec<(usize, Position)>,
     /// How often the overall score is the rounded mean of the others, where those differ.
     pub overall_is_mean: Option<Share<u64>>,
 }
@@ -102,7 +105,14 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
     }
     // A judge's habits are not read from scores that it did not give.
     let own = Vec::from_iter((0..grid.metrics.len()).map(|it| scoring.judge.is_some() && is_runs_own(&grid.cells, it)));
-    let mut all = Vec::new();
+    let is_preferred = |subset: &Subset| {
+        benchmark
+            .claims
+            .iter()
+            .any(|it| it.slice == subset.slice && matches!(it.assertion, Assertion::Preferred { .. }))
+    };
+    let preferred = Vec::from_iter(grid.subsets.iter().enumerate().skip(1).filter(|(_, subset)| is_preferred(subset)));
+    let (whole, mut all) = (&grid.subsets[0], Vec::new());
     for (index, model) in grid.plan.models.iter().enumerate() {
         for ((_, judge), versions) in versions.iter().filter(|((of, _), _)| *of == model.id) {
             let scores = scoring.jury.has(judge) || (unnamed_counts && *judge == UNNAMED);
@@ -122,9 +132,15 @@ pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<J
                 counts: scores || pairings.jury.has(judge),
                 unversioned: unversioned.get(&(model.id.as_str(), *judge)).copied().unwrap_or(0),
                 versions: versions.iter().take(20).map(|&version| version.to_owned()).collect(),
-                position: ballots.and_then(|ballots| position(counted, ballots, (index, pairings.overall))),
+                position: ballots.and_then(|ballots| position(counted, ballots, (index, pairings.overall), whole)),
+                positions_within: preferred
+                    .iter()
+                    .filter_map(|&(at, subset)| {
+                        Some((at, position(counted, ballots?, (index, pairings.overall), subset)?))
+                    })
+                    .collect(),
                 claimed_positions: claimed
-                    .filter_map(|(at, name)| Some((name.clone(), position(counted, ballots?, (index, at))?)))
+                    .filter_map(|(at, name)| Some((name.clone(), position(counted, ballots?, (index, at), whole)?)))
                     .collect(),
                 length: ballots.and_then(|ballots| length(counted, runs, ballots, index)),
                 length_correlation: correlation(0),
@@ -154,13 +170,14 @@ fn votes_under<'c>(
 }
 
 /// `of` is the model and the preference.
-fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize)) -> Option<Position> {
+fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &Subset) -> Option<Position> {
     use PairOutcome::{Loss, Win};
     let mut position = Position::default();
     let (mut tables, mut always) = (Vec::<TwoByTwo>::new(), [0, 0]);
     for (set, votes) in votes_under(counted, ballots, of) {
         let (mut table, mut shown) = (TwoByTwo::default(), [0, 0]);
-        for (_, votes) in votes {
+        let is_within = |slot: usize| subset.prompts.binary_search(&counted.grid.plan.prompt_at(slot)).is_ok();
+        for (_, votes) in votes.into_iter().filter(|&(slot, _)| is_within(slot)) {
             let orders = votes.outcomes().map(|vote| vote.filter(|outcome| !outcome.is_gap()));
             for (order, outcome) in orders.iter().enumerate().filter_map(|(order, vote)| Some((order, (*vote)?))) {
                 shown[order] += 1;

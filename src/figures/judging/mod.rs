@@ -9,7 +9,7 @@ mod versions;
 use serde::Serialize;
 
 pub use agreement::Agreement;
-pub use judges::{JudgeFigures, Position, Share};
+pub use judges::{JudgeFigures, Position, Share, ShownFirst};
 pub use progress::{Progress, Split};
 pub use validation::{Disagreement, Validation};
 

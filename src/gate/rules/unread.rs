@@ -90,6 +90,8 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             // Unless the runs agree on it for half the prompts, it is a tool's own.
             Input | AnswerKey if 2 * uneven.clone().count() > compared => {}
             Question | Input | AnswerKey => due.extend(uneven.map(|(group, values)| ((at, *group), values.usual()))),
+            // One that varies in every cell may be that of the library which a prompt asks about.
+            OfTool if name == "version" && uneven.clone().count() == case.grid.cells.len() => {}
             Setting | Grader | Served | OfTool => {
                 let model = |group: &Group| if meaning == OfTool { case.grid.cells[group.1].model } else { group.1 };
                 let models = BTreeSet::from_iter(uneven.map(|(group, _)| model(group)));
@@ -117,7 +119,7 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
     let (plan, of_cells) = (&case.grid.plan, &case.counted.unmapped.of_cells);
     // A record's own `tool_version` is here only where `fields` reads another in its place.
     let keys =
-        KEYS.iter().filter(|key| key.meaning == OfTool && key.name.ends_with("_version") && key.name != "tool_version");
+        KEYS.iter().filter(|key| key.meaning == OfTool && key.name.ends_with("version") && key.name != "tool_version");
     for (key, by_cell) in keys.filter_map(|key| Some((&key.name, of_cells.get(&key.name)?))) {
         let is_another = |(cell, values): (&CellRuns, &BTreeMap<u64, String>)| {
             let planned = plan.tools[cell.tool].version.as_ref().filter(|_| !values.is_empty())?;

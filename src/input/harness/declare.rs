@@ -97,6 +97,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
         false => metrics(&kept, &mut notes),
     };
     let reversed = doubts::reversed_metric(logs, config, config.benchmark.metrics.as_deref().or(metrics.as_deref()));
+    let rival = metrics.as_deref().and_then(|metrics| doubts::rival_headline(&kept, metrics));
     let is_reshaped = maps(Field::Score) || maps(Field::Scores) || config.sources.iter().any(|it| it.jq.is_some());
     notes.extend(doubts::stand_in(logs, &config.benchmark).filter(|_| !is_reshaped));
     let versions: BTreeSet<&str> = kept.iter().filter_map(|log| log.version.as_deref()).collect();
@@ -115,7 +116,7 @@ pub fn declare<'t>(task: &'t Task, config: &Config, mappers: &[Mapper<'_>]) -> D
         notices.extend(regrades::doubles(&members));
     }
     notices.extend(doubts::repeated_questions(logs, &config.benchmark).filter(|_| !maps(Field::PromptId)));
-    notices.extend(reversed.into_iter().chain(doubts::shadowed_metric(logs, &config.benchmark)));
+    notices.extend(reversed.into_iter().chain(rival).chain(doubts::shadowed_metric(logs, &config.benchmark)));
     notices.extend(doubts::averaged_unalike(&kept).filter(|_| !maps(Field::PromptId)));
     notices.extend(doubts::perhaps_reversed(logs, config));
     notices.extend(doubts::moved_weights(logs, config).filter(|_| !maps(Field::PromptId)));

@@ -89,6 +89,16 @@ pub fn averaged_unalike(logs: &[&Log]) -> Option<Notice<'static>> {
     })
 }
 
+/// Where logs list the same scores in different orders, only their file names chose the headline.
+pub fn rival_headline(logs: &[&Log], metrics: &[Metric]) -> Option<Notice<'static>> {
+    let (headline, others) = metrics.split_first()?;
+    let mut firsts = logs.iter().filter_map(|log| log.metrics.first());
+    let (rival, _) = firsts.find(|(first, _)| others.iter().any(|other| other.name == first.name))?;
+    let cause = format!("some logs have {} as their first score, and others {}", headline.name, rival.name);
+    let remedy = format!("Choose the headline, as in: [[metrics]] name = {:?}", headline.name);
+    Some(Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning).remedy(remedy))
+}
+
 /// The harness weighs its own categories alike, and a source puts others in their place.
 pub fn moved_weights(logs: &[Log], config: &Config) -> Option<Notice<'static>> {
     let replaces = |source: &Source| {

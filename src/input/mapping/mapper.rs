@@ -333,6 +333,7 @@ impl<'c> Mapper<'c> {
             only_metric: provenance.only_metric,
             strict_json: self.config.benchmark.judge.strict_json,
             has_token_label: self.config.benchmark.token_label.is_some(),
+            is_simulated: self.config.benchmark.simulated,
         };
         let mut record = Record::new(RecordKind::Run);
         let disagreements = if self.source.shape.is_plain() { Vec::new() } else { shape::disagreements(&slots) };

@@ -30,6 +30,8 @@ pub struct Frame {
 #[derive(Clone, Copy)]
 pub struct Subject<'r> {
     pub cell: &'r CellFigures,
+    /// The cell's place in the plan.
+    pub index: usize,
     /// Its tool, in the panel of its model. On a leaderboard it is the other way round.
     pub name: &'r str,
     pub panel: &'r str,
@@ -44,7 +46,7 @@ pub fn subjects(report: &Report) -> impl Iterator<Item = Subject<'_>> + Clone {
         let [tool_name, model_name] = [plan.tools[tool].label(), plan.models[model].label()];
         let (name, panel) = if plan.is_leaderboard() { (model_name, tool_name) } else { (tool_name, model_name) };
         let ink = if plan.baseline_model == Some(model) { ink::GREY } else { ink::tool(plan, tool) };
-        Subject { cell, name, panel, ink }
+        Subject { cell, index, name, panel, ink }
     })
 }
 

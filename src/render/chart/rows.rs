@@ -77,7 +77,7 @@ pub struct Row<'r> {
 
 impl<'r> Row<'r> {
     pub fn new(subject: Subject<'r>, figure: Figure, entries: Vec<(String, Weight)>) -> Self {
-        let Subject { cell, name, panel, ink } = subject;
+        let Subject { cell, name, panel, ink, .. } = subject;
         Self {
             panel,
             name,

@@ -5,7 +5,7 @@ use super::font::{BODY, Font, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
-use crate::domain::{Amount, Better, Over, Unit};
+use crate::domain::{Amount, Better, Measure, Over, Unit};
 use crate::figures::Spread;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
@@ -23,6 +23,8 @@ const BESIDE: usize = 12;
 struct Point<'r> {
     subject: Subject<'r>,
     at: Option<(Estimate, Spread)>,
+    /// Where failed runs count in the amount: the same figure of its answers alone.
+    of_answers: Option<f64>,
     score: String,
     /// Or else why it is not drawn.
     cost: String,
@@ -37,6 +39,13 @@ impl Point<'_> {
         let all: Option<Vec<[f64; 2]>> = panel.iter().map(&merits).collect();
         merits(self).zip(all).is_some_and(|(ours, all)| all.len() > 1 && !all.iter().any(|&theirs| beats(theirs, ours)))
     }
+}
+
+fn of_answers(report: &Report, cell: usize, amount: &Amount) -> Option<Spread> {
+    let (grid, whole) = (report.grid(), &report.grid().subsets[0]);
+    let cell = Some(&grid.cells[cell]).filter(|_| amount.over != Over::Answers)?;
+    let answers = grid.series_where(cell, Measure::Amount(amount), &whole.prompts, |slot| cell.has_answer(slot));
+    Spread::of(&answers, &whole.design, report.benchmark.confidence)
 }
 
 pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
@@ -58,7 +67,8 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
             ),
             None => (String::new(), if cell.complete { "no figure" } else { "incomplete" }.to_owned()),
         };
-        Point { subject, at, score, cost }
+        let of_answers = of_answers(report, subject.index, amount).map(|spread| typical(&spread));
+        Point { subject, at, of_answers, score, cost }
     };
     let mut points: Vec<Point<'_>> = frame::subjects(report).take(MOST).map(point).collect();
     let spreads = || points.iter().filter_map(|point| point.at).map(|(_, spread)| spread);
@@ -67,15 +77,25 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
         format!("A dot is the mean score, and its bar the {} interval.", number::level(report.benchmark.confidence));
     // A figure from too few runs, or from a cache, beats nothing, and nothing is marked beside it, or in a draft.
     let is_final = report.publishable().is_some();
-    let merits = |point: &Point<'_>| {
+    let merits = |point: &Point<'_>, cost: Option<f64>| {
         let is_fresh = point.subject.cell.whole().usage(amount).marked.cached == 0;
         let (estimate, spread) = point.at.filter(|(_, spread)| is_final && is_fresh && !spread.is_partial())?;
         let signed = |value: f64, better: Better| if better == Better::Higher { value } else { -value };
-        Some([signed(estimate.mean, metric.better), signed(typical(&spread), amount.better)])
+        Some([signed(estimate.mean, metric.better), signed(cost.unwrap_or(typical(&spread)), amount.better)])
     };
+    // A run that fails may well be fast and cheap, and must not earn the ring.
+    let rings = |point: &Point<'_>, panel: &[Point<'_>]| {
+        [point.is_unbeaten(panel, |it| merits(it, None)), point.is_unbeaten(panel, |it| merits(it, it.of_answers))]
+    };
+    let panels = points.chunk_by(|a, b| std::ptr::eq(a.subject.panel, b.subject.panel));
+    let is_withheld = panels.clone().any(|panel| panel.iter().any(|point| rings(point, panel) == [true, false]));
+    let longest = panels.map(<[_]>::len).max()?;
     notes += " A letter that would cover another stands aside, on a line from its point.";
     if is_final {
         notes += " A ring marks each that no other beats on both, by these figures and without a test.";
+    }
+    if is_withheld {
+        notes += " It is withheld from one that is beaten once failed runs are left out of the figure across.";
     }
     if is_final && points.iter().any(|point| point.subject.cell.whole().usage(amount).marked.cached > 0) {
         notes += " None is marked beside answers from a cache.";
@@ -104,7 +124,6 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
         (Axis::log(spreads().map(|spread| typical(&spread)), tick), Axis::linear(metric.min, metric.max));
     let costs = BODY.widest(points.iter().map(|point| &*point.cost), 110.0).max(44.0);
     let scores = STRONG.widest(points.iter().map(|point| &*point.score), 90.0);
-    let longest = points.chunk_by(|a, b| std::ptr::eq(a.subject.panel, b.subject.panel)).map(<[_]>::len).max()?;
     let names = BODY.widest(points.iter().map(|point| point.subject.name), 220.0);
     let (figures, ticks) = (costs + scores + 52.0, SMALL.widest(up.ticks.iter().map(|(_, label)| &**label), 80.0));
     let is_beside = longest <= BESIDE;
@@ -157,8 +176,8 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
         }
         let (key_top, rows) = (if is_beside { top } else { bottom + 70.0 }, (count / columns).ceil() as usize);
         for (index, (point, mark)) in panel.iter().zip(marks).enumerate() {
-            let (Subject { cell, name, panel: under, ink }, is_unbeaten) =
-                (point.subject, point.is_unbeaten(panel, merits));
+            let (Subject { cell, name, panel: under, ink, .. }, is_unbeaten) =
+                (point.subject, rings(point, panel) == [true; 2]);
             let tip = match point.at {
                 Some((estimate, _)) => format!(
                     "{name} with {under}: {} at {}{}",

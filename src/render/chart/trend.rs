@@ -124,6 +124,11 @@ fn scene(trend: &Trend, reports: &[(&str, &Report)], last: &Report, figure: Plot
         number::level(trend.confidence)
     )];
     let drawn = cells.iter().flat_map(|cell| &cell.points[first..]).filter(|point| figure.at(point).is_some());
+    if matches!(figure, Plotted::Median(_)) && drawn.clone().any(|point| point.repeats > Some(1)) {
+        notes.push(
+            "A dot is the median run. Its bar is for the median of the prompts' medians, and may miss it.".into(),
+        );
+    }
     let size = number::size(trend.prompts, trend.clusters, drawn.clone().filter_map(|point| point.repeats));
     notes.insert(0, format!("n = {size} for each dot."));
     if drawn.clone().any(|point| point.error_rate.and(point.timeout_rate).is_none()) {

@@ -97,7 +97,9 @@ pub fn ratios(report: &Report, amount: &Amount) -> Sheet {
     });
     sheet.column(Heading::number("Adjusted p"), |row| p_value(row.p_adjusted));
     let worst = if amount.better == Better::Lower { "∞" } else { "0" };
-    sheet.note(format!("Ratios are paired by prompt, and a prompt with a failed run counts against its row, as a ratio of {worst}. The totals are of each prompt's mean, over the prompts that both have a value for. They have no interval, and must agree for a difference to be established.{}", caveats::of_charted_amount(report, amount)));
+    let (fewest, most) = report.plan().repeat_range();
+    let alike = if fewest == most { String::new() } else { format!(", {}", caveats::PAIRED_ALIKE) };
+    sheet.note(format!("Ratios are paired by prompt{alike}, and a prompt with a failed run counts against its row, as a ratio of {worst}. The totals are of each prompt's mean, over the prompts that both have a value for. They have no interval, and must agree for a difference to be established.{}", caveats::of_charted_amount(report, amount)));
     sheet.finish()
 }
 

@@ -90,3 +90,22 @@ fn the_job_summary_says_what_its_figures_leave_out() {
     assert!(check.env("GITHUB_STEP_SUMMARY", project.path("job.md")).output().unwrap().status.success());
     assert!(project.read("job.md").contains("The site moved"));
 }
+
+#[test]
+fn a_preference_in_one_category_tells_that_its_order_was_not_balanced() {
+    let claims = "[[claims]]\nid = 'p'\nkind = 'preferred'\ntool = 'b'\ncategory = 'live'\n[[sources]]\npath = 'verdicts.jsonl'\n";
+    for (b_first, told) in [(10, true), (5, false)] {
+        let project = of_runs(&format!("{LIVE}{claims}"), |tool, n| json!({"score": u8::from(tool == "b" || n > 10)}));
+        let verdict = |n: usize| {
+            let [a, b] = if n <= b_first || n > 35 { ["b", "a"] } else { ["a", "b"] };
+            let choice = if a == "b" { "A" } else { "B" };
+            json!({"type": "pairwise", "model": "m", "prompt_id": format!("q{n}"), "a": a, "b": b, "preferences": choice})
+        };
+        project.write_lines("verdicts.jsonl", &Vec::from_iter((1..=50).map(verdict)));
+        let summary = project.build(0);
+        let says = |claim: usize| {
+            summary.list("claims")[claim].to_string().contains("b before a in 10 of 10 verdicts in live")
+        };
+        assert_eq!([says(0), says(1)], [false, told]);
+    }
+}

@@ -151,3 +151,119 @@ fn a_ratio_has_its_cache_beside_it() {
         project.read("reports/report.md").contains("established. For b with m, that includes 20 answers from a cache")
     );
 }
+
+#[test]
+fn cheap_failures_earn_no_ring() {
+    // `b` scores less than `a`, and each of its answers costs more. Its one failure is free.
+    for (cost, rings) in [(0.0102, 1), (0.009, 2)] {
+        let project = of_runs(1, "", |tool, n, _| match (tool, n) {
+            ("a", _) => json!({"score": 1, "cost_usd": 0.01}),
+            (_, 1) => json!({"status": "error", "cost_usd": 0}),
+            _ => json!({"score": 1, "cost_usd": cost}),
+        });
+        project.build(0);
+        let chart = project.read("reports/charts/score-cost.svg");
+        let ringed = |tool: &str| {
+            chart
+                .split("<title>")
+                .any(|it| it.starts_with(tool) && it.split("</title>").next().unwrap().contains("Nothing beats"))
+        };
+        assert_eq!([ringed("a with m"), ringed("b with m")], [true, rings == 2]);
+        assert_eq!(chart.contains("withheld"), rings == 1);
+    }
+}
+
+#[test]
+fn a_limit_does_not_pass_because_the_heavy_prompts_now_fail() {
+    let of = |light: u32, heavy: Value| {
+        of_runs(1, "", |_, n, _| if n <= 2 { heavy.clone() } else { json!({"score": 1, "tokens": light}) })
+    };
+    let old = of(100, json!({"score": 1, "tokens": 5000}));
+    let old = old.path("bench-report.toml");
+    for (light, code) in [(110, 0), (200, 2)] {
+        let new = of(light, json!({"status": "timeout"}));
+        new.run(&["diff", old.to_str().unwrap(), ".", "--max-increase", "tokens=20%"]).exits(code);
+    }
+}
+
+#[test]
+fn a_mean_halfway_between_two_steps_reads_the_same_in_percent() {
+    let table = "[publish]\nfiles = ['README.md']\n[[tables]]\nid = 't'\ncolumns = [{ figure = 'score', percent = true }, { figure = 'score', label = 'Plain' }]\n";
+    let project = of_runs(2, table, |_, n, k| json!({"score": u8::from(n <= 9 || (n, k) == (10, 1))}));
+    project.write("README.md", "<!-- bench-report:table t -->\n<!-- /bench-report:table -->\n");
+    assert_eq!(project.build(0).cell("a", "m")["metrics"]["score"]["mean"], 0.475);
+    let readme = project.read("README.md");
+    assert!(readme.contains("| 47% (") && readme.contains("| 0.47 ("), "{readme}");
+}
+
+#[test]
+fn a_tool_is_not_faster_for_having_fewer_repeats() {
+    // A third of each tool's runs are slow, so a single run is below the mean of three on two prompts in three.
+    let time = |n: usize, k: u32, usual: u32| usual * if (n + k as usize).is_multiple_of(3) { 4 } else { 1 };
+    for (usual, code) in [(100, 1), (50, 0)] {
+        let slots = [("a", 3), ("b", 1)].into_iter().flat_map(|(tool, most)| (1..=most).map(move |k| (tool, k)));
+        let runs = slots.flat_map(|(tool, k)| {
+            (1..=90).map(move |n| {
+                let latency = time(n, k, if tool == "a" { 100 } else { usual });
+                run(tool, "m", n, json!({"repeat": k, "tool_version": "1", "score": 1, "latency_ms": latency}))
+            })
+        });
+        let plan = plan(&["a", "b"], &["m"], 90, 3).replace("\"b\"", "{ id = 'b', repeats = 1 }");
+        let config = format!("{METHOD}{plan}baseline = 'a'\n[[claims]]\nid = 'c'\nkind = 'faster'\ntool = 'b'\n");
+        let summary = Project::with(&config, "", &Vec::from_iter(runs)).build(code);
+        assert_eq!(summary.list("ratios")[0]["less_on"], if code == 0 { 90 } else { 0 });
+        assert!(summary.list("claims")[0]["explanation"].as_str().unwrap().contains("equally many repeats"));
+    }
+}
+
+#[test]
+fn free_failures_on_the_heavy_prompts_make_no_saving() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'less'\nmeasure = 'cost_usd'\ntool = 'b'\n";
+    // On its three heavy prompts, one repeat of `b` fails, and the other costs `heavy` against 1.
+    for (heavy, code) in [(1.5, 1), (0.9, 0)] {
+        let project = of_runs(2, claim, |tool, n, k| match (tool, n, k) {
+            ("a", ..) => json!({"score": 1, "cost_usd": if n <= 3 { 1.0 } else { 0.02 }}),
+            (_, ..=3, 1) => json!({"status": "error", "cost_usd": 0}),
+            _ => json!({"score": 1, "cost_usd": if n <= 3 { heavy } else { 0.01 }}),
+        });
+        let summary = project.build(code);
+        assert_eq!(summary.list("claims")[0].to_string().contains("failed runs took little"), code == 1);
+        assert_eq!(summary.list("ratios")[0]["favours"].is_null(), code == 1);
+    }
+}
+
+#[test]
+fn repeats_that_differ_as_wholes_are_told() {
+    // `a` passes 10 prompts in 20 on average. In its second repeat, it passes either none or the other half.
+    for (first, second, told) in [(1..=20, 0..=0, true), (1..=10, 11..=20, false)] {
+        let project = of_runs(
+            2,
+            "",
+            |tool, n, k| json!({"score": u8::from(tool == "b" || if k == 1 { first.contains(&n) } else { second.contains(&n) })}),
+        );
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("differ in their mean score (0.00 to 1.00)"), told);
+    }
+}
+
+#[test]
+fn records_that_call_themselves_simulated_are_not_published_as_real() {
+    let project = of_runs(1, "", |_, _, _| json!({"score": 1, "simulated": true}));
+    let is_told = || project.build(0).codes().contains(&"ambiguous-record");
+    assert!(is_told());
+    project.write("bench-report.toml", format!("simulated = true\n{}", project.read("bench-report.toml")));
+    assert!(!is_told());
+}
+
+#[test]
+fn a_plain_version_that_changes_for_one_tool_is_told() {
+    for (varies_for, told) in [(&["b"][..], true), (&["a", "b"], false)] {
+        let project = of_runs(
+            1,
+            "",
+            |tool, n, _| json!({"score": 1, "version": if varies_for.contains(&tool) && n > 10 { "2.1" } else { "2.0" }}),
+        );
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("`version` differs"), told);
+    }
+}

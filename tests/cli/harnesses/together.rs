@@ -46,3 +46,25 @@ fn a_note_on_limits_goes_with_the_figures_away_from_the_table() {
     project.build(0);
     assert!(project.read("reports/charts/scores.svg").contains("1 run hit a limit other than time"));
 }
+
+#[test]
+fn logs_that_list_their_scorers_in_different_orders_ask_for_a_headline() {
+    for (order, config, told) in [
+        (["qa", "lenient"], "", false),
+        (["lenient", "qa"], "", true),
+        (["lenient", "qa"], "[[metrics]]\nname = 'qa'\n", false),
+    ] {
+        let project = Project::new();
+        project.write("bench-report.toml", format!("[[sources]]\npath = 'logs/{{tool}}.json'\n{config}"));
+        for (tool, names) in [("a", ["qa", "lenient"]), ("b", order)] {
+            super::inspect_log::write(&project, tool, |log| {
+                log["eval"]["scorers"] = json!(names.map(|name| json!({"name": name, "options": {}})));
+                for sample in log["samples"].as_array_mut().unwrap() {
+                    sample["scores"]["lenient"] = json!({"value": "C"});
+                }
+            });
+        }
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("as their first score"), told);
+    }
+}

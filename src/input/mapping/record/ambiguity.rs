@@ -256,15 +256,19 @@ pub fn verdict_as_status(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 
 /// A record that says it was made without its model or its judge.
 pub fn dry_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
-    let says_so = |(key, value): Entry<'_>| {
-        ["dryrun", "isdryrun", "mock", "ismock", "mocked", "stub", "isstub"].iter().any(|it| values::spells(key, it))
-            && scalar::boolean(value) == Some(true)
+    let flag = |names: &[&str]| {
+        let says_so = |&&(key, value): &&Entry<'_>| {
+            names.iter().any(|it| values::spells(key, it)) && scalar::boolean(value) == Some(true)
+        };
+        builder.slots.extra.iter().find(says_so).map(|&(key, _)| key)
     };
-    let &(key, _) = builder.slots.extra.iter().find(|&&entry| says_so(entry))?;
-    let remedy = format!(
-        "Remove those records, and make them in earnest. If they are real, add to the source: {}",
-        deleting(key)
-    );
+    let dry = flag(&["dryrun", "isdryrun", "mock", "ismock", "mocked", "stub", "isstub"]);
+    let key = dry.or_else(|| flag(&["simulated", "issimulated"]).filter(|_| !builder.conventions.is_simulated))?;
+    let first = match dry {
+        Some(_) => "Remove those records, and make them in earnest",
+        None => "Add `simulated = true` at the top of the config",
+    };
+    let remedy = format!("{first}. If they are real, add to the source: {}", deleting(key));
     let notice = ambiguous(format!("a record counts, though it has a true `{}`", excerpt(key, 50)));
     Some(notice.remedy(remedy).severity(Severity::Warning))
 }

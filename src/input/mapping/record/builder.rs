@@ -29,6 +29,8 @@ pub struct Conventions<'a> {
     pub strict_json: bool,
     /// Whether the config says which tokens are counted.
     pub has_token_label: bool,
+    /// Whether the config says that the data is simulated.
+    pub is_simulated: bool,
 }
 
 impl<'a> Conventions<'a> {
