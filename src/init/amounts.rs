@@ -4,7 +4,7 @@ use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
 use super::sample::{Sample, SampledField, is_blank};
 use crate::domain::{Field, Unit};
-use crate::text::{count, loose, words_of_name};
+use crate::text::{count, has_one_of, loose, words_of_name};
 
 const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240., 300., 600., 900., 1800., 3600.];
 
@@ -33,6 +33,11 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
         Some(cost) => {
             mapping.take(Field::CostUsd, cost);
             ask_if_of_a_part("cost", cost, mapping);
+            let dollars = |column: &SampledField| {
+                let unit = Unit::of_name(&column.path());
+                (unit == Some(Unit::Dollars) || (unit.is_none() && column.name().ends_with("cost"))).then_some(1.0)
+            };
+            ask_if_exceeded("cost", sample, cost, dollars, mapping);
             // A cell's format may show another currency, and is not read.
             if sample.has_workbook && !cost.mentions(&["usd", "dollar"]) && !cost.path().contains('$') {
                 let advice = "If it is not, move it to a `[[measures]]` entry with its `unit`.";
@@ -102,6 +107,13 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     mapping.take(field, column);
     ask_if_a_stage(sample, field, column, mapping);
     ask_if_of_a_part("latency", column, mapping);
+    let ours = if field == Field::LatencyS { 1000.0 } else { 1.0 };
+    let alike = |other: &SampledField| match Unit::of_name(&other.path())? {
+        Unit::Milliseconds => Some(1.0 / ours),
+        Unit::Seconds => Some(1000.0 / ours),
+        _ => None,
+    };
+    ask_if_exceeded("latency", sample, column, alike, mapping);
     if !mapping.has_status
         && let Some((limit, runs)) = time_limit(field, column)
     {
@@ -116,6 +128,33 @@ fn latency(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     }
 }
 
+/// No part exceeds the whole. `factor` turns a column of the same kind into the unit of the `chosen` one.
+fn ask_if_exceeded(
+    what: &str,
+    sample: &Sample,
+    chosen: &SampledField,
+    factor: impl Fn(&SampledField) -> Option<f64>,
+    mapping: &mut Mapping,
+) {
+    let exceeds = |other: &&SampledField| {
+        // A setting never varies, and a larger number is a date.
+        let is_measured = other.values.len() > 1 && other.numbers().is_some_and(|all| all.iter().all(|it| *it < 1e8));
+        let is_over =
+            |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
+        (other.of_record && !other.is_scorers() && !other.mentions(&NO_PARTS) && !other.mentions(&["timeout"]))
+            && factor(other).is_some_and(|factor| {
+                is_measured
+                    && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > chosen.filled()
+            })
+    };
+    let (greater, asked) = (Vec::from_iter(sample.columns.iter().filter(exceeds)), format!("is the {what}"));
+    if !greater.is_empty() && !mapping.unconfirmed.iter().any(|it| it.contains(&asked)) {
+        let guess =
+            format!("{} {asked} of the whole run, though {} is often more", quoted(chosen), all_quoted(&greater));
+        mapping.unsure(&[], guess, "If it is only a part, list the parts in `fields`, which adds them up.");
+    }
+}
+
 /// An object such as `search` or `verifier` may hold what only that took.
 fn ask_if_of_a_part(what: &str, chosen: &SampledField, mapping: &mut Mapping) {
     #[rustfmt::skip]
@@ -125,7 +164,9 @@ fn ask_if_of_a_part(what: &str, chosen: &SampledField, mapping: &mut Mapping) {
         "measure", "execution", "resource", "attribute", "llm", "completion",
     ];
     let is_whole = |key: &&String| {
-        words_of_name(key).any(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))
+        !has_one_of(key, &["first", "last", "final", "latest"])
+            && words_of_name(key)
+                .any(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))
     };
     let asked = format!("is the {what}");
     if let Some(part) = chosen.keys[..chosen.keys.len() - 1].iter().find(|key| !is_whole(key))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::mapping::{Mapping, candidates};
+use super::mapping::{Mapping, all_quoted, candidates};
 use super::sample::{Sample, SampledField, jq_text};
 use super::{identity, score};
 use crate::domain::Field;
@@ -19,8 +19,16 @@ pub fn mark(sample: &mut Sample, files: &[Found], mapping: &mut Mapping) {
     let Some(names) = own.collect::<Option<BTreeSet<_>>>() else { return };
     let texts = Vec::from_iter(names.iter().map(|name| jq_text(name))).join(", ");
     mapping.jq.push(format!("if $path | split(\"/\") | . - [{texts}] != . then .type = \"judgment\" else . end"));
-    let guess = format!("the records in {} are a judge's scores for the other runs", list(&names, 5));
-    mapping.unsure(&[], guess, "If they are runs of their own, take that out of `jq`, and give them a tool.");
+    let is_there = |column: &&SampledField| {
+        sample.rows().into_iter().any(|row| judged.contains(&sample.files[row]) && column.value(row).is_some())
+    };
+    let of_run = [Field::Status, Field::Error, Field::LatencyMs, Field::LatencyS, Field::Tokens, Field::CostUsd];
+    let lost = Vec::from_iter(of_run.into_iter().flat_map(|field| candidates(sample, field)).filter(is_there));
+    let own = if lost.is_empty() { String::new() } else { format!(", with the judge's own {}", all_quoted(&lost)) };
+    let guess = format!("the records in {} are a judge's scores for the other runs{own}", list(&names, 5));
+    let advice = "If not, take that out of `jq`. If they are the rest of each run's record, name them in `beside`, and \
+        only the others in `path`.";
+    mapping.unsure(&[], guess, advice);
     let kinds = sample.files.iter().map(|file| if judged.contains(file) { "judgment" } else { "run" }.to_owned());
     let kinds = SampledField::of(vec![Field::Type.name().to_owned()], kinds);
     mapping.considered.insert(kinds.keys.clone());

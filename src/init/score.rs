@@ -5,6 +5,7 @@ use super::measures::{error_flag, status_column, timeout_flag};
 use super::sample::{Sample, SampledField, distinct, is_blank, jq_text};
 use super::unmapped::may_mark_failures;
 use crate::domain::{Field, Status, may_be_a_harm};
+use crate::input::mapping::says_lower_is_better;
 use crate::json::scalar;
 use crate::text::{list, loose};
 
@@ -263,6 +264,13 @@ fn one<'t>(
         return Some(chosen);
     } else if !rivals.is_empty() {
         mapping.unsure(&rivals, format!("{name} is the score, and not {}", all_quoted(&rivals)), CHANGE_SCORE);
+    } else if let Some(key) = key_of(sample, chosen) {
+        let guess = format!("{name} is the score, and not an answer to be compared with {}", quoted(key));
+        let (own, key) = (chosen.jq(), key.jq());
+        let advice = format!(
+            "If it is an answer, take `score` out of `fields` and `jq`, and add to `jq`: `.score = ({own} == {key})`."
+        );
+        mapping.unsure(&[], guess, &advice);
     } else if is_constant(chosen) {
         mapping.unsure(&[], format!("{name} is the score, though it never varies"), CHANGE_SCORE);
     } else if chosen.name() == "success" || chosen.mentions(&["retriev", "rerank"]) || !among(&exact, chosen) {
@@ -283,6 +291,18 @@ fn one<'t>(
         );
     }
     Some(chosen)
+}
+
+/// What was expected of the runs, if it is written as the `chosen` field is.
+fn key_of<'t>(sample: &'t Sample, chosen: &SampledField) -> Option<&'t SampledField> {
+    sample.columns.iter().find(|column| {
+        column.mentions(&["expected", "gold", "groundtruth", "target", "label"])
+            && !column.is(chosen)
+            && column.values.len() > 1
+            && (is_verdict(chosen) || chosen.is_flag())
+            && !chosen.mentions(&["correct", "match", "score"])
+            && column.values.iter().all(|value| chosen.values.contains(value))
+    })
 }
 
 /// A field called `score` is read whatever stands beside it, but a review of it may be what counts.
@@ -374,8 +394,14 @@ fn marks(column: &SampledField) -> Option<String> {
 /// `metrics` are each one's name, what the records call it, and its scores.
 fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &mut Mapping) {
     let of_attacks = sample.columns.iter().any(|column| column.mentions(&ATTACKS));
+    let says_lower = |column: &SampledField| {
+        let said = |value: &String| says_lower_is_better(&column.name(), &value.as_str().into());
+        let is_harm = |name: &String| column.name() == "metric" && metrics.len() == 1 && names_a_harm(name);
+        column.values.iter().any(|value| said(value) || is_harm(value))
+    };
+    let may_be_lower = of_attacks || sample.columns.iter().any(says_lower);
     for (name, theirs, numbers) in metrics {
-        let is_harm = of_attacks || HARMS.iter().any(|word| loose(&theirs).contains(word));
+        let is_harm = may_be_lower || names_a_harm(&theirs);
         if may_be_a_harm(&theirs) || (is_harm && !loose(&theirs).ends_with("correct")) {
             let advice = "If lower is better, uncomment `better` in its `[[metrics]]` entry. If not, write better = \"higher\" there.";
             mapping.unsure(&[], format!("a higher `{theirs}` counts as better"), advice);
@@ -406,6 +432,10 @@ fn declare(sample: &Sample, metrics: Vec<(String, String, Vec<f64>)>, mapping: &
     } else {
         mapping.doubts.push(GUESSED_SCALE.into());
     }
+}
+
+fn names_a_harm(name: &str) -> bool {
+    HARMS.iter().any(|word| loose(name).contains(word))
 }
 
 /// Says which of the scales are not from 0 to 1.

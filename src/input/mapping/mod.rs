@@ -36,8 +36,8 @@ pub use lost::is_figure;
 pub use mapper::Mapper;
 pub use provenance::{Kept, Provenance};
 pub use record::{
-    IS_TRUE, Likeness, Owner, deleting_path, is_an_outage, is_error, says_failed, sign_of_failure,
-    tells_of_a_failed_call,
+    IS_TRUE, Likeness, Owner, deleting_path, is_an_outage, is_error, says_failed, says_lower_is_better,
+    sign_of_failure, tells_of_a_failed_call,
 };
 pub use shape::merge;
 pub use unnamed::failures;

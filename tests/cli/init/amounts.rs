@@ -128,3 +128,14 @@ fn what_a_nameless_judge_took_is_no_judge() {
     let project = of_runs(["a"], 4, |_, tool, n| run(tool, "m", n, json!({"score": n % 2, "judge": {"cost": 0.5}})));
     assert!(project.build(0).cell("a", "m")["measures"]["cost_usd"].is_null());
 }
+
+#[test]
+fn an_amount_that_may_be_only_a_part_is_asked_about() {
+    let with = |more: fn(usize) -> serde_json::Value| {
+        of_runs(["a"], 12, |_, tool, n| run(tool, "m", n, merged(json!({"score": n % 2}), more(n))))
+    };
+    confirm(&with(|n| json!({"execution_time_ms": 20 + n, "generation_s": 2 + n})), "`generation_s` is often more");
+    confirm(&with(|n| json!({"cost_usd": 0.01, "tool_cost_usd": n as f64 / 100.0})), "`tool_cost_usd` is often more");
+    confirm(&with(|n| json!({"last_response": {"usage": {"total_tokens": 90 + n}}})), "not only of `last_response`");
+    with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "timeout_s": 60 + n})).build(0);
+}

@@ -246,3 +246,35 @@ fn a_review_of_the_score_and_a_lone_score_far_above_the_rest_are_asked_about() {
     let mistyped = of_runs(["t"], 30, |_, tool, n| run(tool, "m", n, json!({"score": if n == 7 { 5 } else { n % 2 }})));
     confirm(&mistyped, "the one `score` of 5");
 }
+
+#[test]
+fn a_verdict_beside_the_expected_one_may_be_the_answer() {
+    let word = |passes: bool| if passes { "pass" } else { "fail" };
+    let project = of_runs(
+        ["a"],
+        12,
+        |_, tool, n| json!({"tool": tool, "model": "m", "prompt_id": n, "verdict": word(n > 0), "expected_verdict": word(n < 6)}),
+    );
+    confirm(&project, "not an answer to be compared with `expected_verdict`");
+}
+
+#[test]
+fn records_that_say_that_lower_is_better_are_asked_about_and_told() {
+    for (said, is_flag) in [
+        (json!({"lower_is_better": true}), true),
+        (json!({"config": {"higher_is_better": false}}), true),
+        (json!({"metric": "word_error_rate"}), false),
+    ] {
+        let project = of_runs(["a"], 12, |_, tool, n| {
+            crate::support::merged(
+                json!({"tool": tool, "model": "m", "prompt_id": n, "score": n as f64 / 20.0}),
+                said.clone(),
+            )
+        });
+        confirm(&project, "a higher `score` counts as better");
+        let is_told = || project.build(0).codes().contains(&"ambiguous-record");
+        assert_eq!(is_told(), is_flag);
+        project.edit(CONFIG, "# better = ", "better = ");
+        assert!(!is_told());
+    }
+}

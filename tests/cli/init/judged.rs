@@ -47,3 +47,14 @@ fn a_winner_that_is_both_a_tool_and_a_place_is_asked_about() {
     confirm(&with_verdicts(["A", "B"], |_| json!("A")), "A in `winner` is the tool of that name");
     assert!(!with_verdicts(["old", "new"], |_| json!("A")).read(CONFIG).contains("unconfirmed"));
 }
+
+#[test]
+fn what_would_be_taken_for_the_judges_own_is_named() {
+    let scores = lines(
+        ["old", "new"],
+        12,
+        |_, tool, n| json!({"tool": tool, "model": "m", "prompt_id": format!("q{n}"), "score": n % 2, "latency_ms": 90 + n}),
+    );
+    let project = initialised(&[("runs.jsonl", answers(["old", "new"])), ("metrics.jsonl", scores)]);
+    confirm(&project, "with the judge's own `latency_ms`");
+}

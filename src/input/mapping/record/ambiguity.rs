@@ -6,8 +6,9 @@ use super::ids::is_same_id;
 use super::mark::{is_overall, mark, score};
 use super::slots::Hidden;
 use super::values::{self, Entry, ambiguous, deleting};
-use crate::domain::{Errors, Field, Preference, Status, ValueKind};
+use crate::domain::{Better, Errors, Field, Preference, Status, ValueKind};
 use crate::finding::{Code, Notice, Part, Severity};
+use crate::json::Json;
 use crate::json::scalar::{self, same_name};
 use crate::secret::excerpt;
 use crate::text::loose;
@@ -254,23 +255,51 @@ pub fn verdict_as_status(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     })
 }
 
+const SECTIONS: [&str; 6] = ["config", "settings", "params", "args", "meta", "metadata"];
+
 /// A record that says it was made without its model or its judge.
 pub fn dry_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let flag = |names: &[&str]| {
-        let says_so = |&&(key, value): &&Entry<'_>| {
+        unread(builder, |key, value| {
             names.iter().any(|it| values::spells(key, it)) && scalar::boolean(value) == Some(true)
-        };
-        builder.slots.extra.iter().find(says_so).map(|&(key, _)| key)
+        })
     };
     let dry = flag(&["dryrun", "isdryrun", "mock", "ismock", "mocked", "stub", "isstub"]);
-    let key = dry.or_else(|| flag(&["simulated", "issimulated"]).filter(|_| !builder.conventions.is_simulated))?;
+    let key =
+        dry.clone().or_else(|| flag(&["simulated", "issimulated"]).filter(|_| !builder.conventions.is_simulated))?;
     let first = match dry {
         Some(_) => "Remove those records, and make them in earnest",
         None => "Add `simulated = true` at the top of the config",
     };
-    let remedy = format!("{first}. If they are real, add to the source: {}", deleting(key));
-    let notice = ambiguous(format!("a record counts, though it has a true `{}`", excerpt(key, 50)));
+    let remedy = format!("{first}. If they are real, add to the source: {}", values::deleting_path(&key));
+    let notice = ambiguous(format!("a record counts, though it has a true `{key}`"));
     Some(notice.remedy(remedy).severity(Severity::Warning))
+}
+
+/// A record that says its score is better when lower, where no metric is.
+pub fn reversed(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let has_lower = builder.conventions.metrics.iter().any(|metric| metric.better == Better::Lower);
+    let key = unread(builder, says_lower_is_better).filter(|_| !has_lower && !builder.conventions.from_harness)?;
+    let remedy = format!(
+        "Give its metric a `[[metrics]]` entry with: better = \"lower\". If higher is better, add to the source: {}",
+        values::deleting_path(&key)
+    );
+    let notice = ambiguous(format!("a higher score counts as better, against the record's `{key}`"));
+    Some(notice.remedy(remedy).severity(Severity::Warning))
+}
+
+pub fn says_lower_is_better(key: &str, value: &Json<'_>) -> bool {
+    let says =
+        |names: &[&str], flag| names.iter().any(|it| values::spells(key, it)) && scalar::boolean(value) == Some(flag);
+    says(&["lowerisbetter"], true) || says(&["higherisbetter", "greaterisbetter"], false)
+}
+
+/// The path of a field that nothing reads and that `says` so, at the top or among the record's settings.
+fn unread(builder: &Builder<'_, '_>, says: impl Fn(&str, &Json<'_>) -> bool) -> Option<String> {
+    builder.slots.extra.iter().find_map(|&(key, value)| {
+        let within = value.entries().iter().filter(|_| SECTIONS.contains(&key)).find(|(key, value)| says(key, value));
+        within.map(|(inner, _)| format!("{key}.{inner}")).or_else(|| says(key, value).then(|| excerpt(key, 50)))
+    })
 }
 
 fn hiding(Hidden { field, path, own: (key, _) }: Hidden<'_>) -> Notice<'static> {

@@ -55,7 +55,8 @@ pub fn build<'a>(
         .into_iter()
         .chain(ambiguity::respelt(&builder))
         .chain(maximum::doubt(&builder))
-        .chain(ambiguity::dry_run(&builder));
+        .chain(ambiguity::dry_run(&builder))
+        .chain(ambiguity::reversed(&builder));
     builder.notices.extend(doubts);
     if let Some((one, other)) = slots.clash {
         builder.notices.push(invalid(format!("`{one}` and `{other}` name one field, with different values")));

@@ -25,7 +25,7 @@ mod unmarked;
 mod values;
 mod wrapped;
 
-pub use ambiguity::IS_TRUE;
+pub use ambiguity::{IS_TRUE, says_lower_is_better};
 pub use build::build;
 pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, names_failure, sign_of_failure, tells_of_a_failed_call};
