@@ -47,6 +47,8 @@ pub fn join(
     let mut names = settings.overall.as_deref().into_iter().chain(["overall"]);
     let overall = names.find_map(|name| metrics.iter().position(|it| same_name(it, name))).unwrap_or(0);
     let mut pairings = Pairings { judge, jury, reference, stale, overall, metrics, sets: Vec::new(), ballots };
+    // By model: the first two tools that were judged in one order throughout, and in both.
+    let mut orders = std::collections::BTreeMap::<usize, [Option<[usize; 2]>; 2]>::new();
     for (index, mut set) in sets.into_iter().enumerate() {
         let (a, b, size) = (&cells[set.a], &cells[set.b], size_of(&set));
         let runs = |slot: usize| [a.outcomes[slot], b.outcomes[slot]];
@@ -68,7 +70,17 @@ pub fn join(
             );
             found.add(Notice::new(Code::UnevenOrders, cause).about(Scope::cell(&tools[a.tool].id, model)));
         }
+        if (once > 0) != (twice > 0) {
+            orders.entry(a.model).or_default()[usize::from(twice > 0)].get_or_insert([a.tool, b.tool]);
+        }
         pairings.sets.push(set);
+    }
+    // Two orders give more ties, so such win rates lie nearer to a half.
+    for (model, orders) in orders.into_iter().filter(|_| !settings.both_orders) {
+        let [Some(once), Some(twice)] = orders else { continue };
+        let [once, twice] = [once, twice].map(|pair| pair.map(|tool| &*context.plan.tools[tool].id).join(" against "));
+        let notice = Notice::new(Code::UnevenOrders, format!("{twice} was judged in both orders, and {once} in one"));
+        found.add(notice.about(Scope::new(None, Some(&context.plan.models[model].id), None, None)));
     }
     Ok(pairings)
 }

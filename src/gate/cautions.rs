@@ -28,6 +28,7 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
     }
     Some(match finding.code {
         UnreadableTime if finding.part.is_some() && could_be_stale(case, findings) => BearsOn::Judging,
+        InconsistentSource if finding.part == Some(Part::Marks) => BearsOn::Judging,
         IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool

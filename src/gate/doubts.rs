@@ -36,11 +36,11 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         let overall = figures.position.as_ref().map(|it| of_order(it, "")).unwrap_or_default();
         for (at, within) in &figures.positions_within {
             let doubts = of_order(within, &format!(" in {}", case.grid.subsets[*at].slice.name()));
-            let untold = doubts.into_iter().filter(|(code, _)| overall.iter().all(|(told, _)| told != code));
-            untold.for_each(|(code, what)| found.add(notice(code, what).part(Part::Subset(*at))));
+            let untold = doubts.into_iter().filter(|(about, _)| overall.iter().all(|(told, _)| told != about));
+            untold.for_each(|((code, _), what)| found.add(notice(code, what).part(Part::Subset(*at))));
         }
         let mut doubt = |code: Code, what: String| found.add(notice(code, what));
-        overall.into_iter().for_each(|(code, what)| doubt(code, what));
+        overall.into_iter().for_each(|((code, _), what)| doubt(code, what));
         figures.claimed_positions.iter().for_each(|(name, it)| position(it, &format!(" on {name}"), &mut doubt));
         let is_told = prefers_length(figures, &mut doubt);
         let headline = figures.length_correlation.filter(|_| !is_told).map(|it| (0, it));
@@ -212,6 +212,7 @@ fn disagreement(case: &Case<'_>, found: &mut Collector) {
 /// `on` names the preference or the prompts, unless it is the overall one on them all.
 fn position(position: &Position, on: &str, doubt: &mut dyn FnMut(Code, String)) {
     if position.p.is_some_and(|p| p < ALPHA)
+        && position.p_by_prompt.is_none_or(|p| p < ALPHA)
         && let Some(side) = position.leans
     {
         doubt(
@@ -234,14 +235,17 @@ fn position(position: &Position, on: &str, doubt: &mut dyn FnMut(Code, String)) 
     }
 }
 
+/// A doubt's code, and if it is about two tools, the one shown first and the other.
+type About<'p> = (Code, Option<[&'p str; 2]>);
+
 /// `within` names the prompts, unless they are all.
-fn of_order(figures: &Position, within: &str) -> Vec<(Code, String)> {
+fn of_order<'p>(figures: &'p Position, within: &str) -> Vec<(About<'p>, String)> {
     let mut doubts = Vec::new();
-    position(figures, within, &mut |code, what| doubts.push((code, what)));
+    position(figures, within, &mut |code, what| doubts.push(((code, None), what)));
     for first in figures.shown_first.iter().filter(|first| first.of >= ENOUGH && first.times * 100 >= first.of * 85) {
         let ShownFirst { tool, against, times, of } = first;
-        doubts
-            .push((Code::UnbalancedOrder, format!("saw {tool} before {against} in {times} of {of} verdicts{within}")));
+        let what = format!("saw {tool} before {against} in {times} of {of} verdicts{within}");
+        doubts.push(((Code::UnbalancedOrder, Some([tool.as_str(), against])), what));
     }
     doubts
 }

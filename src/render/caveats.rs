@@ -192,10 +192,7 @@ pub fn of_claim<'r>(report: &'r Report, ruling: &'r Ruling) -> impl Iterator<Ite
 
 /// Every exception, and every condition and caution but those that are about other cells alone.
 pub fn of_cells(report: &Report, cells: &[&CellId]) -> Vec<Disclosure> {
-    let covers = |it: &Cells| {
-        let is = |named: &Option<String>, id: &String| named.as_ref().is_none_or(|named| named == id);
-        cells.iter().any(|cell| is(&it.tool, &cell.tool) && is(&it.model, &cell.model))
-    };
+    let covers = |it: &Cells| cells.iter().any(|cell| takes_in(it, cell));
     let is_ours = |finding: &Finding| finding.cells.is_empty() || finding.cells.iter().any(covers);
     let bears = |caution: &Disclosure| {
         let mut behind = report.findings.iter().filter(|it| caution.text.ends_with(&format!("({}).", it.code)));
@@ -206,11 +203,22 @@ pub fn of_cells(report: &Report, cells: &[&CellId]) -> Vec<Disclosure> {
     told.cloned().chain(differing_settings(report, covers)).collect()
 }
 
+fn takes_in(cells: &Cells, cell: &CellId) -> bool {
+    let is = |named: &Option<String>, id: &String| named.as_ref().is_none_or(|named| named == id);
+    is(&cells.tool, &cell.tool) && is(&cells.model, &cell.model)
+}
+
 /// The cautions that are about one part of the prompts alone.
 pub fn of_part(report: &Report, slice: &Slice) -> Vec<Disclosure> {
+    of_cells_in(report, slice, &Vec::from_iter(report.figures.cells.iter().map(|cell| &cell.id)))
+}
+
+/// Those of them that are about these cells.
+pub fn of_cells_in(report: &Report, slice: &Slice, cells: &[&CellId]) -> Vec<Disclosure> {
+    let covers = |it: &Cells| cells.iter().any(|cell| takes_in(it, cell));
     let is_ours =
         |it: &&Finding| matches!(it.part, Some(Part::Subset(at)) if report.grid().subsets[at].slice == *slice);
-    let found = report.findings.iter().filter(is_ours).filter(|it| it.waived.is_none());
+    let found = report.findings.iter().filter(is_ours).filter(|it| it.waived.is_none() && it.cells.iter().any(covers));
     found.map(|it| Disclosure::new(Topic::Caution, format!("{} ({}).", capitalised(&it.message), it.code))).collect()
 }
 

@@ -83,8 +83,11 @@ impl Value {
         let within = slice.only().map(|only| format!(", {only}")).unwrap_or_default();
         let (tool, model) = (plan.tool_label(&cell.id.tool), plan.model_label(&cell.id.model));
         let name = column.label.as_ref().unwrap_or(&reading.name);
-        let mut caveats = caveats::of_cells(report, &Vec::from_iter(concerned.map(|it| &it.id)));
-        caveats.extend(Disclosure::untagged(plan, slice.tag()).into_iter().chain(caveats::of_part(report, slice)));
+        let concerned = Vec::from_iter(concerned.map(|it| &it.id));
+        let mut caveats = caveats::of_cells(report, &concerned);
+        caveats.extend(
+            Disclosure::untagged(plan, slice.tag()).into_iter().chain(caveats::of_cells_in(report, slice, &concerned)),
+        );
         Ok(Self {
             lead: entry.lead.clone(),
             subject: format!("{name} of {tool} with {model}{within}"),

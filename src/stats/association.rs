@@ -21,6 +21,12 @@ pub fn mantel_haenszel(tables: &[TwoByTwo]) -> Option<(f64, bool)> {
     (variance > 0.0).then(|| (erfc(z / std::f64::consts::SQRT_2), excess > 0.0))
 }
 
+/// The two-sided p-value that independent `values` have a mean of 0, in the normal form.
+pub fn mean_test(values: &[f64]) -> Option<f64> {
+    let z = super::mean(values)?.abs() / (super::sample_sd(values)? / (values.len() as f64).sqrt());
+    Some(if z.is_nan() { 1.0 } else { erfc(z / std::f64::consts::SQRT_2) })
+}
+
 /// Pearson's correlation within groups: each group's own means are taken out first.
 pub fn correlation_within(groups: &[Vec<(f64, f64)>]) -> Option<f64> {
     let (mut xy, mut xx, mut yy) = (0.0, 0.0, 0.0);

@@ -16,7 +16,7 @@ mod stratified;
 #[cfg(test)]
 mod vectors;
 
-pub use association::{TwoByTwo, correlation_within, mantel_haenszel};
+pub use association::{TwoByTwo, correlation_within, mantel_haenszel, mean_test};
 pub use bounded::{Estimate, Scale, estimate};
 pub use describe::{Sorted, mean, median, sample_sd};
 pub use design::Design;

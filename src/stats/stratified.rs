@@ -36,8 +36,9 @@ impl Stratified {
     }
 
     /// The p-value that whole repeats are not better or worse together. It errs on the high side.
-    pub fn repeats_alike(prompts: &[&[f64]], clusters: Option<&[Vec<usize>]>, scale: Scale) -> Option<f64> {
-        let (sum, between) = Self::within_and_between(prompts, clusters, scale)?;
+    pub fn repeats_alike(prompts: &[&[f64]], clusters: Option<&[Vec<usize>]>) -> Option<f64> {
+        // With two repeats or more, the scale has no part in the variance.
+        let (sum, between) = Self::within_and_between(prompts, clusters, Scale::UNIT)?;
         let shape = (prompts.first()?.len() - 1) as f64 / 2.0;
         (sum.variance > 0.0).then(|| gamma_above(shape, shape * between / sum.variance))
     }

@@ -58,9 +58,9 @@ pub struct Moved {
     pub taken: Both<Option<Taken>>,
     /// Of the total, as a share of the old one. `None` for a rise from nothing.
     pub increase: Option<f64>,
-    /// The answers' totals over the prompts that both builds answered, since those that fail may be the heavy ones.
+    /// If a prompt fails more often now, since it may be a heavy one: the answers' totals over those that both answered.
     #[serde(skip)]
-    pub where_answered: Both<f64>,
+    pub where_answered: Option<Both<f64>>,
 }
 
 #[derive(Serialize)]
@@ -181,10 +181,13 @@ fn untested(parts: Both<CellOver<'_>>, amounts: &[Amount], design: &Design) -> C
     }
 }
 
-fn where_answered(parts: Both<CellOver<'_>>, amount: &Amount) -> Both<f64> {
-    let [old, new] = [parts.old, parts.new].map(|part| part.answers(amount).unwrap_or_default());
-    let means = old.by_prompt().zip(new.by_prompt()).filter_map(|(old, new)| stats::mean(old).zip(stats::mean(new)));
-    means.fold(Both { old: 0.0, new: 0.0 }, |sum, (old, new)| Both { old: sum.old + old, new: sum.new + new })
+fn where_answered(parts: Both<CellOver<'_>>, amount: &Amount) -> Option<Both<f64>> {
+    let (old, new) = parts.old.answers(amount).zip(parts.new.answers(amount))?;
+    let (prompts, repeats) = (|| old.by_prompt().zip(new.by_prompt()), parts.map(|it| it.figures().repeats as usize));
+    let means = prompts().filter_map(|(old, new)| stats::mean(old).zip(stats::mean(new)));
+    prompts().any(|(old, new)| new.len() * repeats.old < old.len() * repeats.new).then(|| {
+        means.fold(Both { old: 0.0, new: 0.0 }, |sum, (old, new)| Both { old: sum.old + old, new: sum.new + new })
+    })
 }
 
 fn flips(build: Build<'_>, prompts: &[usize], means: Both<&[f64]>, metric: &Metric) -> Vec<Flip> {

@@ -46,6 +46,7 @@ pub fn changed(builds: Both<Build<'_>>, cells: &[Both<usize>]) -> Vec<Setting> {
         .into_iter()
         .map(setting)
         .chain(regrouped(builds))
+        .chain(orders(builds))
         .chain(asked_otherwise(builds))
         .chain(unmapped::changed(builds, cells).into_iter().map(|(_, setting)| setting))
         .chain(read_otherwise(builds));
@@ -109,6 +110,17 @@ fn has_another_rubric(builds: Both<Build<'_>>) -> bool {
     let is_redefined = || old.iter().any(|old| new.iter().any(|new| new.name == old.name && new != old));
     let words = builds.map(|build| (&build.benchmark.judge.instructions, &build.benchmark.judge.template));
     builds.old.rubric_hash != builds.new.rubric_hash && (is_judged || is_redefined() || words.old != words.new)
+}
+
+/// Two orders give more ties, and so move a win rate towards a half.
+fn orders(builds: Both<Build<'_>>) -> Option<Setting> {
+    let value = builds.map(|build| {
+        let counting = build.figures.judging.judges.iter().filter(|judge| judge.counts);
+        let position = counting.filter_map(|judge| judge.position.as_ref());
+        let (twice, all) = position.fold((0, 0), |(twice, all), it| (twice + 2 * it.both_orders, all + it.verdicts));
+        (all > 0).then(|| if 2 * twice > all { "both" } else { "one" }.to_owned())
+    });
+    (value.old.is_some() && value.new.is_some()).then(|| Setting { name: "orders of the verdicts".to_owned(), value })
 }
 
 /// The prompts that moved to another cluster or weight, each with its group.

@@ -203,7 +203,7 @@ fn hold<'c>(cells: &'c [CellChange], limit: &'c Limit) -> impl Iterator<Item = H
             let of_answers = old.answers.1.zip(new.answers.1).filter(|_| new.answers.0 < old.answers.0);
             is_past(old.mean, new.mean)
                 || of_answers.is_some_and(|(old, new)| is_past(old, new))
-                || (new.answers.0 < 1.0 && is_past(where_answered.old, where_answered.new))
+                || where_answered.is_some_and(|it| is_past(it.old, it.new))
         });
         let is_flattered = old.zip(new).is_some_and(|(old, new)| {
             let holds = |(old, new): (Option<f64>, Option<f64>)| {

@@ -1,5 +1,7 @@
 //! How each judge behaves. Like every figure, these stay within one model.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::versions::Versions;
@@ -51,6 +53,9 @@ pub struct Position {
     pub chose_b: u64,
     /// That the order makes no difference to which tool wins, and the position that gains.
     pub p: Option<f64>,
+    /// The same with a prompt's repeats taken together, since they may share both their order and their winner.
+    #[serde(skip)]
+    pub p_by_prompt: Option<f64>,
     pub leans: Option<&'static str>,
     pub both_orders: u64,
     /// Of those, the pairs with the same result both times.
@@ -174,15 +179,17 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     use PairOutcome::{Loss, Win};
     let mut position = Position::default();
     let (mut tables, mut always) = (Vec::<TwoByTwo>::new(), [0, 0]);
+    let (mut by_prompt, mut has_repeats) = (BTreeMap::new(), false);
     for (set, votes) in votes_under(counted, ballots, of) {
-        let (mut table, mut shown) = (TwoByTwo::default(), [0, 0]);
+        let (mut table, mut shown, mut decided) = (TwoByTwo::default(), [0, 0], Vec::new());
         let is_within = |slot: usize| subset.prompts.binary_search(&counted.grid.plan.prompt_at(slot)).is_ok();
-        for (_, votes) in votes.into_iter().filter(|&(slot, _)| is_within(slot)) {
+        for (slot, votes) in votes.into_iter().filter(|&(slot, _)| is_within(slot)) {
             let orders = votes.outcomes().map(|vote| vote.filter(|outcome| !outcome.is_gap()));
             for (order, outcome) in orders.iter().enumerate().filter_map(|(order, vote)| Some((order, (*vote)?))) {
                 shown[order] += 1;
                 table[order][0] += u64::from(outcome == Win);
                 table[order][1] += u64::from(outcome == Loss);
+                decided.extend([Win, Loss].contains(&outcome).then_some((slot, order == 0, outcome == Win)));
             }
             if let [Some(first), Some(second)] = orders {
                 position.both_orders += 1;
@@ -194,6 +201,13 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
         position.verdicts += shown[0] + shown[1];
         position.chose_a += table[0][0] + table[1][1];
         position.chose_b += table[0][1] + table[1][0];
+        let share = |count: u64| count as f64 / decided.len() as f64;
+        let (first, won) = (share(table[0][0] + table[0][1]), share(table[0][0] + table[1][0]));
+        for &(slot, is_first, has_won) in &decided {
+            has_repeats |= slot >= counted.grid.plan.prompts.len();
+            *by_prompt.entry(counted.grid.plan.prompt_at(slot)).or_insert(0.0) +=
+                (f64::from(is_first) - first) * (f64::from(has_won) - won);
+        }
         tables.push(table);
         let set = &counted.pairings.sets[set];
         let [tool, against] = (if shown[0] >= shown[1] { [set.a, set.b] } else { [set.b, set.a] })
@@ -203,7 +217,10 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     // A better tool that is often shown first is no bias, so the test holds the tools fixed.
     let test = match position.both_orders * 4 >= position.verdicts {
         true => Some((stats::sign_test(always[0], always[1]).two_sided(), always[0] > always[1])),
-        false => stats::mantel_haenszel(&tables),
+        false => {
+            position.p_by_prompt = stats::mean_test(&Vec::from_iter(by_prompt.into_values())).filter(|_| has_repeats);
+            stats::mantel_haenszel(&tables)
+        }
     };
     position.p = test.map(|(p, _)| p);
     position.leans = test.filter(|(p, _)| *p < 1.0).map(|(_, first)| if first { "A" } else { "B" });

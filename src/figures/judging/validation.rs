@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::agreement::turned_sets;
-use crate::count::{Counted, PairOutcome, UNNAMED};
+use crate::count::{Counted, Grid, PairOutcome, UNNAMED};
 use crate::domain::{Better, Measure};
 use crate::stats::agreement::{Level, cohen_kappa, shift_test};
 use crate::stats::{mean, sign_test};
@@ -94,7 +94,7 @@ fn of_scores(counted: &Counted) -> Vec<Validation> {
         all.push(row(&labelled));
         for cell in BTreeSet::from_iter(labelled.iter().map(|it| it.unit.0)) {
             let (own, rest): (Vec<_>, Vec<_>) = labelled.iter().partition(|it| it.unit.0 == cell);
-            let (ours, theirs) = (offsets(&own), offsets(&rest));
+            let [ours, theirs] = [&own, &rest].map(|it| by_prompt(grid, it, |it| it.given - it.label));
             all.push(Validation {
                 tool: Some(grid.tool(&grid.cells[cell]).to_owned()),
                 p: shift_test(&ours, &theirs),
@@ -150,10 +150,8 @@ fn of_verdicts(counted: &Counted) -> Vec<Validation> {
         }
         for (cell, own) in by_cell {
             let offset = |it: &Labelled<PairOutcome>| points(it.given) - points(it.label);
-            // The two orders of a pair are one piece of evidence.
-            let by_pair = own.chunk_by(|a, b| a.unit == b.unit).map(|orders| orders.iter().map(offset).sum::<f64>());
-            let (up, down) =
-                (by_pair.clone().filter(|sum| *sum > 0.0).count(), by_pair.filter(|sum| *sum < 0.0).count());
+            let offsets = by_prompt(grid, &own, offset);
+            let [up, down] = [1.0, -1.0].map(|side| offsets.iter().filter(|&it| it * side > 0.0).count());
             all.push(Validation {
                 tool: Some(grid.tool(&grid.cells[cell]).to_owned()),
                 offset: mean(&Vec::from_iter(own.iter().map(offset))),
@@ -164,6 +162,15 @@ fn of_verdicts(counted: &Counted) -> Vec<Validation> {
         }
     }
     all
+}
+
+/// The mean offset on each prompt of each cell or pair. Its repeats and orders are one piece of evidence.
+fn by_prompt<T>(grid: &Grid, labelled: &[Labelled<T>], offset: impl Fn(&Labelled<T>) -> f64) -> Vec<f64> {
+    let mut offsets = BTreeMap::<_, Vec<f64>>::new();
+    for it in labelled {
+        offsets.entry((it.unit.0, grid.plan.prompt_at(it.unit.1))).or_default().push(offset(it));
+    }
+    offsets.values().filter_map(|offsets| mean(offsets)).collect()
 }
 
 /// What an outcome adds to a win rate.

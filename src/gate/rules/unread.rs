@@ -91,7 +91,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             Input | AnswerKey if 2 * uneven.clone().count() > compared => {}
             Question | Input | AnswerKey => due.extend(uneven.map(|(group, values)| ((at, *group), values.usual()))),
             // One that varies in every cell may be that of the library which a prompt asks about.
-            OfTool if name == "version" && uneven.clone().count() == case.grid.cells.len() => {}
+            OfTool if name == "version" && uneven.clone().count() == groups.len() => {}
             Setting | Grader | Served | OfTool => {
                 let model = |group: &Group| if meaning == OfTool { case.grid.cells[group.1].model } else { group.1 };
                 let models = BTreeSet::from_iter(uneven.map(|(group, _)| model(group)));
@@ -125,8 +125,16 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
             let planned = plan.tools[cell.tool].version.as_ref().filter(|_| !values.is_empty())?;
             Some(!values.values().any(|value| may_be_one_version(planned, value)))
         };
-        // One that every cell has alike may be the harness's.
-        let is_the_tools = by_cell.iter().any(|values| values != &by_cell[0]);
+        // One that every cell has alike may be the harness's. A plain `version` may be the model's, or a prompt's.
+        let differ = |cells: &[BTreeMap<u64, String>]| cells.iter().any(|values| values != &cells[0]);
+        let is_the_tools = match key == "version" {
+            true => {
+                by_cell.iter().any(|values| values.len() == 1)
+                    && !plan.is_leaderboard()
+                    && plan.rivals().into_iter().any(|rivals| differ(&by_cell[rivals]))
+            }
+            false => differ(by_cell),
+        };
         for (cell, values) in
             case.grid.cells.iter().zip(by_cell).filter(|&it| is_the_tools && is_another(it) == Some(true))
         {

@@ -9,6 +9,7 @@ mod frame;
 mod heat;
 mod ink;
 mod paint;
+mod rings;
 mod rows;
 mod scatter;
 mod scene;

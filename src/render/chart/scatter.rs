@@ -4,8 +4,9 @@ use super::axis::{Axis, round_count, round_duration};
 use super::font::{BODY, Font, SMALL, STRONG};
 use super::frame::{self, Frame, MOST, Subject};
 use super::ink;
+use super::rings::{self, Ring};
 use super::scene::{Anchor, LEFT, RIGHT, Scene};
-use crate::domain::{Amount, Better, Measure, Over, Unit};
+use crate::domain::{Amount, Over, Unit};
 use crate::figures::Spread;
 use crate::gate::Report;
 use crate::render::number::{self, Digits};
@@ -23,29 +24,9 @@ const BESIDE: usize = 12;
 struct Point<'r> {
     subject: Subject<'r>,
     at: Option<(Estimate, Spread)>,
-    /// Where failed runs count in the amount: the same figure of its answers alone.
-    of_answers: Option<f64>,
     score: String,
     /// Or else why it is not drawn.
     cost: String,
-}
-
-impl Point<'_> {
-    /// Whether no other point of its panel is at least as good on both counts, and better on one.
-    fn is_unbeaten(&self, panel: &[Self], merits: impl Fn(&Self) -> Option<[f64; 2]>) -> bool {
-        // Equal means may differ in their last bits.
-        let leads = |a: [f64; 2], b: [f64; 2]| (0..2).any(|at| a[at] - b[at] > 1e-12 * a[at].abs());
-        let beats = |theirs, ours| leads(theirs, ours) && !leads(ours, theirs);
-        let all: Option<Vec<[f64; 2]>> = panel.iter().map(&merits).collect();
-        merits(self).zip(all).is_some_and(|(ours, all)| all.len() > 1 && !all.iter().any(|&theirs| beats(theirs, ours)))
-    }
-}
-
-fn of_answers(report: &Report, cell: usize, amount: &Amount) -> Option<Spread> {
-    let (grid, whole) = (report.grid(), &report.grid().subsets[0]);
-    let cell = Some(&grid.cells[cell]).filter(|_| amount.over != Over::Answers)?;
-    let answers = grid.series_where(cell, Measure::Amount(amount), &whole.prompts, |slot| cell.has_answer(slot));
-    Spread::of(&answers, &whole.design, report.benchmark.confidence)
 }
 
 pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
@@ -67,35 +48,26 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
             ),
             None => (String::new(), if cell.complete { "no figure" } else { "incomplete" }.to_owned()),
         };
-        let of_answers = of_answers(report, subject.index, amount).map(|spread| typical(&spread));
-        Point { subject, at, of_answers, score, cost }
+        Point { subject, at, score, cost }
     };
     let mut points: Vec<Point<'_>> = frame::subjects(report).take(MOST).map(point).collect();
     let spreads = || points.iter().filter_map(|point| point.at).map(|(_, spread)| spread);
     spreads().find(|spread| typical(spread) > 0.0)?;
     let mut notes =
         format!("A dot is the mean score, and its bar the {} interval.", number::level(report.benchmark.confidence));
-    // A figure from too few runs, or from a cache, beats nothing, and nothing is marked beside it, or in a draft.
     let is_final = report.publishable().is_some();
-    let merits = |point: &Point<'_>, cost: Option<f64>| {
-        let is_fresh = point.subject.cell.whole().usage(amount).marked.cached == 0;
-        let (estimate, spread) = point.at.filter(|(_, spread)| is_final && is_fresh && !spread.is_partial())?;
-        let signed = |value: f64, better: Better| if better == Better::Higher { value } else { -value };
-        Some([signed(estimate.mean, metric.better), signed(cost.unwrap_or(typical(&spread)), amount.better)])
-    };
-    // A run that fails may well be fast and cheap, and must not earn the ring.
-    let rings = |point: &Point<'_>, panel: &[Point<'_>]| {
-        [point.is_unbeaten(panel, |it| merits(it, None)), point.is_unbeaten(panel, |it| merits(it, it.of_answers))]
-    };
     let panels = points.chunk_by(|a, b| std::ptr::eq(a.subject.panel, b.subject.panel));
-    let is_withheld = panels.clone().any(|panel| panel.iter().any(|point| rings(point, panel) == [true, false]));
+    let rings = foldhash::HashMap::from_iter(panels.clone().flat_map(|panel| {
+        let cells = Vec::from_iter(panel.iter().map(|point| point.subject.index));
+        cells.clone().into_iter().zip(rings::all(report, metric, amount, &cells))
+    }));
     let longest = panels.map(<[_]>::len).max()?;
     notes += " A letter that would cover another stands aside, on a line from its point.";
     if is_final {
         notes += " A ring marks each that no other beats on both, by these figures and without a test.";
     }
-    if is_withheld {
-        notes += " It is withheld from one that is beaten once failed runs are left out of the figure across.";
+    if rings.values().any(|&ring| ring == Ring::Withheld) {
+        notes += " It is withheld from one that owes that to its failed runs.";
     }
     if is_final && points.iter().any(|point| point.subject.cell.whole().usage(amount).marked.cached > 0) {
         notes += " None is marked beside answers from a cache.";
@@ -177,7 +149,7 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
         let (key_top, rows) = (if is_beside { top } else { bottom + 70.0 }, (count / columns).ceil() as usize);
         for (index, (point, mark)) in panel.iter().zip(marks).enumerate() {
             let (Subject { cell, name, panel: under, ink, .. }, is_unbeaten) =
-                (point.subject, rings(point, panel) == [true; 2]);
+                (point.subject, rings[&point.subject.index] == Ring::Earned);
             let tip = match point.at {
                 Some((estimate, _)) => format!(
                     "{name} with {under}: {} at {}{}",

@@ -7,6 +7,7 @@ mod conditions;
 mod leaderboards;
 mod measures;
 mod of_judges;
+mod orders;
 mod parts;
 mod published;
 mod tags;

@@ -154,11 +154,11 @@ fn a_ratio_has_its_cache_beside_it() {
 
 #[test]
 fn cheap_failures_earn_no_ring() {
-    // `b` scores less than `a`, and each of its answers costs more. Its one failure is free.
-    for (cost, rings) in [(0.0102, 1), (0.009, 2)] {
+    // `b` scores less than `a`, and each of its answers costs more. It fails the heavy prompts, or all, for free.
+    for (cost, failed, rings) in [(0.015, 2, 1), (0.015, 20, 1), (0.009, 2, 2)] {
         let project = of_runs(1, "", |tool, n, _| match (tool, n) {
-            ("a", _) => json!({"score": 1, "cost_usd": 0.01}),
-            (_, 1) => json!({"status": "error", "cost_usd": 0}),
+            ("a", _) => json!({"score": 1, "cost_usd": if n <= 2 { 0.2 } else { 0.01 }}),
+            _ if n <= failed => json!({"status": "error", "cost_usd": 0}),
             _ => json!({"score": 1, "cost_usd": cost}),
         });
         project.build(0);
@@ -265,5 +265,33 @@ fn a_plain_version_that_changes_for_one_tool_is_told() {
         );
         project.build(0);
         assert_eq!(project.read("reports/summary.md").contains("`version` differs"), told);
+    }
+}
+
+#[test]
+fn a_limit_passes_where_no_prompt_fails_more_often() {
+    let of = |failed: usize, time: u32| {
+        of_runs(1, "", |_, n, _| {
+            if n <= failed {
+                json!({"status": "timeout", "latency_ms": 60_000})
+            } else {
+                json!({"score": 1, "latency_ms": time})
+            }
+        })
+    };
+    let (old, new) = (of(5, 800), of(1, 1000));
+    new.run(&["diff", old.path("bench-report.toml").to_str().unwrap(), ".", "--max-increase", "latency_ms=20%"])
+        .exits(0);
+}
+
+#[test]
+fn a_lead_in_time_that_one_slow_repeat_makes_is_told() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'faster'\ntool = 'b'\n";
+    for (theirs, told) in [([1000, 3000], true), ([2000, 2000], false)] {
+        let project = of_runs(2, claim, |tool, n, k| {
+            let jitter = (n as u32 * 7 + k * 13) % 40;
+            json!({"score": 1, "latency_ms": if tool == "a" { theirs[k as usize - 1] + jitter } else { 1000 + k }})
+        });
+        assert_eq!(project.build(0).list("claims")[0].to_string().contains("differ in their latency ratio to a"), told);
     }
 }
