@@ -70,6 +70,24 @@ impl WrittenIn {
         })
     }
 
+    /// Without quotes, 2.10 is the number 2.1, and so another section or version than was meant.
+    fn keeps_its_digits(&self, key: &str, items: &[Json<'_>]) -> Result<()> {
+        if !items.iter().any(|item| matches!(item.get(key), Some(Json::Float(_)))) {
+            return Ok(());
+        }
+        let text = read_text(&self.0).unwrap_or_default();
+        let values =
+            text.split(key).skip(1).filter_map(|rest| rest.trim_start_matches([' ', '"']).strip_prefix([':', '=']));
+        let mut numbers =
+            values.filter_map(|rest| rest.trim_start().split(|c: char| !c.is_ascii_digit() && c != '.').next());
+        let is_cut = |number: &&str| number.ends_with('0') && number.parse().is_ok_and(|it: f64| it.fract() != 0.0);
+        numbers.find(is_cut).map_or(Ok(()), |number| {
+            let cause =
+                format!("the `{key}` {number} is a number, and would be read as {}", number.trim_end_matches('0'));
+            self.refuse(number, cause, format!("Write it in quotes: \"{number}\"."))
+        })
+    }
+
     /// A reader sees only the names.
     fn told_apart<'a>(&self, key: &str, mut names: impl Iterator<Item = &'a str>) -> Result<()> {
         let mut seen = foldhash::HashSet::default();
@@ -147,7 +165,7 @@ fn draft(written: written::Plan, origin: &WrittenIn) -> Result<DraftPlan> {
     let plan = DraftPlan {
         tools: written.tools.map(|tools| tools.into_iter().map(tool).collect()).transpose()?,
         models: written.models.map(|models| models.into_iter().map(model).collect()).transpose()?,
-        prompts: written.prompts.map(|form| prompts(form, origin)).transpose()?,
+        prompts: written.prompts.map(|form| prompts(form, &written.tags, origin)).transpose()?,
         repeats: written.repeats,
         baseline: text(written.baseline),
         timeout_ms: written.timeout_ms,
@@ -210,7 +228,7 @@ pub fn averaging(cluster: Option<Id>, weigh_by: Option<Id>, origin: &WrittenIn) 
     }
 }
 
-fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &WrittenIn) -> Result<Vec<Prompt>> {
+fn prompts(form: Form<serde_json::Value, Reshaped>, tags: &[Id], origin: &WrittenIn) -> Result<Vec<Prompt>> {
     let (json, origin) = match form {
         Form::List(items) => {
             (Json::List(items.iter().map(|item| Json::from(item).into_owned()).collect()), origin.clone())
@@ -221,6 +239,10 @@ fn prompts(form: Form<serde_json::Value, Reshaped>, origin: &WrittenIn) -> Resul
     };
     let listed = json.get("prompts").or(json.get("questions")).unwrap_or(&json);
     let items = if let Json::List(items) = listed { &items[..] } else { std::slice::from_ref(listed) };
+    let names = ["id", "prompt_id", "question_id", "category", "use_case"];
+    for name in names.into_iter().chain(tags.iter().map(|tag| &*tag.0)) {
+        origin.keeps_its_digits(name, items)?;
+    }
     let mut prompts = Vec::new();
     for (position, item) in items.iter().enumerate() {
         let field =

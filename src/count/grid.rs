@@ -55,6 +55,10 @@ impl CellRuns {
         prompts.iter().flat_map(|&prompt| self.slots(prompt))
     }
 
+    pub fn was_retried(&self) -> bool {
+        !self.replaced.is_empty()
+    }
+
     /// Every slot, one prompt after the other.
     pub fn all_slots(&self) -> impl Iterator<Item = usize> + Clone + '_ {
         (0..self.prompts).flat_map(|prompt| self.slots(prompt))

@@ -90,7 +90,7 @@ impl Metric {
     }
 }
 
-/// Whether it names nothing but a fault, or how much of one there is.
+/// Whether it names nothing but a fault, or how much of one there is, or has the arrow for "lower is better".
 pub fn may_be_a_harm(path: &str) -> bool {
     #[rustfmt::skip]
     const HARMS: [&str; 27] = [
@@ -108,6 +108,9 @@ pub fn may_be_a_harm(path: &str) -> bool {
         })
     {
         return false;
+    }
+    if path.contains('↓') {
+        return true;
     }
     let bare = ["rate", "score", "count", "s"].iter().filter_map(|end| name.strip_suffix(end));
     bare.chain([&*name, name.trim_start_matches("is").trim_start_matches("has")]).any(|it| HARMS.contains(&it))

@@ -16,7 +16,10 @@ pub enum Status {
 
 impl Status {
     pub fn parse(text: &str) -> Option<Self> {
-        Self::word(text).or_else(|| Self::word(&loose(text)))
+        // A sign may say the opposite of the word, as in `❌ Completed`.
+        let is_denied =
+            |status: &Self| *status == Self::Ok && (text.starts_with('!') || text.contains(['❌', '✗', '✘', '✖']));
+        Self::word(text).or_else(|| Self::word(&loose(text)).filter(|status| !is_denied(status)))
     }
 
     fn word(word: &str) -> Option<Self> {

@@ -95,7 +95,11 @@ impl Marked {
             cached: among(&flags.cached, cell, prompts),
             cold: if amount.unit.is_time() { among(&flags.cold, cell, prompts) } else { 0 },
             zero: if has_zero { answers().filter(is_zero).count() } else { 0 },
-            cut_short: if has_zero { grid.cut_short_for_nothing(cell, amount, prompts) } else { 0 },
+            cut_short: if has_zero || cell.was_retried() {
+                grid.cut_short_for_nothing(cell, amount, prompts)
+            } else {
+                0
+            },
         }
     }
 }

@@ -44,7 +44,7 @@ pub struct Paired {
     by_prompt: Vec<f64>,
     design: Design,
     totals: [f64; 2],
-    /// Empty unless a run of the first cell failed.
+    /// Empty unless a run or an attempt of the first cell failed.
     with_failures: Vec<Spent>,
     better: Better,
 }
@@ -89,7 +89,8 @@ impl Paired {
             Some(Averaging::Cluster(_)) => Subset::new(&grid.plan, Slice::All, paired).design,
             _ => Design::Independent,
         };
-        let may_gain = amount.better == Better::Lower && ours.slots_of(prompts).any(|slot| !ours.has_answer(slot));
+        let may_gain = amount.better == Better::Lower
+            && (ours.was_retried() || ours.slots_of(prompts).any(|slot| !ours.has_answer(slot)));
         let with_failures = if may_gain { with_failures(grid, amount, pair, prompts) } else { Vec::new() };
         Ok(Self { by_prompt, design, totals, with_failures, better: amount.better })
     }
@@ -134,22 +135,23 @@ impl Paired {
 
 /// Over the prompts for which the second cell has a value of the amount.
 fn with_failures(grid: &Grid, amount: &Amount, pair: [usize; 2], prompts: &[usize]) -> Vec<Spent> {
-    let of_runs =
-        Amount { over: if amount.over == Over::Answers { Over::Runs } else { amount.over }, ..amount.clone() };
+    // What leaves failed runs out leaves out replaced attempts too.
+    let wider = if amount.over == Over::Answers { [Over::Runs, Over::Attempts] } else { [amount.over; 2] };
+    let wider = wider.map(|over| Amount { over, ..amount.clone() });
+    // By prompt: whether it has an answer, and the largest of its means.
     let [ours, theirs] = pair.map(|cell| {
         let cell = &grid.cells[cell];
         let answers = grid.series_where(cell, Measure::Amount(amount), prompts, |slot| cell.has_answer(slot));
-        let runs = grid.series(cell, Measure::Amount(&of_runs), prompts);
-        Vec::from_iter(
-            answers.by_prompt().zip(runs.by_prompt()).map(|(answers, runs)| [answers, runs].map(stats::mean)),
-        )
+        let [runs, attempts] = wider.each_ref().map(|amount| grid.series(cell, Measure::Amount(amount), prompts));
+        let all = answers.by_prompt().zip(runs.by_prompt().zip(attempts.by_prompt()));
+        Vec::from_iter(all.map(|(answers, (runs, attempts))| {
+            (!answers.is_empty(), [answers, runs, attempts].into_iter().filter_map(stats::mean).reduce(f64::max))
+        }))
     });
-    let most = |means: &[Option<f64>; 2]| means.iter().flatten().copied().reduce(f64::max);
-    let both = ours.iter().zip(&theirs).filter(|(_, theirs)| amount.over != Over::Answers || theirs[0].is_some());
-    let spent = |(ours, theirs): (&[Option<f64>; 2], _)| {
-        Some(Spent { ours: most(ours)?, theirs: most(theirs)?, is_answered: ours[0].is_some() })
-    };
-    both.filter_map(spent).collect()
+    let both =
+        ours.into_iter().zip(theirs).filter(|(_, (is_answered, _))| amount.over != Over::Answers || *is_answered);
+    both.filter_map(|((is_answered, ours), (_, theirs))| Some(Spent { ours: ours?, theirs: theirs?, is_answered }))
+        .collect()
 }
 
 fn fails(cell: &CellRuns, prompt: usize) -> bool {

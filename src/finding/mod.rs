@@ -87,6 +87,10 @@ pub enum Part {
     Usage(&'static str),
     /// The prompts of the grid's subset in this place, where it matters only to a claim about them. It is never stored.
     Subset(usize),
+    /// The win rate between the grid's cells in these places. It is never stored.
+    WinRate([usize; 2]),
+    /// Likewise, the ratio of their latencies.
+    LatencyRatio([usize; 2]),
 }
 
 impl Part {
@@ -111,6 +115,7 @@ impl Part {
             Self::JudgeTime => "judge-time",
             Self::Usage(field) => field,
             Self::Subset(_) => "subset",
+            Self::WinRate(_) | Self::LatencyRatio(_) => "pair",
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use crate::domain::{Assertion, Claim, Field, Subject};
+use crate::figures::CellId;
 use crate::finding::{Code, Finding, Part};
 use crate::text::count;
 
@@ -29,6 +30,8 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
     Some(match finding.code {
         UnreadableTime if finding.part.is_some() && could_be_stale(case, findings) => BearsOn::Judging,
         InconsistentSource if finding.part == Some(Part::Marks) => BearsOn::Judging,
+        _ if let Some(Part::WinRate(_)) = finding.part => BearsOn::Verdicts,
+        _ if let Some(Part::LatencyRatio(_)) = finding.part => BearsOn::Usage("latency_ms"),
         IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
@@ -74,9 +77,18 @@ pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<Str
     let has_model = |model: &String| {
         if of_model { names(model) } else { claim.models.as_ref().is_none_or(|ids| ids.contains(model)) }
     };
+    let has_cell = |&cell: &usize| {
+        let CellId { tool, model } = &case.figures.cells[cell].id;
+        has_tool(tool) && has_model(model)
+    };
+    let is_within = |part: Option<Part>| match part {
+        Some(Part::Subset(at)) => case.grid.subsets[at].slice == claim.slice,
+        Some(Part::WinRate(cells) | Part::LatencyRatio(cells)) => cells.iter().all(has_cell),
+        _ => true,
+    };
     spell(findings, |finding| {
         bears(case, findings, finding).is_some_and(is_of_its_kind)
-            && !matches!(finding.part, Some(Part::Subset(at)) if case.grid.subsets[at].slice != claim.slice)
+            && is_within(finding.part)
             && finding
                 .cells
                 .iter()

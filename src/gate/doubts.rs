@@ -255,7 +255,9 @@ fn prefers_length(figures: &JudgeFigures, doubt: &mut dyn FnMut(Code, String)) -
     let by_verdicts = figures.length.as_ref().filter(|length| {
         let lopsided =
             sign_test(length.longer_won as usize, (length.decided - length.longer_won) as usize).above < ALPHA;
-        lopsided && length.longer_won * 3 >= length.decided * 2 && length.p.is_none_or(|p| p < ALPHA)
+        lopsided
+            && length.longer_won * 3 >= length.decided * 2
+            && [length.p, length.p_by_prompt].into_iter().flatten().all(|p| p < ALPHA)
     });
     if let Some(length) = by_verdicts {
         let caveat = if length.p.is_none() {

@@ -39,7 +39,12 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             outcome => (!outcome.is_gap()).then_some(0.5),
         };
         if let Some(ends) = swing(case, set.shorter(&grid.cells), points) {
-            tell(&grid.cells[set.a], format!("their win rate against {}", grid.rival(set.b)), ends, Part::Marks);
+            tell(
+                &grid.cells[set.a],
+                format!("their win rate against {}", grid.rival(set.b)),
+                ends,
+                Part::WinRate([set.a, set.b]),
+            );
         }
     }
     let place = |id: &CellId| case.figures.cells.iter().position(|cell| cell.id == *id);
@@ -51,8 +56,16 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 cells.map(|it| grid.value(it, Measure::Amount(Amount::LATENCY), slot).filter(|_| it.has_answer(slot)));
             Some((a? / b?).ln()).filter(|it| it.is_finite())
         };
-        if let Some(ends) = swing(case, if cells[0].repeats < cells[1].repeats { cells[0] } else { cells[1] }, ratio) {
-            tell(cells[0], format!("their latency ratio to {}", grid.rival(b)), ends.map(f64::exp), Part::LATENCY);
+        let shorter = if cells[0].repeats < cells[1].repeats { cells[0] } else { cells[1] };
+        // Times always drift a little, which is nothing beside a large lead.
+        let matters = |[low, high]: &[f64; 2]| 10.0 * (high - low) > low.abs().min(high.abs());
+        if let Some(ends) = swing(case, shorter, ratio).filter(matters) {
+            tell(
+                cells[0],
+                format!("their latency ratio to {}", grid.rival(b)),
+                ends.map(f64::exp),
+                Part::LatencyRatio([a, b]),
+            );
         }
     }
 }

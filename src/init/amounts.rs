@@ -11,6 +11,11 @@ const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240.
 /// With one of these, a count of tokens is a setting, or is counted elsewhere too.
 const NO_PARTS: [&str; 6] = ["budget", "max", "limit", "uncached", "noncached", "miss"];
 
+/// With one of these, a time or a sum of money is a limit, a rate, or not that of one run.
+#[rustfmt::skip]
+const NOT_SPENT: [&str; 11] =
+    ["timeout", "per", "tok", "tokens", "price", "cumulative", "running", "balance", "since", "audio", "video"];
+
 pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
     tokens(sample, recorded, mapping);
@@ -141,7 +146,7 @@ fn ask_if_exceeded(
         let is_measured = other.values.len() > 1 && other.numbers().is_some_and(|all| all.iter().all(|it| *it < 1e8));
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
-        (other.of_record && !other.is_scorers() && !other.mentions(&NO_PARTS) && !other.mentions(&["timeout"]))
+        (other.of_record && !other.is_scorers() && !other.mentions(&NO_PARTS) && !has_one_of(&other.path(), &NOT_SPENT))
             && factor(other).is_some_and(|factor| {
                 is_measured
                     && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > chosen.filled()
@@ -164,7 +169,9 @@ fn ask_if_of_a_part(what: &str, chosen: &SampledField, mapping: &mut Mapping) {
         "measure", "execution", "resource", "attribute", "llm", "completion",
     ];
     let is_whole = |key: &&String| {
-        !has_one_of(key, &["first", "last", "final", "latest"])
+        let is_one_call = has_one_of(key, &["first", "last", "latest"])
+            || (has_one_of(key, &["final"]) && has_one_of(key, &["response", "completion", "output"]));
+        !is_one_call
             && words_of_name(key)
                 .any(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))
     };

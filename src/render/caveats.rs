@@ -122,9 +122,9 @@ pub const PAIRED_ALIKE: &str = "taking equally many repeats of each";
 
 const REPLACED: &str = "Attempts that a retry replaced are left out.";
 
-/// Whether an amount that covers failed runs still lacks some.
+/// Whether a cell has replaced attempts that an amount does not count.
 pub fn leaves_out_attempts(cell: &CellFigures, amount: &Amount) -> bool {
-    cell.retries_replaced > 0 && amount.over == Over::Runs
+    cell.retries_replaced > 0 && amount.over != Over::Attempts
 }
 
 /// Those that an amount over answers leaves out.

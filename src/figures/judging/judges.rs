@@ -8,7 +8,7 @@ use super::versions::Versions;
 use crate::count::{Ballots, CellRuns, Counted, PairOutcome, Subset, UNNAMED, Votes, is_runs_own, own_judges};
 use crate::domain::{Assertion, Benchmark, Field, Measure, Outcome};
 use crate::json::scalar::same_name;
-use crate::stats::{self, TwoByTwo};
+use crate::stats::{self, Tails, TwoByTwo};
 use crate::store::{Column, Records, Runs};
 use crate::text::loose;
 
@@ -80,6 +80,9 @@ pub struct Length {
     /// That being the longer one makes no difference to whether a tool wins. Null when one tool
     /// is nearly always the longer, so that length and tool cannot be told apart.
     pub p: Option<f64>,
+    /// With repeats: that the longer one does not win on most prompts.
+    #[serde(skip)]
+    pub p_by_prompt: Option<f64>,
 }
 
 pub fn all(benchmark: &Benchmark, counted: &Counted, records: &Records) -> Vec<JudgeFigures> {
@@ -179,7 +182,7 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     use PairOutcome::{Loss, Win};
     let mut position = Position::default();
     let (mut tables, mut always) = (Vec::<TwoByTwo>::new(), [0, 0]);
-    let (mut by_prompt, mut has_repeats) = (BTreeMap::new(), false);
+    let (mut by_prompt, mut always_by_prompt, mut has_repeats) = (BTreeMap::new(), BTreeMap::new(), false);
     for (set, votes) in votes_under(counted, ballots, of) {
         let (mut table, mut shown, mut decided) = (TwoByTwo::default(), [0, 0], Vec::new());
         let is_within = |slot: usize| subset.prompts.binary_search(&counted.grid.plan.prompt_at(slot)).is_ok();
@@ -196,6 +199,8 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
                 position.consistent += u64::from(first == second);
                 always[0] += usize::from((first, second) == (Win, Loss));
                 always[1] += usize::from((first, second) == (Loss, Win));
+                *always_by_prompt.entry(counted.grid.plan.prompt_at(slot)).or_insert(0) +=
+                    i64::from((first, second) == (Win, Loss)) - i64::from((first, second) == (Loss, Win));
             }
         }
         position.verdicts += shown[0] + shown[1];
@@ -216,7 +221,10 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     }
     // A better tool that is often shown first is no bias, so the test holds the tools fixed.
     let test = match position.both_orders * 4 >= position.verdicts {
-        true => Some((stats::sign_test(always[0], always[1]).two_sided(), always[0] > always[1])),
+        true => {
+            position.p_by_prompt = has_repeats.then(|| sign_test_of(&always_by_prompt).two_sided());
+            Some((stats::sign_test(always[0], always[1]).two_sided(), always[0] > always[1]))
+        }
         false => {
             position.p_by_prompt = stats::mean_test(&Vec::from_iter(by_prompt.into_values())).filter(|_| has_repeats);
             stats::mantel_haenszel(&tables)
@@ -227,10 +235,16 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     (position.verdicts > 0).then_some(position)
 }
 
+/// Of the prompts with a net lead against those with a net loss.
+fn sign_test_of(by_prompt: &BTreeMap<usize, i64>) -> Tails {
+    let [up, down] = [1, -1].map(|sign| by_prompt.values().filter(|net| net.signum() == sign).count());
+    stats::sign_test(up, down)
+}
+
 fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Option<Length> {
     /// Each tool must be the longer one this often before length and tool can be told apart.
     const EACH_WAY: u64 = 5;
-    let mut tables = Vec::<TwoByTwo>::new();
+    let (mut tables, mut by_prompt, mut has_repeats) = (Vec::<TwoByTwo>::new(), BTreeMap::new(), false);
     for (set, votes) in votes_under(counted, ballots, (model, counted.pairings.overall)) {
         let set = &counted.pairings.sets[set];
         let mut table = TwoByTwo::default();
@@ -238,6 +252,9 @@ fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Op
             let [a, b] = [set.a, set.b].map(|cell| runs.output_bytes.int(counted.grid.cells[cell].row(slot)?));
             if let (Some(a), Some(b), outcome @ (PairOutcome::Win | PairOutcome::Loss)) = (a, b, votes.combined()) {
                 table[usize::from(a < b)][usize::from(outcome == PairOutcome::Loss)] += u64::from(a != b);
+                has_repeats |= slot >= counted.grid.plan.prompts.len();
+                *by_prompt.entry(counted.grid.plan.prompt_at(slot)).or_insert(0) +=
+                    (a - b).signum() * if outcome == PairOutcome::Win { 1 } else { -1 };
             }
         }
         tables.push(table);
@@ -247,7 +264,12 @@ fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Op
     let separable =
         tables.iter().map(|table| (table[0][0] + table[0][1]).min(table[1][0] + table[1][1])).sum::<u64>() >= EACH_WAY;
     let p = stats::mantel_haenszel(&tables).map_or(1.0, |(p, helps)| if helps { p } else { 1.0 });
-    (decided > 0).then_some(Length { decided, longer_won, p: separable.then_some(p) })
+    (decided > 0).then_some(Length {
+        decided,
+        longer_won,
+        p: separable.then_some(p),
+        p_by_prompt: has_repeats.then(|| sign_test_of(&by_prompt).above),
+    })
 }
 
 /// One judge's score, by cell, metric and slot.

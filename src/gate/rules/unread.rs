@@ -91,7 +91,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             Input | AnswerKey if 2 * uneven.clone().count() > compared => {}
             Question | Input | AnswerKey => due.extend(uneven.map(|(group, values)| ((at, *group), values.usual()))),
             // One that varies in every cell may be that of the library which a prompt asks about.
-            OfTool if name == "version" && uneven.clone().count() == groups.len() => {}
+            OfTool if name == "version" && groups.len() > 1 && uneven.clone().count() == groups.len() => {}
             Setting | Grader | Served | OfTool => {
                 let model = |group: &Group| if meaning == OfTool { case.grid.cells[group.1].model } else { group.1 };
                 let models = BTreeSet::from_iter(uneven.map(|(group, _)| model(group)));
@@ -129,7 +129,8 @@ fn versions_not_planned(case: &Case<'_>, found: &mut Noted<'_>) {
         let differ = |cells: &[BTreeMap<u64, String>]| cells.iter().any(|values| values != &cells[0]);
         let is_the_tools = match key == "version" {
             true => {
-                by_cell.iter().any(|values| values.len() == 1)
+                (by_cell.iter().any(|values| values.len() == 1)
+                    || by_cell.iter().filter(|it| !it.is_empty()).count() == 1)
                     && !plan.is_leaderboard()
                     && plan.rivals().into_iter().any(|rivals| differ(&by_cell[rivals]))
             }

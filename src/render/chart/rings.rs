@@ -64,10 +64,13 @@ pub fn all(report: &Report, metric: &Metric, amount: &Amount, panel: &[usize]) -
 
 /// The signed figures of two cells' answers, on the prompts that both answered.
 fn where_answered(amount: &Amount, [ours, theirs]: [&Series; 2]) -> Option<[f64; 2]> {
-    let means = ours.by_prompt().zip(theirs.by_prompt()).filter_map(|(a, b)| stats::mean(a).zip(stats::mean(b)));
-    let (ours, theirs): (Vec<f64>, Vec<f64>) = means.unzip();
-    let typical = |mut means: Vec<f64>| {
-        let figure = if Amount::HEADLINE.contains(&amount) { stats::median(&mut means) } else { stats::mean(&means) };
+    let both = ours.by_prompt().zip(theirs.by_prompt()).filter(|(a, b)| !a.is_empty() && !b.is_empty());
+    let (ours, theirs): (Vec<&[f64]>, Vec<&[f64]>) = both.unzip();
+    let typical = |prompts: Vec<&[f64]>| {
+        let figure = match Amount::HEADLINE.contains(&amount) {
+            true => stats::median(&mut prompts.concat()),
+            false => stats::mean(&Vec::from_iter(prompts.into_iter().filter_map(stats::mean))),
+        };
         Some(signed(figure?, amount.better))
     };
     Some([typical(ours)?, typical(theirs)?])

@@ -56,3 +56,11 @@ fn a_win_rate_whose_repeats_differ_as_wholes_is_told() {
         assert_eq!(project.read("reports/summary.md").contains("their win rate against a (0.00 to 1.00)"), told);
     }
 }
+
+#[test]
+fn nor_do_repeats_in_both_orders() {
+    for (most, told) in [(2, false), (10, true)] {
+        let project = judged(&["a", "b"], 5, |_, n, _| vec![(true, true), (false, n > most)]);
+        assert_eq!(project.build(0).codes().contains(&"position-bias"), told);
+    }
+}

@@ -287,11 +287,77 @@ fn a_limit_passes_where_no_prompt_fails_more_often() {
 #[test]
 fn a_lead_in_time_that_one_slow_repeat_makes_is_told() {
     let claim = "[[claims]]\nid = 'c'\nkind = 'faster'\ntool = 'b'\n";
-    for (theirs, told) in [([1000, 3000], true), ([2000, 2000], false)] {
+    for (theirs, told) in [([1000, 3000], true), ([2000, 2000], false), ([9000, 9300], false)] {
         let project = of_runs(2, claim, |tool, n, k| {
             let jitter = (n as u32 * 7 + k * 13) % 40;
             json!({"score": 1, "latency_ms": if tool == "a" { theirs[k as usize - 1] + jitter } else { 1000 + k }})
         });
         assert_eq!(project.build(0).list("claims")[0].to_string().contains("differ in their latency ratio to a"), told);
+    }
+}
+
+/// `b` needs half of `a`'s tokens and cost for an answer, but 3 of its runs first timed out, recording `spent`.
+fn retried(more: &str, spent: Value) -> Project {
+    let project = of_runs(1, more, |tool, _, _| {
+        if tool == "a" {
+            json!({"score": 1, "tokens": 100, "cost_usd": 0.02})
+        } else {
+            json!({"score": 1, "tokens": 50, "cost_usd": 0.01})
+        }
+    });
+    let failed =
+        |n| run("b", "m", n, merged(json!({"repeat": 1, "tool_version": "1", "status": "timeout"}), spent.clone()));
+    project.write_lines("failed.jsonl", &Vec::from_iter((1..=3).map(failed)));
+    project.append("bench-report.toml", "[[sources]]\npath = 'failed.jsonl'\nretries = 'replace-failed'\n");
+    project
+}
+
+#[test]
+fn a_retry_does_not_hide_the_tokens_that_a_timeout_used() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'fewer-tokens'\ntool = 'b'\n";
+    for (tokens, code) in [(400, 1), (100, 0)] {
+        let claim =
+            retried(claim, json!({"tokens": tokens, "cost_usd": 0.01})).build(code).list("claims")[0].to_string();
+        assert!(claim.contains("without any attempt that a retry replaced"), "{claim}");
+        assert_eq!(claim.contains("used what its answers saved"), code == 1);
+    }
+}
+
+#[test]
+fn a_retry_does_not_hide_that_a_timeout_recorded_no_cost() {
+    for (cost, told) in [(0.0, true), (0.01, false)] {
+        let project = retried("", json!({"cost_usd": cost}));
+        project.build(0);
+        assert_eq!(project.read("reports/charts/score-cost.svg").contains("3 unfinished runs recorded as 0"), told);
+    }
+}
+
+#[test]
+fn a_placeholder_is_not_one_call() {
+    for (cell, runs) in [("?", 19), ("–", 19), (">10", 19), ("<none>", 19), ("search", 20)] {
+        let project = of_runs(1, "", |_, n, _| json!({"score": 1, "tool_calls": if n == 1 { cell } else { "8" }}));
+        assert_eq!(project.build(0).cell("a", "m")["measures"]["calls"]["runs"], runs, "{cell}");
+    }
+}
+
+#[test]
+fn a_sign_that_goes_against_a_name_is_not_dropped() {
+    of_runs(1, "", |_, _, _| json!({"score": 1, "status": "❌ Completed"})).build(1);
+    of_runs(1, "", |_, _, _| json!({"score": 1, "status": "✅ Completed"})).build(0);
+    let warnings = |name: &str| of_runs(1, "", |_, n, _| json!({"scores": {name: n % 2}})).build(0).codes().len();
+    assert_eq!(warnings("Brier ↓"), warnings("Brier ↑") + 1);
+}
+
+#[test]
+fn a_section_that_would_lose_its_last_zero_is_refused() {
+    for (section, code) in [("2.10", 2), ("'2.10'", 0), ("2.11", 0)] {
+        let config = "[plan]\ntools = ['a']\nmodels = ['m']\ntags = ['section']\nprompts = 'prompts.yaml'\n";
+        let project = Project::with(config, "", &[1, 2].map(|n| run("a", "m", n, json!({"score": 1}))));
+        project.write(
+            "prompts.yaml",
+            format!("- id: q1\n  section: 2.1\n  weight: 0.50\n- id: q2\n  section: {section}\n"),
+        );
+        let ran = project.run(&["build"]).exits(code);
+        assert_eq!(ran.stderr.contains("prompts.yaml:5"), code == 2, "{}", ran.stderr);
     }
 }

@@ -58,3 +58,16 @@ fn what_would_be_taken_for_the_judges_own_is_named() {
     let project = initialised(&[("runs.jsonl", answers(["old", "new"])), ("metrics.jsonl", scores)]);
     confirm(&project, "with the judge's own `latency_ms`");
 }
+
+#[test]
+fn versions_that_are_one_number_are_two_sides() {
+    let row = |n: usize| format!("q{n},{},4.10\n", ["4.1,4.10", "4.10,4.1"][n % 2]);
+    let project = initialised(&[(
+        "battles.csv",
+        format!("question_id,model_a,model_b,winner\n{}", String::from_iter((0..12).map(row))),
+    )]);
+    confirm(&project, "the first side");
+    let summary = project.build(0);
+    let pair = &summary.list("pairwise")[0];
+    assert_eq!(pair[if pair["a"]["tool"] == "4.10" { "wins" } else { "losses" }], 12);
+}

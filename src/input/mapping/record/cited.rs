@@ -20,7 +20,12 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         let items = match &*value {
             Json::List(items) => Some(Cow::Borrowed(&items[..])),
             Json::Text(text) if text.trim().is_empty() => Some(Cow::default()),
-            Json::Text(text) if count.is_none() && !values::is_blank(text) && scalar::boolean(&value).is_none() => {
+            Json::Text(text)
+                if count.is_none()
+                    && !values::is_blank(text)
+                    && !(field == Field::ToolCalls && is_placeholder(text))
+                    && scalar::boolean(&value).is_none() =>
+            {
                 listed(field, text).map(Cow::Owned)
             }
             Json::Object(_) if value.entries().is_empty() => Some(Cow::default()),
@@ -78,6 +83,13 @@ pub fn read(builder: &mut Builder<'_, '_>) {
         record.given.insert(Field::ToolCalls);
         record.calls.push(call);
     }
+}
+
+/// Such as `?`, `>10` or `<none>`, which name nothing.
+fn is_placeholder(text: &str) -> bool {
+    let is_list = text.trim_start().starts_with(['[', '(', '{']);
+    values::is_blank(text.trim_matches(['<', '>']))
+        || (!is_list && !text.contains(char::is_alphabetic) && !text.contains(','))
 }
 
 fn evidence(raw: &Json<'_>, notices: &mut Vec<Notice<'static>>) -> Evidence {
