@@ -95,11 +95,20 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
     };
     let (tables, benchmark) = open()?;
     let result = query::run(&sql, &tables, &benchmark)?;
-    let of_amounts = query::doubts_of_amounts(&sql, &tables, &benchmark)?;
+    // These are for the reader too.
+    let mut told = query::doubts_of_amounts(&sql, &tables, &benchmark)?;
+    if let Some(Averaging::WeighBy(tag)) = &benchmark.plan.averaging
+        && saved.map_or(result.averages_scores && !sql.contains(tag.as_str()), |saved| saved.name == "leaderboard")
+    {
+        told.push(format!("every run weighs the same here; `figures` has the published means, weighted by {tag}"));
+    }
+    if saved.is_some_and(|saved| ["leaderboard", "failures"].contains(&saved.name)) && lacks_a_rate(&tables)? {
+        told.push("some cells do not record their errors or timeouts, so they may have more than are shown".into());
+    }
     let flags = result.is_draft.then_some(DRAFT).into_iter().chain(benchmark.simulated.then_some(SIMULATED));
-    let caveats = Vec::from_iter(flags.chain(of_amounts.iter().map(String::as_str)));
+    let caveats = Vec::from_iter(flags.chain(told.iter().map(String::as_str)));
     args.format.print(&result.columns(), &mut result.rows(), &caveats, console)?;
-    result.doubts.iter().chain(&of_amounts).for_each(|doubt| console.warn(doubt));
+    result.doubts.iter().chain(&told).for_each(|doubt| console.warn(doubt));
     if result.is_draft {
         console.warn("this build is not publishable, so its figures are a draft; `bench-report report` says why");
     }
@@ -108,14 +117,6 @@ pub fn run(args: &Args, console: &Console) -> Result<Exit> {
             "a run or pair has a row for each metric, so this SUM or COUNT takes it several times, or this average mixes \
              metrics; keep to one `metric`, or read `total` or `mean` in `figures`",
         );
-    }
-    if let Some(Averaging::WeighBy(tag)) = &benchmark.plan.averaging
-        && saved.map_or(result.averages_scores && !sql.contains(tag.as_str()), |saved| saved.name == "leaderboard")
-    {
-        console.warn(&format!("every run weighs the same here; `figures` has the published means, weighted by {tag}"));
-    }
-    if saved.is_some_and(|saved| ["leaderboard", "failures"].contains(&saved.name)) && lacks_a_rate(&tables)? {
-        console.warn("some cells do not record their errors or timeouts, so they may have more than are shown");
     }
     if result.pools_models {
         console.warn("this query averages across models, which hides how each one did; add `model` to its GROUP BY");

@@ -17,7 +17,7 @@ use crate::error::{Fatal, Result};
 use crate::json::jq::Failure;
 use crate::json::{Json, scalar};
 use crate::limits;
-use crate::text::{paths, suggest};
+use crate::text::{loose, paths, suggest};
 
 /// The file that a value was written in.
 #[derive(Clone)]
@@ -71,21 +71,33 @@ impl WrittenIn {
     }
 
     /// Without quotes, 2.10 is the number 2.1, and so another section or version than was meant.
-    fn keeps_its_digits(&self, key: &str, items: &[Json<'_>]) -> Result<()> {
-        if !items.iter().any(|item| matches!(item.get(key), Some(Json::Float(_)))) {
-            return Ok(());
-        }
-        let text = read_text(&self.0).unwrap_or_default();
+    fn keeps_its_digits(&self, keys: &[&str], items: &[Json<'_>]) -> Result<()> {
         let values =
-            text.split(key).skip(1).filter_map(|rest| rest.trim_start_matches([' ', '"']).strip_prefix([':', '=']));
-        let mut numbers =
-            values.filter_map(|rest| rest.trim_start().split(|c: char| !c.is_ascii_digit() && c != '.').next());
-        let is_cut = |number: &&str| number.ends_with('0') && number.parse().is_ok_and(|it: f64| it.fract() != 0.0);
-        numbers.find(is_cut).map_or(Ok(()), |number| {
-            let cause =
-                format!("the `{key}` {number} is a number, and would be read as {}", number.trim_end_matches('0'));
-            self.refuse(number, cause, format!("Write it in quotes: \"{number}\"."))
-        })
+            items.iter().flat_map(|item| keys.iter().map(move |key| item.get_loosely(key).unwrap_or(item.at(key))));
+        let numbers = Vec::from_iter(values.chain(items).filter_map(|value| match value {
+            Json::Float(number) if *number > 1.0 && number.fract() != 0.0 => Some(*number),
+            _ => None,
+        }));
+        let text = if numbers.is_empty() { String::new() } else { read_text(&self.0).unwrap_or_default() };
+        let are_bare = items.iter().any(|item| matches!(item, Json::Float(_)));
+        let is_key =
+            |word: &str| keys.iter().any(|key| key.rsplit('.').next().is_some_and(|key| loose(key) == loose(word)));
+        for (line, text) in (1..).zip(text.lines()) {
+            let words =
+                Vec::from_iter(text.split([' ', ',', ':', '=', '[', ']', '{', '}']).filter(|it| !it.is_empty()));
+            let is_cut = |&(at, word): &(usize, &&str)| {
+                (are_bare || (at > 0 && is_key(words[at - 1])))
+                    && word.ends_with('0')
+                    && word.parse().is_ok_and(|number| numbers.contains(&number))
+            };
+            if let Some((_, word)) = words.iter().enumerate().find(is_cut) {
+                let cause = format!("{word} is a number here, and would be read as {}", word.trim_end_matches('0'));
+                return Err(
+                    Fatal::new(cause, format!("Write it in quotes: \"{word}\".")).at(self.0.display(), Some(line))
+                );
+            }
+        }
+        Ok(())
     }
 
     /// A reader sees only the names.
@@ -240,9 +252,7 @@ fn prompts(form: Form<serde_json::Value, Reshaped>, tags: &[Id], origin: &Writte
     let listed = json.get("prompts").or(json.get("questions")).unwrap_or(&json);
     let items = if let Json::List(items) = listed { &items[..] } else { std::slice::from_ref(listed) };
     let names = ["id", "prompt_id", "question_id", "category", "use_case"];
-    for name in names.into_iter().chain(tags.iter().map(|tag| &*tag.0)) {
-        origin.keeps_its_digits(name, items)?;
-    }
+    origin.keeps_its_digits(&Vec::from_iter(names.into_iter().chain(tags.iter().map(|tag| &*tag.0))), items)?;
     let mut prompts = Vec::new();
     for (position, item) in items.iter().enumerate() {
         let field =

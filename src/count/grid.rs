@@ -233,6 +233,13 @@ impl Grid {
         }
     }
 
+    /// What a run and the attempts that it replaced record of an amount, however they ended. `None` if none does.
+    pub fn spent(&self, cell: &CellRuns, amount: &Amount, slot: usize) -> Option<f64> {
+        let column = &self.recorded[self.amounts.iter().position(|it| it.name == amount.name)?][0];
+        let rows = cell.replaced.get(&slot).into_iter().flatten().copied().chain(cell.row(slot));
+        rows.filter_map(|row| column.float(row)).reduce(|a, b| a + b)
+    }
+
     /// How many runs have a timeout or a crash that counts, and is recorded with none of an amount that is spent on the way.
     pub fn cut_short_for_nothing(&self, cell: &CellRuns, amount: &Amount, prompts: &[usize]) -> usize {
         let is_spent = !amount.unit.may_be_a_count() && !amount.unit.is_time();

@@ -17,8 +17,10 @@ pub enum Status {
 impl Status {
     pub fn parse(text: &str) -> Option<Self> {
         // A sign may say the opposite of the word, as in `❌ Completed`.
-        let is_denied =
-            |status: &Self| *status == Self::Ok && (text.starts_with('!') || text.contains(['❌', '✗', '✘', '✖']));
+        let is_denied = |status: &Self| {
+            *status == Self::Ok
+                && (text.starts_with('!') || text.contains(['❌', '✗', '✘', '✖', '✕', '×', '❎', '🚫', '⛔', '🔴']))
+        };
         Self::word(text).or_else(|| Self::word(&loose(text)).filter(|status| !is_denied(status)))
     }
 

@@ -135,17 +135,18 @@ impl Paired {
 
 /// Over the prompts for which the second cell has a value of the amount.
 fn with_failures(grid: &Grid, amount: &Amount, pair: [usize; 2], prompts: &[usize]) -> Vec<Spent> {
-    // What leaves failed runs out leaves out replaced attempts too.
-    let wider = if amount.over == Over::Answers { [Over::Runs, Over::Attempts] } else { [amount.over; 2] };
-    let wider = wider.map(|over| Amount { over, ..amount.clone() });
-    // By prompt: whether it has an answer, and the largest of its means.
+    // By prompt: whether it has an answer, and the larger of its means.
     let [ours, theirs] = pair.map(|cell| {
         let cell = &grid.cells[cell];
         let answers = grid.series_where(cell, Measure::Amount(amount), prompts, |slot| cell.has_answer(slot));
-        let [runs, attempts] = wider.each_ref().map(|amount| grid.series(cell, Measure::Amount(amount), prompts));
-        let all = answers.by_prompt().zip(runs.by_prompt().zip(attempts.by_prompt()));
-        Vec::from_iter(all.map(|(answers, (runs, attempts))| {
-            (!answers.is_empty(), [answers, runs, attempts].into_iter().filter_map(stats::mean).reduce(f64::max))
+        // What leaves failed runs out leaves out replaced attempts too.
+        let spent = |slot: usize| match amount.over {
+            Over::Answers => grid.spent(cell, amount, slot),
+            Over::Runs | Over::Attempts => grid.value(cell, Measure::Amount(amount), slot),
+        };
+        Vec::from_iter(prompts.iter().zip(answers.by_prompt()).map(|(&prompt, answers)| {
+            let runs = Vec::from_iter(cell.slots(prompt).filter_map(spent));
+            (!answers.is_empty(), [answers, &runs].into_iter().filter_map(stats::mean).reduce(f64::max))
         }))
     });
     let both =

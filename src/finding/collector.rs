@@ -77,7 +77,11 @@ impl Collector {
             severity = Severity::Warning;
         }
         let groups = self.groups.entry((severity, notice.code)).or_default();
-        let find = |groups: &[Group], cause: &str| groups.iter().position(|g| g.waiver == waiver && g.cause == cause);
+        // A group has one part, and each pair's must reach that pair's claims.
+        let is_of_pair = matches!(notice.part, Some(Part::WinRate(_) | Part::LatencyRatio(_))) && groups.len() < CAUSES;
+        let find = |groups: &[Group], cause: &str| {
+            groups.iter().position(|g| g.waiver == waiver && g.cause == cause && (!is_of_pair || g.part == notice.part))
+        };
         let (cause, remedy) = if groups.len() >= CAUSES && find(groups, &notice.cause).is_none() {
             ("further findings of this kind", notice.code.remedy())
         } else {

@@ -1,6 +1,7 @@
 //! The warnings that are printed with the figures, and which claims each bears on.
 
 use super::case::Case;
+use super::release::HAS_RUNS;
 use crate::domain::{Assertion, Claim, Field, Subject};
 use crate::figures::CellId;
 use crate::finding::{Code, Finding, Part};
@@ -18,6 +19,8 @@ enum BearsOn {
     Judging,
     /// The amounts that rest on the field of this name.
     Usage(&'static str),
+    /// Only the figures for one value of a tag.
+    Tagged,
     All,
 }
 
@@ -32,6 +35,9 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
         InconsistentSource if finding.part == Some(Part::Marks) => BearsOn::Judging,
         _ if let Some(Part::WinRate(_)) = finding.part => BearsOn::Verdicts,
         _ if let Some(Part::LatencyRatio(_)) = finding.part => BearsOn::Usage("latency_ms"),
+        CategoryMismatch | TagMismatch if decides_what_counts(case) => BearsOn::All,
+        CategoryMismatch | TagMismatch => BearsOn::Tagged,
+        UnusedExclusion if finding.message.ends_with(HAS_RUNS) => BearsOn::All,
         IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
@@ -41,6 +47,11 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
         | DuplicateRecord => BearsOn::All,
         _ => return None,
     })
+}
+
+/// Whether some tag weighs, clusters or excludes prompts.
+fn decides_what_counts(case: &Case<'_>) -> bool {
+    case.grid.plan.averaging.is_some() || case.benchmark.exclusions.iter().any(|exclusion| exclusion.slice.is_some())
 }
 
 /// Whether both runs and judges give times, readable or not, so that one could show the other to be stale.
@@ -55,7 +66,7 @@ fn could_be_stale(case: &Case<'_>, findings: &[Finding]) -> bool {
 /// A table lists the settings that differ among its limitations instead.
 pub fn of_table(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
     spell(findings, |finding| {
-        bears(case, findings, finding).is_some()
+        bears(case, findings, finding).is_some_and(|it| it != BearsOn::Tagged)
             && !matches!(finding.part, Some(Part::Subset(_)))
             && finding.code != Code::SettingsDiffer
     })
@@ -63,6 +74,7 @@ pub fn of_table(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
 
 pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<String> {
     let is_of_its_kind = |bears: BearsOn| match claim.assertion {
+        _ if bears == BearsOn::Tagged => !claim.slice.is_all(),
         Assertion::Preferred { .. } => !matches!(bears, BearsOn::Table | BearsOn::Usage(_)),
         Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
             matches!(bears, BearsOn::Judging | BearsOn::All)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::reference;
-use crate::domain::{Better, Field, Metric};
+use crate::domain::{Better, Field, JudgeSettings, Metric};
 use crate::figures::judging::{Agreement, JudgeFigures, Position, Share, ShownFirst};
 use crate::finding::{Code, Collector, Notice, Part, Scope, Severity};
 use crate::input::mapping::deleting_path;
@@ -69,6 +69,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         }
         versions.entry(&figures.judge).or_default().extend(figures.versions.iter().map(String::as_str));
     }
+    unasked(case, found);
     models(case, found);
     rubrics(case, found);
     graders(case, found);
@@ -117,6 +118,17 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             }
             None => {}
         }
+    }
+}
+
+fn unasked(case: &Case<'_>, found: &mut Collector) {
+    let shows_question =
+        |template: &str| JudgeSettings::placeholder().captures_iter(template).any(|it| &it[1] == "prompt");
+    if case.benchmark.judge.template.as_deref().is_some_and(|template| !shows_question(template)) {
+        let remedy =
+            "Put `{{prompt}}` in it, and judge again. If the judge needs no question, waive `judge-unverified`.";
+        let notice = Notice::new(Code::JudgeUnverified, "the judge's template never shows it the question");
+        found.add(case.at_config(notice.remedy(remedy)));
     }
 }
 

@@ -7,6 +7,7 @@ use crate::domain::{Exclusion, Field};
 use crate::finding::{Code, Collector, Notice, Scope, Severity, how_to_waive};
 use crate::secret;
 use crate::text::list;
+use crate::text::loose;
 
 /// Whether a finding is only about publishing. Without `[publish]`, such a finding does not withhold the table.
 pub fn concerns(code: Code) -> bool {
@@ -95,6 +96,8 @@ fn is_loose(version: &str) -> bool {
     is_range || last == "latest" || (MOVING.contains(&last) && !version.contains(|c: char| c.is_ascii_digit()))
 }
 
+pub const HAS_RUNS: &str = "but it has runs";
+
 /// An exception that matches nothing is most likely a slip.
 pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
     for (exclusion, _) in case.benchmark.exclusions.iter().zip(&case.counted.exclusion_used).filter(|(_, used)| !**used)
@@ -103,10 +106,11 @@ pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
         found.add(case.at_config(Notice::new(Code::UnusedExclusion, cause)));
     }
     let keys = &case.records.runs.keys;
-    let says_unrun = |it: &&Exclusion| [Exclusion::NOT_RUN, "It was not run."].contains(&&*it.reason);
+    let says_unrun =
+        |it: &&Exclusion| it.reason == Exclusion::NOT_RUN || ["notrun", "itwasnotrun"].contains(&&*loose(&it.reason));
     for exclusion in case.benchmark.exclusions.iter().filter(says_unrun) {
         if (0..keys.len).any(|row| exclusion.covers(keys.tool.text(row), keys.model.text(row), keys.prompt.text(row))) {
-            let cause = format!("the exclusion of {} says that it was not run, but it has runs", exclusion.subject());
+            let cause = format!("the exclusion of {} says that it was not run, {HAS_RUNS}", exclusion.subject());
             found.add(
                 case.at_config(Notice::new(Code::UnusedExclusion, cause).remedy("Remove it, or correct its `reason`.")),
             );

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::count::{CellRuns, PairOutcome};
-use crate::domain::{Amount, Measure};
+use crate::domain::{Amount, Assertion, Measure};
 use crate::figures::CellId;
 use crate::finding::{Code, Collector, Notice, Part, Scope, Severity};
 use crate::stats::{Stratified, mean, sample_sd};
@@ -47,6 +47,11 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             );
         }
     }
+    let of_claims = case.benchmark.claims.iter().filter_map(|claim| match &claim.assertion {
+        Assertion::Less { of, by } if of.name() == Amount::LATENCY.name => Some((1.0 - (*by)?).ln()),
+        _ => None,
+    });
+    let bars = Vec::from_iter(of_claims.chain([0.0]));
     let place = |id: &CellId| case.figures.cells.iter().position(|cell| cell.id == *id);
     let leads = case.figures.ratios.iter().filter(|it| it.measure == Amount::LATENCY.name && it.favours.is_some());
     for (a, b) in leads.filter_map(|ratio| place(&ratio.a).zip(place(&ratio.b))) {
@@ -58,7 +63,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         };
         let shorter = if cells[0].repeats < cells[1].repeats { cells[0] } else { cells[1] };
         // Times always drift a little, which is nothing beside a large lead.
-        let matters = |[low, high]: &[f64; 2]| 10.0 * (high - low) > low.abs().min(high.abs());
+        let is_near = |[low, high]: [f64; 2], bar: f64| 10.0 * (high - low) > (low - bar).abs().min((high - bar).abs());
+        let matters = |&ends: &[f64; 2]| bars.iter().any(|&bar| is_near(ends, bar) || is_near(ends, -bar));
         if let Some(ends) = swing(case, shorter, ratio).filter(matters) {
             tell(
                 cells[0],

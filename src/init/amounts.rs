@@ -4,7 +4,7 @@ use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
 use super::sample::{Sample, SampledField, is_blank};
 use crate::domain::{Field, Unit};
-use crate::text::{count, has_one_of, loose, words_of_name};
+use crate::text::{count, loose, words_of_name};
 
 const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240., 300., 600., 900., 1800., 3600.];
 
@@ -12,9 +12,7 @@ const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240.
 const NO_PARTS: [&str; 6] = ["budget", "max", "limit", "uncached", "noncached", "miss"];
 
 /// With one of these, a time or a sum of money is a limit, a rate, or not that of one run.
-#[rustfmt::skip]
-const NOT_SPENT: [&str; 11] =
-    ["timeout", "per", "tok", "tokens", "price", "cumulative", "running", "balance", "since", "audio", "video"];
+const NOT_SPENT: [&str; 6] = ["timeout", "per", "tok", "cumulative", "balance", "since"];
 
 pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
@@ -51,6 +49,10 @@ pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
         }
         None => {}
     }
+}
+
+fn has_word(name: &str, wanted: &[&str]) -> bool {
+    words_of_name(name).any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())))
 }
 
 fn numeric(sample: &Sample, field: Field) -> Vec<&SampledField> {
@@ -146,7 +148,7 @@ fn ask_if_exceeded(
         let is_measured = other.values.len() > 1 && other.numbers().is_some_and(|all| all.iter().all(|it| *it < 1e8));
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
-        (other.of_record && !other.is_scorers() && !other.mentions(&NO_PARTS) && !has_one_of(&other.path(), &NOT_SPENT))
+        (other.of_record && !other.is_scorers() && !other.mentions(&NO_PARTS) && !has_word(&other.path(), &NOT_SPENT))
             && factor(other).is_some_and(|factor| {
                 is_measured
                     && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > chosen.filled()
@@ -169,8 +171,9 @@ fn ask_if_of_a_part(what: &str, chosen: &SampledField, mapping: &mut Mapping) {
         "measure", "execution", "resource", "attribute", "llm", "completion",
     ];
     let is_whole = |key: &&String| {
-        let is_one_call = has_one_of(key, &["first", "last", "latest"])
-            || (has_one_of(key, &["final"]) && has_one_of(key, &["response", "completion", "output"]));
+        let is_one_call = has_word(key, &["first", "last", "latest"])
+            || (has_word(key, &["final"])
+                && has_word(key, &["response", "completion", "output", "call", "turn", "step"]));
         !is_one_call
             && words_of_name(key)
                 .any(|word| WHOLES.iter().any(|it| word.to_ascii_lowercase().starts_with(it.as_bytes())))

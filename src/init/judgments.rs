@@ -15,7 +15,7 @@ pub fn mark(sample: &mut Sample, files: &[Found], mapping: &mut Mapping) {
     let parts = |file: usize| files[file].shown.rsplit('/');
     let of_runs = BTreeSet::from_iter((0..files.len()).filter(|file| !judged.contains(file)).flat_map(parts));
     // The outermost name that no file of runs has, so that a folder stands for all its files.
-    let own = judged.iter().map(|&file| parts(file).filter(|part| !of_runs.contains(part)).last());
+    let own = judged.iter().map(|&file| parts(file).rfind(|part| !of_runs.contains(part)));
     let Some(names) = own.collect::<Option<BTreeSet<_>>>() else { return };
     let texts = Vec::from_iter(names.iter().map(|name| jq_text(name))).join(", ");
     mapping.jq.push(format!("if $path | split(\"/\") | . - [{texts}] != . then .type = \"judgment\" else . end"));

@@ -216,9 +216,9 @@ fn preference(winner: &SampledField, sides: [&SampledField; 2], shown: [&Sampled
         Some(format!("{}: \"{}\"", jq_text(value), place.or(TIES.contains(&&*loose(value)).then_some("tie"))?))
     };
     let words = Vec::from_iter(winner.values.iter().filter_map(entry)).join(", ");
-    // As text, since a table's 4.1 and 4.10 are one number.
+    // First as text, since a table's 4.1 and 4.10 are one number.
     let ([a, b], winner) = (shown.map(SampledField::jq), winner.jq());
     format!(
-        "({winner} | tostring) as $won | if $won == ({a} | tostring) then \"A\" elif $won == ({b} | tostring) then \"B\"\n      else {{{words}}}[$won] // {winner} end"
+        "({winner} | tostring) as $won | if $won == ({a} | tostring) then \"A\" elif $won == ({b} | tostring) then \"B\"\n      elif {winner} == {a} then \"A\" elif {winner} == {b} then \"B\" else {{{words}}}[$won] // {winner} end"
     )
 }

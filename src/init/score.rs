@@ -300,7 +300,7 @@ fn key_of<'t>(sample: &'t Sample, chosen: &SampledField) -> Option<&'t SampledFi
             && !column.is(chosen)
             && column.values.len() > 1
             && (is_verdict(chosen) || chosen.is_flag())
-            && ["verdict", "result", "outcome", "judgment", "judgement"].contains(&&*chosen.name())
+            && ["verdict", "result", "outcome", "judgment", "judgement"].iter().any(|it| chosen.name().ends_with(it))
             && column.values.iter().all(|value| chosen.values.contains(value))
     })
 }

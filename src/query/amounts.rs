@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::Benchmark;
+use crate::domain::{Benchmark, Value};
 use crate::error::Result;
 use crate::store::{Table, Tables};
 use crate::text::list;
@@ -23,7 +23,7 @@ pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> R
     if !tables.holds(Table::Figures) || !(shows_amounts || shows_repeats) {
         return Ok(Vec::new());
     }
-    let (mut partial, mut is_cached) = (BTreeSet::new(), false);
+    let (mut partial, mut is_cached, mut has_failures) = (BTreeSet::new(), false, false);
     tables.scan(Table::Figures, ["kind", "measure", "runs", "runs_due"], |[kind, measure, runs, due]| {
         let is_partial = kind.text() == Some("amount") && runs.int() < due.int();
         partial.extend(measure.text().filter(|name| is_partial && shows(name)).map(String::from));
@@ -34,5 +34,13 @@ pub fn doubts_of_amounts(sql: &str, tables: &Tables, benchmark: &Benchmark) -> R
     let effect =
         if shows_amounts { "which flatters their time and cost" } else { "so repeats may be copies of one try" };
     let cached = (is_cached && !has_any(&["cached"])).then(|| format!("some answers came from a cache, {effect}"));
-    Ok(partial.into_iter().chain(cached).collect())
+    if shows_amounts && has_any(&["comparisons"]) {
+        let is_some = |rate: Value<'_>| rate.float().is_some_and(|rate| rate > 0.0);
+        tables.scan(Table::Figures, ["error_rate", "timeout_rate"], |rates| {
+            has_failures |= rates.into_iter().any(is_some)
+        })?;
+    }
+    let failures =
+        has_failures.then(|| "a prompt on which a run of `a` failed enters its median ratio as the worst".into());
+    Ok(partial.into_iter().chain(cached).chain(failures).collect())
 }

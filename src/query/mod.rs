@@ -68,6 +68,14 @@ pub fn run(sql: &str, tables: &Tables, benchmark: &Benchmark) -> Result<QueryRes
         if !lacking.is_empty() {
             doubts.push(format!("these tables are slim, so `{}` has only null for {lacking}", table.name()));
         }
+        let stood_in = columns.iter().filter(|(name, _)| tables.may_stand_in(table, name));
+        let stood_in = crate::text::list(stood_in.map(|(name, _)| format!("`{name}`")), 6);
+        if !stood_in.is_empty() {
+            doubts.push(format!(
+                "these tables are slim, so `{}` may have only `(left out)` for {stood_in}",
+                table.name()
+            ));
+        }
         sources.push(Source { frame: frames::load(tables, table, &columns)?, layout });
     }
     // A field is opened only once the query has failed for lack of it, so it never changes one that works without.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::number::percent;
-use crate::domain::{Amount, Assertion, Claim, Metric, Outcome, Over, Plan, Slice, Timeouts};
+use crate::domain::{Amount, Assertion, CATEGORY, Claim, Metric, Outcome, Over, Plan, Slice, Timeouts};
 use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
 use crate::finding::{Cells, Code, Finding, Part};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
@@ -216,10 +216,17 @@ pub fn of_part(report: &Report, slice: &Slice) -> Vec<Disclosure> {
 /// Those of them that are about these cells.
 pub fn of_cells_in(report: &Report, slice: &Slice, cells: &[&CellId]) -> Vec<Disclosure> {
     let covers = |it: &Cells| cells.iter().any(|cell| takes_in(it, cell));
-    let is_ours =
-        |it: &&Finding| matches!(it.part, Some(Part::Subset(at)) if report.grid().subsets[at].slice == *slice);
+    let is_ours = |it: &&Finding| match (it.part, slice.tag()) {
+        (Some(Part::Subset(at)), _) => report.grid().subsets[at].slice == *slice,
+        (_, Some(CATEGORY)) => it.code == Code::CategoryMismatch,
+        (_, tag) => tag.is_some() && it.code == Code::TagMismatch,
+    };
     let found = report.findings.iter().filter(is_ours).filter(|it| it.waived.is_none() && it.cells.iter().any(covers));
-    found.map(|it| Disclosure::new(Topic::Caution, format!("{} ({}).", capitalised(&it.message), it.code))).collect()
+    let found = found.filter(|it| {
+        !report.disclosures.iter().any(|told| told.text.to_lowercase().contains(&it.message.to_lowercase()))
+    });
+    let told = |it: &Finding| Disclosure::new(Topic::Caution, format!("{} ({}).", capitalised(&it.message), it.code));
+    found.take(NAMED).map(told).collect()
 }
 
 /// All that must stand beside figures of the whole benchmark that are shown away from its table.

@@ -89,9 +89,11 @@ impl<'r> Short<'r> {
             Subject::Tool(_) => Self::each_of(distinct(self.trials.iter().map(|it| plan.model_label(&it.model)))),
             Subject::Model(_) => plan.tools[0].label().to_owned(),
         };
+        let is_narrowed = claim.models.as_ref().is_some_and(|ids| plan.models.iter().any(|it| !ids.contains(&it.id)));
+        let with = if is_narrowed { format!("tested with {with} only") } else { format!("with {with}") };
         let within = claim.slice.only().map(|only| format!("tested {only}, "));
         let these = if claim.reach == Reach::ThesePrompts { "on these very prompts, " } else { "" };
-        format!("with {with}, {}{these}{}", within.unwrap_or_default(), self.label(claim.subject.id()))
+        format!("{with}, {}{these}{}", within.unwrap_or_default(), self.label(claim.subject.id()))
     }
 
     fn measure(&self, name: &str) -> String {

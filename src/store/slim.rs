@@ -57,6 +57,12 @@ impl Table {
 }
 
 impl Tables {
+    /// Whether this column may hold a placeholder where the full tables have text.
+    pub fn may_stand_in(&self, table: Table, column: &str) -> bool {
+        self.is_slim()
+            && matches!((table, column), (Table::Evidence, "id" | "url" | "source_url") | (Table::OwnFields, "text"))
+    }
+
     /// No tables yet.
     pub fn bound_for(destination: &Destination, unkept: Option<Unkept>) -> Self {
         let mut tables = Self::default();

@@ -12,6 +12,9 @@ use crate::stats::{self, Tails, TwoByTwo};
 use crate::store::{Column, Records, Runs};
 use crate::text::loose;
 
+/// With fewer prompts, a test over them can hardly find anything, and the verdicts' own test stands alone.
+const SEVERAL: usize = 10;
+
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct JudgeFigures {
     pub judge: String,
@@ -222,11 +225,13 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     // A better tool that is often shown first is no bias, so the test holds the tools fixed.
     let test = match position.both_orders * 4 >= position.verdicts {
         true => {
-            position.p_by_prompt = has_repeats.then(|| sign_test_of(&always_by_prompt).two_sided());
+            position.p_by_prompt =
+                (has_repeats && always_by_prompt.len() >= SEVERAL).then(|| sign_test_of(&always_by_prompt).two_sided());
             Some((stats::sign_test(always[0], always[1]).two_sided(), always[0] > always[1]))
         }
         false => {
-            position.p_by_prompt = stats::mean_test(&Vec::from_iter(by_prompt.into_values())).filter(|_| has_repeats);
+            let sums = Vec::from_iter(by_prompt.into_values());
+            position.p_by_prompt = stats::mean_test(&sums).filter(|_| has_repeats && sums.len() >= SEVERAL);
             stats::mantel_haenszel(&tables)
         }
     };
@@ -268,7 +273,7 @@ fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Op
         decided,
         longer_won,
         p: separable.then_some(p),
-        p_by_prompt: has_repeats.then(|| sign_test_of(&by_prompt).above),
+        p_by_prompt: (has_repeats && by_prompt.len() >= SEVERAL).then(|| sign_test_of(&by_prompt).above),
     })
 }
 

@@ -39,9 +39,8 @@ pub fn by_tag(report: &Report, tag: &str) -> Option<Scene> {
     // These are in the subtitle, which the image's description repeats.
     let mut told = caveats::of_charted_scores(report, metric, &Vec::from_iter(shown.iter().map(|it| &it.slice)));
     told.extend(Disclosure::untagged(report.plan(), Some(tag)).map(|it| format!(" {}", it.text)));
-    told.extend(
-        shown.iter().flat_map(|it| caveats::of_part(report, &it.slice)).take(3).map(|it| format!(" {}", it.text)),
-    );
+    let cautions = shown.iter().flat_map(|it| caveats::of_part(report, &it.slice)).map(|it| format!(" {}", it.text));
+    told.extend(std::collections::BTreeSet::from_iter(cautions).into_iter().take(3));
     let steps = (0..5).map(|step| metric.min + (metric.max - metric.min) * f64::from(step) / 4.0);
     let frame = Frame {
         title: format!("Scores by {tag}"),

@@ -72,6 +72,9 @@ pub fn against(report: &Report, amount: &Amount) -> Option<Scene> {
     if is_final && points.iter().any(|point| point.subject.cell.whole().usage(amount).marked.cached > 0) {
         notes += " None is marked beside answers from a cache.";
     }
+    if is_final && points.iter().any(|point| point.at.is_none_or(|(_, spread)| spread.is_partial())) {
+        notes += " None is marked beside a figure that is partial or absent.";
+    }
     if spreads().any(|spread| spread.is_partial()) {
         notes += &format!(" † marks a {figure} from fewer runs than it should have.");
     }

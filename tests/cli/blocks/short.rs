@@ -45,7 +45,7 @@ fn under_several_models_the_weakest_is_given_and_none_is_pooled() {
     let config = claim("c", "better", "") + &claim("floor", "at-least", "value = 0.555\nmodels = [\"m\"]");
     let parts = [
         "with each of m and n, Wren scores better than plain (at its weakest, with n: +50 points, ",
-        "up to 3.4% for Wren and 0% for plain); with m, Wren averages at least 55.5% (mean 86%, ",
+        "up to 3.4% for Wren and 0% for plain); tested with m only, Wren averages at least 55.5% (mean 86%, ",
     ];
     assert_has(&built(&benchmark(&["m", "n"], &config, fields), &pair("claim c floor"), 0), &parts);
 }

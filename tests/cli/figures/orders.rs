@@ -64,3 +64,22 @@ fn nor_do_repeats_in_both_orders() {
         assert_eq!(project.build(0).codes().contains(&"position-bias"), told);
     }
 }
+
+#[test]
+fn a_template_that_never_shows_the_question_is_told() {
+    for (template, told) in [("{{answers}}", true), ("{{prompt}} {{answers}}", false)] {
+        let project = judged(&["a", "b"], 1, |_, n, _| vec![(n % 2 == 0, n > 5)]);
+        project.write("judge.md", template);
+        project.append("bench-report.toml", "[judge]\ntemplate = 'judge.md'\n");
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("never shows it the question"), told);
+    }
+}
+
+#[test]
+fn pairs_whose_repeats_differ_alike_each_keep_their_caution() {
+    let project = judged(&["a", "b", "c"], 4, |_, n, k| vec![(n % 2 == 0, k < 4)]);
+    project.append("bench-report.toml", "[[claims]]\nid = 'c'\nkind = 'preferred'\ntool = 'c'\n");
+    project.run(&["build"]);
+    assert!(project.summary("reports").list("claims")[0].to_string().contains("differ in their win rate"));
+}

@@ -109,3 +109,27 @@ fn a_preference_in_one_category_tells_that_its_order_was_not_balanced() {
         assert_eq!([says(0), says(1)], [false, told]);
     }
 }
+
+#[test]
+fn a_category_that_is_not_the_plans_is_told_beside_the_figures_by_category() {
+    let whole = "[[claims]]\nid = 'all'\nkind = 'better'\ntool = 'b'\n";
+    let project =
+        of_runs(&format!("{LIVE}{whole}"), |tool, _| json!({"score": u8::from(tool == "b"), "category": "live"}));
+    for n in 1..=50 {
+        let category = if n <= 10 { "live" } else { "api" };
+        project.edit("bench-report.toml", &format!("\"q{n}\""), &format!("{{ id = 'q{n}', category = '{category}' }}"));
+    }
+    let summary = project.build(0);
+    let says = |claim: usize| summary.list("claims")[claim].to_string().contains("category is not the plan's");
+    assert_eq!([says(0), says(1)], [true, false]);
+    assert!(project.read("reports/charts/categories.svg").contains("category-mismatch"));
+}
+
+#[test]
+fn an_exclusion_as_not_run_is_told_once_it_has_runs() {
+    for (reason, told) in [("Not run.", true), ("A pilot.", false)] {
+        let project = of_runs(&format!("[[exclusions]]\ntool = 'b'\nreason = '{reason}'\n"), |_, _| json!({}));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("but it has runs"), told);
+    }
+}

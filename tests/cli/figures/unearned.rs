@@ -350,7 +350,7 @@ fn a_sign_that_goes_against_a_name_is_not_dropped() {
 
 #[test]
 fn a_section_that_would_lose_its_last_zero_is_refused() {
-    for (section, code) in [("2.10", 2), ("'2.10'", 0), ("2.11", 0)] {
+    for (section, code) in [("2.10", 2), ("'2.10'", 0), ("2.11", 0), ("2.10-beta", 0)] {
         let config = "[plan]\ntools = ['a']\nmodels = ['m']\ntags = ['section']\nprompts = 'prompts.yaml'\n";
         let project = Project::with(config, "", &[1, 2].map(|n| run("a", "m", n, json!({"score": 1}))));
         project.write(
@@ -359,5 +359,51 @@ fn a_section_that_would_lose_its_last_zero_is_refused() {
         );
         let ran = project.run(&["build"]).exits(code);
         assert_eq!(ran.stderr.contains("prompts.yaml:5"), code == 2, "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn an_attempt_with_no_tokens_does_not_hide_those_of_another() {
+    let project = retried("[[claims]]\nid = 'c'\nkind = 'fewer-tokens'\ntool = 'b'\n", json!({"tokens": 400}));
+    for n in 1..=3 {
+        let failed = run("b", "m", n, json!({"repeat": 1, "tool_version": "1", "status": "error"}));
+        project.append("failed.jsonl", &format!("{failed}\n"));
+    }
+    assert!(project.build(1).list("claims")[0].to_string().contains("used what its answers saved"));
+}
+
+#[test]
+fn a_drift_that_crosses_a_claims_bar_is_told() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'less'\nmeasure = 'latency_ms'\ntool = 'b'\nby = 0.5\n";
+    let project = of_runs(
+        2,
+        claim,
+        |tool, n, k| json!({"score": 1, "latency_ms": n as u32 + if tool == "a" { 10_000 } else { 4500 + 300 * k }}),
+    );
+    assert!(project.build(0).list("claims")[0].to_string().contains("differ in their latency ratio"));
+}
+
+#[test]
+fn a_papers_table_says_what_its_ratios_and_rates_leave_unsaid() {
+    let project = of_runs(
+        1,
+        "",
+        |tool, n, _| json!({"score": 0, "cost_usd": 0.01, "status": if (tool, n) == ("b", 1) { "error" } else { "ok" }}),
+    );
+    project.build(0);
+    let sql = "SELECT estimate FROM comparisons WHERE measure = 'cost_usd'";
+    assert!(project.run(&["query", sql, "--format", "latex"]).exits(0).stdout.contains("median ratio as the worst"));
+    let project = of_runs(1, "", |_, _, _| json!({"score": 1}));
+    project.build(0);
+    assert!(project.run(&["query", "leaderboard", "--format", "latex"]).stdout.contains("do not record their errors"));
+}
+
+#[test]
+fn a_query_on_slim_tables_warns_of_their_placeholder() {
+    let project = of_runs(1, "", |_, n, _| json!({"score": 1, "evidence": [format!("https://example.org/{n}")]}));
+    for (build, warned) in [(&["build"][..], false), (&["build", "--slim"], true)] {
+        project.run(build).exits(0);
+        let ran = project.run(&["query", "SELECT count(DISTINCT url) FROM evidence"]).exits(0);
+        assert_eq!(ran.stderr.contains("(left out)"), warned);
     }
 }

@@ -137,6 +137,6 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
     confirm(&with(|n| json!({"execution_time_ms": 20 + n, "generation_s": 2 + n})), "`generation_s` is often more");
     confirm(&with(|n| json!({"cost_usd": 0.01, "tool_cost_usd": n as f64 / 100.0})), "`tool_cost_usd` is often more");
     confirm(&with(|n| json!({"last_response": {"usage": {"total_tokens": 90 + n}}})), "not only of `last_response`");
-    with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "tokens_per_second": 60 + n}))
+    with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "tokens_per_second": 60 + n, "requestTimeoutMs": 60_000 + n}))
         .build(0);
 }

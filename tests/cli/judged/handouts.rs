@@ -174,7 +174,7 @@ fn a_sheet_is_balanced_and_read_back_and_a_new_template_leaves_its_labels_standi
     let again = lines(&project, "prompts.jsonl");
     assert!(again[0]["prompt"].as_str().unwrap().starts_with("Be strict.\n<answer-"));
     reply(&project, "plover.jsonl", &again[..24]);
-    assert_eq!(checked(&project), json!([11, 1.0, []]));
+    assert_eq!(checked(&project), json!([11, 1.0, ["judge-unverified"]]), "this template shows no question");
 }
 
 #[test]
