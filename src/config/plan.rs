@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::de::DeserializeOwned;
 
 use super::explain::{explain, line_of};
@@ -17,7 +19,7 @@ use crate::error::{Fatal, Result};
 use crate::json::jq::Failure;
 use crate::json::{Json, scalar};
 use crate::limits;
-use crate::text::{loose, paths, suggest};
+use crate::text::{line_at, loose, paths, suggest};
 
 /// The file that a value was written in.
 #[derive(Clone)]
@@ -75,22 +77,23 @@ impl WrittenIn {
         let values =
             items.iter().flat_map(|item| keys.iter().map(move |key| item.get_loosely(key).unwrap_or(item.at(key))));
         let numbers = Vec::from_iter(values.chain(items).filter_map(|value| match value {
-            Json::Float(number) if *number > 1.0 && number.fract() != 0.0 => Some(*number),
+            Json::Float(number) if number.fract() != 0.0 => Some(*number),
             _ => None,
         }));
         let text = if numbers.is_empty() { String::new() } else { read_text(&self.0).unwrap_or_default() };
         let are_bare = items.iter().any(|item| matches!(item, Json::Float(_)));
         let is_key =
             |word: &str| keys.iter().any(|key| key.rsplit('.').next().is_some_and(|key| loose(key) == loose(word)));
-        for (line, text) in (1..).zip(text.lines()) {
-            let words =
-                Vec::from_iter(text.split([' ', ',', ':', '=', '[', ']', '{', '}']).filter(|it| !it.is_empty()));
-            let is_cut = |&(at, word): &(usize, &&str)| {
-                (are_bare || (at > 0 && is_key(words[at - 1])))
-                    && word.ends_with('0')
-                    && word.parse().is_ok_and(|number| numbers.contains(&number))
-            };
-            if let Some((_, word)) = words.iter().enumerate().find(is_cut) {
+        static WRITTEN: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#"(?:([\w-]+)"?\s*[:=]|[\[,-])\s*([0-9]+\.[0-9]*0)\b([.-]?)"#).ok());
+        for found in WRITTEN.iter().flat_map(|written| written.captures_iter(&text)) {
+            let (Some(word), "") = (found.get(2), &found[3]) else { continue };
+            let (line, word) = (line_at(&text, word.start()), word.as_str());
+            let is_read = found.get(1).map_or(are_bare, |key| is_key(key.as_str()));
+            // A lone 0.50 is a share, whose last zero means nothing. Beside a 0.5, it is another section.
+            let has_twin =
+                || text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|it| it == word.trim_end_matches('0'));
+            if is_read && word.parse().is_ok_and(|number| numbers.contains(&number) && (number > 1.0 || has_twin())) {
                 let cause = format!("{word} is a number here, and would be read as {}", word.trim_end_matches('0'));
                 return Err(
                     Fatal::new(cause, format!("Write it in quotes: \"{word}\".")).at(self.0.display(), Some(line))

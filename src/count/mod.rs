@@ -50,3 +50,4 @@ pub use scores::is_runs_own;
 pub use series::Series;
 pub use shown::Shown;
 pub use subset::Subset;
+pub use tags::is_mismatch_of;

@@ -4,9 +4,17 @@ use super::locate::positions;
 use super::repeats::Repeats;
 use crate::container::is_formula_error;
 use crate::domain::{Averaging, CATEGORY, Plan};
-use crate::finding::{Code, Collector, Notice, Scope, Severity};
+use crate::finding::{Code, Collector, Finding, Notice, Scope, Severity};
 use crate::store::{Column, Keys};
 use crate::text::{count, list, plural};
+
+fn mismatch(tag: &str) -> String {
+    format!("the record's {tag} is not the plan's, which is used")
+}
+
+pub fn is_mismatch_of(finding: &Finding, tag: &str) -> bool {
+    finding.message.starts_with(&mismatch(tag))
+}
 
 /// The plan's value of `tag` holds. A prompt that has none takes the one that its runs agree on in `labels`.
 pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &Repeats, found: &mut Collector) {
@@ -41,7 +49,7 @@ pub fn fill(plan: &mut Plan, tag: &str, labels: &Column, keys: &Keys, repeats: &
         match (prompt.tags.get(tag), &rows[..]) {
             (Some(planned), _) => {
                 for &row in &rows {
-                    let notice = Notice::new(code, format!("the record's {tag} is not the plan's, which is used"))
+                    let notice = Notice::new(code, mismatch(tag))
                         .severity(Severity::Warning)
                         .detail(format!("it has {} for {planned}", labels.text(row).unwrap_or_default()));
                     found.add(keys.locate(notice, row, repeats.of(keys, row)));

@@ -87,6 +87,8 @@ pub enum Part {
     Usage(&'static str),
     /// The prompts of the grid's subset in this place, where it matters only to a claim about them. It is never stored.
     Subset(usize),
+    /// Which runs count. It is never stored.
+    Counted,
     /// The win rate between the grid's cells in these places. It is never stored.
     WinRate([usize; 2]),
     /// Likewise, the ratio of their latencies.
@@ -115,6 +117,7 @@ impl Part {
             Self::JudgeTime => "judge-time",
             Self::Usage(field) => field,
             Self::Subset(_) => "subset",
+            Self::Counted => "counted",
             Self::WinRate(_) | Self::LatencyRatio(_) => "pair",
         }
     }

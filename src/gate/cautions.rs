@@ -1,8 +1,8 @@
 //! The warnings that are printed with the figures, and which claims each bears on.
 
 use super::case::Case;
-use super::release::HAS_RUNS;
-use crate::domain::{Assertion, Claim, Field, Subject};
+use crate::count::is_mismatch_of;
+use crate::domain::{Assertion, Averaging, Claim, Field, Subject};
 use crate::figures::CellId;
 use crate::finding::{Code, Finding, Part};
 use crate::text::count;
@@ -35,9 +35,9 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
         InconsistentSource if finding.part == Some(Part::Marks) => BearsOn::Judging,
         _ if let Some(Part::WinRate(_)) = finding.part => BearsOn::Verdicts,
         _ if let Some(Part::LatencyRatio(_)) = finding.part => BearsOn::Usage("latency_ms"),
-        CategoryMismatch | TagMismatch if decides_what_counts(case) => BearsOn::All,
+        CategoryMismatch | TagMismatch if deciding_tags(case).any(|tag| is_mismatch_of(finding, tag)) => BearsOn::All,
         CategoryMismatch | TagMismatch => BearsOn::Tagged,
-        UnusedExclusion if finding.message.ends_with(HAS_RUNS) => BearsOn::All,
+        UnusedExclusion if finding.part == Some(Part::Counted) => BearsOn::All,
         IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
@@ -49,9 +49,10 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
     })
 }
 
-/// Whether some tag weighs, clusters or excludes prompts.
-fn decides_what_counts(case: &Case<'_>) -> bool {
-    case.grid.plan.averaging.is_some() || case.benchmark.exclusions.iter().any(|exclusion| exclusion.slice.is_some())
+/// Those that weigh, cluster or exclude prompts.
+fn deciding_tags<'c>(case: &Case<'c>) -> impl Iterator<Item = &'c str> {
+    let excluding = case.benchmark.exclusions.iter().filter_map(|exclusion| exclusion.slice.as_ref()?.tag());
+    case.grid.plan.averaging.iter().map(Averaging::tag).chain(excluding)
 }
 
 /// Whether both runs and judges give times, readable or not, so that one could show the other to be stale.
@@ -63,18 +64,18 @@ fn could_be_stale(case: &Case<'_>, findings: &[Finding]) -> bool {
     (made || unread(Part::RunTime)) && (judged || unread(Part::JudgeTime))
 }
 
-/// A table lists the settings that differ among its limitations instead.
+/// A table lists the settings that differ among its limitations instead, and shows no ratio.
 pub fn of_table(case: &Case<'_>, findings: &[Finding]) -> Vec<String> {
     spell(findings, |finding| {
         bears(case, findings, finding).is_some_and(|it| it != BearsOn::Tagged)
-            && !matches!(finding.part, Some(Part::Subset(_)))
+            && !matches!(finding.part, Some(Part::Subset(_) | Part::LatencyRatio(_)))
             && finding.code != Code::SettingsDiffer
     })
 }
 
 pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<String> {
-    let is_of_its_kind = |bears: BearsOn| match claim.assertion {
-        _ if bears == BearsOn::Tagged => !claim.slice.is_all(),
+    let is_of_its_kind = |bears: BearsOn, finding: &Finding| match claim.assertion {
+        _ if bears == BearsOn::Tagged => claim.slice.tag().is_some_and(|tag| is_mismatch_of(finding, tag)),
         Assertion::Preferred { .. } => !matches!(bears, BearsOn::Table | BearsOn::Usage(_)),
         Assertion::Better { .. } | Assertion::NotWorse { .. } | Assertion::AtLeast { .. } => {
             matches!(bears, BearsOn::Judging | BearsOn::All)
@@ -99,7 +100,7 @@ pub fn of_claim(case: &Case<'_>, findings: &[Finding], claim: &Claim) -> Vec<Str
         _ => true,
     };
     spell(findings, |finding| {
-        bears(case, findings, finding).is_some_and(is_of_its_kind)
+        bears(case, findings, finding).is_some_and(|bears| is_of_its_kind(bears, finding))
             && is_within(finding.part)
             && finding
                 .cells

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::case::Case;
-use crate::domain::{Exclusion, Field};
-use crate::finding::{Code, Collector, Notice, Scope, Severity, how_to_waive};
+use crate::domain::{Exclusion, Field, Slice, Status};
+use crate::finding::{Code, Collector, Notice, Part, Scope, Severity, how_to_waive};
 use crate::secret;
-use crate::text::list;
-use crate::text::loose;
+use crate::text::{list, loose};
 
 /// Whether a finding is only about publishing. Without `[publish]`, such a finding does not withhold the table.
 pub fn concerns(code: Code) -> bool {
@@ -96,24 +95,46 @@ fn is_loose(version: &str) -> bool {
     is_range || last == "latest" || (MOVING.contains(&last) && !version.contains(|c: char| c.is_ascii_digit()))
 }
 
-pub const HAS_RUNS: &str = "but it has runs";
+/// What in the plan an exclusion that matches nothing was likely meant for: one with its name, in another spelling.
+fn meant<'c>(case: &Case<'c>, exclusion: &Exclusion) -> Option<&'c str> {
+    let plan = &case.grid.plan;
+    let is = |wanted: &Option<String>, id: &str, label: &str| {
+        wanted.as_ref().is_some_and(|it| it != id && [id, label].iter().any(|name| loose(name) == loose(it)))
+    };
+    let tool = plan.tools.iter().find(|it| is(&exclusion.tool, &it.id, it.label())).map(|it| &*it.id);
+    let model = plan.models.iter().find(|it| is(&exclusion.model, &it.id, it.label())).map(|it| &*it.id);
+    let mut ids = plan.prompts.iter().map(|prompt| &*prompt.id);
+    let prompt = ids.find(|id| is(&exclusion.prompt, id, id.trim_start_matches(|c: char| !c.is_ascii_digit())));
+    let tagged = exclusion.slice.as_ref().and_then(Slice::tagged).and_then(|(tag, value)| {
+        plan.prompts.iter().filter_map(|prompt| prompt.tags.get(tag)).find(|own| loose(own) == loose(value))
+    });
+    tool.or(model).or(prompt).or(tagged)
+}
 
 /// An exception that matches nothing is most likely a slip.
 pub fn report_unused(case: &Case<'_>, found: &mut Collector) {
     for (exclusion, _) in case.benchmark.exclusions.iter().zip(&case.counted.exclusion_used).filter(|(_, used)| !**used)
     {
         let cause = format!("the exclusion of {} matches nothing in the plan or the records", exclusion.subject());
-        found.add(case.at_config(Notice::new(Code::UnusedExclusion, cause)));
+        found.add(
+            case.at_config(match meant(case, exclusion) {
+                Some(id) => Notice::new(Code::UnusedExclusion, format!("{cause}, so `{id}` still counts"))
+                    .remedy(format!("Write {id:?} in it, or remove it."))
+                    .part(Part::Counted),
+                None => Notice::new(Code::UnusedExclusion, cause),
+            }),
+        );
     }
-    let keys = &case.records.runs.keys;
+    let (keys, statuses) = (&case.records.runs.keys, case.records.runs.field(Field::Status));
     let says_unrun =
         |it: &&Exclusion| it.reason == Exclusion::NOT_RUN || ["notrun", "itwasnotrun"].contains(&&*loose(&it.reason));
     for exclusion in case.benchmark.exclusions.iter().filter(says_unrun) {
-        if (0..keys.len).any(|row| exclusion.covers(keys.tool.text(row), keys.model.text(row), keys.prompt.text(row))) {
-            let cause = format!("the exclusion of {} says that it was not run, {HAS_RUNS}", exclusion.subject());
-            found.add(
-                case.at_config(Notice::new(Code::UnusedExclusion, cause).remedy("Remove it, or correct its `reason`.")),
-            );
+        let was_run = |&row: &usize| statuses.text(row).and_then(Status::parse) != Some(Status::Unavailable);
+        let covers = |row| exclusion.covers(keys.tool.text(row), keys.model.text(row), keys.prompt.text(row));
+        if (0..keys.len).filter(was_run).any(covers) {
+            let cause = format!("the exclusion of {} says that it was not run, but it has runs", exclusion.subject());
+            let notice = Notice::new(Code::UnusedExclusion, cause).remedy("Remove it, or correct its `reason`.");
+            found.add(case.at_config(notice.part(Part::Counted)));
         }
     }
     // Published files are searched later, and not by `report`.

@@ -47,11 +47,6 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             );
         }
     }
-    let of_claims = case.benchmark.claims.iter().filter_map(|claim| match &claim.assertion {
-        Assertion::Less { of, by } if of.name() == Amount::LATENCY.name => Some((1.0 - (*by)?).ln()),
-        _ => None,
-    });
-    let bars = Vec::from_iter(of_claims.chain([0.0]));
     let place = |id: &CellId| case.figures.cells.iter().position(|cell| cell.id == *id);
     let leads = case.figures.ratios.iter().filter(|it| it.measure == Amount::LATENCY.name && it.favours.is_some());
     for (a, b) in leads.filter_map(|ratio| place(&ratio.a).zip(place(&ratio.b))) {
@@ -62,6 +57,12 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             Some((a? / b?).ln()).filter(|it| it.is_finite())
         };
         let shorter = if cells[0].repeats < cells[1].repeats { cells[0] } else { cells[1] };
+        let bars = case.benchmark.claims.iter().filter_map(|claim| match &claim.assertion {
+            Assertion::Less { of, by } if of.name() == Amount::LATENCY.name => Some((1.0 - (*by)?).ln())
+                .filter(|_| cells.iter().any(|cell| [grid.tool(cell), grid.model(cell)].contains(&claim.subject.id()))),
+            _ => None,
+        });
+        let bars = Vec::from_iter(bars.chain([0.0]));
         // Times always drift a little, which is nothing beside a large lead.
         let is_near = |[low, high]: [f64; 2], bar: f64| 10.0 * (high - low) > (low - bar).abs().min((high - bar).abs());
         let matters = |&ends: &[f64; 2]| bars.iter().any(|&bar| is_near(ends, bar) || is_near(ends, -bar));

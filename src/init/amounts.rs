@@ -12,7 +12,7 @@ const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240.
 const NO_PARTS: [&str; 6] = ["budget", "max", "limit", "uncached", "noncached", "miss"];
 
 /// With one of these, a time or a sum of money is a limit, a rate, or not that of one run.
-const NOT_SPENT: [&str; 6] = ["timeout", "per", "tok", "cumulative", "balance", "since"];
+const NOT_SPENT: [&str; 9] = ["timeout", "per", "tok", "cumulative", "balance", "since", "price", "audio", "video"];
 
 pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
@@ -148,7 +148,11 @@ fn ask_if_exceeded(
         let is_measured = other.values.len() > 1 && other.numbers().is_some_and(|all| all.iter().all(|it| *it < 1e8));
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
-        (other.of_record && !other.is_scorers() && !other.mentions(&NO_PARTS) && !has_word(&other.path(), &NOT_SPENT))
+        (other.of_record
+            && !other.is_scorers()
+            && !other.mentions(&NO_PARTS)
+            && !has_word(&other.path(), &NOT_SPENT)
+            && !other.mentions(&["runningtotal", "runningcost"]))
             && factor(other).is_some_and(|factor| {
                 is_measured
                     && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > chosen.filled()
@@ -257,7 +261,19 @@ fn apart_from<'t>(
 ) -> Vec<&'t SampledField> {
     let mut apart: Vec<&SampledField> = Vec::new();
     for column in counts.filter(|column| column.mentions(&["token", "read", "write", "creation"])) {
-        let is_beside = column.keys[..column.keys.len() - 1] == whole.keys[..whole.keys.len() - 1];
+        // As `cache.read` is, it may be in an object of its own there, unless a sibling of that already sums it.
+        let is_summed = |object: &str| {
+            sample.columns.iter().any(|it| {
+                it.keys.len() == whole.keys.len()
+                    && it.name().starts_with(&loose(object))
+                    && it.name().ends_with("tokens")
+            })
+        };
+        let is_beside = match column.keys.strip_prefix(&whole.keys[..whole.keys.len() - 1]) {
+            Some([_]) => true,
+            Some([object, _]) => loose(object).starts_with("cache") && !is_summed(object),
+            _ => false,
+        };
         let is_used = column.values.iter().any(|value| value != "0");
         let is_repeated =
             is_used && apart.iter().any(|other| sample.rows().iter().all(|&row| other.value(row) == column.value(row)));

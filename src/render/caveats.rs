@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::number::percent;
-use crate::domain::{Amount, Assertion, CATEGORY, Claim, Metric, Outcome, Over, Plan, Slice, Timeouts};
+use crate::count::is_mismatch_of;
+use crate::domain::{Amount, Assertion, Claim, Metric, Outcome, Over, Plan, Slice, Timeouts};
 use crate::figures::{CellFigures, CellId, Marked, Side, Trial};
 use crate::finding::{Cells, Code, Finding, Part};
 use crate::gate::{Disclosure, KEPT_SCORE, Report, Ruling, Topic};
@@ -218,8 +219,7 @@ pub fn of_cells_in(report: &Report, slice: &Slice, cells: &[&CellId]) -> Vec<Dis
     let covers = |it: &Cells| cells.iter().any(|cell| takes_in(it, cell));
     let is_ours = |it: &&Finding| match (it.part, slice.tag()) {
         (Some(Part::Subset(at)), _) => report.grid().subsets[at].slice == *slice,
-        (_, Some(CATEGORY)) => it.code == Code::CategoryMismatch,
-        (_, tag) => tag.is_some() && it.code == Code::TagMismatch,
+        (_, tag) => tag.is_some_and(|tag| is_mismatch_of(it, tag)),
     };
     let found = report.findings.iter().filter(is_ours).filter(|it| it.waived.is_none() && it.cells.iter().any(covers));
     let found = found.filter(|it| {

@@ -12,9 +12,6 @@ use crate::stats::{self, Tails, TwoByTwo};
 use crate::store::{Column, Records, Runs};
 use crate::text::loose;
 
-/// With fewer prompts, a test over them can hardly find anything, and the verdicts' own test stands alone.
-const SEVERAL: usize = 10;
-
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct JudgeFigures {
     pub judge: String,
@@ -226,12 +223,12 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     let test = match position.both_orders * 4 >= position.verdicts {
         true => {
             position.p_by_prompt =
-                (has_repeats && always_by_prompt.len() >= SEVERAL).then(|| sign_test_of(&always_by_prompt).two_sided());
+                has_repeats.then(|| sign_test_of(&always_by_prompt)).flatten().map(|tails| tails.two_sided());
             Some((stats::sign_test(always[0], always[1]).two_sided(), always[0] > always[1]))
         }
         false => {
             let sums = Vec::from_iter(by_prompt.into_values());
-            position.p_by_prompt = stats::mean_test(&sums).filter(|_| has_repeats && sums.len() >= SEVERAL);
+            position.p_by_prompt = stats::mean_test(&sums).filter(|_| has_repeats);
             stats::mantel_haenszel(&tables)
         }
     };
@@ -240,10 +237,11 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     (position.verdicts > 0).then_some(position)
 }
 
-/// Of the prompts with a net lead against those with a net loss.
-fn sign_test_of(by_prompt: &BTreeMap<usize, i64>) -> Tails {
+/// Of the prompts with a net lead against those with a net loss. `None` where they all lean one way, since too few
+/// could pass no test.
+fn sign_test_of(by_prompt: &BTreeMap<usize, i64>) -> Option<Tails> {
     let [up, down] = [1, -1].map(|sign| by_prompt.values().filter(|net| net.signum() == sign).count());
-    stats::sign_test(up, down)
+    (up.max(down) < by_prompt.len()).then(|| stats::sign_test(up, down))
 }
 
 fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Option<Length> {
@@ -273,7 +271,7 @@ fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Op
         decided,
         longer_won,
         p: separable.then_some(p),
-        p_by_prompt: (has_repeats && by_prompt.len() >= SEVERAL).then(|| sign_test_of(&by_prompt).above),
+        p_by_prompt: has_repeats.then(|| sign_test_of(&by_prompt)).flatten().map(|tails| tails.above),
     })
 }
 

@@ -16,6 +16,7 @@ mod literals;
 mod lost;
 mod mapper;
 mod mishaps;
+mod moved;
 mod nested;
 mod paths;
 mod provenance;

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::moved::Moved;
 use super::record::Slots;
 use super::unread::Unread;
 use crate::config::Source;
@@ -18,6 +19,7 @@ pub struct Paths<'c> {
     used_parts: Vec<AtomicBool>,
     /// For those that give `error` or `status`, each with its place among them.
     unread: Vec<(usize, Unread)>,
+    moved: Vec<Moved<'c>>,
 }
 
 impl<'c> Paths<'c> {
@@ -31,6 +33,7 @@ impl<'c> Paths<'c> {
                 .filter(|(_, (target, _))| matches!(target.field, Field::Error | Field::Status))
                 .map(|(at, _)| (at, Unread::default()))
                 .collect(),
+            moved: Moved::all(source),
         }
     }
 
@@ -48,6 +51,7 @@ impl<'c> Paths<'c> {
 
     pub fn note_run(&self, raw: &Json<'_>, slots: &Slots<'_>) {
         self.unread().for_each(|(_, path, unread)| unread.note(path, raw, slots));
+        self.moved().for_each(|moved| moved.note(raw));
     }
 
     /// `None` with no records, which say nothing of any path.
@@ -59,7 +63,12 @@ impl<'c> Paths<'c> {
         let unused =
             all.filter(|(_, used)| !used.load(Ordering::Relaxed)).map(|((target, path), _)| unused(&target, path));
         let doubts = self.unread().filter_map(|(field, path, unread)| unread.notice(field, path));
+        let doubts = doubts.chain(self.moved().filter_map(Moved::notice));
         self.saw_a_record.load(Ordering::Relaxed).then(|| unused.chain(doubts).collect())
+    }
+
+    fn moved(&self) -> impl Iterator<Item = &Moved<'c>> {
+        self.moved.iter().filter(|moved| !self.used[moved.at].load(Ordering::Relaxed))
     }
 
     /// The paths for `error` and `status` that no record has had so far.

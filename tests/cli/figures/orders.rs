@@ -34,7 +34,8 @@ fn repeats_of_one_verdict_do_not_show_a_bias_five_times_over() {
 #[test]
 fn tools_that_were_judged_in_unlike_numbers_of_orders_are_told() {
     for (twice, told) in [(&["c"][..], true), (&["b", "c"], false)] {
-        let orders = |tool: &str, n: usize| if twice.contains(&tool) { vec![true, false] } else { vec![n % 2 == 0] };
+        let orders =
+            |tool: &str, n: usize| if twice.contains(&tool) { vec![true, false] } else { vec![n.is_multiple_of(2)] };
         let project =
             judged(&["a", "b", "c"], 1, |tool, n, _| orders(tool, n).into_iter().map(|it| (it, n > 5)).collect());
         assert_eq!(project.build(0).codes().contains(&"uneven-orders"), told);

@@ -133,3 +133,34 @@ fn an_exclusion_as_not_run_is_told_once_it_has_runs() {
         assert_eq!(project.read("reports/summary.md").contains("but it has runs"), told);
     }
 }
+
+#[test]
+fn an_exclusion_in_another_spelling_says_what_still_counts() {
+    for (what, told) in
+        [("tool = 'B'", true), ("category = 'Live'", true), ("prompt = '7'", true), ("prompt = 'q99'", false)]
+    {
+        let project = of_runs(&format!("[[exclusions]]\n{what}\nreason = 'Leaked.'\n"), |_, _| json!({}));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("still counts"), told, "{what}");
+    }
+}
+
+#[test]
+fn skipped_runs_were_not_run() {
+    let skipped = json!({"status": "skipped", "score": null, "output": null});
+    let project = of_runs("[[exclusions]]\ntool = 'b'\nreason = 'Not run.'\n", |tool, _| {
+        if tool == "b" { skipped.clone() } else { json!({}) }
+    });
+    assert!(!project.build(0).codes().contains(&"unused-exclusion"));
+}
+
+#[test]
+fn an_error_in_another_object_than_the_mapped_one_is_told() {
+    for (error, told) in [(json!("The server exited"), true), (json!(null), false)] {
+        let runs =
+            [1, 2].map(|n| run("a", "m", n, json!({"status": "completed", "score": 0, "agent": {"error": error}})));
+        let project = Project::with("", "fields = { error = 'result.error' }\n", &runs);
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("and not from their"), told);
+    }
+}

@@ -140,3 +140,16 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
     with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "tokens_per_second": 60 + n, "requestTimeoutMs": 60_000 + n}))
         .build(0);
 }
+
+#[test]
+fn cache_tokens_in_an_object_of_their_own_count_once() {
+    for tokens in [
+        json!({"tokens": {"input": 10, "output": 20, "cache": {"read": 400, "write": 70}}}),
+        json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 400,
+            "cache_creation_input_tokens": 70, "cache_creation": {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 40}}}),
+    ] {
+        let project =
+            of_runs(["a"], 4, |_, tool, n| run(tool, "m", n, merged(json!({"score": n % 2}), tokens.clone())));
+        assert_near(&project.build(0).cell("a", "m")["measures"]["tokens"]["mean"], 500.0, 1e-9);
+    }
+}

@@ -87,7 +87,7 @@ pub fn read(builder: &mut Builder<'_, '_>) {
 
 /// Such as `?`, `>10` or `<none>`, which name nothing.
 fn is_placeholder(text: &str) -> bool {
-    let counts = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).count();
+    let counts = text.split(|c: char| !c.is_ascii_digit() && c != '.').filter(|digits| !digits.is_empty()).count();
     let is_list = counts > 1 || text.trim_start().starts_with(['[', '(', '{']);
     values::is_blank(text.trim_matches(['<', '>'])) || !(is_list || text.contains(char::is_alphabetic))
 }
