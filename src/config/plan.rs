@@ -85,19 +85,20 @@ impl WrittenIn {
         let is_key =
             |word: &str| keys.iter().any(|key| key.rsplit('.').next().is_some_and(|key| loose(key) == loose(word)));
         static WRITTEN: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"(?:([\w-]+)"?\s*[:=]|[\[,-])\s*([0-9]+\.[0-9]*0)\b([.-]?)"#).ok());
-        for found in WRITTEN.iter().flat_map(|written| written.captures_iter(&text)) {
-            let (Some(word), "") = (found.get(2), &found[3]) else { continue };
-            let (line, word) = (line_at(&text, word.start()), word.as_str());
-            let is_read = found.get(1).map_or(are_bare, |key| is_key(key.as_str()));
+            LazyLock::new(|| Regex::new(r#"(?:([\w-]+)"?\s*[:=]|[\[,-])(?:\s|#.*)*([0-9]+\.[0-9]+)([\w.-]?)"#).ok());
+        let found = WRITTEN.iter().flat_map(|written| written.captures_iter(&text));
+        let found = found.filter(|it| it[3].is_empty() && it.get(1).map_or(are_bare, |key| is_key(key.as_str())));
+        let written = Vec::from_iter(found.filter_map(|it| it.get(2)));
+        for found in written.iter().filter(|it| it.as_str().ends_with('0')) {
+            let (word, read) = (found.as_str(), found.as_str().trim_end_matches('0'));
             // A lone 0.50 is a share, whose last zero means nothing. Beside a 0.5, it is another section.
-            let has_twin =
-                || text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|it| it == word.trim_end_matches('0'));
-            if is_read && word.parse().is_ok_and(|number| numbers.contains(&number) && (number > 1.0 || has_twin())) {
-                let cause = format!("{word} is a number here, and would be read as {}", word.trim_end_matches('0'));
-                return Err(
-                    Fatal::new(cause, format!("Write it in quotes: \"{word}\".")).at(self.0.display(), Some(line))
+            let matters = |number: f64| number > 1.0 || written.iter().any(|it| it.as_str() == read);
+            if word.parse().is_ok_and(|number| numbers.contains(&number) && matters(number)) {
+                let fault = Fatal::new(
+                    format!("{word} is a number here, and would be read as {read}"),
+                    format!("Write it in quotes: \"{word}\"."),
                 );
+                return Err(fault.at(self.0.display(), Some(line_at(&text, found.start()))));
             }
         }
         Ok(())

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::case::Case;
 use crate::domain::{Exclusion, Field, Slice, Status};
 use crate::finding::{Code, Collector, Notice, Part, Scope, Severity, how_to_waive};
+use crate::json::scalar::same_name;
 use crate::secret;
 use crate::text::{list, loose};
 
@@ -99,14 +100,14 @@ fn is_loose(version: &str) -> bool {
 fn meant<'c>(case: &Case<'c>, exclusion: &Exclusion) -> Option<&'c str> {
     let plan = &case.grid.plan;
     let is = |wanted: &Option<String>, id: &str, label: &str| {
-        wanted.as_ref().is_some_and(|it| it != id && [id, label].iter().any(|name| loose(name) == loose(it)))
+        wanted.as_ref().is_some_and(|it| it != id && [id, label].iter().any(|name| same_name(name, it)))
     };
     let tool = plan.tools.iter().find(|it| is(&exclusion.tool, &it.id, it.label())).map(|it| &*it.id);
     let model = plan.models.iter().find(|it| is(&exclusion.model, &it.id, it.label())).map(|it| &*it.id);
     let mut ids = plan.prompts.iter().map(|prompt| &*prompt.id);
     let prompt = ids.find(|id| is(&exclusion.prompt, id, id.trim_start_matches(|c: char| !c.is_ascii_digit())));
     let tagged = exclusion.slice.as_ref().and_then(Slice::tagged).and_then(|(tag, value)| {
-        plan.prompts.iter().filter_map(|prompt| prompt.tags.get(tag)).find(|own| loose(own) == loose(value))
+        plan.prompts.iter().filter_map(|prompt| prompt.tags.get(tag)).find(|own| same_name(own, value))
     });
     tool.or(model).or(prompt).or(tagged)
 }

@@ -12,7 +12,7 @@ const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240.
 const NO_PARTS: [&str; 6] = ["budget", "max", "limit", "uncached", "noncached", "miss"];
 
 /// With one of these, a time or a sum of money is a limit, a rate, or not that of one run.
-const NOT_SPENT: [&str; 9] = ["timeout", "per", "tok", "cumulative", "balance", "since", "price", "audio", "video"];
+const NOT_SPENT: [&str; 8] = ["timeout", "per", "tok", "cumulative", "balance", "since", "audio", "video"];
 
 pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
@@ -146,23 +146,36 @@ fn ask_if_exceeded(
     let exceeds = |other: &&SampledField| {
         // A setting never varies, and a larger number is a date.
         let is_measured = other.values.len() > 1 && other.numbers().is_some_and(|all| all.iter().all(|it| *it < 1e8));
+        // Only one tool may have it.
+        let paying = sample.rows().into_iter().filter(|&row| other.number(row) > Some(0.0)).count();
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
         (other.of_record
             && !other.is_scorers()
             && !other.mentions(&NO_PARTS)
             && !has_word(&other.path(), &NOT_SPENT)
-            && !other.mentions(&["runningtotal", "runningcost"]))
+            && !other.mentions(&[
+                "runningtotal",
+                "runningcost",
+                "unitprice",
+                "itemprice",
+                "inputprice",
+                "outputprice",
+                "1m",
+            ]))
             && factor(other).is_some_and(|factor| {
-                is_measured
-                    && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > chosen.filled()
+                is_measured && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > paying
             })
     };
     let (greater, asked) = (Vec::from_iter(sample.columns.iter().filter(exceeds)), format!("is the {what}"));
     if !greater.is_empty() && !mapping.unconfirmed.iter().any(|it| it.contains(&asked)) {
         let guess =
             format!("{} {asked} of the whole run, though {} is often more", quoted(chosen), all_quoted(&greater));
-        mapping.unsure(&[], guess, "If it is only a part, list the parts in `fields`, which adds them up.");
+        mapping.unsure(
+            &[],
+            guess,
+            "If it is only a part, map the whole in `fields`, or list the parts there, which adds them up.",
+        );
     }
 }
 
@@ -261,17 +274,13 @@ fn apart_from<'t>(
 ) -> Vec<&'t SampledField> {
     let mut apart: Vec<&SampledField> = Vec::new();
     for column in counts.filter(|column| column.mentions(&["token", "read", "write", "creation"])) {
-        // As `cache.read` is, it may be in an object of its own there, unless a sibling of that already sums it.
-        let is_summed = |object: &str| {
-            sample.columns.iter().any(|it| {
-                it.keys.len() == whole.keys.len()
-                    && it.name().starts_with(&loose(object))
-                    && it.name().ends_with("tokens")
-            })
-        };
+        // As `cache.read` is, it may be in an object of its own there. One such as `cache_creation` only splits a count.
         let is_beside = match column.keys.strip_prefix(&whole.keys[..whole.keys.len() - 1]) {
             Some([_]) => true,
-            Some([object, _]) => loose(object).starts_with("cache") && !is_summed(object),
+            Some([object, _]) => {
+                loose(object) == "cache"
+                    && ["read", "write", "creation"].contains(&column.name().trim_end_matches("tokens"))
+            }
             _ => false,
         };
         let is_used = column.values.iter().any(|value| value != "0");
@@ -332,6 +341,8 @@ fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     if let Some(total) = total.filter(|total| !leaves_out_the_cache(sample, total, &parts)) {
         mapping.take(Field::Tokens, total);
         ask_of_the_cache(sample, total, mapping);
+        let is_a_total = |other: &SampledField| (other.name() == "totaltokens").then_some(1.0);
+        ask_if_exceeded("count of tokens", sample, total, is_a_total, mapping);
         return ask_if_of_a_part("count of tokens", total, mapping);
     }
     let parts = token_parts(sample, recorded, mapping);

@@ -228,7 +228,8 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
         }
         false => {
             let sums = Vec::from_iter(by_prompt.into_values());
-            position.p_by_prompt = stats::mean_test(&sums).filter(|_| has_repeats);
+            let leaning = [1.0, -1.0].map(|side| sums.iter().filter(|&sum| sum * side > 1e-9).count());
+            position.p_by_prompt = stats::mean_test(&sums).filter(|_| has_repeats && needs_a_test(leaning, sums.len()));
             stats::mantel_haenszel(&tables)
         }
     };
@@ -237,11 +238,15 @@ fn position(counted: &Counted, ballots: &Ballots, of: (usize, usize), subset: &S
     (position.verdicts > 0).then_some(position)
 }
 
-/// Of the prompts with a net lead against those with a net loss. `None` where they all lean one way, since too few
-/// could pass no test.
+/// Of the prompts with a net lead against those with a net loss.
 fn sign_test_of(by_prompt: &BTreeMap<usize, i64>) -> Option<Tails> {
     let [up, down] = [1, -1].map(|sign| by_prompt.values().filter(|net| net.signum() == sign).count());
-    (up.max(down) < by_prompt.len()).then(|| stats::sign_test(up, down))
+    needs_a_test([up, down], by_prompt.len()).then(|| stats::sign_test(up, down))
+}
+
+/// Few prompts could pass none. It is then enough that most lean one way, and none the other.
+fn needs_a_test([up, down]: [usize; 2], prompts: usize) -> bool {
+    prompts >= 10 || up.min(down) > 0 || 2 * up.max(down) <= prompts
 }
 
 fn length(counted: &Counted, runs: &Runs, ballots: &Ballots, model: usize) -> Option<Length> {

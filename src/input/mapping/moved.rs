@@ -23,13 +23,27 @@ pub struct Moved<'c> {
 impl<'c> Moved<'c> {
     pub fn all(source: &'c Source) -> Vec<Self> {
         let guards = source.fields.iter().enumerate().filter(|(_, (target, _))| GUARDS.contains(&target.field));
-        guards.map(|(at, _)| Self { at, source, found: Mutex::default() }).collect()
+        // Such a key, as in `error.message`, says nothing without its object.
+        let is_plain = |path: &str| {
+            ["message", "msg", "text", "type", "name", "id", "code", "value"]
+                .iter()
+                .any(|it| path.rsplit('.').next() == Some(it))
+        };
+        guards
+            .filter(|(_, (_, path))| !is_plain(path))
+            .map(|(at, _)| Self { at, source, found: Mutex::default() })
+            .collect()
     }
 
     pub fn note(&self, raw: &Json<'_>) {
         let last = self.source.fields[self.at].1.rsplit('.').next().unwrap_or_default();
         let tells = |value: &&Json<'_>| {
-            !value.is_null() && scalar::boolean(value) != Some(false) && !value.as_str().is_some_and(scalar::is_blank)
+            let is_empty =
+                matches!(value, Json::List(_) | Json::Object(_)) && value.items().len() + value.entries().len() == 0;
+            !value.is_null()
+                && !is_empty
+                && scalar::boolean(value) != Some(false)
+                && !value.as_str().is_some_and(scalar::is_blank)
         };
         for (outer, value) in raw.entries() {
             // One of our own names at the top is read, or is found to be hidden.
@@ -37,7 +51,9 @@ impl<'c> Moved<'c> {
             let within = value.get(last).filter(tells).map(|_| format!("{outer}.{last}"));
             let Some(path) = within.or_else(|| is_it.then(|| outer.to_string())) else { continue };
             let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-            if self.source.fields.iter().all(|(_, read)| *read != path) && found.as_ref().is_none_or(|it| path < *it) {
+            if self.source.fields.iter().all(|(_, read)| !read.starts_with(&path))
+                && found.as_ref().is_none_or(|it| path < *it)
+            {
                 *found = Some(path);
             }
         }

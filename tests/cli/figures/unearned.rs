@@ -363,6 +363,18 @@ fn a_section_that_would_lose_its_last_zero_is_refused() {
 }
 
 #[test]
+fn a_share_keeps_its_zero_unless_it_has_a_twin() {
+    for (prompts, code) in [
+        ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.25, text = 'Is it 0.5?' }]", 0),
+        ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.5 }]", 2),
+        ("[\n  2.9, # the first\n  2.10,\n]", 2),
+    ] {
+        let config = format!("[plan]\ntools = ['a']\nmodels = ['m']\ntags = ['level']\nprompts = {prompts}\n");
+        Project::with(&config, "", &[1, 2].map(|n| run("a", "m", n, json!({"score": 1})))).run(&["build"]).exits(code);
+    }
+}
+
+#[test]
 fn an_attempt_with_no_tokens_does_not_hide_those_of_another() {
     let project = retried("[[claims]]\nid = 'c'\nkind = 'fewer-tokens'\ntool = 'b'\n", json!({"tokens": 400}));
     for n in 1..=3 {

@@ -136,6 +136,11 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
     };
     confirm(&with(|n| json!({"execution_time_ms": 20 + n, "generation_s": 2 + n})), "`generation_s` is often more");
     confirm(&with(|n| json!({"cost_usd": 0.01, "tool_cost_usd": n as f64 / 100.0})), "`tool_cost_usd` is often more");
+    confirm(
+        &with(|n| json!({"tokens": 9 + n, "usage": {"total_tokens": 900 + n}})),
+        "`usage.total_tokens` is often more",
+    );
+    confirm(&with(|n| json!({"cost_usd": 0.01, "tool_cost_usd": if n == 0 { 0.5 } else { 0.0 }})), "is often more");
     confirm(&with(|n| json!({"last_response": {"usage": {"total_tokens": 90 + n}}})), "not only of `last_response`");
     with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "tokens_per_second": 60 + n, "requestTimeoutMs": 60_000 + n}))
         .build(0);
@@ -144,7 +149,7 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
 #[test]
 fn cache_tokens_in_an_object_of_their_own_count_once() {
     for tokens in [
-        json!({"tokens": {"input": 10, "output": 20, "cache": {"read": 400, "write": 70}}}),
+        json!({"tokens": {"input": 10, "output": 20, "cache": {"read": 400, "write": 70, "total": 470, "read_ms": 9}}}),
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 400,
             "cache_creation_input_tokens": 70, "cache_creation": {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 40}}}),
     ] {
