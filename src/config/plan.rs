@@ -85,7 +85,7 @@ impl WrittenIn {
         let is_key =
             |word: &str| keys.iter().any(|key| key.rsplit('.').next().is_some_and(|key| loose(key) == loose(word)));
         static WRITTEN: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"(?:([\w-]+)"?\s*[:=]|[\[,-])(?:\s|#.*)*([0-9]+\.[0-9]+)([\w.-]?)"#).ok());
+            LazyLock::new(|| Regex::new(r#"(?:([\w-]+)"?\s*[:=]|[\[,-])(?:\s|#.*\n)*([0-9]+\.[0-9]+)([\w.-]?)"#).ok());
         let found = WRITTEN.iter().flat_map(|written| written.captures_iter(&text));
         let found = found.filter(|it| it[3].is_empty() && it.get(1).map_or(are_bare, |key| is_key(key.as_str())));
         let written = Vec::from_iter(found.filter_map(|it| it.get(2)));

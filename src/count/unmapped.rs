@@ -44,8 +44,8 @@ const NAMES: [(Meaning, &[&str]); 7] = [
         "expected", "expected_answer", "expected_output", "reference_answer", "ground_truth", "gold_answer",
         "answer_key", "target",
     ]),
-    (Meaning::Setting, &["metric"]),
-    (Meaning::Grader, &["grader", "judge_name", "grader_name"]),
+    (Meaning::Setting, &["metric", "max_attempts"]),
+    (Meaning::Grader, &["grader", "scorer", "judge_name", "grader_name"]),
     // `model` and the versions are a record's own, where `fields` reads another in its place.
     (Meaning::Served, &[
         "response_model", "actual_model", "served_model", "model_used", "model_name", "model_id", "model",

@@ -1,10 +1,12 @@
 //! Guesses what a run took: its latency, tokens and cost.
 
+use super::listed::INPUT_TOKENS;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
 use super::sample::{Sample, SampledField, is_blank};
 use crate::domain::{Field, Unit};
-use crate::text::{count, loose, words_of_name};
+use crate::secret::excerpt;
+use crate::text::{count, list, loose, words_of_name};
 
 const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240., 300., 600., 900., 1800., 3600.];
 
@@ -12,7 +14,7 @@ const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240.
 const NO_PARTS: [&str; 6] = ["budget", "max", "limit", "uncached", "noncached", "miss"];
 
 /// With one of these, a time or a sum of money is a limit, a rate, or not that of one run.
-const NOT_SPENT: [&str; 8] = ["timeout", "per", "tok", "cumulative", "balance", "since", "audio", "video"];
+const NOT_SPENT: [&str; 9] = ["timeout", "price", "per", "tok", "cumulative", "balance", "since", "audio", "video"];
 
 pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
@@ -146,23 +148,16 @@ fn ask_if_exceeded(
     let exceeds = |other: &&SampledField| {
         // A setting never varies, and a larger number is a date.
         let is_measured = other.values.len() > 1 && other.numbers().is_some_and(|all| all.iter().all(|it| *it < 1e8));
-        // Only one tool may have it.
-        let paying = sample.rows().into_iter().filter(|&row| other.number(row) > Some(0.0)).count();
+        // Only one tool may pay a cost. A wait that few runs have is no stage of them all.
+        let is_paid = |&row: &usize| other.number(row) > Some(0.0);
+        let paying = if what == "cost" { sample.rows().into_iter().filter(is_paid).count() } else { chosen.filled() };
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
         (other.of_record
             && !other.is_scorers()
             && !other.mentions(&NO_PARTS)
             && !has_word(&other.path(), &NOT_SPENT)
-            && !other.mentions(&[
-                "runningtotal",
-                "runningcost",
-                "unitprice",
-                "itemprice",
-                "inputprice",
-                "outputprice",
-                "1m",
-            ]))
+            && !other.mentions(&["runningtotal", "runningcost"]))
             && factor(other).is_some_and(|factor| {
                 is_measured && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > paying
             })
@@ -239,8 +234,6 @@ pub fn time_limit(field: Field, latency: &SampledField) -> Option<(f64, String)>
     TIME_LIMITS_S.into_iter().find(heaped).map(|limit| (limit, count(within(limit, f64::INFINITY), "run")))
 }
 
-const INPUT_TOKENS: [&str; 5] = ["inputtokens", "prompttokens", "tokensin", "tokensinput", "tokensprompt"];
-
 /// The columns that add up to a run's tokens: input, output, and then the cache and thinking that those leave out.
 pub fn token_parts<'t>(sample: &'t Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) -> Vec<&'t SampledField> {
     let is_count = |column: &&SampledField| column.of_record && !column.is_scorers() && column.is_count();
@@ -278,8 +271,10 @@ fn apart_from<'t>(
         let is_beside = match column.keys.strip_prefix(&whole.keys[..whole.keys.len() - 1]) {
             Some([_]) => true,
             Some([object, _]) => {
-                loose(object) == "cache"
-                    && ["read", "write", "creation"].contains(&column.name().trim_end_matches("tokens"))
+                let name = column.name();
+                let kind = name.trim_end_matches("tokens").trim_end_matches("input");
+                ["cache", "cached", "cachetokens"].contains(&&*loose(object))
+                    && ["read", "write", "creation", "created"].contains(&kind)
             }
             _ => false,
         };
@@ -341,7 +336,8 @@ fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     if let Some(total) = total.filter(|total| !leaves_out_the_cache(sample, total, &parts)) {
         mapping.take(Field::Tokens, total);
         ask_of_the_cache(sample, total, mapping);
-        let is_a_total = |other: &SampledField| (other.name() == "totaltokens").then_some(1.0);
+        let is_a_total =
+            |other: &SampledField| (other.name() == "totaltokens" && !other.mentions(&["evaluat"])).then_some(1.0);
         ask_if_exceeded("count of tokens", sample, total, is_a_total, mapping);
         return ask_if_of_a_part("count of tokens", total, mapping);
     }
@@ -367,15 +363,24 @@ fn tokens(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
 fn ask_of_further_calls(sample: &Sample, input: &SampledField, mapping: &mut Mapping) {
     let is_further = |column: &&SampledField| {
         let beside = |row: usize| column.count(row).zip(input.count(row));
+        // One that is the same but for some runs, in which it is more, takes that call in.
+        let is_somewhere =
+            |holds: fn(&f64, &f64) -> bool| (0..sample.files.len()).filter_map(beside).any(|(a, b)| holds(&a, &b));
         INPUT_TOKENS.iter().any(|end| loose(&column.path()).ends_with(end))
             && (column.of_record && !column.is_scorers() && !column.mentions(&["cache", "max"]))
-            && column.filled() < input.filled()
+            && (column.filled() < input.filled() || (is_somewhere(f64::eq) && is_somewhere(f64::gt)))
             && (0..sample.files.len()).filter_map(beside).any(|(further, first)| further > 0.0 && further != first)
     };
-    let further = Vec::from_iter(sample.columns.iter().filter(is_further));
+    let is_uncounted =
+        |sums: &[(usize, f64)]| sums.iter().any(|&(row, sum)| input.count(row).is_some_and(|it| it != sum));
+    let lists = sample
+        .listed_tokens
+        .iter()
+        .filter(|(_, sums)| is_uncounted(sums))
+        .map(|(key, _)| format!("`{}`", excerpt(key, 60)));
+    let further = list(sample.columns.iter().filter(is_further).map(quoted).chain(lists), 8);
     if !further.is_empty() {
-        let guess =
-            format!("no call's tokens are missing from the count, though some runs also have {}", all_quoted(&further));
+        let guess = format!("no call's tokens are missing from the count, though some runs also have {further}");
         mapping.unsure(
             &[],
             guess,

@@ -8,6 +8,7 @@ mod frozen;
 mod identity;
 mod judgments;
 mod layout;
+mod listed;
 mod lists;
 mod mapped;
 mod mapping;

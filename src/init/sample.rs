@@ -1,6 +1,6 @@
 //! A sample of the records as columns, to guess from.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
@@ -44,6 +44,8 @@ pub struct Sample {
     pub empty: BTreeSet<usize>,
     /// The keys that give some record no value. Those that give none any are no column.
     pub blank: BTreeSet<String>,
+    /// By the key of a list within the records: each row whose list has input tokens, and their sum.
+    pub listed_tokens: BTreeMap<String, Vec<(usize, f64)>>,
     by_keys: HashMap<Vec<String>, usize>,
 }
 
@@ -258,6 +260,9 @@ impl Sample {
 
     pub fn add(&mut self, record: &Json<'_>, file: usize) {
         self.open.left.extend(repeats(record));
+        for (key, sum) in super::listed::input_tokens(record) {
+            self.listed_tokens.entry(key.to_owned()).or_default().push((self.files.len(), sum));
+        }
         self.add_value(record, &mut Vec::new(), true);
         self.files.push(file);
     }

@@ -51,7 +51,7 @@ impl<'c> Moved<'c> {
             let within = value.get(last).filter(tells).map(|_| format!("{outer}.{last}"));
             let Some(path) = within.or_else(|| is_it.then(|| outer.to_string())) else { continue };
             let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-            if self.source.fields.iter().all(|(_, read)| !read.starts_with(&path))
+            if self.source.fields.iter().all(|(_, read)| !format!("{read}.").starts_with(&format!("{path}.")))
                 && found.as_ref().is_none_or(|it| path < *it)
             {
                 *found = Some(path);

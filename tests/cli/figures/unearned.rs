@@ -368,6 +368,7 @@ fn a_share_keeps_its_zero_unless_it_has_a_twin() {
         ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.25, text = 'Is it 0.5?' }]", 0),
         ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.5 }]", 2),
         ("[\n  2.9, # the first\n  2.10,\n]", 2),
+        ("[\n  'q1', 'q2', 2.1, # not 2.10\n]", 1),
     ] {
         let config = format!("[plan]\ntools = ['a']\nmodels = ['m']\ntags = ['level']\nprompts = {prompts}\n");
         Project::with(&config, "", &[1, 2].map(|n| run("a", "m", n, json!({"score": 1})))).run(&["build"]).exits(code);
@@ -417,5 +418,13 @@ fn a_query_on_slim_tables_warns_of_their_placeholder() {
         project.run(build).exits(0);
         let ran = project.run(&["query", "SELECT count(DISTINCT url) FROM evidence"]).exits(0);
         assert_eq!(ran.stderr.contains("(left out)"), warned);
+    }
+}
+
+#[test]
+fn another_scorer_or_more_attempts_for_one_tool_are_told() {
+    for (key, values) in [("scorer", [json!("exact"), json!("lenient")]), ("max_attempts", [json!(1), json!(5)])] {
+        let project = of_runs(1, "", |tool, _, _| json!({"score": 1, key: values[usize::from(tool == "b")]}));
+        assert!(project.build(0).finding("settings-differ").to_string().contains(key));
     }
 }

@@ -141,6 +141,8 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
         "`usage.total_tokens` is often more",
     );
     confirm(&with(|n| json!({"cost_usd": 0.01, "tool_cost_usd": if n == 0 { 0.5 } else { 0.0 }})), "is often more");
+    with(|n| json!({"latency_ms": 900 + n, "retry_wait_ms": if n == 0 { 5000 } else { 0 }})).build(0);
+    with(|n| json!({"cost_usd": 0.01, "prompt_price_usd": 3 + n % 2})).build(0);
     confirm(&with(|n| json!({"last_response": {"usage": {"total_tokens": 90 + n}}})), "not only of `last_response`");
     with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "tokens_per_second": 60 + n, "requestTimeoutMs": 60_000 + n}))
         .build(0);
@@ -149,6 +151,7 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
 #[test]
 fn cache_tokens_in_an_object_of_their_own_count_once() {
     for tokens in [
+        json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache": {"read_input_tokens": 400, "created_tokens": 70}}}),
         json!({"tokens": {"input": 10, "output": 20, "cache": {"read": 400, "write": 70, "total": 470, "read_ms": 9}}}),
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 400,
             "cache_creation_input_tokens": 70, "cache_creation": {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 40}}}),
@@ -157,4 +160,15 @@ fn cache_tokens_in_an_object_of_their_own_count_once() {
             of_runs(["a"], 4, |_, tool, n| run(tool, "m", n, merged(json!({"score": n % 2}), tokens.clone())));
         assert_near(&project.build(0).cell("a", "m")["measures"]["tokens"]["mean"], 500.0, 1e-9);
     }
+}
+
+#[test]
+fn tokens_of_further_calls_are_asked_about_unless_they_add_up() {
+    let usage = |input: usize| json!({"input_tokens": input, "output_tokens": 20});
+    let with = |more: &dyn Fn(usize) -> serde_json::Value| {
+        of_runs(["a"], 8, |_, tool, n| run(tool, "m", n, merged(json!({"score": n % 2, "usage": usage(100)}), more(n))))
+    };
+    confirm(&with(&|n| json!({"modelUsage": {"m": usage(100 + 900 * (n % 2))}})), "no call's tokens are missing");
+    confirm(&with(&|_| json!({"subagents": [{"usage": usage(700)}]})), "also have `subagents`");
+    with(&|_| json!({"steps": [usage(30), usage(70)], "judge_calls": [usage(900)]})).build(0);
 }
