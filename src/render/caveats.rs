@@ -226,7 +226,9 @@ pub fn of_cells_in(report: &Report, slice: &Slice, cells: &[&CellId]) -> Vec<Dis
         !report.disclosures.iter().any(|told| told.text.to_lowercase().contains(&it.message.to_lowercase()))
     });
     let told = |it: &Finding| Disclosure::new(Topic::Caution, format!("{} ({}).", capitalised(&it.message), it.code));
-    found.take(NAMED).map(told).collect()
+    // A tag's mismatch may be found for every cell, and must not crowd out the others.
+    let (own, mismatches): (Vec<_>, Vec<_>) = found.partition(|it| it.part.is_some());
+    own.into_iter().chain(mismatches.into_iter().take(NAMED)).map(told).collect()
 }
 
 /// All that must stand beside figures of the whole benchmark that are shown away from its table.

@@ -164,3 +164,21 @@ fn an_error_in_another_object_than_the_mapped_one_is_told() {
         assert_eq!(project.read("reports/summary.md").contains("and not from their"), told);
     }
 }
+
+#[test]
+fn a_part_keeps_every_caution_of_its_own() {
+    let table =
+        "[publish]\nfiles = ['README.md']\n[[tables]]\nid = 't'\ncolumns = [{ figure = 'score', by = 'category' }]\n";
+    let claim = "[[claims]]\nid = 'c'\nkind = 'at-least'\ntool = 'b'\nvalue = 0\ncategory = 'live'\n";
+    let project = of_runs(&format!("{claim}{table}"), |tool, n| {
+        let lost = n <= if tool == "a" { 5 } else { 4 };
+        let calls = json!([{"name": "search", "is_error": lost}]);
+        if lost { json!({"score": 0, "output": "", "tool_calls": calls}) } else { json!({"tool_calls": calls}) }
+    });
+    project.write("README.md", "<!-- bench-report:table t -->\n<!-- /bench-report:table -->\n");
+    project.run(&["build"]);
+    let readme = project.read("README.md");
+    for told in ["5 of 10 answers in live", "4 of 10 answers in live", "the answers in live are empty"] {
+        assert!(readme.contains(told), "{readme}");
+    }
+}
