@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::Document;
 use super::markers::Marked;
+use super::opening::Content;
 use crate::config::Config;
 use crate::container::read_text;
 use crate::error::Fatal;
@@ -95,6 +96,23 @@ pub fn neighbours(config: &Config, document: &Document) -> Vec<Config> {
     let own = all.iter().find(|it| is_itself(it, config)).map_or(&config.output, |it| &it.output).clone();
     all.retain(|other| shares(other, config, document) && !paths::same_file(&other.output, &own));
     all
+}
+
+/// The line of this benchmark's first picture in the file, and another config that shows pictures of its own from the
+/// same output folder. Both would show those of whichever was built last.
+pub fn rival_for_pictures(config: &Config, document: &Document) -> Option<(u64, PathBuf)> {
+    let shows = |owner: &Config, document: &Document, block: &Marked| {
+        matches!(block.content, Content::Chart(_) | Content::Badge(..))
+            && block.name.as_ref().is_none_or(|named| *named == owner.benchmark.name)
+            && owner.publish.files.iter().any(|file| paths::same_file(file, &document.path))
+    };
+    let line = document.parsed.blocks.iter().find(|block| shows(config, document, block))?.line;
+    let has_its_own = |other: &Config| {
+        let mut pages = other.publish.files.iter().filter_map(|file| Document::read(file).ok());
+        pages.any(|page| page.parsed.blocks.iter().any(|it| shows(other, &page, it) && !shows(config, &page, it)))
+    };
+    let mut others = nearby(&document.path, config).into_iter().flatten();
+    Some((line, others.find(|other| paths::same_file(&other.output, &config.output) && has_its_own(other))?.file?))
 }
 
 /// The project's configs that may publish into `file`, so that checking one gives the same answer as checking all.

@@ -114,6 +114,11 @@ pub fn read_published(job: &Job, report: Option<&Report>, peers: &[&Config]) -> 
         for (line, why) in &document.parsed.broken {
             broken(Some(*line), why.clone(), Severity::Error);
         }
+        if let Some((line, other)) = owners::rival_for_pictures(config, &document) {
+            let other = paths::relative(&other, Path::new("."));
+            let cause = format!("{other} has the same output folder, so each would show the other's pictures");
+            broken(Some(line), Fatal::new(cause, "Give each its own `output`."), Severity::Error);
+        }
         let (mut due, mut links, mut badges) = (Vec::new(), Vec::new(), Vec::new());
         for block in Owners::new(config, name, peers, &document).ours(&mut broken) {
             match writer.fill(block, path) {

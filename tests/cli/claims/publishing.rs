@@ -158,6 +158,22 @@ fn building_one_benchmark_does_not_overwrite_the_unnamed_blocks_of_another() {
 }
 
 #[test]
+fn two_benchmarks_do_not_show_pictures_from_one_folder() {
+    let chart =
+        |name: &str| format!("<!-- bench-report:chart scores name=\"{name}\" -->\n<!-- /bench-report:chart -->\n");
+    let project = with_a_nested_benchmark(&(chart("Birds") + &chart("More")));
+    let config = project.read("bench-report.toml").replace("Birds", "More");
+    std::fs::remove_dir_all(project.path("more")).unwrap();
+    project.write("more.toml", &config);
+    project.run(&["build", "more.toml"]).exits(1).says("bench-report.toml has the same output folder");
+    project.run(&["check"]).exits(1).says("more.toml has the same output folder");
+    project.write("more.toml", format!("output = 'more'\n{config}"));
+    for args in [&["build", "more.toml"][..], &["build"], &["check", "more.toml"]] {
+        project.run(args).exits(0);
+    }
+}
+
+#[test]
 fn a_check_says_which_benchmark_below_it_was_passed_over() {
     let named = |name: &str| SUMMARY.replacen("summary", &format!("summary name=\"{name}\""), 1);
     let project = with_a_nested_benchmark(&named("Birds"));
