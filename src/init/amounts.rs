@@ -1,5 +1,7 @@
 //! Guesses what a run took: its latency, tokens and cost.
 
+use std::collections::BTreeMap;
+
 use super::listed::INPUT_TOKENS;
 use super::mapping::{Mapping, all_quoted, candidates, is_own, named, quoted};
 use super::recorded::Recorded;
@@ -14,7 +16,10 @@ const TIME_LIMITS_S: [f64; 14] = [10., 15., 20., 30., 60., 90., 120., 180., 240.
 const NO_PARTS: [&str; 6] = ["budget", "max", "limit", "uncached", "noncached", "miss"];
 
 /// With one of these, a time or a sum of money is a limit, a rate, or not that of one run.
-const NOT_SPENT: [&str; 9] = ["timeout", "price", "per", "tok", "cumulative", "balance", "since", "audio", "video"];
+const NOT_SPENT: [&str; 8] = ["timeout", "per", "tok", "cumulative", "balance", "since", "audio", "video"];
+
+/// So many runs may be all those of one tool among many.
+const MANY: usize = 10;
 
 pub fn guess(sample: &Sample, recorded: &Recorded<'_>, mapping: &mut Mapping) {
     latency(sample, recorded, mapping);
@@ -153,13 +158,19 @@ fn ask_if_exceeded(
         let paying = if what == "cost" { sample.rows().into_iter().filter(is_paid).count() } else { chosen.filled() };
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
+        // A price list has few values, and one for every run.
+        let is_a_rate = other.mentions(&["pric", "1m", "1k"])
+            && 4 * other.values.len() <= other.filled()
+            && sample.rows().into_iter().filter(is_paid).count() >= chosen.filled();
         (other.of_record
+            && !is_a_rate
             && !other.is_scorers()
             && !other.mentions(&NO_PARTS)
             && !has_word(&other.path(), &NOT_SPENT)
             && !other.mentions(&["runningtotal", "runningcost"]))
             && factor(other).is_some_and(|factor| {
-                is_measured && 10 * sample.rows().into_iter().filter(|&row| is_over(factor, row)).count() > paying
+                let over = sample.rows().into_iter().filter(|&row| is_over(factor, row)).count();
+                is_measured && (10 * over > paying || over >= MANY)
             })
     };
     let (greater, asked) = (Vec::from_iter(sample.columns.iter().filter(exceeds)), format!("is the {what}"));
@@ -266,7 +277,7 @@ fn apart_from<'t>(
     mapping: &mut Mapping,
 ) -> Vec<&'t SampledField> {
     let mut apart: Vec<&SampledField> = Vec::new();
-    for column in counts.filter(|column| column.mentions(&["token", "read", "write", "creation"])) {
+    for column in counts.filter(|column| column.mentions(&["token", "read", "write", "creat"])) {
         // As `cache.read` is, it may be in an object of its own there. One such as `cache_creation` only splits a count.
         let is_beside = match column.keys.strip_prefix(&whole.keys[..whole.keys.len() - 1]) {
             Some([_]) => true,
@@ -371,20 +382,21 @@ fn ask_of_further_calls(sample: &Sample, input: &SampledField, mapping: &mut Map
             && (column.filled() < input.filled() || (is_somewhere(f64::eq) && is_somewhere(f64::gt)))
             && (0..sample.files.len()).filter_map(beside).any(|(further, first)| further > 0.0 && further != first)
     };
-    let is_uncounted =
-        |sums: &[(usize, f64)]| sums.iter().any(|&(row, sum)| input.count(row).is_some_and(|it| it != sum));
-    let lists = sample
-        .listed_tokens
-        .iter()
-        .filter(|(_, sums)| is_uncounted(sums))
-        .map(|(key, _)| format!("`{}`", excerpt(key, 60)));
+    // The lists may share the run's calls between them, and one may end in their total.
+    let mut together = BTreeMap::<usize, f64>::new();
+    sample.listed_tokens.values().flatten().for_each(|&(row, sum)| *together.entry(row).or_default() += sum);
+    let is_uncounted = |&(row, sum): &(usize, f64)| {
+        input.count(row).is_some_and(|whole| ![sum, sum / 2.0, together[&row]].contains(&whole))
+    };
+    let lists = sample.listed_tokens.iter().filter(|(_, sums)| sums.iter().any(is_uncounted));
+    let lists = lists.map(|(key, _)| format!("`{}`", excerpt(key, 60)));
     let further = list(sample.columns.iter().filter(is_further).map(quoted).chain(lists), 8);
     if !further.is_empty() {
         let guess = format!("no call's tokens are missing from the count, though some runs also have {further}");
         mapping.unsure(
             &[],
             guess,
-            "If that is another call that the tool makes, add its input and output to `.tokens` in `jq`.",
+            "If that is another call that the tool makes, set `.tokens` to the whole sum in `jq`, and map none in `fields`.",
         );
     }
 }

@@ -5,18 +5,27 @@ use crate::json::Json;
 use crate::text::loose;
 
 pub const INPUT_TOKENS: [&str; 5] = ["inputtokens", "prompttokens", "tokensin", "tokensinput", "tokensprompt"];
+/// Besides the [`SCORERS`], these name what grading took.
+const OF_GRADING: [&str; 4] = ["evaluat", "verdict", "assertion", "rubric"];
 
-/// Each list that has input tokens and is no scorer's, with their sum.
-pub fn input_tokens<'j>(record: &'j Json<'j>) -> impl Iterator<Item = (&'j str, f64)> {
-    let lists = record.entries().iter().filter(|(_, value)| !value.items().is_empty());
-    let lists = lists.filter(|(key, _)| !SCORERS.iter().any(|scorer| loose(key).starts_with(scorer)));
-    let sums = lists.map(|(key, list)| (&**key, list.items().iter().filter_map(|item| of_item(item, 2)).sum()));
-    sums.filter(|&(_, sum)| sum > 0.0)
+/// Each list that has input tokens and is no scorer's, at the top or in an object there, with their sum.
+pub fn input_tokens(record: &Json<'_>) -> Vec<(String, f64)> {
+    let within = own(record).flat_map(|(outer, it)| own(it).map(move |(key, list)| (format!("{outer}.{key}"), list)));
+    let lists = own(record).map(|(key, list)| (key.to_owned(), list)).chain(within);
+    let sums = lists.map(|(key, list)| (key, list.items().iter().filter_map(|item| of_item(item, 2)).sum()));
+    sums.filter(|&(_, sum)| sum > 0.0).collect()
+}
+
+/// The entries that are not about grading, and may hold tokens.
+fn own<'j>(object: &'j Json<'j>) -> impl Iterator<Item = (&'j str, &'j Json<'j>)> {
+    let is_of_grading = |key: &str| SCORERS.iter().chain(&OF_GRADING).any(|stem| loose(key).contains(stem));
+    let entries = object.entries().iter().map(|(key, value)| (&**key, value));
+    entries.filter(move |(key, value)| value.as_str().is_none() && !is_of_grading(key))
 }
 
 fn of_item(item: &Json<'_>, depth: usize) -> Option<f64> {
-    item.entries().iter().find_map(|(key, value)| match value {
-        Json::Int(count) if INPUT_TOKENS.contains(&&*loose(key)) => Some(*count as f64),
+    own(item).find_map(|(key, value)| match value.as_f64() {
+        Some(count) if INPUT_TOKENS.contains(&&*loose(key)) => Some(count),
         _ => of_item(value, depth.checked_sub(1)?),
     })
 }

@@ -261,7 +261,7 @@ impl Sample {
     pub fn add(&mut self, record: &Json<'_>, file: usize) {
         self.open.left.extend(repeats(record));
         for (key, sum) in super::listed::input_tokens(record) {
-            self.listed_tokens.entry(key.to_owned()).or_default().push((self.files.len(), sum));
+            self.listed_tokens.entry(key).or_default().push((self.files.len(), sum));
         }
         self.add_value(record, &mut Vec::new(), true);
         self.files.push(file);

@@ -142,7 +142,8 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
     );
     confirm(&with(|n| json!({"cost_usd": 0.01, "tool_cost_usd": if n == 0 { 0.5 } else { 0.0 }})), "is often more");
     with(|n| json!({"latency_ms": 900 + n, "retry_wait_ms": if n == 0 { 5000 } else { 0 }})).build(0);
-    with(|n| json!({"cost_usd": 0.01, "prompt_price_usd": 3 + n % 2})).build(0);
+    with(|n| json!({"cost_usd": 0.01, "prompt_price_usd": 3 + n % 2, "pricing": {"input_1m_usd": 3 + n % 2}})).build(0);
+    confirm(&with(|n| json!({"cost_usd": 0.01, "search_price_usd": n % 2})), "is often more");
     confirm(&with(|n| json!({"last_response": {"usage": {"total_tokens": 90 + n}}})), "not only of `last_response`");
     with(|n| json!({"execution_time_ms": 2000 + n, "generation_s": n as f64 / 10.0, "tokens_per_second": 60 + n, "requestTimeoutMs": 60_000 + n}))
         .build(0);
@@ -152,6 +153,7 @@ fn an_amount_that_may_be_only_a_part_is_asked_about() {
 fn cache_tokens_in_an_object_of_their_own_count_once() {
     for tokens in [
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache": {"read_input_tokens": 400, "created_tokens": 70}}}),
+        json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache": {"read": 400, "created": 70}}}),
         json!({"tokens": {"input": 10, "output": 20, "cache": {"read": 400, "write": 70, "total": 470, "read_ms": 9}}}),
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 400,
             "cache_creation_input_tokens": 70, "cache_creation": {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 40}}}),
@@ -170,5 +172,8 @@ fn tokens_of_further_calls_are_asked_about_unless_they_add_up() {
     };
     confirm(&with(&|n| json!({"modelUsage": {"m": usage(100 + 900 * (n % 2))}})), "no call's tokens are missing");
     confirm(&with(&|_| json!({"subagents": [{"usage": usage(700)}]})), "also have `subagents`");
+    confirm(&with(&|_| json!({"trace": {"subagents": [{"input_tokens": 700.0}]}})), "also have `trace.subagents`");
     with(&|_| json!({"steps": [usage(30), usage(70)], "judge_calls": [usage(900)]})).build(0);
+    with(&|_| json!({"steps": [usage(30)], "subagents": [usage(70)], "checks": [{"llm_judge": usage(900)}]})).build(0);
+    with(&|_| json!({"events": [usage(30), usage(70), usage(100)], "evaluations": [usage(900)]})).build(0);
 }
