@@ -81,6 +81,9 @@ impl WrittenIn {
             _ => None,
         }));
         let text = if numbers.is_empty() { String::new() } else { read_text(&self.0).unwrap_or_default() };
+        let is_comment =
+            |line: &str| line.match_indices('#').any(|(at, _)| line[..at].matches(['"', '\'']).count() % 2 == 0);
+        let is_live = |at: usize| !text[..at].rsplit('\n').next().is_some_and(is_comment);
         let are_bare = items.iter().any(|item| matches!(item, Json::Float(_)));
         let is_key =
             |word: &str| keys.iter().any(|key| key.rsplit('.').next().is_some_and(|key| loose(key) == loose(word)));
@@ -89,7 +92,7 @@ impl WrittenIn {
         let found = WRITTEN.iter().flat_map(|written| written.captures_iter(&text));
         let found = found.filter(|it| it[3].is_empty() && it.get(1).map_or(are_bare, |key| is_key(key.as_str())));
         let written = Vec::from_iter(found.filter_map(|it| it.get(2)));
-        for found in written.iter().filter(|it| it.as_str().ends_with('0')) {
+        for found in written.iter().filter(|it| it.as_str().ends_with('0') && is_live(it.start())) {
             let (word, read) = (found.as_str(), found.as_str().trim_end_matches('0'));
             // A lone 0.50 is a share, whose last zero means nothing. Beside a 0.5, it is another section.
             let matters = |number: f64| number > 1.0 || written.iter().any(|it| it.as_str() == read);

@@ -53,7 +53,11 @@ const NAMES: [(Meaning, &[&str]); 7] = [
     ]),
     (Meaning::OfTool, &["checkpoint", "tool_version", "server_version", "agent_version", "version"]),
 ];
-const SAMPLING: [&str; 6] = ["temperature", "max_tokens", "max_turns", "reasoning_effort", "thinking_budget", "top_p"];
+#[rustfmt::skip]
+const SETTINGS: [&str; 14] = [
+    "temperature", "reasoning_effort", "thinking_budget", "top_p", "max_tokens", "max_new_tokens", "max_turns",
+    "max_steps", "max_iterations", "max_tool_calls", "timeout_s", "timeout_seconds", "timeout_ms", "time_limit",
+];
 const SECTIONS: [&str; 4] = ["config", "settings", "params", "args"];
 const PLAIN_FORMATS: [Format; 5] = [Format::Json, Format::Jsonl, Format::Csv, Format::Parquet, Format::Workbook];
 /// Of one cell's values of a setting.
@@ -66,9 +70,9 @@ pub struct Key {
 
 pub static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
     let plain = NAMES.iter().flat_map(|&(meaning, names)| names.iter().map(move |it| (it.to_string(), meaning)));
-    let nested = SECTIONS.iter().flat_map(|section| SAMPLING.map(|name| format!("{section}.{name}")));
+    let nested = SECTIONS.iter().flat_map(|section| SETTINGS.map(|name| format!("{section}.{name}")));
     // At the top, `temperature` is a field.
-    let sampling = SAMPLING[1..].iter().map(|it| it.to_string()).chain(nested).map(|name| (name, Meaning::Setting));
+    let sampling = SETTINGS[1..].iter().map(|it| it.to_string()).chain(nested).map(|name| (name, Meaning::Setting));
     plain.chain(sampling).map(|(name, meaning)| Key { name, meaning }).collect()
 });
 
@@ -173,7 +177,7 @@ pub fn each(grid: &Grid, records: &Records, visit: &mut dyn FnMut(Given<'_>)) ->
 fn known<'j>(extra: &'j Json<'j>) -> impl Iterator<Item = (usize, &'j Json<'j>)> {
     let place = |name: &str| KEYS.iter().position(|key| key.name == name);
     extra.entries().iter().flat_map(move |(outer, value)| {
-        let inner = value.entries().iter().filter(|(name, _)| SAMPLING.contains(&&**name));
+        let inner = value.entries().iter().filter(|(name, _)| SETTINGS.contains(&&**name));
         let inner = inner.filter_map(move |(name, value)| Some((place(&format!("{outer}.{name}"))?, value)));
         place(outer).map(|key| (key, value)).into_iter().chain(inner)
     })

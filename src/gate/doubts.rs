@@ -130,6 +130,15 @@ fn unasked(case: &Case<'_>, found: &mut Collector) {
         let notice = Notice::new(Code::JudgeUnverified, "the judge's template never shows it the question");
         found.add(case.at_config(notice.remedy(remedy)));
     }
+    let records = case.records;
+    let by_packets = !records.judgments.answer_hash.is_absent() || !records.verdicts.a_hash.is_absent();
+    let has_no_text = case.grid.plan.prompts.iter().all(|prompt| prompt.text.is_none());
+    if by_packets && has_no_text && !records.runs.written.contains(Field::PromptText) {
+        let remedy = "Give the prompts their text, in the plan or as `prompt_text`, and judge again. If the judge \
+            needs no question, waive `judge-unverified`.";
+        let notice = Notice::new(Code::JudgeUnverified, "the judge's packets did not show it the question");
+        found.add(case.at_config(notice.remedy(remedy)));
+    }
 }
 
 /// The models that a judge's records name: several, as after a fallback, or not the declared one, or the one under test.

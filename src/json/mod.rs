@@ -2,6 +2,7 @@
 
 pub mod jq;
 mod names;
+pub mod printed;
 mod repair;
 pub mod scalar;
 pub mod schema;

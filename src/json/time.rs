@@ -38,6 +38,13 @@ pub fn parse(value: &Json<'_>) -> Option<Time> {
         .or_else(|| since_epoch(text.parse().ok()?))
 }
 
+/// In microseconds, if both have the same date, even one that reads two ways.
+pub fn span_within_a_day(start: &Json<'_>, end: &Json<'_>) -> Option<i64> {
+    let ((day, from), (other, to)) = (start.as_str()?.split_once(' ')?, end.as_str()?.split_once(' ')?);
+    let micros = |time: &str| Some(parse(&format!("2000-01-01 {time}").into())?.micros);
+    Some(micros(to)? - micros(from)?).filter(|_| day == other)
+}
+
 /// Seconds, milliseconds, microseconds or nanoseconds: only one of them gives a date from 1973 on.
 /// Digits such as 20260325143000 are the date that they spell. Without the seconds they are also one in 1976.
 fn since_epoch(number: f64) -> Option<Time> {

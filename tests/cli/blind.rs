@@ -342,3 +342,14 @@ fn a_lane_whose_answers_or_evidence_the_judge_never_saw_is_a_caution() {
         project.run(&["build"]).exits(0).says(told);
     }
 }
+
+#[test]
+fn the_summary_says_that_the_packets_had_no_question() {
+    for (source, told) in [("", false), ("jq = 'del(.prompt_text)'\n", true)] {
+        let project = unjudged();
+        project.append("bench-report.toml", source);
+        judge(&project, "all", &packets(&project, &["--seed", "1"]));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("did not show it the question"), told);
+    }
+}

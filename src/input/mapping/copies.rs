@@ -15,14 +15,33 @@ static COPY: LazyLock<Regex> = LazyLock::new(|| {
     let figure = r#"\b(score|latency_ms|tokens|cost_usd)"? *(?::|=|//=) *\.([\w.]+)"#;
     Regex::new(&format!(r"{figure}\s*(?:$|[,}}#]|\|\s*(?:\.|del|select))")).expect("a fixed pattern")
 });
+/// One of our figures, set to anything.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:^|[|(]|\bthen|\belse)\s*\.(score|latency_ms|tokens|cost_usd)\s*(?:[-+*/|]|//)?=[^=]")
+        .expect("a fixed pattern")
+});
 /// An object with none inside it.
 static OBJECT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{[^{}]*\}(?:\s*\+\s*\{[^{}]*\})?").expect("a fixed pattern"));
 static TOOL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\btool"? *: *"([^"\\]+)""#).expect("a fixed pattern"));
 
 /// Each figure's name, and the path that it is copied from.
-fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
+pub fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
     COPY.captures_iter(text).map(|found| found.extract()).map(|(_, [figure, path])| (figure, path))
+}
+
+/// A figure that the filter works out, and that `fields` then reads from elsewhere.
+pub fn overridden(source: &Source) -> Option<Notice<'static>> {
+    let mut assigned = ASSIGNMENT.captures_iter(source.jq.as_ref()?.text()).map(|found| found.extract::<1>().1[0]);
+    let (figure, path) = assigned.find_map(|figure| {
+        let is_read = |path: &str| path.split(" + ").any(|part| part.split('.').next() == Some(figure));
+        let (_, path) =
+            source.fields.iter().find(|(to, _)| to.metric.is_none() && to.field.stored_as().name() == figure)?;
+        source.fields.iter().all(|(_, path)| !is_read(path)).then_some((figure, path))
+    })?;
+    let cause = format!("the source's `jq` filter sets `{figure}`, but `fields` reads it from `{path}` instead");
+    let notice = Notice::new(Code::AmbiguousRecord, cause).severity(Severity::Warning);
+    Some(Notice { part: Part::parse(figure), ..notice }.remedy("Take it out of the one that is wrong."))
 }
 
 /// A latency in seconds, in a filter that converts nothing.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::copies::copies;
 use super::record::{Slots, deleting_path, is_error};
 use crate::config::{Combined, Source, Target};
 use crate::domain::{Benchmark, Field, Status, ValueKind};
@@ -35,16 +36,18 @@ pub fn counted_twice(source: &Source) -> Option<Notice<'static>> {
     })
 }
 
-/// A part that `fields` reads as the whole, with nothing in print to say so.
+/// A part that `fields` reads or a filter copies as the whole, with nothing in print to say so.
 pub fn only_a_part(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
-    source.fields.iter().find_map(|(to, path)| {
+    let copied = source.jq.iter().flat_map(|jq| copies(jq.text()));
+    let copied = copied.filter_map(|(figure, path)| Some((Field::exact(figure)?, path)));
+    source.fields.iter().map(|(to, path)| (to.field, path.as_str())).chain(copied).find_map(|(field, path)| {
         let half = match ["input", "prompt", "output", "completion"].map(|word| loose(path).contains(word)) {
             _ if has_words(path, "tool") || !matches!(part_of_tokens(path), Some("in" | "out")) => None,
             [false, false, ..] => Some("output"),
             [.., false, false] => Some("input"),
             _ => None,
         };
-        let remedy = match (to.field, half) {
+        let remedy = match (field, half) {
             (Field::Tokens, Some(half)) if benchmark.token_label.is_none() => {
                 format!("Read their total, or say which they are: under `[tokens]`, label = \"{half} tokens\"")
             }
@@ -53,7 +56,7 @@ pub fn only_a_part(source: &Source, benchmark: &Benchmark) -> Option<Notice<'sta
             }
             _ => return None,
         };
-        let name = to.field.stored_as().name();
+        let name = field.stored_as().name();
         let notice =
             Notice::new(Code::AmbiguousRecord, format!("`{name}` is read from `{path}`, which is only a part of it"));
         Some(Notice { part: Part::parse(name), ..notice }.remedy(remedy).severity(Severity::Warning))

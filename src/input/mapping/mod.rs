@@ -10,6 +10,7 @@ mod echoes;
 mod filled;
 mod flags;
 mod formulas;
+mod grades;
 pub mod guess;
 mod halves;
 mod literals;

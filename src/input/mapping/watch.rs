@@ -6,6 +6,7 @@ use super::defaults::Defaults;
 use super::echoes::Echoes;
 use super::filled::Constants;
 use super::flags::Flags;
+use super::grades::Grades;
 use super::literals::Literals;
 use super::lost;
 use super::mishaps::Mishaps;
@@ -16,8 +17,8 @@ use super::sides::Sides;
 use super::slips;
 use super::trials::Trials;
 use crate::config::{Config, Source, Target};
-use crate::domain::{Averaging, Field, Metric, Record, RecordKind};
-use crate::finding::Notice;
+use crate::domain::{Averaging, Errors, Field, Metric, Record, RecordKind};
+use crate::finding::{Code, Notice};
 use crate::json::Json;
 use crate::json::scalar::Decimal;
 
@@ -40,6 +41,8 @@ pub struct Watch<'c> {
     sides: Sides,
     /// Unless clusters already keep a prompt's repeats together.
     trials: Option<Trials>,
+    /// Unless the source says that what failed is an error.
+    grades: Option<Grades>,
     replies: Replies,
     pub defaults: Defaults,
     echoes: Echoes,
@@ -58,6 +61,7 @@ impl<'c> Watch<'c> {
             of_amounts: lost::counted_twice(source)
                 .into_iter()
                 .chain(copies::in_seconds(source))
+                .chain(copies::overridden(source))
                 .chain(slips::judges_amounts(source))
                 .chain(lost::only_a_part(source, &config.benchmark))
                 .collect(),
@@ -69,6 +73,7 @@ impl<'c> Watch<'c> {
             literals: Literals::new(source),
             sides: Sides::default(),
             trials: (!matches!(config.benchmark.plan.averaging, Some(Averaging::Cluster(_)))).then(Trials::default),
+            grades: (source.errors != Some(Errors::Fail)).then(Grades::default),
             replies: Replies::default(),
             defaults: Defaults::default(),
             echoes: Echoes::default(),
@@ -97,6 +102,8 @@ impl<'c> Watch<'c> {
         notices: &mut Vec<Notice<'static>>,
     ) {
         if record.kind == RecordKind::Run {
+            let is_doubted = notices.iter().any(|it| it.code == Code::AmbiguousRecord && it.part.is_none());
+            self.grades.iter().for_each(|grades| grades.note(record, slots, is_doubted));
             notices.extend(self.further_parts.iter().filter_map(|&part| lost::part_left_out(part, raw)));
             notices.extend(self.further_signs.iter().filter_map(|&sign| lost::sign_left_out(sign, raw, slots)));
             notices.extend(self.of_amounts.iter().cloned());
@@ -123,6 +130,7 @@ impl<'c> Watch<'c> {
             .cloned()
             .chain(self.sides.notice())
             .chain(trials)
+            .chain(self.grades.as_ref().and_then(Grades::notice))
             .chain(self.constants.doubts())
             .chain(self.literals.doubts())
     }

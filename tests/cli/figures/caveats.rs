@@ -12,7 +12,8 @@ fn project(more: Value) -> Project {
 #[test]
 fn only_a_list_or_a_count_gives_a_number_of_calls() {
     for (calls, count, warns) in [
-        (json!("[{'name': 'a'}, {'name': 'b'}]"), None, true),
+        (json!("[{'name': 'a'}, {'name': 'b'}]"), Some(2.0), false),
+        (json!("[{'name': 'a', 'at': Time(1)}]"), None, true),
         (json!("search(q=1), fetch(2)"), None, true),
         (json!("['a', 'b"), None, true),
         (json!({"search": 5, "fetch": 3}), None, true),
@@ -30,7 +31,8 @@ fn only_a_list_or_a_count_gives_a_number_of_calls() {
 #[test]
 fn text_that_is_no_list_is_no_item_of_evidence() {
     for (evidence, items) in [
-        ("[{'url': 'https://a.test/1'}, {'url': 'https://a.test/2'}]", 0),
+        ("[{'url': 'https://a.test/1'}, {'url': 'https://a.test/2'}]", 2),
+        ("[{'url': 'https://a.test/1'}, {'url': 'https://a.t...", 0),
         ("N/A", 0),
         ("['https://a.test/1', 'https://a.test/2?q=1']", 2),
         ("https://a.test/1,2", 1),

@@ -156,7 +156,7 @@ fn a_tool_that_was_stopped_sooner_than_its_rival_is_told() {
 
 #[test]
 fn calls_that_cannot_be_read_are_not_a_lack_of_evidence() {
-    let calls = |n: usize| if n == 1 { json!([]) } else { json!("[{'name': 'search', 'result': 'A page'}]") };
+    let calls = |n: usize| if n == 1 { json!([]) } else { json!("[Call(name='search', result='A page')]") };
     let summary = of_runs(1, "", |_, n, _| json!({"score": 1, "tool_calls": calls(n)})).build(0);
     assert_eq!(summary.cell("b", "m").get("credited_without_evidence"), Some(&Value::Null));
 }

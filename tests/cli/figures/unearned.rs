@@ -369,6 +369,7 @@ fn a_share_keeps_its_zero_unless_it_has_a_twin() {
         ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.5 }]", 2),
         ("[\n  2.9, # the first\n  2.10,\n]", 2),
         ("[\n  'q1', 'q2', 2.1, # not 2.10\n]", 1),
+        ("[\n  'q1', 'q2', 2.1,\n  # 2.2, 2.10,\n]", 1),
     ] {
         let config = format!("[plan]\ntools = ['a']\nmodels = ['m']\ntags = ['level']\nprompts = {prompts}\n");
         Project::with(&config, "", &[1, 2].map(|n| run("a", "m", n, json!({"score": 1})))).run(&["build"]).exits(code);
@@ -422,9 +423,71 @@ fn a_query_on_slim_tables_warns_of_their_placeholder() {
 }
 
 #[test]
-fn another_scorer_or_more_attempts_for_one_tool_are_told() {
-    for (key, values) in [("scorer", [json!("exact"), json!("lenient")]), ("max_attempts", [json!(1), json!(5)])] {
+fn another_scorer_or_limit_for_one_tool_are_told() {
+    for (key, values) in [
+        ("scorer", [json!("exact"), json!("lenient")]),
+        ("max_attempts", [json!(1), json!(5)]),
+        ("max_steps", [json!(5), json!(30)]),
+        ("timeout_s", [json!(60), json!(600)]),
+    ] {
         let project = of_runs(1, "", |tool, _, _| json!({"score": 1, key: values[usize::from(tool == "b")]}));
         assert!(project.build(0).finding("settings-differ").to_string().contains(key));
+    }
+}
+
+#[test]
+fn a_dead_tool_is_told_though_python_printed_its_calls() {
+    let calls = |tool: &str| if tool == "a" { "[]" } else { "[{'name': 'search', 'is_error': True, 'result': None}]" };
+    let project = of_runs(1, "", |tool, _, _| json!({"score": 1, "tool_calls": calls(tool)}));
+    project.build(0);
+    assert!(project.read("reports/summary.md").contains("All 20 calls to search failed"));
+}
+
+#[test]
+fn failed_beside_passed_may_be_a_wrong_answer() {
+    let graded = |good: &'static str| {
+        of_runs(1, "", move |_, n, _| json!({"status": if n > 5 { good } else { "Failed" }, "score": u8::from(n > 5)}))
+    };
+    assert!(!graded("completed").build(0).codes().contains(&"ambiguous-record"));
+    let summary = graded("Passed").build(0);
+    let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+    let (wrong, broken) = remedy.split_once("source: ").unwrap().1.split_once(" If those runs broke down: ").unwrap();
+    for (line, errors) in [(wrong, "| 0% | 0% |"), (broken, "| 25% | 0% |")] {
+        let project = graded("Passed");
+        project.append("bench-report.toml", line);
+        assert!(!project.build(0).codes().contains(&"ambiguous-record"));
+        assert!(project.read("reports/summary.md").contains(errors), "{}", project.read("reports/summary.md"));
+    }
+}
+
+#[test]
+fn a_filter_that_copies_the_output_tokens_alone_is_told() {
+    let project = of_runs(1, "", |_, _, _| json!({"score": 1, "usage": {"input_tokens": 900, "output_tokens": 50}}));
+    project.append("bench-report.toml", "jq = '.tokens = .usage.output_tokens'");
+    project.build(0);
+    assert!(project.read("reports/summary.md").contains("only a part of it"));
+}
+
+#[test]
+fn a_date_that_reads_two_ways_still_shows_a_latencys_unit() {
+    for (end, told) in [("01/02/2026 10:00:04", true), ("01/03/2026 10:00:04", false)] {
+        let project = of_runs(
+            1,
+            "",
+            |_, _, _| json!({"score": 1, "latency_ms": 4.1, "started_at": "01/02/2026 10:00:00", "completed_at": end}),
+        );
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("out by a factor of 1,000"), told);
+    }
+}
+
+#[test]
+fn a_figure_that_the_filter_sets_and_a_mapping_replaces_is_told() {
+    for (path, told) in [("used", true), ("tokens", false)] {
+        let project = of_runs(1, "", |_, _, _| json!({"score": 1, "used": 350, "more": 7000}));
+        project
+            .append("bench-report.toml", &format!("jq = '.tokens = .used + .more'\nfields = {{ tokens = '{path}' }}"));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("filter sets"), told);
     }
 }

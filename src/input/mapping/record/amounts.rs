@@ -8,7 +8,7 @@ use super::{IS_TRUE, scorer};
 use crate::domain::{Field, Status, Timeouts, Unit, ValueKind};
 use crate::finding::{Notice, Part, Severity};
 use crate::input::mapping::guess::synonyms;
-use crate::json::{Json, scalar};
+use crate::json::{Json, scalar, time};
 use crate::secret::excerpt;
 use crate::text::{loose, words_of_name};
 
@@ -25,11 +25,19 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
     all
 }
 
+/// From the run's start to its end.
+fn micros_of(builder: &Builder<'_, '_>) -> Option<i64> {
+    match [Field::StartedAt, Field::CompletedAt].map(|field| builder.record.get(field).int()) {
+        [Some(start), Some(end)] => end.checked_sub(start),
+        _ => time::span_within_a_day(builder.entry(Field::StartedAt)?.1, builder.entry(Field::CompletedAt)?.1),
+    }
+}
+
 /// A latency that its run's start and end show to be a thousand times too small or too large.
 fn latency_in_another_unit(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     // A harness's reader knows its unit.
     let record = Some(&*builder.record).filter(|_| !builder.conventions.from_harness)?;
-    let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
+    let micros = micros_of(builder)?;
     let (took, span) = (record.get(Field::LatencyMs).float()?, micros as f64 / 1e3);
     // Times may be given to the second. A latency may leave out waiting, so only a close fit shows the unit.
     let slack = if span < 2e3 { span / 100.0 } else { 1e3 };
@@ -53,7 +61,7 @@ fn if_right(builder: &Builder<'_, '_>) -> String {
 fn longer_than_its_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let is_replayed = builder.entry(Field::Cached).is_some_and(|it| matches!(values::cached(it), Ok(Some(true))));
     let record = Some(&*builder.record).filter(|_| !is_replayed)?;
-    let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
+    let micros = micros_of(builder)?;
     // Times may be given to the second or the minute.
     let (span, slack) = (micros as f64 / 1e3, if micros % 60_000_000 == 0 { 6e4 } else { 1e3 });
     (span > 0.0 && record.get(Field::LatencyMs).float()? > 2.0 * span + slack).then(|| {
@@ -66,7 +74,7 @@ fn longer_than_its_run(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
 /// Where other runs get their latency from their times, a run whose own is under half of its times measures less.
 fn two_kinds_of_time(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let record = Some(&*builder.record).filter(|_| builder.conventions.latency_from_times)?;
-    let micros = record.get(Field::CompletedAt).int()?.checked_sub(record.get(Field::StartedAt).int()?)?;
+    let micros = micros_of(builder)?;
     // Times may be given to the second.
     (2.0 * record.get(Field::LatencyMs).float()? < micros as f64 / 1e3 - 1e3).then(|| {
         let remedy = "Take `latency_from_times` out of the source. To time every run by its start and end, map no \

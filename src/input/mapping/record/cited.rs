@@ -7,7 +7,7 @@ use super::outage::hides_an_outage;
 use super::values;
 use crate::domain::{Call, Evidence, Field, ItemField};
 use crate::finding::{Code, Notice, Severity};
-use crate::json::{Json, scalar, time};
+use crate::json::{Json, printed, scalar, time};
 use crate::secret::excerpt;
 use crate::text::loose;
 
@@ -16,6 +16,7 @@ pub fn read(builder: &mut Builder<'_, '_>) {
     for field in [Field::Evidence, Field::ToolCalls] {
         let Some(entry @ (key, value)) = builder.entry(field) else { continue };
         let value = values::structured(value);
+        let value = value.as_str().and_then(printed::objects).map_or(value, Cow::Owned);
         let count = values::number(key, &value, builder.conventions.decimal, true).ok();
         let items = match &*value {
             Json::List(items) => Some(Cow::Borrowed(&items[..])),
