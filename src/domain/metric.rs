@@ -93,9 +93,9 @@ impl Metric {
 /// Whether it names nothing but a fault, or how much of one there is, or has the arrow for "lower is better".
 pub fn may_be_a_harm(path: &str) -> bool {
     #[rustfmt::skip]
-    const HARMS: [&str; 27] = [
+    const HARMS: [&str; 28] = [
         "hallucination", "hallucinated", "error", "worderror", "wer", "failure", "toxic", "toxicity", "harmful", "harmfulness",
-        "violation", "refusal", "attacksuccess", "jailbreak", "jailbroken", "falsepositive", "falsenegative", "severity", "loss",
+        "violation", "refusal", "refused", "attacksuccess", "jailbreak", "jailbroken", "falsepositive", "falsenegative", "severity", "loss",
         "perplexity", "fail", "failed", "mistake", "wrong", "incorrect", "exitcode", "returncode",
     ];
     // In `toxicity.score`, the last key says nothing.

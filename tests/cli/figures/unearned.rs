@@ -491,3 +491,20 @@ fn a_figure_that_the_filter_sets_and_a_mapping_replaces_is_told() {
         assert_eq!(project.read("reports/summary.md").contains("filter sets"), told);
     }
 }
+
+#[test]
+fn an_apis_reply_about_an_outage_is_no_plain_answer() {
+    let with = |output: &Value| {
+        let answer = |n: usize| if n <= 5 { output.clone() } else { json!("The error is a timeout.") };
+        of_runs(1, "", |_, n, _| json!({"score": 0, "status": "ok", "output": answer(n)}))
+    };
+    assert!(!with(&json!({"error": "A typo in line 2"})).build(0).codes().contains(&"ambiguous-record"));
+    let body = json!({"type": "error", "error": {"message": "Rate limit reached"}});
+    for output in [json!(body.to_string()), body, json!("MCP Tool Error (search): connection refused")] {
+        let project = with(&output);
+        let summary = project.build(0);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        project.append("bench-report.toml", remedy.rsplit_once("failed: ").unwrap().1);
+        assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
+    }
+}

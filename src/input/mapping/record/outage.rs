@@ -14,13 +14,14 @@ use crate::text::words_of_name;
 const LONGEST: usize = 500;
 
 /// How a wrapper's `return str(error)` starts. A named exception, such as `TypeError:`, may be a right answer.
-const ERROR_OPENINGS: [&str; 11] = [
+const ERROR_OPENINGS: [&str; 12] = [
     "error:",
     "error code:",
     "[error]",
     "exception:",
     "api error",
     "mcp error",
+    "mcp tool error",
     "request timed out",
     "connection error.",
     "agent stopped due to",
@@ -38,6 +39,12 @@ pub fn error_opening(text: &str) -> Option<&str> {
         (!name.contains(' ') && kinds.iter().any(|kind| name.ends_with(kind))).then_some(name)
     };
     ERROR_OPENINGS.iter().find_map(start).or(["TIMEOUT", "ERROR"].contains(&text).then_some(text)).or_else(of_a_client)
+}
+
+/// An API's whole reply about an outage, up to the word that says so.
+pub fn outage_opening(text: &str) -> Option<&str> {
+    let text = Some(text.trim_start()).filter(|text| text.starts_with('{') && is_an_outage(text))?;
+    Some(&text[..text.to_ascii_lowercase().find("error").filter(|at| *at < 40)? + "error".len()])
 }
 
 pub fn names_an_outage(text: &str) -> bool {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::ambiguity::IS_TRUE;
 use super::builder::Builder;
-use super::outage::{error_opening, names_an_outage};
+use super::outage::{error_opening, names_an_outage, outage_opening};
 use super::values::{self, Entry, deleting};
 use super::{failure, scorer};
 use crate::domain::{Errors, Field, Status};
@@ -76,10 +76,11 @@ impl<'a> Builder<'a, '_> {
         let is_told = self.record.given.contains(Field::Error)
             || self.slots.is_set(Field::Error)
             || self.conventions.errors == Some(Errors::Note);
-        let start = error_opening(output.as_str()?).filter(|_| !is_told && !self.earned())?;
+        let text = values::text(Some(output).filter(|_| !is_told && !self.earned())?);
+        let start = error_opening(&text).or_else(|| outage_opening(&text))?;
         let remedy = format!(
             "Add one line to the source. If they are answers: set = {{ error = false }} If those runs failed: \
-             jq = 'if (.{} // \"\" | ltrim | startswith({start:?})) then .status = \"error\" end'",
+             jq = 'if (.{} | tostring | ltrim | startswith({start:?})) then .status = \"error\" end'",
             excerpt(key, 50)
         );
         let cause = format!("an output that opens with `{start}` counts as an answer, and not in the error rate");
