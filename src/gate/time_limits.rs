@@ -30,13 +30,19 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             }
             // Each prompt may have a limit of its own.
             let prompts = HashSet::from_iter(own.iter().map(|it| it.0));
-            let had_longer = |(rival, theirs): (&CellRuns, &Vec<(usize, f64)>)| {
-                theirs.iter().all(|it| is_later(it) || it.1 * OVERRUN < limit)
-                    && times(rival, Outcome::Ok).iter().any(|it| is_later(it) && prompts.contains(&it.0))
+            let others =
+                || cells().filter(|(_, theirs)| theirs.iter().all(|it| is_later(it) || it.1 * OVERRUN < limit));
+            let is_outlasted = |it: &(usize, f64)| is_later(it) && prompts.contains(&it.0);
+            let how = if others().any(|(rival, _)| times(rival, Outcome::Ok).iter().any(is_outlasted)) {
+                Some(" on prompts where a rival's later answers count")
+            } else if others().any(|(_, theirs)| theirs.iter().any(is_outlasted)) {
+                Some(" on prompts where a rival's were given longer")
+            } else {
+                let is_early = grid.plan.timeout_ms.is_some_and(|planned| planned > limit * OVERRUN);
+                (is_early && others().next().is_some()).then_some(", before the plan's limit, and a rival's did not")
             };
-            if cells().any(had_longer) {
-                let cause =
-                    format!("runs timed out at {:.1} s on prompts where a rival's later answers count", limit / 1e3);
+            if let Some(how) = how {
+                let cause = format!("runs timed out at {:.1} s{how}", limit / 1e3);
                 let remedy =
                     "Run them all with one limit, or hold them all to the lower one: `timeout_ms` in `[plan]`.";
                 let scope = Scope::cell(grid.tool(cell), grid.model(cell));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::case::Case;
-use crate::count::Subset;
+use crate::count::{CellRuns, Subset};
 use crate::domain::{Amount, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
@@ -18,29 +18,38 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     failed_calls(case, found)
 }
 
-/// A tool with no calls beside a baseline that is named for having no tool, and has them.
+/// A tool with no calls, though most runs made some elsewhere: with another model, in a rival, or in a baseline that is
+/// named for having no tool.
 fn never_called(case: &Case<'_>, found: &mut Collector) {
-    let (grid, has_no_tool) = (case.grid, |id: &str| has_one_of(id, &["none", "no", "without"]));
+    let grid = case.grid;
+    let is_named_for_none = |cell: &CellRuns| has_one_of(grid.tool(cell), &["none", "no", "without"]);
+    let is_baseline = |cell: &CellRuns| Some(cell.tool) == grid.plan.baseline;
     let cells = || {
         grid.cells
             .iter()
             .zip(&case.figures.cells)
             .filter_map(|(cell, it)| Some((cell, it.whole().usage(Amount::CALLS).all?)))
     };
-    let calling = cells().filter(|(cell, calls)| {
-        Some(cell.tool) == grid.plan.baseline && has_no_tool(grid.tool(cell)) && calls.p25 > 0.0
-    });
-    for (baseline, _) in calling {
-        let idle = cells()
-            .filter(|(cell, calls)| cell.model == baseline.model && calls.max == 0.0 && !has_no_tool(grid.tool(cell)));
-        for (cell, _) in idle {
-            let remedy = "See that their labels are not swapped, and that the tool was offered. If it needs no call, \
-                waive `inconsistent-source`.";
-            let notice = Notice::new(Code::InconsistentSource, "no run made a call, though most of the baseline's did");
-            found.add(
-                notice.remedy(remedy).severity(Severity::Warning).about(Scope::cell(grid.tool(cell), grid.model(cell))),
-            );
-        }
+    let calling = Vec::from_iter(cells().filter(|(_, calls)| calls.p25 > 0.0).map(|(cell, _)| cell));
+    let idle = cells().filter(|(cell, calls)| calls.max == 0.0 && !is_named_for_none(cell) && !is_baseline(cell));
+    for (cell, _) in idle {
+        let rivals = || calling.iter().filter(|other| other.model == cell.model);
+        let whose = if rivals().any(|other| is_baseline(other) && is_named_for_none(other)) {
+            "the baseline's".to_owned()
+        } else if let Some(other) = calling.iter().find(|other| other.tool == cell.tool) {
+            format!("those with {}", grid.model(other))
+        // With no baseline in the plan, this cell may be one.
+        } else if let Some(other) = rivals().find(|other| grid.plan.baseline.is_some() && !is_baseline(other)) {
+            format!("those of {}", grid.tool(other))
+        } else {
+            continue;
+        };
+        let remedy = "See that the labels are not swapped, and that the tool was offered. If it needs no call, \
+            waive `inconsistent-source`.";
+        let notice = Notice::new(Code::InconsistentSource, format!("no run made a call, though most of {whose} did"));
+        found.add(
+            notice.remedy(remedy).severity(Severity::Warning).about(Scope::cell(grid.tool(cell), grid.model(cell))),
+        );
     }
 }
 

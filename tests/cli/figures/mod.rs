@@ -12,6 +12,7 @@ mod parts;
 mod published;
 mod tags;
 mod unearned;
+mod unserved;
 
 use serde_json::Value;
 

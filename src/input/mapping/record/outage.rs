@@ -56,11 +56,19 @@ pub fn names_an_outage(text: &str) -> bool {
 }
 
 /// Whether a call's result is the error of a service that was down or refused it, and not one that was asked for: it
-/// is short, opens with a failure, and names such a cause.
+/// is short, and opens with a failure that names such a cause, or with the service's own words for one.
 pub fn is_an_outage(result: &str) -> bool {
     const OPENING: usize = 4;
     if result.len() > LONGEST {
         return false;
+    }
+    static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+        let spent = "([a-z]+ ){0,2}(rate[ -]limit|usage limit|quota) (exceeded|reached|exhausted)";
+        let status = "([45][0-9]{2} )?(too many requests|service unavailable|bad gateway|gateway time-?out)";
+        Regex::new(&format!(r"(?i-u)^\s*({spent}|{status}|connection refused)\s*([.:!,(]|$)")).expect("a fixed pattern")
+    });
+    if REFUSAL.is_match(result) {
+        return true;
     }
     let opens_so = || match &*values::structured(&result.into()) {
         object @ Json::Object(_) => values::has_error(object),
