@@ -81,8 +81,11 @@ impl WrittenIn {
             _ => None,
         }));
         let text = if numbers.is_empty() { String::new() } else { read_text(&self.0).unwrap_or_default() };
-        let is_comment =
-            |line: &str| line.match_indices('#').any(|(at, _)| line[..at].matches(['"', '\'']).count() % 2 == 0);
+        // Within a prompt's text, a `#` is followed by the text's end or another key.
+        let is_comment = |line: &str| {
+            line.trim_start().starts_with('#')
+                || line.rsplit_once(" #").is_some_and(|(_, rest)| !rest.contains(['"', '\'', '=', ':']))
+        };
         let is_live = |at: usize| !text[..at].rsplit('\n').next().is_some_and(is_comment);
         let are_bare = items.iter().any(|item| matches!(item, Json::Float(_)));
         let is_key =

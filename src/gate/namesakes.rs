@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::count::unmapped::{KEYS, Meaning};
-use crate::domain::Field;
+use crate::domain::{Field, Tool};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::{has_words, is_same_model, loose};
 
@@ -21,11 +21,11 @@ fn is_with_a_setting(own: &str, other: &str) -> bool {
 pub fn check(case: &Case<'_>, found: &mut Collector) {
     let plan = &case.grid.plan;
     for tool in &plan.tools {
-        let name = tool.name.as_deref().map(loose).filter(|name| *name != loose(&tool.id));
-        let is_named = |id: &str, name: Option<&str>| name.is_some_and(|name| loose(name) == loose(id));
-        if let Some(other) =
-            plan.tools.iter().find(|it| is_named(&it.id, name.as_deref()) && is_named(&tool.id, it.name.as_deref()))
-        {
+        let is_named_for = |tool: &Tool, other: &Tool| {
+            let names = |id: &str| tool.name.as_ref().is_some_and(|it| loose(it) == loose(id) || has_words(it, id));
+            names(&other.id) && !names(&tool.id)
+        };
+        if let Some(other) = plan.tools.iter().find(|it| is_named_for(tool, it) && is_named_for(it, tool)) {
             let notice =
                 Notice::new(Code::AmbiguousRecord, format!("the plan gives {} the name of {}", tool.id, other.id));
             found.add(case.at_config(notice.remedy("Change the two names round.").severity(Severity::Warning)));

@@ -18,12 +18,15 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     failed_calls(case, found)
 }
 
-/// A tool with no calls, though most runs made some elsewhere: with another model, in a rival, or in a baseline that is
-/// named for having no tool.
+/// A tool with no calls, though most runs made some with another model, or in a rival.
 fn never_called(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
-    let is_named_for_none = |cell: &CellRuns| has_one_of(grid.tool(cell), &["none", "no", "without"]);
+    let names = |cell: &CellRuns| [grid.tool(cell), grid.plan.tools[cell.tool].label()];
+    let is_named_for_none =
+        |cell: &CellRuns| names(cell).iter().any(|it| has_one_of(it, &["none", "no", "without", "off", "disabled"]));
     let is_baseline = |cell: &CellRuns| Some(cell.tool) == grid.plan.baseline;
+    let is_named_for_one = |cell: &CellRuns| names(cell).iter().any(|it| has_one_of(it, &["search", "mcp"]));
+    let may_have_none = |cell: &CellRuns| is_named_for_none(cell) || (is_baseline(cell) && !is_named_for_one(cell));
     let cells = || {
         grid.cells
             .iter()
@@ -31,7 +34,7 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
             .filter_map(|(cell, it)| Some((cell, it.whole().usage(Amount::CALLS).all?)))
     };
     let calling = Vec::from_iter(cells().filter(|(_, calls)| calls.p25 > 0.0).map(|(cell, _)| cell));
-    let idle = cells().filter(|(cell, calls)| calls.max == 0.0 && !is_named_for_none(cell) && !is_baseline(cell));
+    let idle = cells().filter(|(cell, calls)| calls.max == 0.0 && !may_have_none(cell));
     for (cell, _) in idle {
         let rivals = || calling.iter().filter(|other| other.model == cell.model);
         let whose = if rivals().any(|other| is_baseline(other) && is_named_for_none(other)) {
@@ -39,7 +42,7 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
         } else if let Some(other) = calling.iter().find(|other| other.tool == cell.tool) {
             format!("those with {}", grid.model(other))
         // With no baseline in the plan, this cell may be one.
-        } else if let Some(other) = rivals().find(|other| grid.plan.baseline.is_some() && !is_baseline(other)) {
+        } else if let Some(other) = rivals().next().filter(|_| grid.plan.baseline.is_some() || is_named_for_one(cell)) {
             format!("those of {}", grid.tool(other))
         } else {
             continue;

@@ -158,10 +158,8 @@ fn ask_if_exceeded(
         let paying = if what == "cost" { sample.rows().into_iter().filter(is_paid).count() } else { chosen.filled() };
         let is_over =
             |factor: f64, row| other.number(row).zip(chosen.number(row)).is_some_and(|(a, b)| a * factor > b * 1.1);
-        // A price list has few values, and one for every run.
-        let is_a_rate = other.mentions(&["pric", "1m", "1k"])
-            && 4 * other.values.len() <= other.filled()
-            && sample.rows().into_iter().filter(is_paid).count() >= chosen.filled();
+        let is_a_rate = other.mentions(&["1m", "1k"])
+            || (other.mentions(&["pric"]) && other.mentions(&["input", "output", "prompt", "completion", "token"]));
         (other.of_record
             && !is_a_rate
             && !other.is_scorers()
@@ -277,7 +275,13 @@ fn apart_from<'t>(
     mapping: &mut Mapping,
 ) -> Vec<&'t SampledField> {
     let mut apart: Vec<&SampledField> = Vec::new();
-    for column in counts.filter(|column| column.mentions(&["token", "read", "write", "creat"])) {
+    // A larger number is a date.
+    let is_of_tokens = |column: &&SampledField| {
+        (column.mentions(&["token", "read", "write", "creation"]) || column.name() == "created")
+            && !Unit::of_name(&column.path()).is_some_and(|unit| unit.is_time())
+            && sample.rows().into_iter().all(|row| column.count(row).is_none_or(|count| count < 1e9))
+    };
+    for column in counts.filter(is_of_tokens) {
         // As `cache.read` is, it may be in an object of its own there. One such as `cache_creation` only splits a count.
         let is_beside = match column.keys.strip_prefix(&whole.keys[..whole.keys.len() - 1]) {
             Some([_]) => true,

@@ -2,11 +2,11 @@
 
 use crate::input::mapping::guess::SCORERS;
 use crate::json::Json;
-use crate::text::loose;
+use crate::text::{loose, words_of_name};
 
 pub const INPUT_TOKENS: [&str; 5] = ["inputtokens", "prompttokens", "tokensin", "tokensinput", "tokensprompt"];
 /// Besides the [`SCORERS`], these name what grading took.
-const OF_GRADING: [&str; 4] = ["evaluat", "verdict", "assertion", "rubric"];
+const OF_GRADING: [&str; 4] = ["eval", "verdict", "assertion", "rubric"];
 
 /// Each list that has input tokens and is no scorer's, at the top or in an object there, with their sum.
 pub fn input_tokens(record: &Json<'_>) -> Vec<(String, f64)> {
@@ -18,7 +18,10 @@ pub fn input_tokens(record: &Json<'_>) -> Vec<(String, f64)> {
 
 /// The entries that are not about grading, and may hold tokens.
 fn own<'j>(object: &'j Json<'j>) -> impl Iterator<Item = (&'j str, &'j Json<'j>)> {
-    let is_of_grading = |key: &str| SCORERS.iter().chain(&OF_GRADING).any(|stem| loose(key).contains(stem));
+    let is_of_grading = |key: &str| {
+        let stems = || SCORERS.iter().chain(&OF_GRADING);
+        words_of_name(key).any(|word| stems().any(|stem| word.to_ascii_lowercase().starts_with(stem.as_bytes())))
+    };
     let entries = object.entries().iter().map(|(key, value)| (&**key, value));
     entries.filter(move |(key, value)| value.as_str().is_none() && !is_of_grading(key))
 }

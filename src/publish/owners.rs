@@ -108,6 +108,10 @@ pub fn rival_for_pictures(config: &Config, document: &Document) -> Option<(u64, 
     };
     let line = document.parsed.blocks.iter().find(|block| shows(config, document, block))?.line;
     let has_its_own = |other: &Config| {
+        let data = |it: &Config| Vec::from_iter(it.sources.iter().map(|own| paths::resolve(&it.dir.join(&own.path))));
+        if other.benchmark.name == config.benchmark.name && data(other) == data(config) {
+            return false;
+        }
         let mut pages = other.publish.files.iter().filter_map(|file| Document::read(file).ok());
         pages.any(|page| page.parsed.blocks.iter().any(|it| shows(other, &page, it) && !shows(config, &page, it)))
     };

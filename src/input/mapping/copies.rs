@@ -32,8 +32,10 @@ pub fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// A figure that the filter works out, and that `fields` then reads from elsewhere.
 pub fn overridden(source: &Source) -> Option<Notice<'static>> {
-    let mut assigned = ASSIGNMENT.captures_iter(source.jq.as_ref()?.text()).map(|found| found.extract::<1>().1[0]);
-    let (figure, path) = assigned.find_map(|figure| {
+    let jq = source.jq.as_ref()?;
+    let assigned = ASSIGNMENT.captures_iter(jq.text()).map(|found| found.extract::<1>().1[0]);
+    // One that the filter names again may be a step on its way.
+    let (figure, path) = assigned.filter(|figure| jq.times_named(figure) == 1).find_map(|figure| {
         let is_read = |path: &str| path.split(" + ").any(|part| part.split('.').next() == Some(figure));
         let (_, path) =
             source.fields.iter().find(|(to, _)| to.metric.is_none() && to.field.stored_as().name() == figure)?;

@@ -6,29 +6,41 @@ use std::sync::{Mutex, PoisonError};
 use super::record::{Slots, is_error, names_failure};
 use crate::domain::{Field, Record};
 use crate::finding::{Code, Notice, Severity};
+use crate::json::Json;
 use crate::text::loose;
 
 #[derive(Default)]
 pub struct Grades {
     some_passed: AtomicBool,
-    /// The path and spelling of a `failed` with no error. The least, so that the order of reading changes nothing.
-    failed: Mutex<Option<(String, String)>>,
+    failed: Mutex<Failed>,
+}
+
+/// What the remedy names. Each is the greatest, so that the order of reading changes nothing.
+#[derive(Default)]
+struct Failed {
+    /// The path and spelling of a `failed` with no error.
+    bare: Option<(String, String)>,
+    /// The path of the error that others have.
+    error: Option<String>,
 }
 
 impl Grades {
     /// `is_doubted` says that the run has a doubt of its own, which may be this one.
     pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, is_doubted: bool) {
         let Some((status, word)) = slots.get(Field::Status).and_then(|it| Some((it, it.as_str()?))) else { return };
-        let has_error = || {
-            run.given.contains(Field::Error) || slots.extra.iter().any(|(key, it)| names_failure(key) && is_error(it))
-        };
+        let path =
+            |value: &Json<'_>| Some(String::from_iter(slots.keys_to(value)?.iter().map(|it| format!("[{it:?}]"))));
         match &*loose(word) {
             "pass" | "passed" => self.some_passed.store(true, Ordering::Relaxed),
-            "fail" | "failed" if !is_doubted && !has_error() => {
-                let path =
-                    slots.keys_to(status).map(|keys| String::from_iter(keys.iter().map(|it| format!("[{it:?}]"))));
-                let mut least = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
-                *least = least.take().into_iter().chain(path.map(|path| (path, word.to_owned()))).min();
+            "fail" | "failed" => {
+                let own = slots.get(Field::Error).filter(|_| run.given.contains(Field::Error));
+                let other = || slots.extra.iter().find(|(key, it)| names_failure(key) && is_error(it)).map(|it| it.1);
+                let mut failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
+                match own.or_else(other) {
+                    Some(error) => failed.error = failed.error.take().max(path(error)),
+                    None if is_doubted => {}
+                    None => failed.bare = failed.bare.take().max(path(status).map(|path| (path, word.to_owned()))),
+                }
             }
             _ => {}
         }
@@ -36,10 +48,11 @@ impl Grades {
 
     pub fn notice(&self) -> Option<Notice<'static>> {
         let failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
-        let (path, word) = failed.as_ref().filter(|_| self.some_passed.load(Ordering::Relaxed))?;
+        let (path, word) = failed.bare.as_ref().filter(|_| self.some_passed.load(Ordering::Relaxed))?;
+        let has_no_error = failed.error.as_ref().map(|it| format!(" and (.{it} // \"\") == \"\"")).unwrap_or_default();
         let cause = "runs that `failed` count as errors, though beside `passed` that may mean a wrong answer";
         let remedy = format!(
-            "If it does, add to the source: jq = 'if .{path} == {word:?} then .{path} = \"ok\" end' \
+            "If it does, add to the source: jq = 'if .{path} == {word:?}{has_no_error} then .{path} = \"ok\" end' \
              If those runs broke down: errors = \"fail\""
         );
         Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning))

@@ -24,7 +24,12 @@ impl Mishaps {
     pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, watched: &[&Metric], at: &Provenance<'_>) {
         let is_an_answer = || run.get(Field::Status).text().is_none_or(|it| it == Outcome::Ok.as_str());
         let has_the_worst = || !at.from_harness && has_the_worst_score(run, watched);
-        let hindered = || cut_off(run, slots).or_else(|| unread_error(run, slots)).filter(|_| has_the_worst());
+        // Where a judge gives the scores later, nothing here says that they came to no harm.
+        let may_have_it = || has_the_worst() || (!at.from_harness && run.scores.is_empty());
+        let hindered = || {
+            let cut = cut_off(run, slots).filter(|_| may_have_it());
+            cut.or_else(|| unread_error(run, slots).filter(|_| has_the_worst()))
+        };
         let Some(notice) = unserved(&run.calls).or_else(hindered).filter(|_| is_an_answer()) else { return };
         let id = |field| run.get(field).text().unwrap_or_default().to_owned();
         let key = [notice.cause.to_string(), id(Field::Tool), id(Field::Model)];
@@ -99,7 +104,8 @@ fn cut_off(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
     let is_told = slots.get(Field::Reply).is_some() || run.given.contains(Field::Error) || slots.is_in_filter(key);
     (!is_brief && !is_told).then(|| {
         let remedy = format!("Run them again with a higher limit. If the limit is part of the test: {}", deleting(key));
-        let cause = format!("by its `{key}`, an answer with the worst score was cut off");
+        let which = if run.scores.is_empty() { "" } else { " with the worst score" };
+        let cause = format!("by its `{key}`, an answer{which} was cut off");
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
     })
 }

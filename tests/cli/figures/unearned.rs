@@ -367,6 +367,7 @@ fn a_share_keeps_its_zero_unless_it_has_a_twin() {
     for (prompts, code) in [
         ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.25, text = 'Is it 0.5?' }]", 0),
         ("[{ id = 'q1', level = 0.50 }, { id = 'q2', level = 0.5 }]", 2),
+        ("[{ id = 'q1', text = \"What's C #?\", level = 2.10 }, { id = 'q2', level = 2.1 }]", 2),
         ("[\n  2.9, # the first\n  2.10,\n]", 2),
         ("[\n  'q1', 'q2', 2.1, # not 2.10\n]", 1),
         ("[\n  'q1', 'q2', 2.1,\n  # 2.2, 2.10,\n]", 1),
@@ -446,13 +447,16 @@ fn a_dead_tool_is_told_though_python_printed_its_calls() {
 #[test]
 fn failed_beside_passed_may_be_a_wrong_answer() {
     let graded = |good: &'static str| {
-        of_runs(1, "", move |_, n, _| json!({"status": if n > 5 { good } else { "Failed" }, "score": u8::from(n > 5)}))
+        of_runs(1, "", move |_, n, _| match n {
+            1 => json!({"status": "Failed", "error": "HTTP 500"}),
+            _ => json!({"status": if n > 5 { good } else { "Failed" }, "score": u8::from(n > 5)}),
+        })
     };
     assert!(!graded("completed").build(0).codes().contains(&"ambiguous-record"));
     let summary = graded("Passed").build(0);
     let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
     let (wrong, broken) = remedy.split_once("source: ").unwrap().1.split_once(" If those runs broke down: ").unwrap();
-    for (line, errors) in [(wrong, "| 0% | 0% |"), (broken, "| 25% | 0% |")] {
+    for (line, errors) in [(wrong, "| 5% | 0% |"), (broken, "| 25% | 0% |")] {
         let project = graded("Passed");
         project.append("bench-report.toml", line);
         assert!(!project.build(0).codes().contains(&"ambiguous-record"));
@@ -462,10 +466,13 @@ fn failed_beside_passed_may_be_a_wrong_answer() {
 
 #[test]
 fn a_filter_that_copies_the_output_tokens_alone_is_told() {
-    let project = of_runs(1, "", |_, _, _| json!({"score": 1, "usage": {"input_tokens": 900, "output_tokens": 50}}));
-    project.append("bench-report.toml", "jq = '.tokens = .usage.output_tokens'");
-    project.build(0);
-    assert!(project.read("reports/summary.md").contains("only a part of it"));
+    for (more, told) in [("", true), (" | .tokens += .usage.input_tokens", false)] {
+        let project =
+            of_runs(1, "", |_, _, _| json!({"score": 1, "usage": {"input_tokens": 900, "output_tokens": 50}}));
+        project.append("bench-report.toml", &format!("jq = '.tokens = .usage.output_tokens{more}'"));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("only a part of it"), told);
+    }
 }
 
 #[test]

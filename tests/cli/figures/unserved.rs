@@ -34,6 +34,11 @@ fn a_services_own_words_for_an_outage_are_no_result() {
         ("429 Too Many Requests", true),
         ("Monthly quota exceeded. Upgrade your plan.", true),
         ("429 Too Many Requests is sent when a client goes past its limit.", false),
+        (r#"{"content": [{"type": "text", "text": "Error: 429 Too Many Requests"}]}"#, true),
+        (r#"{"type": "web_search_tool_result_error", "error_code": "too_many_requests"}"#, true),
+        (r#"{"status": "error", "message": "rate limit exceeded"}"#, true),
+        (r#"{"status": 429, "body": "Too Many Requests"}"#, true),
+        (r#"[{"title": "HTTP 429", "text": "Too Many Requests"}]"#, false),
         ("Rate limit headers: see X-RateLimit-Remaining.", false),
     ] {
         let summary = summary("", |_, _, _| json!({"tool_calls": [{"name": "search", "result": result}]}));
@@ -65,4 +70,31 @@ fn a_shorter_time_limit_is_told_beside_a_fast_rival() {
         let summary = project.read("reports/summary.md");
         assert_eq!(summary.contains(told.unwrap_or("timed out at")), told.is_some(), "{summary}");
     }
+}
+
+#[test]
+fn a_lane_that_is_named_for_a_search_needs_its_calls_and_its_own_name() {
+    let told = |names: [&str; 2], idle: &str| {
+        let project = of_runs(1, "", |tool, _, _| json!({"score": 1, "tool_calls": u8::from(tool != idle)}));
+        let tools = format!("tools = [{{ id = 'a', name = '{}' }}, {{ id = 'b', name = '{}' }}]", names[0], names[1]);
+        project.edit("bench-report.toml", r#"tools = ["a", "b"]"#, &tools);
+        project.build(0);
+        ["no run made a call", "gives a the name of b"].map(|it| project.read("reports/summary.md").contains(it))
+    };
+    assert_eq!(told(["Direct search", "MCP search"], "a"), [true, false]);
+    assert_eq!(told(["Direct search", "MCP search"], "b"), [true, false]);
+    assert_eq!(told(["Memory", "MCP search"], "a"), [false, false]);
+    assert_eq!(told(["No search", "MCP search"], "a"), [false, false]);
+    assert_eq!(told(["Search B", "Search A"], ""), [false, true]);
+}
+
+#[test]
+fn answers_that_were_cut_off_are_told_though_a_judge_scores_them() {
+    let ending = |n: usize| if n <= 5 { "max_tokens" } else { "end_turn" };
+    let project = of_runs(1, "[[sources]]\npath = 'judged.jsonl'\n", |_, n, _| json!({"stop_reason": ending(n)}));
+    let judgment = |(tool, n)| run(tool, "m", n, json!({"type": "judgment", "score": u8::from(n > 5)}));
+    let runs = ["a", "b"].into_iter().flat_map(|tool| (1..=20).map(move |n| (tool, n)));
+    project.write_lines("judged.jsonl", &Vec::from_iter(runs.map(judgment)));
+    project.build(0);
+    assert!(project.read("reports/summary.md").contains("an answer was cut off"));
 }

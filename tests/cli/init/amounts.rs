@@ -154,6 +154,8 @@ fn cache_tokens_in_an_object_of_their_own_count_once() {
     for tokens in [
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache": {"read_input_tokens": 400, "created_tokens": 70}}}),
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache": {"read": 400, "created": 70}}}),
+        json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 470, "cache_creation_ms": 9,
+            "cache": {"created": 1_767_000_000}}}),
         json!({"tokens": {"input": 10, "output": 20, "cache": {"read": 400, "write": 70, "total": 470, "read_ms": 9}}}),
         json!({"usage": {"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 400,
             "cache_creation_input_tokens": 70, "cache_creation": {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 40}}}),

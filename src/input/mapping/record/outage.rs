@@ -49,38 +49,48 @@ pub fn outage_opening(text: &str) -> Option<&str> {
 
 pub fn names_an_outage(text: &str) -> bool {
     static CAUSES: LazyLock<Regex> = LazyLock::new(|| {
-        let causes = "40[123]|429|5(0[0234]|29)|quota|rate[ _-]?limit[a-z]*|unauthori[sz]ed|api[ _-]key|connection[a-z]*|timed out|timeout";
+        let causes = "40[123]|429|5(0[0234]|29)|quota|too many requests|rate[ _-]?limit[a-z]*|unauthori[sz]ed|api[ _-]key|connection[a-z]*|timed out|timeout";
         Regex::new(&format!(r"(?i-u)\b({causes})\b")).expect("a fixed pattern")
     });
     CAUSES.is_match(&String::from_iter(text.chars().take(120)))
 }
 
-/// Whether a call's result is the error of a service that was down or refused it, and not one that was asked for: it
-/// is short, and opens with a failure that names such a cause, or with the service's own words for one.
+/// Whether a call's result is the error of a service that was down or refused it, and not one that was asked for. It
+/// is short, and says so in plain text or in JSON.
 pub fn is_an_outage(result: &str) -> bool {
-    const OPENING: usize = 4;
-    if result.len() > LONGEST {
-        return false;
+    result.len() <= LONGEST && holds_an_outage(&values::structured(&result.into()))
+}
+
+fn holds_an_outage(value: &Json<'_>) -> bool {
+    let says_error = |key: &str| value.at(key).as_str().is_some_and(|it| it.ends_with("error"));
+    match value {
+        Json::Text(text) => opens_with_an_outage(text),
+        Json::List(items) => !items.is_empty() && items.iter().all(holds_an_outage),
+        Json::Object(_) if values::has_error(value) || says_error("type") || says_error("status") => {
+            names_an_outage(&value.to_text().replace('_', " "))
+        }
+        // A page that was found may be about one.
+        Json::Object(_) if ["url", "title"].iter().any(|key| value.get(key).is_some()) => false,
+        Json::Object(_) => {
+            ["content", "text", "message", "body", "detail"].iter().any(|it| holds_an_outage(value.at(it)))
+        }
+        _ => false,
     }
+}
+
+/// With a failure that names such a cause, or with the service's own words for one.
+fn opens_with_an_outage(text: &str) -> bool {
+    const OPENING: usize = 4;
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         let spent = "([a-z]+ ){0,2}(rate[ -]limit|usage limit|quota) (exceeded|reached|exhausted)";
         let status = "([45][0-9]{2} )?(too many requests|service unavailable|bad gateway|gateway time-?out)";
-        Regex::new(&format!(r"(?i-u)^\s*({spent}|{status}|connection refused)\s*([.:!,(]|$)")).expect("a fixed pattern")
+        Regex::new(&format!(r"(?i-u)^({spent}|{status}|connection refused)\s*([.:!,(]|$)")).expect("a fixed pattern")
     });
-    if REFUSAL.is_match(result) {
-        return true;
-    }
-    let opens_so = || match &*values::structured(&result.into()) {
-        object @ Json::Object(_) => values::has_error(object),
-        _ => {
-            let clause = result.trim_start().split([':', '.', '\n']).next().unwrap_or_default();
-            let fails = |word: &[u8]| is_among(word, &["error", "exception", "failed", "unauthorized", "limited"]);
-            words_of_name(clause).take(OPENING).any(fails) || error_opening(result).is_some()
-        }
-    };
-    let is_an_object = result.trim_start().starts_with('{');
-    names_an_outage(if is_an_object { result } else { result.trim_start().lines().next().unwrap_or_default() })
-        && opens_so()
+    let line = text.trim_start().lines().next().unwrap_or_default();
+    let clause = line.split([':', '.']).next().unwrap_or_default();
+    let fails = |word: &[u8]| is_among(word, &["error", "exception", "failed", "unauthorized", "limited"]);
+    REFUSAL.is_match(line)
+        || (names_an_outage(line) && (words_of_name(clause).take(OPENING).any(fails) || error_opening(text).is_some()))
 }
 
 pub fn hides_an_outage(call: &Call) -> bool {
