@@ -8,10 +8,13 @@ use crate::domain::{Amount, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::store::Table;
-use crate::text::{count, has_one_of};
+use crate::text::{count, has_one_of, has_words};
 
 /// Fewer failed calls than this say little about a tool, whatever their share.
 const FEW_FAILURES: u64 = 3;
+
+/// With one of these in its name, a cell is meant to have no tool.
+const WITHOUT: [&str; 8] = ["none", "no", "non", "without", "off", "disabled", "before", "control"];
 
 pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     never_called(case, found);
@@ -23,7 +26,7 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
     let names = |cell: &CellRuns| [grid.tool(cell), grid.plan.tools[cell.tool].label()];
     let is_named_for_none =
-        |cell: &CellRuns| names(cell).iter().any(|it| has_one_of(it, &["none", "no", "without", "off", "disabled"]));
+        |cell: &CellRuns| names(cell).iter().any(|it| has_one_of(it, &WITHOUT) || has_words(it, "w/o"));
     let is_baseline = |cell: &CellRuns| Some(cell.tool) == grid.plan.baseline;
     let is_named_for_one = |cell: &CellRuns| names(cell).iter().any(|it| has_one_of(it, &["search", "mcp"]));
     let may_have_none = |cell: &CellRuns| is_named_for_none(cell) || (is_baseline(cell) && !is_named_for_one(cell));

@@ -277,7 +277,7 @@ fn apart_from<'t>(
     let mut apart: Vec<&SampledField> = Vec::new();
     // A larger number is a date.
     let is_of_tokens = |column: &&SampledField| {
-        (column.mentions(&["token", "read", "write", "creation"]) || column.name() == "created")
+        column.mentions(&["token", "read", "write", "creat"])
             && !Unit::of_name(&column.path()).is_some_and(|unit| unit.is_time())
             && sample.rows().into_iter().all(|row| column.count(row).is_none_or(|count| count < 1e9))
     };

@@ -1,7 +1,12 @@
 //! Results and findings for a terminal, within 100 columns.
 
+use std::sync::LazyLock;
+
 use comfy_table::Width::Fixed;
 use comfy_table::{Cell, CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, Table, presets};
+use regex::Regex;
+use textwrap::core::Word;
+use textwrap::{WordSeparator, WordSplitter};
 
 use super::doc::Block;
 use super::sheet::{Align, Role, Sheet};
@@ -217,6 +222,15 @@ pub fn advice(finding: &Finding) -> String {
 
 /// Breaks at spaces. A longer word, such as a path, stays whole so that it can be copied.
 pub fn wrap(text: &str, first: &str, later: &str) -> String {
-    let options = textwrap::Options::new(COLUMNS).initial_indent(first).subsequent_indent(later);
-    textwrap::fill(text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+    let options = textwrap::Options::new(COLUMNS).initial_indent(first).subsequent_indent(later).break_words(false);
+    let options = options.word_separator(WordSeparator::Custom(words)).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(text, options) + "\n"
+}
+
+/// A line for the config is one word, since TOML allows no break in it.
+fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:jq = '[^']*'|(?:fields|set) = \{[^}]*\}|[^ ])+ *| +").expect("a fixed pattern")
+    });
+    Box::new(WORD.find_iter(line).map(|word| Word::from(word.as_str())))
 }

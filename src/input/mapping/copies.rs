@@ -15,10 +15,9 @@ static COPY: LazyLock<Regex> = LazyLock::new(|| {
     let figure = r#"\b(score|latency_ms|tokens|cost_usd)"? *(?::|=|//=) *\.([\w.]+)"#;
     Regex::new(&format!(r"{figure}\s*(?:$|[,}}#]|\|\s*(?:\.|del|select))")).expect("a fixed pattern")
 });
-/// One of our figures, set to anything.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:^|[|(]|\bthen|\belse)\s*\.(score|latency_ms|tokens|cost_usd)\s*(?:[-+*/|]|//)?=[^=]")
-        .expect("a fixed pattern")
+static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+    let figure = r#"(?:^|[^\w\])".])\.(score|latency_ms|tokens|cost_usd)\b"#;
+    Regex::new(&format!(r"{figure}(\s*(?:[-+*/|]|//)?=[^=])?")).expect("a fixed pattern")
 });
 /// An object with none inside it.
 static OBJECT: LazyLock<Regex> =
@@ -26,16 +25,26 @@ static OBJECT: LazyLock<Regex> =
 static TOOL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\btool"? *: *"([^"\\]+)""#).expect("a fixed pattern"));
 
 /// Each figure's name, and the path that it is copied from.
-pub fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
+fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
     COPY.captures_iter(text).map(|found| found.extract()).map(|(_, [figure, path])| (figure, path))
+}
+
+/// Each mention of one of our figures at the top of the record, and whether it sets that.
+fn mentions(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    MENTION.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2).is_some())))
+}
+
+/// The copies whose figure is not set again, as by adding to it.
+pub fn final_copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    copies(text).filter(move |&(figure, _)| mentions(text).filter(|it| *it == (figure, true)).count() <= 1)
 }
 
 /// A figure that the filter works out, and that `fields` then reads from elsewhere.
 pub fn overridden(source: &Source) -> Option<Notice<'static>> {
-    let jq = source.jq.as_ref()?;
-    let assigned = ASSIGNMENT.captures_iter(jq.text()).map(|found| found.extract::<1>().1[0]);
-    // One that the filter names again may be a step on its way.
-    let (figure, path) = assigned.filter(|figure| jq.times_named(figure) == 1).find_map(|figure| {
+    let all = Vec::from_iter(mentions(source.jq.as_ref()?.text()));
+    // One that the filter goes on to read is a step on its way.
+    let mut set = all.iter().enumerate().filter(|&(at, it)| it.1 && !all[at..].contains(&(it.0, false)));
+    let (figure, path) = set.find_map(|(_, &(figure, _))| {
         let is_read = |path: &str| path.split(" + ").any(|part| part.split('.').next() == Some(figure));
         let (_, path) =
             source.fields.iter().find(|(to, _)| to.metric.is_none() && to.field.stored_as().name() == figure)?;

@@ -1,5 +1,6 @@
 //! A `status` that grades the answers. Its `failed` then counts as an error, though it means a wrong answer.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -15,13 +16,13 @@ pub struct Grades {
     failed: Mutex<Failed>,
 }
 
-/// What the remedy names. Each is the greatest, so that the order of reading changes nothing.
+/// What the remedy names.
 #[derive(Default)]
 struct Failed {
-    /// The path and spelling of a `failed` with no error.
+    /// The path and spelling of a `failed` with no error. The greatest, so that the order of reading changes nothing.
     bare: Option<(String, String)>,
-    /// The path of the error that others have.
-    error: Option<String>,
+    /// The paths of the errors that others have.
+    errors: BTreeSet<String>,
 }
 
 impl Grades {
@@ -37,7 +38,7 @@ impl Grades {
                 let other = || slots.extra.iter().find(|(key, it)| names_failure(key) && is_error(it)).map(|it| it.1);
                 let mut failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
                 match own.or_else(other) {
-                    Some(error) => failed.error = failed.error.take().max(path(error)),
+                    Some(error) => failed.errors.extend(path(error)),
                     None if is_doubted => {}
                     None => failed.bare = failed.bare.take().max(path(status).map(|path| (path, word.to_owned()))),
                 }
@@ -49,7 +50,8 @@ impl Grades {
     pub fn notice(&self) -> Option<Notice<'static>> {
         let failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
         let (path, word) = failed.bare.as_ref().filter(|_| self.some_passed.load(Ordering::Relaxed))?;
-        let has_no_error = failed.error.as_ref().map(|it| format!(" and (.{it} // \"\") == \"\"")).unwrap_or_default();
+        let lacks = |error: &String| format!(" and (.{error} // \"\" | length) == 0");
+        let has_no_error = String::from_iter(failed.errors.iter().take(8).map(lacks));
         let cause = "runs that `failed` count as errors, though beside `passed` that may mean a wrong answer";
         let remedy = format!(
             "If it does, add to the source: jq = 'if .{path} == {word:?}{has_no_error} then .{path} = \"ok\" end' \

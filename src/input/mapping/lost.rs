@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::copies::copies;
+use super::copies::final_copies;
 use super::record::{Slots, deleting_path, is_error};
 use crate::config::{Combined, Source, Target};
 use crate::domain::{Benchmark, Field, Status, ValueKind};
@@ -38,8 +38,7 @@ pub fn counted_twice(source: &Source) -> Option<Notice<'static>> {
 
 /// A part that `fields` reads or a filter copies as the whole, with nothing in print to say so.
 pub fn only_a_part(source: &Source, benchmark: &Benchmark) -> Option<Notice<'static>> {
-    // A figure that the filter names again may be added to.
-    let copied = source.jq.iter().flat_map(|jq| copies(jq.text()).filter(|(figure, _)| jq.times_named(figure) == 1));
+    let copied = source.jq.iter().flat_map(|jq| final_copies(jq.text()));
     let copied = copied.filter_map(|(figure, path)| Some((Field::exact(figure)?, path)));
     source.fields.iter().map(|(to, path)| (to.field, path.as_str())).chain(copied).find_map(|(field, path)| {
         let half = match ["input", "prompt", "output", "completion"].map(|word| loose(path).contains(word)) {

@@ -88,15 +88,10 @@ impl Jq {
 
     /// Whether it has this name, and not only as part of a longer one.
     pub fn has_name(&self, name: &str) -> bool {
-        self.times_named(name) > 0
-    }
-
-    pub fn times_named(&self, name: &str) -> usize {
         let is_part = |c: char| c.is_alphanumeric() || c == '_';
         self.1
             .match_indices(name)
-            .filter(|(at, _)| !self.1[..*at].ends_with(is_part) && !self.1[at + name.len()..].starts_with(is_part))
-            .count()
+            .any(|(at, _)| !self.1[..at].ends_with(is_part) && !self.1[at + name.len()..].starts_with(is_part))
     }
 
     pub fn text(&self) -> &str {

@@ -449,6 +449,8 @@ fn failed_beside_passed_may_be_a_wrong_answer() {
     let graded = |good: &'static str| {
         of_runs(1, "", move |_, n, _| match n {
             1 => json!({"status": "Failed", "error": "HTTP 500"}),
+            2 => json!({"status": "Failed", "errors": ["Out of memory"]}),
+            3 => json!({"status": "Failed", "score": 0, "errors": []}),
             _ => json!({"status": if n > 5 { good } else { "Failed" }, "score": u8::from(n > 5)}),
         })
     };
@@ -456,7 +458,7 @@ fn failed_beside_passed_may_be_a_wrong_answer() {
     let summary = graded("Passed").build(0);
     let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
     let (wrong, broken) = remedy.split_once("source: ").unwrap().1.split_once(" If those runs broke down: ").unwrap();
-    for (line, errors) in [(wrong, "| 5% | 0% |"), (broken, "| 25% | 0% |")] {
+    for (line, errors) in [(wrong, "| 10% | 0% |"), (broken, "| 25% | 0% |")] {
         let project = graded("Passed");
         project.append("bench-report.toml", line);
         assert!(!project.build(0).codes().contains(&"ambiguous-record"));
@@ -466,7 +468,8 @@ fn failed_beside_passed_may_be_a_wrong_answer() {
 
 #[test]
 fn a_filter_that_copies_the_output_tokens_alone_is_told() {
-    for (more, told) in [("", true), (" | .tokens += .usage.input_tokens", false)] {
+    for (more, told) in [("", true), (" | select(.tokens != null)", true), (" | .tokens += .usage.input_tokens", false)]
+    {
         let project =
             of_runs(1, "", |_, _, _| json!({"score": 1, "usage": {"input_tokens": 900, "output_tokens": 50}}));
         project.append("bench-report.toml", &format!("jq = '.tokens = .usage.output_tokens{more}'"));
@@ -490,19 +493,25 @@ fn a_date_that_reads_two_ways_still_shows_a_latencys_unit() {
 
 #[test]
 fn a_figure_that_the_filter_sets_and_a_mapping_replaces_is_told() {
-    for (path, told) in [("used", true), ("tokens", false)] {
-        let project = of_runs(1, "", |_, _, _| json!({"score": 1, "used": 350, "more": 7000}));
-        project
-            .append("bench-report.toml", &format!("jq = '.tokens = .used + .more'\nfields = {{ tokens = '{path}' }}"));
+    for (filter, path, told) in [
+        (".tokens = .llm.tokens + .more", "llm.tokens", true),
+        ("if .more > 0 then .tokens = .more else .tokens = 0 end", "llm.tokens", true),
+        (".tokens = .llm.tokens + .more", "tokens", false),
+        (".tokens = .more | .all = .tokens + .llm.tokens", "all", false),
+    ] {
+        let project = of_runs(1, "", |_, _, _| json!({"score": 1, "llm": {"tokens": 350}, "more": 7000}));
+        project.append("bench-report.toml", &format!("jq = '{filter}'\nfields = {{ tokens = '{path}' }}"));
         project.build(0);
-        assert_eq!(project.read("reports/summary.md").contains("filter sets"), told);
+        assert_eq!(project.read("reports/summary.md").contains("filter sets"), told, "{filter}");
     }
 }
 
 #[test]
 fn an_apis_reply_about_an_outage_is_no_plain_answer() {
     let with = |output: &Value| {
-        let answer = |n: usize| if n <= 5 { output.clone() } else { json!("The error is a timeout.") };
+        let answer = |n: usize| {
+            if n <= 5 { output.clone() } else { json!({"error": null, "answer": "The error is a timeout."}) }
+        };
         of_runs(1, "", |_, n, _| json!({"score": 0, "status": "ok", "output": answer(n)}))
     };
     assert!(!with(&json!({"error": "A typo in line 2"})).build(0).codes().contains(&"ambiguous-record"));
@@ -511,7 +520,9 @@ fn an_apis_reply_about_an_outage_is_no_plain_answer() {
         let project = with(&output);
         let summary = project.build(0);
         let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
-        project.append("bench-report.toml", remedy.rsplit_once("failed: ").unwrap().1);
+        let line = remedy.rsplit_once("failed: ").unwrap().1;
+        assert!(project.run(&["build"]).stderr.contains(line), "it is printed on one line");
+        project.append("bench-report.toml", line);
         assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
     }
 }

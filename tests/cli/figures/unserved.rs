@@ -39,6 +39,8 @@ fn a_services_own_words_for_an_outage_are_no_result() {
         (r#"{"status": "error", "message": "rate limit exceeded"}"#, true),
         (r#"{"status": 429, "body": "Too Many Requests"}"#, true),
         (r#"[{"title": "HTTP 429", "text": "Too Many Requests"}]"#, false),
+        (r#"{"error": "no such column: connection_id"}"#, false),
+        (r#"{"status": "no_error", "rows": [{"id": 429}]}"#, false),
         ("Rate limit headers: see X-RateLimit-Remaining.", false),
     ] {
         let summary = summary("", |_, _, _| json!({"tool_calls": [{"name": "search", "result": result}]}));
@@ -83,8 +85,9 @@ fn a_lane_that_is_named_for_a_search_needs_its_calls_and_its_own_name() {
     };
     assert_eq!(told(["Direct search", "MCP search"], "a"), [true, false]);
     assert_eq!(told(["Direct search", "MCP search"], "b"), [true, false]);
-    assert_eq!(told(["Memory", "MCP search"], "a"), [false, false]);
-    assert_eq!(told(["No search", "MCP search"], "a"), [false, false]);
+    for name in ["Memory", "No search", "w/o search", "Baseline (non-MCP)"] {
+        assert_eq!(told([name, "MCP search"], "a"), [false, false], "{name}");
+    }
     assert_eq!(told(["Search B", "Search A"], ""), [false, true]);
 }
 

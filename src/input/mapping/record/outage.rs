@@ -8,6 +8,7 @@ use super::failure::is_among;
 use super::values;
 use crate::domain::Call;
 use crate::json::Json;
+use crate::secret::excerpt;
 use crate::text::words_of_name;
 
 /// In bytes. A longer result is a page, or a log that was asked for.
@@ -41,17 +42,19 @@ pub fn error_opening(text: &str) -> Option<&str> {
     ERROR_OPENINGS.iter().find_map(start).or(["TIMEOUT", "ERROR"].contains(&text).then_some(text)).or_else(of_a_client)
 }
 
-/// An API's whole reply about an outage, up to the word that says so.
+/// An API's whole reply about an outage, as far as its cause: an answer in JSON may well open with an `error` too.
 pub fn outage_opening(text: &str) -> Option<&str> {
     let text = Some(text.trim_start()).filter(|text| text.starts_with('{') && is_an_outage(text))?;
-    Some(&text[..text.to_ascii_lowercase().find("error").filter(|at| *at < 40)? + "error".len()])
+    Some(&text[..CAUSES.find(text)?.end()]).filter(|opening| excerpt(opening, LONGEST) == *opening)
 }
 
+static CAUSES: LazyLock<Regex> = LazyLock::new(|| {
+    let statuses = "40[123]|429|5(0[0234]|29)|too[ _]many[ _]requests|unauthori[sz]ed";
+    let words = "quota|rate[ _-]?limit[a-z_]*|api[ _-]key|connection[a-z]*|timed out|timeout";
+    Regex::new(&format!(r"(?i-u)\b({statuses}|{words})\b")).expect("a fixed pattern")
+});
+
 pub fn names_an_outage(text: &str) -> bool {
-    static CAUSES: LazyLock<Regex> = LazyLock::new(|| {
-        let causes = "40[123]|429|5(0[0234]|29)|quota|too many requests|rate[ _-]?limit[a-z]*|unauthori[sz]ed|api[ _-]key|connection[a-z]*|timed out|timeout";
-        Regex::new(&format!(r"(?i-u)\b({causes})\b")).expect("a fixed pattern")
-    });
     CAUSES.is_match(&String::from_iter(text.chars().take(120)))
 }
 
@@ -62,12 +65,12 @@ pub fn is_an_outage(result: &str) -> bool {
 }
 
 fn holds_an_outage(value: &Json<'_>) -> bool {
-    let says_error = |key: &str| value.at(key).as_str().is_some_and(|it| it.ends_with("error"));
+    let says_error = |key: &str| value.at(key).as_str().is_some_and(|it| it == "error" || it.ends_with("result_error"));
     match value {
         Json::Text(text) => opens_with_an_outage(text),
         Json::List(items) => !items.is_empty() && items.iter().all(holds_an_outage),
         Json::Object(_) if values::has_error(value) || says_error("type") || says_error("status") => {
-            names_an_outage(&value.to_text().replace('_', " "))
+            names_an_outage(&value.to_text())
         }
         // A page that was found may be about one.
         Json::Object(_) if ["url", "title"].iter().any(|key| value.get(key).is_some()) => false,

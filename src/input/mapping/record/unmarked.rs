@@ -80,8 +80,10 @@ impl<'a> Builder<'a, '_> {
         let start = error_opening(&text).or_else(|| outage_opening(&text))?;
         let remedy = format!(
             "Add one line to the source. If they are answers: set = {{ error = false }} If those runs failed: \
-             jq = 'if (.{} | tostring | ltrim | startswith({start:?})) then .status = \"error\" end'",
-            excerpt(key, 50)
+             jq = 'if (.{} | tostring | ltrim | startswith({})) then .status = \"error\" end'",
+            excerpt(key, 50),
+            // The config's quotes would end at one.
+            format!("{start:?}").replace('\'', "\\u0027")
         );
         let cause = format!("an output that opens with `{start}` counts as an answer, and not in the error rate");
         Some(values::ambiguous(cause).severity(Severity::Warning).remedy(remedy))
