@@ -242,7 +242,7 @@ impl Grid {
 
     /// How many runs have a timeout or a crash that counts, and is recorded with none of an amount that is spent on the way.
     pub fn cut_short_for_nothing(&self, cell: &CellRuns, amount: &Amount, prompts: &[usize]) -> usize {
-        let is_spent = !amount.unit.may_be_a_count() && !amount.unit.is_time();
+        let is_spent = !amount.may_be_zero() && !amount.unit.is_time();
         let is_free = |slot: usize| {
             matches!(cell.outcomes[slot], Outcome::Timeout | Outcome::Crash)
                 && self.value(cell, Measure::Amount(amount), slot) == Some(0.0)

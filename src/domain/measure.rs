@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::Field;
 use super::metric::{Better, Metric};
-use crate::text::words_of_name;
+use crate::text::{has_one_of, words_of_name};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Measure<'a> {
@@ -121,8 +121,8 @@ impl Unit {
         matches!(self, Self::Milliseconds | Self::Seconds) || self.is_among(&OTHER_TIMES)
     }
 
-    /// Harnesses write 0 for a time, a price or tokens that they did not measure. A count of turns may well be 0.
-    pub fn may_be_a_count(&self) -> bool {
+    /// Harnesses write 0 for a time, a price or tokens that they did not measure. A count of calls may well be 0.
+    fn may_be_a_count(&self) -> bool {
         matches!(self, Self::Other(_)) && !self.is_time() && !self.is_among(&OTHER_MONEY)
     }
 
@@ -168,6 +168,11 @@ impl Amount {
     pub const HEADLINE: &[&Self] = &[Self::LATENCY, Self::TOKENS];
 
     /// Whether a run's `field` of this name holds it, or says how far it can be trusted.
+    /// An answer takes a turn, as it takes time.
+    pub fn may_be_zero(&self) -> bool {
+        self.unit.may_be_a_count() && !has_one_of(&self.name, &["turn", "turns"])
+    }
+
     pub fn rests_on(&self, field: &str) -> bool {
         match Field::exact(field) {
             Some(Field::Cached) => true,

@@ -71,7 +71,7 @@ pub struct Marked {
     pub cached: usize,
     /// For a time.
     pub cold: usize,
-    /// Harnesses write 0 for what they did not measure. A count of calls or turns may well be 0.
+    /// Harnesses write 0 for what they did not measure. A count of calls may well be 0.
     pub zero: usize,
     /// Timeouts and crashes that are recorded as 0, though they had begun. A refused call may well be free.
     pub cut_short: usize,
@@ -89,7 +89,7 @@ impl Marked {
         series: &Series,
     ) -> Self {
         let answers = || cell.slots_of(prompts).filter(|&slot| cell.outcomes[slot].is_answer());
-        let has_zero = !amount.unit.may_be_a_count() && series.values().contains(&0.0);
+        let has_zero = !amount.may_be_zero() && series.values().contains(&0.0);
         let is_zero = |slot: &usize| grid.value(cell, Measure::Amount(amount), *slot) == Some(0.0);
         Self {
             cached: among(&flags.cached, cell, prompts),

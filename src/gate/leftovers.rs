@@ -19,7 +19,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     for (index, cell) in grid.cells.iter().enumerate() {
         let runs = repeated_runs(case, index);
         if runs >= REPEATED {
-            let cause = format!("{} the latency, tokens and length of the one before", count(runs, "run") + " repeat");
+            let cause = format!("{} the latency, tokens and length of another", count(runs, "run") + " repeat");
             doubt(cause, "Run those again.", Scope::cell(grid.tool(cell), grid.model(cell)));
         }
     }
@@ -29,10 +29,10 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
     }
 }
 
-/// The answers that are like the record before them, which is of another prompt, in a cell whose others all differ.
+/// The answers that are like the record before them, or all like one, for other prompts, in a cell whose others all differ.
 fn repeated_runs(case: &Case<'_>, cell: usize) -> usize {
     let (grid, runs, cell) = (case.grid, &case.records.runs, &case.grid.cells[cell]);
-    if runs.output_bytes.is_absent() || ![Amount::LATENCY, Amount::TOKENS].iter().all(|it| grid.amounts.contains(it)) {
+    if ![Amount::LATENCY, Amount::TOKENS].iter().all(|it| grid.amounts.contains(it)) {
         return 0;
     }
     let print = |(slot, row): (usize, usize)| {
@@ -40,17 +40,20 @@ fn repeated_runs(case: &Case<'_>, cell: usize) -> usize {
         Some((
             row,
             grid.plan.prompt_at(slot),
-            (amount(Amount::LATENCY)?, amount(Amount::TOKENS)?, runs.output_bytes.int(row)?),
+            (amount(Amount::LATENCY)?, amount(Amount::TOKENS)?, runs.output_bytes.int(row)),
         ))
     };
     let mut all = Vec::from_iter(cell.answers().filter_map(print));
     all.sort_unstable_by_key(|it| it.0);
-    let repeated = all.windows(2).filter(|pair| pair[0].2 == pair[1].2 && pair[0].1 != pair[1].1).count();
-    if repeated < REPEATED {
-        return 0;
+    let in_turn = all.windows(2).filter(|pair| pair[0].2 == pair[1].2 && pair[0].1 != pair[1].1).count();
+    all.sort_unstable_by_key(|it| it.2);
+    let alike = Vec::from_iter(all.chunk_by(|a, b| a.2 == b.2));
+    match Vec::from_iter(alike.iter().filter(|runs| runs.len() > 1))[..] {
+        _ if alike.len() + in_turn == all.len() && alike.len() >= 2 * REPEATED => in_turn,
+        // One run's values stand in wherever there were none.
+        [copies] if alike.len() >= REPEATED && copies.iter().any(|it| it.1 != copies[0].1) => copies.len() - 1,
+        _ => 0,
     }
-    let distinct = foldhash::HashSet::from_iter(all.iter().map(|it| it.2)).len();
-    if distinct + repeated == all.len() && distinct >= 2 * REPEATED { repeated } else { 0 }
 }
 
 /// Two metrics of a judge's that are the same in every run, though they take three values or more.

@@ -135,7 +135,7 @@ fn flattery(
     let is_empty = |_, row| runs.output_bytes.int(row) == Some(0);
     let is_cold = |_, row| runs.field(Field::Cold).flag(row) == Some(true);
     let is_free = format!("have a {} of 0", amount.noun);
-    let of_answers = if !amount.unit.may_be_a_count() && share(ours, &is_zero) > 0.0 {
+    let of_answers = if !amount.may_be_zero() && share(ours, &is_zero) > 0.0 {
         Some(is_free)
     } else if case.grid.cut_short_for_nothing(ours, amount, &subset.prompts) > 0 {
         return Some(("unfinished runs", is_free));

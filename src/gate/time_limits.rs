@@ -25,7 +25,10 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
         for (cell, own) in cells().filter(|(_, own)| own.len() >= SEVERAL) {
             let limit = own.iter().map(|it| it.1).fold(f64::INFINITY, f64::min);
             let is_later = |&(_, time): &(usize, f64)| time > limit * OVERRUN;
-            if limit == 0.0 || own.iter().any(is_later) || times(cell, Outcome::Ok).iter().any(is_later) {
+            // A few may have been run again under a longer limit.
+            let outlasting = own.iter().chain(&times(cell, Outcome::Ok)).filter(|it| is_later(it)).count();
+            let own = Vec::from_iter(own.iter().filter(|it| !is_later(it)));
+            if limit == 0.0 || own.len() < SEVERAL || 2 * outlasting > own.len() {
                 continue;
             }
             // Each prompt may have a limit of its own.

@@ -8,17 +8,58 @@ use crate::domain::{Amount, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::store::Table;
-use crate::text::{count, has_one_of, has_words};
+use crate::text::{count, has_one_of, has_words, loose};
 
-/// Fewer failed calls than this say little about a tool, whatever their share.
-const FEW_FAILURES: u64 = 3;
+/// Fewer calls than this say little about a tool, whatever their share.
+const SEVERAL: u64 = 3;
 
 /// With one of these in its name, a cell is meant to have no tool.
 const WITHOUT: [&str; 8] = ["none", "no", "non", "without", "off", "disabled", "before", "control"];
 
 pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     never_called(case, found);
+    anothers_server(case, found)?;
     failed_calls(case, found)
+}
+
+/// By row: the cell of each run that took place.
+fn cells_by_row(case: &Case<'_>) -> Vec<Option<u32>> {
+    let mut cell_of = vec![None; case.records.runs.keys.len];
+    for (index, cell) in case.grid.cells.iter().enumerate() {
+        cell.rows_where(Outcome::was_run).for_each(|(_, row)| cell_of[row] = Some(index as u32));
+    }
+    cell_of
+}
+
+/// Calls such as `mcp__wren__search`, in a cell that is not wren's and calls no other tool of the plan.
+fn anothers_server(case: &Case<'_>, found: &mut Collector) -> Result<()> {
+    let (grid, tables, keys) = (case.grid, &case.records.tables, &case.records.runs.keys);
+    if !tables.has_values(Table::ToolCalls, "name")? {
+        return Ok(());
+    }
+    let (cell_of, ids) = (cells_by_row(case), Vec::from_iter(grid.plan.tools.iter().map(|tool| loose(&tool.id))));
+    // By cell and tool: the number of calls.
+    let mut called = vec![BTreeMap::<usize, u64>::new(); grid.cells.len()];
+    tables.scan(Table::ToolCalls, ["record_id", "name"], |[id, name]| {
+        let server = name.text().and_then(|name| name.strip_prefix("mcp__")?.split_once("__"));
+        let tool = server.and_then(|(server, _)| ids.iter().position(|id| *id == loose(server)));
+        if let Some((tool, cell)) = tool.and_then(|tool| Some((tool, cell_of[keys.row_of(id.int()?)?]?))) {
+            *called[cell as usize].entry(tool).or_default() += 1;
+        }
+    })?;
+    for (cell, called) in grid.cells.iter().zip(called).filter(|(_, called)| called.len() == 1) {
+        let has_none = has_one_of(grid.tool(cell), &WITHOUT);
+        // A cell such as `wren-with-skill` is wren's too.
+        let is_foreign = |tool: usize| tool != cell.tool && (has_none || !ids[cell.tool].contains(&ids[tool]));
+        for (tool, calls) in called.into_iter().filter(|&(tool, calls)| is_foreign(tool) && calls >= SEVERAL) {
+            let cause = format!("{calls} calls went to the server of {}", grid.plan.tools[tool].id);
+            let remedy =
+                "Run it again with only its own server. If it is meant to use that one, waive `inconsistent-source`.";
+            let notice = Notice::new(Code::InconsistentSource, cause).remedy(remedy).severity(Severity::Warning);
+            found.add(notice.about(Scope::cell(grid.tool(cell), grid.model(cell))));
+        }
+    }
+    Ok(())
 }
 
 /// A tool with no calls, though most runs made some with another model, or in a rival.
@@ -65,10 +106,7 @@ fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     if !tables.has_values(Table::ToolCalls, "is_error")? {
         return Ok(());
     }
-    let mut cell_of = vec![None; keys.len];
-    for (index, cell) in grid.cells.iter().enumerate() {
-        cell.rows_where(Outcome::was_run).for_each(|(_, row)| cell_of[row] = Some(index as u32));
-    }
+    let cell_of = cells_by_row(case);
     // By cell and name: the calls that failed, and all of them.
     let mut tallies: Vec<BTreeMap<String, (u64, u64)>> = vec![BTreeMap::new(); grid.cells.len()];
     // By row: whether all of the run's calls failed, if it made any.
@@ -83,7 +121,7 @@ fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         (*failed, *all) = (*failed + u64::from(is_error.flag() == Some(true)), *all + 1);
     })?;
     for (cell, tallies) in grid.cells.iter().zip(tallies) {
-        let down = tallies.into_iter().filter(|(_, (failed, all))| *failed >= FEW_FAILURES && 2 * failed > *all);
+        let down = tallies.into_iter().filter(|(_, (failed, all))| *failed >= SEVERAL && 2 * failed > *all);
         let causes = Vec::from_iter(down.map(|(name, (failed, all))| {
             let share =
                 if failed == all { format!("all {}", count(all, "call")) } else { format!("{failed} of {all} calls") };
@@ -99,7 +137,7 @@ fn failed_calls(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         };
         let is_common = |subset: &Subset| {
             let (unserved, answers) = unserved(subset);
-            causes.is_empty() && unserved as u64 >= FEW_FAILURES && 4 * unserved >= answers
+            causes.is_empty() && unserved as u64 >= SEVERAL && 4 * unserved >= answers
         };
         let often = case.wherever(is_common).into_iter().map(|(subset, within, part)| {
             let (unserved, answers) = unserved(subset);

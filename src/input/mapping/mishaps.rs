@@ -7,18 +7,24 @@ use regex::Regex;
 
 use super::guess::synonyms;
 use super::provenance::Provenance;
-use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_failure};
+use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_failure, unmarked_error};
 use crate::domain::{Call, Field, Metric, Outcome, Record};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
+use crate::secret::excerpt;
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
 const BRIEF: usize = 10;
 
-/// By cause, tool and model.
+/// A few questions may well get a tool's "Error: not found".
+const MANY: usize = 10;
+
+/// How many make a doubt, then the cause, tool and model.
+type Kind = (usize, [String; 3]);
+
 #[derive(Default)]
-pub struct Mishaps(Mutex<BTreeMap<[String; 3], Vec<Notice<'static>>>>);
+pub struct Mishaps(Mutex<BTreeMap<Kind, Vec<Notice<'static>>>>);
 
 impl Mishaps {
     pub fn note(&self, run: &Record<'_>, slots: &Slots<'_>, watched: &[&Metric], at: &Provenance<'_>) {
@@ -30,12 +36,14 @@ impl Mishaps {
             let cut = cut_off(run, slots).filter(|_| may_have_it());
             cut.or_else(|| unread_error(run, slots).filter(|_| has_the_worst()))
         };
-        let Some(notice) = unserved(&run.calls).or_else(hindered).filter(|_| is_an_answer()) else { return };
+        let found = unserved(&run.calls).or_else(hindered).map(|notice| (SEVERAL, notice));
+        let found = found.or_else(|| Some((MANY, one_error(&run.calls)?)));
+        let Some((enough, notice)) = found.filter(|_| is_an_answer()) else { return };
         let id = |field| run.get(field).text().unwrap_or_default().to_owned();
         let key = [notice.cause.to_string(), id(Field::Tool), id(Field::Model)];
         let notice = notice.about(run.scope().into_owned());
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.entry(key).or_default().push(Notice {
+        all.entry((enough, key)).or_default().push(Notice {
             path: Some(at.path.to_owned().into()),
             line: Some(at.line),
             ..notice
@@ -44,7 +52,8 @@ impl Mishaps {
 
     pub fn doubts(&self) -> Vec<Notice<'static>> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut doubts = Vec::from_iter(all.into_values().filter(|alike| alike.len() >= SEVERAL).flatten());
+        let mut doubts =
+            Vec::from_iter(all.into_iter().filter(|((enough, _), alike)| alike.len() >= *enough).flat_map(|it| it.1));
         doubts.sort_by(|a, b| (&a.path, a.line, &a.scope.prompt).cmp(&(&b.path, b.line, &b.scope.prompt)));
         doubts
     }
@@ -53,6 +62,13 @@ impl Mishaps {
 fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
     (calls.iter().any(hides_an_outage) && calls.iter().all(|call| call.is_error == Some(true) || hides_an_outage(call)))
         .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
+}
+
+/// The very same error for different questions is the tool's own, whatever it says.
+fn one_error(calls: &[Call]) -> Option<Notice<'static>> {
+    let error =
+        unmarked_error(calls.first()?).filter(|&first| calls.iter().all(|it| unmarked_error(it) == Some(first)))?;
+    Some(Notice::new(Code::CallsFailed, format!("every call of a run got the result `{}`", excerpt(error, 100))))
 }
 
 /// On the headline, which is the first of the `watched` metrics, or on another of them.

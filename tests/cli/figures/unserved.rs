@@ -101,3 +101,68 @@ fn answers_that_were_cut_off_are_told_though_a_judge_scores_them() {
     project.build(0);
     assert!(project.read("reports/summary.md").contains("an answer was cut off"));
 }
+
+#[test]
+fn a_limit_that_was_raised_for_a_few_runs_is_still_told() {
+    for (later, told) in [(2, true), (6, false)] {
+        let project = of_runs(1, "", |tool, n, _| match tool {
+            "b" if n <= 6 => json!({"status": "timeout", "latency_ms": 30_000 + n}),
+            "b" if n > 6 + later => json!({"score": 1, "latency_ms": 900 + n}),
+            _ => json!({"score": 1, "latency_ms": 41_000 + n}),
+        });
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("timed out at 30.0 s"), told);
+    }
+}
+
+#[test]
+fn calls_to_another_tools_server_are_told() {
+    let calls = |server: &str| json!({"tool_calls": [format!("mcp__{server}__search"), "read".to_owned()]});
+    assert!(summary("", |_, _, _| calls("a")).contains("10 calls went to the server of a"));
+    assert!(!summary("", |tool, _, _| calls(tool)).contains("went to the server"));
+}
+
+#[test]
+fn one_error_for_every_question_is_told() {
+    let told = |result: &dyn Fn(usize) -> String| {
+        summary("", |_, _, n| json!({"tool_calls": [{"name": "search", "result": result(n)}]})).contains("calls-failed")
+    };
+    assert!(told(&|_| "Error: index not found. Run build-index first.".into()));
+    assert!(!told(&|n| format!("Error: no page for symbol {n}")));
+    assert!(!told(&|_| "Skill loaded.".into()));
+}
+
+#[test]
+fn a_spent_subscription_is_no_plain_answer() {
+    for output in ["You've hit your weekly limit · resets 9am", "Claude AI usage limit reached|1763307600"] {
+        let project =
+            of_runs(1, "", |_, n, _| json!({"score": u8::from(n > 5), "output": if n > 5 { "Done." } else { output }}));
+        let summary = project.build(0);
+        let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+        project.append("bench-report.toml", remedy.rsplit_once("failed: ").unwrap().1);
+        assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
+    }
+}
+
+#[test]
+fn an_answer_with_no_turns_backs_no_saving() {
+    for (name, code) in [("num_turns", 1), ("searches", 0)] {
+        let claim = format!(
+            "[[measures]]\nname = '{name}'\n[[claims]]\nid = 'c'\nkind = 'less'\ntool = 'b'\nmeasure = '{name}'\n"
+        );
+        let project =
+            of_runs(1, &claim, |tool, n, _| json!({"score": 1, name: if tool == "b" && n < 19 { 0 } else { 19 }}));
+        assert_eq!(project.build(code).list("claims")[0].to_string().contains("turns of 0"), code == 1);
+    }
+}
+
+#[test]
+fn one_runs_timing_in_place_of_others_is_told() {
+    for (every, told) in [(2, true), (5, false)] {
+        let from = |n: usize| if n.is_multiple_of(every) { 0 } else { n };
+        let project =
+            of_runs(1, "", |_, n, _| json!({"score": 1, "latency_ms": 900 + from(n), "tokens": 50 + from(n)}));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("9 runs repeat the latency"), told);
+    }
+}

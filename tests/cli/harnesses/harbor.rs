@@ -469,3 +469,20 @@ fn a_new_skill_is_the_tools_change_and_another_model_is_not() {
         assert_eq!(serde_json::from_str::<Value>(&ran.exits(0).stdout).unwrap()["changed"], changed);
     }
 }
+
+#[test]
+fn an_agent_that_was_upgraded_along_with_its_skill_is_told() {
+    for (version, told) in [("2.4.0", true), ("2.1.0", false)] {
+        let of = |name: &str, version: &str, skills: Value| {
+            let mut trial = merged(trial("t1", 1.0), json!({"id": name, "trial_name": name}));
+            trial["agent_info"]["version"] = json!(version);
+            trial["config"]["agent"]["skills"] = skills;
+            trial
+        };
+        let project = Project::new();
+        job(&project, "plain", &[of("plain", "2.1.0", json!([]))]);
+        job(&project, "tidy", &[of("tidy", version, json!(["skills/tidy"]))]);
+        project.run(&["build", "logs"]).exits(0);
+        assert_eq!(project.read("reports/summary.md").contains("agent_info.version"), told);
+    }
+}

@@ -114,6 +114,11 @@ fn is_unset(value: &Json<'_>) -> bool {
 pub fn conditions(result: &Json<'_>, task: &str) -> Vec<Condition> {
     let config = result.at("config");
     let mut all = if config.is_null() { Vec::new() } else { of_config(config, &plain(result.at("agent_info.name"))) };
+    // With a skill or a server for the tool, the agent's version is a condition of the comparison.
+    if let Some(version) = result.at("agent_info.version").as_str().filter(|it| !matches!(*it, "" | "unknown")) {
+        let condition = Condition::of_run("agent_info.version", &version.into()).unless_named_by("version");
+        all.push(condition.in_part(&plain(result.at("agent_info.name"))));
+    }
     let checksum = result.at("task_checksum").as_str().map(|sum| sum.chars().take(8).collect::<String>());
     all.extend(checksum.map(|sum| Condition::of_grading("task_checksum", &sum.into()).for_prompt(task)));
     all

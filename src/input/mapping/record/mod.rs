@@ -31,7 +31,7 @@ pub use builder::Conventions;
 pub use failure::{Likeness, Owner, error_label, names_failure, sign_of_failure, tells_of_a_failed_call};
 pub use ids::{is_same_id, is_same_version};
 pub use mark::{RATIONALE_KEYS, VALUE_KEYS};
-pub use outage::{hides_an_outage, is_an_outage};
+pub use outage::{hides_an_outage, is_an_outage, unmarked_error};
 pub use prose::{has_any_mark, has_the_mark};
 pub use reply::find as find_in_reply;
 pub use slots::Slots;

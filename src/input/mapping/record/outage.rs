@@ -39,7 +39,18 @@ pub fn error_opening(text: &str) -> Option<&str> {
         let kinds = ["RateLimitError", "APIError", "APIConnectionError", "APITimeoutError", "AuthenticationError"];
         (!name.contains(' ') && kinds.iter().any(|kind| name.ends_with(kind))).then_some(name)
     };
-    ERROR_OPENINGS.iter().find_map(start).or(["TIMEOUT", "ERROR"].contains(&text).then_some(text)).or_else(of_a_client)
+    // What a coding agent says once its subscription is used up.
+    static SPENT: LazyLock<Regex> = LazyLock::new(|| {
+        let reached = "(Claude (AI )?usage|[0-9]+-hour|(Opus w|W)eekly|Session) limit reached";
+        Regex::new(&format!("^({reached}|You've hit your ([A-Za-z0-9-]+ )?limit)")).expect("a fixed pattern")
+    });
+    let spent = || SPENT.find(text).map(|found| found.as_str());
+    ERROR_OPENINGS
+        .iter()
+        .find_map(start)
+        .or_else(spent)
+        .or(["TIMEOUT", "ERROR"].contains(&text).then_some(text))
+        .or_else(of_a_client)
 }
 
 /// An API's whole reply about an outage, as far as its cause: an answer in JSON may well open with an `error` too.
@@ -83,17 +94,27 @@ fn holds_an_outage(value: &Json<'_>) -> bool {
 
 /// With a failure that names such a cause, or with the service's own words for one.
 fn opens_with_an_outage(text: &str) -> bool {
-    const OPENING: usize = 4;
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
         let spent = "([a-z]+ ){0,2}(rate[ -]limit|usage limit|quota) (exceeded|reached|exhausted)";
         let status = "([45][0-9]{2} )?(too many requests|service unavailable|bad gateway|gateway time-?out)";
         Regex::new(&format!(r"(?i-u)^({spent}|{status}|connection refused)\s*([.:!,(]|$)")).expect("a fixed pattern")
     });
     let line = text.trim_start().lines().next().unwrap_or_default();
-    let clause = line.split([':', '.']).next().unwrap_or_default();
+    REFUSAL.is_match(line) || (names_an_outage(line) && opens_with_a_failure(text))
+}
+
+fn opens_with_a_failure(text: &str) -> bool {
+    const OPENING: usize = 4;
+    let clause = text.trim_start().split([':', '.', '\n']).next().unwrap_or_default();
     let fails = |word: &[u8]| is_among(word, &["error", "exception", "failed", "unauthorized", "limited"]);
-    REFUSAL.is_match(line)
-        || (names_an_outage(line) && (words_of_name(clause).take(OPENING).any(fails) || error_opening(text).is_some()))
+    words_of_name(clause).take(OPENING).any(fails) || error_opening(text).is_some()
+}
+
+/// A call's short result that opens with a failure of any cause, though nothing marks the call as failed.
+pub fn unmarked_error(call: &Call) -> Option<&str> {
+    let result = call.result.as_deref().filter(|it| it.len() <= LONGEST && call.is_error != Some(true))?;
+    // In JSON, an `error` is as often null.
+    (!result.starts_with(['{', '[']) && opens_with_a_failure(result)).then_some(result)
 }
 
 pub fn hides_an_outage(call: &Call) -> bool {
