@@ -75,7 +75,7 @@ pub fn packets<'j>(
     records.tables.each_answer(&records.runs, rows, &mut |row, answer| _ = answers.insert(row, answer.clone()))?;
     let shape = PacketShape::new(report, records, &answers);
     let mut found = Collector::new(&report.benchmark.waivers);
-    reveal::check(report, records, &shape, &answers, &mut found);
+    let revealed = reveal::check(report, records, &shape, &answers, &mut found);
     let mut packets = Packets {
         handouts: Vec::new(),
         key: BTreeMap::new(),
@@ -108,11 +108,14 @@ pub fn packets<'j>(
                 tools: cells.iter().map(|&cell| grid.tool(&grid.cells[cell]).to_owned()).collect(),
                 answers: hashes.map(|hash| if in_template { hasher.in_template(&hash) } else { hash }).collect(),
                 evidence: Vec::new(),
+                revealed: false,
             };
             // The letter keeps a spreadsheet from taking an id for a number.
             let id = format!("p{}", &draw(options.seed, &target)[..15]);
-            // It is no part of the id, which a seed must give again in every release.
+            // These are no part of the id, which a seed must give again in every release.
             target.evidence = shape.field_names();
+            target.revealed =
+                cells.iter().filter_map(|&cell| grid.cells[cell].row(slot)).any(|row| revealed.contains(&row));
             let packet = shape.packet(&id, grid.cells[cells[0]].model, slot, &shown);
             let lines = if packet.is_pair() { &mut handout.pairs } else { &mut handout.runs };
             let line;

@@ -1,6 +1,6 @@
 //! Notices answers that tell the judge which tool wrote them. Their words are never changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ids::Ids;
 use super::packet::PacketShape;
@@ -9,18 +9,20 @@ use crate::gate::Report;
 use crate::secret::excerpt;
 use crate::store::{Answer, Records};
 
+/// Gives their rows, for the cells in which they are common. A stray "direct" tells a judge nothing.
 pub fn check(
     report: &Report,
     records: &Records,
     shape: &PacketShape<'_>,
     answers: &BTreeMap<usize, Answer>,
     found: &mut Collector,
-) {
+) -> BTreeSet<usize> {
+    let mut revealed = BTreeSet::new();
     let grid = report.grid();
     let ids = Ids::new(grid, records, answers);
     let mut said_by_all = foldhash::HashMap::default();
     for cell in &grid.cells {
-        let tool = &grid.plan.tools[cell.tool];
+        let (tool, mut rows) = (&grid.plan.tools[cell.tool], Vec::new());
         for (slot, row) in cell.answers() {
             let Some(answer) = answers.get(&row) else { continue };
             // A call named `search` is also an ordinary word; one named `find_works` is not.
@@ -85,8 +87,13 @@ pub fn check(
                 continue;
             };
             found.add(records.runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
+            rows.push(row);
+        }
+        if 10 * rows.len() >= cell.answers().count() {
+            revealed.extend(rows);
         }
     }
+    revealed
 }
 
 /// Lower-case words between single spaces, so that `docs-mcp` is found in "the Docs MCP server".

@@ -41,7 +41,7 @@ fn bears(case: &Case<'_>, findings: &[Finding], finding: &Finding) -> Option<Bea
         IneligibleModel | TooManyGroups => BearsOn::Table,
         UnevenOrders | PositionBias | OrderInconsistent | UnbalancedOrder => BearsOn::Verdicts,
         LengthBias | DerivedOverall | SelfJudging | JudgeChanged | JudgesDisagree | JudgeFavoursTool
-        | JudgeUnverified => BearsOn::Judging,
+        | JudgeUnverified | LaneRevealed => BearsOn::Judging,
         PlanInferred | FailureScored | TermsUnclear | InconsistentSource | SimilarIds | AmbiguousRecord
         | SkippedFile | TimeoutUnapplied | SettingsDiffer | PromptsDiffer | CallsFailed | CopiedRepeat
         | DuplicateRecord => BearsOn::All,

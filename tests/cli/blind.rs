@@ -353,3 +353,15 @@ fn the_summary_says_that_the_packets_had_no_question() {
         assert_eq!(project.read("reports/summary.md").contains("did not show it the question"), told);
     }
 }
+
+#[test]
+fn the_summary_says_that_the_judge_could_tell_the_lanes() {
+    for (answers, told) in [(1, false), (5, true)] {
+        let project = unjudged();
+        let named = project.read("runs.jsonl").replacen("A good answer.", "Kestrel has a good answer.", answers);
+        project.write("runs.jsonl", named);
+        judge(&project, "all", &packets(&project, &["--seed", "1"]));
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("gives its lane away"), told);
+    }
+}

@@ -38,6 +38,8 @@ pub fn build<'a>(
     if let Some(packet) = packet {
         let doubt = ids::against_its_key(&builder, packet);
         builder.notices.extend(doubt);
+        let unblinded = || Notice::new(Code::LaneRevealed, "the judge was shown an answer that gives its lane away");
+        builder.notices.extend(packet.revealed.then(unblinded));
         builder.unblind(packet);
     } else {
         let doubts = ids::against_its_path(&builder);
