@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::Field;
 use super::metric::{Better, Metric};
-use crate::text::{has_one_of, words_of_name};
+use crate::text::{loose, words_of_name};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Measure<'a> {
@@ -170,7 +170,8 @@ impl Amount {
     /// Whether a run's `field` of this name holds it, or says how far it can be trusted.
     /// An answer takes a turn, as it takes time.
     pub fn may_be_zero(&self) -> bool {
-        self.unit.may_be_a_count() && !has_one_of(&self.name, &["turn", "turns"])
+        self.unit.may_be_a_count()
+            && !["turns", "numturns", "nturns", "turncount", "totalturns"].contains(&&*loose(&self.name))
     }
 
     pub fn rests_on(&self, field: &str) -> bool {

@@ -28,6 +28,7 @@ pub use named::Named;
 pub use outlook::Outlook;
 pub use preferences::Pairwise;
 pub use ratios::Ratio;
+pub use repeats::replayed;
 pub use scores::Score;
 pub use tally::Tally;
 pub use trial::{FailureRates, Question, Test, Trial, Undercut};

@@ -5,6 +5,8 @@ use crate::domain::{Averaging, Field, Measure, Metric, Outcome};
 use crate::stats::{Design, Stratified};
 use crate::store::Runs;
 
+const FEW: usize = 5;
+
 /// Why a cell's repeats give no run-to-run interval, as the end of "its repeats…". `None` if they do.
 pub fn doubt(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<&'static str> {
     let (started, latency, cached) =
@@ -32,9 +34,32 @@ pub fn doubt(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<&'static str> 
         Some("are not weighted, as `weigh_by` asks")
     } else if !cached.is_absent() && cell.rows_where(Outcome::was_run).any(|(_, row)| cached.flag(row) == Some(true)) {
         Some("include answers from a cache")
+    } else if replayed(grid, runs, cell) > 0 {
+        Some("seem to include answers from a cache")
     } else {
         copied.then_some("are copies of each other, times included")
     }
+}
+
+/// How many answers are as long as another to their prompt, with its tokens, in a twentieth of its time. A few may be so by
+/// chance, and count as none.
+pub fn replayed(grid: &Grid, runs: &Runs, cell: &CellRuns) -> usize {
+    let [latency, tokens, cached] = [Field::LatencyMs, Field::Tokens, Field::Cached].map(|field| runs.field(field));
+    if cell.repeats < 2 || latency.is_absent() || (tokens.is_absent() && runs.output_bytes.is_absent()) {
+        return 0;
+    }
+    let print = |row: usize| (tokens.float(row), runs.output_bytes.int(row));
+    let of_prompt = |prompt: usize| {
+        let rows = || cell.slots(prompt).filter(|&slot| cell.has_answer(slot)).filter_map(|slot| cell.row(slot));
+        let timed = || rows().filter_map(|row| Some((row, latency.float(row)?)));
+        let Some((slowest, longest)) = timed().max_by(|a, b| a.1.total_cmp(&b.1)) else { return 0 };
+        let is_replay = |&(row, took): &(usize, f64)| {
+            20.0 * took < longest && print(row) == print(slowest) && cached.flag(row).is_none()
+        };
+        timed().filter(is_replay).count()
+    };
+    let prompts = grid.plan.prompts.len();
+    Some((0..prompts).map(of_prompt).sum::<usize>()).filter(|&all| all >= FEW.max(prompts / 4)).unwrap_or(0)
 }
 
 /// A cell's mean on these `prompts`, given its [`doubt`]; or else why it has none, as the end of "its repeats…".

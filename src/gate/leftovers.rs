@@ -1,7 +1,8 @@
 //! Values that a script took from elsewhere: from the run before, or from another metric.
 
 use super::case::Case;
-use crate::domain::{Amount, Measure};
+use crate::count::CellRuns;
+use crate::domain::{Amount, Field, Measure, Reach};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::count;
 
@@ -23,9 +24,24 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
             doubt(cause, "Run those again.", Scope::cell(grid.tool(cell), grid.model(cell)));
         }
     }
+    for cell in &grid.cells {
+        if let Some((prompts, bytes)) = stuck_answer(case, cell) {
+            let cause =
+                format!("the answers to {prompts} prompts have the very same length, {bytes} bytes, as copies do");
+            doubt(cause, "Run those again.", Scope::cell(grid.tool(cell), grid.model(cell)));
+        }
+    }
     if let Some([one, other]) = copied_metric(case) {
         let cause = format!("the judge's {one} and {other} never differ, so one may be a copy");
         doubt(cause, "Read each from the judge's reply anew.", Scope::default());
+    }
+    // A tool may well be deterministic, and only such a claim gains by repeats that are copies.
+    let is_claimed = case.benchmark.claims.iter().any(|claim| claim.reach == Reach::ThesePrompts);
+    for cell in grid.cells.iter().filter(|cell| is_claimed && are_indistinct(case, cell)) {
+        let cause = "its repeats have the same scores, and no time or answer to show that they are no copies";
+        let remedy = "Record each run's latency or output. If they were all run, waive `copied-repeat`.";
+        let notice = Notice::new(Code::CopiedRepeat, cause).remedy(remedy).severity(Severity::Warning);
+        found.add(notice.about(Scope::cell(grid.tool(cell), grid.model(cell))));
     }
 }
 
@@ -54,6 +70,38 @@ fn repeated_runs(case: &Case<'_>, cell: usize) -> usize {
         [copies] if alike.len() >= REPEATED && copies.iter().any(|it| it.1 != copies[0].1) => copies.len() - 1,
         _ => 0,
     }
+}
+
+/// One long answer for a quarter of the prompts: their number, and its length. The longest may all be cut to one length.
+fn stuck_answer(case: &Case<'_>, cell: &CellRuns) -> Option<(usize, i64)> {
+    const LONG: i64 = 200;
+    let (plan, lengths) = (&case.grid.plan, Some(&case.records.runs.output_bytes).filter(|it| !it.is_absent())?);
+    let long = |(slot, row)| Some((lengths.int(row).filter(|bytes| *bytes >= LONG)?, plan.prompt_at(slot)));
+    let mut all = Vec::from_iter(cell.answers().filter_map(long));
+    all.sort_unstable();
+    all.dedup();
+    // Where several lengths recur, the answers follow templates.
+    let recurring = Vec::from_iter(all.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() >= REPEATED));
+    let ([alike], Some(longest)) = (&recurring[..], all.last()) else { return None };
+    (alike[0].0 < longest.0 && alike.len() >= (2 * REPEATED).max(plan.prompts.len() / 4))
+        .then_some((alike.len(), alike[0].0))
+}
+
+/// As when a sheet was copied for each repeat, and never filled in anew.
+fn are_indistinct(case: &Case<'_>, cell: &CellRuns) -> bool {
+    let (grid, runs) = (case.grid, &case.records.runs);
+    let fields = [Field::LatencyMs, Field::Tokens, Field::StartedAt, Field::CompletedAt];
+    let is_bare = runs.output_bytes.is_absent() && fields.iter().all(|&field| runs.field(field).is_absent());
+    grid.metrics.first().filter(|_| is_bare && grid.plan.prompts.len() >= 2 * REPEATED && cell.repeats > 1).is_some_and(
+        |metric| {
+            let observe = grid.observer(cell, Measure::Score(metric));
+            let score = |slot: usize| observe(slot).value();
+            let first = |slot: usize| cell.slots(grid.plan.prompt_at(slot)).next().and_then(score);
+            // A tool that is always right, or always wrong, has no choice.
+            cell.all_slots().all(|slot| score(slot) == first(slot))
+                && cell.all_slots().any(|slot| score(slot) != score(0))
+        },
+    )
 }
 
 /// Two metrics of a judge's that are the same in every run, though they take three values or more.

@@ -26,6 +26,7 @@ mod scales;
 mod shares;
 mod swings;
 mod time_limits;
+mod timers;
 mod totals;
 mod unserved;
 

@@ -8,7 +8,7 @@ use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
     amounts, blanks, cautions, copied_judge, doubts, failures, inverted, leftovers, namesakes, reading, release, rules,
-    running, scales, shares, swings, time_limits, totals, unserved,
+    running, scales, shares, swings, time_limits, timers, totals, unserved,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -110,6 +110,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     rules::check(&case, &mut found)?;
     failures::check(&case, &mut found);
     time_limits::check(&case, &mut found);
+    timers::check(&case, &mut found)?;
     amounts::check(&case, &mut found);
     unserved::check(&case, &mut found)?;
     namesakes::check(&case, &mut found);

@@ -77,7 +77,15 @@ fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
         let section = before.checked_sub(1).map_or(0, |last| named[last] + 1);
         let whole = if at == 0 { &rows[1..] } else { &rows[..at] };
         let readings = [whole, &plain, &rows[section..at]].map(|others| in_every_cell(rows[at], others));
-        if let Some(is_sure) = readings.into_iter().flatten().max() {
+        // A last row that is stale throughout still has fractions where the others have marks.
+        let is_odd = |cell: &CellRuns| {
+            let marks = foldhash::HashSet::from_iter(grid.means(cell, metric, whole)?.into_iter().map(f64::to_bits));
+            let own = grid.means(cell, metric, &[rows[at]])?[0];
+            Some(4 * marks.len() <= whole.len() && !marks.contains(&own.to_bits()) && (2.0 * own).fract() != 0.0)
+        };
+        let is_last = at + 1 == rows.len() && names_a_total(&prompts[rows[at]].id);
+        let stale = (is_last && grid.cells.iter().all(|cell| is_odd(cell) == Some(true))).then_some(false);
+        if let Some(is_sure) = readings.into_iter().flatten().max().or(stale) {
             let remedy = "Delete such rows, take them out of the plan, and check that the metric's `max` did not come \
                 from them. If it is a prompt, waive `inconsistent-source`.";
             let notice = Notice::new(Code::InconsistentSource, "a prompt's scores are the totals of the others'");

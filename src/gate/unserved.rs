@@ -49,8 +49,9 @@ fn anothers_server(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     })?;
     for (cell, called) in grid.cells.iter().zip(called).filter(|(_, called)| called.len() == 1) {
         let has_none = has_one_of(grid.tool(cell), &WITHOUT);
-        // A cell such as `wren-with-skill` is wren's too.
-        let is_foreign = |tool: usize| tool != cell.tool && (has_none || !ids[cell.tool].contains(&ids[tool]));
+        // `wren-no-cache` and `with-wren` are wren's too, and `no-wren` is not.
+        let own = &ids[cell.tool];
+        let is_foreign = |tool: usize| !own.starts_with(&ids[tool]) && (has_none || !own.contains(&ids[tool]));
         for (tool, calls) in called.into_iter().filter(|&(tool, calls)| is_foreign(tool) && calls >= SEVERAL) {
             let cause = format!("{calls} calls went to the server of {}", grid.plan.tools[tool].id);
             let remedy =
@@ -62,7 +63,7 @@ fn anothers_server(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     Ok(())
 }
 
-/// A tool with no calls, though most runs made some with another model, or in a rival.
+/// A tool with no calls in most runs, though most runs made some with another model, or in a rival.
 fn never_called(case: &Case<'_>, found: &mut Collector) {
     let grid = case.grid;
     let names = |cell: &CellRuns| [grid.tool(cell), grid.plan.tools[cell.tool].label()];
@@ -78,8 +79,8 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
             .filter_map(|(cell, it)| Some((cell, it.whole().usage(Amount::CALLS).all?)))
     };
     let calling = Vec::from_iter(cells().filter(|(_, calls)| calls.p25 > 0.0).map(|(cell, _)| cell));
-    let idle = cells().filter(|(cell, calls)| calls.max == 0.0 && !may_have_none(cell));
-    for (cell, _) in idle {
+    let idle = cells().filter(|(cell, calls)| calls.median == 0.0 && !may_have_none(cell));
+    for (cell, calls) in idle {
         let rivals = || calling.iter().filter(|other| other.model == cell.model);
         let whose = if rivals().any(|other| is_baseline(other) && is_named_for_none(other)) {
             "the baseline's".to_owned()
@@ -93,7 +94,8 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
         };
         let remedy = "See that the labels are not swapped, and that the tool was offered. If it needs no call, \
             waive `inconsistent-source`.";
-        let notice = Notice::new(Code::InconsistentSource, format!("no run made a call, though most of {whose} did"));
+        let which = if calls.max == 0.0 { "no run made a call" } else { "most runs made no call" };
+        let notice = Notice::new(Code::InconsistentSource, format!("{which}, though most of {whose} did"));
         found.add(
             notice.remedy(remedy).severity(Severity::Warning).about(Scope::cell(grid.tool(cell), grid.model(cell))),
         );

@@ -17,7 +17,7 @@ static COPY: LazyLock<Regex> = LazyLock::new(|| {
 });
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let figure = r#"(?:^|[^\w\])".])\.(score|latency_ms|tokens|cost_usd)\b"#;
-    Regex::new(&format!(r"{figure}(\s*(?:[-+*/|]|//)?=[^=])?")).expect("a fixed pattern")
+    Regex::new(&format!(r"{figure}(?:\s*((?:[-+*/|]|//)?=)[^=])?")).expect("a fixed pattern")
 });
 /// An object with none inside it.
 static OBJECT: LazyLock<Regex> =
@@ -29,21 +29,28 @@ fn copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
     COPY.captures_iter(text).map(|found| found.extract()).map(|(_, [figure, path])| (figure, path))
 }
 
-/// Each mention of one of our figures at the top of the record, and whether it sets that.
-fn mentions(text: &str) -> impl Iterator<Item = (&str, bool)> {
-    MENTION.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2).is_some())))
+/// Each mention of one of our figures at the top of the record, with the operator that sets it, if any.
+fn mentions(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    MENTION.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2).map(|it| it.as_str()))))
 }
 
 /// The copies whose figure is not set again, as by adding to it.
 pub fn final_copies(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    copies(text).filter(move |&(figure, _)| mentions(text).filter(|it| *it == (figure, true)).count() <= 1)
+    COPY.captures_iter(text).filter_map(|found| {
+        let (figure, path) = (found.get(1)?.as_str(), found.get(2)?);
+        let is_set_again = mentions(&text[path.end()..]).any(|(name, operator)| name == figure && operator.is_some());
+        (!is_set_again).then_some((figure, path.as_str()))
+    })
 }
 
 /// A figure that the filter works out, and that `fields` then reads from elsewhere.
 pub fn overridden(source: &Source) -> Option<Notice<'static>> {
     let all = Vec::from_iter(mentions(source.jq.as_ref()?.text()));
-    // One that the filter goes on to read is a step on its way.
-    let mut set = all.iter().enumerate().filter(|&(at, it)| it.1 && !all[at..].contains(&(it.0, false)));
+    // One that the filter goes on to read is a step on its way. `|=` only converts, and may be within an object.
+    let mut set = all
+        .iter()
+        .enumerate()
+        .filter(|&(at, it)| it.1.is_some_and(|it| it != "|=") && !all[at..].contains(&(it.0, None)));
     let (figure, path) = set.find_map(|(_, &(figure, _))| {
         let is_read = |path: &str| path.split(" + ").any(|part| part.split('.').next() == Some(figure));
         let (_, path) =

@@ -50,7 +50,7 @@ impl Grades {
     pub fn notice(&self) -> Option<Notice<'static>> {
         let failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
         let (path, word) = failed.bare.as_ref().filter(|_| self.some_passed.load(Ordering::Relaxed))?;
-        let lacks = |error: &String| format!(" and (.{error} // \"\" | length) == 0");
+        let lacks = |error: &String| format!(" and (.{error} | not or . == \"\" or . == [])");
         let has_no_error = String::from_iter(failed.errors.iter().take(8).map(lacks));
         let cause = "runs that `failed` count as errors, though beside `passed` that may mean a wrong answer";
         let remedy = format!(

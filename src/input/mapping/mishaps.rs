@@ -1,6 +1,6 @@
 //! Runs that count as answers, though something stood in their way. One or two say little about a tool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use regex::Regex;
@@ -8,10 +8,11 @@ use regex::Regex;
 use super::guess::synonyms;
 use super::provenance::Provenance;
 use super::record::{Slots, deleting, hides_an_outage, is_an_outage, names_failure, unmarked_error};
-use crate::domain::{Call, Field, Metric, Outcome, Record};
+use crate::domain::{Call, Field, Metric, Outcome, Record, Status};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
 use crate::secret::excerpt;
+use crate::text::loose;
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
@@ -34,7 +35,7 @@ impl Mishaps {
         let may_have_it = || has_the_worst() || (!at.from_harness && run.scores.is_empty());
         let hindered = || {
             let cut = cut_off(run, slots).filter(|_| may_have_it());
-            cut.or_else(|| unread_error(run, slots).filter(|_| has_the_worst()))
+            cut.or_else(|| unread_error(run, slots).filter(|_| has_the_worst())).or_else(|| unread_status(run, slots))
         };
         let found = unserved(&run.calls).or_else(hindered).map(|notice| (SEVERAL, notice));
         let found = found.or_else(|| Some((MANY, one_error(&run.calls)?)));
@@ -52,8 +53,11 @@ impl Mishaps {
 
     pub fn doubts(&self) -> Vec<Notice<'static>> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut doubts =
-            Vec::from_iter(all.into_iter().filter(|((enough, _), alike)| alike.len() >= *enough).flat_map(|it| it.1));
+        let is_enough = |((enough, _), alike): &(Kind, Vec<Notice<'_>>)| match *enough {
+            MANY => BTreeSet::from_iter(alike.iter().map(|it| &it.scope.prompt)).len() >= MANY,
+            enough => alike.len() >= enough,
+        };
+        let mut doubts = Vec::from_iter(all.into_iter().filter(is_enough).flat_map(|it| it.1));
         doubts.sort_by(|a, b| (&a.path, a.line, &a.scope.prompt).cmp(&(&b.path, b.line, &b.scope.prompt)));
         doubts
     }
@@ -94,6 +98,22 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
         let cause = format!("by its `{key}`, a run that counts as a wrong answer failed");
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
     })
+}
+
+/// In a row with columns for each tool: this tool's status, which nothing reads.
+fn unread_status(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let is_its = |key: &str| loose(key).strip_suffix("status") == run.get(Field::Tool).text().map(loose).as_deref();
+    // "failed" may only say that the answer was wrong.
+    let fails = |word: &str| {
+        Status::parse(word).is_some_and(|it| it.outcome().is_failure()) && !loose(word).starts_with("fail")
+    };
+    let &(key, _) = slots.extra.iter().find(|(key, value)| {
+        key.ends_with("tatus") && is_its(key) && value.as_str().is_some_and(fails) && !slots.is_in_filter(key)
+    })?;
+    let remedy =
+        format!("Give that tool's runs their `status` from it, with `jq`. If they did answer: {}", deleting(key));
+    let cause = format!("by its `{}`, a run that counts as an answer failed", excerpt(key, 50));
+    Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning))
 }
 
 /// An error's name, an HTTP status or an error's message. A grader's prose may well mention a timeout.

@@ -10,6 +10,7 @@ mod of_judges;
 mod orders;
 mod parts;
 mod published;
+mod stand_ins;
 mod tags;
 mod unearned;
 mod unserved;

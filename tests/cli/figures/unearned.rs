@@ -448,7 +448,7 @@ fn a_dead_tool_is_told_though_python_printed_its_calls() {
 fn failed_beside_passed_may_be_a_wrong_answer() {
     let graded = |good: &'static str| {
         of_runs(1, "", move |_, n, _| match n {
-            1 => json!({"status": "Failed", "error": "HTTP 500"}),
+            1 => json!({"status": "Failed", "error": true}),
             2 => json!({"status": "Failed", "errors": ["Out of memory"]}),
             3 => json!({"status": "Failed", "score": 0, "errors": []}),
             _ => json!({"status": if n > 5 { good } else { "Failed" }, "score": u8::from(n > 5)}),
@@ -497,6 +497,7 @@ fn a_figure_that_the_filter_sets_and_a_mapping_replaces_is_told() {
         (".tokens = .llm.tokens + .more", "llm.tokens", true),
         ("if .more > 0 then .tokens = .more else .tokens = 0 end", "llm.tokens", true),
         (".tokens = .llm.tokens + .more", "tokens", false),
+        (".llm |= (.tokens |= tonumber)", "llm.tokens", false),
         (".tokens = .more | .all = .tokens + .llm.tokens", "all", false),
     ] {
         let project = of_runs(1, "", |_, _, _| json!({"score": 1, "llm": {"tokens": 350}, "more": 7000}));
@@ -515,7 +516,7 @@ fn an_apis_reply_about_an_outage_is_no_plain_answer() {
         of_runs(1, "", |_, n, _| json!({"score": 0, "status": "ok", "output": answer(n)}))
     };
     assert!(!with(&json!({"error": "A typo in line 2"})).build(0).codes().contains(&"ambiguous-record"));
-    let body = json!({"type": "error", "error": {"message": "Rate limit reached"}});
+    let body = json!({"at": 7, "type": "error", "error": {"message": "Rate limit reached"}});
     for output in [json!(body.to_string()), body, json!("MCP Tool Error (search): connection refused")] {
         let project = with(&output);
         let summary = project.build(0);

@@ -22,6 +22,7 @@ fn a_tool_that_was_never_called_is_told() {
     let baseline = "baseline = 'plain'\n";
     assert!(summary(baseline, |tool, _, _| calls(tool == "a")).contains("though most of those of a did"));
     assert!(summary("", |tool, model, _| calls(tool == "a" && model == "otter")).contains("those with otter did"));
+    assert!(summary(baseline, |tool, _, n| calls(tool == "a" || n < 3)).contains("most runs made no call"));
     for baseline in [baseline, ""] {
         assert!(!summary(baseline, |tool, _, _| calls(tool != "plain")).contains("made a call"));
     }
@@ -39,11 +40,15 @@ fn a_services_own_words_for_an_outage_are_no_result() {
         (r#"{"status": "error", "message": "rate limit exceeded"}"#, true),
         (r#"{"status": 429, "body": "Too Many Requests"}"#, true),
         (r#"[{"title": "HTTP 429", "text": "Too Many Requests"}]"#, false),
+        (r#"{"error": "invalid_api_key"}"#, true),
         (r#"{"error": "no such column: connection_id"}"#, false),
         (r#"{"status": "no_error", "rows": [{"id": 429}]}"#, false),
         ("Rate limit headers: see X-RateLimit-Remaining.", false),
     ] {
-        let summary = summary("", |_, _, _| json!({"tool_calls": [{"name": "search", "result": result}]}));
+        let summary = summary(
+            "",
+            |_, _, n| json!({"tool_calls": [{"name": "search", "result": if n < 4 { result } else { "A page" }}]}),
+        );
         assert_eq!(summary.contains("calls-failed"), told, "{result}");
     }
 }
@@ -129,7 +134,12 @@ fn one_error_for_every_question_is_told() {
     };
     assert!(told(&|_| "Error: index not found. Run build-index first.".into()));
     assert!(!told(&|n| format!("Error: no page for symbol {n}")));
-    assert!(!told(&|_| "Skill loaded.".into()));
+    assert!(told(&|_| r#"{"error": "no_index"}"#.into()));
+    for fine in
+        ["Skill loaded.", "No error found.", "12 passed, 0 failed in 0.1s", "Error count: 0", r#"{"error": null}"#]
+    {
+        assert!(!told(&|_| fine.into()), "{fine}");
+    }
 }
 
 #[test]
@@ -146,7 +156,7 @@ fn a_spent_subscription_is_no_plain_answer() {
 
 #[test]
 fn an_answer_with_no_turns_backs_no_saving() {
-    for (name, code) in [("num_turns", 1), ("searches", 0)] {
+    for (name, code) in [("num_turns", 1), ("searches", 0), ("wasted_turns", 0)] {
         let claim = format!(
             "[[measures]]\nname = '{name}'\n[[claims]]\nid = 'c'\nkind = 'less'\ntool = 'b'\nmeasure = '{name}'\n"
         );

@@ -21,7 +21,7 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
         all.extend(named_otherwise(builder).chain(from_the_opposite(builder)).chain(in_another_currency(builder)));
     }
     all.extend(cached_by_another_name(builder));
-    all.extend(above_their_total(builder).or_else(|| without_the_cache(builder)));
+    all.extend(above_their_total(builder).or_else(|| without_the_cache(builder)).or_else(|| only_the_output(builder)));
     all
 }
 
@@ -197,6 +197,22 @@ fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
         let remedy = format!("Leave out a part that another holds. If the sum is right, add: jq = '. # {key}'");
         Notice { part: Part::parse(Field::Tokens.name()), ..notice }.remedy(remedy).severity(Severity::Warning)
     })
+}
+
+/// A record's own `tokens`, which its `usage` shows to be the output alone.
+fn only_the_output(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    let slots = builder.slots;
+    let (_, usage) = slots.extra.iter().find(|(key, _)| *key == "usage")?;
+    let count = |names: [&str; 2]| names.iter().find_map(|name| usage.at(name).as_f64()).filter(|count| *count > 0.0);
+    let output = count(["input_tokens", "prompt_tokens"]).and(count(["output_tokens", "completion_tokens"]))?;
+    let is_own = !slots.mapped.contains(Field::Tokens) && !slots.is_in_filter("usage");
+    (is_own && builder.record.get(Field::Tokens).float()? == output && !builder.conventions.has_token_label).then(
+        || {
+            let remedy = "Read their total, or say which they are: under `[tokens]`, label = \"output tokens\"";
+            let notice = ambiguous("by its `usage`, a run's `tokens` are only its output".to_owned());
+            Notice { part: Part::parse(Field::Tokens.name()), ..notice }.remedy(remedy).severity(Severity::Warning)
+        },
+    )
 }
 
 /// Anthropic's `input_tokens` leaves out what was read from the cache, or written to it.

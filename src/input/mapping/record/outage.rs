@@ -8,7 +8,6 @@ use super::failure::is_among;
 use super::values;
 use crate::domain::Call;
 use crate::json::Json;
-use crate::secret::excerpt;
 use crate::text::words_of_name;
 
 /// In bytes. A longer result is a page, or a log that was asked for.
@@ -53,15 +52,16 @@ pub fn error_opening(text: &str) -> Option<&str> {
         .or_else(of_a_client)
 }
 
-/// An API's whole reply about an outage, as far as its cause: an answer in JSON may well open with an `error` too.
-pub fn outage_opening(text: &str) -> Option<&str> {
-    let text = Some(text.trim_start()).filter(|text| text.starts_with('{') && is_an_outage(text))?;
-    Some(&text[..CAUSES.find(text)?.end()]).filter(|opening| excerpt(opening, LONGEST) == *opening)
+/// The words for the cause, in an API's whole reply about an outage.
+pub fn cause_in_reply(reply: &Json<'_>) -> Option<String> {
+    let error = values::text(values::structured(reply).get("error")?).into_owned();
+    Some(CAUSES.find(&error).filter(|_| is_an_outage(&values::text(reply)))?.as_str().to_owned())
 }
 
 static CAUSES: LazyLock<Regex> = LazyLock::new(|| {
     let statuses = "40[123]|429|5(0[0234]|29)|too[ _]many[ _]requests|unauthori[sz]ed";
-    let words = "quota|rate[ _-]?limit[a-z_]*|api[ _-]key|connection[a-z]*|timed out|timeout";
+    let words =
+        "(insufficient_)?quota|rate[ _-]?limit[a-z_]*|(invalid_)?api[ _-]key|connection[a-z]*|timed out|timeout";
     Regex::new(&format!(r"(?i-u)\b({statuses}|{words})\b")).expect("a fixed pattern")
 });
 
@@ -113,8 +113,14 @@ fn opens_with_a_failure(text: &str) -> bool {
 /// A call's short result that opens with a failure of any cause, though nothing marks the call as failed.
 pub fn unmarked_error(call: &Call) -> Option<&str> {
     let result = call.result.as_deref().filter(|it| it.len() <= LONGEST && call.is_error != Some(true))?;
-    // In JSON, an `error` is as often null.
-    (!result.starts_with(['{', '[']) && opens_with_a_failure(result)).then_some(result)
+    // A check that passed tells of no errors, or of 0.
+    let denies = |word: &str| is_among(word.as_bytes(), &["no", "0", "without"]);
+    let is_denied = || result.split(':').take(1).flat_map(str::split_whitespace).any(denies) || result.ends_with(" 0");
+    let is_error = match &*values::structured(&result.into()) {
+        Json::Text(_) => opens_with_a_failure(result) && !is_denied(),
+        other => values::has_error(other),
+    };
+    is_error.then_some(result)
 }
 
 pub fn hides_an_outage(call: &Call) -> bool {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::ambiguity::IS_TRUE;
 use super::builder::Builder;
-use super::outage::{error_opening, names_an_outage, outage_opening};
+use super::outage::{cause_in_reply, error_opening, names_an_outage};
 use super::values::{self, Entry, deleting};
 use super::{failure, scorer};
 use crate::domain::{Errors, Field, Status};
@@ -76,16 +76,25 @@ impl<'a> Builder<'a, '_> {
         let is_told = self.record.given.contains(Field::Error)
             || self.slots.is_set(Field::Error)
             || self.conventions.errors == Some(Errors::Note);
-        let text = values::text(Some(output).filter(|_| !is_told && !self.earned())?);
-        let start = error_opening(&text).or_else(|| outage_opening(&text))?;
+        let output = Some(output).filter(|_| !is_told && !self.earned())?;
+        let (which, test) = match output.as_str().and_then(error_opening) {
+            // The config's quotes would end at one.
+            Some(start) => (
+                format!("opens with `{start}`"),
+                format!("| tostring | ltrim | startswith({start:?})").replace('\'', "\\u0027"),
+            ),
+            None => {
+                let cause = cause_in_reply(output)?;
+                let test = format!("| (fromjson? // .) | .error? // \"\" | tostring | contains({cause:?})");
+                (format!("is an API's reply of `{cause}`"), test)
+            }
+        };
         let remedy = format!(
             "Add one line to the source. If they are answers: set = {{ error = false }} If those runs failed: \
-             jq = 'if (.{} | tostring | ltrim | startswith({})) then .status = \"error\" end'",
-            excerpt(key, 50),
-            // The config's quotes would end at one.
-            format!("{start:?}").replace('\'', "\\u0027")
+             jq = 'if (.{} {test}) then .status = \"error\" end'",
+            excerpt(key, 50)
         );
-        let cause = format!("an output that opens with `{start}` counts as an answer, and not in the error rate");
+        let cause = format!("an output that {which} counts as an answer, and not in the error rate");
         Some(values::ambiguous(cause).severity(Severity::Warning).remedy(remedy))
     }
 

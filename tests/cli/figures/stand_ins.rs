@@ -1,0 +1,81 @@
+//! Values that stand in for a run's own: a cache's, a copy's, a total, or a part.
+
+use serde_json::{Value, json};
+
+use super::unearned::of_runs;
+use crate::support::{Project, plan, run};
+
+fn summary(repeats: u32, each: impl Fn(&str, usize, u32) -> Value) -> String {
+    let project = of_runs(repeats, "", each);
+    project.build(0);
+    project.read("reports/summary.md")
+}
+
+#[test]
+fn repeats_that_come_at_once_with_the_same_tokens_are_told() {
+    for (more, told) in [(0, true), (1, false)] {
+        let summary = summary(
+            3,
+            |_, n, k| json!({"score": n % 2, "tokens": 10 * n as u32 + more * k, "latency_ms": if k == 1 { 8000 } else { 10 * k }}),
+        );
+        assert_eq!(summary.contains("40 answers came in a twentieth"), told);
+    }
+}
+
+#[test]
+fn repeats_that_nothing_tells_apart_are_told_in_a_claim_that_rests_on_them() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'better'\ntool = 'b'\nscope = 'these-prompts'\n";
+    for timed in [false, true] {
+        let project = of_runs(
+            3,
+            claim,
+            |tool, n, k| json!({"score": u8::from(n < if tool == "a" { 8 } else { 16 }), "latency_ms": timed.then_some(900 + k)}),
+        );
+        assert_eq!(project.build(0).list("claims")[0].to_string().contains("no copies"), !timed);
+    }
+}
+
+#[test]
+fn a_timer_that_covers_less_of_one_tools_runs_is_told() {
+    for (rivals, told) in [(12_000, true), (5000, false)] {
+        let summary = summary(1, |tool, _, _| {
+            json!({"score": 1, "latency_ms": if tool == "a" { rivals } else { 5000 },
+                "started_at": "2026-03-01T10:00:00Z", "completed_at": "2026-03-01T10:00:12Z"})
+        });
+        assert_eq!(summary.contains("leaves out 7.0 s"), told);
+    }
+}
+
+#[test]
+fn one_long_answer_to_many_prompts_is_told_unless_all_were_cut_to_it() {
+    for (others, told) in [(300, true), (200, false)] {
+        let length = |n: usize| if n <= 12 { 250 } else { others + n };
+        let summary = summary(1, |tool, n, _| json!({"score": 1, "output": tool.repeat(length(n))}));
+        assert_eq!(summary.contains("to 12 prompts have the very same length"), told);
+    }
+}
+
+#[test]
+fn tokens_that_are_the_output_count_of_their_usage_are_told() {
+    for (tokens, told) in [(50, true), (950, false)] {
+        let usage = json!({"input_tokens": 900, "output_tokens": 50});
+        let summary = summary(1, |_, _, _| json!({"score": 1, "tokens": tokens, "usage": usage}));
+        assert_eq!(summary.contains("are only its output"), told);
+    }
+}
+
+#[test]
+fn a_tools_own_column_of_statuses_is_told() {
+    let summary = summary(1, |_, n, _| json!({"score": 1, "b_status": if n < 6 { "timeout" } else { "ok" }}));
+    assert!(summary.contains("counts as an answer failed (5 runs): b with m"), "{summary}");
+}
+
+#[test]
+fn a_last_row_of_averages_is_told_though_it_is_stale() {
+    for (score, told) in [(0.77, true), (1.0, false)] {
+        let mut records = Vec::from_iter((1..=20).map(|n| run("a", "m", n, json!({"score": n % 2}))));
+        records.push(run("a", "m", 21, json!({"prompt_id": "Average", "score": score})));
+        let project = Project::with(&plan(&["a"], &["m"], 21, 1).replace("q21", "Average"), "", &records);
+        assert_eq!(project.build(0).codes().contains(&"inconsistent-source"), told);
+    }
+}
