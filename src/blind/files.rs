@@ -47,6 +47,9 @@ pub fn write(packets: &Packets<'_>, format: Format, out: &Path, key_path: &Path)
     for (id, target) in &packets.key {
         key.packets.entry(id.clone()).or_insert_with(|| target.clone());
     }
+    // Once an answer is replaced, the replies about it no longer count.
+    let is_revealing = |hash: &String| hash.split('-').next().is_some_and(|it| packets.revealing.contains(it));
+    key.packets.values_mut().for_each(|target| target.revealed = target.answers.iter().any(is_revealing));
     // The key goes first: a packet without one could never be read back.
     replace(key_path, &(serde_json::to_string_pretty(&key).unwrap_or_default() + "\n"))?;
     for (path, parts) in &files {

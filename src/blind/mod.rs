@@ -8,7 +8,7 @@ mod reveal;
 mod sample;
 mod sheet;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use files::{folder, write};
 
@@ -58,6 +58,8 @@ pub struct Lines {
 pub struct Packets<'j> {
     pub handouts: Vec<Handout<'j>>,
     pub key: BTreeMap<String, PacketTarget>,
+    /// The hashes of the answers that give their lane away, where many do.
+    pub revealing: BTreeSet<String>,
     pub findings: Vec<Finding>,
     /// What the judge will not see, and why.
     pub omissions: Vec<String>,
@@ -76,13 +78,15 @@ pub fn packets<'j>(
     let shape = PacketShape::new(report, records, &answers);
     let mut found = Collector::new(&report.benchmark.waivers);
     let revealed = reveal::check(report, records, &shape, &answers, &mut found);
+    let hasher = Shown::new(&report.benchmark);
+    let hash = |(slot, row): (usize, usize)| Some(hasher.hash(grid.plan.run_at(slot).0, answers.get(&row)?));
     let mut packets = Packets {
+        revealing: revealed.into_iter().filter_map(hash).collect(),
         handouts: Vec::new(),
         key: BTreeMap::new(),
         findings: found.findings(grid.size()),
         omissions: shape.omissions(),
     };
-    let hasher = Shown::new(&report.benchmark);
     for &judge in judges {
         let in_template = match options.format {
             Format::Prompts => true,
@@ -112,10 +116,8 @@ pub fn packets<'j>(
             };
             // The letter keeps a spreadsheet from taking an id for a number.
             let id = format!("p{}", &draw(options.seed, &target)[..15]);
-            // These are no part of the id, which a seed must give again in every release.
+            // It is no part of the id, which a seed must give again in every release.
             target.evidence = shape.field_names();
-            target.revealed =
-                cells.iter().filter_map(|&cell| grid.cells[cell].row(slot)).any(|row| revealed.contains(&row));
             let packet = shape.packet(&id, grid.cells[cells[0]].model, slot, &shown);
             let lines = if packet.is_pair() { &mut handout.pairs } else { &mut handout.runs };
             let line;

@@ -1,6 +1,6 @@
 //! Notices answers that tell the judge which tool wrote them. Their words are never changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::ids::Ids;
 use super::packet::PacketShape;
@@ -9,15 +9,15 @@ use crate::gate::Report;
 use crate::secret::excerpt;
 use crate::store::{Answer, Records};
 
-/// Gives their rows, for the cells in which they are common. A stray "direct" tells a judge nothing.
+/// Gives their slots and rows, for the cells in which they are common. A stray "direct" tells a judge nothing.
 pub fn check(
     report: &Report,
     records: &Records,
     shape: &PacketShape<'_>,
     answers: &BTreeMap<usize, Answer>,
     found: &mut Collector,
-) -> BTreeSet<usize> {
-    let mut revealed = BTreeSet::new();
+) -> Vec<(usize, usize)> {
+    let mut revealed = Vec::new();
     let grid = report.grid();
     let ids = Ids::new(grid, records, answers);
     let mut said_by_all = foldhash::HashMap::default();
@@ -87,9 +87,9 @@ pub fn check(
                 continue;
             };
             found.add(records.runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
-            rows.push(row);
+            rows.push((slot, row));
         }
-        if 10 * rows.len() >= cell.answers().count() {
+        if 4 * rows.len() >= cell.answers().count() {
             revealed.extend(rows);
         }
     }

@@ -23,7 +23,7 @@ pub struct PacketTarget {
     /// The fields of evidence that all packets had when this one was first written. Empty with no evidence, and in an earlier release's key.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
-    /// Whether it shows an answer that gives its lane away, as a tenth or more of that lane's do.
+    /// Whether it shows an answer that gives its lane away, as a quarter or more of that lane's do.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub revealed: bool,
 }

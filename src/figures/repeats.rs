@@ -41,8 +41,8 @@ pub fn doubt(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<&'static str> 
     }
 }
 
-/// How many answers are as long as another to their prompt, with its tokens, in a twentieth of its time. A few may be so by
-/// chance, and count as none.
+/// How many answers are as long as another to their prompt, with its tokens, in a twentieth of its time. Those of a few
+/// prompts count as none, since one run may have stalled.
 pub fn replayed(grid: &Grid, runs: &Runs, cell: &CellRuns) -> usize {
     let [latency, tokens, cached] = [Field::LatencyMs, Field::Tokens, Field::Cached].map(|field| runs.field(field));
     if cell.repeats < 2 || latency.is_absent() || (tokens.is_absent() && runs.output_bytes.is_absent()) {
@@ -58,8 +58,8 @@ pub fn replayed(grid: &Grid, runs: &Runs, cell: &CellRuns) -> usize {
         };
         timed().filter(is_replay).count()
     };
-    let prompts = grid.plan.prompts.len();
-    Some((0..prompts).map(of_prompt).sum::<usize>()).filter(|&all| all >= FEW.max(prompts / 4)).unwrap_or(0)
+    let replays = Vec::from_iter((0..grid.plan.prompts.len()).map(of_prompt).filter(|&replays| replays > 0));
+    if replays.len() >= FEW.max(grid.plan.prompts.len() / 4) { replays.iter().sum() } else { 0 }
 }
 
 /// A cell's mean on these `prompts`, given its [`doubt`]; or else why it has none, as the end of "its repeats…".

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::count::CellRuns;
-use crate::domain::{Amount, Field, Measure, Reach};
+use crate::domain::{Amount, Field, Measure, Metric, Reach};
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::text::count;
 
@@ -77,12 +77,18 @@ fn stuck_answer(case: &Case<'_>, cell: &CellRuns) -> Option<(usize, i64)> {
     const LONG: i64 = 200;
     let (plan, lengths) = (&case.grid.plan, Some(&case.records.runs.output_bytes).filter(|it| !it.is_absent())?);
     let long = |(slot, row)| Some((lengths.int(row).filter(|bytes| *bytes >= LONG)?, plan.prompt_at(slot)));
-    let mut all = Vec::from_iter(cell.answers().filter_map(long));
+    // One that earns the best score is a stock answer, such as that there is none.
+    let is_best = |slot: usize| {
+        let is_so = |it: &Metric| case.grid.value(cell, Measure::Score(it), slot) == Some(it.min + it.max - it.worst());
+        case.grid.metrics.first().is_some_and(is_so)
+    };
+    let mut all = Vec::from_iter(cell.answers().filter(|&(slot, _)| !is_best(slot)).filter_map(long));
+    let longest = cell.answers().filter_map(long).max()?;
     all.sort_unstable();
     all.dedup();
     // Where several lengths recur, the answers follow templates.
     let recurring = Vec::from_iter(all.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() >= REPEATED));
-    let ([alike], Some(longest)) = (&recurring[..], all.last()) else { return None };
+    let [alike] = &recurring[..] else { return None };
     (alike[0].0 < longest.0 && alike.len() >= (2 * REPEATED).max(plan.prompts.len() / 4))
         .then_some((alike.len(), alike[0].0))
 }

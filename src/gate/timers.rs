@@ -52,7 +52,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             doubt(
                 cell,
                 cause,
-                "Time every tool alike. If the rest is no part of its work, add to the source: jq = 'del(.completed_at)'",
+                "Time every tool alike. If the rest is no part of its work, take `completed_at` out of `fields`, or add to the source: jq = 'del(.completed_at)'",
             );
         }
     }

@@ -81,7 +81,12 @@ fn rows_of_totals(case: &Case<'_>, found: &mut Collector) {
         let is_odd = |cell: &CellRuns| {
             let marks = foldhash::HashSet::from_iter(grid.means(cell, metric, whole)?.into_iter().map(f64::to_bits));
             let own = grid.means(cell, metric, &[rows[at]])?[0];
-            Some(4 * marks.len() <= whole.len() && !marks.contains(&own.to_bits()) && (2.0 * own).fract() != 0.0)
+            Some(
+                cell.repeats == 1
+                    && 4 * marks.len() <= whole.len()
+                    && !marks.contains(&own.to_bits())
+                    && (2.0 * own).fract() != 0.0,
+            )
         };
         let is_last = at + 1 == rows.len() && names_a_total(&prompts[rows[at]].id);
         let stale = (is_last && grid.cells.iter().all(|cell| is_odd(cell) == Some(true))).then_some(false);

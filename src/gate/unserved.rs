@@ -49,9 +49,12 @@ fn anothers_server(case: &Case<'_>, found: &mut Collector) -> Result<()> {
     })?;
     for (cell, called) in grid.cells.iter().zip(called).filter(|(_, called)| called.len() == 1) {
         let has_none = has_one_of(grid.tool(cell), &WITHOUT);
-        // `wren-no-cache` and `with-wren` are wren's too, and `no-wren` is not.
+        // `wren-no-cache` and `with-wren` are wren's too, and `no-wren` and `wren-off` are not.
         let own = &ids[cell.tool];
-        let is_foreign = |tool: usize| !own.starts_with(&ids[tool]) && (has_none || !own.contains(&ids[tool]));
+        let is_foreign = |tool: usize| match own.strip_prefix(&ids[tool]) {
+            Some(rest) => WITHOUT.contains(&rest),
+            None => has_none || !own.contains(&ids[tool]),
+        };
         for (tool, calls) in called.into_iter().filter(|&(tool, calls)| is_foreign(tool) && calls >= SEVERAL) {
             let cause = format!("{calls} calls went to the server of {}", grid.plan.tools[tool].id);
             let remedy =

@@ -363,5 +363,9 @@ fn the_summary_says_that_the_judge_could_tell_the_lanes() {
         judge(&project, "all", &packets(&project, &["--seed", "1"]));
         project.build(0);
         assert_eq!(project.read("reports/summary.md").contains("gives its lane away"), told);
+        project.write("runs.jsonl", project.read("runs.jsonl").replace("Kestrel has", "Here is"));
+        judge(&project, "again", &packets(&project, &["--seed", "1", "--unjudged"]));
+        project.build(0);
+        assert!(!project.read("reports/summary.md").contains("gives its lane away"));
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::builds::{Both, Build, Setting};
 use super::{harness, unmapped};
 use crate::count::unmapped::Meaning;
-use crate::domain::{Averaging, CellPlan, Field, HarnessSetting, Over, Timeouts};
+use crate::domain::{Amount, Averaging, CellPlan, Field, HarnessSetting, Over, Timeouts};
 use crate::text::{is_same_model, list, loose};
 
 const AVERAGING: &str = "averaging";
@@ -99,8 +99,25 @@ pub fn unlike(builds: Both<Build<'_>>, cell: Both<usize>) -> Vec<&'static str> {
         ("the model's version", model.old != model.new || is_served_otherwise),
         ("the model's name or provider", is_renamed),
         ("the rule for timeouts", limit.old != limit.new),
+        ("the version of the very same runs", is_relabelled(parts)),
     ];
     all.into_iter().filter_map(|(what, differs)| differs.then_some(what)).collect()
+}
+
+/// A tool's new version over the runs of its old one, as when one job of a release failed and left its file.
+fn is_relabelled(parts: Both<(Build<'_>, usize)>) -> bool {
+    let versions = parts.map(|(build, cell)| {
+        let plan = &build.counted.grid.plan;
+        let recorded = build.figures.cells[cell].setting(Field::ToolVersion).and_then(|all| all.first());
+        recorded.or(plan.tools[plan.cells[cell].tool].version.as_ref())
+    });
+    let times = parts.map(|(build, cell)| {
+        let spread = build.figures.cells[cell].whole().usage(Amount::LATENCY).all?;
+        Some([spread.min, spread.p25, spread.median, spread.p75, spread.max, spread.total])
+    });
+    versions.old.zip(versions.new).is_some_and(|(old, new)| old != new)
+        && times.old == times.new
+        && times.new.is_some_and(|times| times.is_sorted_by(|a, b| a < b))
 }
 
 /// A judge sees all the metrics at once. With none, a metric that comes or goes leaves the others as they were.

@@ -41,7 +41,7 @@ pub fn check(case: &Case<'_>, found: &mut Collector) {
                 && let Some(cause) = differences(field.name(), values)
             {
                 let notice = Notice::new(Code::SettingsDiffer, cause).about(scope.clone());
-                found.add(Notice { by_design: field == Field::AvailableTools, ..notice });
+                found.add(Notice { by_design: field == Field::AvailableTools && !single_tool, ..notice });
             }
         }
         for rule in &case.benchmark.rules {

@@ -16,12 +16,13 @@ use crate::finding::{Code, Notice, Scope};
 use crate::gate::case::Case;
 use crate::text::{list, loose};
 
-/// The runs that should agree: by prompt, and for a setting, in which models may differ, by model. A tool's, by cell.
+/// The runs that should agree: by prompt, and for a setting, by model, unless models are what is compared. A tool's, by cell.
 type Group = (usize, usize);
 
 fn group(case: &Case<'_>, &Given { key, cell, slot, .. }: &Given<'_>) -> Group {
     match KEYS[key].meaning {
         Question | Input | AnswerKey => (case.grid.plan.prompt_at(slot), 0),
+        Setting | Grader if case.grid.plan.is_leaderboard() => (case.grid.plan.prompt_at(slot), 0),
         Setting | Grader | Served => (case.grid.plan.prompt_at(slot), case.grid.cells[cell].model),
         OfTool => (0, cell),
     }
@@ -95,7 +96,9 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             Setting | Grader | Served | OfTool => {
                 let model = |group: &Group| if meaning == OfTool { case.grid.cells[group.1].model } else { group.1 };
                 let models = BTreeSet::from_iter(uneven.map(|(group, _)| model(group)));
-                models.into_iter().for_each(|model| found.add(setting_differs(name, meaning, &plan.models[model].id)));
+                let is_of_all = matches!(meaning, Setting | Grader) && plan.is_leaderboard();
+                let id = |model: usize| Some(&*plan.models[model].id).filter(|_| !is_of_all);
+                models.into_iter().for_each(|model| found.add(setting_differs(name, meaning, id(model))));
             }
         }
     }
@@ -164,12 +167,12 @@ fn may_be_one_version(one: &str, other: &str) -> bool {
     }
 }
 
-fn setting_differs<'a>(key: &str, meaning: Meaning, model: &'a str) -> Notice<'a> {
+fn setting_differs<'a>(key: &str, meaning: Meaning, model: Option<&'a str>) -> Notice<'a> {
     let whose = if meaning == OfTool { "tool" } else { "prompt" };
     let paths = if key.contains('.') { format!(".{key}, .[{key:?}]") } else { format!(".{key}") };
     let remedy =
-        format!("Run again with one value. If it is what the tools differ in, add to the source: jq = 'del({paths})'");
+        format!("Run again with one value. If they are meant to differ in it, add to the source: jq = 'del({paths})'");
     Notice::new(Code::SettingsDiffer, format!("`{key}` differs between runs of one {whose}"))
         .remedy(remedy)
-        .about(Scope::new(None, Some(model), None, None))
+        .about(Scope::new(None, model, None, None))
 }

@@ -52,9 +52,15 @@ fn axi() {
         sort = "cost_usd.mean"
         percent = true"#;
     let rows: [&[&str]; 3] = [
-        &["| agent-browser-axi | 100% (", r"| 155,244 | 661 | \$0.1479 | \$11.83 | 24.5 s | 4.6 |"],
+        // A run that was stopped after five minutes records no turns.
+        &["| agent-browser-axi | 100% (", r"| 155,244 | 661 | \$0.1479 | \$11.83 | 24.5 s | 4.6, with 1 answer"],
         // One of its runs has a cost of 0.
-        &["| pinchtab | 86% (", r"| 197,451 | 978 | \$0.1589, with 1 answer", r"| \$12.72, ", "as 0 | 50.1 s | 5.9 |"],
+        &[
+            "| pinchtab | 86% (",
+            r"| 197,451 | 978 | \$0.1589, with 1 answer",
+            r"| \$12.72, ",
+            "as 0 | 50.1 s | 5.9, with 6 answers",
+        ],
         &["| agent-browser | 100% (", r"| 210,635 | 796 | \$0.1619 | \$12.95 | 24.6 s | 6.3 |"],
     ];
     assert_gives("axi", source, table, &rows);

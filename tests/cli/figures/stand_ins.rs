@@ -48,9 +48,9 @@ fn a_timer_that_covers_less_of_one_tools_runs_is_told() {
 
 #[test]
 fn one_long_answer_to_many_prompts_is_told_unless_all_were_cut_to_it() {
-    for (others, told) in [(300, true), (200, false)] {
+    for (others, score, told) in [(300, 0, true), (200, 0, false), (300, 1, false)] {
         let length = |n: usize| if n <= 12 { 250 } else { others + n };
-        let summary = summary(1, |tool, n, _| json!({"score": 1, "output": tool.repeat(length(n))}));
+        let summary = summary(1, |tool, n, _| json!({"score": score, "output": tool.repeat(length(n))}));
         assert_eq!(summary.contains("to 12 prompts have the very same length"), told);
     }
 }
@@ -77,5 +77,25 @@ fn a_last_row_of_averages_is_told_though_it_is_stale() {
         records.push(run("a", "m", 21, json!({"prompt_id": "Average", "score": score})));
         let project = Project::with(&plan(&["a"], &["m"], 21, 1).replace("q21", "Average"), "", &records);
         assert_eq!(project.build(0).codes().contains(&"inconsistent-source"), told);
+    }
+}
+
+#[test]
+fn one_stalled_run_is_no_cache() {
+    let took = |n: usize, k: u32| if (n, k) == (1, 1) { 20_000 } else { 400 + k };
+    assert!(!summary(10, |_, n, k| json!({"score": 1, "output": "A", "latency_ms": took(n, k)})).contains("twentieth"));
+}
+
+#[test]
+fn a_new_version_over_the_old_runs_is_told() {
+    let release = |version: &str, slower: usize| {
+        let project = of_runs(1, "", |_, n, _| json!({"score": 1, "tool_version": version, "latency_ms": n + slower}));
+        project.build(0);
+        project
+    };
+    let old = release("1.0", 0);
+    for (version, slower, told) in [("1.1", 0, true), ("1.1", 1, false), ("1.0", 0, false)] {
+        let ran = release(version, slower).run(&["diff", old.path("reports").to_str().unwrap(), "reports"]).exits(0);
+        assert_eq!(ran.stdout.contains("very same runs"), told);
     }
 }

@@ -176,3 +176,21 @@ fn one_runs_timing_in_place_of_others_is_told() {
         assert_eq!(project.read("reports/summary.md").contains("9 runs repeat the latency"), told);
     }
 }
+
+#[test]
+fn a_claim_between_models_tells_of_their_unlike_graders_and_tools() {
+    let config = format!(
+        "{METHOD}{}[[claims]]\nid = 'c'\nkind = 'better'\nmodel = 'otter'\nagainst = 'finch'\n",
+        plan(&["agent"], &["otter", "finch"], 20, 1)
+    );
+    for (key, others, told) in [("grader", "exact", true), ("available_tools", "bash", true), ("grader", "web", false)]
+    {
+        let one = |(model, n)| {
+            let value = if model == "otter" { "web" } else { others };
+            run("agent", model, n, json!({"score": u8::from(model == "otter"), "tool_version": "1", key: value}))
+        };
+        let slots = ["otter", "finch"].into_iter().flat_map(|model| (1..=20).map(move |n| (model, n)));
+        let summary = Project::with(&config, "", &Vec::from_iter(slots.map(one))).build(0);
+        assert_eq!(summary.list("claims")[0].to_string().contains(key), told, "{key}");
+    }
+}

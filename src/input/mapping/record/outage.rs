@@ -118,7 +118,7 @@ pub fn unmarked_error(call: &Call) -> Option<&str> {
     let is_denied = || result.split(':').take(1).flat_map(str::split_whitespace).any(denies) || result.ends_with(" 0");
     let is_error = match &*values::structured(&result.into()) {
         Json::Text(_) => opens_with_a_failure(result) && !is_denied(),
-        other => values::has_error(other),
+        other => values::has_error(other) && ["ok", "success"].iter().all(|it| other.at(it).as_bool() != Some(true)),
     };
     is_error.then_some(result)
 }
