@@ -90,5 +90,38 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
             }
         }
     }
+    for cell in &grid.cells {
+        let unspent = unspent(case, cell);
+        for &(slot, row) in if unspent.is_empty() || !is_own(unspent[0].1)? { &[][..] } else { &unspent } {
+            let cause = "a run with no tokens and the worst score has what may be an error for its output";
+            let remedy = "If they failed, add to the source, with your own name for `tokens`: \
+                jq = 'if .tokens == 0 then .status = \"error\" end' If they are answers, write null for their tokens.";
+            let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
+            found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
+        }
+    }
     Ok(())
+}
+
+/// The slots and rows of three or more answers that no model can have written: they took no tokens, where others did,
+/// earned nothing, and have one length.
+fn unspent(case: &Case<'_>, cell: &CellRuns) -> Vec<(usize, usize)> {
+    let (grid, runs) = (case.grid, &case.records.runs);
+    // With a label, they may be only those that the tool gave.
+    let Some(metric) = grid.metrics.first().filter(|_| case.benchmark.token_label.is_none()) else { return Vec::new() };
+    let tokens = |row: usize| runs.field(Field::Tokens).float(row);
+    let is_unspent = |&(slot, row): &(usize, usize)| {
+        tokens(row) == Some(0.0)
+            && runs.output_bytes.int(row) > Some(0)
+            && !runs.has(row, Field::Error)
+            && runs.field(Field::Cached).flag(row) != Some(true)
+            && grid.value(cell, Measure::Score(metric), slot) == Some(metric.worst())
+    };
+    let mut all = Vec::from_iter(cell.answers().filter(is_unspent));
+    if all.is_empty() || !cell.answers().any(|(_, row)| tokens(row) > Some(0.0)) {
+        return Vec::new();
+    }
+    all.sort_by_key(|&(_, row)| runs.output_bytes.int(row));
+    let alike = all.chunk_by(|a, b| runs.output_bytes.int(a.1) == runs.output_bytes.int(b.1));
+    alike.filter(|alike| alike.len() >= 3).flatten().copied().collect()
 }

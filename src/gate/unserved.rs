@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::case::Case;
 use crate::count::{CellRuns, Subset};
-use crate::domain::{Amount, Outcome};
+use crate::domain::{Amount, Measure, Outcome};
 use crate::error::Result;
 use crate::finding::{Code, Collector, Notice, Scope, Severity};
 use crate::store::Table;
@@ -82,8 +82,13 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
             .filter_map(|(cell, it)| Some((cell, it.whole().usage(Amount::CALLS).all?)))
     };
     let calling = Vec::from_iter(cells().filter(|(_, calls)| calls.p25 > 0.0).map(|(cell, _)| cell));
-    let idle = cells().filter(|(cell, calls)| calls.median == 0.0 && !may_have_none(cell));
-    for (cell, calls) in idle {
+    for (cell, calls) in cells().filter(|(cell, calls)| calls.p25 == 0.0 && !may_have_none(cell)) {
+        let which = match calls.median == 0.0 {
+            true if calls.max == 0.0 => "no run made a call".to_owned(),
+            true => "most runs made no call".to_owned(),
+            false if let Some(runs) = idle_at_the_end(case, cell) => format!("the last {runs} runs made no call"),
+            false => continue,
+        };
         let rivals = || calling.iter().filter(|other| other.model == cell.model);
         let whose = if rivals().any(|other| is_baseline(other) && is_named_for_none(other)) {
             "the baseline's".to_owned()
@@ -97,12 +102,22 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
         };
         let remedy = "See that the labels are not swapped, and that the tool was offered. If it needs no call, \
             waive `inconsistent-source`.";
-        let which = if calls.max == 0.0 { "no run made a call" } else { "most runs made no call" };
         let notice = Notice::new(Code::InconsistentSource, format!("{which}, though most of {whose} did"));
         found.add(
             notice.remedy(remedy).severity(Severity::Warning).about(Scope::cell(grid.tool(cell), grid.model(cell))),
         );
     }
+}
+
+/// As after its server died: how many answers at the end of its records made no call, if they are a quarter of all and
+/// nine in ten before them did.
+fn idle_at_the_end(case: &Case<'_>, cell: &CellRuns) -> Option<usize> {
+    let is_idle = |slot: usize| case.grid.value(cell, Measure::Amount(Amount::CALLS), slot) == Some(0.0);
+    let mut answers = Vec::from_iter(cell.answers().map(|(slot, row)| (row, is_idle(slot))));
+    answers.sort_unstable();
+    let (before, last) = answers.split_at(answers.iter().rposition(|it| !it.1)? + 1);
+    let is_sudden = 10 * before.iter().filter(|it| it.1).count() <= before.len();
+    (is_sudden && last.len() >= 10.max(answers.len() / 4)).then_some(last.len())
 }
 
 /// A server that is down leaves the model to answer alone, and its score then says nothing about the server.

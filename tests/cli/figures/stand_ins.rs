@@ -99,3 +99,31 @@ fn a_new_version_over_the_old_runs_is_told() {
         assert_eq!(ran.stdout.contains("very same runs"), told);
     }
 }
+
+#[test]
+fn input_and_output_that_are_short_of_the_usage_are_told() {
+    for (key, count, told) in
+        [("cache_read_input_tokens", 9000, true), ("total_tokens", 9950, true), ("total_tokens", 950, false)]
+    {
+        let project = of_runs(
+            1,
+            "",
+            |_, _, _| json!({"score": 1, "usage": {"input_tokens": 900, "output_tokens": 50, key: count}}),
+        );
+        project.append("bench-report.toml", "jq = '.tokens = .usage.input_tokens + .usage.output_tokens'");
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("take no account of"), told, "{key}");
+    }
+}
+
+#[test]
+fn one_output_with_no_tokens_may_be_an_error() {
+    let project = of_runs(1, "", |_, n, _| match n {
+        16.. => json!({"score": 0, "tokens": 0, "output": "Prompt is too long"}),
+        _ => json!({"score": 1, "tokens": 900, "output": "Yes"}),
+    });
+    let summary = project.build(0);
+    let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
+    project.append("bench-report.toml", remedy.split_once("`: ").unwrap().1.split_once(" If they").unwrap().0);
+    assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
+}

@@ -135,6 +135,7 @@ fn one_error_for_every_question_is_told() {
     assert!(told(&|_| "Error: index not found. Run build-index first.".into()));
     assert!(!told(&|n| format!("Error: no page for symbol {n}")));
     assert!(told(&|_| r#"{"error": "no_index"}"#.into()));
+    assert!(told(&|_| "Claude requested permissions to use search, but you haven't granted it yet.".into()));
     for fine in
         ["Skill loaded.", "No error found.", "12 passed, 0 failed in 0.1s", "Error count: 0", r#"{"error": null}"#]
     {
@@ -192,5 +193,19 @@ fn a_claim_between_models_tells_of_their_unlike_graders_and_tools() {
         let slots = ["otter", "finch"].into_iter().flat_map(|model| (1..=20).map(move |n| (model, n)));
         let summary = Project::with(&config, "", &Vec::from_iter(slots.map(one))).build(0);
         assert_eq!(summary.list("claims")[0].to_string().contains(key), told, "{key}");
+    }
+}
+
+#[test]
+fn a_server_that_died_partway_is_told() {
+    for (step, told) in [(1, true), (7, false)] {
+        // With a step of 7, the same number of runs with no call lie all through the file.
+        let project = of_runs(
+            2,
+            "",
+            |tool, n, _| json!({"score": 1, "tool_calls": u8::from(tool == "a" || (n - 1) * step % 20 < 12)}),
+        );
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("runs made no call"), told);
     }
 }

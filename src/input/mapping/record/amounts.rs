@@ -21,7 +21,9 @@ pub fn doubts(builder: &Builder<'_, '_>, status: Option<Status>) -> Vec<Notice<'
         all.extend(named_otherwise(builder).chain(from_the_opposite(builder)).chain(in_another_currency(builder)));
     }
     all.extend(cached_by_another_name(builder));
-    all.extend(above_their_total(builder).or_else(|| without_the_cache(builder)).or_else(|| only_the_output(builder)));
+    all.extend(
+        above_their_total(builder).or_else(|| without_the_cache(builder)).or_else(|| short_of_their_usage(builder)),
+    );
     all
 }
 
@@ -199,20 +201,28 @@ fn above_their_total(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     })
 }
 
-/// A record's own `tokens`, which its `usage` shows to be the output alone.
-fn only_the_output(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+/// `tokens` that the record's `usage` shows to be a part, however they were worked out.
+fn short_of_their_usage(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
+    const FURTHER: [&str; 2] = ["cache_read_input_tokens", "cache_creation_input_tokens"];
     let slots = builder.slots;
-    let (_, usage) = slots.extra.iter().find(|(key, _)| *key == "usage")?;
-    let count = |names: [&str; 2]| names.iter().find_map(|name| usage.at(name).as_f64()).filter(|count| *count > 0.0);
-    let output = count(["input_tokens", "prompt_tokens"]).and(count(["output_tokens", "completion_tokens"]))?;
-    let is_own = !slots.mapped.contains(Field::Tokens) && !slots.is_in_filter("usage");
-    (is_own && builder.record.get(Field::Tokens).float()? == output && !builder.conventions.has_token_label).then(
-        || {
-            let remedy = "Read their total, or say which they are: under `[tokens]`, label = \"output tokens\"";
-            let notice = ambiguous("by its `usage`, a run's `tokens` are only its output".to_owned());
-            Notice { part: Part::parse(Field::Tokens.name()), ..notice }.remedy(remedy).severity(Severity::Warning)
-        },
-    )
+    let (_, usage) =
+        slots.extra.iter().find(|(key, _)| *key == "usage").filter(|_| !builder.conventions.has_token_label)?;
+    let count = |names: &[&str]| names.iter().find_map(|name| usage.at(name).as_f64()).filter(|count| *count > 0.0);
+    let (input, output) = (count(&["input_tokens", "prompt_tokens"])?, count(&["output_tokens", "completion_tokens"])?);
+    let tokens = builder.record.get(Field::Tokens).float()?;
+    // A mapping or a filter that takes the output alone has a caution of its own.
+    let (cause, label) = if tokens == output && !slots.mapped.contains(Field::Tokens) && !slots.is_in_filter("usage") {
+        ("are only its output".to_owned(), "output tokens")
+    } else {
+        // With `prompt_tokens`, those of the cache are counted already.
+        let cached = FURTHER.into_iter().find(|key| count(&[key]).is_some() && count(&["prompt_tokens"]).is_none());
+        let key = cached.or((count(&["total_tokens"]) > Some(tokens)).then_some("total_tokens"));
+        let key = key.filter(|key| tokens == input + output && !slots.is_in_filter(key))?;
+        (format!("take no account of `{key}`"), "input and output tokens")
+    };
+    let remedy = format!("Read their total, or say which they are: under `[tokens]`, label = {label:?}");
+    let notice = ambiguous(format!("by its `usage`, a run's `tokens` {cause}")).remedy(remedy);
+    Some(Notice { part: Part::parse(Field::Tokens.name()), ..notice }.severity(Severity::Warning))
 }
 
 /// Anthropic's `input_tokens` leaves out what was read from the cache, or written to it.

@@ -117,7 +117,7 @@ pub fn unmarked_error(call: &Call) -> Option<&str> {
     let denies = |word: &str| is_among(word.as_bytes(), &["no", "0", "without"]);
     let is_denied = || result.split(':').take(1).flat_map(str::split_whitespace).any(denies) || result.ends_with(" 0");
     let is_error = match &*values::structured(&result.into()) {
-        Json::Text(_) => opens_with_a_failure(result) && !is_denied(),
+        Json::Text(_) => (opens_with_a_failure(result) && !is_denied()) || result.ends_with("granted it yet."),
         other => values::has_error(other) && ["ok", "success"].iter().all(|it| other.at(it).as_bool() != Some(true)),
     };
     is_error.then_some(result)
