@@ -168,10 +168,13 @@ impl Amount {
     pub const HEADLINE: &[&Self] = &[Self::LATENCY, Self::TOKENS];
 
     /// Whether a run's `field` of this name holds it, or says how far it can be trusted.
+    pub fn counts_turns(&self) -> bool {
+        ["turns", "numturns", "nturns", "turncount", "totalturns"].contains(&&*loose(&self.name))
+    }
+
     /// An answer takes a turn, as it takes time.
     pub fn may_be_zero(&self) -> bool {
-        self.unit.may_be_a_count()
-            && !["turns", "numturns", "nturns", "turncount", "totalturns"].contains(&&*loose(&self.name))
+        self.unit.may_be_a_count() && !self.counts_turns()
     }
 
     pub fn rests_on(&self, field: &str) -> bool {

@@ -41,7 +41,7 @@ pub fn doubt(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<&'static str> 
     }
 }
 
-/// How many answers are as long as another to their prompt, with its tokens, in a twentieth of its time. Those of a few
+/// How many answers are as long as another to their prompt, with its tokens, in a fifth of its time. Those of a few
 /// prompts count as none, since one run may have stalled.
 pub fn replayed(grid: &Grid, runs: &Runs, cell: &CellRuns) -> usize {
     let [latency, tokens, cached] = [Field::LatencyMs, Field::Tokens, Field::Cached].map(|field| runs.field(field));
@@ -54,7 +54,7 @@ pub fn replayed(grid: &Grid, runs: &Runs, cell: &CellRuns) -> usize {
         let timed = || rows().filter_map(|row| Some((row, latency.float(row)?)));
         let Some((slowest, longest)) = timed().max_by(|a, b| a.1.total_cmp(&b.1)) else { return 0 };
         let is_replay = |&(row, took): &(usize, f64)| {
-            20.0 * took < longest && print(row) == print(slowest) && cached.flag(row).is_none()
+            5.0 * took < longest && print(row) == print(slowest) && cached.flag(row).is_none()
         };
         timed().filter(is_replay).count()
     };

@@ -94,8 +94,12 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         let unspent = unspent(case, cell);
         for &(slot, row) in if unspent.is_empty() || !is_own(unspent[0].1)? { &[][..] } else { &unspent } {
             let cause = "a run with no tokens and the worst score has what may be an error for its output";
-            let remedy = "If they failed, add to the source, with your own name for `tokens`: \
-                jq = 'if .tokens == 0 then .status = \"error\" end' If they are answers, write null for their tokens.";
+            let remedy = format!(
+                "If they failed, add to the source, with your own names: jq = 'if .tokens == 0 and (.cached | not) and \
+                 (.output | tostring | utf8bytelength) == {} then .status = \"error\" end' If they are answers, write null \
+                 for their tokens.",
+                runs.output_bytes.int(row).unwrap_or(0)
+            );
             let notice = Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning);
             found.add(runs.keys.locate(notice, row, None).about(cell.scope(&grid.plan, slot)));
         }

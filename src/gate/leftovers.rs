@@ -79,7 +79,7 @@ fn stuck_answer(case: &Case<'_>, cell: &CellRuns) -> Option<(usize, i64)> {
     let long = |(slot, row)| Some((lengths.int(row).filter(|bytes| *bytes >= LONG)?, plan.prompt_at(slot)));
     // One that earns the best score is a stock answer, such as that there is none.
     let is_best = |slot: usize| {
-        let is_so = |it: &Metric| case.grid.value(cell, Measure::Score(it), slot) == Some(it.min + it.max - it.worst());
+        let is_so = |it: &Metric| case.grid.value(cell, Measure::Score(it), slot) == Some(it.best());
         case.grid.metrics.first().is_some_and(is_so)
     };
     let mut all = Vec::from_iter(cell.answers().filter(|&(slot, _)| !is_best(slot)).filter_map(long));

@@ -131,6 +131,11 @@ fn flattery(
             / f64::from(cell.repeats)
     };
     let is_zero = |slot, _| case.grid.value(ours, Measure::Amount(amount), slot) == Some(0.0);
+    let turns = case.grid.amounts.iter().find(|it| it.counts_turns());
+    let took_no_turn = |cell: &CellRuns| {
+        let has_none = |slot| turns.is_some_and(|it| case.grid.value(cell, Measure::Amount(it), slot) == Some(0.0));
+        share(cell, &|slot, _| has_none(slot))
+    };
     let is_cached = |_, row| runs.field(Field::Cached).flag(row) == Some(true);
     let is_empty = |_, row| runs.output_bytes.int(row) == Some(0);
     let is_cold = |_, row| runs.field(Field::Cold).flag(row) == Some(true);
@@ -139,6 +144,8 @@ fn flattery(
         Some(is_free)
     } else if case.grid.cut_short_for_nothing(ours, amount, &subset.prompts) > 0 {
         return Some(("unfinished runs", is_free));
+    } else if took_no_turn(ours) > took_no_turn(theirs) {
+        Some("took no turn, as if they were cut short".to_owned())
     } else if share(ours, &is_cached) > share(theirs, &is_cached) {
         Some("came from a cache".to_owned())
     } else if case.grid.metrics.is_empty() && share(ours, &is_empty) > share(theirs, &is_empty) {

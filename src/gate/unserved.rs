@@ -113,11 +113,15 @@ fn never_called(case: &Case<'_>, found: &mut Collector) {
 /// nine in ten before them did.
 fn idle_at_the_end(case: &Case<'_>, cell: &CellRuns) -> Option<usize> {
     let is_idle = |slot: usize| case.grid.value(cell, Measure::Amount(Amount::CALLS), slot) == Some(0.0);
-    let mut answers = Vec::from_iter(cell.answers().map(|(slot, row)| (row, is_idle(slot))));
+    let mut answers = Vec::from_iter(cell.answers().map(|(slot, row)| (row, is_idle(slot), slot)));
     answers.sort_unstable();
     let (before, last) = answers.split_at(answers.iter().rposition(|it| !it.1)? + 1);
     let is_sudden = 10 * before.iter().filter(|it| it.1).count() <= before.len();
-    (is_sudden && last.len() >= 10.max(answers.len() / 4)).then_some(last.len())
+    // The last prompts may be those that need no call.
+    let is_best = |slot: usize| {
+        case.grid.metrics.first().is_some_and(|it| case.grid.value(cell, Measure::Score(it), slot) == Some(it.best()))
+    };
+    (is_sudden && !last.iter().all(|it| is_best(it.2)) && last.len() >= 10.max(answers.len() / 4)).then_some(last.len())
 }
 
 /// A server that is down leaves the model to answer alone, and its score then says nothing about the server.

@@ -16,13 +16,21 @@ use crate::finding::{Code, Notice, Scope};
 use crate::gate::case::Case;
 use crate::text::{list, loose};
 
-/// The runs that should agree: by prompt, and for a setting, by model, unless models are what is compared. A tool's, by cell.
+/// The runs that should agree: by prompt, and for a setting, in which models may differ, by model. A tool's, by cell.
 type Group = (usize, usize);
+
+/// Where models are compared, they are graded alike and given the same chances. How each samples is its own affair.
+fn is_of_all_models(case: &Case<'_>, key: &Key) -> bool {
+    let is_a_chance = || {
+        ["metric", "attempts", "turns", "steps", "iterations", "calls", "time"].iter().any(|it| key.name.contains(it))
+    };
+    case.grid.plan.is_leaderboard() && (key.meaning == Grader || (key.meaning == Setting && is_a_chance()))
+}
 
 fn group(case: &Case<'_>, &Given { key, cell, slot, .. }: &Given<'_>) -> Group {
     match KEYS[key].meaning {
         Question | Input | AnswerKey => (case.grid.plan.prompt_at(slot), 0),
-        Setting | Grader if case.grid.plan.is_leaderboard() => (case.grid.plan.prompt_at(slot), 0),
+        _ if is_of_all_models(case, &KEYS[key]) => (case.grid.plan.prompt_at(slot), 0),
         Setting | Grader | Served => (case.grid.plan.prompt_at(slot), case.grid.cells[cell].model),
         OfTool => (0, cell),
     }
@@ -96,7 +104,7 @@ pub fn check(case: &Case<'_>, found: &mut Noted<'_>) -> Result<()> {
             Setting | Grader | Served | OfTool => {
                 let model = |group: &Group| if meaning == OfTool { case.grid.cells[group.1].model } else { group.1 };
                 let models = BTreeSet::from_iter(uneven.map(|(group, _)| model(group)));
-                let is_of_all = matches!(meaning, Setting | Grader) && plan.is_leaderboard();
+                let is_of_all = is_of_all_models(case, &KEYS[at]);
                 let id = |model: usize| Some(&*plan.models[model].id).filter(|_| !is_of_all);
                 models.into_iter().for_each(|model| found.add(setting_differs(name, meaning, id(model))));
             }

@@ -12,7 +12,7 @@ use crate::domain::{Call, Field, Metric, Outcome, Record, Status};
 use crate::finding::{Code, Notice, Severity};
 use crate::json::scalar::same_name;
 use crate::secret::excerpt;
-use crate::text::loose;
+use crate::text::{has_words, loose};
 
 const SEVERAL: usize = 3;
 /// A shorter answer, such as a choice's letter, was meant to end there.
@@ -35,10 +35,11 @@ impl Mishaps {
         let may_have_it = || has_the_worst() || (!at.from_harness && run.scores.is_empty());
         let hindered = || {
             let cut = cut_off(run, slots).filter(|_| may_have_it());
-            cut.or_else(|| unread_error(run, slots).filter(|_| has_the_worst())).or_else(|| unread_status(run, slots))
+            let error = || unread_error(run, slots).or_else(|| noted_outage(run, slots));
+            cut.or_else(|| error().filter(|_| has_the_worst())).or_else(|| unread_status(run, slots))
         };
         let found = unserved(&run.calls).or_else(hindered).map(|notice| (SEVERAL, notice));
-        let found = found.or_else(|| Some((MANY, one_error(&run.calls)?)));
+        let found = found.or_else(|| Some((MANY, one_error(&run.calls).or_else(|| fallen_back(&run.calls))?)));
         let Some((enough, notice)) = found.filter(|_| is_an_answer()) else { return };
         let id = |field| run.get(field).text().unwrap_or_default().to_owned();
         let key = [notice.cause.to_string(), id(Field::Tool), id(Field::Model)];
@@ -66,6 +67,16 @@ impl Mishaps {
 fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
     (calls.iter().any(hides_an_outage) && calls.iter().all(|call| call.is_error == Some(true) || hides_an_outage(call)))
         .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
+}
+
+/// An agent whose server is down turns to another tool, which then hides that.
+fn fallen_back(calls: &[Call]) -> Option<Notice<'static>> {
+    let name = calls.iter().find(|call| hides_an_outage(call))?.name.as_ref()?;
+    let cause = || format!("every call of a run to {} got an error as its result", excerpt(name, 60));
+    let mut alike = calls.iter().filter(|call| call.name.as_ref() == Some(name));
+    alike
+        .all(|call| call.is_error == Some(true) || hides_an_outage(call))
+        .then(|| Notice::new(Code::CallsFailed, cause()))
 }
 
 /// The very same error for different questions is the tool's own, whatever it says.
@@ -98,6 +109,23 @@ fn unread_error(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> 
         let cause = format!("by its `{key}`, a run that counts as a wrong answer failed");
         Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning)
     })
+}
+
+/// `errors = "note"` is meant for a failed test, and the same field may tell of a quota.
+fn noted_outage(run: &Record<'_>, slots: &Slots<'_>) -> Option<Notice<'static>> {
+    let error = run.get(Field::Error).text().filter(|error| is_an_outage(error) && names_a_refusal(error))?;
+    let mut entries = slots.entry(Field::Error).into_iter().chain(slots.extra.iter().copied());
+    let (key, _) = entries.find(|(key, value)| value.as_str() == Some(error) && !slots.is_in_filter(key))?;
+    let key = excerpt(key, 50);
+    let remedy =
+        format!("Give those runs a `status` with `jq`. If they did answer, add to the source: jq = '. # {key}'");
+    let cause = format!("by its `{key}`, a run that counts as a wrong answer was refused by a service");
+    Some(Notice::new(Code::AmbiguousRecord, cause).remedy(remedy).severity(Severity::Warning))
+}
+
+/// A failed test may well tell of a timeout or a connection.
+fn names_a_refusal(error: &str) -> bool {
+    ["429", "rate limit", "quota", "too many requests"].iter().any(|words| has_words(error, words))
 }
 
 /// In a row with columns for each tool: this tool's status, which nothing reads.

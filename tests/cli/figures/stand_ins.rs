@@ -18,7 +18,7 @@ fn repeats_that_come_at_once_with_the_same_tokens_are_told() {
             3,
             |_, n, k| json!({"score": n % 2, "tokens": 10 * n as u32 + more * k, "latency_ms": if k == 1 { 8000 } else { 10 * k }}),
         );
-        assert_eq!(summary.contains("40 answers came in a twentieth"), told);
+        assert_eq!(summary.contains("40 answers came in a fifth"), told);
     }
 }
 
@@ -83,7 +83,7 @@ fn a_last_row_of_averages_is_told_though_it_is_stale() {
 #[test]
 fn one_stalled_run_is_no_cache() {
     let took = |n: usize, k: u32| if (n, k) == (1, 1) { 20_000 } else { 400 + k };
-    assert!(!summary(10, |_, n, k| json!({"score": 1, "output": "A", "latency_ms": took(n, k)})).contains("twentieth"));
+    assert!(!summary(10, |_, n, k| json!({"score": 1, "output": "A", "latency_ms": took(n, k)})).contains("fifth"));
 }
 
 #[test]
@@ -119,11 +119,12 @@ fn input_and_output_that_are_short_of_the_usage_are_told() {
 #[test]
 fn one_output_with_no_tokens_may_be_an_error() {
     let project = of_runs(1, "", |_, n, _| match n {
+        1 => json!({"score": 1, "tokens": 0, "output": "Yes"}),
         16.. => json!({"score": 0, "tokens": 0, "output": "Prompt is too long"}),
         _ => json!({"score": 1, "tokens": 900, "output": "Yes"}),
     });
     let summary = project.build(0);
     let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
-    project.append("bench-report.toml", remedy.split_once("`: ").unwrap().1.split_once(" If they").unwrap().0);
+    project.append("bench-report.toml", remedy.split_once("names: ").unwrap().1.split_once(" If they").unwrap().0);
     assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
 }

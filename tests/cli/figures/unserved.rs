@@ -203,9 +203,59 @@ fn a_server_that_died_partway_is_told() {
         let project = of_runs(
             2,
             "",
-            |tool, n, _| json!({"score": 1, "tool_calls": u8::from(tool == "a" || (n - 1) * step % 20 < 12)}),
+            |tool, n, _| json!({"score": n % 2, "tool_calls": u8::from(tool == "a" || (n - 1) * step % 20 < 12)}),
         );
         project.build(0);
         assert_eq!(project.read("reports/summary.md").contains("runs made no call"), told);
+    }
+}
+
+#[test]
+fn answers_that_took_no_turn_back_no_saving_in_tokens() {
+    let claim = "[[measures]]\nname = 'turns'\n[[claims]]\nid = 'c'\nkind = 'fewer-tokens'\ntool = 'b'\n";
+    for (turns, code) in [(0, 1), (1, 0)] {
+        let project = of_runs(1, claim, |tool, n, _| match (tool, n) {
+            ("a", _) => json!({"score": 1, "turns": 6, "tokens": 900}),
+            _ => json!({"score": 1, "turns": if n < 4 { turns } else { 6 }, "tokens": 300}),
+        });
+        assert_eq!(project.build(code).list("claims")[0].to_string().contains("took no turn"), code == 1);
+    }
+}
+
+#[test]
+fn a_fallback_does_not_hide_that_a_server_was_down() {
+    let calls = |again: &str| json!([{"name": "wren", "result": "Error: 429"}, {"name": again, "result": "A page"}]);
+    assert!(summary("", |_, _, _| json!({"tool_calls": calls("web")})).contains("to wren got an error"));
+    assert!(!summary("", |_, _, _| json!({"tool_calls": calls("wren")})).contains("calls-failed"));
+}
+
+#[test]
+fn a_wrappers_message_about_an_outage_is_no_plain_answer() {
+    for (output, told) in [
+        ("Search failed: 429 Too Many Requests", true),
+        ("Request failed with status code 429", true),
+        ("The build failed: a semicolon is missing.", false),
+        ("It returns 429 when the quota is spent.", false),
+    ] {
+        assert_eq!(summary("", |_, _, _| json!({"output": output})).contains("counts as an answer"), told, "{output}");
+    }
+}
+
+#[test]
+fn a_rate_limit_is_told_though_errors_are_notes() {
+    for (error, told) in [("Agent failed: 429 Too Many Requests", true), ("Tests failed: timeout in test_a", false)] {
+        let project = of_runs(1, "", |_, n, _| json!({"score": n % 2, "error_message": (n % 2 == 0).then_some(error)}));
+        project.append("bench-report.toml", "errors = 'note'");
+        project.build(0);
+        assert_eq!(project.read("reports/summary.md").contains("refused by a service"), told);
+    }
+}
+
+#[test]
+fn a_zero_that_was_not_graded_does_not_count() {
+    for status in ["not_graded", "missing", "no_response"] {
+        let project =
+            of_runs(1, "", |_, n, _| json!({"score": n % 2, "grader_status": if n == 2 { status } else { "ok" }}));
+        assert!(project.build(1).finding("ambiguous-record").to_string().contains("grader_status"));
     }
 }

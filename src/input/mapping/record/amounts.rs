@@ -214,8 +214,11 @@ fn short_of_their_usage(builder: &Builder<'_, '_>) -> Option<Notice<'static>> {
     let (cause, label) = if tokens == output && !slots.mapped.contains(Field::Tokens) && !slots.is_in_filter("usage") {
         ("are only its output".to_owned(), "output tokens")
     } else {
-        // With `prompt_tokens`, those of the cache are counted already.
-        let cached = FURTHER.into_iter().find(|key| count(&[key]).is_some() && count(&["prompt_tokens"]).is_none());
+        // `prompt_tokens` hold those of the cache. So may an input that has room for them, and that a total agrees with.
+        let is_held = |cached: f64| {
+            count(&["prompt_tokens"]).is_some() || (cached <= input && count(&["total_tokens"]) == Some(tokens))
+        };
+        let cached = FURTHER.into_iter().find(|key| count(&[key]).is_some_and(|cached| !is_held(cached)));
         let key = cached.or((count(&["total_tokens"]) > Some(tokens)).then_some("total_tokens"));
         let key = key.filter(|key| tokens == input + output && !slots.is_in_filter(key))?;
         (format!("take no account of `{key}`"), "input and output tokens")

@@ -14,7 +14,7 @@ use crate::text::words_of_name;
 const LONGEST: usize = 500;
 
 /// How a wrapper's `return str(error)` starts. A named exception, such as `TypeError:`, may be a right answer.
-const ERROR_OPENINGS: [&str; 12] = [
+const ERROR_OPENINGS: [&str; 13] = [
     "error:",
     "error code:",
     "[error]",
@@ -27,6 +27,7 @@ const ERROR_OPENINGS: [&str; 12] = [
     "agent stopped due to",
     "credit balance is too low",
     "invalid api key",
+    "claude requested permissions",
 ];
 
 pub fn error_opening(text: &str) -> Option<&str> {
@@ -43,13 +44,25 @@ pub fn error_opening(text: &str) -> Option<&str> {
         let reached = "(Claude (AI )?usage|[0-9]+-hour|(Opus w|W)eekly|Session) limit reached";
         Regex::new(&format!("^({reached}|You've hit your ([A-Za-z0-9-]+ )?limit)")).expect("a fixed pattern")
     });
-    let spent = || SPENT.find(text).map(|found| found.as_str());
+    // `Search failed: 429`, or `Request failed with status code 429`. Prose about an error has no such label or code.
+    let labelled = || {
+        let (label, rest) = text.split_at(text.bytes().take(40).position(|it| it == b':' || it.is_ascii_digit())?);
+        let is_one = text.len() <= LONGEST
+            && label.split_whitespace().take(3).any(is_a_failure)
+            && !label.starts_with(['{', '[']);
+        (is_one && names_an_outage(rest)).then_some(label.trim_end())
+    };
+    let spent = || SPENT.find(text).map(|found| found.as_str()).or_else(labelled);
     ERROR_OPENINGS
         .iter()
         .find_map(start)
         .or_else(spent)
         .or(["TIMEOUT", "ERROR"].contains(&text).then_some(text))
         .or_else(of_a_client)
+}
+
+fn is_a_failure(word: &str) -> bool {
+    is_among(word.as_bytes(), &["error", "exception", "failed"])
 }
 
 /// The words for the cause, in an API's whole reply about an outage.
@@ -117,7 +130,7 @@ pub fn unmarked_error(call: &Call) -> Option<&str> {
     let denies = |word: &str| is_among(word.as_bytes(), &["no", "0", "without"]);
     let is_denied = || result.split(':').take(1).flat_map(str::split_whitespace).any(denies) || result.ends_with(" 0");
     let is_error = match &*values::structured(&result.into()) {
-        Json::Text(_) => (opens_with_a_failure(result) && !is_denied()) || result.ends_with("granted it yet."),
+        Json::Text(_) => opens_with_a_failure(result) && !is_denied(),
         other => values::has_error(other) && ["ok", "success"].iter().all(|it| other.at(it).as_bool() != Some(true)),
     };
     is_error.then_some(result)

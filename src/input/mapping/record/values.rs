@@ -189,10 +189,11 @@ pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
         "endturn", "tooluse", "toolcalls", "eos",
     ];
     #[rustfmt::skip]
-    const FAILED: [&str; 22] = [
+    const FAILED: [&str; 27] = [
         "false", "error", "fail", "timeout", "timedout", "expired", "refus", "incomplete", "invalid", "abort",
         "pending", "truncat", "blocked", "unpars", "maxtokens", "length", "contentfilter", "ratelimit",
-        "maxoutputtokens", "contextwindow", "safety", "recitation",
+        "maxoutputtokens", "contextwindow", "safety", "recitation", "notgraded", "notjudged", "notscored", "ungraded",
+        "noresponse",
     ];
     let text = text(status);
     let (word, code) = (loose(&text), text.trim_start().split(|c: char| !c.is_ascii_digit()).next());
@@ -201,7 +202,7 @@ pub fn judge_failed(status: &Json<'_>) -> Option<bool> {
         _ if denies_failure(&text) => Some(false),
         (Some(known), _) => Some(known != Status::Ok),
         (_, Some(400..600)) => Some(true),
-        _ if FAILED.iter().any(|part| word.contains(part)) => Some(true),
+        _ if word == "missing" || FAILED.iter().any(|part| word.contains(part)) => Some(true),
         (_, Some(200 | 201)) => Some(false),
         _ => (WORKED.contains(&word.as_str()) || word.ends_with("statesucceeded") || is_blank(&text)).then_some(false),
     }
