@@ -167,7 +167,6 @@ impl Amount {
     /// Those that stand beside the score in the `summary` block.
     pub const HEADLINE: &[&Self] = &[Self::LATENCY, Self::TOKENS];
 
-    /// Whether a run's `field` of this name holds it, or says how far it can be trusted.
     pub fn counts_turns(&self) -> bool {
         ["turns", "numturns", "nturns", "turncount", "totalturns"].contains(&&*loose(&self.name))
     }
@@ -177,6 +176,7 @@ impl Amount {
         self.unit.may_be_a_count() && !self.counts_turns()
     }
 
+    /// Whether a run's `field` of this name holds it, or says how far it can be trusted.
     pub fn rests_on(&self, field: &str) -> bool {
         match Field::exact(field) {
             Some(Field::Cached) => true,

@@ -41,20 +41,21 @@ pub fn doubt(grid: &Grid, runs: &Runs, cell: &CellRuns) -> Option<&'static str> 
     }
 }
 
-/// How many answers are as long as another to their prompt, with its tokens, in a fifth of its time. Those of a few
+/// How many answers are as long as another to their prompt, with its tokens, in a twentieth of its time. Those of a few
 /// prompts count as none, since one run may have stalled.
 pub fn replayed(grid: &Grid, runs: &Runs, cell: &CellRuns) -> usize {
     let [latency, tokens, cached] = [Field::LatencyMs, Field::Tokens, Field::Cached].map(|field| runs.field(field));
     if cell.repeats < 2 || latency.is_absent() || (tokens.is_absent() && runs.output_bytes.is_absent()) {
         return 0;
     }
+    let is_warm = |&(row, _): &(usize, f64)| runs.field(Field::Cold).flag(row) != Some(true);
     let print = |row: usize| (tokens.float(row), runs.output_bytes.int(row));
     let of_prompt = |prompt: usize| {
         let rows = || cell.slots(prompt).filter(|&slot| cell.has_answer(slot)).filter_map(|slot| cell.row(slot));
         let timed = || rows().filter_map(|row| Some((row, latency.float(row)?)));
-        let Some((slowest, longest)) = timed().max_by(|a, b| a.1.total_cmp(&b.1)) else { return 0 };
+        let Some((slowest, longest)) = timed().filter(is_warm).max_by(|a, b| a.1.total_cmp(&b.1)) else { return 0 };
         let is_replay = |&(row, took): &(usize, f64)| {
-            5.0 * took < longest && print(row) == print(slowest) && cached.flag(row).is_none()
+            20.0 * took < longest && print(row) == print(slowest) && cached.flag(row).is_none()
         };
         timed().filter(is_replay).count()
     };

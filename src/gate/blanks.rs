@@ -95,7 +95,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         for &(slot, row) in if unspent.is_empty() || !is_own(unspent[0].1)? { &[][..] } else { &unspent } {
             let cause = "a run with no tokens and the worst score has what may be an error for its output";
             let remedy = format!(
-                "If they failed, add to the source, with your own names: jq = 'if .tokens == 0 and (.cached | not) and \
+                "If they failed, add to the source, with your own names: jq = 'if .tokens == 0 and \
+                 .cached != true and .cached != \"hit\" and \
                  (.output | tostring | utf8bytelength) == {} then .status = \"error\" end' If they are answers, write null \
                  for their tokens.",
                 runs.output_bytes.int(row).unwrap_or(0)

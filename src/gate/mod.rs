@@ -23,6 +23,7 @@ mod report;
 mod rules;
 mod running;
 mod scales;
+mod scorers;
 mod shares;
 mod swings;
 mod time_limits;

@@ -8,7 +8,7 @@ use super::disclosures::{self, Disclosure};
 use super::hashes::Hashes;
 use super::{
     amounts, blanks, cautions, copied_judge, doubts, failures, inverted, leftovers, namesakes, reading, release, rules,
-    running, scales, shares, swings, time_limits, timers, totals, unserved,
+    running, scales, scorers, shares, swings, time_limits, timers, totals, unserved,
 };
 use crate::count::{Counted, Grid, NoGap};
 use crate::domain::{Benchmark, Plan};
@@ -117,6 +117,7 @@ pub fn assess(benchmark: Benchmark, records: &Records, counted: Counted, mut fou
     blanks::check(&case, &mut found)?;
     leftovers::check(&case, &mut found);
     scales::check(&case, &mut found);
+    scorers::check(&case, &mut found)?;
     shares::check(&case, &mut found);
     totals::check(&case, &mut found);
     running::check(&case, &mut found);

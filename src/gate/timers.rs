@@ -20,7 +20,8 @@ pub fn check(case: &Case<'_>, found: &mut Collector) -> Result<()> {
         found.add(notice.part(Part::LATENCY).about(Scope::cell(grid.tool(cell), grid.model(cell))));
     };
     for (cell, answers) in grid.cells.iter().map(|cell| (cell, replayed(grid, runs, cell))).filter(|it| it.1 > 0) {
-        let cause = format!("{} came in a fifth of a like repeat's time, as from a cache", count(answers, "answer"));
+        let cause =
+            format!("{} came in a twentieth of a like repeat's time, as from a cache", count(answers, "answer"));
         doubt(cell, cause, "Run them with no cache. If none was on, add to the source: set = { cached = false }");
     }
     if [Field::StartedAt, Field::CompletedAt, Field::LatencyMs].iter().any(|&field| runs.field(field).is_absent()) {

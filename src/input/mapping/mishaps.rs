@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use foldhash::HashSet;
 use regex::Regex;
 
 use super::guess::synonyms;
@@ -65,18 +66,21 @@ impl Mishaps {
 }
 
 fn unserved(calls: &[Call]) -> Option<Notice<'static>> {
-    (calls.iter().any(hides_an_outage) && calls.iter().all(|call| call.is_error == Some(true) || hides_an_outage(call)))
+    (calls.iter().any(hides_an_outage) && calls.iter().all(has_failed))
         .then(|| Notice::new(Code::CallsFailed, "every call of a run got an error as its result"))
 }
 
 /// An agent whose server is down turns to another tool, which then hides that.
 fn fallen_back(calls: &[Call]) -> Option<Notice<'static>> {
-    let name = calls.iter().find(|call| hides_an_outage(call))?.name.as_ref()?;
-    let cause = || format!("every call of a run to {} got an error as its result", excerpt(name, 60));
-    let mut alike = calls.iter().filter(|call| call.name.as_ref() == Some(name));
-    alike
-        .all(|call| call.is_error == Some(true) || hides_an_outage(call))
-        .then(|| Notice::new(Code::CallsFailed, cause()))
+    calls.iter().find(|call| hides_an_outage(call))?;
+    let served = HashSet::from_iter(calls.iter().filter(|call| !has_failed(call)).map(|call| &call.name));
+    let down = calls.iter().filter(|call| !served.contains(&call.name) && hides_an_outage(call));
+    let name = excerpt(down.filter_map(|call| call.name.as_ref()).min()?, 60);
+    Some(Notice::new(Code::CallsFailed, format!("every call of a run to {name} got an error as its result")))
+}
+
+fn has_failed(call: &Call) -> bool {
+    call.is_error == Some(true) || hides_an_outage(call)
 }
 
 /// The very same error for different questions is the tool's own, whatever it says.

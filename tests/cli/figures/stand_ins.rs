@@ -18,7 +18,7 @@ fn repeats_that_come_at_once_with_the_same_tokens_are_told() {
             3,
             |_, n, k| json!({"score": n % 2, "tokens": 10 * n as u32 + more * k, "latency_ms": if k == 1 { 8000 } else { 10 * k }}),
         );
-        assert_eq!(summary.contains("40 answers came in a fifth"), told);
+        assert_eq!(summary.contains("40 answers came in a twentieth"), told);
     }
 }
 
@@ -83,7 +83,7 @@ fn a_last_row_of_averages_is_told_though_it_is_stale() {
 #[test]
 fn one_stalled_run_is_no_cache() {
     let took = |n: usize, k: u32| if (n, k) == (1, 1) { 20_000 } else { 400 + k };
-    assert!(!summary(10, |_, n, k| json!({"score": 1, "output": "A", "latency_ms": took(n, k)})).contains("fifth"));
+    assert!(!summary(10, |_, n, k| json!({"score": 1, "output": "A", "latency_ms": took(n, k)})).contains("twentieth"));
 }
 
 #[test]
@@ -120,11 +120,39 @@ fn input_and_output_that_are_short_of_the_usage_are_told() {
 fn one_output_with_no_tokens_may_be_an_error() {
     let project = of_runs(1, "", |_, n, _| match n {
         1 => json!({"score": 1, "tokens": 0, "output": "Yes"}),
-        16.. => json!({"score": 0, "tokens": 0, "output": "Prompt is too long"}),
+        2 => json!({"score": 1, "tokens": 0, "cached": true, "output": "As long as that is"}),
+        16.. => json!({"score": 0, "tokens": 0, "cached": "miss", "output": "Prompt is too long"}),
         _ => json!({"score": 1, "tokens": 900, "output": "Yes"}),
     });
     let summary = project.build(0);
     let remedy = summary.finding("ambiguous-record")["remedy"].as_str().unwrap();
     project.append("bench-report.toml", remedy.split_once("names: ").unwrap().1.split_once(" If they").unwrap().0);
     assert_eq!(project.build(0).cell("a", "m")["error_rate"], 0.25);
+}
+
+#[test]
+fn a_claim_tells_that_no_answer_earned_anything() {
+    let claim = "[[claims]]\nid = 'c'\nkind = 'not-worse'\ntool = 'b'\nmargin = 0.5\n";
+    for (right, told) in [(0, true), (1, false)] {
+        let summary = of_runs(1, claim, |_, n, _| json!({"score": u8::from(n <= right)})).build(0);
+        assert_eq!(summary.list("claims")[0].to_string().contains("as after a scorer broke"), told);
+    }
+}
+
+#[test]
+fn one_answer_with_two_scores_is_told_where_it_has_a_key() {
+    for (key, [theirs, ours], told) in [
+        ("expected", [["b", "c"], ["b", "c"]], true),
+        ("expected", [["c", "b"], ["b", "c"]], false),
+        ("expected", [["Done."; 2]; 2], false),
+        ("task", [["b", "c"], ["b", "c"]], false),
+    ] {
+        let project = of_runs(1, "", |tool, n, _| match tool {
+            "a" => json!({"score": u8::from(n > 15), "output": theirs[n % 2], key: "B"}),
+            _ => json!({"score": 1, "output": ours[n % 2], "evidence": ["https://a.test/1"], key: "B"}),
+        });
+        project.run(&["build", "--slim"]).exits(0);
+        assert_eq!(project.read("reports/summary.md").contains("different scores on 15 prompts"), told);
+        project.run(&["check", "--from", "reports"]).exits(0);
+    }
 }

@@ -33,6 +33,8 @@ fn a_services_own_words_for_an_outage_are_no_result() {
     for (result, told) in [
         ("Rate limit exceeded. Please try again later.", true),
         ("429 Too Many Requests", true),
+        ("Failed to run tests: 503 Service Unavailable", true),
+        ("FAILED tests/test_connection.py::test_a - timeout", false),
         ("Monthly quota exceeded. Upgrade your plan.", true),
         ("429 Too Many Requests is sent when a client goes past its limit.", false),
         (r#"{"content": [{"type": "text", "text": "Error: 429 Too Many Requests"}]}"#, true),
@@ -224,7 +226,7 @@ fn answers_that_took_no_turn_back_no_saving_in_tokens() {
 
 #[test]
 fn a_fallback_does_not_hide_that_a_server_was_down() {
-    let calls = |again: &str| json!([{"name": "wren", "result": "Error: 429"}, {"name": again, "result": "A page"}]);
+    let calls = |again: &str| json!([{"name": again, "result": "Error: 429"}, {"name": "wren", "result": "Error: 429"}, {"name": again, "result": "A page"}]);
     assert!(summary("", |_, _, _| json!({"tool_calls": calls("web")})).contains("to wren got an error"));
     assert!(!summary("", |_, _, _| json!({"tool_calls": calls("wren")})).contains("calls-failed"));
 }
@@ -235,6 +237,11 @@ fn a_wrappers_message_about_an_outage_is_no_plain_answer() {
         ("Search failed: 429 Too Many Requests", true),
         ("Request failed with status code 429", true),
         ("The build failed: a semicolon is missing.", false),
+        ("HTTP Error 429: Too Many Requests", true),
+        ("Standard error: 0.502", false),
+        ("Failed logins: 403", false),
+        ("Syntax error: a brace is missing on line 403", false),
+        ("Error handling: retry when the connection drops.", false),
         ("It returns 429 when the quota is spent.", false),
     ] {
         assert_eq!(summary("", |_, _, _| json!({"output": output})).contains("counts as an answer"), told, "{output}");
@@ -243,7 +250,9 @@ fn a_wrappers_message_about_an_outage_is_no_plain_answer() {
 
 #[test]
 fn a_rate_limit_is_told_though_errors_are_notes() {
-    for (error, told) in [("Agent failed: 429 Too Many Requests", true), ("Tests failed: timeout in test_a", false)] {
+    for (error, told) in
+        [("Agent failed: 429 Too Many Requests", true), ("Tests failed: test_rate_limit expected 429", false)]
+    {
         let project = of_runs(1, "", |_, n, _| json!({"score": n % 2, "error_message": (n % 2 == 0).then_some(error)}));
         project.append("bench-report.toml", "errors = 'note'");
         project.build(0);

@@ -14,7 +14,7 @@ use crate::text::words_of_name;
 const LONGEST: usize = 500;
 
 /// How a wrapper's `return str(error)` starts. A named exception, such as `TypeError:`, may be a right answer.
-const ERROR_OPENINGS: [&str; 13] = [
+const ERROR_OPENINGS: [&str; 14] = [
     "error:",
     "error code:",
     "[error]",
@@ -23,6 +23,7 @@ const ERROR_OPENINGS: [&str; 13] = [
     "mcp error",
     "mcp tool error",
     "request timed out",
+    "request failed with status code",
     "connection error.",
     "agent stopped due to",
     "credit balance is too low",
@@ -44,25 +45,19 @@ pub fn error_opening(text: &str) -> Option<&str> {
         let reached = "(Claude (AI )?usage|[0-9]+-hour|(Opus w|W)eekly|Session) limit reached";
         Regex::new(&format!("^({reached}|You've hit your ([A-Za-z0-9-]+ )?limit)")).expect("a fixed pattern")
     });
-    // `Search failed: 429`, or `Request failed with status code 429`. Prose about an error has no such label or code.
+    // As in `Search failed: 429 Too Many Requests`. In an answer about a failure, no such cause follows at once.
     let labelled = || {
-        let (label, rest) = text.split_at(text.bytes().take(40).position(|it| it == b':' || it.is_ascii_digit())?);
-        let is_one = text.len() <= LONGEST
-            && label.split_whitespace().take(3).any(is_a_failure)
-            && !label.starts_with(['{', '[']);
-        (is_one && names_an_outage(rest)).then_some(label.trim_end())
+        let (label, rest) = text.split_at(text.bytes().take(30).position(|byte| byte == b':')? + 1);
+        let is_caused = CAUSES.find(rest).is_some_and(|it| it.start() == 1) && rest.contains(char::is_alphabetic);
+        (text.len() <= LONGEST && is_caused && is_a_failure(label)).then_some(label)
     };
-    let spent = || SPENT.find(text).map(|found| found.as_str()).or_else(labelled);
     ERROR_OPENINGS
         .iter()
         .find_map(start)
-        .or_else(spent)
+        .or_else(|| SPENT.find(text).map(|found| found.as_str()))
+        .or_else(labelled)
         .or(["TIMEOUT", "ERROR"].contains(&text).then_some(text))
         .or_else(of_a_client)
-}
-
-fn is_a_failure(word: &str) -> bool {
-    is_among(word.as_bytes(), &["error", "exception", "failed"])
 }
 
 /// The words for the cause, in an API's whole reply about an outage.
@@ -116,11 +111,14 @@ fn opens_with_an_outage(text: &str) -> bool {
     REFUSAL.is_match(line) || (names_an_outage(line) && opens_with_a_failure(text))
 }
 
+/// By its first words. A test that failed is the run's own business.
+fn is_a_failure(clause: &str) -> bool {
+    let has = |within: usize, words: &[&str]| words_of_name(clause).take(within).any(|word| is_among(word, words));
+    has(4, &["error", "exception", "failed", "unauthorized", "limited"]) && !has(2, &["test", "tests"])
+}
+
 fn opens_with_a_failure(text: &str) -> bool {
-    const OPENING: usize = 4;
-    let clause = text.trim_start().split([':', '.', '\n']).next().unwrap_or_default();
-    let fails = |word: &[u8]| is_among(word, &["error", "exception", "failed", "unauthorized", "limited"]);
-    words_of_name(clause).take(OPENING).any(fails) || error_opening(text).is_some()
+    is_a_failure(text.trim_start().split([':', '.', '\n']).next().unwrap_or_default()) || error_opening(text).is_some()
 }
 
 /// A call's short result that opens with a failure of any cause, though nothing marks the call as failed.
